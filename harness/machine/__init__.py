@@ -1,0 +1,1 @@
+"""CPUs behind one interface, `base.Machine`. `platforms` describes them without loading Unicorn."""

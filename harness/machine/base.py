@@ -1,0 +1,208 @@
+"""What the rest of the harness may ask of a machine."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from ..errors import Halt
+from ..junk import Junk
+from ..numbers import s32
+from .convention import Convention, Kind, Slot, width
+from .memory import Memory, Segment
+from .platforms import Platform
+
+DEFAULT_BUDGET = 2_000_000
+RETURN = 0x7FFF_FFF0
+"""The return address that a routine is given. No machine has memory there."""
+OUT_OF_BUDGET = "did not return within its instruction budget"
+
+NOT_TAKEN, TAKEN = 0, 1
+Edge = tuple[int, int]
+"""An instruction's address, and NOT_TAKEN, TAKEN or the target of a computed jump."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    segments: Sequence[Segment]
+    convention: Convention
+    stack: range
+    registers: Mapping[str, int] = field(default_factory=dict)
+    """Registers that hold one value for the whole program, such as gp."""
+    budget: int = DEFAULT_BUDGET
+    floats: str = "console"
+    trace: Literal["", "compares", "all"] = ""
+    """Which of the machine's `on_` callbacks fire. Tracing is many times slower."""
+    python_tier: bool = False
+    """Run every instruction that has a Python definition through it, to test or time the fast forms."""
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Where control may go after an instruction, as far as the instruction alone tells."""
+
+    following: int | None
+    target: int | None = None
+    conditional: bool = False
+
+
+class Machine(ABC):
+    """Runs routines. Code addresses are the original's, and odd for Thumb."""
+
+    CALL_SIZE: ClassVar[int]
+    """How far a return address lies past its call."""
+    REGISTERS: ClassVar[Sequence[str]]
+
+    def __init__(self, platform: Platform, setup: Setup) -> None:
+        self.platform = platform
+        self.setup = setup
+        self.memory = Memory(platform, setup.segments)
+        self.spent = 0
+        """Instructions run since `begin`."""
+        self.site = 0
+        """The instruction on whose behalf a callback is running."""
+        self.on_compare: Callable[[int, int], None] = lambda a, b: None
+        self.on_step: Callable[[], None] = lambda: None
+        self.on_access: Callable[[int, int, int, bool], None] = lambda address, size, value, store: None
+        self._hooks: dict[int, Callable[[], bool]] = {}
+        self._returns: list[tuple[int, int, Callable[[], None]]] = []
+        self._watches: list[tuple[range, Callable[[], None]]] = []
+
+    def begin(self, junk: Junk) -> None:
+        """Forget the last world: pristine memory, no edges reached."""
+        self.memory.reset(junk)
+        self.spent = 0
+
+    def place(self, address: int, data: bytes | bytearray) -> memoryview:
+        """Put part of a world into memory, be it RAM, ROM or a hardware register."""
+        return self.memory.write(address, data)
+
+    def call(
+        self, entry: int, arguments: Iterable[tuple[Slot, Kind, int]], registers: Mapping[str, int]
+    ) -> None:
+        """Run a routine until it returns, or raise Halt. Registers that are not given hold junk."""
+        convention, stack = self.setup.convention, self.setup.stack
+        self._clear_registers()
+        self._returns.clear()
+        top = stack.stop - 0x80  # stack arguments go above it
+        for name, value in (*self.setup.registers.items(), *registers.items()):
+            self.put((name,), "int" if self.platform.pointer_size == 4 else "long", value)
+        self.set("sp", top)
+        self.set(convention.link, RETURN | entry & 1)
+        for slot, kind, value in arguments:
+            self.put(slot, kind, value)
+        kept = ("sp", *convention.preserved)
+        before = [self.get(name) for name in kept]
+        self._run(entry)
+        if self.lowest_stack < stack.start:
+            raise Halt(f"used more than the {len(stack):,} bytes of stack", entry)
+        if before != [self.get(name) for name in kept]:
+            changed = ", ".join(n for n, value in zip(kept, before, strict=True) if self.get(n) != value)
+            raise Halt(f"returned with {changed} changed, which the calling convention preserves", entry)
+
+    def take(self, slot: Slot, kind: Kind) -> int:
+        """The unsigned bits of an argument or result."""
+        size = width(kind)
+        if isinstance(slot, int):
+            return int.from_bytes(self.memory.read(self.get("sp") + slot, size), "little")
+        value = self.get(slot[0]) if len(slot) == 1 else self.get(slot[0]) | self.get(slot[1]) << 32
+        return value & (1 << 8 * size) - 1
+
+    def put(self, slot: Slot, kind: Kind, value: int) -> None:
+        if kind == "int":
+            value = s32(value)  # 64-bit registers hold even unsigned words sign-extended
+        if isinstance(slot, int):
+            size = max(width(kind), self.setup.convention.word)
+            self.memory.write(self.get("sp") + slot, (value & (1 << 8 * size) - 1).to_bytes(size, "little"))
+            return
+        for n, name in enumerate(slot):
+            self.set(name, value >> 32 * n)
+
+    @property
+    def return_address(self) -> int:
+        return self.get(self.setup.convention.link) & (1 << 8 * self.platform.pointer_size) - 1
+
+    def hook(self, address: int, handler: Callable[[], bool]) -> None:
+        """Call `handler` on reaching `address`. If it returns True, the routine there is skipped."""
+        self._hooks[self.platform.fold(address & ~1)] = handler
+        self._trap(address & ~1)
+
+    def on_return(self, callback: Callable[[], None]) -> bool:
+        """From a hook: call `callback` when this call returns. False if the routine only looped here."""
+        address, sp = self.return_address & ~1, self.get("sp")
+        if self._returns and self._returns[-1] == (address, sp, callback):
+            return False
+        self._returns.append((address, sp, callback))
+        self._trap(address)
+        return True
+
+    def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
+        """Call `callback` after each store that touches these bytes."""
+        self._watches.append((range(address, address + size), callback))
+
+    def arrive(self, address: int) -> bool:
+        """Serve the returns and the hook at a trapped address. True if its routine is to be skipped."""
+        returns = self._returns
+        while returns and returns[-1][0] == address and returns[-1][1] <= self.get("sp"):
+            returns.pop()[2]()
+        handler = self._hooks.get(self.platform.fold(address))
+        return handler is not None and handler()
+
+    def accessed(self, address: int, size: int, value: int, store: bool) -> None:
+        address = self.platform.fold(address)
+        self.on_access(address, size, value, store)
+        if store:
+            for watched, callback in self._watches:
+                if address < watched.stop and watched.start < address + size:
+                    callback()
+
+    def check_code(self, address: int, size: int) -> None:
+        """Refuse to run where there is no memory, or where neither the image nor the run put anything."""
+        folded = self.platform.fold(address)
+        region = self.platform.region(folded, size)
+        if region is None or not region.runs:
+            raise Halt(f"jumped to {address:#010x}, where there is no code", address)
+        memory, size = self.memory, min(16, region.start + region.size - folded)
+        if not memory.in_image(address) and memory.read(address, size) == memory.pristine(address, size):
+            raise Halt(f"reached {address:#010x}, where nothing is loaded", address)
+
+    @abstractmethod
+    def get(self, register: str) -> int: ...
+
+    @abstractmethod
+    def set(self, register: str, value: int) -> None: ...
+
+    @property
+    @abstractmethod
+    def lowest_stack(self) -> int:
+        """The lowest value that the stack pointer took in the last call."""
+
+    @abstractmethod
+    def reached(self) -> int:
+        """The edges taken since `begin`, as a bit mask that only this machine's `edges` can read."""
+
+    @abstractmethod
+    def edges(self, mask: int) -> list[Edge]: ...
+
+    @abstractmethod
+    def flow(self, address: int) -> Flow: ...
+
+    @abstractmethod
+    def disassemble(self, address: int) -> tuple[str, int]:
+        """The text and size of an instruction."""
+
+    @abstractmethod
+    def range_check(self, address: int) -> tuple[int, int] | None:
+        """If the instruction about to run bounds a value as for a table: that value, and the table's size."""
+
+    @abstractmethod
+    def _clear_registers(self) -> None: ...
+
+    @abstractmethod
+    def _trap(self, address: int) -> None:
+        """See to it that `arrive` is called at this address, even in code that has already run."""
+
+    @abstractmethod
+    def _run(self, entry: int) -> None: ...

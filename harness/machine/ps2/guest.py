@@ -1,0 +1,197 @@
+"""The guest tier: shadow code for the frequent instructions that also have a Python definition."""
+
+from collections.abc import Callable
+from functools import partial
+
+from . import fpu, vu0
+from .decode import Instruction
+from .host import MipsHost
+from .integer import PIPELINES
+from .state import ACC, FCR31, FPR, HI, LO, VF, VU_ACC, VU_FLAGS_STALE
+
+Emitter = Callable[[MipsHost, Instruction], None]
+
+# Integers.
+
+
+def _operands(host: MipsHost, op: Instruction, load: str) -> None:
+    host.emit(f"{load} a0, {16 * op.rs}(state); {load} a1, {16 * op.rt}(state)")
+
+
+def _set_hi_lo(host: MipsHost, pipeline: int) -> None:
+    """From v1 and v0."""
+    host.emit(f"sll v1, v1, 0; sd v1, {HI + 8 * pipeline}(state); sll v0, v0, 0; sd v0, {LO + 8 * pipeline}(state)")
+
+
+def _multiply(pipeline: int, load: str, add: bool, host: MipsHost, op: Instruction) -> None:
+    _operands(host, op, load)
+    host.emit("dmultu a0, a1; mflo v0")
+    if add:
+        host.emit(f"""
+            lwu a0, {HI + 8 * pipeline}(state); dsll32 a0, a0, 0; daddu v0, v0, a0
+            lwu a0, {LO + 8 * pipeline}(state); daddu v0, v0, a0
+        """)
+    host.emit("dsrl32 v1, v0, 0")
+    _set_hi_lo(host, pipeline)
+    host.write(op.rd, "v0")
+
+
+def _divide(pipeline: int, load: str, host: MipsHost, op: Instruction) -> None:
+    _operands(host, op, load)
+    host.emit("""
+        or v1, a0, zero; slt v0, a0, zero; sll v0, v0, 1; addiu v0, v0, -1   # the results for a zero divisor
+        beq a1, zero, done
+        ddiv a0, a1; mflo v0; mfhi v1
+        done:
+    """)
+    _set_hi_lo(host, pipeline)
+
+
+def _move_from(offset: int, host: MipsHost, op: Instruction) -> None:
+    host.emit(f"ld v0, {offset}(state)")
+    host.write(op.rd, "v0")
+
+
+def _move_to(offset: int, host: MipsHost, op: Instruction) -> None:
+    host.emit(f"ld v0, {16 * op.rs}(state); sd v0, {offset}(state)")
+
+
+# 128-bit moves. Register 0 of either file is never written.
+
+
+def _quad_access(name: str, file: int, host: MipsHost, op: Instruction) -> None:
+    host.address(op)
+    host.emit("dsrl a0, a0, 4; dsll a0, a0, 4")
+    for offset in (file + 16 * op.rt, file + 16 * op.rt + 8):
+        if name == "sd":
+            host.emit(f"ld v0, {offset}(state)")
+        host.access(name)
+        if name == "ld" and op.rt:
+            host.emit(f"sd v0, {offset}(state)")
+        host.emit("daddiu a0, a0, 8")
+
+
+def _copy(host: MipsHost, target: int, sources: dict[int, int], move: str = "d") -> None:
+    """`sources` gives, for each offset in the target, where its value comes from. They may overlap it."""
+    host.emit(";".join(f"l{move} t{n}, {source}(state)" for n, source in enumerate(sources.values())))
+    host.emit(";".join(f"s{move} t{n}, {target + offset}(state)" for n, offset in enumerate(sources)))
+
+
+def _halves(pick: Callable[[int, int], tuple[int, int]], host: MipsHost, op: Instruction) -> None:
+    if op.rd:
+        _copy(host, 16 * op.rd, dict(zip((0, 8), pick(16 * op.rs, 16 * op.rt), strict=True)))
+
+
+def _quad_logic(host: MipsHost, op: Instruction) -> None:
+    for half in (0, 8) if op.rd else ():
+        host.emit(f"""
+            ld a0, {16 * op.rs + half}(state); ld a1, {16 * op.rt + half}(state)
+            {op.name[1:]} v0, a0, a1; sd v0, {16 * op.rd + half}(state)
+        """)
+
+
+def _vector_transfer(host: MipsHost, op: Instruction) -> None:
+    general, vector = 16 * op.rt, VF + 16 * op.fs
+    target, source = (general, vector) if op.name == "qmfc2" else (vector, general)
+    if target not in (0, VF):
+        _copy(host, target, {0: source, 8: source + 8})
+
+
+def _vector_move(turn: int, host: MipsHost, op: Instruction) -> None:
+    if op.ft:
+        _copy(host, VF + 16 * op.ft, {4 * n: VF + 16 * op.fs + 4 * ((n + turn) % 4) for n in op.lanes}, "w")
+
+
+# Floats.
+
+
+def _fpr(n: int) -> str:
+    return f"{FPR + 4 * n}(state)"
+
+
+def _float_access(host: MipsHost, op: Instruction) -> None:
+    host.address(op)
+    if op.name == "swc1":
+        host.emit(f"lw v0, {_fpr(op.ft)}")
+        host.access("sw")
+    else:
+        host.access("lw")
+        host.emit(f"sw v0, {_fpr(op.ft)}")
+
+
+def _from_fpu(host: MipsHost, op: Instruction) -> None:
+    host.emit(f"lw v0, {_fpr(op.fs)}")
+    host.write(op.rt, "v0")
+
+
+def _fpu_arithmetic(routine: str, to_acc: bool, host: MipsHost, op: Instruction) -> None:
+    host.emit(f"""
+        lwu a0, {_fpr(op.fs)}; lwu a1, {_fpr(op.ft)}; lwu s1, {ACC}(state); jal {routine}
+        sw v0, {ACC if to_acc else FPR + 4 * op.fd}(state); jal set_flags
+    """)
+
+
+def _sign_change(change: str, host: MipsHost, op: Instruction) -> None:
+    host.emit(f"lw a0, {_fpr(op.fs)}; {change}; sw a0, {_fpr(op.fd)}; or v0, zero, zero; jal set_flags")
+
+
+def _compare(test: str, host: MipsHost, op: Instruction) -> None:
+    for register, n in (("a0", op.fs), ("a1", op.ft)):  # softfloat.rank
+        host.emit(f"""
+            lw t0, {_fpr(n)}; ext {register}, t0, 0, 31; subu t1, zero, {register}
+            slt t2, t0, zero; movn {register}, t1, t2; ext t2, t0, 23, 8; movz {register}, zero, t2
+        """)
+    host.emit(f"""
+        {test}; sll v0, v0, 23
+        lw t0, {FCR31}(state); li t1, {~fpu.CONDITION}; and t0, t0, t1; or t0, t0, v0; sw t0, {FCR31}(state)
+    """)
+
+
+def _vector_arithmetic(form: vu0.Form, host: MipsHost, op: Instruction) -> None:
+    lanes, destination = form.lanes(op), form.destination(op)
+    host.emit(f"ori k0, zero, 1; sw k0, {VU_FLAGS_STALE}(state)")
+    if destination is None:
+        return
+    results = ("s2", "s3", "s7", "v0")  # held until every lane has read its operands
+    for lane in lanes:
+        a, b = form.operands(op, lane)
+        host.emit(f"""
+            lwu a0, {a}(state); lwu a1, {b}(state); lwu s1, {VU_ACC + 4 * lane}(state)
+            jal {form.operation}; or {results[lane]}, v0, zero
+        """)
+    host.emit(";".join(f"sw {results[lane]}, {destination + 4 * lane}(state)" for lane in lanes))
+
+
+EMITTERS: dict[str, Emitter] = {
+    "lq": partial(_quad_access, "ld", 0),
+    "sq": partial(_quad_access, "sd", 0),
+    "lqc2": partial(_quad_access, "ld", VF),
+    "sqc2": partial(_quad_access, "sd", VF),
+    "pcpyld": partial(_halves, lambda s, t: (t, s)),
+    "pcpyud": partial(_halves, lambda s, t: (s + 8, t + 8)),
+    **dict.fromkeys(("pand", "por", "pxor", "pnor"), _quad_logic),
+    **dict.fromkeys(("qmfc2", "qmtc2"), _vector_transfer),
+    "vmove": partial(_vector_move, 0),
+    "vmr32": partial(_vector_move, 1),
+    **dict.fromkeys(("lwc1", "swc1"), _float_access),
+    "mfc1": _from_fpu,
+    "mtc1": lambda host, op: host.emit(f"lw v0, {16 * op.rt}(state); sw v0, {_fpr(op.fs)}"),
+    "mov.s": lambda host, op: host.emit(f"lw v0, {_fpr(op.fs)}; sw v0, {_fpr(op.fd)}"),
+    "cvt.s.w": lambda host, op: host.emit(f"lwu a0, {_fpr(op.fs)}; jal from_int; sw v0, {_fpr(op.fd)}"),
+    "abs.s": partial(_sign_change, "ext a0, a0, 0, 31"),
+    "neg.s": partial(_sign_change, "lui t0, 0x8000; xor a0, a0, t0"),
+    "c.eq.s": partial(_compare, "xor v0, a0, a1; sltiu v0, v0, 1"),
+    "c.lt.s": partial(_compare, "slt v0, a0, a1"),
+    "c.le.s": partial(_compare, "slt v0, a1, a0; xori v0, v0, 1"),
+    **{f"{name}.s": partial(_fpu_arithmetic, name, False) for name in fpu.ARITHMETIC},
+    **{f"{name}a.s": partial(_fpu_arithmetic, name, True) for name in fpu.ARITHMETIC},
+    **{name: partial(_vector_arithmetic, form) for name, form in vu0.FORMS.items() if form.operation in fpu.ARITHMETIC},
+}
+for _suffix, _pipeline in PIPELINES.items():
+    for _sign, _load in (("", "lw"), ("u", "lwu")):
+        EMITTERS[f"mult{_sign}{_suffix}"] = partial(_multiply, _pipeline, _load, False)
+        EMITTERS[f"madd{_sign}{_suffix}"] = partial(_multiply, _pipeline, _load, True)
+        EMITTERS[f"div{_sign}{_suffix}"] = partial(_divide, _pipeline, _load)
+    for _name, _offset in (("hi", HI), ("lo", LO)):
+        EMITTERS[f"mf{_name}{_suffix}"] = partial(_move_from, _offset + 8 * _pipeline)
+        EMITTERS[f"mt{_name}{_suffix}"] = partial(_move_to, _offset + 8 * _pipeline)

@@ -1,0 +1,81 @@
+"""The Emotion Engine's registers in the state page, and how Python definitions reach them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...numbers import s32, s64, softfloat, u32, u64
+from ..shadow import LOWEST_STACK, ShadowMachine
+from .decode import Instruction
+
+# Byte offsets. The general registers come first, 16 bytes each.
+HI, LO, ACC, FCR31, SA, STATUS = 0x200, 0x210, 0x220, 0x224, 0x228, 0x22C
+FPR, VF, VU_ACC, VI, VU_FLAGS_STALE = 0x280, 0x400, 0x600, 0x610, 0x690
+VU_R, VU_I, VU_Q = VI + 4 * 20, VI + 4 * 21, VI + 4 * 22
+SP, RA = 29, 31
+INTERRUPTS_ENABLED = 1 << 16
+
+GPR_NAMES = (
+    *("zero", "at", "v0", "v1", "a0", "a1", "a2", "a3", "t0", "t1", "t2", "t3", "t4", "t5", "t6", "t7"),
+    *("s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "t8", "t9", "k0", "k1", "gp", "sp", "fp", "ra"),
+)
+LAYOUT = {
+    **{name: (16 * n, 16) for n, name in enumerate(GPR_NAMES) if n},
+    **{"hi": (HI, 16), "lo": (LO, 16), "acc": (ACC, 4), "fcr31": (FCR31, 4), "sa": (SA, 4), "status": (STATUS, 4)},
+    **{f"f{n}": (FPR + 4 * n, 4) for n in range(32)},
+    **{f"vf{n}": (VF + 16 * n, 16) for n in range(1, 32)},
+    **{f"vi{n}": (VI + 4 * n, 4) for n in range(1, 16)},
+    **{"vacc": (VU_ACC, 16), "r": (VU_R, 4), "i": (VU_I, 4), "q": (VU_Q, 4)},
+}
+
+
+class Cpu:
+    def __init__(self, machine: ShadowMachine) -> None:
+        self.machine = machine
+        self.floats = softfloat.MODELS[machine.setup.floats]
+        self.words = machine.words
+        self.doubles = machine.state.cast("Q")
+
+    def word(self, n: int) -> int:
+        """A general register's low 32 bits, signed."""
+        return s32(self.words[4 * n])
+
+    def double(self, n: int) -> int:
+        """A general register's low 64 bits, signed."""
+        return s64(self.doubles[2 * n])
+
+    def set_double(self, n: int, value: int) -> None:
+        """The upper 64 bits stay."""
+        if n:
+            self.doubles[2 * n] = u64(value)
+        if n == SP:
+            self.words[LOWEST_STACK // 4] = min(self.words[LOWEST_STACK // 4], u32(value))
+
+    def quad_at(self, offset: int) -> int:
+        return self.doubles[offset // 8] | self.doubles[offset // 8 + 1] << 64
+
+    def set_quad_at(self, offset: int, value: int) -> None:
+        self.doubles[offset // 8], self.doubles[offset // 8 + 1] = u64(value), u64(value >> 64)
+
+    def quad(self, n: int) -> int:
+        return self.quad_at(16 * n)
+
+    def set_quad(self, n: int, value: int) -> None:
+        if n:
+            self.set_quad_at(16 * n, value)
+
+    def address(self, op: Instruction) -> int:
+        return u32(self.words[4 * op.rs] + op.immediate)
+
+    def load_quad(self, op: Instruction) -> int:
+        address = self.address(op) & ~15
+        return self.machine.load(address, 8) | self.machine.load(address + 8, 8) << 64
+
+    def store_quad(self, op: Instruction, value: int) -> None:
+        address = self.address(op) & ~15
+        self.machine.store(address, 8, value)
+        self.machine.store(address + 8, 8, value >> 64)
+
+
+Definition = Callable[[Cpu, Instruction], None]
+"""What an instruction does, in Python."""

@@ -1,0 +1,295 @@
+"""A machine that runs a translation of the original's code, kept in a shadow region.
+
+Unicorn never sees the original's instructions, so its CPU need not be the console's. The guest's
+registers live in a state page that Python reads directly. Shadow code leaves Unicorn by halting, with the
+number of a Python function to run; an access that is not to plain memory faults, and the bus makes it.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import struct
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import unicorn
+from unicorn import unicorn_const as uc
+
+from ..errors import Halt
+from ..junk import Junk
+from .base import OUT_OF_BUDGET, RETURN, Edge, Machine, Setup
+from .memory import PAGE, pages
+from .platforms import Platform
+
+# The host area, as offsets. Guest addresses cannot reach it. The state page starts with the registers.
+REGISTER_FILE = 0x800
+TARGET, EXIT, BUDGET, LOWEST_STACK, LEFT, RIGHT = range(0xF00, 0xF18, 4)
+EDGES = 0x1000  # a byte for each edge
+DIRECTORY = 0x10_0000  # a word for each 64 KiB of guest addresses: the offset of its table from TABLES
+TABLES = 0x20_0000  # a word for each guest address: the offset of its translation from CODE, or 0
+TABLE_SIZE = 0x4_0000
+CODE = 0x200_0000  # starts with the stub that asks for a translation
+HOST_SIZE = 0x400_0000
+
+DONE = -1
+Exit = Callable[[], int | None]
+"""Python's part of some shadow code. Returns where to go on in the shadow, None for next, or DONE."""
+
+
+class ShadowMachine(Machine):
+    HOST: ClassVar[int]
+    """The address of the host area."""
+    HOST_PC: ClassVar[int]
+    LAYOUT: ClassVar[Mapping[str, tuple[int, int]]]
+    """The offset and size of each register in the state page."""
+
+    def __init__(self, platform: Platform, setup: Setup, engine: unicorn.Uc) -> None:
+        super().__init__(platform, setup)
+        self.engine = engine
+        self._host = mmap.mmap(-1, HOST_SIZE)
+        self.state = memoryview(self._host)
+        self.words = self.state.cast("I")
+        views = {4: self.words, 8: self.state.cast("Q")}
+        self._cells = {
+            name: (views[min(size, 8)], offset // min(size, 8), (1 << 8 * min(size, 8)) - 1)
+            for name, (offset, size) in self.LAYOUT.items()
+        }
+        self._junk_registers: tuple[Junk | None, bytes] = None, b""
+        self.traps = {RETURN}
+        self._edges: dict[Edge, int] = {}
+        self._is_code = mmap.mmap(-1, len(self.memory.buffer))
+        self._live: dict[int, tuple[int, int]] = {}  # guest address: its shadow address, its size
+        self.memory.on_code_write = self._code_written
+        engine.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
+        engine.ctl_exits_enabled(True)  # with none set, Unicorn looks for no address to stop at
+        for start, buffer in ((0, self._host), (HOST_SIZE, self.memory.buffer)):
+            pointer = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+            engine.mem_map_ptr(start, len(buffer), uc.UC_PROT_ALL, pointer)
+        engine.hook_add(uc.UC_HOOK_TLB_FILL, self._fill_tlb)
+        self._clean_context = engine.context_save()
+        self._start_over()
+
+    # What a CPU supplies.
+
+    @abstractmethod
+    def _prelude(self, origin: int) -> tuple[list[int], int]:
+        """The code at CODE: the stub for a missing translation first. Also returns where a call starts."""
+
+    @abstractmethod
+    def _translate(self, address: int, origin: int) -> tuple[list[int], int]:
+        """Shadow code to be put at `origin`, and how many bytes of the original it stands for."""
+
+    @abstractmethod
+    def _initial_registers(self, junk: Junk) -> None: ...
+
+    @abstractmethod
+    def _load(self, address: int, size: int) -> int: ...
+
+    @abstractmethod
+    def _store(self, address: int, size: int, value: int) -> None: ...
+
+    # The Machine interface.
+
+    def get(self, register: str) -> int:
+        view, index, _ = self._cells[register]
+        return view[index]
+
+    def set(self, register: str, value: int) -> None:
+        view, index, mask = self._cells[register]
+        view[index] = value & mask
+
+    @property
+    def lowest_stack(self) -> int:
+        return self.words[LOWEST_STACK // 4]
+
+    def begin(self, junk: Junk) -> None:
+        super().begin(junk)
+        self.state[EDGES : EDGES + len(self._edges)] = bytes(len(self._edges))
+        if len(self.memory.dirty) > 400:  # a wild run would otherwise slow every later one
+            self.memory.dirty.clear()
+            self._flush_tlb()
+
+    def reached(self) -> int:
+        return int.from_bytes(self.state[EDGES : EDGES + len(self._edges)], "little")
+
+    def edges(self, mask: int) -> list[Edge]:
+        flags = mask.to_bytes(len(self._edges), "little")
+        return [edge for edge, flag in zip(self._edges, flags, strict=True) if flag]
+
+    def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
+        super().watch(address, size, callback)
+        self._flush_tlb()
+
+    def _clear_registers(self) -> None:
+        junk, registers = self._junk_registers
+        if junk is not self.memory.junk:
+            self._initial_registers(self.memory.junk)
+            registers = bytes(self.state[:REGISTER_FILE])
+            self._junk_registers = self.memory.junk, registers
+        self.state[:REGISTER_FILE] = registers
+
+    def _trap(self, address: int) -> None:
+        if self.platform.fold(address) not in self.traps:
+            self.traps.add(self.platform.fold(address))
+            self._unlink()
+            self._known = {
+                start: known
+                for start, known in self._known.items()
+                if not 0 <= self.platform.fold(address) - self.platform.fold(start & ~1) < len(known[1])
+            }
+
+    def _run(self, entry: int) -> None:
+        words, start = self.words, self.engine.emu_start
+        words[TARGET // 4], words[BUDGET // 4] = entry, self.setup.budget
+        words[LOWEST_STACK // 4] = self.get("sp")
+        shadow = self._entry
+        try:
+            while shadow != DONE:
+                try:
+                    start(shadow, 0)
+                    action, following, self.site = self.exits[words[EXIT // 4]]
+                except unicorn.UcError:
+                    pc = self.engine.reg_read(self.HOST_PC)
+                    (action, self.site), following = self.faults[pc], pc + 4
+                shadow = action() or following
+        except Halt as halt:
+            halt.address = self.site if halt.address is None else halt.address
+            self.engine.context_restore(self._clean_context)
+            raise
+        finally:
+            self.spent += (self.setup.budget - words[BUDGET // 4]) & 0xFFFF_FFFF
+
+    # For shadow code and the Python definitions of instructions.
+
+    def load(self, address: int, size: int) -> int:
+        value = self._load(address, size)
+        self.accessed(address, size, value, False)
+        return value
+
+    def store(self, address: int, size: int, value: int) -> None:
+        value &= (1 << 8 * size) - 1
+        self._store(address, size, value)
+        self.accessed(address, size, value, True)
+
+    def spend(self, instructions: int) -> None:
+        if instructions > self.words[BUDGET // 4]:
+            raise Halt(OUT_OF_BUDGET)
+        self.words[BUDGET // 4] -= instructions
+
+    def edge(self, site: int, direction: int) -> int:
+        """The host offset of an edge's flag."""
+        if len(self._edges) >= DIRECTORY - EDGES:
+            raise Halt("has more branches than can be counted", site)
+        return EDGES + self._edges.setdefault((site, direction), len(self._edges))
+
+    def jump_computed(self) -> int:
+        target = self.words[TARGET // 4]
+        shadow = self.shadow_of(target)
+        self.state[self.edge(self.site, target)] = 1
+        return shadow
+
+    def trapped(self) -> int | None:
+        address = self.site & ~1
+        if self.arrive(address):
+            self.spend(1)
+            return self.shadow_of(self.return_address)
+        return DONE if address == RETURN else None
+
+    def translate_again(self) -> int:
+        """Go on past a hook that had no code under it when it was translated."""
+        self._known.pop(self.site)
+        self._unlink()
+        self.check_code(self.site & ~1, 2)
+        return self.shadow_of(self.site)
+
+    def shadow_of(self, address: int) -> int:
+        live = self._live.get(address)
+        return live[0] if live else self._link(address)
+
+    # The store of translations.
+
+    def _start_over(self) -> None:
+        self._unlink()
+        self.state[DIRECTORY : DIRECTORY + TABLE_SIZE] = bytes(TABLE_SIZE)
+        self._next_table = TABLE_SIZE  # the first stays empty, for addresses that have none
+        self._known: dict[int, tuple[int, bytes]] = {}  # guest address: its shadow address, its bytes
+        self.exits: list[tuple[Exit, int, int]] = [(lambda: self.shadow_of(self.words[TARGET // 4]), 0, 0)]
+        self.faults: dict[int, tuple[Exit, int]] = {}
+        self._free = CODE
+        code, self._entry = self._prelude(self.HOST + CODE)
+        self._append(code)
+
+    def _append(self, code: list[int]) -> None:
+        struct.pack_into(f"<{len(code)}I", self._host, self._free, *code)
+        self._free += 4 * len(code)
+
+    def _link(self, address: int) -> int:
+        """Make jumps to `address` find a translation of the bytes that are there now."""
+        if self._free > HOST_SIZE - 0x4_0000 or TABLES + self._next_table >= CODE:
+            self._start_over()
+            self.engine.ctl_flush_tb()
+        start = address & ~1
+        shadow, source = self._known.get(address, (0, b""))
+        if not shadow or (source and self.memory.read(start, len(source)) != source):
+            shadow = self.HOST + self._free
+            code, size = self._translate(address, shadow)
+            self._append(code)
+            source = self.memory.read(start, size) if size else b""
+            self._known[address] = shadow, source
+        if source:
+            self._mark(start, b"\1" * len(source))
+            new = set(pages(self.platform.fold(start), len(source))) - self.memory.code_pages
+            self.memory.code_pages |= new
+            if new & self.memory.dirty:
+                self._flush_tlb()
+        directory = DIRECTORY // 4 + (address >> 16)
+        if not self.words[directory]:
+            self.words[directory] = self._next_table
+            self._next_table += TABLE_SIZE
+        self.words[self._table_index(address)] = shadow - self.HOST - CODE
+        self._live[address] = shadow, len(source)
+        return shadow
+
+    def _table_index(self, address: int) -> int:
+        return (TABLES + self.words[DIRECTORY // 4 + (address >> 16)]) // 4 + (address & 0xFFFF)
+
+    def _mark(self, address: int, marks: bytes) -> None:
+        offset = self.memory.offset(self.platform.fold(address), len(marks))
+        if offset is not None:
+            self._is_code[offset : offset + len(marks)] = marks
+
+    def _unlink(self) -> None:
+        for address, (_, size) in self._live.items():
+            self.words[self._table_index(address)] = 0
+            self._mark(address & ~1, bytes(size))
+        self._live.clear()
+
+    def _code_written(self, address: int, size: int) -> None:
+        offset = self.memory.offset(address)
+        if offset is not None and self._is_code.find(b"\1", offset, offset + size) >= 0:
+            self._unlink()
+
+    # The TLB, through which dirty pages are found and special accesses sent to the bus.
+
+    def _flush_tlb(self) -> None:
+        self.engine.ctl(uc.UC_CTL_TLB_FLUSH, uc.UC_CTL_IO_WRITE)
+
+    def _fill_tlb(self, engine: unicorn.Uc, page: int, access: int, entry: Any, data: None) -> bool:
+        if page >= self.HOST:
+            entry.paddr = page - self.HOST
+            entry.perms = uc.UC_PROT_READ | (uc.UC_PROT_EXEC if entry.paddr >= CODE else uc.UC_PROT_WRITE)
+            return True
+        page = self.platform.fold(page)
+        region, offset = self.platform.region(page), self.memory.offset(page)
+        if region is None or offset is None or not region.direct or self.setup.trace == "all":
+            return False
+        entry.paddr, entry.perms = HOST_SIZE + offset, uc.UC_PROT_READ
+        if access == uc.UC_MEM_WRITE:
+            watched = any(page in pages(bytes_.start, len(bytes_)) for bytes_, _ in self._watches)
+            if region.direct != "rw" or watched or page in self.memory.code_pages:
+                return False
+            self.memory.dirty.add(page)
+            entry.perms |= uc.UC_PROT_WRITE
+        return True

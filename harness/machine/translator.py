@@ -1,0 +1,142 @@
+"""The part of translating a block that is the same for every CPU."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, Generic, NoReturn, TypeVar
+
+from ..errors import Halt
+from .base import OUT_OF_BUDGET
+from .shadow import Exit, ShadowMachine
+
+M = TypeVar("M", bound=ShadowMachine)
+
+LONGEST_BLOCK = 32
+LONGEST_RUN = 48
+"""Host instructions after which a jump is due: Unicorn crashes on a straight run of about 360."""
+
+
+class Translator(ABC, Generic[M]):
+    """Writes the shadow code of one block: a straight run of the original, up to its first jump."""
+
+    ALIGNMENT: ClassVar[int]
+
+    def __init__(self, machine: M, origin: int) -> None:
+        self.machine = machine
+        self.origin = origin
+        self.code: list[int] = []
+        self.site = 0
+        self.start = 0
+        self.end = 0
+        """The end of the original's bytes that the block stands for."""
+        self._last_break = 0
+
+    @property
+    def here(self) -> int:
+        return self.origin + 4 * len(self.code)
+
+    def block(self, address: int) -> tuple[list[int], int]:
+        machine = self.machine
+        self.site = self.start = address
+        self.end = address & ~1
+        trapped = machine.platform.fold(self.end) in machine.traps
+        if trapped:
+            self.python(machine.trapped)
+        try:
+            self.fetch(address)
+        except Halt:
+            if not trapped or address % self.ALIGNMENT:
+                raise
+            self.python(machine.translate_again)
+            return self.code, 0
+        set_cost, count = self.spend(), 0
+        while True:
+            self.begin_instruction(address)
+            following = self.instruction(address)
+            count += 1
+            if following is None:
+                break
+            address = following
+            if count == LONGEST_BLOCK or not self._can_continue(address):
+                self.jump(address)
+                break
+        set_cost(count)
+        return self.code, self.end - (self.start & ~1)
+
+    def _can_continue(self, address: int) -> bool:
+        fold = self.machine.platform.fold
+        if fold(address & ~1) in self.machine.traps or fold(address) - fold(self.start) != address - self.start:
+            return False
+        try:
+            self.machine.check_code(address & ~1, 2)
+        except Halt:
+            return False
+        return True
+
+    def begin_instruction(self, address: int) -> None:
+        self.site = address
+        self.break_long_run()
+        if self.machine.setup.trace == "all":
+            machine = self.machine
+            self.python(lambda: machine.on_step())
+
+    def break_long_run(self) -> None:
+        if len(self.code) - self._last_break > LONGEST_RUN:
+            self.break_run()
+            self._last_break = len(self.code)
+
+    def read_code(self, address: int, size: int) -> int:
+        if address % size:
+            raise Halt(f"jumped to the misaligned address {address:#010x}", address)
+        self.machine.check_code(address, size)
+        self.end = max(self.end, address + size)
+        return int.from_bytes(self.machine.memory.read(address, size), "little")
+
+    def python(self, action: Exit) -> None:
+        """Leave Unicorn to run `action`, and come back."""
+        self.leave(len(self.machine.exits))
+        self.machine.exits.append((action, self.here, self.site))
+
+    def refuse(self, cause: str) -> None:
+        def halt() -> NoReturn:
+            raise Halt(cause)
+
+        self.python(halt)
+
+    def on_fault(self, action: Exit) -> None:
+        """If the next host instruction faults, run `action` in its place."""
+        self.machine.faults[self.here] = action, self.site
+
+    def on_budget_fault(self) -> None:
+        def halt() -> NoReturn:
+            raise Halt(OUT_OF_BUDGET)
+
+        self.on_fault(halt)
+
+    def bus_store(self, address: int, size: int, value: int, site: int) -> None:
+        """A store that faulted. What is left of this block would not see it change that block."""
+        self.machine.store(address, size, value)
+        fold = self.machine.platform.fold
+        if fold(site & ~1) < fold(address) < fold(self.end - 1) + 1:
+            raise Halt("rewrites the instructions just ahead of it, which is not modelled")
+
+    @abstractmethod
+    def fetch(self, address: int) -> int: ...
+
+    @abstractmethod
+    def instruction(self, address: int) -> int | None:
+        """Translate one instruction. Returns the next one's address, or None if every path has jumped."""
+
+    @abstractmethod
+    def jump(self, address: int) -> None: ...
+
+    @abstractmethod
+    def leave(self, exit_number: int) -> None: ...
+
+    @abstractmethod
+    def break_run(self) -> None: ...
+
+    @abstractmethod
+    def spend(self) -> Callable[[int], None]:
+        """Take from the budget, and fault if it is spent. Returns a function that sets the amount."""

@@ -1,0 +1,130 @@
+"""A number that computes as the PS2's FPU and VU0 do."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+
+from . import softfloat
+from .softfloat import EXPONENT, FRACTION, HIDDEN, LARGEST, SIGN, WORD, rank
+
+_model = ContextVar("float model", default=softfloat.CONSOLE)
+
+
+@contextmanager
+def float_model(name: str) -> Iterator[None]:
+    """Compute with the "console" model, which is the default, or the plain "truncate" one."""
+    token = _model.set(softfloat.MODELS[name])
+    try:
+        yield
+    finally:
+        _model.reset(token)
+
+
+class EeFloat:
+    """An immutable single-precision float of the Emotion Engine.
+
+    `EeFloat(0.8)` is the nearest float, as a compiler makes of a literal. `EeFloat(n)` of an integer
+    truncates, as the console's conversion does. Plain numbers mix in by the same rules. Keep the
+    original's order of operands: on the console `a * b` and `b * a` can differ in the last bit.
+    """
+
+    __slots__ = ("bits",)
+    bits: int
+
+    def __init__(self, value: EeFloat | float = 0) -> None:
+        self.bits = _bits(value)
+
+    @staticmethod
+    def from_bits(bits: int) -> EeFloat:
+        number = object.__new__(EeFloat)
+        number.bits = bits & WORD
+        return number
+
+    def __add__(self, other: EeFloat | float) -> EeFloat:
+        return _number(_model.get().add(self.bits, _bits(other)))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: EeFloat | float) -> EeFloat:
+        return _number(_model.get().add(self.bits, _bits(other) ^ SIGN))
+
+    def __rsub__(self, other: float) -> EeFloat:
+        return EeFloat(other) - self
+
+    def __mul__(self, other: EeFloat | float) -> EeFloat:
+        return _number(_model.get().mul(self.bits, _bits(other)))
+
+    def __rmul__(self, other: float) -> EeFloat:
+        return EeFloat(other) * self
+
+    def __truediv__(self, other: EeFloat | float) -> EeFloat:
+        return _number(_model.get().div(self.bits, _bits(other)))
+
+    def __rtruediv__(self, other: float) -> EeFloat:
+        return EeFloat(other) / self
+
+    def sqrt(self) -> EeFloat:
+        """The root of the magnitude, as `sqrt.s` and `vsqrt` give it."""
+        return _number(_model.get().sqrt(self.bits))
+
+    def __neg__(self) -> EeFloat:
+        return _number(self.bits ^ SIGN)
+
+    def __abs__(self) -> EeFloat:
+        return _number(self.bits & LARGEST)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, EeFloat | int | float):
+            return NotImplemented
+        return rank(self.bits) == rank(_bits(other))
+
+    def __lt__(self, other: EeFloat | float) -> bool:
+        return rank(self.bits) < rank(_bits(other))
+
+    def __le__(self, other: EeFloat | float) -> bool:
+        return rank(self.bits) <= rank(_bits(other))
+
+    def __gt__(self, other: EeFloat | float) -> bool:
+        return rank(self.bits) > rank(_bits(other))
+
+    def __ge__(self, other: EeFloat | float) -> bool:
+        return rank(self.bits) >= rank(_bits(other))
+
+    def __hash__(self) -> int:
+        return hash(float(self))
+
+    def __bool__(self) -> bool:
+        return bool(self.bits & EXPONENT)
+
+    def __int__(self) -> int:
+        return softfloat.to_int(self.bits)
+
+    def __float__(self) -> float:
+        size = math.ldexp(self.bits & FRACTION | HIDDEN, (self.bits >> 23 & 255) - 150) if self else 0.0
+        return -size if self.bits & SIGN else size
+
+    def __repr__(self) -> str:
+        return f"EeFloat({float(self):.9g})"
+
+
+_number = EeFloat.from_bits
+
+
+def _bits(value: EeFloat | float) -> int:
+    if isinstance(value, EeFloat):
+        return value.bits
+    if isinstance(value, int):
+        return softfloat.from_int(value) & WORD
+    return _literal(value) if value else SIGN * (math.copysign(1, value) < 0)
+
+
+@lru_cache(maxsize=256)
+def _literal(value: float) -> int:
+    if not math.isfinite(value):
+        raise ValueError(f"the PS2 has no {value}")
+    return int.from_bytes(struct.pack("<f", value), "little")

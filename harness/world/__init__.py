@@ -1,0 +1,1 @@
+"""Layouts, and the worlds that are generated from them."""

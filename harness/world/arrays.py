@@ -1,0 +1,295 @@
+"""Arrays, and the rows of bits and of characters that games keep."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Iterator, MutableSet, Sequence
+from functools import cached_property
+from typing import Any, TypeVar, overload
+
+from ..errors import DoesNotFit, InputError
+from .pick import Pick
+from .scalars import Int, bits, u32
+from .space import Block
+from .types import Fill, Part, Plain, Type, as_type
+from .values import lists, set_bits
+
+T = TypeVar("T")
+
+
+class ArrayView(Sequence[T]):
+    """Behaves as a list whose length cannot change."""
+
+    __slots__ = ("_block", "_element", "_length", "_offset")
+
+    def __init__(self, block: Block, offset: int, element: Type[T], length: int) -> None:
+        self._block, self._offset, self._element, self._length = block, offset, element, length
+
+    def __len__(self) -> int:
+        return self._length
+
+    def _at(self, index: int) -> int:
+        if not -self._length <= index < self._length:
+            raise IndexError(f"index {index} is outside an array of {self._length}")
+        return self._offset + index % self._length * self._element.size
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+    def __getitem__(self, index: int | slice) -> T | list[T]:
+        if isinstance(index, slice):
+            return list(self)[index]
+        return self._element.get(self._block, self._at(index))
+
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        if not isinstance(index, slice):
+            self._element.set(self._block, self._at(index), value)
+            return
+        indices, values = range(self._length)[index], list(value)
+        if len(indices) != len(values):
+            raise DoesNotFit(f"{len(values)} values do not fit {len(indices)} elements")
+        for n, each in zip(indices, values, strict=True):
+            self._element.set(self._block, self._offset + n * self._element.size, each)
+
+    def __iter__(self) -> Iterator[T]:
+        get, block, size = self._element.get, self._block, self._element.size
+        return (get(block, at) for at in range(self._offset, self._offset + self._length * size, size))
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == list(other) if isinstance(other, list | ArrayView) else NotImplemented
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
+class Array(Type[list[T]]):
+    def __init__(self, element: Type[T], length: int) -> None:
+        super().__init__(f"{element}[{length}]", element.size * length)
+        self.element, self.length = element, length
+        self.numbers = struct.Struct(f"<{length}{element.code}") if isinstance(element, Int) else None
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return [(f"[{n}]", n * self.element.size, self.element) for n in range(self.length)]
+
+    @cached_property
+    def mask(self) -> int:
+        return int.from_bytes(self.element.mask.to_bytes(self.element.size, "little") * self.length, "little")
+
+    def get(self, block: Block, offset: int) -> Any:
+        view = block.views.get((offset, self))
+        if view is None:
+            view = block.views[offset, self] = ArrayView(block, offset, self.element, self.length)
+        return view
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        if not isinstance(value, Iterable):
+            raise self.misfit(value)
+        if self.numbers is None:
+            self.get(block, offset)[:] = value
+            return
+        try:
+            self.numbers.pack_into(block.data, offset, *list(value))
+        except struct.error:
+            raise self.misfit(value) from None
+
+    def _each(self, values: object, least: int, most: int) -> Fill:
+        fill_one, size = self.element.filler(values), self.element.size
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            count = most if least == most else pick.integer(least, most)
+            for at in range(offset, offset + count * size, size):
+                fill_one(block, at, pick)
+
+        return fill
+
+    def _default(self) -> Fill:
+        return self._each(None, self.length, self.length)
+
+    def _custom(self, values: object) -> Fill:
+        """A list is the whole array. Anything else is for each element."""
+        if isinstance(values, list):
+            return super()._custom(values)
+        if not isinstance(values, lists):
+            return self._each(values, self.length, self.length)
+        most = self.length if values.most is None else values.most
+        if not 0 <= values.least <= most <= self.length:
+            raise InputError(f"{self} cannot hold from {values.least} to {most} elements")
+        return self._each(values.each, values.least, most)
+
+    def plain(self, data: bytes) -> Plain:
+        assert self.numbers
+        return list(self.numbers.unpack(data)[: -(-len(data.rstrip(b"\0")) // self.element.size)])
+
+    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+        if self.numbers is None or not isinstance(value, list):
+            raise self.misfit(value)
+        self.set(block, offset, value + [0] * (self.length - len(value)))
+
+
+def array(element: Type[T] | type[T], length: int) -> Type[list[T]]:
+    return Array(as_type(element), length)
+
+
+class Counted(Type[list[T]]):
+    def __init__(self, element: Type[T], most: int) -> None:
+        super().__init__(f"up to {most} of {element}", 8 + element.size * most)
+        self._items = Array(element, most)
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return [(".length", 0, u32), *((step, 8 + offset, type) for step, offset, type in self._items.parts)]
+
+    @cached_property
+    def mask(self) -> int:
+        return self._items.mask << 64 | (1 << 64) - 1
+
+    def get(self, block: Block, offset: int) -> Any:
+        return ArrayView(block, offset + 8, self._items.element, min(u32.get(block, offset), self._items.length))
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        values = list(value)
+        if len(values) > self._items.length:
+            raise self.misfit(value)
+        block.data[offset : offset + self.size] = self.blank
+        u32.set(block, offset, len(values))
+        self.get(block, offset)[:] = values
+
+    def _default(self) -> Fill:
+        return self._custom(lists())
+
+    def _custom(self, values: object) -> Fill:
+        if isinstance(values, list):
+            return super()._custom(values)
+        spec = values if isinstance(values, lists) else lists(values)
+        fill_one, size = self._items.element.filler(spec.each), self._items.element.size
+        most = min(self._items.length, self._items.length if spec.most is None else spec.most)
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            count = pick.integer(spec.least, most)
+            u32.set(block, offset, count)
+            for n in range(count):
+                fill_one(block, offset + 8 + n * size, pick)
+
+        return fill
+
+
+def up_to(most: int, element: Type[T] | type[T]) -> Type[list[T]]:
+    """A list that knows its length: for frames and for what hooks answer, not for a game's own memory."""
+    return Counted(as_type(element), most)
+
+
+class FlagsView(MutableSet[int]):
+    """Behaves as the set of the numbers whose bits are set."""
+
+    __slots__ = ("_block", "_count", "_offset")
+
+    def __init__(self, block: Block, offset: int, count: int) -> None:
+        self._block, self._offset, self._count = block, offset, count
+
+    def __contains__(self, number: Any) -> bool:
+        return bool(0 <= number < self._count and self._block.data[self._offset + (number >> 3)] >> (number & 7) & 1)
+
+    def __iter__(self) -> Iterator[int]:
+        data = self._block.data[self._offset : self._offset + self._count // 8]
+        return iter(_numbers(bytes(data)))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def add(self, number: int) -> None:
+        if not 0 <= number < self._count:
+            raise DoesNotFit(f"there is no flag {number} among {self._count}")
+        self._block.data[self._offset + (number >> 3)] |= 1 << (number & 7)
+
+    def discard(self, number: int) -> None:
+        if number in self:
+            self._block.data[self._offset + (number >> 3)] ^= 1 << (number & 7)
+
+
+def _numbers(data: bytes) -> list[int]:
+    return [8 * n + bit for n, byte in enumerate(data) if byte for bit in range(8) if byte >> bit & 1]
+
+
+class flags(Type[set[int]]):
+    """`count` bits, lowest first, that a port sees as a set of numbers."""
+
+    def __init__(self, count: int) -> None:
+        if count % 8:
+            raise InputError(f"flags({count}) is not a whole number of bytes")
+        super().__init__(f"flags({count})", count // 8)
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        each = [bits(n) for n in range(8)]
+        return [(f"[{n}]", n >> 3, each[n & 7]) for n in range(8 * self.size)]
+
+    @cached_property
+    def pointers(self) -> Sequence[Any]:
+        return ()
+
+    def get(self, block: Block, offset: int) -> Any:
+        return FlagsView(block, offset, 8 * self.size)
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        if not isinstance(value, Iterable) or not all(isinstance(number, int) for number in value):
+            raise self.misfit(value)
+        numbers, view = list(value), self.get(block, offset)
+        block.data[offset : offset + self.size] = bytes(self.size)
+        for number in numbers:
+            view.add(number)
+
+    set_plain = set
+
+    def plain(self, data: bytes) -> Plain:
+        return _numbers(data)
+
+    def _default(self) -> Fill:
+        return Array(Int(1, False), self.size).filler()
+
+    def _custom(self, values: object) -> Fill:
+        if not isinstance(values, set_bits):
+            return super()._custom(values)
+        if not all(0 <= number < 8 * self.size for number in values.probabilities):
+            raise InputError(f"set_bits names a flag outside {self}")
+        chances = [(n >> 3, 1 << (n & 7), (1 - p, 1)) for n, p in values.probabilities.items()]
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            for at, bit, totals in chances:
+                if pick.index(totals):
+                    block.data[offset + at] |= bit
+
+        return fill
+
+
+class chars(Type[bytes]):
+    """A buffer of `size` bytes holding a C string. Storing one leaves the bytes past its NUL alone."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(f"chars({size})", size)
+
+    def get(self, block: Block, offset: int) -> bytes:
+        return bytes(block.data[offset : offset + self.size]).partition(b"\0")[0]
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        if not isinstance(value, bytes) or len(value) >= self.size:
+            raise self.misfit(value)
+        block.data[offset : offset + len(value) + 1] = value + b"\0"
+
+    def _default(self) -> Fill:
+        return self._custom(lambda pick: bytes(pick.integer(1, 255) for _ in range(pick.integer(0, self.size - 1))))
+
+    def plain(self, data: bytes) -> Plain:
+        return quoted(data.rstrip(b"\0"))
+
+    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+        data = str(value).removeprefix("'").removesuffix("'").encode("utf-8", "surrogateescape")
+        if len(data) > self.size:
+            raise self.misfit(value)
+        block.data[offset : offset + self.size] = data.ljust(self.size, b"\0")
+
+
+def quoted(text: bytes) -> str:
+    """A game's string as a plain value. The quotes tell it from a float or a pointer."""
+    return f"'{text.decode('utf-8', 'surrogateescape')}'"

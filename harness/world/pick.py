@@ -1,0 +1,97 @@
+"""The source of a world's choices. Every choice is an integer within stated bounds."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections.abc import Sequence
+from hashlib import shake_128
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+_FRACTION = 1 << 30
+
+
+class Pick:
+    """Draws from a seed. Only the Mersenne Twister's raw output is used, which no Python version changes."""
+
+    def __init__(self, seed: int) -> None:
+        generator = Random(seed)
+        self._random, self._bits = generator.random, generator.getrandbits
+
+    def integer(self, low: int, high: int) -> int:
+        """Any integer from `low` to `high`, favouring the limits and, in a wide range, each magnitude."""
+        span, roll = high - low, self._random()
+        if span < 16:
+            if span < 0:
+                raise ValueError(f"there is no integer from {low} to {high}")
+            return low + int(roll * (span + 1))
+        if roll < 0.125:
+            value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[int(roll * 64)]
+        elif roll < 0.5 and span > 4096:
+            size = int(self._random() * span.bit_length())
+            value = (1 << size) + (self._bits(size) if roll > 0.2 else int(self._random() * 3) - 1)
+            value = -value if low < 0 and self._bits(1) else value
+        else:
+            value = low - 1
+        return value if low <= value <= high else low + self._bits(span.bit_length() + 32) % (span + 1)
+
+    def uniform(self, low: int, high: int) -> int:
+        """Any integer from `low` to `high`, all equally likely."""
+        return low + self._bits((high - low).bit_length() + 32) % (high - low + 1)
+
+    def index(self, totals: Sequence[float]) -> int:
+        """A position among running totals of weights."""
+        return bisect(totals, self._random() * totals[-1])
+
+    def chance(self, probability: float) -> bool:
+        return self.index((1 - probability, 1)) == 1 if 0 < probability < 1 else probability >= 1
+
+    def choice(self, options: Sequence[T], weights: Sequence[float] | None = None) -> T:
+        """One of `options`. Shrinking moves towards the first."""
+        return options[self.index(list(accumulate(weights)) if weights else range(1, len(options) + 1))]
+
+    def real(self, low: float, high: float) -> float:
+        """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
+        whole = self.integer(math.floor(low), math.floor(high))
+        fraction = max(0, self.uniform(-_FRACTION // 6, _FRACTION - 1)) / _FRACTION
+        start, end = max(low, whole), min(high, whole + 1)
+        return start + fraction * (end - start)
+
+    def noise(self, size: int) -> bytes:
+        """Bytes from a single choice: quick, but the search cannot steer them."""
+        seed = self.uniform(0, 0xFFFF_FFFF)
+        return shake_128(b"%d" % seed).digest(size) if seed else bytes(size)
+
+
+class Choice(NamedTuple):
+    low: int
+    high: int
+    value: int
+
+
+class Tape(Pick):
+    """Plays back choices, each forced into its bounds, then goes on from the seed. Keeps all it gave."""
+
+    def __init__(self, seed: int, values: Sequence[int] = ()) -> None:
+        super().__init__(seed)
+        self._values = values
+        self.choices: list[Choice] = []
+
+    def _take(self, low: int, high: int, fresh: int) -> int:
+        position = len(self.choices)
+        value = max(low, min(high, self._values[position])) if position < len(self._values) else fresh
+        self.choices.append(Choice(low, high, value))
+        return value
+
+    def integer(self, low: int, high: int) -> int:
+        return self._take(low, high, super().integer(low, high))
+
+    def uniform(self, low: int, high: int) -> int:
+        return self._take(low, high, super().uniform(low, high))
+
+    def index(self, totals: Sequence[float]) -> int:
+        return self._take(0, len(totals) - 1, super().index(totals))

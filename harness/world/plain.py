@@ -1,0 +1,192 @@
+"""A world as plain named values, such as `{"party.steps": 30}`: the form that files and reports use.
+
+A path follows pointers by itself. A pointer's own value is null, "new" where its target first appears,
+"&path" for what that path names, "&&path" for a pointer's own place, or a number for a foreign address.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ..errors import DoesNotFit, InputError
+from .arrays import Array, flags
+from .pointers import Pointer
+from .space import Block, Space
+from .types import Plain, Type
+from .world import Plan
+
+NEW = "new"
+
+
+class Named(NamedTuple):
+    name: str
+    address: int
+    type: Type[Any]
+    size: int
+
+
+class Names:
+    """Names addresses. A placed block is named by the first path that reaches it."""
+
+    def __init__(self, plan: Plan[Any], world: Space) -> None:
+        names = dict(zip(world.blocks, plan.addresses, strict=False))
+        self.order = list(names)
+        """The blocks that can be reached, each after the one that points at it."""
+        self.first_pointers: set[tuple[Block, int]] = set()
+        for block in self.order:
+            for path, offset, pointer in block.type.pointers:
+                address = pointer.word.unpack_from(block.data, offset)[0]
+                target = world.find(address) if address else None
+                if target and target not in names:
+                    names[target] = names[block] + path
+                    self.order.append(target)
+                    self.first_pointers.add((block, offset))
+        self.blocks = [
+            Named(names.get(block, f"unreached#{n}"), block.address, block.type, len(block.data))
+            for n, block in enumerate(world.blocks)
+        ]
+        self.of = {block: named.name for block, named in zip(world.blocks, self.blocks, strict=True)}
+
+    def holder(self, address: int, slack: int = 0) -> Named | None:
+        inside = (b for b in self.blocks if b.address and 0 <= address - b.address < b.size + slack)
+        return max(inside, key=lambda block: block.address, default=None)
+
+    def pointer(self, address: int) -> Plain:
+        block = self.holder(address, slack=1)
+        if block is None:
+            return address or None
+        path, type, offset = _descend(block.name, block.type, address - block.address, to_leaf=False)
+        return ("&&" if isinstance(type, Pointer) else "&") + path + (f"+{offset:#x}" if offset else "")
+
+    def field(self, address: int) -> str | None:
+        """The field that a byte belongs to, or the place between fields."""
+        block = self.holder(address)
+        if block is None:
+            return None
+        path, type, offset = _descend(block.name, block.type, address - block.address, to_leaf=True)
+        return f"{path}+{offset:#x}" if type.parts or offset >= type.size else path
+
+    def value(self, type: Type[Any], data: bytes) -> Plain:
+        return self.pointer(int.from_bytes(data, "little")) if isinstance(type, Pointer) else type.plain(data)
+
+    def leaves(self, path: str, type: Type[Any], data: bytes, old: bytes | None = None) -> Iterator[tuple[str, Plain]]:
+        """Each field of `data`, or each that differs from `old`."""
+        if not type.parts:
+            if old is None or (int.from_bytes(data, "little") ^ int.from_bytes(old, "little")) & type.mask:
+                yield path, self.value(type, data)
+            return
+        for step, offset, part in type.parts:
+            new = data[offset : offset + part.size]
+            before = None if old is None else old[offset : offset + part.size]
+            if new != before:
+                yield from self.leaves(path + step, part, new, before)
+
+
+def _descend(path: str, type: Type[Any], offset: int, to_leaf: bool) -> tuple[str, Type[Any], int]:
+    while offset or to_leaf:
+        inner = [(step, at, part) for step, at, part in type.parts if 0 <= offset - at < part.size]
+        if not inner:
+            break
+        step, at, type = inner[0]
+        path, offset = path + step, offset - at
+    return path, type, offset
+
+
+def _entries(path: str, type: Type[Any], data: bytes, offset: int) -> Iterator[tuple[str, int, Type[Any]]]:
+    """Each field that is not zero. A row of numbers or flags is one field."""
+    if not int.from_bytes(data[offset : offset + type.size], "little") & type.mask:
+        return
+    if isinstance(type, flags) or (isinstance(type, Array) and type.numbers) or not type.parts:
+        yield path, offset, type
+        return
+    for step, at, part in type.parts:
+        yield from _entries(path + step, part, data, offset + at)
+
+
+def to_plain(plan: Plan[Any], world: Space) -> dict[str, Plain]:
+    names, values = Names(plan, world), {}
+    for block in names.order:
+        data, name = bytes(block.data), names.of[block]
+        for path, offset, type in _entries(name, block.type, data, 0):
+            first = (block, offset) in names.first_pointers
+            value = NEW if first else names.value(type, data[offset : offset + type.size])
+            values[f"{path}[:]" if path in values else path] = value  # a pointer's row, not the pointer
+    return values
+
+
+def from_plain(plan: Plan[Any], values: Mapping[str, Plain]) -> Space:
+    """Fields that are not named are zero."""
+    world = plan.blank()
+    assign(plan, world, values)
+    return world
+
+
+def assign(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> None:
+    def stage(item: tuple[str, Plain]) -> tuple[int, int]:
+        """Objects, outer ones first; then pointers between them; then the rest."""
+        path, value = item
+        return (0, len(_steps(path))) if value == NEW else (1 if str(value).startswith("&") else 2, 0)
+
+    for path, value in sorted(values.items(), key=stage):
+        block, offset, type = locate(plan, world, path)
+        try:
+            if isinstance(type, Pointer):
+                type.word.set(block, offset, _address(plan, world, type, value))
+            else:
+                type.set_plain(block, offset, value)
+        except DoesNotFit as error:
+            raise InputError(f"{path}: {error}") from None
+
+
+def _address(plan: Plan[Any], world: Space, pointer: Pointer[Any], value: Plain) -> Plain:
+    if value == NEW:
+        return world.allocate(pointer.target).address
+    match = re.fullmatch(r"(&&?)([^+]+)(?:\+(0x[0-9a-fA-F]+))?", str(value))
+    if not match:
+        return 0 if value is None else value
+    block, offset, type = locate(plan, world, match[2])
+    follows = isinstance(type, Pointer) and match[1] == "&"
+    start = pointer.word.get(block, offset) if follows else block.address + offset
+    return start + int(match[3] or "0", 16)
+
+
+@lru_cache(maxsize=1 << 14)
+def _steps(path: str) -> tuple[str, ...]:
+    steps = re.findall(r"\.\w+|\[\d+\]|\[:\]", f".{path}")
+    if "".join(steps) != f".{path}":
+        raise InputError(f"{path!r:.80} is not a path such as party.members[2].level")
+    return tuple(steps)
+
+
+def _unknown(path: str, step: str, known: list[str]) -> InputError:
+    near = get_close_matches(step, known, n=1) if step.startswith(".") else []
+    return InputError(f"the world has no field {path}" + (f": did you mean {near[0][1:]}?" if near else ""))
+
+
+def locate(plan: Plan[Any], world: Space, path: str) -> tuple[Block, int, Type[Any]]:
+    first, *steps = _steps(path)
+    if first[1:] not in plan.addresses:
+        raise _unknown(path, first, [f".{name}" for name in plan.addresses])
+    block = world.blocks[list(plan.addresses).index(first[1:])]
+    offset, type = 0, block.type
+    for step in steps:
+        if isinstance(type, Pointer):
+            address = type.word.get(block, offset)
+            target = world.find(address)
+            if target is None or address + type.target.size > target.address + len(target.data):
+                raise InputError(f'{path} lies behind a pointer with no target: set that pointer to "{NEW}"')
+            block, offset, type = target, address - target.address, type.target
+        part = (0, type) if step == "[:]" else type.part(step)
+        if part is None:
+            raise _unknown(path, step, [name for name, _, _ in type.parts])
+        offset, type = offset + part[0], part[1]
+    return block, offset, type
+
+
+def value_at(plan: Plan[Any], world: Space, names: Names, path: str) -> Plain:
+    block, offset, type = locate(plan, world, path)
+    return names.value(type, bytes(block.data[offset : offset + type.size]))

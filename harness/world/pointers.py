@@ -1,0 +1,102 @@
+"""Pointers, whose targets are placed for the user."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, overload
+
+from ..errors import DoesNotFit
+from .arrays import Array, ArrayView
+from .pick import Pick
+from .scalars import Int
+from .space import Block, Space
+from .structs import Layout, Struct
+from .types import Fill, Type, as_type
+from .values import maybe
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Struct)
+
+DEEPEST = 24
+"""Generated pointers are null from this depth on, which ends a recursive layout."""
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """A pointer to something outside the world. A port can keep it and pass it on, but not follow it."""
+
+    address: int
+
+
+def address_of(value: object) -> int:
+    if value is None:
+        return 0
+    if isinstance(value, Foreign):
+        return value.address
+    if isinstance(value, Struct | ArrayView) and value._block.address:
+        return value._block.address + value._offset
+    raise DoesNotFit(f"{value!r:.80} is not in the game's memory, so nothing can point at it")
+
+
+class Pointer(Type[T]):
+    def __init__(self, target: Any, size: int) -> None:
+        super().__init__("a pointer", size)
+        self._target = target
+        self.word = Int(size, False)
+
+    @cached_property
+    def target(self) -> Type[Any]:
+        """What is not a struct or an array is seen as an array of one, as in C."""
+        target = as_type(self._target if isinstance(self._target, Type | type) else self._target())
+        return target if isinstance(target, Layout | Array) else Array(target, 1)
+
+    @cached_property
+    def pointers(self) -> Sequence[tuple[str, int, Pointer[Any]]]:
+        return [("", 0, self)]
+
+    def follow(self, space: Space, address: int) -> Any:
+        block = space.find(address)
+        if block is None or address + self.target.size > block.address + len(block.data):
+            return Foreign(address) if address else None
+        return self.target.get(block, address - block.address)
+
+    def get(self, block: Block, offset: int) -> Any:
+        address = self.word.unpack_from(block.data, offset)[0]
+        return self.follow(block.space, address) if address else None
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        self.word.set(block, offset, address_of(value))
+
+    def _default(self) -> Fill:
+        return self._custom(maybe(1))
+
+    def _custom(self, values: object) -> Fill:
+        """Unless it is a constant pointer, a range is the target's."""
+        if isinstance(values, Foreign):
+            return super()._custom(values)
+        spec = values if isinstance(values, maybe) else maybe(1, values)
+        compiled: list[Fill] = []  # on first use: the target may hold this very pointer
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            space = block.space
+            if space.depth < DEEPEST and pick.chance(spec.probability):
+                if not compiled:
+                    compiled.append(self.target.filler(spec.target))
+                target = space.allocate(self.target)
+                self.word.pack_into(block.data, offset, target.address)
+                space.depth += 1
+                compiled[0](target, 0, pick)
+                space.depth -= 1
+
+        return fill
+
+
+@overload
+def ptr(target: type[S] | Callable[[], type[S]], size: int = 4) -> Pointer[S]: ...
+@overload
+def ptr(target: Type[Any], size: int = 4) -> Pointer[list[Any]]: ...
+def ptr(target: Any, size: int = 4) -> Any:
+    """A pointer, which a port sees as its target or as None. Name a later class with `lambda: Node`."""
+    return Pointer(target, size)

@@ -1,0 +1,82 @@
+"""The bytes of a world: blocks at guest addresses, which each side of a case gets its own copy of."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..errors import DoesNotFit
+from ..junk import USUAL, Junk
+
+if TYPE_CHECKING:
+    from .types import Type
+
+GAP = 32
+"""Junk between placed blocks, so that running off the end of one is noticed."""
+
+
+class Block:
+    __slots__ = ("address", "data", "space", "type", "views")
+
+    def __init__(self, space: Space, type: Type[Any], address: int, data: bytearray | memoryview) -> None:
+        self.space = space
+        self.type = type
+        self.address = address
+        """0 if the block is not in guest memory."""
+        self.data = data
+        self.views: dict[tuple[int, object], Any] = {}
+
+
+def footprint(size: int) -> int:
+    return size + GAP + 15 & ~15
+
+
+class Space:
+    def __init__(self, arena: range, junk: Junk = USUAL) -> None:
+        self.arena = arena
+        self.junk = junk
+        self.blocks: list[Block] = []
+        """The world's own fields in order, then the targets of its pointers, then what a run allocates."""
+        self.free = arena.start
+        self.depth = 0
+        """How many pointers deep generation is."""
+        self._starts: dict[int, Block] = {}
+
+    def add(self, type: Type[Any], address: int, data: bytearray | memoryview) -> Block:
+        block = self._starts[address] = Block(self, type, address, data)
+        self.blocks.append(block)
+        return block
+
+    def allocate(self, type: Type[Any]) -> Block:
+        address = self.free
+        self.free += footprint(type.size)
+        if self.free > self.arena.stop:
+            raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
+        return self.add(type, address, bytearray(type.blank))
+
+    def find(self, address: int) -> Block | None:
+        """The block that an address is in, or just past the end of."""
+        if not address:
+            return None
+        block = self._starts.get(address)
+        if block is not None:
+            return block
+        near = [b for b in self.blocks if b.address and b.address < address <= b.address + len(b.data)]
+        return max(near, key=lambda block: block.address, default=None)
+
+    def copy(self) -> Space:
+        space = Space(self.arena, self.junk)
+        space.free = self.free
+        for block in self.blocks:
+            space.add(block.type, block.address, bytearray(block.data))
+        return space
+
+    def with_junk(self, junk: Junk) -> Space:
+        """The same world, with other junk between its fields."""
+        space = self.copy()
+        space.junk = junk
+        for block in space.blocks:
+            size, mask = block.type.size, block.type.mask
+            if block.type.padded:
+                filling = int.from_bytes(junk.at(block.address, size), "little")
+                block.data[:] = (int.from_bytes(block.data, "little") & mask | filling & ~mask).to_bytes(size, "little")
+        return space

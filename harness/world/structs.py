@@ -1,0 +1,208 @@
+"""Structs: a class that declares a layout, and whose instances are views of a block."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
+
+from ..errors import DoesNotFit, InputError
+from ..numbers import EeFloat
+from .pick import Pick
+from .scalars import Int, ee32
+from .space import Block
+from .types import Fill, Part, Scalar, Type, as_type
+from .values import drawn, same_as
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Field:
+    where: int | str | None
+    type: Type[Any]
+    values: object
+
+
+def at(where: int | str, type: Type[T] | type[T], values: object = None) -> T:
+    """A field at an offset in a Struct, or at an address or symbol in a World.
+
+    `values` is its range: see `ints`, `one_of` and the rest. With none, it takes every value of its type.
+    """
+    return Field(where, as_type(type), values)  # type: ignore[return-value]
+
+
+def given(type: Type[T] | type[T], values: object = None) -> T:
+    """A field that is not in the game's memory: an argument, a frame's input or a hook's answer."""
+    return Field(None, as_type(type), values)  # type: ignore[return-value]
+
+
+def declared_fields(cls: type) -> dict[str, Field]:
+    """A class's fields, inherited ones first. Declaring one again changes it in its place."""
+    fields: dict[str, Field] = {}
+    for base in reversed(cls.__mro__[1:]):
+        fields |= vars(base).get("_fields", {})
+    return fields | {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+
+
+def named(name: str, error: DoesNotFit) -> DoesNotFit:
+    return DoesNotFit(f"{name}: {error}")
+
+
+def _property(name: str, offset: int, type: Type[Any]) -> property:
+    load, store = type.get, type.set
+
+    def write(view: Struct, value: Any) -> None:
+        try:
+            store(view._block, view._offset + offset, value)
+        except DoesNotFit as error:
+            raise named(name, error) from None
+
+    if isinstance(type, Int):
+        unpack = type.unpack_from
+        return property(lambda view: unpack(view._block.data, view._offset + offset)[0], write)
+    return property(lambda view: load(view._block, view._offset + offset), write)
+
+
+class _Slotted(type):
+    """Gives views no attributes of their own, so that a misspelt field is an error."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any) -> _Slotted:
+        return super().__new__(cls, name, bases, {"__slots__": (), **namespace}, **options)
+
+
+class Struct(metaclass=_Slotted):
+    """Subclass it with `size=` and `at(...)` fields. With `given(...)` fields it lays itself out."""
+
+    __slots__ = ("_block", "_offset")
+    _block: Block
+    _offset: int
+    _fields: ClassVar[dict[str, Field]]
+    _layout: ClassVar[Layout[Any]]
+
+    def __init_subclass__(cls, size: int | None = None) -> None:
+        cls._fields = declared_fields(cls)
+        inherited = [base._layout.size for base in cls.__bases__ if hasattr(base, "_layout")]
+        cls._layout = Layout(cls, size, max(inherited, default=0))
+        for step, offset, type in cls._layout.parts:
+            setattr(cls, step[1:], _property(cls.__name__ + step, offset, type))
+
+    def __init__(self) -> None:
+        raise TypeError(f"{type(self).__name__} is a layout: its instances come from a world or an allocator")
+
+    def aim(self, pick: Pick) -> None:
+        """Override this to adjust a freshly generated struct, such as to put a field on a boundary."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} at {self._block.address + self._offset:#x}>"
+
+
+class Layout(Type[T]):
+    def __init__(self, cls: type[Struct], size: int | None, least: int) -> None:
+        self._class = cls
+        self._parts: list[Part] = []
+        self._mask = end = 0
+        for name, field in cls._fields.items():
+            offset = end if field.where is None else field.where
+            if not isinstance(offset, int) or offset < 0:
+                raise InputError(f"{cls.__name__}.{name} needs an offset, not {offset!r}")
+            if self._mask & field.type.mask << 8 * offset:
+                raise InputError(f"{cls.__name__}.{name} overlaps another field")
+            self._mask |= field.type.mask << 8 * offset
+            self._parts.append((f".{name}", offset, field.type))
+            end = max(end, offset + field.type.size)
+        if size is not None and end > size:
+            raise InputError(f"the fields of {cls.__name__} end at {end:#x}, past its size of {size:#x}")
+        super().__init__(cls.__name__, max(end, least) if size is None else size)
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return self._parts
+
+    @cached_property
+    def mask(self) -> int:
+        return self._mask
+
+    def get(self, block: Block, offset: int) -> Any:
+        view = block.views.get((offset, self))
+        if view is None:
+            view = block.views[offset, self] = object.__new__(self._class)
+            view._block, view._offset = block, offset
+        return view
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        """From a view, padding and all, or from any object that has the fields."""
+        if type(value) is self._class:
+            block.data[offset : offset + self.size] = bytes(value._block.data[value._offset :][: self.size])
+            return
+        view = self.get(block, offset)
+        for name in self._class._fields:
+            if not hasattr(value, name):
+                raise DoesNotFit(f"{value!r:.80} has no `{name}`, which {self} has")
+            setattr(view, name, getattr(value, name))
+
+    def _default(self) -> Fill:
+        steps = []
+        for (step, offset, type), field in zip(self.parts, self._class._fields.values(), strict=True):
+            values = field.values
+            steps.append((offset, self._shared(step, values) if isinstance(values, same_as) else type.filler(values)))
+        aims = self._class.aim is not Struct.aim
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            for at, fill_field in steps:
+                fill_field(block, offset + at, pick)
+            if aims:
+                self.get(block, offset).aim(pick)
+
+        return fill
+
+    def _shared(self, step: str, values: same_as) -> Fill:
+        names = list(self._class._fields)
+        if values.field not in names[: names.index(step[1:])]:
+            raise InputError(f"{self}{step} is the same as {values.field!r}, which is no earlier field")
+        (own, type), (other, _) = self._parts_by_step[step], self._parts_by_step[f".{values.field}"]
+        fresh = type.filler()
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            if pick.chance(values.probability):
+                block.data[offset : offset + type.size] = block.data[offset - own + other :][: type.size]
+            else:
+                fresh(block, offset, pick)
+
+        return fill
+
+
+class packed(Type[T]):
+    """A NamedTuple of like scalars, such as a vector. It is read and written whole, as a value."""
+
+    def __init__(self, cls: Callable[..., T], element: Scalar[Any]) -> None:
+        self._names: Sequence[str] = cls._fields  # type: ignore[attr-defined]
+        super().__init__(cls.__name__, element.size * len(self._names))
+        self._class, self._element = cls, element
+        self._words = struct.Struct(f"<{len(self._names)}{Int(element.size, False).code}")
+        self._from_word = EeFloat.from_bits if element is ee32 else element.from_word
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
+
+    def get(self, block: Block, offset: int) -> T:
+        return self._class(*map(self._from_word, self._words.unpack_from(block.data, offset)))
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        if not isinstance(value, Sequence) or len(value) != len(self._names):
+            raise self.misfit(value)
+        to_word, mask = self._element.to_word, self._element.mask
+        self._words.pack_into(block.data, offset, *[to_word(each) & mask for each in value])
+
+    def _default(self) -> Fill:
+        return self._element[len(self._names)].filler()
+
+    def _custom(self, values: object) -> Fill:
+        """A tuple gives each member its own range."""
+        if not isinstance(values, tuple):
+            return super()._custom(values)
+        draws = [drawn(each) for each in values]
+        return super()._custom(lambda pick: [draw(pick) for draw in draws])

@@ -1,0 +1,163 @@
+"""What every type in a layout can do."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from ..errors import DoesNotFit, InputError
+from ..junk import USUAL
+from ..machine.convention import Kind
+from .pick import Pick
+from .space import Block
+from .values import NOISE, ZERO, drawn
+
+if TYPE_CHECKING:
+    from .pointers import Pointer
+
+T = TypeVar("T")
+S = TypeVar("S")
+
+Fill = Callable[[Block, int, Pick], None]
+Part = tuple[str, int, "Type[Any]"]
+"""What a part adds to a path, such as ".rate" or "[3]", its offset and its type."""
+Plain = Any
+"""A value as JSON holds it."""
+
+LARGEST = 1 << 25
+
+
+class Type(ABC, Generic[T]):
+    def __init__(self, name: str, size: int) -> None:
+        if not 0 <= size <= LARGEST:
+            raise InputError(f"{name} has a size of {size:,} bytes; the limit is {LARGEST:,}")
+        self.name = name
+        self.size = size
+        self._last_filler: tuple[object, Fill] | None = None
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __getitem__(self, length: int) -> Type[list[T]]:
+        from .arrays import Array
+
+        return Array(self, length)
+
+    @abstractmethod
+    def get(self, block: Block, offset: int) -> T: ...
+
+    @abstractmethod
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        """Raises DoesNotFit rather than wrap or convert."""
+
+    @abstractmethod
+    def _default(self) -> Fill: ...
+
+    def _custom(self, values: object) -> Fill:
+        draw, store = drawn(values), self.set
+        return lambda block, offset, pick: store(block, offset, draw(pick))
+
+    def filler(self, values: object = None) -> Fill:
+        """Compile the generation of this type."""
+        if values is None:
+            return self._default()
+        if values is ZERO:
+            return lambda block, offset, pick: None
+        if values is not NOISE:
+            return self._custom(values)
+        if self.pointers:
+            raise InputError(f"{self} holds pointers, so it cannot be NOISE")
+        size, mask, junk = self.size, self.mask, int.from_bytes(self.blank, "little")
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            data = pick.noise(size)
+            if self.padded:
+                data = (int.from_bytes(data, "little") & mask | junk).to_bytes(size, "little")
+            block.data[offset : offset + size] = data
+
+        return fill
+
+    def cached_filler(self, values: object) -> Fill:
+        if self._last_filler is None or self._last_filler[0] is not values:
+            self._last_filler = values, self.filler(values)
+        return self._last_filler[1]
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return ()
+
+    def part(self, step: str) -> tuple[int, Type[Any]] | None:
+        return self._parts_by_step.get(step)
+
+    @cached_property
+    def _parts_by_step(self) -> dict[str, tuple[int, Type[Any]]]:
+        return {step: (offset, type) for step, offset, type in self.parts}
+
+    @cached_property
+    def mask(self) -> int:
+        """The bits that are declared, lowest address lowest."""
+        return (1 << 8 * self.size) - 1
+
+    @cached_property
+    def padded(self) -> bool:
+        return self.mask != (1 << 8 * self.size) - 1
+
+    @cached_property
+    def blank(self) -> bytes:
+        """Zero fields amid the usual junk."""
+        return (int.from_bytes(USUAL.at(0, self.size), "little") & ~self.mask).to_bytes(self.size, "little")
+
+    @cached_property
+    def pointers(self) -> Sequence[tuple[str, int, Pointer[Any]]]:
+        return [
+            (step + path, offset + inner, pointer)
+            for step, offset, type in self.parts
+            for path, inner, pointer in type.pointers
+        ]
+
+    def plain(self, data: bytes) -> Plain:
+        """The value as a file holds it. Only a type with no parts, or a row of numbers, has one."""
+        raise NotImplementedError
+
+    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+        raise DoesNotFit(f"{self} has fields: set them one by one")
+
+    def misfit(self, value: object) -> DoesNotFit:
+        return DoesNotFit(f"{value!r:.80} does not fit {self}")
+
+
+class Scalar(Type[T]):
+    """A type that can also travel in a register."""
+
+    kind: Kind
+
+    @abstractmethod
+    def from_word(self, word: int) -> T:
+        """Bits above the type's own are dropped."""
+
+    @abstractmethod
+    def to_word(self, value: Any) -> int:
+        """The value as a register holds it: negative if it is to be sign-extended."""
+
+    def plain_word(self, word: int) -> Plain:
+        return self.plain((word & self.mask).to_bytes(self.size, "little"))
+
+    def get(self, block: Block, offset: int) -> T:
+        return self.from_word(int.from_bytes(block.data[offset : offset + self.size], "little"))
+
+    def set(self, block: Block, offset: int, value: Any) -> None:
+        block.data[offset : offset + self.size] = (self.to_word(value) & self.mask).to_bytes(self.size, "little")
+
+
+@overload
+def as_type(type: Type[S]) -> Type[S]: ...
+@overload
+def as_type(type: type[S]) -> Type[S]: ...
+def as_type(type: Any) -> Any:
+    """A Struct class stands for its layout."""
+    found = getattr(type, "_layout", type)
+    if not isinstance(found, Type):
+        raise InputError(f"{type!r} is no layout type: use one such as u8, s32[4], ptr(...) or a Struct")
+    return found

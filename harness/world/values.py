@@ -1,0 +1,89 @@
+"""What a field may hold in a world. Any function of a Pick will do, and anything else is a constant."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from ..errors import InputError
+from .pick import Pick
+
+Draw = Callable[[Pick], Any]
+
+
+def drawn(values: object) -> Draw:
+    return values if callable(values) else lambda pick: values
+
+
+def ints(low: int, high: int) -> Draw:
+    """From `low` to `high`, both included and both favoured."""
+    if low > high:
+        raise InputError(f"ints({low}, {high}) is empty")
+    return lambda pick: pick.integer(low, high)
+
+
+def floats(low: float, high: float) -> Draw:
+    if low > high:
+        raise InputError(f"floats({low}, {high}) is empty")
+    return lambda pick: pick.real(low, high)
+
+
+def one_of(*options: object, weights: Sequence[float] | None = None) -> Draw:
+    """Options are constants or other ranges. Shrinking moves towards the first."""
+    if not options or (weights and (len(weights) != len(options) or min(weights) <= 0)):
+        raise InputError("one_of needs options, and a positive weight for each if it has weights")
+    draws, totals = [drawn(option) for option in options], list(accumulate(weights or [1] * len(options)))
+    return lambda pick: draws[pick.index(totals)](pick)
+
+
+def chance(probability: float) -> Draw:
+    """1 with this probability, else 0."""
+    return lambda pick: pick.chance(probability)
+
+
+@dataclass(frozen=True)
+class lists:
+    """For an array: fill a leading part of varying length, and leave the rest zero."""
+
+    each: object = None
+    least: int = 0
+    most: int | None = None
+
+
+@dataclass(frozen=True)
+class maybe:
+    """For a pointer: a new target with this probability, else null."""
+
+    probability: float = 0.5
+    target: object = None
+
+
+@dataclass(frozen=True)
+class same_as:
+    """For a pointer: with this probability the same as an earlier field of its struct, else a new target."""
+
+    field: str
+    probability: float = 1.0
+
+
+@dataclass(frozen=True)
+class set_bits:
+    """For `flags`: the probability of each of these being set. The others are clear."""
+
+    probabilities: Mapping[int, float]
+
+
+class _Special:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+ZERO = _Special("ZERO")
+"""All zero and null, for `aim` to fill in."""
+NOISE = _Special("NOISE")
+"""Random bytes from one choice: for large tables and generator states."""

@@ -1,0 +1,109 @@
+"""A world: a routine's arguments, the globals that it uses, and what its hooks will answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, ClassVar, Generic, TypeVar
+
+from ..errors import DoesNotFit, InputError
+from .pick import Pick
+from .scalars import Int
+from .space import Block, Space
+from .structs import Field, _Slotted, declared_fields, named
+from .types import Fill, Type, as_type
+from .values import same_as
+
+T = TypeVar("T")
+W = TypeVar("W", bound="World")
+
+
+def _property(name: str, index: int, type: Type[Any]) -> property:
+    load, store = type.get, type.set
+
+    def write(world: World, value: Any) -> None:
+        try:
+            store(world._blocks[index], 0, value)
+        except DoesNotFit as error:
+            raise named(name, error) from None
+
+    if isinstance(type, Int):
+        unpack = type.unpack_from
+        return property(lambda world: unpack(world._blocks[index].data)[0], write)
+    return property(lambda world: load(world._blocks[index], 0), write)
+
+
+class World(metaclass=_Slotted):
+    """Subclass it with `at(address or symbol, ...)` and `given(...)` fields."""
+
+    __slots__ = ("_blocks", "_space")
+    _fields: ClassVar[dict[str, Field]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._fields = declared_fields(cls)
+        for index, (name, field) in enumerate(cls._fields.items()):
+            setattr(cls, name, _property(name, index, field.type))
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._blocks: list[Block] = space.blocks
+
+    def aim(self, pick: Pick) -> None:
+        """Override this to adjust a freshly generated world, such as to put a field on a boundary."""
+
+    def new(self, type: Type[T] | type[T], pick: Pick, values: object = None) -> T:
+        """For `aim`: generate one more object, for a pointer to point at."""
+        layout: Type[T] = as_type(type)
+        block = self._space.allocate(layout)
+        layout.cached_filler(values)(block, 0, pick)
+        return layout.get(block, 0)
+
+
+class Plan(Generic[W]):
+    """A World class with its addresses resolved, ready to make worlds."""
+
+    def __init__(self, cls: type[W], address_of: Callable[[str], int], arena: range) -> None:
+        self.cls, self.arena = cls, arena
+        self.addresses: Mapping[str, int] = {
+            name: address_of(field.where) if isinstance(field.where, str) else field.where or 0
+            for name, field in cls._fields.items()
+        }
+        self._roots = [(field.type, self.addresses[name]) for name, field in cls._fields.items()]
+        spans = [(at, at + cls._fields[name].type.size, name) for name, at in self.addresses.items() if at]
+        for (_, end, first), (start, _, second) in pairwise(sorted([*spans, (arena.start, arena.stop, "the arena")])):
+            if start < end:
+                raise InputError(f"in {cls.__name__}, {first} and {second} overlap at {start:#010x}")
+
+    @cached_property
+    def _fills(self) -> list[Fill]:
+        return [self._filler(name, field) for name, field in self.cls._fields.items()]
+
+    def _filler(self, name: str, field: Field) -> Fill:
+        values, names = field.values, list(self.cls._fields)
+        if not isinstance(values, same_as):
+            return field.type.filler(values)
+        if values.field not in names[: names.index(name)]:
+            raise InputError(f"{self.cls.__name__}.{name} is the same as {values.field!r}, which is no earlier field")
+        fresh, other = field.type.filler(), names.index(values.field)
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            if pick.chance(values.probability):
+                block.data[:] = block.space.blocks[other].data
+            else:
+                fresh(block, offset, pick)
+
+        return fill
+
+    def blank(self) -> Space:
+        space = Space(self.arena)
+        for type, address in self._roots:
+            space.add(type, address, bytearray(type.blank))
+        return space
+
+    def generate(self, pick: Pick) -> Space:
+        space = self.blank()
+        for fill, block in zip(self._fills, space.blocks, strict=False):  # which grows meanwhile
+            fill(block, 0, pick)
+        self.cls(space).aim(pick)
+        return space
