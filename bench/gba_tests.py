@@ -43,7 +43,7 @@ def failures(rom: bytes, register: str) -> list[int]:
         for address in exits:
             machine.place(address, NOP)
         try:
-            machine.call(ROM, [], {})
+            machine.call(ROM)
         except Halt as halt:
             if halt.cause == "finished":
                 return [number for number in failed if number]

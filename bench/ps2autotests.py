@@ -71,7 +71,7 @@ class Program:
         self.machine.begin(ZEROS)
         for entry in self.entries:
             try:
-                self.machine.call(entry, [], {})
+                self.machine.call(entry)
             except Halt as halt:
                 print(f"  stopped at {halt.address:#x}: {halt.cause}")
         return self.printed.decode().splitlines()

@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from functools import partial
+from typing import ClassVar
 
 from ..errors import Halt
 from ..junk import Junk
@@ -33,10 +34,24 @@ class Setup:
     """Registers that hold one value for the whole program, such as gp."""
     budget: int = DEFAULT_BUDGET
     floats: str = "console"
-    trace: Literal["", "compares", "all"] = ""
-    """Which of the machine's `on_` callbacks fire. Tracing is many times slower."""
+    traceable: bool = False
+    """Whether `Machine.trace` can be used, which makes even untraced runs slower."""
     python_tier: bool = False
     """Run every instruction that has a Python definition through it, to test or time the fast forms."""
+
+
+@dataclass(frozen=True)
+class Tracer:
+    """What to be told as code runs. `Machine.site` is the instruction concerned."""
+
+    step: Callable[[], None] | None = None
+    """Before each instruction."""
+    compare: Callable[[int, int], None] | None = None
+    """The two values behind each decision."""
+    access: Callable[[int, int, int, bool], None] | None = None
+    """After each access: its address, size and value, and whether it is a store."""
+    image_only: bool = False
+    """Accesses away from the image need not be told, which is much quicker."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +76,11 @@ class Machine(ABC):
         self.memory = Memory(platform, setup.segments)
         self.spent = 0
         """Instructions run since `begin`."""
+        self.stack_used = range(0)
+        """The last call's own frames and stack arguments."""
         self.site = 0
         """The instruction on whose behalf a callback is running."""
-        self.on_compare: Callable[[int, int], None] = lambda a, b: None
-        self.on_step: Callable[[], None] = lambda: None
-        self.on_access: Callable[[int, int, int, bool], None] = lambda address, size, value, store: None
+        self.tracer = Tracer()
         self._hooks: dict[int, Callable[[], bool]] = {}
         self._returns: list[tuple[int, int, Callable[[], None]]] = []
         self._watches: list[tuple[range, Callable[[], None]]] = []
@@ -75,32 +90,37 @@ class Machine(ABC):
         self.memory.reset(junk)
         self.spent = 0
 
+    def trace(self, tracer: Tracer) -> None:
+        """Takes effect from the next call."""
+        assert self.setup.traceable
+        self.tracer = tracer
+
     def place(self, address: int, data: bytes | bytearray) -> memoryview:
         """Put part of a world into memory, be it RAM, ROM or a hardware register."""
         return self.memory.write(address, data)
 
-    def call(
-        self, entry: int, arguments: Iterable[tuple[Slot, Kind, int]], registers: Mapping[str, int]
-    ) -> None:
-        """Run a routine until it returns, or raise Halt. Registers that are not given hold junk."""
+    def call(self, entry: int, arguments: Iterable[tuple[Slot, Kind, int]] = ()) -> list[str]:
+        """Run a routine until it returns, or raise Halt. Registers that are not given hold junk.
+
+        Returns the registers that it changed against the calling convention.
+        """
         convention, stack = self.setup.convention, self.setup.stack
         self._clear_registers()
         self._returns.clear()
-        top = stack.stop - 0x80  # stack arguments go above it
-        for name, value in (*self.setup.registers.items(), *registers.items()):
+        top = stack.stop - 0x100  # stack arguments go above it
+        for name, value in self.setup.registers.items():
             self.put((name,), "int" if self.platform.pointer_size == 4 else "long", value)
         self.set("sp", top)
         self.set(convention.link, RETURN | entry & 1)
+        end = top + convention.home
         for slot, kind, value in arguments:
             self.put(slot, kind, value)
+            end = top + slot + max(width(kind), convention.word) if isinstance(slot, int) else end
         kept = ("sp", *convention.preserved)
         before = [self.get(name) for name in kept]
         self._run(entry)
-        if self.lowest_stack < stack.start:
-            raise Halt(f"used more than the {len(stack):,} bytes of stack", entry)
-        if before != [self.get(name) for name in kept]:
-            changed = ", ".join(n for n, value in zip(kept, before, strict=True) if self.get(n) != value)
-            raise Halt(f"returned with {changed} changed, which the calling convention preserves", entry)
+        self.stack_used = range(self.lowest_stack, end)
+        return [name for name, value in zip(kept, before, strict=True) if self.get(name) != value]
 
     def take(self, slot: Slot, kind: Kind) -> int:
         """The unsigned bits of an argument or result."""
@@ -129,6 +149,15 @@ class Machine(ABC):
         self._hooks[self.platform.fold(address & ~1)] = handler
         self._trap(address & ~1)
 
+    def refuse_imports(self, imports: Mapping[str, int]) -> None:
+        """Stop by name at each, unless it is hooked afterwards."""
+
+        def refuse(name: str) -> bool:
+            raise Halt(f"calls {name}, an import with no hook", self.return_address - self.CALL_SIZE)
+
+        for name, address in imports.items():
+            self.hook(address, partial(refuse, name))
+
     def on_return(self, callback: Callable[[], None]) -> bool:
         """From a hook: call `callback` when this call returns. False if the routine only looped here."""
         address, sp = self.return_address & ~1, self.get("sp")
@@ -152,7 +181,8 @@ class Machine(ABC):
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
         address = self.platform.fold(address)
-        self.on_access(address, size, value, store)
+        if self.tracer.access:
+            self.tracer.access(address, size, value, store)
         if store:
             for watched, callback in self._watches:
                 if address < watched.stop and watched.start < address + size:

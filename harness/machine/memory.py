@@ -94,9 +94,10 @@ class Memory:
         if size > 0:
             self.write(address, self.pristine(address, size))
 
-    def in_image(self, address: int) -> bool:
+    def in_image(self, address: int, size: int = 1) -> bool:
+        """Whether the image has any of these bytes."""
         address = self.platform.fold(address)
-        return any(0 <= address - start < len(segment) for start, segment in self._segments)
+        return any(-size < address - start < len(segment) for start, segment in self._segments)
 
     def changed_pages(self) -> list[int]:
         buffer, live = self.buffer, self._live

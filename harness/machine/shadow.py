@@ -19,13 +19,13 @@ from unicorn import unicorn_const as uc
 
 from ..errors import Halt
 from ..junk import Junk
-from .base import OUT_OF_BUDGET, RETURN, Edge, Machine, Setup
+from .base import OUT_OF_BUDGET, RETURN, Edge, Machine, Setup, Tracer
 from .memory import PAGE, pages
 from .platforms import Platform
 
 # The host area, as offsets. Guest addresses cannot reach it. The state page starts with the registers.
 REGISTER_FILE = 0x800
-TARGET, EXIT, BUDGET, LOWEST_STACK, LEFT, RIGHT = range(0xF00, 0xF18, 4)
+TARGET, EXIT, BUDGET, LOWEST_STACK, LEFT, RIGHT, TRACE_STEPS, TRACE_COMPARES = range(0xF00, 0xF20, 4)
 EDGES = 0x1000  # a byte for each edge
 DIRECTORY = 0x10_0000  # a word for each 64 KiB of guest addresses: the offset of its table from TABLES
 TABLES = 0x20_0000  # a word for each guest address: the offset of its translation from CODE, or 0
@@ -118,6 +118,12 @@ class ShadowMachine(Machine):
         flags = mask.to_bytes(len(self._edges), "little")
         return [edge for edge, flag in zip(self._edges, flags, strict=True) if flag]
 
+    def trace(self, tracer: Tracer) -> None:
+        if tracer.access or self.tracer.access:
+            self._flush_tlb()
+        super().trace(tracer)
+        self.words[TRACE_STEPS // 4], self.words[TRACE_COMPARES // 4] = bool(tracer.step), bool(tracer.compare)
+
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
         super().watch(address, size, callback)
         self._flush_tlb()
@@ -145,8 +151,10 @@ class ShadowMachine(Machine):
         words[TARGET // 4], words[BUDGET // 4] = entry, self.setup.budget
         words[LOWEST_STACK // 4] = self.get("sp")
         shadow = self._entry
+        # An exit takes as long as hundreds of instructions, so a loop through Python has a limit of its own.
+        most_exits = 1 << 62 if self.setup.traceable else max(self.setup.budget // 20, 500_000)
         try:
-            while shadow != DONE:
+            for _ in range(most_exits):
                 try:
                     start(shadow, 0)
                     action, following, self.site = self.exits[words[EXIT // 4]]
@@ -154,6 +162,9 @@ class ShadowMachine(Machine):
                     pc = self.engine.reg_read(self.HOST_PC)
                     (action, self.site), following = self.faults[pc], pc + 4
                 shadow = action() or following
+                if shadow == DONE:
+                    return
+            raise Halt(OUT_OF_BUDGET)
         except Halt as halt:
             halt.address = self.site if halt.address is None else halt.address
             self.engine.context_restore(self._clean_context)
@@ -183,6 +194,14 @@ class ShadowMachine(Machine):
         if len(self._edges) >= DIRECTORY - EDGES:
             raise Halt("has more branches than can be counted", site)
         return EDGES + self._edges.setdefault((site, direction), len(self._edges))
+
+    def stepped(self) -> None:
+        if self.tracer.step:
+            self.tracer.step()
+
+    def compared(self, a: int, b: int) -> None:
+        if self.tracer.compare:
+            self.tracer.compare(a, b)
 
     def jump_computed(self) -> int:
         target = self.words[TARGET // 4]
@@ -283,7 +302,9 @@ class ShadowMachine(Machine):
             return True
         page = self.platform.fold(page)
         region, offset = self.platform.region(page), self.memory.offset(page)
-        if region is None or offset is None or not region.direct or self.setup.trace == "all":
+        if region is None or offset is None or not region.direct:
+            return False
+        if self.tracer.access and (not self.tracer.image_only or self.memory.in_image(page, PAGE)):
             return False
         entry.paddr, entry.perms = HOST_SIZE + offset, uc.UC_PROT_READ
         if access == uc.UC_MEM_WRITE:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import ClassVar, Generic, NoReturn, TypeVar
 
 from ..errors import Halt
 from .base import OUT_OF_BUDGET
-from .shadow import Exit, ShadowMachine
+from .shadow import TRACE_STEPS, Exit, ShadowMachine
 
 M = TypeVar("M", bound=ShadowMachine)
 
@@ -77,9 +78,12 @@ class Translator(ABC, Generic[M]):
     def begin_instruction(self, address: int) -> None:
         self.site = address
         self.break_long_run()
-        if self.machine.setup.trace == "all":
-            machine = self.machine
-            self.python(lambda: machine.on_step())
+        self.when_tracing(TRACE_STEPS, self.machine.stepped)
+
+    def when_tracing(self, switch: int, action: Exit) -> None:
+        if self.machine.setup.traceable:
+            with self.skipped_unless(switch):
+                self.python(action)
 
     def break_long_run(self) -> None:
         if len(self.code) - self._last_break > LONGEST_RUN:
@@ -133,6 +137,10 @@ class Translator(ABC, Generic[M]):
 
     @abstractmethod
     def leave(self, exit_number: int) -> None: ...
+
+    @abstractmethod
+    def skipped_unless(self, switch: int) -> AbstractContextManager[None]:
+        """Code that runs only if this word of the state page is 1."""
 
     @abstractmethod
     def break_run(self) -> None: ...

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 
@@ -15,14 +13,17 @@ from .softfloat import EXPONENT, FRACTION, HIDDEN, LARGEST, SIGN, WORD, rank
 _model = ContextVar("float model", default=softfloat.CONSOLE)
 
 
-@contextmanager
-def float_model(name: str) -> Iterator[None]:
-    """Compute with the "console" model, which is the default, or the plain "truncate" one."""
-    token = _model.set(softfloat.MODELS[name])
-    try:
-        yield
-    finally:
-        _model.reset(token)
+class float_model:
+    """`with float_model("truncate"):` computes with the plain model. The default is "console"."""
+
+    def __init__(self, name: str) -> None:
+        self._model = softfloat.MODELS[name]
+
+    def __enter__(self) -> None:
+        self._token = _model.set(self._model)
+
+    def __exit__(self, *exception: object) -> None:
+        _model.reset(self._token)
 
 
 class EeFloat:

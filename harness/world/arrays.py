@@ -12,7 +12,7 @@ from .pick import Pick
 from .scalars import Int, bits, u32
 from .space import Block
 from .types import Fill, Part, Plain, Type, as_type
-from .values import lists, set_bits
+from .values import drawn, lists, set_bits
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class ArrayView(Sequence[T]):
     def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: int | slice) -> T | list[T]:
         if isinstance(index, slice):
-            return list(self)[index]
+            return self._element.get_many(self._block, self._offset, self._length)[index]
         return self._element.get(self._block, self._at(index))
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
@@ -49,8 +49,11 @@ class ArrayView(Sequence[T]):
         indices, values = range(self._length)[index], list(value)
         if len(indices) != len(values):
             raise DoesNotFit(f"{len(values)} values do not fit {len(indices)} elements")
+        if indices.step == 1:
+            self._element.set_many(self._block, self._offset + indices.start * self._element.size, values)
+            return
         for n, each in zip(indices, values, strict=True):
-            self._element.set(self._block, self._offset + n * self._element.size, each)
+            self[n] = each
 
     def __iter__(self) -> Iterator[T]:
         get, block, size = self._element.get, self._block, self._element.size
@@ -86,21 +89,14 @@ class Array(Type[list[T]]):
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not isinstance(value, Iterable):
             raise self.misfit(value)
-        if self.numbers is None:
-            self.get(block, offset)[:] = value
-            return
-        try:
-            self.numbers.pack_into(block.data, offset, *list(value))
-        except struct.error:
-            raise self.misfit(value) from None
+        self.get(block, offset)[:] = value
 
     def _each(self, values: object, least: int, most: int) -> Fill:
         fill_one, size = self.element.filler(values), self.element.size
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
-            count = most if least == most else pick.integer(least, most)
-            for at in range(offset, offset + count * size, size):
-                fill_one(block, at, pick)
+            for n in pick.repeat(least, most):
+                fill_one(block, offset + n * size, pick)
 
         return fill
 
@@ -114,7 +110,7 @@ class Array(Type[list[T]]):
         if not isinstance(values, lists):
             return self._each(values, self.length, self.length)
         most = self.length if values.most is None else values.most
-        if not 0 <= values.least <= most <= self.length:
+        if not isinstance(most, int) or not 0 <= values.least <= most <= self.length:
             raise InputError(f"{self} cannot hold from {values.least} to {most} elements")
         return self._each(values.each, values.least, most)
 
@@ -164,12 +160,11 @@ class Counted(Type[list[T]]):
             return super()._custom(values)
         spec = values if isinstance(values, lists) else lists(values)
         fill_one, size = self._items.element.filler(spec.each), self._items.element.size
-        most = min(self._items.length, self._items.length if spec.most is None else spec.most)
+        most = drawn(self._items.length if spec.most is None else spec.most)
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
-            count = pick.integer(spec.least, most)
-            u32.set(block, offset, count)
-            for n in range(count):
+            for n in pick.repeat(spec.least, min(most(pick), self._items.length)):
+                u32.set(block, offset, n + 1)
                 fill_one(block, offset + 8 + n * size, pick)
 
         return fill
@@ -278,7 +273,7 @@ class chars(Type[bytes]):
         block.data[offset : offset + len(value) + 1] = value + b"\0"
 
     def _default(self) -> Fill:
-        return self._custom(lambda pick: bytes(pick.integer(1, 255) for _ in range(pick.integer(0, self.size - 1))))
+        return self._custom(lambda pick: bytes(pick.integer(1, 255) for _ in pick.repeat(0, self.size - 1)))
 
     def plain(self, data: bytes) -> Plain:
         return quoted(data.rstrip(b"\0"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import shake_128
 from itertools import accumulate
 from random import Random
@@ -50,6 +50,14 @@ class Pick:
     def chance(self, probability: float) -> bool:
         return self.index((1 - probability, 1)) == 1 if 0 < probability < 1 else probability >= 1
 
+    def repeat(self, least: int, most: int) -> Iterable[int]:
+        """Loop over this to make a varying number of things. Shrinking can then take out any one of them."""
+        return range(most if least == most else self.integer(least, most))
+
+    def optional(self, probability: float) -> Iterable[int]:
+        """As `repeat`, for one thing or none."""
+        return range(self.chance(probability))
+
     def choice(self, options: Sequence[T], weights: Sequence[float] | None = None) -> T:
         """One of `options`. Shrinking moves towards the first."""
         return options[self.index(list(accumulate(weights)) if weights else range(1, len(options) + 1))]
@@ -80,6 +88,24 @@ class Tape(Pick):
         super().__init__(seed)
         self._values = values
         self.choices: list[Choice] = []
+        self.repeats: list[tuple[int, list[int]]] = []
+        """For each list: where its count is among the choices, and where each element starts and the last ends."""
+
+    def _elements(self, make: Callable[[], Iterable[int]]) -> Iterator[int]:
+        position = len(self.choices)
+        numbers = make()
+        starts = [len(self.choices)]
+        if starts[0] > position:
+            self.repeats.append((position, starts))
+        for number in numbers:
+            yield number
+            starts.append(len(self.choices))
+
+    def repeat(self, least: int, most: int) -> Iterable[int]:
+        return self._elements(lambda: Pick.repeat(self, least, most))
+
+    def optional(self, probability: float) -> Iterable[int]:
+        return self._elements(lambda: Pick.optional(self, probability))
 
     def _take(self, low: int, high: int, fresh: int) -> int:
         position = len(self.choices)

@@ -16,7 +16,7 @@ from ..errors import DoesNotFit, InputError
 from .arrays import Array, flags
 from .pointers import Pointer
 from .space import Block, Space
-from .types import Plain, Type
+from .types import Part, Plain, Type
 from .world import Plan
 
 NEW = "new"
@@ -73,17 +73,21 @@ class Names:
     def value(self, type: Type[Any], data: bytes) -> Plain:
         return self.pointer(int.from_bytes(data, "little")) if isinstance(type, Pointer) else type.plain(data)
 
-    def leaves(self, path: str, type: Type[Any], data: bytes, old: bytes | None = None) -> Iterator[tuple[str, Plain]]:
-        """Each field of `data`, or each that differs from `old`."""
+    def leaves(self, path: str, type: Type[Any], data: bytes) -> Iterator[tuple[str, Plain]]:
         if not type.parts:
-            if old is None or (int.from_bytes(data, "little") ^ int.from_bytes(old, "little")) & type.mask:
-                yield path, self.value(type, data)
-            return
+            yield path, self.value(type, data)
         for step, offset, part in type.parts:
-            new = data[offset : offset + part.size]
-            before = None if old is None else old[offset : offset + part.size]
-            if new != before:
-                yield from self.leaves(path + step, part, new, before)
+            yield from self.leaves(path + step, part, data[offset : offset + part.size])
+
+
+def changed_leaves(path: str, type: Type[Any], old: bytes, new: bytes, start: int = 0) -> Iterator[Part]:
+    """The path, offset and type of each field that differs."""
+    if not type.parts and (int.from_bytes(old, "little") ^ int.from_bytes(new, "little")) & type.mask:
+        yield path, start, type
+    for step, offset, part in type.parts:
+        before, after = old[offset : offset + part.size], new[offset : offset + part.size]
+        if before != after:
+            yield from changed_leaves(path + step, part, before, after, start + offset)
 
 
 def _descend(path: str, type: Type[Any], offset: int, to_leaf: bool) -> tuple[str, Type[Any], int]:

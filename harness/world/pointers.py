@@ -66,6 +66,10 @@ class Pointer(Type[T]):
         address = self.word.unpack_from(block.data, offset)[0]
         return self.follow(block.space, address) if address else None
 
+    def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
+        space, addresses = block.space, self.word.get_many(block, offset, count)
+        return [self.follow(space, address) if address else None for address in addresses] if any(addresses) else [None] * count
+
     def set(self, block: Block, offset: int, value: Any) -> None:
         self.word.set(block, offset, address_of(value))
 
@@ -81,7 +85,7 @@ class Pointer(Type[T]):
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
             space = block.space
-            if space.depth < DEEPEST and pick.chance(spec.probability):
+            for _ in pick.optional(spec.probability if space.depth < DEEPEST else 0):
                 if not compiled:
                     compiled.append(self.target.filler(spec.target))
                 target = space.allocate(self.target)

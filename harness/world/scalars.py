@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 import struct
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -35,6 +37,15 @@ class Int(Scalar[int]):
             self.pack_into(block.data, offset, value)
         except struct.error:
             raise self.misfit(value) from None
+
+    def get_many(self, block: Block, offset: int, count: int) -> list[int]:
+        return list(struct.unpack_from(f"<{count}{self.code}", block.data, offset))
+
+    def set_many(self, block: Block, offset: int, values: Sequence[Any]) -> None:
+        try:
+            struct.pack_into(f"<{len(values)}{self.code}", block.data, offset, *values)
+        except struct.error:
+            super().set_many(block, offset, values)  # which finds the one to blame
 
     def from_word(self, word: int) -> int:
         return (word - self.low & self.mask) + self.low
@@ -122,16 +133,17 @@ class _Float(Scalar[T]):
         texts = (float(f"{value:.{digits}g}") for digits in (6, 7, 8, 9))
         return repr(next((near for near in texts if abs(near) < 3.4028e38 and self._codec.pack(near) == data), value)) + "f"
 
-    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+    def parse(self, value: Plain) -> bytes:
         text = str(value)
         try:
             if text.startswith(self._raw):
-                data = int(text.removeprefix(self._raw), 16).to_bytes(self.size, "little")
-            else:
-                data = self._codec.pack(float(text if text.endswith("inf") else text.removesuffix(self._suffix)))
+                return int(text.removeprefix(self._raw), 16).to_bytes(self.size, "little")
+            return self._codec.pack(float(text if text.endswith("inf") else text.removesuffix(self._suffix)))
         except (ValueError, OverflowError):
             raise self.misfit(value) from None
-        block.data[offset : offset + self.size] = data
+
+    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+        block.data[offset : offset + self.size] = self.parse(value)
 
 
 class Ieee(_Float[float]):
@@ -166,3 +178,18 @@ s8, s16, s32, s64 = (Int(size, True) for size in (1, 2, 4, 8))
 f32 = Ieee("f32", 4, (0x7F7FFFFF, 0, 1, 0x00800000, 0x3F800000, 0x7F800000, 0x7FC00000))
 f64 = Ieee("f64", 8, ((0x7FF << 52) - 1, 0, 1, 1 << 52, 0x3FF << 52, 0x7FF << 52, 0xFFF << 51))
 ee32 = Ee("ee32", 4, (0x7FFFFFFF, 0, 1, 0x00800000, 0x3F800000, 0x7F7FFFFF, 0x7F800000))
+
+
+def float_bits(value: Plain) -> tuple[int, int] | None:
+    """The pattern and the size in bytes of a plain value that is a float."""
+    if not isinstance(value, str) or not re.fullmatch(r"f(32|64):[0-9a-f]+|-?\d[\d.e+-]*f?", value):
+        return None
+    type = f32 if value.startswith("f32") or (value.endswith("f") and not value.startswith("f64")) else f64
+    return int.from_bytes(type.parse(value), "little"), type.size
+
+
+def as_number(value: Plain) -> float | None:
+    pattern = float_bits(value)
+    if pattern is None:
+        return value if isinstance(value, int) else None
+    return (f32 if pattern[1] == 4 else f64).from_word(pattern[0])

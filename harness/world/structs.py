@@ -95,6 +95,10 @@ class Struct(metaclass=_Slotted):
     def aim(self, pick: Pick) -> None:
         """Override this to adjust a freshly generated struct, such as to put a field on a boundary."""
 
+    def randomize(self, pick: Pick) -> None:
+        """For `aim`: generate this struct, which was left ZERO."""
+        self._layout.cached_filler(None)(self._block, self._offset, pick)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} at {self._block.address + self._offset:#x}>"
 

@@ -52,6 +52,13 @@ class Type(ABC, Generic[T]):
     def set(self, block: Block, offset: int, value: Any) -> None:
         """Raises DoesNotFit rather than wrap or convert."""
 
+    def get_many(self, block: Block, offset: int, count: int) -> list[T]:
+        return [self.get(block, offset + n * self.size) for n in range(count)]
+
+    def set_many(self, block: Block, offset: int, values: Sequence[Any]) -> None:
+        for n, value in enumerate(values):
+            self.set(block, offset + n * self.size, value)
+
     @abstractmethod
     def _default(self) -> Fill: ...
 

@@ -49,7 +49,8 @@ class lists:
 
     each: object = None
     least: int = 0
-    most: int | None = None
+    most: int | Draw | None = None
+    """For `up_to` it may be a range itself, to make long lists rare."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ The guest's flags are the host's own, so nothing here may change them.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from unicorn import arm_const
@@ -64,6 +64,11 @@ class ArmHost(Translator["Gba"]):
         self.emit(0)
         yield
         self.code[index] = condition << 28 | 0x0A000000 | (len(self.code) - index - 2) & 0xFFFFFF
+
+    def skipped_unless(self, switch: int) -> AbstractContextManager[None]:
+        self.from_state(SPARE, switch)
+        self.emit(data(arm.ADD, arm.PC, arm.PC, shifted(SPARE, arm.LSL, 2)), arm.UNDEFINED)  # 1 passes the branch
+        return self.skipped_if(arm.ALWAYS)
 
     def jump(self, address: int) -> None:
         self.constant(VALUE, address)

@@ -116,7 +116,7 @@ class Gba(ShadowMachine):
         regions = self.platform.region(fold(source), length), self.platform.region(fold(target), length)
         plain = all(region and region.direct == "rw" for region in regions) and not self._watches
         apart = abs(fold(source) - fold(target)) >= length
-        if plain and apart and source_step >= 0 and target_step > 0 and self.setup.trace != "all":
+        if plain and apart and source_step >= 0 and target_step > 0 and not self.tracer.access:
             data = self.memory.read(source, length) if source_step else self.memory.read(source, size) * count
             self.memory.write(target, data)
             return

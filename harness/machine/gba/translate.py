@@ -18,6 +18,7 @@ from .host import ADDRESS, BASE, CURSOR, SECOND, SPARE, THIRD, VALUE, ArmHost
 from .thumb import Instruction
 
 _TESTS = (arm.TST, arm.TEQ, arm.CMP, arm.CMN)
+_MOVE_FROM_LR = 0x01A0000E
 _WITH_CARRY = (arm.ADC, arm.SBC, arm.RSC)
 
 
@@ -27,6 +28,8 @@ class ArmTranslator(ArmHost):
     previous = 0
     """The word of the instruction before, within the block."""
     carry_is_junk = False
+    link_is_computed = False
+    """Whether the block has worked lr out, as a switch helper does. A jump to it is then no return."""
     jumped = False
 
     @property
@@ -46,8 +49,8 @@ class ArmTranslator(ArmHost):
         uses_carry = kind is Class.DATA and word >> 21 & 15 in _WITH_CARRY
         if self.carry_is_junk and (uses_carry or condition in arm.CARRY_CONDITIONS):
             self.refuse("uses the carry flag that a multiply left, which is not modelled")
-        if self.machine.setup.trace and (condition < arm.ALWAYS or uses_carry):
-            self.python(self._report_comparison)
+        if condition < arm.ALWAYS or uses_carry:
+            self.when_tracing(shadow.TRACE_COMPARES, self._report_comparison)
         if condition >= arm.ALWAYS:
             translate(self, word)
         else:
@@ -63,7 +66,7 @@ class ArmTranslator(ArmHost):
 
     def _report_comparison(self) -> None:
         words = self.machine.words
-        self.machine.on_compare(s32(words[shadow.LEFT // 4]), s32(words[shadow.RIGHT // 4]))
+        self.machine.compared(s32(words[shadow.LEFT // 4]), s32(words[shadow.RIGHT // 4]))
 
     # Registers and jumps.
 
@@ -122,7 +125,7 @@ class ArmTranslator(ArmHost):
             data(arm.AND, SECOND, SECOND, immediate(2)),
             data(arm.BIC, VALUE, VALUE, SECOND),
         )
-        self.go(computed=not (number in (LR, PC) or popped or literal))
+        self.go(computed=self.link_is_computed if number == LR else not (number == PC or popped or literal))
 
     # Arithmetic.
 
@@ -139,7 +142,7 @@ class ArmTranslator(ArmHost):
         first = 0 if operation in (arm.MOV, arm.MVN) else ADDRESS
         if first:
             self.read(first, rn, late=by_register)
-        if flags and self.machine.setup.trace:
+        if flags and self.machine.setup.traceable:
             self._keep_comparison(operation, first, operand)
         self.emit(data(operation, VALUE, first, operand, flags))
         if flags and operation not in (arm.AND, arm.EOR, arm.TST, arm.TEQ, arm.ORR, arm.BIC):
@@ -150,7 +153,8 @@ class ArmTranslator(ArmHost):
         elif flags and rd == PC:
             self.return_from_exception()
         else:
-            self.write(rd, VALUE, computed=word & 0x0FFFFFFF != 0x01A0F00E)  # mov pc, lr is a return
+            self.write(rd, VALUE, computed=self.link_is_computed or word & 0x0FFF0FFF != _MOVE_FROM_LR)
+            self.link_is_computed |= rd == LR
 
     def _keep_comparison(self, operation: int, first: int, operand: int) -> None:
         """Note the two values whose relation the flags are about to hold."""

@@ -7,7 +7,7 @@ jump's target while its delay slot runs.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 from unicorn import mips_const
@@ -54,6 +54,10 @@ class MipsHost(Translator["Ps2"]):
         self.emit(f"{branch}, next; next:")
         yield
         self.code[index] = self.code[index] & ~0xFFFF | len(self.code) - index - 1
+
+    def skipped_unless(self, switch: int) -> AbstractContextManager[None]:
+        self.emit(f"lw k0, {switch}(state)")
+        return self.skipped_if("beq k0, zero")
 
     def jump(self, address: int) -> None:
         self.emit(f"li s0, {address}")

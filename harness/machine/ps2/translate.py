@@ -102,8 +102,8 @@ class EeTranslator(MipsHost):
 
     def report_comparison(self, op: Instruction) -> None:
         machine = self.machine
-        if machine.setup.trace and compared(machine.cpu, op):
-            self.python(lambda: machine.on_compare(*compared(machine.cpu, op) or (0, 0)))
+        if compared(machine.cpu, op):
+            self.when_tracing(shadow.TRACE_COMPARES, lambda: machine.compared(*compared(machine.cpu, op) or (0, 0)))
 
     def link(self, number: int) -> None:
         self.emit(f"li v0, {s32(self.site + 8)}")

@@ -1,0 +1,1 @@
+"""Golden Sun (GBA, USA)."""

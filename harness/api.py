@@ -1,0 +1,20 @@
+"""The public names of `harness`."""
+
+from .definition import Case, Frames, Ignore, Library, Routine, Unreached, case
+from .game import Address, Game
+from .hooks import Allocator, Call, Free, InlinedRng, Rng
+from .image.cartridge import Cartridge
+from .image.executable import Executable
+from .image.ps2 import Disc, Overlay
+from .machine.convention import AAPCS, METROWERKS, Convention
+from .params import data, inout, out, ref, text, unused
+from .sides.observation import Event
+from .world.arrays import array, chars, flags, up_to
+from .world.pick import Pick
+from .world.pointers import Foreign, ptr
+from .world.scalars import bits, ee32, f32, f64, s8, s16, s32, s64, u8, u16, u32, u64
+from .world.structs import Struct, at, given, packed
+from .world.values import NOISE, ZERO, chance, floats, ints, lists, maybe, one_of, same_as, set_bits
+from .world.world import World
+
+__all__ = ['AAPCS', 'Address', 'Allocator', 'Call', 'Cartridge', 'Case', 'Convention', 'Disc', 'Event', 'Executable', 'Foreign', 'Frames', 'Free', 'Game', 'Ignore', 'InlinedRng', 'Library', 'METROWERKS', 'NOISE', 'Overlay', 'Pick', 'Rng', 'Routine', 'Struct', 'Unreached', 'World', 'ZERO', 'array', 'at', 'bits', 'case', 'chance', 'chars', 'data', 'ee32', 'f32', 'f64', 'flags', 'floats', 'given', 'inout', 'ints', 'lists', 'maybe', 'one_of', 'out', 'packed', 'ptr', 'ref', 's16', 's32', 's64', 's8', 'same_as', 'set_bits', 'text', 'u16', 'u32', 'u64', 'u8', 'unused', 'up_to']

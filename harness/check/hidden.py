@@ -1,0 +1,117 @@
+"""What the original reads beside its world: junk that it depends on, and the image's own data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from ..errors import Halt
+from ..junk import Junk, Place
+from ..machine.base import Tracer
+from ..sides.original import result_of
+from ..world.plain import Names
+from ..world.space import Space
+from .rig import LiveRig, Source
+
+_MOST_STEPS = 400_000
+
+
+def _trail(rig: LiveRig, world: Space) -> tuple[list[tuple[int, ...]], dict[int, int]]:
+    """What a run did, step by step, and for each byte that it read before writing, the instruction."""
+    machine = rig.traceable.machine
+    trail: list[tuple[int, ...]] = []
+    readers: dict[int, int] = {}
+    written: set[int] = set()
+
+    def step() -> None:
+        if len(trail) > _MOST_STEPS:
+            raise Halt("has been followed far enough")
+        trail.append((machine.site,))
+
+    def access(address: int, size: int, value: int, store: bool) -> None:
+        kept = store and address not in machine.setup.stack
+        trail.append((trail[-1][0] if trail else machine.site, address, value if kept else 0))
+        for byte in range(address, address + size):
+            if store:
+                written.add(byte)
+            elif byte not in written:
+                readers.setdefault(byte, trail[-1][0])
+
+    stop = rig.traced(world, Tracer(step=step, access=access)).stop
+    if stop:
+        trail.append((stop.address or 0, hash(stop.cause)))
+    return trail, readers
+
+
+def locate(rig: LiveRig, world: Space, junk: Junk, show_code: bool) -> str:
+    """Say which undeclared place makes the original behave otherwise amid `junk`, by halving the suspects."""
+    machine, usual = rig.original.machine, rig.original.observe(world)
+
+    def varied(places: Iterable[Place]) -> Space:
+        return world.with_junk(Junk(world.junk.fill, junk, frozenset(places)))
+
+    def matter(places: list[Place]) -> bool:
+        return not rig.comparer.behaves_alike(usual, rig.original.observe(varied(places)))
+
+    trail, readers = _trail(rig, world)
+    readers = _trail(rig, world.with_junk(junk))[1] | readers
+    suspects: list[Place] = [*machine.REGISTERS, *(result_of(hook.label) for hook in rig.case.hooks), *sorted(readers)]
+    if not matter(suspects):
+        return "depends on something that the world does not declare"
+    needed: list[Place] = []  # some junk shows only when several places change together
+    while not (needed and matter(needed)):
+        low, high = 0, len(suspects)
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if matter(needed + suspects[:middle]) else (middle, high)
+        needed.append(suspects[low])
+        suspects = suspects[:low]
+    place = needed[-1]
+    if isinstance(place, int):
+        what, verb, site = _name_byte(rig, world, place), "read", readers[place]
+    else:
+        other = _trail(rig, varied(needed))[0]
+        parting = next((n for n, pair in enumerate(zip(trail, other, strict=False)) if pair[0] != pair[1]), len(trail))
+        same_instruction = parting < min(len(trail), len(other)) and len(trail[parting]) + len(other[parting]) > 2
+        site = trail[parting if same_instruction else parting - 1][0]
+        what, verb = place if " " in place else f"the register {place}", "which first matters"
+    code = f" ({machine.disassemble(site)[0]})" if show_code and machine.memory.in_image(site & ~1) else ""
+    return f"depends on {what}, {verb} at {rig.program.where(site)}{code}. The world does not declare it"
+
+
+def _name_byte(rig: LiveRig, world: Space, address: int) -> str:
+    if address in rig.original.machine.setup.stack:
+        return f"an unset stack slot at {address:#010x}"
+    field, symbol = Names(rig.plan, world).field(address), rig.program.routine(address)
+    if field or address in rig.plan.arena:
+        return f"the byte {field}" if field else f"a byte at {address:#010x}, beside the world's objects or newly allocated"
+    return f"the byte at {address:#010x}" + (f" ({rig.program.where(address)})" if symbol else "")
+
+
+def image_reads(rig: LiveRig, sources: Iterable[Source]) -> list[str]:
+    """The initialised data that these worlds make the original read, but for its routines' own literals."""
+    machine, program, image = rig.traceable.machine, rig.program, rig.program.image
+    read: set[tuple[int, int, int]] = set()
+    found: set[int] = set()
+
+    def access(address: int, size: int, value: int, store: bool) -> None:
+        if not store:
+            read.add((machine.site, address, size))
+
+    for source in sources:
+        world = rig.world(source)
+        read.clear()
+        rig.traced(world, Tracer(access=access, image_only=True))
+        for site, address, size in read:
+            block = world.find(address)
+            declared = block is not None and address < block.address + len(block.data)
+            if address not in found and not declared and image.read(address, 1):
+                routine = program.routine(site)
+                literal = program.routine(address) == routine if routine and routine.size else 0 < address - site < 0x1000
+                found.update(range(address, address + size) if not literal else ())
+    spans = [[address, address] for address in sorted(found)[:1]]
+    for before, address in pairwise(sorted(found)):
+        if address - before > 64 or program.routine(address) != program.routine(before):
+            spans.append([address, address])
+        spans[-1][1] = address
+    return [f"{program.where(first)} ({last - first + 1} bytes)" for first, last in spans[:100]]

@@ -1,0 +1,241 @@
+"""A case set up against one original, ready to try worlds."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..definition import Case, Ignore
+from ..errors import InputError
+from ..game import Program
+from ..junk import NOISE, ONES, ZEROS, Junk
+from ..machine.base import Tracer
+from ..numbers import float_model
+from ..project import explain_error
+from ..result import Against, Verdict
+from ..sides.observation import Observation, Stop
+from ..sides.original import OriginalSide
+from ..sides.ports import PortMaker
+from ..sides.python import PythonSide
+from ..sides.recording import Recording
+from ..world.pick import Pick, Tape
+from ..world.plain import from_plain
+from ..world.saved import SavedWorld
+from ..world.space import Space
+from ..world.world import Plan
+from .compare import Comparer, Divergence, Signature
+
+SAMPLE = 64
+"""One world in so many gets the checks that need further runs, beside each that reaches a new edge."""
+HIDDEN, UNSTEADY = "hidden input", "two answers"
+
+
+class Source(NamedTuple):
+    """Which world: by seed, by the choices that generate it, by file, or by row of a recording."""
+
+    seed: int | None = None
+    choices: tuple[int, ...] | None = None
+    file: Path | None = None
+    row: int | None = None
+
+    @property
+    def label(self) -> str:
+        if self.row is not None:
+            return f"row {self.row}" + f" (seed {self.seed})" * (self.seed is not None)
+        return f"seed {self.seed}" if self.seed is not None else self.file.name if self.file else "a searched world"
+
+
+@dataclass
+class Trial:
+    verdict: Verdict
+    original: Observation
+    port: Observation | None = None
+    signature: Signature = ()
+    divergence: Divergence | None = None
+    junk: Junk | None = None
+    """The junk amid which the failure shows, if not the usual."""
+
+    @property
+    def stop(self) -> Stop | None:
+        return self.original.stop or (self.port.stop if self.port else None)
+
+
+class Rig(ABC):
+    def __init__(self, case: Case, plan: Plan[Any], made_from: str, make_port: PortMaker) -> None:
+        self.case, self.plan = case, plan
+        self.ignores = [each for each in case.exempt if isinstance(each, Ignore) and each.against in (None, made_from)]
+        self.comparer = Comparer(self.ignores)
+        self.port = make_port(case, plan)
+        self.port_name = ""
+        self.arguments: list[str] = []
+        """What a command needs to set this rig up again."""
+
+    @property
+    @abstractmethod
+    def against(self) -> Against: ...
+
+    @property
+    @abstractmethod
+    def origin(self) -> str: ...
+
+    @abstractmethod
+    def source(self, number: int) -> Source: ...
+
+    @abstractmethod
+    def world(self, source: Source) -> Space: ...
+
+    @abstractmethod
+    def observe(self, source: Source, world: Space) -> Observation: ...
+
+    @contextmanager
+    def case_code(self) -> Iterator[None]:
+        """A fault in a case's own code is the user's to mend, not a verdict."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"in the case {self.case.name}, {explain_error(error)}") from error
+
+    def excluded_by(self, world: Space) -> str | None:
+        return next((name for name, holds in self.case.assume.items() if not holds(self.plan.cls(world.copy()))), None)
+
+    def compare(self, world: Space, original: Observation) -> Trial:
+        if stop := original.stop:
+            return Trial("inconclusive", original, None, ("halt", re.sub(r"0x\w+|\d+", "", stop.cause), stop.site))
+        port = self.port.observe(world)
+        divergence = self.comparer.first_divergence(original, port)
+        if divergence is None:
+            return Trial("equal", original, port)
+        return Trial("mismatch", original, port, divergence.signature, divergence)
+
+    def trial(self, world: Space, original: Observation, thorough: bool) -> Trial:
+        trial = self.compare(world, original)
+        if trial.verdict == "equal" and thorough:
+            trial = self.compare(world, original)
+            trial.signature = trial.signature and (UNSTEADY,)
+        return trial
+
+
+class LiveRig(Rig):
+    def __init__(self, case: Case, program: Program, make_port: PortMaker = PythonSide) -> None:
+        self.program = program
+        plan = Plan(case.world, program.address, case.game.arena or case.game.platform.arena)
+        super().__init__(case, plan, self.against, make_port)
+        self.original = OriginalSide(case, program, plan)
+
+    @property
+    def against(self) -> Against:
+        return "stand-in" if self.program.stand_in else "original"
+
+    @property
+    def origin(self) -> str:
+        return self.program.image.origin
+
+    @cached_property
+    def traceable(self) -> OriginalSide:
+        return OriginalSide(self.case, self.program, self.plan, traceable=True)
+
+    def traced(self, world: Space, tracer: Tracer) -> Observation:
+        self.traceable.machine.trace(tracer)
+        return self.traceable.observe(world)
+
+    def source(self, number: int) -> Source:
+        return Source(seed=number)
+
+    def generate(self, pick: Pick) -> Space:
+        with float_model(self.case.floats):
+            return self.plan.generate(pick)
+
+    def tape(self, source: Source) -> Tape | None:
+        """The choices behind a world, if it was generated."""
+        if source.seed is None and source.choices is None:
+            return None
+        tape = Tape(source.seed or 0, source.choices or ())
+        self.generate(tape)
+        return tape
+
+    def world(self, source: Source) -> Space:
+        if source.choices is not None:
+            return self.generate(Tape(0, source.choices))
+        if source.file is None:
+            return self.generate(Pick(source.seed or 0))
+        saved = SavedWorld.read(source.file)
+        try:
+            return from_plain(self.plan, saved.values)
+        except InputError as error:
+            whose = f" (it was saved for {saved.case})" * (saved.case != self.case.name)
+            raise InputError(f"{source.file}: {error}{whose}") from None
+
+    def observe(self, source: Source, world: Space) -> Observation:
+        return self.original.observe(world)
+
+    def trial(self, world: Space, original: Observation, thorough: bool) -> Trial:
+        """A failure is always checked too: if the original leans on junk, the port is not to blame."""
+        trial = self.compare(world, original)
+        if (trial.verdict == "equal" and not thorough) or (trial.stop and trial.stop.slow):
+            return trial
+        varied = [(junk, other := world.with_junk(junk), self.original.observe(other)) for junk in (ZEROS, ONES, NOISE)]
+        for junk, _, observation in varied:
+            if not self.comparer.behaves_alike(original, observation):
+                return Trial("inconclusive", original, None, (HIDDEN, *trial.signature[1:]), junk=junk)
+        if trial.verdict != "equal":
+            return trial
+        for junk, other, observation in varied[:2]:
+            again = self.compare(other, observation)
+            if again.verdict != "equal":
+                assert trial.port and again.port
+                again.junk = junk
+                again.signature = again.signature if self.comparer.behaves_alike(trial.port, again.port) else (UNSTEADY,)
+                return again
+        return trial
+
+
+class ReplayRig(Rig):
+    def __init__(self, case: Case, recording: Recording, make_port: PortMaker = PythonSide) -> None:
+        self.recording, header = recording, recording.header
+        if header["case"] != case.name:
+            raise InputError(f"{recording.path} is a recording of {header['case']}, not of {case.name}")
+
+        def address(symbol: str) -> int:
+            if symbol in case.game.addresses:
+                return case.game.addresses[symbol].address
+            if symbol not in header["addresses"]:
+                raise InputError(f"{recording.path} was made before the case used {symbol}: record it again")
+            return int(header["addresses"][symbol])
+
+        plan = Plan(case.world, address, case.game.arena or case.game.platform.arena)
+        super().__init__(case, plan, header["against"], make_port)
+        self._row = recording[0] if len(recording) else None, 0
+
+    @property
+    def against(self) -> Against:
+        return "recording"
+
+    @property
+    def origin(self) -> str:
+        return f"recorded from {self.recording.header['origin']}"
+
+    def _recorded(self, row: int) -> Any:
+        if self._row[1] != row or self._row[0] is None:
+            self._row = self.recording[row], row
+        return self._row[0]
+
+    def source(self, number: int) -> Source:
+        return Source(seed=self._recorded(number).seed, row=number)
+
+    def world(self, source: Source) -> Space:
+        try:
+            return from_plain(self.plan, self._recorded(source.row or 0).world)
+        except InputError as error:
+            raise InputError(f"{self.recording.path} does not fit the case as it is now: {error}") from None
+
+    def observe(self, source: Source, world: Space) -> Observation:
+        observation: Observation = self._recorded(source.row or 0)
+        return observation

@@ -1,0 +1,268 @@
+"""The search for rare worlds: those that reach a missing direction, or sit on a comparison's boundary.
+
+It edits a world's choices, never its bytes, so whatever it finds is a world that the case could have
+generated. It is deterministic: its budget is counted in work, not in time.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import gcd
+
+from ..machine.base import TAKEN, Tracer
+from ..numbers import s32
+from ..world.pick import Choice, Pick, Tape
+from ..world.plain import to_plain
+from .coverage import Coverage
+from .rig import SAMPLE, LiveRig, Source
+from .tally import Trier
+
+BOUNDARY_BUDGET = 1_200_000
+MISSING_BUDGET = 12_000_000
+"""Units of work, each about a microsecond."""
+_BOUNDARIES = (0, 1, -1)
+_OCCURRENCES = 16
+_NUDGES = 160
+_TRIES_AT_A_BOUNDARY = 8
+
+
+class _Done(Exception):
+    pass
+
+
+@dataclass
+class Probe:
+    choices: list[Choice]
+    compared: dict[int, list[tuple[int, int]]]
+    """The first few pairs of values that each site compared."""
+
+    def gap(self, site: int, occurrence: int) -> int | None:
+        pairs = self.compared.get(site, ())
+        return _gap(*pairs[occurrence]) if occurrence < len(pairs) else None
+
+    def changing(self, index: int, value: int) -> list[int]:
+        values = [choice.value for choice in self.choices]
+        values[index] = value
+        return values
+
+
+def _gap(a: int, b: int) -> int:
+    return s32(a - b) if a == s32(a) and b == s32(b) else a - b
+
+
+class Search:
+    def __init__(self, rig: LiveRig, trier: Trier, coverage: Coverage) -> None:
+        self._rig, self._trier, self._coverage = rig, trier, coverage
+        self._machine = rig.traceable.machine
+        self._pick = Pick(0)
+        self._work = 0
+        self._missing = coverage.missing()
+        self._corpus: list[Probe] = []
+        self._met: set[tuple[int, int]] = set()
+        self._tries: Counter[tuple[int, int]] = Counter()
+        self._constants: dict[int, None] = {}
+        self._influences: dict[int, list[tuple[Probe, Probe]]] = {}
+        self.found: list[Source] = []
+        """The worlds that reached new edges."""
+
+    def run(self) -> None:
+        """Stops at the first failure, which the tally then holds."""
+        try:
+            for source in self._bases():
+                if (tape := self._rig.tape(source)) and (probe := self._probe([c.value for c in tape.choices])):
+                    self._corpus.append(probe)
+                    self._explore(probe)
+            explored = len(self._corpus) - len(self.found)
+            while self._missing and self._corpus:
+                for probe in self._corpus[explored:]:
+                    self._explore(probe)
+                explored = len(self._corpus)
+                self._mutate()
+            for probe in self._corpus[explored:]:
+                self._explore(probe)
+        except _Done:
+            pass
+
+    def _bases(self) -> list[Source]:
+        """Worlds that stand at a missing direction come first, then the latest to have found anything."""
+        edges, sites = self._coverage.edges, {site for site, _ in self._missing}
+        nearest = [source for (site, _), source in edges.items() if site in sites]
+        return list(dict.fromkeys([*nearest, *reversed(edges.values()), Source(seed=0)]))
+
+    def _probe(self, values: Sequence[int]) -> Probe | None:
+        """Run one world on both sides, and keep what the original compared."""
+        rig, trier, machine = self._rig, self._trier, self._machine
+        if self._work > (MISSING_BUDGET if self._missing else BOUNDARY_BUDGET) or trier.tally.groups:
+            raise _Done
+        tape = Tape(trier.tally.searched, values)
+        world, probe = rig.generate(tape), Probe(tape.choices, {})
+        self._work += 200 + 2 * len(tape.choices) + (world.free - world.arena.start) // 1000
+        if rig.excluded_by(world):
+            return None
+        compares, met = 0, len(self._met)
+
+        def compare(a: int, b: int) -> None:
+            nonlocal compares
+            compares += 1
+            pairs = probe.compared.setdefault(machine.site, [])
+            if len(pairs) < _OCCURRENCES:
+                pairs.append((a, b))
+            if -2 < a - b < 2:
+                self._met.add((machine.site, a - b))
+
+        original = rig.traced(world, Tracer(compare=compare))
+        self._work += machine.spent // 10 + 3 * compares + 60 * len(original)
+        source = Source(choices=tuple(choice.value for choice in tape.choices))
+        trier.tally.searched += 1
+        is_new = trier.note_edges(machine, original.reached, source)
+        trier.judge(source, world, original, thorough=is_new or trier.tally.searched % SAMPLE == 0)
+        if trier.tally.kept and not is_new and met == len(self._met):
+            trier.tally.kept.pop()  # a step on the way, with nothing of its own to show
+        if is_new and not trier.tally.groups:
+            before, self._missing = self._missing, self._coverage.missing()
+            if before != self._missing:
+                self._corpus.append(probe)
+                self.found.append(source)
+        return probe
+
+    # Steering one comparison.
+
+    def _goals(self, base: Probe) -> list[tuple[int, int]]:
+        """Each a site, and a difference between its two values that no world has had."""
+        goals = [(site, gap) for site in base.compared if not self._coverage.library(site) for gap in _BOUNDARIES]
+        for jump in {site for site, way in self._missing if way > TAKEN}:
+            for check, count in self._coverage.tables.found[jump].checks.items():
+                goals += [(site, -n) for site in base.compared if 0 <= site - check <= 4 for n in range(2, count + 1)]
+        stuck = [site for site, _ in self._missing]
+
+        def urgent(site: int) -> bool:
+            return any(0 <= branch - site <= 16 for branch in stuck)
+
+        open_goals = [g for g in goals if g not in self._met and self._tries[g] < _TRIES_AT_A_BOUNDARY * (1 + 3 * urgent(g[0]))]
+        return sorted(open_goals, key=lambda goal: not urgent(goal[0]))
+
+    def _explore(self, base: Probe) -> None:
+        """Learn which choices move which comparisons, and steer each towards its goals."""
+        goals = self._goals(base)
+        for site in dict.fromkeys(site for site, _ in goals):
+            self._constants |= dict.fromkeys(value for pair in base.compared[site][:2] for value in pair)
+        for index in self._suspects(base, {site for site, _ in goals}) if goals else ():
+            for value in self._nudges(base.choices[index]):
+                nudged = self._probe(base.changing(index, value))
+                if nudged is not None and nudged.compared != base.compared:
+                    self._steer_all(base, nudged, index, goals)
+                    break
+
+    def _suspects(self, base: Probe, sites: set[int]) -> list[int]:
+        """Choices whose very value was compared come first. A large world has only a sample of the rest."""
+        operands = {value for site in sites for pair in base.compared[site] for value in pair} - {0, 1}
+        indices = [n for n, choice in enumerate(base.choices) if choice.low < choice.high]
+        order = {n: self._pick.uniform(0, 1 << 30) for n in indices}
+        return sorted(indices, key=lambda n: (base.choices[n].value not in operands, order[n]))[:_NUDGES]
+
+    def _nudges(self, choice: Choice) -> Iterator[int]:
+        low, high, value = choice
+        yield value + 1 if value < high else value - 1
+        if high - low > 1:
+            yield self._pick.uniform(low, high)
+
+    def _steer_all(self, base: Probe, nudged: Probe, index: int, goals: list[tuple[int, int]]) -> None:
+        for site in base.compared:
+            if base.compared[site][:1] != nudged.compared.get(site, base.compared[site])[:1]:
+                self._influences.setdefault(site, []).append((base, nudged))
+        for goal in goals:
+            site, want = goal
+            gaps = [(base.gap(site, n), nudged.gap(site, n), n) for n in range(len(base.compared[site]))]
+            moved = [(abs(a - want), n) for a, b, n in gaps if a is not None and b is not None and a != b]
+            if moved and goal in self._goals(base):
+                self._tries[goal] += 1
+                if self._steer(base, nudged, index, site, min(moved)[1], want):
+                    self._met.add(goal)
+
+    def _steer(self, base: Probe, nudged: Probe, index: int, site: int, occurrence: int, want: int) -> bool:
+        """Look for the value of one choice at which a comparison's two sides differ by `want`."""
+        low, high, start = base.choices[index]
+        errors: dict[int, int | None] = {}
+
+        def note(value: int, probe: Probe | None) -> None:
+            gap = probe.gap(site, occurrence) if probe else None
+            errors[value] = None if gap is None else gap - want
+
+        def attempt(value: int) -> bool:
+            if low <= value <= high and value not in errors:
+                note(value, self._probe(base.changing(index, value)))
+            return errors.get(value) == 0
+
+        other = nudged.choices[index].value
+        note(start, base)
+        note(other, nudged)
+        error, other_error = errors[start] or 0, errors[other] or 0
+        if any(map(attempt, _exact_guesses(base.choices[index], other, error, other_error, base.compared[site][occurrence], want))):
+            return True
+        for step in range(48):
+            guess = _next_guess({x: e for x, e in errors.items() if e is not None}, step)
+            if guess is None or max(low, min(high, guess)) in errors:
+                return False
+            if attempt(max(low, min(high, guess))):
+                return True
+        return False
+
+    # Blind mutation, for what no single comparison leads to.
+
+    def _mutate(self) -> None:
+        pick, sites = self._pick, {site for site, _ in self._missing}
+        near = [probe for probe in self._corpus if not sites.isdisjoint(probe.compared)]
+        constants = list(self._constants) or [0]
+        for attempt in range(200):
+            base = pick.choice(near if near and pick.chance(0.8) else self._corpus)
+            values = [choice.value for choice in base.choices]
+            for _ in range(pick.choice((1, 1, 2, 4, 8)) if values else 0):
+                index = pick.uniform(0, len(values) - 1)
+                low, high, _ = base.choices[index]
+                constant = pick.choice(constants) + pick.uniform(-1, 1)
+                values[index] = constant if pick.chance(0.4) and low <= constant <= high else pick.integer(low, high)
+            probe = self._probe(values[: pick.uniform(0, len(values))] if pick.chance(0.2) else values)
+            if probe and attempt == 0 and not sites.isdisjoint(probe.compared):
+                self._explore(probe)  # the same goals may be within reach from elsewhere
+
+    def tested_fields(self) -> dict[int, list[str]]:
+        """For each branch with a missing direction, the fields that were seen to move its comparison."""
+        tests: dict[int, list[str]] = {}
+        for branch in {site for site, _ in self._missing}:
+            nearest = max((site for site in self._influences if 0 <= branch - site <= 8), default=None)
+            fields: dict[str, None] = {}
+            for pair in self._influences[nearest][:8] if nearest else ():
+                a, b = (to_plain(self._rig.plan, self._rig.generate(Tape(0, [c.value for c in p.choices]))) for p in pair)
+                changed = [path for path in a | b if a.get(path) != b.get(path)]
+                fields |= dict.fromkeys(changed if len(changed) == 1 else ())
+            tests[branch] = list(fields)[:4]
+        return tests
+
+
+def _exact_guesses(choice: Choice, other: int, error: int, other_error: int, pair: tuple[int, int], want: int) -> Iterator[int]:
+    """Values that are right if the comparison is linear in the choice, even with wrapping, or an exclusive or."""
+    low, _, start = choice
+    slope, leftover = divmod(other_error - error, other - start)
+    if slope and not leftover:
+        if error % slope == 0:
+            yield start - error // slope
+        for bits in (32, 16, 8):
+            common = gcd(slope, 1 << bits)
+            period = (1 << bits) // common
+            if error % common == 0 and period > 1:
+                value = start - error // common * pow(slope // common, -1, period)
+                yield low + (value - low) % period
+    yield start ^ pair[0] ^ pair[1] + want
+
+
+def _next_guess(errors: dict[int, int], step: int) -> int | None:
+    """Between two values whose errors have opposite signs, if there are any; else along the best two."""
+    points = sorted(errors.items())
+    for (x, e), (y, f) in zip(points, points[1:], strict=False):
+        if (e < 0) != (f < 0) and y - x > 1:
+            return (x + y) // 2 if step % 2 else max(x + 1, min(y - 1, x - e * (y - x) // (f - e)))
+    (x, e), *rest = sorted(points, key=lambda point: abs(point[1]))
+    y, f = next((point for point in rest if point[1] != e), (x, e))
+    return x - e * (y - x) // (f - e) if f != e and step < 6 else None

@@ -1,0 +1,140 @@
+"""Making a failing world small: fewer objects, fewer frames, plainer numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+from ..world.pick import Choice, Tape
+from .compare import Signature
+from .rig import LiveRig, Source
+
+BUDGET = 3_000_000
+"""Units of work, as the search counts them, for each of the two stages."""
+
+
+class _Spent(BaseException):
+    """Not an Exception, so that Hypothesis lets it pass."""
+
+
+class _Drawn(Tape):
+    """Takes each choice from a function."""
+
+    def __init__(self, draw: Callable[[int, int], int]) -> None:
+        super().__init__(0)
+        self._draw = draw
+
+    def _take(self, low: int, high: int, fresh: int) -> int:
+        self.choices.append(Choice(low, high, self._draw(low, high)))
+        return self.choices[-1].value
+
+
+def _simplest(choice: Choice) -> int:
+    return max(choice.low, min(choice.high, 0))
+
+
+def _size(tape: Tape) -> tuple[int, list[int]]:
+    return len(tape.choices), [abs(choice.value - _simplest(choice)) for choice in tape.choices]
+
+
+class _Shrinker:
+    def __init__(self, rig: LiveRig, tape: Tape, signature: Signature) -> None:
+        self._rig, self._signature, self.best = rig, signature, tape
+        self.work = 0
+
+    @property
+    def values(self) -> list[int]:
+        return [choice.value for choice in self.best.choices]
+
+    def fails(self, tape: Tape, cost_of_a_choice: int) -> bool:
+        if self.work > BUDGET:
+            raise _Spent
+        rig = self._rig
+        world = rig.generate(tape)
+        self.work += 300 + cost_of_a_choice * len(tape.choices) + (world.free - world.arena.start) // 1000
+        if rig.excluded_by(world):
+            return False
+        trial = rig.compare(world, rig.original.observe(world))
+        self.work += rig.original.machine.spent // 10 + 100 * len(trial.original)
+        if trial.stop and trial.stop.slow:
+            self.work += BUDGET // 2
+        if trial.signature == self._signature and _size(tape) < _size(self.best):
+            self.best = tape
+        return trial.signature == self._signature
+
+    def improves(self, values: Sequence[int]) -> bool:
+        before, given = self.best, iter(values)
+        self.fails(_Drawn(lambda low, high: max(low, min(high, next(given, 0)))), 2)
+        return self.best is not before
+
+    def drop_elements(self) -> None:
+        """Take runs of elements out of each list, long runs first."""
+        number = 0
+        while number < len(self.best.repeats):
+            run = len(self.best.repeats[number][1]) - 1
+            while run:
+                end = len(self.best.repeats[number][1]) - 1
+                while end >= run:
+                    position, starts = self.best.repeats[number]
+                    values = self.values
+                    values[position] -= run
+                    if values[position] >= self.best.choices[position].low:
+                        self.improves(values[: starts[end - run]] + values[starts[end] :])
+                    end = min(end - run, len(self.best.repeats[number][1]) - 1)
+                run //= 2
+            number += 1
+
+    def clear_values(self) -> None:
+        """Make runs of choices their simplest, long runs first. Counts stay, so that nothing shifts."""
+        run = len(self.best.choices)
+        while run:
+            for start in range(0, len(self.best.choices), run):
+                values, counts = self.values, {position for position, _ in self.best.repeats}
+                for n in set(range(start, min(start + run, len(values)))) - counts:
+                    values[n] = _simplest(self.best.choices[n])
+                if values != self.values:
+                    self.improves(values)
+            run //= 2
+
+    def by_structure(self) -> None:
+        """Hypothesis would get here too, but at twenty times the cost for each choice of a large world."""
+        before = None
+        while before is not self.best:
+            before = self.best
+            self.drop_elements()
+            self.clear_values()
+
+    def by_hypothesis(self) -> None:
+        from hypothesis import HealthCheck, Phase, settings
+        from hypothesis.internal.conjecture.engine import ConjectureRunner
+        from hypothesis.internal.escalation import InterestingOrigin
+
+        origin = InterestingOrigin.from_exception(AssertionError())
+
+        def test(data: Any) -> None:
+            if self.fails(_Drawn(data.draw_integer), 25):
+                data.mark_interesting(origin)
+
+        options = settings(database=None, deadline=None, phases=[Phase.shrink], suppress_health_check=list(HealthCheck))
+        runner = ConjectureRunner(test, settings=options, random=Random(0), ignore_limits=True)
+        runner.cached_test_function(self.values)
+        if origin in runner.interesting_test_cases:
+            runner.shrink(runner.interesting_test_cases[origin], lambda data: getattr(data, "interesting_origin", 0) == origin)
+
+
+def shrink(rig: LiveRig, source: Source, signature: Signature) -> Source:
+    """A small world that fails with the same signature: `source` itself if there is no smaller."""
+    tape = rig.tape(source)
+    if tape is None:
+        return source
+    shrinker = _Shrinker(rig, tape, signature)
+    for stage in (shrinker.by_structure, shrinker.by_hypothesis):
+        shrinker.work = 0
+        with suppress(_Spent):
+            stage()
+    small = Source(choices=tuple(shrinker.values))
+    world = rig.world(small)
+    still_fails = rig.trial(world, rig.original.observe(world), thorough=False).signature == signature
+    return small if shrinker.best is not tape and still_fails else source

@@ -1,0 +1,153 @@
+"""Trying worlds, and the running count of what came of them."""
+
+from __future__ import annotations
+
+import marshal
+import time
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from ..machine.base import Edge, Machine
+from ..result import Verdict
+from ..sides.observation import Observation, Stop
+from ..world.space import Space
+from .compare import Signature
+from .rig import SAMPLE, LiveRig, Rig, Source, Trial
+
+MOST_SEEDS = 1000
+MOST_GROUPS = 100
+MOST_SLOW = 3
+
+
+@dataclass
+class Group:
+    """Failures that first differ alike."""
+
+    verdict: Verdict
+    source: Source
+    count: int = 1
+    stop: Stop | None = None
+
+
+@dataclass
+class Tally:
+    worlds: int = 0
+    saved: int = 0
+    searched: int = 0
+    excluded: Counter[str] = field(default_factory=Counter)
+    observed: bool = False
+    edges: dict[Edge, Source] = field(default_factory=dict)
+    """The first world to reach each."""
+    groups: dict[Signature, Group] = field(default_factory=dict)
+    failing: int = 0
+    failing_seeds: list[int] = field(default_factory=list)
+    slow: int = 0
+    """Worlds that ran until they were stopped. A few of them end the case."""
+    seconds: float = 0
+    notes: list[str] = field(default_factory=list)
+    kept: list[tuple[Source, int]] | None = None
+    """If wanted: each world, with a digest of what the original did."""
+
+    @property
+    def mismatched(self) -> bool:
+        return any(group.verdict == "mismatch" for group in self.groups.values())
+
+    def fail(self, signature: Signature, group: Group) -> None:
+        self._group(signature, group)
+        self.failing += 1
+        if group.source.seed is not None and len(self.failing_seeds) < MOST_SEEDS:
+            self.failing_seeds.append(group.source.seed)
+        if group.stop and group.stop.slow:
+            self.slow += MOST_SLOW if group.verdict == "mismatch" else 1
+
+    def _group(self, signature: Signature, group: Group) -> None:
+        if signature in self.groups:
+            self.groups[signature].count += group.count
+        elif sum(other.verdict == group.verdict for other in self.groups.values()) < MOST_GROUPS:
+            self.groups[signature] = group
+
+    def add(self, later: Tally) -> None:
+        self.worlds += later.worlds
+        self.saved += later.saved
+        self.excluded += later.excluded
+        self.observed |= later.observed
+        for edge, source in later.edges.items():
+            self.edges.setdefault(edge, source)
+        for signature, group in later.groups.items():
+            self._group(signature, group)
+        self.failing += later.failing
+        self.failing_seeds += later.failing_seeds[: MOST_SEEDS - len(self.failing_seeds)]
+        self.slow += later.slow
+        self.seconds += later.seconds
+        self.notes += later.notes
+        if later.kept is not None:
+            self.kept = (self.kept or []) + later.kept
+
+
+def digest(observation: Observation) -> int:
+    return 0 if observation.stop else zlib.crc32(marshal.dumps(observation.raw, 2))
+
+
+class Trier:
+    """Tries worlds of one rig, into one tally."""
+
+    def __init__(self, rig: Rig, tally: Tally) -> None:
+        self.rig, self.tally = rig, tally
+        self._seen: dict[Machine, int] = {}
+
+    def note_edges(self, machine: Machine, reached: int, source: Source) -> bool:
+        """True if the tally had not seen them all."""
+        seen = self._seen.get(machine, 0)
+        if not reached & ~seen:
+            return False
+        self._seen[machine] = seen | reached
+        new = [edge for edge in machine.edges(reached & ~seen) if edge not in self.tally.edges]
+        self.tally.edges |= dict.fromkeys(new, source)
+        return bool(new)
+
+    def admits(self, world: Space) -> bool:
+        reason = self.rig.excluded_by(world) if self.rig.case.assume else None
+        if reason is not None:
+            self.tally.excluded[reason] += 1
+        return reason is None
+
+    def judge(self, source: Source, world: Space, original: Observation, thorough: bool) -> Trial:
+        tally, trial = self.tally, self.rig.trial(world, original, thorough)
+        if trial.verdict != "equal":
+            tally.fail(trial.signature, Group(trial.verdict, source, 1, trial.stop))
+        if not tally.observed:
+            frames = (self.rig.comparer.frame(original, n) for n in range(len(original)))
+            tally.observed = any(f.result is not None or f.events or f.changes or f.strays for f in frames)
+        if tally.kept is not None:
+            tally.kept.append((source, digest(original)))
+        return trial
+
+    def attempt(self, source: Source, thorough: bool) -> bool:
+        """False if a precondition excludes the world."""
+        rig = self.rig
+        world = rig.world(source)
+        if not self.admits(world):
+            return False
+        original = rig.observe(source, world)
+        if isinstance(rig, LiveRig):
+            self.note_edges(rig.original.machine, original.reached, source)
+        self.judge(source, world, original, thorough)
+        return True
+
+
+def try_numbers(
+    rig: Rig, numbers: Iterable[int], fail_fast: bool, keep: bool, at: Callable[[int], None] = lambda number: None
+) -> Tally:
+    """The worlds with these seeds, or these rows of a recording. `at` is told of each beforehand."""
+    tally, started = Tally(kept=[] if keep else None), time.process_time()
+    trier = Trier(rig, tally)
+    with rig.case_code():
+        for number in numbers:
+            at(number)
+            tally.worlds += trier.attempt(rig.source(number), thorough=number % SAMPLE == 0)
+            if tally.failing and (tally.slow >= MOST_SLOW or (fail_fast and tally.mismatched)):
+                break
+    tally.seconds = time.process_time() - started
+    return tally

@@ -1,0 +1,176 @@
+"""A case ties a routine, a world, hooks and a port together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from .errors import InputError
+from .game import Game
+from .hooks import Hook
+from .machine.base import DEFAULT_BUDGET
+from .numbers.softfloat import MODELS
+from .params import as_result
+from .world.world import World
+
+Port = Callable[[Any, Any], Any]
+"""Takes the world and the hooks, and returns what the routine returns."""
+
+
+class Routine:
+    """The original's routine, by symbol or address, and the world's fields that are its arguments.
+
+    A field that is a struct or array in memory is passed by its address. `returns` has no default, so
+    that a result cannot be forgotten. `registers` names fields that it takes in other registers.
+    `into` names a field that keeps the result, for later frames.
+    """
+
+    def __init__(
+        self, where: str | int, *arguments: str, returns: object, registers: Mapping[str, str] | None = None, into: str = ""
+    ) -> None:
+        self.where, self.arguments, self.registers = where, arguments, dict(registers or {})
+        self.into = into
+        self.result = as_result(returns)
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Call the routine once for each element of the field `each`, or that many times if it is a number.
+
+    `first` is a routine and its port to run beforehand, as frame 0. `before(world, element)` changes the
+    world ahead of each call, on both sides. The run ends early once `until(result)` holds.
+    """
+
+    each: str
+    before: Callable[[Any, Any], None] | None = None
+    until: Callable[[Any], bool] | None = None
+    first: tuple[Routine, Port] | None = None
+
+
+@dataclass(frozen=True)
+class Ignore:
+    """Leaves a field, a call or one of a call's arguments uncompared. `*` stands for any one index or name."""
+
+    what: str
+    why: str
+    against: Literal["original", "stand-in"] | None = None
+    """Only against this kind. A recording counts as what it was made from."""
+
+    def __post_init__(self) -> None:
+        if not re.match(r"\w", self.what):
+            raise InputError(f"Ignore({self.what!r}) must start with the name of a field or a call")
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(re.escape(self.what).replace(r"\*", r"\w+") + r"($|[.\[+ ])")
+
+
+@dataclass(frozen=True)
+class Unreached:
+    """Exempts one branch direction from coverage. `diff` prints these ready to paste."""
+
+    where: str
+    direction: str
+    code: str
+    """The hash of the routine that it is in. For any other code, the exemption does not apply."""
+    why: str
+
+
+@dataclass(frozen=True)
+class Library:
+    """Exempts a whole callee from coverage: one that the port replaces rather than follows, such as division."""
+
+    routine: str
+    why: str
+
+
+Exemption = Ignore | Unreached | Library
+Marks = Sequence[tuple[float, float, str]]
+"""Points on a map, each with a label."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    game: Game
+    world: type[World]
+    routine: Routine
+    port: Port
+    hooks: Sequence[Hook] = ()
+    frames: Frames | None = None
+    exempt: Sequence[Exemption] = ()
+    assume: Mapping[str, Callable[[Any], bool]] = field(default_factory=dict)
+    worlds: int = 2000
+    budget: int = DEFAULT_BUDGET
+    patience: float = 5.0
+    floats: str = "console"
+    picture: Callable[[Sequence[Any]], Marks] | None = None
+    notes: Sequence[str] = ()
+    stand_in_only: str = ""
+    folder: Path | None = None
+    """Where its module is. Its recordings and kept worlds are beside it."""
+
+    def __post_init__(self) -> None:
+        for problem in self._problems():
+            raise InputError(f"in the case {self.name}, {problem}")
+
+    def _problems(self) -> list[str]:
+        routines = self.routines
+        used = [name for routine in routines for name in (*routine.arguments, *routine.registers.values(), routine.into) if name]
+        used += [self.frames.each] if self.frames else []
+        own = {routine.where for routine in routines}
+        problems = [f"{self.world.__name__} has no field {name!r}" for name in used if name not in self.world._fields]
+        for names in ([hook.name for hook in self.hooks], [hook.label for hook in self.hooks]):
+            problems += [f"two hooks are both {name}" for name in names if names.count(name) > 1]
+        problems += [f"the hook {h.label} skips the routine under test" for h in self.hooks if h.skips and h.routine in own]
+        problems += [f"an exemption needs a reason: {each}" for each in self.exempt if not each.why.strip(". ")]
+        problems += [
+            f"{each.routine} is the routine under test, so it is no Library"
+            for each in self.exempt
+            if isinstance(each, Library) and each.routine in own
+        ]
+        if "result" in self.world._fields:
+            problems.append("a world's field cannot be named `result`, which is the routine's")
+        if self.floats not in MODELS:
+            problems.append(f"floats must be one of {', '.join(MODELS)}")
+        if min(self.worlds, self.budget) < 1 or self.budget >= 1 << 31:
+            problems.append("worlds and budget must be positive, and the budget below 2**31")
+        return problems
+
+    @property
+    def routines(self) -> list[Routine]:
+        return [self.routine, *([self.frames.first[0]] if self.frames and self.frames.first else [])]
+
+    @property
+    def summary(self) -> str:
+        return (self.port.__doc__ or "").strip().partition("\n")[0]
+
+
+def case(
+    game: Game,
+    world: type[World],
+    routine: Routine,
+    *,
+    hooks: Sequence[Hook] = (),
+    frames: Frames | None = None,
+    exempt: Sequence[Exemption] = (),
+    assume: Mapping[str, Callable[[Any], bool]] | None = None,
+    worlds: int = Case.worlds,
+    budget: int = Case.budget,
+    patience: float = Case.patience,
+    floats: str = Case.floats,
+    picture: Callable[[Sequence[Any]], Marks] | None = None,
+    notes: Sequence[str] = (),
+    stand_in_only: str = "",
+) -> Callable[[Port], Case]:
+    """Makes a case of a function that calls the port. docs/cases.md explains each option."""
+
+    def make(port: Port) -> Case:
+        options = hooks, frames, exempt, assume or {}, worlds, budget, patience, floats, picture, notes, stand_in_only
+        return Case(port.__name__, game, world, routine, port, *options, Path(port.__code__.co_filename).parent)
+
+    return make

@@ -1,0 +1,1 @@
+"""Executables, cartridges, discs and their symbols."""

@@ -1,0 +1,93 @@
+"""ELF executables."""
+
+from __future__ import annotations
+
+import struct
+from collections import Counter
+from collections.abc import Collection, Iterator
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..machine.memory import Segment
+from ..machine.platforms import PLATFORMS
+from ..files import LARGEST_FILE, WrongKind, parsing
+from .image import Image
+from .symbols import Symbol, Symbols
+
+if TYPE_CHECKING:
+    from elftools.elf.elffile import ELFFile
+
+MAGIC = b"\x7fELF"
+_MOST_HEADERS = 4096
+_FUNCTION_KIND, _SECTION_KIND, _FILE_KIND = 2, 3, 4
+
+
+def load_elf(data: bytes, what: object, machine: str | None = None, overlays: Collection[str] = ()) -> Image:
+    """`overlays` names the overlay sections whose bytes the caller is about to add."""
+    from elftools.elf.elffile import ELFFile
+
+    with parsing(what):
+        elf = ELFFile(BytesIO(data))
+        fitting = [p.name for p in PLATFORMS.values() if p.elf_machine == elf["e_machine"] and elf.little_endian]
+        if not fitting or (machine and machine not in fitting):
+            raise WrongKind(f"{what} is an ELF for {elf.get_machine_arch()}" + f", not for {machine}" * bool(machine))
+        if elf["e_type"] == "ET_REL":
+            raise InputError(f"{what} is an object file: link it first")
+        if max(elf.num_segments(), elf.num_sections()) > _MOST_HEADERS:
+            raise InputError(f"{what} has more than {_MOST_HEADERS:,} segments or sections")
+        image = Image(machine or fitting[0], _segments(elf, data, what), Symbols(_symbols(elf, data, overlays)))
+        if elf["e_machine"] == "EM_MIPS":
+            image.registers = _global_pointer(elf, image.symbols)
+        return image
+
+
+def _segments(elf: ELFFile, data: bytes, what: object) -> list[Segment]:
+    """Code that is stored in one place and runs in another, as from a cartridge, is put in both."""
+    headers = [segment.header for segment in elf.iter_segments("PT_LOAD") if segment["p_filesz"]]
+    if not headers:
+        raise InputError(f"{what} has nothing to load")
+    if sum(header["p_filesz"] for header in headers) > LARGEST_FILE:
+        raise InputError(f"{what} loads more than the limit of {LARGEST_FILE >> 20} MiB")
+    stored, running = [], []
+    for header in headers:
+        start, size = header["p_offset"], header["p_filesz"]
+        if start + size > len(data):
+            raise InputError(f"{what} is cut short: it has {len(data):,} bytes and needs {start + size:,}")
+        running.append((header["p_vaddr"], data[start : start + size]))
+        if header["p_paddr"] not in (0, header["p_vaddr"]):
+            stored.append((header["p_paddr"], running[-1][1]))
+    return stored + running
+
+
+def _symbols(elf: ELFFile, data: bytes, overlays: Collection[str]) -> Iterator[Symbol]:
+    """Unpacked directly: pyelftools takes over a second for a game's 35,000 symbols."""
+    sections = list(elf.iter_sections())
+    # Metrowerks lists overlays as sections with no bytes, at an address that they share.
+    starts = Counter(section["sh_addr"] for section in sections if section.name[:1] != ".")
+    overlay_of = {
+        n: section.name
+        for n, section in enumerate(sections)
+        if section["sh_addr"] and section.name[:1] != "." and (not section["sh_size"] or starts[section["sh_addr"]] > 1)
+    }
+    tables = {section["sh_type"]: section for section in sections}
+    table = tables.get("SHT_SYMTAB") or tables.get("SHT_DYNSYM")
+    if table is None:
+        return
+    strings = sections[table["sh_link"]]["sh_offset"]
+    rows = data[table["sh_offset"] : table["sh_offset"] + table["sh_size"]]
+    for row in struct.iter_unpack("<IIIBBH" if elf.elfclass == 32 else "<IBBHQQ", rows):
+        name, value, size, info, _, section = row if elf.elfclass == 32 else (row[0], *row[4:], *row[1:4])
+        if name and section and info & 15 not in (_SECTION_KIND, _FILE_KIND):
+            text = data[strings + name : strings + name + 512].partition(b"\0")[0].decode("utf-8", "replace")
+            overlay = overlay_of.get(section, "")
+            if not text.startswith(("$", ".L")):
+                yield Symbol(text, value, size, overlay, loaded=not overlay or overlay in overlays, exact=info & 15 == _FUNCTION_KIND)
+
+
+def _global_pointer(elf: ELFFile, symbols: Symbols) -> dict[str, int]:
+    info = elf.get_section_by_name(".reginfo")
+    values = [symbol.address for symbol in symbols.named("_gp")]
+    if info is not None and info["sh_size"] == 24:
+        values.append(int.from_bytes(info.data()[20:], "little"))
+    return {"gp": values[0]} if values else {}

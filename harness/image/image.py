@@ -1,0 +1,43 @@
+"""A program as it lies in memory before it runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..machine.memory import Segment
+from .symbols import Symbol, Symbols
+
+STAND_IN_MARK = b"TWINRUN STAND-IN"
+"""Every stand-in holds these bytes, so that it is known for one in any container."""
+
+
+@dataclass
+class Image:
+    machine: str
+    segments: list[Segment]
+    """Later ones lie over earlier ones."""
+    symbols: Symbols = field(default_factory=Symbols)
+    registers: dict[str, int] = field(default_factory=dict)
+    origin: str = ""
+    """What this is, for a verdict to name."""
+    imports: dict[str, int] = field(default_factory=dict)
+    """The address, with nothing at it, that each routine of another module is bound to."""
+
+    def read(self, address: int, size: int) -> bytes | None:
+        for start, data in reversed(self.segments):
+            if start <= address and address + size <= start + len(data):
+                return data[address - start : address - start + size]
+        return None
+
+    def entry(self, symbol: Symbol) -> int:
+        """Where to call a routine. If its symbol does not say, ARM code is told by its condition fields."""
+        address = symbol.address
+        if symbol.exact or address & 1 or self.machine not in ("gba", "arm"):
+            return address
+        always = [(self.read(at + 3, 1) or b"\0")[0] >> 4 == 0xE for at in range(address, address + 16, 4)]
+        alone = (self.read(address, 4) or b"")[1:] == b"\xff\x2f\xe1"  # bx
+        return address if address % 4 == 0 and (alone or (always[0] and always[1]) or sum(always) > 2) else address | 1
+
+    @property
+    def is_stand_in(self) -> bool:
+        return any(STAND_IN_MARK in data for _, data in self.segments)

@@ -1,0 +1,207 @@
+"""How an argument or result is taken from either side, and what of it is compared.
+
+A number or `ptr(T)` can be used as it is: a pointer is compared by what it points at, and by the fields
+there at that moment. The classes here say otherwise.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from .errors import DoesNotFit, InputError
+from .machine.convention import Kind
+from .world.arrays import ArrayView, quoted
+from .world.plain import Names
+from .world.pointers import Foreign, Pointer, address_of
+from .world.space import Block
+from .world.structs import Struct
+from .world.types import Plain, Scalar, Type, as_type
+
+if TYPE_CHECKING:
+    from .sides.original import GuestRun
+    from .sides.run import Run
+
+Taken = tuple[Any, Any]
+"""A value as Python code sees it, and its raw form for the log."""
+
+_LOCAL = -1
+_LONGEST_TEXT = 1 << 16
+
+
+class Param(ABC):
+    kind: Kind | None = None
+    """How it travels. None for a pointer, whose width is the machine's."""
+    from_caller = True
+    """Whether the port passes it, and an answer receives it."""
+    written: Type[Any] | None = None
+    """What an answer stores through it."""
+
+    @abstractmethod
+    def from_guest(self, run: GuestRun, word: int) -> Taken: ...
+
+    @abstractmethod
+    def from_port(self, run: Run, value: Any) -> Taken: ...
+
+    @abstractmethod
+    def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]: ...
+
+    def to_word(self, value: Any) -> int:
+        return address_of(value)
+
+
+class Number(Param):
+    def __init__(self, type: Scalar[Any]) -> None:
+        self.type, self.kind = type, type.kind
+
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        return self.type.from_word(word), word & self.type.mask
+
+    def from_port(self, run: Run, value: Any) -> Taken:
+        word = self.type.to_word(value)
+        return self.type.from_word(word), word & self.type.mask
+
+    def describe(self, name: str, raw: int, names: Names) -> Iterator[tuple[str, Plain]]:
+        yield name, self.type.plain_word(raw)
+
+    def to_word(self, value: Any) -> int:
+        return self.type.to_word(value)
+
+
+class ref(Param):
+    """A pointer that is compared by what it points at, but not by the fields there."""
+
+    def __init__(self, target: Any) -> None:
+        self.pointer: Pointer[Any] = target if isinstance(target, Pointer) else Pointer(target, 4)
+
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        return self.pointer.follow(run.space, word), run.identity(word, self.pointer.target)
+
+    def from_port(self, run: Run, value: Any) -> Taken:
+        address = address_of(value)
+        return self.pointer.follow(run.space, address), run.identity(address, self.pointer.target)
+
+    def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
+        yield name, names.pointer(raw)
+
+
+class data(Param):
+    """A pointer that is compared by the fields behind it alone. The port passes a value."""
+
+    def __init__(self, type: Any) -> None:
+        self.type: Type[Any] = as_type(type)
+
+    def _taken(self, run: Run, block: Block) -> Taken:
+        return self.type.get(block, 0), run.declared(self.type, block.data)
+
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        if not word:
+            return None, None
+        return self._taken(run, Block(run.space, self.type, 0, bytearray(run.read(word, self.type.size))))
+
+    def from_port(self, run: Run, value: Any) -> Taken:
+        if value is None:
+            return None, None
+        block = Block(run.space, self.type, 0, bytearray(self.type.blank))
+        self.type.set(block, 0, value)
+        return self._taken(run, block)
+
+    def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
+        return iter([(name, None)]) if raw is None else names.leaves(name, self.type, raw)
+
+
+class _Pointed(ref):
+    """What a plain `ptr(T)` stands for. A caller's local variable has no identity, only its fields."""
+
+    def __init__(self, pointer: Pointer[Any]) -> None:
+        super().__init__(pointer)
+        self._data = data(pointer.target)
+
+    def _with_fields(self, run: Run, view: Any, identity: int) -> Taken:
+        if view is None or isinstance(view, Foreign):
+            return view, (identity, None)
+        fields = view._block.data[view._offset : view._offset + self._data.type.size]
+        return view, (identity, run.declared(self._data.type, fields))
+
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        if word not in run.stack:
+            return self._with_fields(run, *super().from_guest(run, word))
+        value, raw = self._data.from_guest(run, word)
+        return value, (_LOCAL, raw)
+
+    def from_port(self, run: Run, value: Any) -> Taken:
+        if value is None or isinstance(value, Foreign | Struct | ArrayView):
+            return self._with_fields(run, *super().from_port(run, value))
+        value, raw = self._data.from_port(run, value)
+        return value, (_LOCAL, raw)
+
+    def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
+        identity, fields = raw
+        yield name, "&(a local)" if identity == _LOCAL else names.pointer(identity)
+        if fields is not None:
+            yield from self._data.describe(name, fields, names)
+
+
+class inout(data):
+    """As `data`, and the answer then stores a value through it. The port gets that value as a result."""
+
+    def __init__(self, type: Any) -> None:
+        super().__init__(type)
+        self.written = self.type
+
+
+class _Unseen(Param):
+    from_caller = False
+
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        return None, None
+
+    def from_port(self, run: Run, value: Any) -> Taken:
+        return None, None
+
+    def describe(self, name: str, raw: None, names: Names) -> Iterator[tuple[str, Plain]]:
+        return iter(())
+
+
+class out(_Unseen):
+    """A pointer that the answer stores a value through. The port passes none, and gets it as a result."""
+
+    def __init__(self, type: Any) -> None:
+        self.written = as_type(type)
+
+
+class _Text(Param):
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        return self.from_port(run, run.read_text(word, _LONGEST_TEXT) if word else None)
+
+    def from_port(self, run: Run, value: Any) -> Taken:
+        if value is not None and not isinstance(value, str | bytes):
+            raise DoesNotFit(f"{value!r:.80} is not text")
+        raw = value.encode("utf-8", "surrogateescape") if isinstance(value, str) else value
+        return None if raw is None else raw.decode("utf-8", "surrogateescape"), raw
+
+    def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
+        yield name, None if raw is None else quoted(raw)
+
+
+text: Param = _Text()
+"""A pointer to a C string, which Python code sees as a `str`."""
+unused: Param = _Unseen()
+"""An integer argument that is not compared. The port leaves it out."""
+
+
+def as_param(declared: object) -> Param:
+    if isinstance(declared, Param):
+        return declared
+    if isinstance(declared, Scalar):
+        return Number(declared)
+    if isinstance(declared, Pointer):
+        return _Pointed(declared)
+    raise InputError(f"{declared!r} cannot travel in a register: use a number type, ptr(...) or data(...)")
+
+
+def as_result(declared: object) -> Param | None:
+    if declared is None:
+        return None
+    return ref(declared) if isinstance(declared, Pointer) else as_param(declared)

@@ -1,0 +1,1 @@
+"""Reporters. Each draws the same `Results`, and decides nothing."""

@@ -1,0 +1,56 @@
+"use strict";
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const one = (selector) => document.querySelector(selector);
+
+// The chosen theme is kept in the window's name, which outlives a link between files.
+const setTheme = (theme) => { document.documentElement.style.colorScheme = window.name = theme; };
+if (["light", "dark"].includes(window.name)) setTheme(window.name);
+one("#theme").addEventListener("click", () => {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  setTheme((document.documentElement.style.colorScheme || system) === "dark" ? "light" : "dark");
+});
+
+for (const button of all(".copy")) {
+  button.addEventListener("click", () => {
+    getSelection().selectAllChildren(button.previousElementSibling);
+    navigator.clipboard?.writeText(button.previousElementSibling.textContent).catch(() => {});
+  });
+}
+
+const centre = () => {
+  for (const marked of all(".first, .here")) {
+    const box = marked.closest(".scroll");
+    box.scrollTop = marked.offsetTop - box.clientHeight / 2;
+  }
+};
+centre();
+for (const finding of all(".finding")) finding.addEventListener("toggle", centre);
+
+for (const select of all("select.frames")) {
+  select.addEventListener("change", () => {
+    all(".frame", select.closest("section")).forEach((frame, n) => { frame.hidden = n !== select.selectedIndex; });
+    centre();
+  });
+}
+
+if (one("#cases")) {
+  const rows = all("#cases tbody tr");
+  const [text, verdict, against] = ["#filter", "#verdict", "#against"].map(one);
+  const filter = () => {
+    for (const row of rows) {
+      row.hidden = !row.cells[1].textContent.toLowerCase().includes(text.value.toLowerCase())
+        || ![row.dataset.verdict, ""].includes(verdict.value)
+        || ![row.dataset.against, ""].includes(against.value);
+    }
+  };
+  for (const control of [text, verdict, against]) control.addEventListener("input", filter);
+
+  all("#cases thead th").forEach((heading, column, headings) => heading.addEventListener("click", () => {
+    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+    for (const other of headings) other.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    const key = (row) => row.cells[column].dataset.key;
+    rows.sort((a, b) => sign * (key(a) - key(b) || key(a).localeCompare(key(b))));
+    one("#cases tbody").append(...rows);
+  }));
+}

@@ -1,0 +1,205 @@
+"""The side that runs machine code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..definition import Case, Port, Routine
+from ..errors import Halt, InputError
+from ..game import Program
+from ..hooks import Hook
+from ..machine.base import OUT_OF_BUDGET, Setup
+from ..machine.convention import Kind, Slot
+from ..params import Taken
+from ..world.pointers import Pointer
+from ..world.space import Block, Space
+from ..world.types import Scalar, Type
+from ..world.world import Plan
+from .observation import Stop
+from .run import Run
+
+T = TypeVar("T")
+
+_MOST_STRAYS = 4096
+
+
+class GuestRun(Run):
+    """A run whose blocks are in the machine's memory."""
+
+    def __init__(self, side: OriginalSide, world: Space) -> None:
+        self._machine = machine = side.machine
+        self.stack = machine.setup.stack
+        machine.begin(world.junk)
+        space = Space(world.arena, world.junk)
+        space.free = world.free
+        for block in world.blocks:
+            address = block.address
+            space.add(block.type, address, machine.place(address, block.data) if address else bytearray(block.data))
+        super().__init__(side.case, side.plan, world, space, side.name_site)
+
+    def _place(self, address: int, data: bytes) -> memoryview:
+        return self._machine.place(address, data)
+
+    def read(self, address: int, size: int) -> bytes:
+        self._machine.accessed(address, size, 0, False)
+        return self._machine.memory.read(address, size)
+
+    def read_text(self, address: int, limit: int) -> bytes:
+        text = b""
+        while b"\0" not in text:
+            if len(text) > limit:
+                raise Halt(f"passes a string of over {limit:,} bytes")
+            text += self._machine.memory.read(address + len(text), 64 - (address + len(text)) % 64)
+        return self.read(address, text.index(b"\0") + 1)[:-1]
+
+    def write(self, address: int, type: Type[Any], value: Any) -> None:
+        memory = self._machine.memory
+        type.set(Block(self.space, type, 0, memory.write(address, memory.read(address, type.size))), 0, value)
+        self._machine.accessed(address, type.size, 0, True)
+
+    def _strays(self) -> tuple[tuple[int, int], ...]:
+        """With the blocks and the call's own stack taken out, all memory should be pristine."""
+        memory, stack = self._machine.memory, self._machine.stack_used
+        placed = [block for block in self.space.blocks if block.address]
+        kept = [bytes(block.data) for block in placed] if self.case.frames else None
+        for block in placed:
+            memory.restore(block.address, len(block.data))
+        memory.restore(stack.start, len(stack))
+        strays: list[tuple[int, int]] = []
+        for page in sorted(memory.changed_pages()):
+            if len(strays) < _MOST_STRAYS:
+                strays += memory.changes(page)
+        if kept:
+            for block, data in zip(placed, kept, strict=True):
+                block.data[:] = data
+        return tuple(strays)
+
+
+class OriginalSide:
+    run: GuestRun
+
+    def __init__(
+        self,
+        case: Case,
+        program: Program,
+        plan: Plan[Any],
+        traceable: bool = False,
+        python_tier: bool = False,
+    ) -> None:
+        game, image, platform = case.game, program.image, case.game.platform
+        self.case, self.program, self.plan = case, program, plan
+        self.pointer_kind: Kind = "int" if platform.pointer_size == 4 else "long"
+        convention, stack = game.convention or platform.convention, game.stack or platform.stack
+        self.machine = platform.create(
+            Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier)
+        )
+        self.before_each_call: list[Callable[[], None]] = []
+        self.on_event: Callable[[], None] | None = None
+        self._calls: dict[Routine, Callable[[], Taken]] = {}
+        self._check_places()
+        self._hooked: dict[int, Hook] = {}
+        self.machine.refuse_imports(image.imports)
+        for hook in case.hooks:
+            hook.install(self)
+        for routine in case.routines:
+            self._calls[routine] = self._compile(routine)
+
+    def _check_places(self) -> None:
+        platform, arena = self.machine.platform, self.plan.arena
+        places = {name: (at, self.plan.cls._fields[name].type.size) for name, at in self.plan.addresses.items() if at}
+        for name, (address, size) in {**places, "the arena": (arena.start, len(arena))}.items():
+            if platform.region(address, size) is None:
+                raise InputError(f"in the case {self.case.name}, {name} is at {address:#010x}, outside memory or in a mirror")
+        for start, data in self.program.image.segments:
+            if start < arena.stop and arena.start < start + len(data):
+                raise InputError(f"{self.case.game.title} has code or data at {start:#010x}: give its Game another arena")
+
+    # For hooks.
+
+    def guarded(self, hook: Hook, handler: Callable[[], T]) -> Callable[[], T]:
+        """A hook's own code may fail on what the original hands it."""
+
+        def run() -> T:
+            try:
+                return handler()
+            except Halt as halt:
+                raise Halt(f"calls {hook.label}, and {halt.cause}", self._call_site()) from None
+            except Exception as error:
+                cause = f"calls {hook.label}, whose hook raised {type(error).__name__}: {error}"
+                raise Halt(cause, self._call_site()) from error
+
+        return run
+
+    def _call_site(self) -> int:
+        return self.machine.return_address - self.machine.CALL_SIZE
+
+    def hook(self, hook: Hook, handler: Callable[[], bool]) -> None:
+        address = self.program.address(hook.routine)
+        other = self._hooked.setdefault(address & ~1, hook)
+        if other is not hook:
+            raise InputError(f"in the case {self.case.name}, {other.label} and {hook.label} hook one address")
+        self.machine.hook(address, self.guarded(hook, handler))
+
+    def leave_junk(self, label: str) -> None:
+        """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
+        machine = self.machine
+        machine.put(machine.setup.convention.results[:1], "int", self.run.space.junk.named(result_of(label), 4))
+
+    def name_site(self, return_address: int) -> str:
+        return self.program.where(return_address - self.machine.CALL_SIZE) if self.machine.memory.in_image(return_address) else "(entry)"
+
+    # Running.
+
+    def _reader(self, name: str) -> tuple[Kind, Callable[[], int]]:
+        index, type = list(self.plan.addresses).index(name), self.plan.cls._fields[name].type
+        scalar = type.word if isinstance(type, Pointer) else type
+        if isinstance(scalar, Scalar):
+            return scalar.kind, lambda: scalar.to_word(scalar.get(self.run.space.blocks[index], 0))
+        if not self.plan.addresses[name]:
+            raise InputError(f"in the case {self.case.name}, the argument {name} must be a number or a ptr(...)")
+        return self.pointer_kind, lambda: self.plan.addresses[name]
+
+    def _compile(self, routine: Routine) -> Callable[[], Taken]:
+        machine, convention, entry = self.machine, self.machine.setup.convention, self.program.entry(routine.where)
+        if (hook := self._hooked.get(entry & ~1)) and hook.skips:
+            raise InputError(f"in the case {self.case.name}, the hook {hook.label} skips the routine under test")
+        for register in routine.registers:
+            if register not in machine.REGISTERS:
+                raise InputError(f"in the case {self.case.name}, {machine.platform.name} has no register {register!r}")
+        readers = [self._reader(name) for name in (*routine.arguments, *routine.registers.values())]
+        slots: list[Slot] = convention.slots([kind for kind, _ in readers[: len(routine.arguments)]])
+        slots += [(register,) for register in routine.registers]
+        arguments = [(slot, kind, read) for slot, (kind, read) in zip(slots, readers, strict=True)]
+        result = routine.result
+        kind = (result and result.kind) or self.pointer_kind
+
+        def call() -> Taken:
+            for prepare in self.before_each_call:
+                prepare()
+            clobbered = machine.call(entry, [(slot, kind, read()) for slot, kind, read in arguments])
+            if clobbered:
+                raise Halt(f"returns with {', '.join(clobbered)} changed, against the calling convention", entry)
+            if machine.stack_used.start < machine.setup.stack.start:
+                raise Halt(f"uses more than its {len(machine.setup.stack):,} bytes of stack", entry)
+            return result.from_guest(self.run, machine.take(convention.result(kind), kind)) if result else (None, None)
+
+        return call
+
+    def _call(self, routine: Routine, port: Port) -> Taken:
+        return self._calls[routine]()
+
+    def observe(self, world: Space) -> GuestRun:
+        run = self.run = GuestRun(self, world)
+        run.on_event = self.on_event
+        try:
+            run.play(self._call)
+        except Halt as halt:
+            site = "" if halt.address is None else self.program.where(halt.address)
+            run.stop = Stop(halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET)
+        run.reached = self.machine.reached()
+        return run
+
+
+def result_of(label: str) -> str:
+    return f"the result of {label}"

@@ -1,0 +1,110 @@
+"""The side that runs a port written in Python."""
+
+from __future__ import annotations
+
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import CodeType, SimpleNamespace
+from typing import Any
+
+from ..definition import Case, Port, Routine
+from ..errors import DoesNotFit
+from ..params import Taken
+from ..world.space import Space
+from ..world.world import Plan
+from .observation import Stop
+from .run import Run
+from .watchdog import WATCHDOG, NeverEnded
+
+_HARNESS = str(Path(__file__).parent.parent) + os.sep
+_EXAMPLES = _HARNESS + "examples" + os.sep
+_MOST_EVENTS = 250_000
+
+
+def is_users(filename: str) -> bool:
+    """Whether code is a port's or a case's, as opposed to ours or a library's."""
+    library = filename.startswith((_HARNESS, sys.base_prefix + os.sep + "lib", "<")) or "site-packages" in filename
+    return filename.startswith(_EXAMPLES) or not library
+
+
+def line_name(filename: str, line: int | None) -> str:
+    """A place in the user's code, as short as it can be from here."""
+    path = Path(filename)
+    for root in (Path(_EXAMPLES), Path.cwd(), Path(_HARNESS).parent):
+        if path.is_relative_to(root):
+            return f"{path.relative_to(root).as_posix()}:{line}"
+    return f"{path}:{line}"
+
+
+def _name_site(site: tuple[CodeType, int]) -> str:
+    code, offset = site
+    return line_name(code.co_filename, next(line for start, end, line in code.co_lines() if start <= offset < end))
+
+
+class Calls(SimpleNamespace):
+    """The hooks of a case, by name, as its port calls them."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"the case has no hook named {name}")
+
+
+class PythonSide:
+    run: Run
+
+    def __init__(self, case: Case, plan: Plan[Any]) -> None:
+        self.case, self.plan = case, plan
+        self.patience: float | None = case.patience
+        self.on_event: Callable[[], None] | None = None
+        self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
+
+    def caller(self) -> tuple[CodeType, int]:
+        """From a hook: where the port called it."""
+        if len(self.run.events) > _MOST_EVENTS:
+            raise NeverEnded
+        frame = sys._getframe(2)
+        return frame.f_code, frame.f_lasti
+
+    def _call(self, routine: Routine, port: Port) -> Taken:
+        if self.patience:
+            WATCHDOG.arm(self.patience)
+        try:
+            value = port(self.run.world, self.calls)
+        finally:
+            WATCHDOG.disarm()
+        try:
+            if routine.result:
+                return routine.result.from_port(self.run, value)
+            if value is not None:
+                raise DoesNotFit(f"{value!r:.80} comes back, and the case has returns=None")
+        except DoesNotFit as error:
+            raise DoesNotFit(f"the result: {error}") from None
+        return None, None
+
+    def observe(self, world: Space) -> Run:
+        run = self.run = Run(self.case, self.plan, world, world.copy(), _name_site)
+        run.on_event = self.on_event
+        try:
+            run.play(self._call)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            WATCHDOG.disarm()
+            run.stop = _stop(error)
+        return run
+
+
+def _stop(error: BaseException) -> Stop:
+    frames = [
+        (frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_users(frame.f_code.co_filename)
+    ]
+    slow = isinstance(error, NeverEnded)
+    cause = "never ends" if slow else f"raises {type(error).__name__}: {error}"[:300]
+    summary = traceback.StackSummary.from_list(
+        [traceback.FrameSummary(code.co_filename, line, code.co_name) for code, line in frames[-12:]]
+    )
+    lines = [f"{line_name(frame.filename, frame.lineno)} in {frame.name}\n    {frame.line}" for frame in summary]
+    site = line_name(frames[-1][0].co_filename, frames[-1][1]) if frames else ""
+    return Stop(cause, site, traceback="\n".join(lines), slow=slow)

@@ -1,0 +1,64 @@
+"""Making a recording."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ..check.conclude import Options, conclude
+from ..check.coverage import Coverage
+from ..check.rig import LiveRig, ReplayRig
+from ..check.store import saved_worlds, try_saved
+from ..check.tally import Tally, try_numbers
+from ..definition import Case
+from ..game import Program
+from ..result import CaseResult
+from ..sides import recording
+from ..sides.original import OriginalSide
+from ..world.plain import from_plain, to_plain
+
+
+def free_name(case: Case, folder: Path) -> Path:
+    """An earlier recording may be of a file that is no longer at hand, so it is never replaced unasked."""
+    paths = (folder / f"{case.name}{f'.{n}' * (n > 1)}{recording.SUFFIX}" for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _rows(rig: LiveRig, tally: Tally) -> Iterator[dict[str, Any]]:
+    for source, _ in tally.kept or ():
+        values = to_plain(rig.plan, rig.world(source))
+        yield recording.row_of(source.seed, values, rig.original.observe(from_plain(rig.plan, values)))
+
+
+def record(case: Case, program: Program, path: Path, options: Options, source: str) -> CaseResult:
+    """The original is checked against itself, so that no fault of the port's can cut the recording short.
+    Returns the port's result on the recording."""
+    rig = LiveRig(case, program, lambda case, plan: OriginalSide(case, program, plan))
+    options = replace(options, keep=True, disassembly=False, fail_fast=True)
+    seeds = range(options.first_seed, options.first_seed + (options.worlds or case.worlds))
+    tally = try_numbers(rig, seeds, fail_fast=False, keep=True)
+    tally.add(try_saved(rig, saved_worlds(case, None), keep=True))
+    made, tally = conclude(rig, tally, options)
+    for row in made["branches"]["missing"]:
+        row["instruction"] = ""
+    symbols = [field.where for field in case.world._fields.values() if isinstance(field.where, str)]
+    header = {
+        "case": case.name,
+        "against": rig.against,
+        "origin": rig.origin + f"; {source}" * bool(source),
+        "floats": case.floats,
+        "addresses": {symbol: program.address(symbol) for symbol in symbols},
+        "branches": made["branches"],
+        "exemptions": Coverage(rig, tally.edges).exemptions(),
+        "doubts": [finding["summary"] for finding in made["findings"]],
+    }
+    rows = list(_rows(rig, tally))
+    recording.write(path, header, rows)
+    replay = ReplayRig(case, recording.Recording(path))
+    replay.arguments = ["--recording", str(path)]
+    result = conclude(replay, try_numbers(replay, range(len(rows)), fail_fast=False, keep=False), options)[0]
+    recording.write(path, header | {"verdict": result["verdict"]}, rows)
+    return result

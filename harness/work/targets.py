@@ -1,0 +1,112 @@
+"""Which cases run against what."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..definition import Case
+from ..errors import InputError
+from ..game import Game, Program, open_original
+from ..project import SETTINGS, Project, examples
+from ..result import Against
+from ..sides.recording import Recording, recordings_of
+
+if TYPE_CHECKING:
+    from ..check.rig import Rig
+
+
+@dataclass(frozen=True)
+class Target:
+    """A case and one thing to run it against: all that another process needs to set up its rig."""
+
+    root: Path
+    case: str
+    against: Against
+    path: Path
+    floats: str | None = None
+    port: Path | None = None
+    """A native library or a rebuilt executable, in place of the case's Python port."""
+    named: bool = False
+    """Whether the path came from the command line."""
+
+
+@lru_cache(maxsize=8)
+def program_of(game: Game, path: Path) -> Program:
+    return game.open(path)
+
+
+def _live(project: Project, case: Case, path: Path, named: bool = False) -> Target:
+    stand_in = program_of(case.game, path).stand_in
+    if case.stand_in_only and not stand_in:
+        raise InputError(f"the case {case.name} runs only against the stand-in. {case.stand_in_only}")
+    return Target(project.root, case.name, "stand-in" if stand_in else "original", path, named=named)
+
+
+def against_original(project: Project, names: Sequence[str], original: Path) -> list[Target]:
+    cases = project.select(names)
+    programs = open_original(list(dict.fromkeys(case.game for case in cases)), original, program_of)
+    games = {program.game: program for program in programs}
+    for case in cases if names else ():
+        program_of(case.game, original)  # raises, for a case of another game
+    fitting = [c for c in cases if c.game in games and (names or not c.stand_in_only or games[c.game].stand_in)]
+    return [_live(project, case, original, named=True) for case in fitting]
+
+
+def usual_targets(project: Project, case: Case) -> tuple[list[Target], list[str]]:
+    """The original in the settings, the stand-in and the recordings; and what is to be said of any absence."""
+    targets, notes, original = [], [], project.originals.get(case.game.name)
+    if original and not original.exists():
+        notes.append(f"{SETTINGS} names {original.name} as the original of {case.game.title}, and it is not here")
+    elif original and not case.stand_in_only:
+        targets.append(_live(project, case, original))
+    if case.game.stand_in:
+        targets.append(_live(project, case, case.game.stand_in))
+    return targets + [Target(project.root, case.name, "recording", path) for path in recordings_of(case)], notes
+
+
+def choose(project: Project, names: Sequence[str], original: Path | None) -> tuple[list[Target], list[str]]:
+    if original is not None:
+        return against_original(project, names, original), []
+    targets, notes = [], []
+    for case in project.select(names):
+        own, own_notes = usual_targets(project, case)
+        if not own:
+            advice = f"{own_notes[0]}. Record it where it is" if own_notes else "pass --original"
+            raise InputError(f"the case {case.name} has nothing to run against: {advice}")
+        targets, notes = targets + own, notes + own_notes
+    return targets, list(dict.fromkeys(notes))
+
+
+def build_rig(project: Project, target: Target) -> Rig:
+    from ..check.rig import LiveRig, ReplayRig
+    from ..sides.ports import port_maker
+
+    (case,) = project.select([target.case])
+    make_port = port_maker(target.port)
+    rig: Rig
+    if target.against == "recording":
+        recording = Recording(target.path)
+        rig = ReplayRig(replace(case, floats=recording.header["floats"]), recording, make_port)
+    else:
+        rig = LiveRig(replace(case, floats=target.floats or case.floats), program_of(case.game, target.path), make_port)
+    rig.port_name = target.port.name if target.port else ""
+    rig.arguments = _arguments(target, case)
+    return rig
+
+
+def _short(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _arguments(target: Target, case: Case) -> list[str]:
+    option = "--recording" if target.against == "recording" else "--original"
+    arguments = [option, _short(target.path)] if target.named or target.path != case.game.stand_in else []
+    arguments += ["--floats", target.floats] if target.floats and option == "--original" else []
+    arguments += ["--port", _short(target.port)] if target.port else []
+    if target.root != Path.cwd():
+        arguments += ["--examples"] if target.root == examples() else ["--project", _short(target.root)]
+    return arguments

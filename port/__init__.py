@@ -1,0 +1,1 @@
+"""Ports of game routines: ordinary typed Python, with no addresses and no emulator."""
