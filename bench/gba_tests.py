@@ -1,6 +1,6 @@
 """Runs the ARM, Thumb and memory checks of jsmolka/gba-tests.
 
-    python -m bench.gba_tests CHECKOUT
+python -m bench.gba_tests CHECKOUT
 """
 
 import re

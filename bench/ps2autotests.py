@@ -1,6 +1,6 @@
 """Runs the EE programs of unknownbrackets/ps2autotests whole, and compares their output with a console's.
 
-    python -m bench.ps2autotests CHECKOUT
+python -m bench.ps2autotests CHECKOUT
 """
 
 import difflib

@@ -30,7 +30,12 @@ class Routine:
     """
 
     def __init__(
-        self, where: str | int, *arguments: str, returns: object, registers: Mapping[str, str] | None = None, into: str = ""
+        self,
+        where: str | int,
+        *arguments: str,
+        returns: object,
+        registers: Mapping[str, str] | None = None,
+        into: str = "",
     ) -> None:
         self.where, self.arguments, self.registers = where, arguments, dict(registers or {})
         self.into = into
@@ -120,13 +125,20 @@ class Case:
 
     def _problems(self) -> list[str]:
         routines = self.routines
-        used = [name for routine in routines for name in (*routine.arguments, *routine.registers.values(), routine.into) if name]
+        used = [
+            name
+            for routine in routines
+            for name in (*routine.arguments, *routine.registers.values(), routine.into)
+            if name
+        ]
         used += [self.frames.each] if self.frames else []
         own = {routine.where for routine in routines}
         problems = [f"{self.world.__name__} has no field {name!r}" for name in used if name not in self.world._fields]
         for names in ([hook.name for hook in self.hooks], [hook.label for hook in self.hooks]):
             problems += [f"two hooks are both {name}" for name in names if names.count(name) > 1]
-        problems += [f"the hook {h.label} skips the routine under test" for h in self.hooks if h.skips and h.routine in own]
+        problems += [
+            f"the hook {h.label} skips the routine under test" for h in self.hooks if h.skips and h.routine in own
+        ]
         problems += [f"an exemption needs a reason: {each}" for each in self.exempt if not each.why.strip(". ")]
         problems += [
             f"{each.routine} is the routine under test, so it is no Library"

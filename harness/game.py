@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from .errors import InputError
 from . import files
+from .errors import InputError
 from .image.executable import Executable, load_any
 from .image.image import Image
 from .image.release import Release
@@ -96,7 +96,9 @@ class Program:
             return f"the stand-in for {title}: our own C, not the game"
         if known_dump:
             return f"{title}, the known file"
-        changed = [n for n, at in hashed.items() if code_hash(self.image.read(at.address & ~1, at.size) or b"") != at.code]
+        changed = [
+            n for n, at in hashed.items() if code_hash(self.image.read(at.address & ~1, at.size) or b"") != at.code
+        ]
         if changed:
             return f"{title}, modified: other code in {', '.join(changed)}"
         if hashed:

@@ -83,13 +83,13 @@ class Call(Hook):
         if not port and answer is None and (self.result or self._outs):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
-    def _begin(self, run: Run, taken: Sequence[Taken], site: Any) -> tuple[list[Any], list[Any]]:
+    def _begin(self, run: Run, taken: Sequence[Taken], site: Any) -> tuple[Sequence[Any], list[Any]]:
         """Log the call. Returns its arguments for Python code, and its event, which still lacks the result."""
-        values = [value for value, _ in taken]
-        event = [self.label, [raw for _, raw in taken], None]
+        values, raws = zip(*taken, strict=True) if taken else ((), ())
+        event = [self.label, raws, None]
         if not self.unlogged:
             if self.sees:
-                event[1].append(tuple(self.sees(run.world, *values)))  # type: ignore[union-attr]
+                event[1] = (*raws, tuple(self.sees(run.world, *values)))
             run.log(event, site)
         return values, event
 
@@ -104,21 +104,22 @@ class Call(Hook):
     def install(self, side: OriginalSide) -> None:
         machine, convention = side.machine, side.machine.setup.convention
         kinds: list[Kind] = [param.kind or side.pointer_kind for param in self.parameters.values()]
-        slots = list(zip(convention.slots(kinds), kinds, strict=True))
+        takers = list(map(machine.taker, convention.slots(kinds), kinds))
         passed = [(n, param.from_guest) for n, param in enumerate(self.parameters.values()) if param.from_caller]
         result, result_kind = self.result, (self.result and self.result.kind) or side.pointer_kind
         result_slot = convention.result(result_kind)
+        take_result = machine.taker(result_slot, result_kind)
         open_events: list[list[Any]] = []
 
         def returned() -> None:
             event = open_events.pop()
             if result:
-                event[2] = result.from_guest(side.run, machine.take(result_slot, result_kind))[1]
+                event[2] = result.from_guest(side.run, take_result())[1]
 
         def entered() -> bool:
             if not self.skips and not machine.on_return(returned):
                 return False
-            run, words = side.run, [machine.take(slot, kind) for slot, kind in slots]
+            run, words = side.run, [take() for take in takers]
             values, event = self._begin(run, [take(run, words[n]) for n, take in passed], machine.return_address)
             if not self.skips:
                 open_events.append(event)
@@ -223,7 +224,7 @@ class InlinedRng(Hook):
             while states[-1] != now and len(states) <= self._MOST_STEPS:
                 states.append(self.step(states[-1]))
             for state in states[1:] if states[-1] == now else [now]:
-                side.run.log([self.label, [], state], side.machine.site + side.machine.CALL_SIZE)
+                side.run.log([self.label, (), state], side.machine.site + side.machine.CALL_SIZE)
             last[0] = now
 
         side.before_each_call.append(remember)
@@ -233,7 +234,7 @@ class InlinedRng(Hook):
         def draw() -> int:
             state = self.step(getattr(side.run.world, self.state))
             setattr(side.run.world, self.state, state)
-            side.run.log([self.label, [], state], side.caller())
+            side.run.log([self.label, (), state], side.caller())
             return state
 
         return draw
@@ -284,5 +285,3 @@ class Free(Hook):
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
         return lambda view: side.run.free(address_of(view))
-
-

@@ -71,7 +71,10 @@ class Project:
         self.root = root = root.resolve()
         if not (root / "cases").is_dir():
             raise InputError("there is no cases/ folder here: start one with `twinrun init`, or try --examples")
-        sys.meta_path[:] = [_Finder(root, replacements or {}), *(f for f in sys.meta_path if not isinstance(f, _Finder))]
+        sys.meta_path[:] = [
+            _Finder(root, replacements or {}),
+            *(f for f in sys.meta_path if not isinstance(f, _Finder)),
+        ]
         for name in [name for name in sys.modules if name.partition(".")[0] in PACKAGES]:
             del sys.modules[name]
         if str(root) not in sys.path:
@@ -93,7 +96,9 @@ class Project:
         for name in names:
             if name not in self.cases:
                 near = get_close_matches(name, self.cases, 1)
-                raise InputError(f"there is no case {name}: " + (f"did you mean {near[0]}?" if near else "see `twinrun list`"))
+                raise InputError(
+                    f"there is no case {name}: " + (f"did you mean {near[0]}?" if near else "see `twinrun list`")
+                )
         return [self.cases[name] for name in dict.fromkeys(names or self.cases)]
 
     def sources(self) -> list[Path]:

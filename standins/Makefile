@@ -1,14 +1,38 @@
-# Rebuilds the stand-ins byte for byte with Debian 12's cross compilers: see docs/stand-ins.md.
-COMMON = -std=c11 -Wall -Wextra -Werror -ffreestanding -nostdlib -fno-ident -ffunction-sections -fdata-sections \
-         -Wl,--build-id=none
-OPTIMISE = -O2
-OUT = .
+# Rebuilds the stand-ins and the tests' samples byte for byte: see docs/stand-ins.md.
+COMMON = -std=c11 -Wall -Wextra -Werror -O2 -ffreestanding -nostdlib -fno-ident -ffunction-sections \
+         -fdata-sections -fno-strict-aliasing -fno-stack-protector -Wl,--build-id=none
+# Copied loops and threaded jumps add branches that can go only one way.
+PLAIN_BRANCHES = -fno-tree-ch -fno-thread-jumps -fno-tree-dominator-opts -freorder-blocks-algorithm=simple
 
-GBA = arm-none-eabi-gcc $(COMMON) $(OPTIMISE) -mcpu=arm7tdmi -mthumb -mthumb-interwork -fcall-used-r4 -ffixed-r9
+GBA = arm-none-eabi-gcc $(COMMON) -mcpu=arm7tdmi -mthumb -mthumb-interwork -Wl,-n,-x,--no-warn-rwx-segments
+EE = mipsel-linux-gnu-gcc $(COMMON) -march=r5900 -mabi=eabi -mgp64 -mlong32 -mhard-float -msingle-float \
+     -mno-abicalls -fno-pic -no-pie -G0 -fno-math-errno -mno-check-zero-division -ffp-contract=off -static -Wl,-n
 
-all: $(OUT)/golden_sun/stand-in.elf
+SAMPLES = $(addprefix ../tests/samples/,gba.elf gba-Os.elf gba-arm.elf gba-O0.elf gba-changed.elf ps2.elf ps2-O0.elf)
 
-$(OUT)/golden_sun/stand-in.elf: $(wildcard golden_sun/*.[chs]) golden_sun/link.ld
-	mkdir -p $(@D)
-	$(GBA) -T golden_sun/link.ld -Wl,-n,-x,--no-warn-rwx-segments -o $@ $(sort $(filter %.c %.s,$^))
-	chmod -x $@
+all: golden_sun/stand-in.elf hack/stand-in.elf $(SAMPLES)
+	chmod -x $^ hack/*.PRG
+
+golden_sun/stand-in.elf: $(wildcard golden_sun/*.[chs]) golden_sun/link.ld
+	$(GBA) $(PLAIN_BRANCHES) -fcall-used-r4 -ffixed-r9 -T golden_sun/link.ld -o $@ $(sort $(filter %.c %.s,$^))
+
+# Split as the game is: the overlays' bytes go to files of their own, and their sections stay, empty.
+hack/stand-in.elf: $(wildcard hack/*.[chS]) hack/link.ld.in
+	mipsel-linux-gnu-cpp -P -undef hack/link.ld.in -o $@.ld
+	$(EE) $(PLAIN_BRANCHES) -T $@.ld -Wl,--no-check-sections -o $@.whole $(sort $(filter %.c %.S,$^))
+	mipsel-linux-gnu-objcopy -O binary -j gcmn.prg $@.whole hack/GCMN.PRG
+	mipsel-linux-gnu-objcopy -O binary -j other.prg $@.whole hack/OTHER.PRG
+	python3 hack/split.py $@.whole $@
+	rm $@.ld $@.whole
+
+FLAGS-Os = -Os
+FLAGS-O0 = -O0
+FLAGS-arm = -marm
+FLAGS-changed = -O0 -DBONUS=8
+variant = $(FLAGS$(subst $(firstword $(subst -, ,$(basename $(@F)))),,$(basename $(@F))))
+
+$(filter ../tests/samples/gba%,$(SAMPLES)): ../tests/samples/samples.c ../tests/samples/gba.ld
+	$(GBA) $(variant) -T $(word 2,$^) -o $@ $< -lgcc
+
+$(filter ../tests/samples/ps2%,$(SAMPLES)): ../tests/samples/samples.c ../tests/samples/ps2.ld
+	$(EE) $(variant) -T $(word 2,$^) -o $@ $<

@@ -2,7 +2,30 @@
 
 from typing import Any
 
-from harness import Unreached, NOISE, Pick, Rng, Routine, Struct, World, ZERO, array, at, case, flags, given, ints, one_of, ptr, s16, s32, set_bits, u16, u32, u8
+from harness import (
+    NOISE,
+    ZERO,
+    Pick,
+    Rng,
+    Routine,
+    Struct,
+    Unreached,
+    World,
+    array,
+    at,
+    case,
+    flags,
+    given,
+    ints,
+    one_of,
+    ptr,
+    s16,
+    s32,
+    set_bits,
+    u8,
+    u16,
+    u32,
+)
 from port import encounter
 
 from .game import DIVISION, GAME

@@ -78,7 +78,11 @@ def _of_draws(divergence: Divergence) -> str | None:
         return "the generator itself, or its state: the same draw gives another value" if a.is_draw else None
     surplus = sum(e.is_draw and bool(b) and e.name == getattr(b, "name", "") for e in theirs)
     surplus -= sum(e.is_draw and e.name == getattr(b, "name", "") for e in ours)
-    extra = b and b.is_draw and (not a or not a.is_draw or (a.name != b.name and surplus > 0 and any(same(a, e) for e in theirs)))
+    extra = (
+        b
+        and b.is_draw
+        and (not a or not a.is_draw or (a.name != b.name and surplus > 0 and any(same(a, e) for e in theirs)))
+    )
     if not extra and not (a and a.is_draw and (not b or b.name != a.name)):
         return None
     cause = "an extra draw" if extra else "a skipped draw"
@@ -91,7 +95,9 @@ def _of_draws(divergence: Divergence) -> str | None:
 def _swapped_by_trial(rig: Rig, world: Space, trial: Trial) -> str | None:
     """Hand the port two of its draws the other way round, and see whether it then agrees."""
     side, names = rig.port, [hook.name for hook in rig.case.hooks if hook.is_draw]
-    if not isinstance(side, PythonSide) or trial.divergence is None:
+    if not isinstance(side, PythonSide) or trial.divergence is None or trial.divergence.index > 3:
+        return None
+    if len(trial.divergence.port.events) > 4 * _MOST_SWAPPED:  # each try would be slow, and the first few tell little
         return None
     index, real = trial.divergence.index, {name: getattr(side.calls, name) for name in names}
     values: list[Any] = []
@@ -107,12 +113,16 @@ def _swapped_by_trial(rig: Rig, world: Space, trial: Trial) -> str | None:
     try:
         vars(side.calls).update({name: partial(draw, tap) for name, tap in real.items()})
         side.observe(world)
-        drawn = values[:_MOST_SWAPPED]
+        draws = [event for event in trial.divergence.port.events if event.is_draw]
+        drawn = values[: min(len(draws), _MOST_SWAPPED)]
         for i, j in combinations(range(len(drawn)), 2):
             values.clear()
             swap = {i: drawn[j], j: drawn[i]}
-            later = rig.compare(world, trial.original).divergence if drawn[i] != drawn[j] else trial.divergence
-            if later is None or later.index > index:
+            alike = len({(event.name, str(event.arguments)) for event in (draws[i], draws[j])}) == 1
+            again = rig.compare(world, trial.original) if alike and drawn[i] != drawn[j] else trial
+            if again.stop and again.stop.slow:
+                break
+            if again.divergence is None or again.divergence.index > index:
                 return f"two draws swapped: the port agrees if it uses draws {i + 1} and {j + 1} the other way round"
     finally:
         vars(side.calls).update(real)
@@ -127,4 +137,9 @@ def likely_cause(rig: Rig, world: Space, trial: Trial) -> str | None:
         return _of_misfit(trial.stop.cause)
     ps2 = rig.case.game.machine == "ps2"
     by_value = (_of_values(a, b, ps2) for a, b in _pairs(divergence) if a != b)
-    return next(by_value, None) or _swapped_by_trial(rig, world, trial) or _of_draws(divergence) or next(filter(None, by_value), None)
+    return (
+        next(by_value, None)
+        or _swapped_by_trial(rig, world, trial)
+        or _of_draws(divergence)
+        or next(filter(None, by_value), None)
+    )

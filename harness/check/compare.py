@@ -35,7 +35,10 @@ class Divergence:
     @property
     def events(self) -> tuple[Event | None, Event | None]:
         """Each side's event at the divergence, where it has one."""
-        a, b = ([*frame.events, None][self.event] if self.event is not None else None for frame in (self.original, self.port))
+        a, b = (
+            [*frame.events, None][self.event] if self.event is not None else None
+            for frame in (self.original, self.port)
+        )
         return a, b
 
 

@@ -129,7 +129,9 @@ def _conclude_live(rig: LiveRig, tally: Tally, options: Options, show_code: bool
         tests = search.tested_fields()
         for source in search.found if options.reports else ():
             store.save(rig, source, options.reports or Path(), "found", "Reaches a branch direction that no seed did.")
-        reads = hidden.image_reads(rig, list(dict.fromkeys(tally.edges.values()))[:40] or [Source(seed=options.first_seed)])
+        reads = hidden.image_reads(
+            rig, list(dict.fromkeys(tally.edges.values()))[:40] or [Source(seed=options.first_seed)]
+        )
     result = blank_result(rig.case.name, rig.case.game.title, tally, options)
     result["branches"], result["exemptions"] = coverage.branches(tests, show_code), coverage.exemptions()
     result["image_reads"], result["listing"] = reads, coverage.listing() if show_code else []
@@ -142,13 +144,19 @@ def _conclude_replay(rig: ReplayRig, tally: Tally, options: Options) -> CaseResu
     result["branches"], result["doubts"] = header["branches"], list(header["doubts"])
     result["exemptions"] = list(header["exemptions"])
     if tally.excluded:
-        result["doubts"].append("the case now excludes recorded worlds, so their coverage no longer holds: record it again")
+        result["doubts"].append(
+            "the case now excludes recorded worlds, so their coverage no longer holds: record it again"
+        )
     return result
 
 
 def _other_floats(rig: LiveRig, tally: Tally) -> list[str]:
     """The operand order of a port's floats is a guess until it has met the real code."""
-    sources = [group.source for key, group in tally.groups.items() if group.verdict == "mismatch" and not group.stop and key[0] != DIED]
+    sources = [
+        group.source
+        for key, group in tally.groups.items()
+        if group.verdict == "mismatch" and not group.stop and key[0] != DIED
+    ]
     if rig.case.game.machine != "ps2" or rig.case.floats != "console" or not sources or rig.port_name:
         return []
     sources = list(dict.fromkeys([*sources, *(Source(seed=seed) for seed in tally.failing_seeds[:20])]))
@@ -202,5 +210,10 @@ def _finding(rig: Rig, signature: Signature, group: Group, options: Options, det
     if signature == (UNSTEADY,):
         trial.signature = signature
     finding = Explanation(rig, world, trial, detail).finding()
-    finding["count"], finding["seed"], finding["label"], finding["replay"] = group.count, group.source.seed, label, replay
+    finding["count"], finding["seed"], finding["label"], finding["replay"] = (
+        group.count,
+        group.source.seed,
+        label,
+        replay,
+    )
     return finding

@@ -71,7 +71,9 @@ class Coverage:
                 continue
             yield address
             taken, passed = (not flow.conditional or follows((address, way)) for way in (TAKEN, NOT_TAKEN))
-            pending += [flow.target] * taken + [flow.following] * (passed or flow.target is None) + jumps.get(address, [])
+            pending += (
+                [flow.target] * taken + [flow.following] * (passed or flow.target is None) + jumps.get(address, [])
+            )
 
     def branches(self, tests: Mapping[int, list[str]], show_code: bool) -> Branches:
         required, missing = self.required(), self.missing()
@@ -114,7 +116,9 @@ class Coverage:
         one_way = {edge[0] for edge in self.required() if edge not in self.edges}
         own = self._program.routine(starts[0])
         lines: list[Line] = []
-        for address in sorted(self._walk(starts, lambda edge: True), key=lambda at: (self._program.routine(at) != own, at)):
+        for address in sorted(
+            self._walk(starts, lambda edge: True), key=lambda at: (self._program.routine(at) != own, at)
+        ):
             line = Line(where=self._program.where(address), text=self._machine.disassemble(address)[0], state="reached")
             if address in one_way or address not in reached:
                 line["state"] = "partial" if address in missing else "exempt" if address in one_way else "unreached"

@@ -223,7 +223,11 @@ class Explanation:
         made = [d for d in made if rig.program.routine(code.steps[d[0]][0]) == routine] or made
         if not made:
             return ""
-        if len(made) > 1 and made[-1][0] - made[-2][0] <= 2 and not machine.flow(code.steps[made[-2][0]][0]).conditional:
+        if (
+            len(made) > 1
+            and made[-1][0] - made[-2][0] <= 2
+            and not machine.flow(code.steps[made[-2][0]][0]).conditional
+        ):
             made.pop()  # a branch on the outcome of the comparison before it
         step, a, b, field = made[-1]
         site = code.steps[step][0]
@@ -237,7 +241,11 @@ class Explanation:
         machine, focus, lines = rig.original.machine, self._focus(code), []
         for n in range(max(0, focus - 30), min(focus + 8, len(code.steps))):
             (site, before), (_, after) = code.steps[n], code.steps[min(n + 1, len(code.steps) - 1)]
-            changed = [f"{name}={new:#x}" for name, old, new in zip(machine.REGISTERS, before, after, strict=True) if old != new]
+            changed = [
+                f"{name}={new:#x}"
+                for name, old, new in zip(machine.REGISTERS, before, after, strict=True)
+                if old != new
+            ]
             text = f"{rig.program.where(site):34} {machine.disassemble(site)[0]:30} {' '.join(changed)}"
             lines.append(f"{'>' if n == focus else ' '} {text}".rstrip())
         return lines
@@ -246,7 +254,9 @@ class Explanation:
 def _main_site(moment: Moment | None) -> str:
     """The innermost line in the port's own file, as opposed to its case and to the helpers that it imports."""
     sites = [site for site in moment.sites if not site.startswith("cases/")] or moment.sites if moment else []
-    return next((site for site in sites if site.rpartition(":")[0] == sites[-1].rpartition(":")[0]), "") if sites else ""
+    return (
+        next((site for site in sites if site.rpartition(":")[0] == sites[-1].rpartition(":")[0]), "") if sites else ""
+    )
 
 
 def _source(site: str) -> Source | None:

@@ -146,7 +146,9 @@ def watch_port(side: PythonSide, world: Space, index: int) -> Watched:
             step += 1
             running = Moment(step, _stack(frame))
             lines[frame] = running
-            if len(running.sites) > 1 or watched.last is None:  # the port's own, not its case's
+            if (
+                len(running.sites) > 1 or watched.last is None or len(watched.last.sites) == 1
+            ):  # the port's own, not its case's
                 watched.last = running
         else:
             lines.pop(frame, None)

@@ -84,7 +84,11 @@ def _name_byte(rig: LiveRig, world: Space, address: int) -> str:
         return f"an unset stack slot at {address:#010x}"
     field, symbol = Names(rig.plan, world).field(address), rig.program.routine(address)
     if field or address in rig.plan.arena:
-        return f"the byte {field}" if field else f"a byte at {address:#010x}, beside the world's objects or newly allocated"
+        return (
+            f"the byte {field}"
+            if field
+            else f"a byte at {address:#010x}, beside the world's objects or newly allocated"
+        )
     return f"the byte at {address:#010x}" + (f" ({rig.program.where(address)})" if symbol else "")
 
 
@@ -107,7 +111,9 @@ def image_reads(rig: LiveRig, sources: Iterable[Source]) -> list[str]:
             declared = block is not None and address < block.address + len(block.data)
             if address not in found and not declared and image.read(address, 1):
                 routine = program.routine(site)
-                literal = program.routine(address) == routine if routine and routine.size else 0 < address - site < 0x1000
+                literal = (
+                    program.routine(address) == routine if routine and routine.size else 0 < address - site < 0x1000
+                )
                 found.update(range(address, address + size) if not literal else ())
     spans = [[address, address] for address in sorted(found)[:1]]
     for before, address in pairwise(sorted(found)):

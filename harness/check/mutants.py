@@ -54,14 +54,18 @@ def _with(node: ast.AST, **fields: object) -> ast.AST:
 
 def _called(node: ast.AST) -> str:
     function = node.func if isinstance(node, ast.Call) else None
-    return function.id if isinstance(function, ast.Name) else function.attr if isinstance(function, ast.Attribute) else ""
+    return (
+        function.id if isinstance(function, ast.Name) else function.attr if isinstance(function, ast.Attribute) else ""
+    )
 
 
 def _changes(node: ast.AST, draws: Collection[tuple[int, int]]) -> Iterator[Change]:
     match node:
         case ast.Compare(ops=ops):
             for n, op in enumerate(ops):
-                yield from ((_with(node, ops=[*ops[:n], other(), *ops[n + 1 :]]), "") for other in _COMPARISONS[type(op)])
+                yield from (
+                    (_with(node, ops=[*ops[:n], other(), *ops[n + 1 :]]), "") for other in _COMPARISONS[type(op)]
+                )
         case ast.Constant(value=bool(value)):
             yield ast.Constant(not value), ""
         case ast.Constant(value=int(value)):
@@ -144,7 +148,12 @@ def mutants(node: ast.AST, draws: Collection[tuple[int, int]], function: str = "
                 place = (value, slice(n, n + 1), [new]) if isinstance(value, list) else (node, name, new)
                 yield Mutant(line, function, change, *place)
             following = children[n + 1] if n + 1 < len(children) else None
-            if isinstance(child, ast.Assign | ast.AugAssign | ast.Expr) and following and draws_in(child) and draws_in(following):
+            if (
+                isinstance(child, ast.Assign | ast.AugAssign | ast.Expr)
+                and following
+                and draws_in(child)
+                and draws_in(following)
+            ):
                 change = f"{_brief(child)}  ->  moved after the next draw"
                 yield Mutant(line, function, change, value, slice(n, n + 2), [following, child])
             yield from mutants(child, draws, function)

@@ -192,7 +192,9 @@ class LiveRig(Rig):
             if again.verdict != "equal":
                 assert trial.port and again.port
                 again.junk = junk
-                again.signature = again.signature if self.comparer.behaves_alike(trial.port, again.port) else (UNSTEADY,)
+                again.signature = (
+                    again.signature if self.comparer.behaves_alike(trial.port, again.port) else (UNSTEADY,)
+                )
                 return again
         return trial
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from math import gcd
 
 from ..machine.base import TAKEN, Tracer
@@ -32,7 +33,7 @@ class _Done(Exception):
     pass
 
 
-@dataclass
+@dataclass(eq=False)
 class Probe:
     choices: list[Choice]
     compared: dict[int, list[tuple[int, int]]]
@@ -63,7 +64,7 @@ class Search:
         self._met: set[tuple[int, int]] = set()
         self._tries: Counter[tuple[int, int]] = Counter()
         self._constants: dict[int, None] = {}
-        self._influences: dict[int, list[tuple[Probe, Probe]]] = {}
+        self._influences: dict[int, dict[int, tuple[Probe, Probe]]] = {}  # by site, and then by choice
         self.found: list[Source] = []
         """The worlds that reached new edges."""
 
@@ -113,7 +114,7 @@ class Search:
                 self._met.add((machine.site, a - b))
 
         original = rig.traced(world, Tracer(compare=compare))
-        self._work += machine.spent // 10 + 3 * compares + 60 * len(original)
+        self._work += machine.effort + 3 * compares + 100 * len(original)
         source = Source(choices=tuple(choice.value for choice in tape.choices))
         trier.tally.searched += 1
         is_new = trier.note_edges(machine, original.reached, source)
@@ -135,13 +136,14 @@ class Search:
         for jump in {site for site, way in self._missing if way > TAKEN}:
             for check, count in self._coverage.tables.found[jump].checks.items():
                 goals += [(site, -n) for site in base.compared if 0 <= site - check <= 4 for n in range(2, count + 1)]
-        stuck = [site for site, _ in self._missing]
-
-        def urgent(site: int) -> bool:
-            return any(0 <= branch - site <= 16 for branch in stuck)
-
-        open_goals = [g for g in goals if g not in self._met and self._tries[g] < _TRIES_AT_A_BOUNDARY * (1 + 3 * urgent(g[0]))]
+        urgent = self._urgent
+        open_goals = [
+            g for g in goals if g not in self._met and self._tries[g] < _TRIES_AT_A_BOUNDARY * (1 + 3 * urgent(g[0]))
+        ]
         return sorted(open_goals, key=lambda goal: not urgent(goal[0]))
+
+    def _urgent(self, site: int) -> bool:
+        return any(0 <= branch - site <= 16 for branch, _ in self._missing)
 
     def _explore(self, base: Probe) -> None:
         """Learn which choices move which comparisons, and steer each towards its goals."""
@@ -171,7 +173,7 @@ class Search:
     def _steer_all(self, base: Probe, nudged: Probe, index: int, goals: list[tuple[int, int]]) -> None:
         for site in base.compared:
             if base.compared[site][:1] != nudged.compared.get(site, base.compared[site])[:1]:
-                self._influences.setdefault(site, []).append((base, nudged))
+                self._influences.setdefault(site, {}).setdefault(index, (base, nudged))
         for goal in goals:
             site, want = goal
             gaps = [(base.gap(site, n), nudged.gap(site, n), n) for n in range(len(base.compared[site]))]
@@ -199,13 +201,27 @@ class Search:
         note(start, base)
         note(other, nudged)
         error, other_error = errors[start] or 0, errors[other] or 0
-        if any(map(attempt, _exact_guesses(base.choices[index], other, error, other_error, base.compared[site][occurrence], want))):
+        if other != start and any(
+            map(
+                attempt,
+                _exact_guesses(base.choices[index], other, error, other_error, base.compared[site][occurrence], want),
+            )
+        ):
             return True
         for step in range(48):
             guess = _next_guess({x: e for x, e in errors.items() if e is not None}, step)
             if guess is None or max(low, min(high, guess)) in errors:
-                return False
+                break
             if attempt(max(low, min(high, guess))):
+                return True
+        # A congruential generator's output is linear in the part of its state that it is taken from.
+        for shift in (16, 8, 24) if high - low >= 1 << 31 and self._urgent(site) else ():
+            moved = low + (start + (1 << shift) - low) % (1 << 32)
+            if attempt(moved):
+                return True
+            slope = (errors.get(moved) or error) - error
+            steps = (_solve(slope, -error, 1 << bits) for bits in (16, 15, 8))
+            if any(attempt(low + (start + (n << shift) - low) % (1 << 32)) for n in steps if n):
                 return True
         return False
 
@@ -226,6 +242,24 @@ class Search:
             probe = self._probe(values[: pick.uniform(0, len(values))] if pick.chance(0.2) else values)
             if probe and attempt == 0 and not sites.isdisjoint(probe.compared):
                 self._explore(probe)  # the same goals may be within reach from elsewhere
+            elif probe and base in near and sites.isdisjoint(probe.compared):
+                self._repair(base, probe)
+
+    def _repair(self, base: Probe, broken: Probe) -> None:
+        """A change has undone an equality on the way to a missing direction: restore it by another choice."""
+        undone = (site for site in base.compared if base.gap(site, 0) == 0 and broken.gap(site, 0))
+        for site in islice(undone, 1):
+            levers = [
+                n for n in self._influences.get(site, ()) if base.choices[n : n + 1] == broken.choices[n : n + 1] != []
+            ]
+            index = self._pick.choice(levers) if levers else None
+            nudged = (
+                None
+                if index is None
+                else self._probe(broken.changing(index, next(self._nudges(broken.choices[index]))))
+            )
+            if index is not None and nudged and nudged.gap(site, 0) not in (None, broken.gap(site, 0)):
+                self._steer(broken, nudged, index, site, 0, 0)
 
     def tested_fields(self) -> dict[int, list[str]]:
         """For each branch with a missing direction, the fields that were seen to move its comparison."""
@@ -233,15 +267,27 @@ class Search:
         for branch in {site for site, _ in self._missing}:
             nearest = max((site for site in self._influences if 0 <= branch - site <= 8), default=None)
             fields: dict[str, None] = {}
-            for pair in self._influences[nearest][:8] if nearest else ():
-                a, b = (to_plain(self._rig.plan, self._rig.generate(Tape(0, [c.value for c in p.choices]))) for p in pair)
+            for pair in list(self._influences[nearest].values())[:8] if nearest else ():
+                a, b = (
+                    to_plain(self._rig.plan, self._rig.generate(Tape(0, [c.value for c in p.choices]))) for p in pair
+                )
                 changed = [path for path in a | b if a.get(path) != b.get(path)]
                 fields |= dict.fromkeys(changed if len(changed) == 1 else ())
             tests[branch] = list(fields)[:4]
         return tests
 
 
-def _exact_guesses(choice: Choice, other: int, error: int, other_error: int, pair: tuple[int, int], want: int) -> Iterator[int]:
+def _solve(slope: int, change: int, modulus: int) -> int:
+    """How many steps of `slope` make `change`, modulo `modulus`. 0 if none do."""
+    common = gcd(slope, modulus)
+    return (
+        0 if change % common else change // common * pow(slope // common, -1, modulus // common) % (modulus // common)
+    )
+
+
+def _exact_guesses(
+    choice: Choice, other: int, error: int, other_error: int, pair: tuple[int, int], want: int
+) -> Iterator[int]:
     """Values that are right if the comparison is linear in the choice, even with wrapping, or an exclusive or."""
     low, _, start = choice
     slope, leftover = divmod(other_error - error, other - start)
@@ -249,18 +295,15 @@ def _exact_guesses(choice: Choice, other: int, error: int, other_error: int, pai
         if error % slope == 0:
             yield start - error // slope
         for bits in (32, 16, 8):
-            common = gcd(slope, 1 << bits)
-            period = (1 << bits) // common
-            if error % common == 0 and period > 1:
-                value = start - error // common * pow(slope // common, -1, period)
-                yield low + (value - low) % period
+            if steps := _solve(slope, -error, 1 << bits):
+                yield low + (start + steps - low) % ((1 << bits) // gcd(slope, 1 << bits))
     yield start ^ pair[0] ^ pair[1] + want
 
 
 def _next_guess(errors: dict[int, int], step: int) -> int | None:
     """Between two values whose errors have opposite signs, if there are any; else along the best two."""
     points = sorted(errors.items())
-    for (x, e), (y, f) in zip(points, points[1:], strict=False):
+    for (x, e), (y, f) in pairwise(points):
         if (e < 0) != (f < 0) and y - x > 1:
             return (x + y) // 2 if step % 2 else max(x + 1, min(y - 1, x - e * (y - x) // (f - e)))
     (x, e), *rest = sorted(points, key=lambda point: abs(point[1]))

@@ -49,15 +49,15 @@ class _Shrinker:
         return [choice.value for choice in self.best.choices]
 
     def fails(self, tape: Tape, cost_of_a_choice: int) -> bool:
-        if self.work > BUDGET:
-            raise _Spent
         rig = self._rig
         world = rig.generate(tape)
+        if self.work > BUDGET:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
+            raise _Spent
         self.work += 300 + cost_of_a_choice * len(tape.choices) + (world.free - world.arena.start) // 1000
         if rig.excluded_by(world):
             return False
         trial = rig.compare(world, rig.original.observe(world))
-        self.work += rig.original.machine.spent // 10 + 100 * len(trial.original)
+        self.work += rig.original.machine.effort + 100 * len(trial.original)
         if trial.stop and trial.stop.slow:
             self.work += BUDGET // 2
         if trial.signature == self._signature and _size(tape) < _size(self.best):
@@ -121,7 +121,9 @@ class _Shrinker:
         runner = ConjectureRunner(test, settings=options, random=Random(0), ignore_limits=True)
         runner.cached_test_function(self.values)
         if origin in runner.interesting_test_cases:
-            runner.shrink(runner.interesting_test_cases[origin], lambda data: getattr(data, "interesting_origin", 0) == origin)
+            runner.shrink(
+                runner.interesting_test_cases[origin], lambda data: getattr(data, "interesting_origin", 0) == origin
+            )
 
 
 def shrink(rig: LiveRig, source: Source, signature: Signature) -> Source:

@@ -58,9 +58,13 @@ def _dump(program: Program, text: str) -> tuple[int, int]:
 @click.argument("arguments", nargs=-1)
 @options.together(options.program, options.floats)
 @click.option("--dump", "dumps", multiple=True, metavar="ADDR:LENGTH", help="Show this memory afterwards.")
-@click.option("--budget", type=click.IntRange(1, (1 << 31) - 1), default=20_000_000, help="The most instructions to run.")
+@click.option(
+    "--budget", type=click.IntRange(1, (1 << 31) - 1), default=20_000_000, help="The most instructions to run."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
-def call(file: Path, target: str, arguments: tuple[str, ...], dumps: tuple[str, ...], as_json: bool, **given: Any) -> int:
+def call(
+    file: Path, target: str, arguments: tuple[str, ...], dumps: tuple[str, ...], as_json: bool, **given: Any
+) -> int:
     """Run one routine, amid zeroed memory. TARGET is a symbol or an address (odd for Thumb)."""
     from ..game import loose_program
     from ..junk import ZEROS
@@ -74,7 +78,9 @@ def call(file: Path, target: str, arguments: tuple[str, ...], dumps: tuple[str, 
     entry = _address(program, target) if target[:1].isdigit() else program.entry(target)
     values, spans = [_argument(program, text) for text in arguments], [_dump(program, text) for text in dumps]
     convention, floats = platform.convention, given["floats"] or "console"
-    machine = platform.create(Setup(image.segments, convention, platform.stack, image.registers, given["budget"], floats))
+    machine = platform.create(
+        Setup(image.segments, convention, platform.stack, image.registers, given["budget"], floats)
+    )
     machine.refuse_imports(image.imports)
     machine.begin(ZEROS)
     slots = convention.slots([kind for kind, _ in values])
@@ -98,7 +104,9 @@ def _as_text(outcome: dict[str, Any], dumps: tuple[str, ...]) -> str:
     if outcome["outcome"] != "returned":
         lines = [f"stopped at {outcome['where']}: it {outcome['outcome']}"]
     else:
-        lines = [f"returned {outcome['result']} ({outcome['result']:#x}) after {outcome['instructions']:,} instructions"]
+        lines = [
+            f"returned {outcome['result']} ({outcome['result']:#x}) after {outcome['instructions']:,} instructions"
+        ]
         if bits := outcome.get("float_result"):
             lines.append(f"float result {struct.unpack('<f', bits.to_bytes(4, 'little'))[0]:.9g} ({bits:#010x})")
         if outcome["clobbered"]:

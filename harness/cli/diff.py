@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import secrets
 from pathlib import Path
@@ -46,14 +45,14 @@ def _duration(text: str) -> float:
 @options.project
 def diff(watch: bool, opens: bool, disassembly: bool | None, **given: Any) -> int:
     """Run cases on random worlds, and compare port and original."""
+    from ..report import ci
     from .session import Session, watch_files
 
     if given["seconds"] and given["worlds"]:
         raise InputError("give -n or --for, not both")
-    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
 
     def run() -> int:
-        with Session(disassembly=not in_ci if disassembly is None else disassembly, **given) as session:
+        with Session(disassembly=not ci.running() if disassembly is None else disassembly, **given) as session:
             session.run()
             return session.report(opens)
 

@@ -97,7 +97,9 @@ def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...
 @options.together(options.original, options.worlds, options.floats)
 @click.option("--seed", type=options.SEED, default=0, help="The first seed.")
 @click.option("--source", default="", help='Where the original came from, such as "a dump of my cartridge".')
-@click.option("--output", type=options.PATH, help="The file to write [default: a new one in recordings/ beside the case].")
+@click.option(
+    "--output", type=options.PATH, help="The file to write [default: a new one in recordings/ beside the case]."
+)
 @options.project
 def record(cases: tuple[str, ...], original: Path | None, output: Path | None, **given: Any) -> int:
     """Save what your original does, for `diff` to check where the game cannot go."""

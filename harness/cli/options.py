@@ -41,9 +41,15 @@ project = together(
 original = click.option("--original", type=PATH, help="Your own ROM, disc or executable.")
 floats = click.option("--floats", type=click.Choice(["console", "truncate"]), help="The PS2's float model.")
 port = click.option("--port", type=PATH, help="A native library or a rebuilt ELF, in place of the Python port.")
-worlds = click.option("-n", "--worlds", type=click.IntRange(1, LAST_SEED), help="How many worlds [default: each case's own].")
-reports = click.option("--reports", type=PATH, default="reports", show_default=True, help="Where reports and worlds go.")
-jobs = click.option("-j", "--jobs", type=click.IntRange(1, 1024), help="How many processes [default: one for each core].")
+worlds = click.option(
+    "-n", "--worlds", type=click.IntRange(1, LAST_SEED), help="How many worlds [default: each case's own]."
+)
+reports = click.option(
+    "--reports", type=PATH, default="reports", show_default=True, help="Where reports and worlds go."
+)
+jobs = click.option(
+    "-j", "--jobs", type=click.IntRange(1, 1024), help="How many processes [default: one for each core]."
+)
 program = together(
     click.option("--machine", type=click.Choice(["gba", "ps2", "arm", "aarch64"]), help="Needed for raw code."),
     click.option("--base", type=number, metavar="ADDR", help="Where raw code goes."),

@@ -78,7 +78,8 @@ class Session(ExitStack):
             return self.enter_context(Pool(self._workers))
         from ..work.cluster import Cluster
 
-        cluster = self.enter_context(Cluster(self._scheduler))
+        project = self._jobs[0].project
+        cluster = self.enter_context(Cluster(self._scheduler, (project.root, project.fingerprint)))
         self._workers = cluster.size
         return cluster
 
@@ -131,7 +132,9 @@ class Session(ExitStack):
     def report(self, opens: bool = False) -> int:
         cases = [job.result for job in self._jobs if job.result]
         repeat = shlex.join(["twinrun", "diff", *self._cases, *self._flags])
-        results = Results(format=FORMAT, cases=cases, partial=not self._whole or len(cases) < len(self._jobs), repeat=repeat)
+        results = Results(
+            format=FORMAT, cases=cases, partial=not self._whole or len(cases) < len(self._jobs), repeat=repeat
+        )
         if self._shard:
             results["shard"] = self._shard
         if self._mutation:

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import InputError
 from .. import files
+from ..errors import InputError
 from .elf import MAGIC, load_elf
 from .image import Image
 from .release import Loaded, Release
@@ -82,10 +82,8 @@ class Cartridge(Release):
             )
         if header[0xBC] != self.version:
             raise InputError(f"{path} is revision {header[0xBC]} of {title}, and the cases are for {self.version}")
-        if image.is_stand_in:
-            return Loaded(self._booted(image), False)
         size = max(start + len(data) for start, data in image.segments) - ROM
-        if size < self.needs:
+        if size < self.needs and not (image.is_stand_in and image.symbols):  # an ELF holds only what it has
             raise InputError(f"{path} is cut short: it has {size:,} bytes, and the cases need {self.needs:,}")
         return Loaded(self._booted(image), hashlib.sha1(image.segments[-1][1]).hexdigest() == self.sha1)
 

@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import InputError
 from .. import files
+from ..errors import InputError
 
 SECTOR, RAW_SECTOR = 2048, 2352
 _SYNC = b"\0" + b"\xff" * 10 + b"\0"

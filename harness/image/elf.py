@@ -9,9 +9,9 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
+from ..files import LARGEST_FILE, WrongKind, parsing
 from ..machine.memory import Segment
 from ..machine.platforms import PLATFORMS
-from ..files import LARGEST_FILE, WrongKind, parsing
 from .image import Image
 from .symbols import Symbol, Symbols
 
@@ -82,7 +82,14 @@ def _symbols(elf: ELFFile, data: bytes, overlays: Collection[str]) -> Iterator[S
             text = data[strings + name : strings + name + 512].partition(b"\0")[0].decode("utf-8", "replace")
             overlay = overlay_of.get(section, "")
             if not text.startswith(("$", ".L")):
-                yield Symbol(text, value, size, overlay, loaded=not overlay or overlay in overlays, exact=info & 15 == _FUNCTION_KIND)
+                yield Symbol(
+                    text,
+                    value,
+                    size,
+                    overlay,
+                    loaded=not overlay or overlay in overlays,
+                    exact=info & 15 == _FUNCTION_KIND,
+                )
 
 
 def _global_pointer(elf: ELFFile, symbols: Symbols) -> dict[str, int]:

@@ -76,6 +76,7 @@ class Machine(ABC):
         self.memory = Memory(platform, setup.segments)
         self.spent = 0
         """Instructions run since `begin`."""
+        self.hooks_met = 0
         self.stack_used = range(0)
         """The last call's own frames and stack arguments."""
         self.site = 0
@@ -88,7 +89,12 @@ class Machine(ABC):
     def begin(self, junk: Junk) -> None:
         """Forget the last world: pristine memory, no edges reached."""
         self.memory.reset(junk)
-        self.spent = 0
+        self.spent = self.hooks_met = 0
+
+    @property
+    def effort(self) -> int:
+        """Roughly the microseconds that the world so far takes on two sides, but the same on every run."""
+        return self.spent // 20 + 50 * self.hooks_met
 
     def trace(self, tracer: Tracer) -> None:
         """Takes effect from the next call."""
@@ -116,11 +122,23 @@ class Machine(ABC):
         for slot, kind, value in arguments:
             self.put(slot, kind, value)
             end = top + slot + max(width(kind), convention.word) if isinstance(slot, int) else end
-        kept = ("sp", *convention.preserved)
-        before = [self.get(name) for name in kept]
+        before = self._preserved()
         self._run(entry)
         self.stack_used = range(self.lowest_stack, end)
-        return [name for name, value in zip(kept, before, strict=True) if self.get(name) != value]
+        after, names = self._preserved(), ("sp", *convention.preserved)
+        return [] if after == before else [name for name, a, b in zip(names, before, after, strict=True) if a != b]
+
+    def _preserved(self) -> Sequence[int]:
+        return [self.get(name) for name in ("sp", *self.setup.convention.preserved)]
+
+    def reader(self, register: str, mask: int) -> Callable[[], int]:
+        return lambda: self.get(register) & mask
+
+    def taker(self, slot: Slot, kind: Kind) -> Callable[[], int]:
+        """`take`, made ready for use on every call."""
+        if isinstance(slot, tuple) and len(slot) == 1:
+            return self.reader(slot[0], (1 << 8 * width(kind)) - 1)
+        return partial(self.take, slot, kind)
 
     def take(self, slot: Slot, kind: Kind) -> int:
         """The unsigned bits of an argument or result."""
@@ -147,7 +165,7 @@ class Machine(ABC):
     def hook(self, address: int, handler: Callable[[], bool]) -> None:
         """Call `handler` on reaching `address`. If it returns True, the routine there is skipped."""
         self._hooks[self.platform.fold(address & ~1)] = handler
-        self._trap(address & ~1)
+        self._trap(address & ~1, by_return=False)
 
     def refuse_imports(self, imports: Mapping[str, int]) -> None:
         """Stop by name at each, unless it is hooked afterwards."""
@@ -164,7 +182,7 @@ class Machine(ABC):
         if self._returns and self._returns[-1] == (address, sp, callback):
             return False
         self._returns.append((address, sp, callback))
-        self._trap(address)
+        self._trap(address, by_return=True)
         return True
 
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
@@ -177,7 +195,10 @@ class Machine(ABC):
         while returns and returns[-1][0] == address and returns[-1][1] <= self.get("sp"):
             returns.pop()[2]()
         handler = self._hooks.get(self.platform.fold(address))
-        return handler is not None and handler()
+        if handler is None:
+            return False
+        self.hooks_met += 1
+        return handler()
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
         address = self.platform.fold(address)
@@ -194,8 +215,9 @@ class Machine(ABC):
         region = self.platform.region(folded, size)
         if region is None or not region.runs:
             raise Halt(f"jumped to {address:#010x}, where there is no code", address)
-        memory, size = self.memory, min(16, region.start + region.size - folded)
-        if not memory.in_image(address) and memory.read(address, size) == memory.pristine(address, size):
+        start = max(region.start, folded - 4)  # a copied nop may look like junk, but not its neighbours too
+        memory, size = self.memory, min(folded + 16, region.start + region.size) - start
+        if not memory.in_image(address) and memory.read(start, size) == memory.pristine(start, size):
             raise Halt(f"reached {address:#010x}, where nothing is loaded", address)
 
     @abstractmethod
@@ -231,7 +253,7 @@ class Machine(ABC):
     def _clear_registers(self) -> None: ...
 
     @abstractmethod
-    def _trap(self, address: int) -> None:
+    def _trap(self, address: int, by_return: bool) -> None:
         """See to it that `arrive` is called at this address, even in code that has already run."""
 
     @abstractmethod

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import mmap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..errors import Halt
 from ..junk import USUAL, Junk
@@ -12,6 +12,8 @@ from .platforms import Platform
 PAGE = 0x1000
 
 Segment = tuple[int, bytes]
+Span = tuple[memoryview, frozenset[int]]
+"""Some bytes of the buffer, and the pages that they are in."""
 
 
 def pages(address: int, size: int) -> range:
@@ -26,6 +28,8 @@ class Memory:
         self.junk = USUAL
         self.dirty: set[int] = set()
         """Pages that may differ from pristine. It outlives a world, as the guest's right to write does."""
+        self.is_pristine = False
+        """Set it after finding no changed page, to spare `reset` the same search. Nothing may write meanwhile."""
         self.code_pages: set[int] = set()
         self.on_code_write: Callable[[int, int], None] = lambda address, size: None
         self._segments = [(platform.fold(start), data) for start, data in segments]
@@ -35,9 +39,10 @@ class Memory:
             self._shifts[region.start] = size - region.start
             size += -(-region.size // PAGE) * PAGE
         self.buffer = mmap.mmap(-1, size)
-        self._view = memoryview(self.buffer)
+        self._view, self._pristine = memoryview(self.buffer), memoryview(mmap.mmap(-1, size))
         self._live: dict[int, tuple[int, bytes]] = {}  # page: its offset in the buffer, its pristine bytes
-        self._spans: dict[tuple[int, int], tuple[memoryview, range]] = {}
+        self._spans: dict[tuple[int, int], Span] = {}
+        self._pairs: dict[tuple[int, int], tuple[memoryview, memoryview]] = {}
 
     def offset(self, address: int, size: int = 1) -> int | None:
         """Where these bytes are in the buffer, or None if they are not all in one region."""
@@ -57,18 +62,18 @@ class Memory:
             if first < end:
                 data[first - page : end - page] = segment[first - start : end - start]
         self._live[page] = offset, bytes(data)
-        self.buffer[offset : offset + PAGE] = data
+        self.buffer[offset : offset + PAGE] = self._pristine[offset : offset + PAGE] = data
 
-    def _span(self, address: int, size: int) -> tuple[memoryview, range]:
+    def _span(self, address: int, size: int) -> Span:
         span = self._spans.get((address, size))
         if span is None:
             folded = self.platform.fold(address)
             offset = self.offset(folded, size)
             if offset is None:
                 raise Halt(f"there is no memory at {address:#010x}")
-            if len(self._spans) > 50_000:
+            if len(self._spans) > 20_000:
                 self._spans.clear()
-            span = self._spans[address, size] = self._view[offset : offset + size], pages(folded, size)
+            span = self._spans[address, size] = self._view[offset : offset + size], frozenset(pages(folded, size))
         return span
 
     def read(self, address: int, size: int) -> bytes:
@@ -76,23 +81,30 @@ class Memory:
 
     def write(self, address: int, data: bytes | bytearray) -> memoryview:
         """Store `data`, and return a live view of where it went."""
-        view, touched = self._span(address, len(data))
+        view, touched = self._spans.get((address, len(data))) or self._span(address, len(data))
         if not self.code_pages.isdisjoint(touched):
             self.on_code_write(self.platform.fold(address), len(data))
-        self.dirty.update(touched)
+        self.dirty |= touched
+        self.is_pristine = False
         view[:] = data
         return view
 
-    def pristine(self, address: int, size: int) -> bytes:
-        start = self.platform.fold(address) % PAGE
-        touched = self._span(address, size)[1]
-        if len(touched) == 1:
-            return self._live[touched[0]][1][start : start + size]
-        return b"".join([self._live[page][1] for page in touched])[start : start + size]
+    def pristine(self, address: int, size: int) -> memoryview:
+        offset = self.offset(self.platform.fold(address), size) or 0
+        return self._pristine[offset : offset + size]
 
-    def restore(self, address: int, size: int) -> None:
-        if size > 0:
-            self.write(address, self.pristine(address, size))
+    def restore(self, places: Iterable[tuple[int, int]]) -> None:
+        """Make these addresses and sizes, which have been written to, pristine again."""
+        any_code = not self.code_pages.isdisjoint(self.dirty)
+        for place in places:
+            pair = self._pairs.get(place)
+            if pair is None:
+                if len(self._pairs) > 20_000:
+                    self._pairs.clear()
+                pair = self._pairs[place] = self._span(*place)[0], self.pristine(*place)
+            pair[0][:] = pair[1]
+            if any_code:
+                self.on_code_write(self.platform.fold(place[0]), place[1])
 
     def in_image(self, address: int, size: int = 1) -> bool:
         """Whether the image has any of these bytes."""
@@ -112,11 +124,12 @@ class Memory:
 
     def reset(self, junk: Junk) -> None:
         """Make every page pristine."""
-        for page in self.changed_pages():
+        for page in () if self.is_pristine else self.changed_pages():
             if page in self.code_pages:
                 self.on_code_write(page, PAGE)
             offset, pristine = self._live[page]
             self.buffer[offset : offset + PAGE] = pristine
+        self.is_pristine = False
         if junk is not self.junk:
             self.junk = junk
             for page, (offset, _) in self._live.items():

@@ -11,7 +11,7 @@ import ctypes
 import mmap
 import struct
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import unicorn
@@ -24,14 +24,19 @@ from .memory import PAGE, pages
 from .platforms import Platform
 
 # The host area, as offsets. Guest addresses cannot reach it. The state page starts with the registers.
+# The parts are staggered so that their busiest pages do not share a slot of Unicorn's TLB.
+HOST_START = 0x8009_0000
 REGISTER_FILE = 0x800
 TARGET, EXIT, BUDGET, LOWEST_STACK, LEFT, RIGHT, TRACE_STEPS, TRACE_COMPARES = range(0xF00, 0xF20, 4)
 EDGES = 0x1000  # a byte for each edge
-DIRECTORY = 0x10_0000  # a word for each 64 KiB of guest addresses: the offset of its table from TABLES
+DIRECTORY = 0x11_0000  # a word for each 64 KiB of guest addresses: the offset of its table from TABLES
 TABLES = 0x20_0000  # a word for each guest address: the offset of its translation from CODE, or 0
 TABLE_SIZE = 0x4_0000
-CODE = 0x200_0000  # starts with the stub that asks for a translation
+CODE = 0x204_0000  # starts with the stub that asks for a translation
 HOST_SIZE = 0x400_0000
+
+_CODE_WRITES = 20
+"""Code that is rewritten this often is no longer linked directly, as undoing the links would cost more."""
 
 DONE = -1
 Exit = Callable[[], int | None]
@@ -42,6 +47,7 @@ class ShadowMachine(Machine):
     HOST: ClassVar[int]
     """The address of the host area."""
     HOST_PC: ClassVar[int]
+    HOST_NOP: ClassVar[int]
     LAYOUT: ClassVar[Mapping[str, tuple[int, int]]]
     """The offset and size of each register in the state page."""
 
@@ -56,11 +62,15 @@ class ShadowMachine(Machine):
             name: (views[min(size, 8)], offset // min(size, 8), (1 << 8 * min(size, 8)) - 1)
             for name, (offset, size) in self.LAYOUT.items()
         }
+        self._preserved_cells = [self._cells[name] for name in ("sp", *setup.convention.preserved)]
         self._junk_registers: tuple[Junk | None, bytes] = None, b""
         self.traps = {RETURN}
         self._edges: dict[Edge, int] = {}
         self._is_code = mmap.mmap(-1, len(self.memory.buffer))
         self._live: dict[int, tuple[int, int]] = {}  # guest address: its shadow address, its size
+        self._jumps: dict[int, list[int]] = {}  # guest address: the places in the shadow that jump to it
+        self._shortcuts: set[int] = set()
+        self._code_writes = 0
         self.memory.on_code_write = self._code_written
         engine.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
         engine.ctl_exits_enabled(True)  # with none set, Unicorn looks for no address to stop at
@@ -82,6 +92,10 @@ class ShadowMachine(Machine):
         """Shadow code to be put at `origin`, and how many bytes of the original it stands for."""
 
     @abstractmethod
+    def _branch(self, source: int, target: int) -> int:
+        """The host instruction at `source` that jumps to `target`, both in the shadow."""
+
+    @abstractmethod
     def _initial_registers(self, junk: Junk) -> None: ...
 
     @abstractmethod
@@ -91,6 +105,10 @@ class ShadowMachine(Machine):
     def _store(self, address: int, size: int, value: int) -> None: ...
 
     # The Machine interface.
+
+    def reader(self, register: str, mask: int) -> Callable[[], int]:
+        view, index, _ = self._cells[register]
+        return lambda: view[index] & mask
 
     def get(self, register: str) -> int:
         view, index, _ = self._cells[register]
@@ -128,6 +146,9 @@ class ShadowMachine(Machine):
         super().watch(address, size, callback)
         self._flush_tlb()
 
+    def _preserved(self) -> Sequence[int]:
+        return [view[index] for view, index, _ in self._preserved_cells]
+
     def _clear_registers(self) -> None:
         junk, registers = self._junk_registers
         if junk is not self.memory.junk:
@@ -136,15 +157,23 @@ class ShadowMachine(Machine):
             self._junk_registers = self.memory.junk, registers
         self.state[:REGISTER_FILE] = registers
 
-    def _trap(self, address: int) -> None:
-        if self.platform.fold(address) not in self.traps:
-            self.traps.add(self.platform.fold(address))
-            self._unlink()
-            self._known = {
-                start: known
-                for start, known in self._known.items()
-                if not 0 <= self.platform.fold(address) - self.platform.fold(start & ~1) < len(known[1])
-            }
+    def _trap(self, address: int, by_return: bool) -> None:
+        fold = self.platform.fold
+        if by_return and fold(address) in self.traps:
+            return
+        self.traps.add(fold(address))
+        if by_return:  # which comes through the tables, to the start of a block
+            for start in (address, address | 1):
+                self._known.pop(start, None)
+                if self._live.pop(start, None):
+                    self.words[self._table_index(start)] = 0
+            return
+        self._unlink()
+        self._known = {
+            start: (shadow, source)
+            for start, (shadow, source) in self._known.items()
+            if not 0 <= fold(address) - fold(start & ~1) < len(source)
+        }
 
     def _run(self, entry: int) -> None:
         words, start = self.words, self.engine.emu_start
@@ -237,6 +266,8 @@ class ShadowMachine(Machine):
         self.exits: list[tuple[Exit, int, int]] = [(lambda: self.shadow_of(self.words[TARGET // 4]), 0, 0)]
         self.faults: dict[int, tuple[Exit, int]] = {}
         self._free = CODE
+        self._jumps.clear()
+        self._targets: dict[int, list[tuple[int, int]]] = {}  # a block in the shadow: its jumps, and their targets
         code, self._entry = self._prelude(self.HOST + CODE)
         self._append(code)
 
@@ -253,6 +284,7 @@ class ShadowMachine(Machine):
         shadow, source = self._known.get(address, (0, b""))
         if not shadow or (source and self.memory.read(start, len(source)) != source):
             shadow = self.HOST + self._free
+            self._targets[shadow] = self._new_jumps = []
             code, size = self._translate(address, shadow)
             self._append(code)
             source = self.memory.read(start, size) if size else b""
@@ -269,7 +301,22 @@ class ShadowMachine(Machine):
             self._next_table += TABLE_SIZE
         self.words[self._table_index(address)] = shadow - self.HOST - CODE
         self._live[address] = shadow, len(source)
+        if self._code_writes < _CODE_WRITES:
+            for place, target in self._targets[shadow]:
+                self._jumps.setdefault(target, []).append(place)
+            for target in {address, *(target for _, target in self._targets[shadow])} & self._live.keys():
+                for place in self._jumps.pop(target, ()):
+                    self._shortcuts.add(place)
+                    self._patch(place, self._branch(place, self._live[target][0]))
         return shadow
+
+    def jumps_to(self, place: int, address: int) -> None:
+        """The nop at `place` may become a branch straight to the translation of `address`."""
+        self._new_jumps.append((place, address))
+
+    def _patch(self, place: int, word: int) -> None:
+        self.words[(place - self.HOST) // 4] = word
+        self.engine.ctl_remove_cache(place, place + 4)
 
     def _table_index(self, address: int) -> int:
         return (TABLES + self.words[DIRECTORY // 4 + (address >> 16)]) // 4 + (address & 0xFFFF)
@@ -284,10 +331,14 @@ class ShadowMachine(Machine):
             self.words[self._table_index(address)] = 0
             self._mark(address & ~1, bytes(size))
         self._live.clear()
+        self._jumps.clear()
+        while self._shortcuts:
+            self._patch(self._shortcuts.pop(), self.HOST_NOP)
 
     def _code_written(self, address: int, size: int) -> None:
         offset = self.memory.offset(address)
         if offset is not None and self._is_code.find(b"\1", offset, offset + size) >= 0:
+            self._code_writes += 1
             self._unlink()
 
     # The TLB, through which dirty pages are found and special accesses sent to the bus.

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import struct
 from contextvars import ContextVar
-from functools import lru_cache
 
 from . import softfloat
 from .softfloat import EXPONENT, FRACTION, HIDDEN, LARGEST, SIGN, WORD, rank
 
 _model = ContextVar("float model", default=softfloat.CONSOLE)
+_blank = object.__new__
+_single = struct.Struct("<f").pack
 
 
 class float_model:
@@ -42,12 +43,14 @@ class EeFloat:
 
     @staticmethod
     def from_bits(bits: int) -> EeFloat:
-        number = object.__new__(EeFloat)
+        number = _blank(EeFloat)
         number.bits = bits & WORD
         return number
 
     def __add__(self, other: EeFloat | float) -> EeFloat:
-        return _number(_model.get().add(self.bits, _bits(other)))
+        result = _blank(EeFloat)
+        result.bits = _model.get().add(self.bits, other.bits if type(other) is EeFloat else _bits(other)) & WORD
+        return result
 
     __radd__ = __add__
 
@@ -58,7 +61,9 @@ class EeFloat:
         return EeFloat(other) - self
 
     def __mul__(self, other: EeFloat | float) -> EeFloat:
-        return _number(_model.get().mul(self.bits, _bits(other)))
+        result = _blank(EeFloat)
+        result.bits = _model.get().mul(self.bits, other.bits if type(other) is EeFloat else _bits(other)) & WORD
+        return result
 
     def __rmul__(self, other: float) -> EeFloat:
         return EeFloat(other) * self
@@ -117,15 +122,10 @@ _number = EeFloat.from_bits
 
 
 def _bits(value: EeFloat | float) -> int:
+    if type(value) is float and math.isfinite(value):
+        return int.from_bytes(_single(value), "little")
     if isinstance(value, EeFloat):
         return value.bits
     if isinstance(value, int):
         return softfloat.from_int(value) & WORD
-    return _literal(value) if value else SIGN * (math.copysign(1, value) < 0)
-
-
-@lru_cache(maxsize=256)
-def _literal(value: float) -> int:
-    if not math.isfinite(value):
-        raise ValueError(f"the PS2 has no {value}")
-    return int.from_bytes(struct.pack("<f", value), "little")
+    raise ValueError(f"the PS2 has no number {value!r}")

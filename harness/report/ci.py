@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
@@ -9,6 +10,11 @@ from xml.etree import ElementTree
 from ..result import CaseResult, Results
 from . import terminal, words
 from .words import tame
+
+
+def running() -> bool:
+    """Whether this is a CI job, whose reports and logs may be published."""
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
 def junit(results: Results) -> bytes:
@@ -19,7 +25,9 @@ def junit(results: Results) -> bytes:
     suite = ElementTree.Element("testsuite", counts, name="twinrun", tests=str(len(cases)))
     for case in cases:
         name = tame(f"{case['name']} [{words.against(case)}]")
-        test = ElementTree.SubElement(suite, "testcase", classname=tame(case["game"]), name=name, time=str(case["seconds"]))
+        test = ElementTree.SubElement(
+            suite, "testcase", classname=tame(case["game"]), name=name, time=str(case["seconds"])
+        )
         if case["verdict"] in tags:
             element = ElementTree.SubElement(test, tags[case["verdict"]], message=tame(words.reason(case)))
             element.text = terminal.as_text(terminal.case_parts(case))
@@ -34,7 +42,12 @@ def _markdown(text: str) -> str:
 
 
 def step_summary(results: Results) -> str:
-    lines = [f"### Twinrun: {terminal.summary(results)}", "", "| Verdict | Case | Against | Worlds | Coverage | |", "|---" * 6 + "|"]
+    lines = [
+        f"### Twinrun: {terminal.summary(results)}",
+        "",
+        "| Verdict | Case | Against | Worlds | Coverage | |",
+        "|---" * 6 + "|",
+    ]
     for case in results["cases"]:
         why = "" if case["verdict"] == "equal" else words.reason(case)
         cells = [case["verdict"], case["name"], words.against(case), words.worlds(case), words.coverage(case), why]

@@ -29,14 +29,18 @@ class Node:
 
 def _tree(finding: Finding) -> Node:
     differing = {row["path"]: row for view in finding["frames"][-1:] for row in view["fields"] if row["before"]}
-    values = {path: str(row["before"]) for path, row in differing.items()} | {p: str(v) for p, v in finding["world"].items()}
+    values = {path: str(row["before"]) for path, row in differing.items()} | {
+        p: str(v) for p, v in finding["world"].items()
+    }
     root = Node("")
     for path, value in values.items():
         node, row = root, differing.get(path) if finding["verdict"] == "mismatch" else None
         for step in re.findall(r"\[[^\]]*\]|[^.\[]+", path):
             node = node.children.setdefault(step, Node(step))
             node.differs |= row is not None
-        node.value = "" if value == "new" else value + (f" → original {row['original']}, port {row['port']}" if row else "")
+        node.value = (
+            "" if value == "new" else value + (f" → original {row['original']}, port {row['port']}" if row else "")
+        )
     return root
 
 
@@ -78,7 +82,9 @@ def page_names(cases: Iterable[CaseResult]) -> list[str]:
     names: list[str] = []
     for case in cases:
         stem = re.sub(r"[^\w-]", "_", f"{case['name']}-{case['against']}", flags=re.ASCII)
-        names.append(next(name for n in range(1, len(names) + 2) if (name := f"{stem}{f'-{n}' * (n > 1)}.html") not in names))
+        names.append(
+            next(name for n in range(1, len(names) + 2) if (name := f"{stem}{f'-{n}' * (n > 1)}.html") not in names)
+        )
     return names
 
 
@@ -86,4 +92,6 @@ def pages(results: Results) -> dict[str, str]:
     names, environment = page_names(results["cases"]), _environment()
     rows = list(zip(results["cases"], names, strict=True))
     index = environment.get_template("index.html").render(results=results, rows=rows, summary=terminal.summary(results))
-    return {"index.html": index} | {name: environment.get_template("case.html").render(case=case) for case, name in rows}
+    return {"index.html": index} | {
+        name: environment.get_template("case.html").render(case=case) for case, name in rows
+    }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
@@ -26,7 +27,8 @@ def console(stderr: bool = False) -> Console:
 
 
 def _line(text: str, style: str = "") -> Text:
-    return Text(tame(text), style)
+    """A line that starts with two colons would be a command to GitHub's runner."""
+    return Text(re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", tame(text)), style)
 
 
 def _table(header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> RenderableType:
@@ -49,7 +51,11 @@ def _frame(view: FrameView, whole: bool, both_ran: bool) -> Iterator[RenderableT
     if rows:
         header = ["", "original", "", *(["port", ""] * both_ran)]
         cells = [
-            [f"{'>' if r['first'] else ' ' if r['same'] else '!'} {r['number']}", *_lane(r["original"]), *_lane(r["port"])]
+            [
+                f"{'>' if r['first'] else ' ' if r['same'] else '!'} {r['number']}",
+                *_lane(r["original"]),
+                *_lane(r["port"]),
+            ]
             for r in rows
         ]
         styles = ["bold red" if row["first"] else "" if row["same"] else "red" for row in rows]
@@ -60,7 +66,11 @@ def _frame(view: FrameView, whole: bool, both_ran: bool) -> Iterator[RenderableT
     if fields:
         table = []
         for field in fields:
-            sites = [f"{side} {site}" for side, site in (("original at", field["original_site"]), ("port at", field["port_site"])) if site]
+            sites = [
+                f"{side} {site}"
+                for side, site in (("original at", field["original_site"]), ("port at", field["port_site"]))
+                if site
+            ]
             note = "; ".join(filter(None, [field["note"], *sites]))
             table.append(([field["path"], field["before"], field["original"], field["port"], note], ""))
         yield Text()
@@ -94,11 +104,18 @@ def finding_parts(finding: Finding, whole: bool = False) -> Iterator[RenderableT
         yield _line("\n" + "\n".join(finding["trace"]))
     yield Text()
     source = finding.get("source")
-    port = finding.get("port_line", "") + (f"  {source['lines'][source['marked'] - source['first']].strip()}" if source else "")
-    labelled = {"Likely": finding.get("cause"), "Before": finding.get("decision"), "Port": port, "Replay": finding["replay"]}
+    port = finding.get("port_line", "") + (
+        f"  {source['lines'][source['marked'] - source['first']].strip()}" if source else ""
+    )
+    labelled = {
+        "Likely": finding.get("cause"),
+        "Before": finding.get("decision"),
+        "Port": port,
+        "Replay": finding["replay"],
+    }
     for label, value in labelled.items():
         if value:
-            yield Text.assemble((f"{label:8}", "bold"), tame(value))
+            yield Text.assemble((f"{label:8}", "bold"), _line(value))
 
 
 def world_parts(name: str, origin: str, finding: Finding) -> Iterator[RenderableType]:

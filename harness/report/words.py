@@ -34,14 +34,20 @@ def coverage(case: CaseResult) -> str:
     exempt = f", {branches['exempted']} exempt" if branches["exempted"] else ""
     if case["partial"]:
         return "interrupted"
-    return f"{branches['reached']} of {branches['total']} branch directions{exempt}" if branches["total"] else "no branches"
+    return (
+        f"{branches['reached']} of {branches['total']} branch directions{exempt}"
+        if branches["total"]
+        else "no branches"
+    )
 
 
 def missing(row: Missing) -> str:
     never = f"never went {row['direction']}" if row["direction"].startswith("to ") else f"never {row['direction']}"
     never = never.replace("never not taken", "always taken")
-    return f"{row['where']} {never}" + f"  {row['instruction']}" * bool(row["instruction"]) + (
-        f"  tests {', '.join(row['tests'])}" if row["tests"] else ""
+    return (
+        f"{row['where']} {never}"
+        + f"  {row['instruction']}" * bool(row["instruction"])
+        + (f"  tests {', '.join(row['tests'])}" if row["tests"] else "")
     )
 
 
@@ -64,7 +70,11 @@ def doubts(case: CaseResult) -> list[str]:
 
 
 def headline(finding: Finding) -> str:
-    return finding["summary"][:1].upper() + finding["summary"][1:] if finding["summary"][:3] in ("the", "in ", "at ", "eve") else finding["summary"]
+    return (
+        finding["summary"][:1].upper() + finding["summary"][1:]
+        if finding["summary"][:3] in ("the", "in ", "at ", "eve")
+        else finding["summary"]
+    )
 
 
 def reason(case: CaseResult) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from ..definition import Case, Port, Routine
@@ -63,16 +64,14 @@ class GuestRun(Run):
         memory, stack = self._machine.memory, self._machine.stack_used
         placed = [block for block in self.space.blocks if block.address]
         kept = [bytes(block.data) for block in placed] if self.case.frames else None
-        for block in placed:
-            memory.restore(block.address, len(block.data))
-        memory.restore(stack.start, len(stack))
+        memory.restore([(stack.start, len(stack)), *[(block.address, len(block.data)) for block in placed]])
         strays: list[tuple[int, int]] = []
         for page in sorted(memory.changed_pages()):
             if len(strays) < _MOST_STRAYS:
                 strays += memory.changes(page)
-        if kept:
-            for block, data in zip(placed, kept, strict=True):
-                block.data[:] = data
+        memory.is_pristine = not (strays or self.case.frames)
+        for block, data in zip(placed, kept, strict=True) if kept else ():
+            block.data[:] = data
         return tuple(strays)
 
 
@@ -96,6 +95,7 @@ class OriginalSide:
         )
         self.before_each_call: list[Callable[[], None]] = []
         self.on_event: Callable[[], None] | None = None
+        self.name_site = cache(self._name_site)
         self._calls: dict[Routine, Callable[[], Taken]] = {}
         self._check_places()
         self._hooked: dict[int, Hook] = {}
@@ -110,10 +110,14 @@ class OriginalSide:
         places = {name: (at, self.plan.cls._fields[name].type.size) for name, at in self.plan.addresses.items() if at}
         for name, (address, size) in {**places, "the arena": (arena.start, len(arena))}.items():
             if platform.region(address, size) is None:
-                raise InputError(f"in the case {self.case.name}, {name} is at {address:#010x}, outside memory or in a mirror")
+                raise InputError(
+                    f"in the case {self.case.name}, {name} is at {address:#010x}, outside memory or in a mirror"
+                )
         for start, data in self.program.image.segments:
             if start < arena.stop and arena.start < start + len(data):
-                raise InputError(f"{self.case.game.title} has code or data at {start:#010x}: give its Game another arena")
+                raise InputError(
+                    f"{self.case.game.title} has code or data at {start:#010x}: give its Game another arena"
+                )
 
     # For hooks.
 
@@ -146,8 +150,12 @@ class OriginalSide:
         machine = self.machine
         machine.put(machine.setup.convention.results[:1], "int", self.run.space.junk.named(result_of(label), 4))
 
-    def name_site(self, return_address: int) -> str:
-        return self.program.where(return_address - self.machine.CALL_SIZE) if self.machine.memory.in_image(return_address) else "(entry)"
+    def _name_site(self, return_address: int) -> str:
+        return (
+            self.program.where(return_address - self.machine.CALL_SIZE)
+            if self.machine.memory.in_image(return_address)
+            else "(entry)"
+        )
 
     # Running.
 
@@ -196,7 +204,7 @@ class OriginalSide:
             run.play(self._call)
         except Halt as halt:
             site = "" if halt.address is None else self.program.where(halt.address)
-            run.stop = Stop(halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET)
+            run.end_with(Stop(halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET))
         run.reached = self.machine.reached()
         return run
 

@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from types import CodeType, SimpleNamespace
 from typing import Any
@@ -58,6 +59,7 @@ class PythonSide:
         self.case, self.plan = case, plan
         self.patience: float | None = case.patience
         self.on_event: Callable[[], None] | None = None
+        self._name_site = cache(_name_site)
         self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
 
     def caller(self) -> tuple[CodeType, int]:
@@ -84,7 +86,7 @@ class PythonSide:
         return None, None
 
     def observe(self, world: Space) -> Run:
-        run = self.run = Run(self.case, self.plan, world, world.copy(), _name_site)
+        run = self.run = Run(self.case, self.plan, world, world.copy(), self._name_site)
         run.on_event = self.on_event
         try:
             run.play(self._call)
@@ -92,13 +94,15 @@ class PythonSide:
             raise
         except BaseException as error:
             WATCHDOG.disarm()
-            run.stop = _stop(error)
+            run.end_with(_stop(error))
         return run
 
 
 def _stop(error: BaseException) -> Stop:
     frames = [
-        (frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__) if is_users(frame.f_code.co_filename)
+        (frame.f_code, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if is_users(frame.f_code.co_filename)
     ]
     slow = isinstance(error, NeverEnded)
     cause = "never ends" if slow else f"raises {type(error).__name__}: {error}"[:300]

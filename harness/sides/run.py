@@ -17,8 +17,9 @@ from ..world.scalars import u8
 from ..world.space import Block, Space, footprint
 from ..world.types import LARGEST, Type
 from ..world.world import Plan
-from .observation import Event, Frame, Observation
+from .observation import Event, Frame, Observation, Stop
 
+_RUNAWAY_EVENTS = 1000
 _BYTES = u8  # the type of an allocated block until a typed pointer reaches it
 
 
@@ -31,7 +32,9 @@ class _Pairing:
 
 
 class Run(Observation):
-    def __init__(self, case: Case, plan: Plan[Any], world: Space, space: Space, name_site: Callable[[Any], str]) -> None:
+    def __init__(
+        self, case: Case, plan: Plan[Any], world: Space, space: Space, name_site: Callable[[Any], str]
+    ) -> None:
         self.case, self.plan, self.space = case, plan, space
         self.world = plan.cls(space)
         self.frames: list[tuple[Any, list[Any], list[bytes], Any]] = []
@@ -45,6 +48,8 @@ class Run(Observation):
         self._fresh: dict[Block, bytes] = {}  # each allocated block's first bytes
         self._freed: set[Block] = set()
         self._paired: dict[Block, _Pairing] = {}
+        self._in_order: list[Block] = []
+        self._identities: dict[tuple[int, object], int] = {}
 
     # Playing.
 
@@ -78,6 +83,12 @@ class Run(Observation):
         self.sites.append([])
         return result
 
+    def end_with(self, stop: Stop) -> None:
+        """Of a run that never ended, only the first events are worth keeping."""
+        self.stop = stop
+        if stop.slow:
+            del self.events[_RUNAWAY_EVENTS:], self.sites[-1][_RUNAWAY_EVENTS:]
+
     def log(self, event: list[Any], site: Any) -> None:
         self.events.append(event)
         self.sites[-1].append(site)
@@ -92,11 +103,11 @@ class Run(Observation):
         own = self.space.blocks[: len(self._initial.blocks)]
         if not self._fresh:
             return [bytes(block.data) for block in own]
-        memory, done = [self._readdressed(block.type, block.data) for block in own], 0
-        while done < len(self._paired):  # each may reach more
-            for block, pairing in list(self._paired.items())[done:]:
-                memory.append(b"" if block in self._freed else self._readdressed(pairing.type or _BYTES, block.data))
-                done += 1
+        memory = [self._readdressed(block.type, block.data) for block in own]
+        for block in self._in_order:  # which grows as they reach others
+            type = self._paired[block].type
+            data = self._readdressed(type, block.data) if type and type.pointers else bytes(block.data)
+            memory.append(b"" if block in self._freed else data)
         return memory
 
     # Allocated blocks.
@@ -124,17 +135,24 @@ class Run(Observation):
 
     def identity(self, address: int, target: Type[Any] | None = None) -> int:
         """The address by which both sides know a place. Only allocated blocks differ from their own."""
-        block = self.space.find(address) if self._heap <= address < self.space.free else None
+        if not self._heap <= address < self.space.free:
+            return address
+        known_before = self._identities.get((address, target))
+        if known_before:
+            return known_before
+        block = self.space.find(address)
         if block is None:
             return address
         pairing = self._paired.get(block)
         if pairing is None:
             pairing = self._paired[block] = _Pairing(self._next_address, None)
+            self._in_order.append(block)
             self._next_address += footprint(len(block.data))
         known = pairing.type.size if pairing.type else -1
         if target and address == block.address and known < target.size <= len(block.data):
             pairing.type = target
-        return pairing.address + address - block.address
+        identity = self._identities[address, target] = pairing.address + address - block.address
+        return identity
 
     def known_as(self, address: int) -> int:
         """As `identity`, for looking back: it pairs no block that the run did not reach."""
@@ -178,7 +196,9 @@ class Run(Observation):
         frame = Frame(None, [], {}, {})
         for (label, arguments, value), site in zip(events, self.sites[index], strict=True):
             described = hooks[label].describe(arguments, value, names)
-            frame.events.append(Event(label, hooks[label].is_draw, *described, self._name_site(site), len(frame.events)))
+            frame.events.append(
+                Event(label, hooks[label].is_draw, *described, self._name_site(site), len(frame.events))
+            )
         if finished and (returns := self._routines[index].result):
             frame.result = next(returns.describe("", result, names))[1]
         earlier = self.frames[index - 1][2] if index else [bytes(block.data) for block in self._initial.blocks]

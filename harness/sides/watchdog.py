@@ -53,7 +53,9 @@ class Watchdog:
                 if self._deadline is None or time.monotonic() < self._deadline:
                     self._renew()
                 else:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._target), ctypes.py_object(NeverEnded))
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                        ctypes.c_ulong(self._target), ctypes.py_object(NeverEnded)
+                    )
 
 
 WATCHDOG = Watchdog()

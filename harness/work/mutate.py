@@ -97,7 +97,9 @@ def _catches(rig: Rig, project: Project, worlds: list[tuple[Source, int]]) -> bo
     return False
 
 
-def try_mutants(file: Path, draws: frozenset[tuple[int, int]], numbers: range, evidence: Sequence[Evidence]) -> list[int]:
+def try_mutants(
+    file: Path, draws: frozenset[tuple[int, int]], numbers: range, evidence: Sequence[Evidence]
+) -> list[int]:
     """The numbers of those that survive."""
     tree, every = _parsed(file, draws)
     rigs, survivors = [tasks.rig_of(each.target) for each in evidence], []
@@ -107,13 +109,17 @@ def try_mutants(file: Path, draws: frozenset[tuple[int, int]], numbers: range, e
             project = Project(evidence[0].target.root, {file: mutant.compile(tree, str(file))})
         except InputError:
             continue  # it does not even load
-        able = [(rig, each) for rig, each in zip(rigs, evidence, strict=True) if mutant.function in {"", *each.functions}]
+        able = [
+            (rig, each) for rig, each in zip(rigs, evidence, strict=True) if mutant.function in {"", *each.functions}
+        ]
         if not any(_catches(rig, project, each.worlds) for rig, each in able):
             survivors.append(number)
     return survivors
 
 
-def _survivors(executor: Executor, file: Path, draws: frozenset[tuple[int, int]], evidence: Sequence[Evidence]) -> list[int]:
+def _survivors(
+    executor: Executor, file: Path, draws: frozenset[tuple[int, int]], evidence: Sequence[Evidence]
+) -> list[int]:
     numbers = range(len(_parsed(file, draws)[1]))
     chunks = [numbers[n : n + _CHUNK] for n in range(0, len(numbers), _CHUNK)]
     survivors: list[int] = []
@@ -131,7 +137,9 @@ def _survivors(executor: Executor, file: Path, draws: frozenset[tuple[int, int]]
 def mutate(jobs: Sequence[Job], executor: Executor, only: Sequence[Path]) -> Iterator[Mutation]:
     """A mutant is caught if any of the cases that run its function catches it."""
     surveys = [
-        executor.submit(survey, job.target, [*dict.fromkeys(job.tally.edges.values()), *(s for s, _ in (job.tally.kept or [])[:20])])
+        executor.submit(
+            survey, job.target, [*dict.fromkeys(job.tally.edges.values()), *(s for s, _ in (job.tally.kept or [])[:20])]
+        )
         for job in jobs
     ]
     uses = [(job, future.result()) for job, future in zip(jobs, surveys, strict=True)]
@@ -143,6 +151,8 @@ def mutate(jobs: Sequence[Job], executor: Executor, only: Sequence[Path]) -> Ite
         draws = frozenset(position for _, use in users for position in use.draws)
         evidence = [Evidence(job.target, job.tally.kept or [], use.functions) for job, use in users]
         every = _parsed(file, draws)[1]
-        survivors = [Survivor(line=every[n].line, change=every[n].change) for n in _survivors(executor, file, draws, evidence)]
+        survivors = [
+            Survivor(line=every[n].line, change=every[n].change) for n in _survivors(executor, file, draws, evidence)
+        ]
         name = file.relative_to(jobs[0].project.root).as_posix()
         yield Mutation(file=name, caught=len(every) - len(survivors), total=len(every), survivors=survivors)

@@ -39,21 +39,27 @@ class Job:
         self._recording = Recording(target.path) if target.against == "recording" else None
         self._saved = [] if self._recording else saved_worlds(self.case, options.reports)
         first = 0 if self._recording else options.first_seed
-        self._numbers = range(first, first + (len(self._recording) if self._recording else options.worlds or self.case.worlds))
+        numbers = range(
+            first, first + (len(self._recording) if self._recording else options.worlds or self.case.worlds)
+        )
+        shard, shards = options.shard or (1, 1)
+        self._first, self._numbers = (
+            first,
+            numbers[len(numbers) * (shard - 1) // shards : len(numbers) * shard // shards],
+        )
         self._size = max(1, min(self.case.worlds // 8, 1000))
-        self.total = None if options.seconds and not self._recording else sum(map(len, self._batches()))
+        self.total = None if options.seconds and not self._recording else len(self._numbers)
 
     def _batches(self) -> Iterator[range]:
         numbers, size, (shard, shards) = self._numbers, self._size, self.options.shard or (1, 1)
         if self.options.seconds and not self._recording:
             deadline = time.monotonic() + self.options.seconds
-            for start in islice(count(numbers.start, size), shard - 1, None, shards):
-                self.reach = start + size - numbers.start
+            for start in islice(count(self._first, size), shard - 1, None, shards):
+                self.reach = start + size - self._first
                 yield range(start, start + size)
                 if time.monotonic() > deadline:
                     return
-        own = numbers[len(numbers) * (shard - 1) // shards : len(numbers) * shard // shards]
-        yield from (own[n : n + size] for n in range(0, len(own), size))
+        yield from (numbers[n : n + size] for n in range(0, len(numbers), size))
 
     @property
     def _over(self) -> bool:
@@ -89,17 +95,25 @@ class Job:
             return
         except WorkerDied as error:
             death = error
-        if death.number not in numbers:
-            raise death
+        if death.number is None and len(numbers) > 1:  # which world is not known, so halve the batch
+            self._redo(executor, numbers[: len(numbers) // 2])
+            self._redo(executor, numbers[len(numbers) // 2 :])
+            return
+        death.number = numbers[0] if death.number is None else death.number
         before, after = range(numbers.start, death.number), range(death.number + 1, numbers.stop)
-        self._merge(executor, before, executor.submit(tasks.run_numbers, self.target, before, self.options))
-        source = Source(self._recording[death.number].seed, row=death.number) if self._recording else Source(death.number)
+        self._redo(executor, before)
+        source = (
+            Source(self._recording[death.number].seed, row=death.number) if self._recording else Source(death.number)
+        )
         group = _killer(source, death)
         self.tally.fail((DIED, group.stop.site if group.stop else ""), group)
         self.tally.worlds += 1
         self.tally.slow += 1
-        if not self._over:
-            self._merge(executor, after, executor.submit(tasks.run_numbers, self.target, after, self.options))
+        self._redo(executor, after)
+
+    def _redo(self, executor: Executor, numbers: range) -> None:
+        if numbers and not self._over:
+            self._merge(executor, numbers, executor.submit(tasks.run_numbers, self.target, numbers, self.options))
 
     def unfinished(self, partial: bool) -> CaseResult:
         """What is known without running anything more."""
@@ -110,7 +124,9 @@ class Job:
         else:
             result["origin"] = program_of(self.case.game, self.target.path).image.origin
         for signature, group in self.tally.groups.items():
-            summary = f"the port {group.stop.cause}" if group.stop and group.verdict == "mismatch" else " ".join(signature)
+            summary = (
+                f"the port {group.stop.cause}" if group.stop and group.verdict == "mismatch" else " ".join(signature)
+            )
             result["findings"].append(bare_finding(group, summary))
         result["verdict"] = judge(result)
         return result
@@ -121,7 +137,11 @@ def _killer(source: Source, death: WorkerDied) -> Group:
     frames = re.findall(r'File "(.*)", line (\d+) in (.*)', thread)
     lines = [f"{line_name(file, int(line))} in {name}" for file, line, name in reversed(frames) if is_users(file)]
     stuck = death.last_words.startswith("Timeout")
-    cause = "never ends" if stuck else "ends its process" + "".join(f" ({m})" for m in re.findall("Fatal Python error: (.*)", death.last_words))
+    cause = (
+        "never ends"
+        if stuck
+        else "ends its process" + "".join(f" ({m})" for m in re.findall("Fatal Python error: (.*)", death.last_words))
+    )
     stop = Stop(cause, lines[-1].rpartition(" in ")[0] if lines else "", traceback="\n".join(lines), slow=stuck)
     return Group("mismatch", source, stop=stop)
 

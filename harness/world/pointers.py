@@ -68,7 +68,11 @@ class Pointer(Type[T]):
 
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
         space, addresses = block.space, self.word.get_many(block, offset, count)
-        return [self.follow(space, address) if address else None for address in addresses] if any(addresses) else [None] * count
+        return (
+            [self.follow(space, address) if address else None for address in addresses]
+            if any(addresses)
+            else [None] * count
+        )
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         self.word.set(block, offset, address_of(value))

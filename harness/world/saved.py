@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from .. import files
+from ..errors import InputError
 from .types import Plain
 
 FORMAT = 1

@@ -131,7 +131,10 @@ class _Float(Scalar[T]):
         if self.size == 8:
             return repr(value)
         texts = (float(f"{value:.{digits}g}") for digits in (6, 7, 8, 9))
-        return repr(next((near for near in texts if abs(near) < 3.4028e38 and self._codec.pack(near) == data), value)) + "f"
+        return (
+            repr(next((near for near in texts if abs(near) < 3.4028e38 and self._codec.pack(near) == data), value))
+            + "f"
+        )
 
     def parse(self, value: Plain) -> bytes:
         text = str(value)

@@ -193,13 +193,14 @@ class packed(Type[T]):
         return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
 
     def get(self, block: Block, offset: int) -> T:
-        return self._class(*map(self._from_word, self._words.unpack_from(block.data, offset)))
+        return tuple.__new__(self._class, map(self._from_word, self._words.unpack_from(block.data, offset)))  # type: ignore[arg-type,type-var]
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        if not isinstance(value, Sequence) or len(value) != len(self._names):
+        if not isinstance(value, tuple | list) or len(value) != len(self._names):
             raise self.misfit(value)
-        to_word, mask = self._element.to_word, self._element.mask
-        self._words.pack_into(block.data, offset, *[to_word(each) & mask for each in value])
+        to_word, mask, is_ee = self._element.to_word, self._element.mask, self._element is ee32
+        words = [each.bits if is_ee and type(each) is EeFloat else to_word(each) & mask for each in value]
+        self._words.pack_into(block.data, offset, *words)
 
     def _default(self) -> Fill:
         return self._element[len(self._names)].filler()

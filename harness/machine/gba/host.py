@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from .machine import Gba  # noqa: F401 (named in the base class below)
 
 VALUE, ADDRESS, SECOND, THIRD, CURSOR, BASE = range(6)
-SPARE, TEMP, STATE = 9, 10, 11
-HOST = 0x8000_0000
+DIRECTORY, TABLES, CODE, SPARE, TEMP, STATE = range(6, 12)
+HOST = shadow.HOST_START
+NOP = data(arm.MOV, 0, 0, 0)
 FLAGS = 0x40
 """Where the flags are in the state page when a call starts."""
 
@@ -71,20 +72,20 @@ class ArmHost(Translator["Gba"]):
         return self.skipped_if(arm.ALWAYS)
 
     def jump(self, address: int) -> None:
+        self.machine.jumps_to(self.here, address)
+        self.emit(NOP)
         self.constant(VALUE, address)
         self.jump_to_value()
 
     def jump_to_value(self) -> None:
         """Look the guest address up in the directory and its table, and go there."""
         self.emit(
-            data(arm.ADD, SPARE, STATE, immediate(shadow.DIRECTORY)),
             data(arm.MOV, TEMP, 0, shifted(VALUE, arm.LSR, 16)),
-            single(True, SPARE, SPARE, _REGISTER_OFFSET | shifted(TEMP, arm.LSL, 2)),
-            data(arm.ADD, SPARE, SPARE, immediate(shadow.TABLES)),
+            single(True, SPARE, DIRECTORY, _REGISTER_OFFSET | shifted(TEMP, arm.LSL, 2)),
             0xE6FF0070 | TEMP << 12 | VALUE,  # uxth
             data(arm.ADD, SPARE, SPARE, shifted(TEMP, arm.LSL, 2)),
-            single(True, SPARE, STATE, _REGISTER_OFFSET | SPARE),
-            data(arm.ADD, arm.PC, SPARE, immediate(HOST + shadow.CODE)),
+            single(True, SPARE, TABLES, _REGISTER_OFFSET | SPARE),
+            data(arm.ADD, arm.PC, SPARE, CODE),
         )
 
     def leave(self, exit_number: int) -> None:
@@ -130,7 +131,13 @@ class ArmHost(Translator["Gba"]):
         self.to_state(VALUE, shadow.TARGET)
         self.leave(0)
         entry = self.here
-        self.constant(STATE, HOST)
+        for register, offset in {
+            STATE: 0,
+            DIRECTORY: shadow.DIRECTORY,
+            TABLES: shadow.TABLES,
+            CODE: shadow.CODE,
+        }.items():
+            self.constant(register, HOST + offset)
         self.from_state(VALUE, FLAGS)
         self.emit(0xE128F000 | VALUE)  # msr cpsr_f
         self.from_state(VALUE, shadow.TARGET)

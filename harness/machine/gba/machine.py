@@ -38,6 +38,7 @@ def _capstone(thumb: int) -> Any:
 class Gba(ShadowMachine):
     CALL_SIZE = 4
     HOST = host.HOST
+    HOST_NOP = host.NOP
     HOST_PC = arm_const.UC_ARM_REG_PC
     LAYOUT = {name: (4 * n, 4) for n, name in enumerate(_NAMES)} | {"flags": (host.FLAGS, 4)}
     REGISTERS = tuple(LAYOUT)
@@ -71,6 +72,9 @@ class Gba(ShadowMachine):
 
     def _translate(self, address: int, origin: int) -> tuple[list[int], int]:
         return ArmTranslator(self, origin).block(address)
+
+    def _branch(self, source: int, target: int) -> int:
+        return 0xEA000000 | (target - source - 8) // 4 & 0xFFFFFF
 
     # The bus.
 

@@ -24,7 +24,7 @@ from .state import SP
 if TYPE_CHECKING:
     from .machine import Ps2  # noqa: F401 (named in the base class below)
 
-HOST = 0xFFFF_FFFF_8000_0000
+HOST = 0xFFFF_FFFF_0000_0000 + shadow.HOST_START
 _SIZES = {"b": 1, "h": 2, "w": 4, "d": 8}
 
 
@@ -60,7 +60,8 @@ class MipsHost(Translator["Ps2"]):
         return self.skipped_if("beq k0, zero")
 
     def jump(self, address: int) -> None:
-        self.emit(f"li s0, {address}")
+        self.machine.jumps_to(self.here, address)
+        self.emit(f"sll zero, zero, 0; sll zero, zero, 0; li s0, {address}")
         self.jump_to_s0()
 
     def jump_to_s0(self) -> None:

@@ -12,13 +12,14 @@ from ..base import TAKEN, Flow, Setup
 from ..platforms import Platform
 from ..shadow import REGISTER_FILE, ShadowMachine
 from . import host, state, vu0
-from .decode import Instruction, decode
+from .decode import OPCODES, Instruction, decode
 from .translate import BRANCHES, JUMPS, EeTranslator, fixed_direction, target_of
 
 
 class Ps2(ShadowMachine):
     CALL_SIZE = 8
     HOST = host.HOST
+    HOST_NOP = 0
     HOST_PC = mips_const.UC_MIPS_REG_PC
     LAYOUT = state.LAYOUT
     REGISTERS = tuple(LAYOUT)
@@ -46,6 +47,9 @@ class Ps2(ShadowMachine):
 
     def _translate(self, address: int, origin: int) -> tuple[list[int], int]:
         return EeTranslator(self, origin).block(address)
+
+    def _branch(self, source: int, target: int) -> int:
+        return OPCODES["j"] | target >> 2 & 0x3FFFFFF
 
     def _check(self, address: int, verb: str) -> None:
         if self.platform.region(self.platform.fold(address)):

@@ -1,0 +1,1 @@
+""".hack//Infection (PS2, USA)."""

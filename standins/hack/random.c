@@ -1,0 +1,97 @@
+/* The stand-in's generators. */
+#include "game.h"
+
+enum { N = 624, M = 397 };
+
+extern u64 mt[N];
+s32 mti __attribute__((section(".mti"))) = N + 1;
+extern u16 lastRnd;
+extern u32 seed, randcnt;
+extern struct {
+    u8 unused_0[0x358];
+    u32 frames;
+} *ccSys;
+
+INLINE void fill(u32 s) {
+    for (u64 *word = mt; word != mt + N; word++) {
+        u32 high = s & 0xFFFF0000;
+        s = s * 69069 + 1;
+        *word = high | s >> 16;
+        s = s * 69069 + 1;
+    }
+    mti = N;
+}
+
+INLINE void twist(int i, int next, int far) {
+    u32 y = ((u32)mt[i] & 0x80000000) | ((u32)mt[next] & 0x7FFFFFFF);
+    mt[i] = (u32)mt[far] ^ y >> 1 ^ (-(y & 1) & 0x9908B0DF);
+}
+
+IN_MAIN(u32, genrand__Fv, void) {
+    if (mti >= N) {
+        if (mti == N + 1)
+            fill(4352);
+        for (int i = 0; i < N - M; i++)
+            twist(i, i + 1, i + M);
+        for (int i = N - M; i < N - 1; i++)
+            twist(i, i + 1, i + M - N);
+        twist(N - 1, 0, M - 1);
+        mti = 0;
+    }
+    u32 y = mt[mti++];
+    y ^= y >> 11;
+    y ^= y << 7 & 0x9D2C5680;
+    y ^= y << 15 & 0xEFC60000;
+    return y ^ y >> 18;
+}
+
+IN_MAIN(s32, ccRand__Fv, void) { return genrand__Fv(); }
+
+/* Keeps `bits` of a number whose top bit is set, rounding to nearest and to even. A carry out gives 0. */
+INLINE u64 nearest(u64 value, int bits) {
+    u64 unit = 1ULL << (64 - bits);
+    return (value + unit / 2 - 1 + (value >> (64 - bits) & 1)) & -unit;
+}
+
+/* What the game gets from software doubles: x * (word / 2^31), rounded to a double and then to a float. */
+__attribute__((noipa, section(".text.main"))) u32 dpmul(u32 x, s32 word) {
+    u32 sign = (x ^ word) & 0x80000000;
+    s32 exponent = x >> 23 & 0xFF;
+    if (exponent == 0 || word == 0)
+        return sign;
+    u64 product = wide((x & 0x7FFFFF) | 0x800000, word < 0 ? -(u32)word : (u32)word);
+    for (exponent += 9; !(product >> 63); exponent--)
+        product <<= 1;
+    product = nearest(nearest(product, 53), 24);
+    return sign | (exponent + !product) << 23 | (u32)(product >> 40 & 0x7FFFFF);
+}
+
+IN_MAIN(float, ccRandF__Ff, float limit) {
+    union {
+        float number;
+        u32 bits;
+    } value = {limit};
+    value.bits = dpmul(value.bits, genrand__Fv());
+    return value.number;
+}
+
+IN_MAIN(s16, ccRandS__Fv, void) {
+    u16 v = (lastRnd ^ 0x1100) - 25939;
+    return lastRnd = v << 2 | v >> 14;
+}
+
+IN_MAIN(void, ccInitRand__Fv, void) {
+    fill(4352);
+    for (u32 left = ccSys->frames; left; left--) {
+        genrand__Fv();
+        ccRandS__Fv();
+    }
+}
+
+IN_MAIN(u32, fieldrand__FUi, u32 limit) {
+    u32 modulus = 0xFFFFFFFE;
+    __asm__("" : "+r"(modulus)); /* a real division, with no branch to give the second modulus away */
+    randcnt++;
+    seed = (seed * 109 + 1021) % modulus;
+    return seed % limit;
+}

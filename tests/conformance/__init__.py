@@ -1,0 +1,1 @@
+"""Checks of ports and machines against measured vectors: `make conformance DATA=DIR`."""

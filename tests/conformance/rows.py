@@ -1,0 +1,61 @@
+"""Putting a vector through both the port and the stand-in of a case."""
+
+import json
+from functools import cache
+
+from harness.check.rig import LiveRig
+from harness.project import Project, examples
+from harness.world.plain import Names, from_plain, value_at
+
+
+@cache
+def _project():
+    return Project(examples())
+
+
+@cache
+def rig(name):
+    case = _project().cases[name]
+    return LiveRig(case, case.game.open(case.game.stand_in))
+
+
+class Outcome:
+    """What one side made of a world."""
+
+    def __init__(self, rig, world, observation):
+        assert observation.stop is None, observation.stop
+        self.frames = [observation.frame(n) for n in range(len(observation))]
+        self.result = self.frames[-1].result
+        self.events = [event for frame in self.frames for event in frame.events]
+        self.draws = [event.value for event in self.events if event.is_draw]
+        self.changes = {path: value for frame in self.frames for path, value in frame.changes.items()}
+        self._before = lambda path: value_at(rig.plan, world, Names(rig.plan, world), path)
+        assert not any(frame.strays for frame in self.frames)
+
+    def __getitem__(self, path):
+        return self.changes[path] if path in self.changes else self._before(path)
+
+
+def outcomes(case, values):
+    chosen = rig(case)
+    world = from_plain(chosen.plan, values)
+    return [Outcome(chosen, world, side.observe(world)) for side in (chosen.port, chosen.original)]
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+
+
+def each_row(check):
+    """`check(inputs)` gives what each side made of them, in the form of the row's `out`."""
+
+    def checker(path):
+        for row in rows(path):
+            made = list(check(row["in"]))
+            yield f"id {row['id']}: {made} for {row['out']}"[:900], made == [row["out"]] * 2
+
+    return checker
+
+
+def under(prefix, values):
+    return {f"{prefix}.{key}": value for key, value in values.items()}

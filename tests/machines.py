@@ -1,0 +1,57 @@
+"""Running a few words of code on a machine."""
+
+import struct
+
+from harness.junk import ZEROS
+from harness.machine.base import Setup
+from harness.machine.platforms import GBA, PS2
+from harness.machine.ps2.decode import OPCODES
+
+EE_CODE, EE_DATA = 0x100000, 0x108000
+GBA_CODE, GBA_DATA = 0x08000000, 0x02008000
+JR_RA, BX_LR, THUMB_BX_LR = 0x03E00008, 0xE12FFF1E, 0x4770
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}I", *values)
+
+
+def halves(*values):
+    return struct.pack(f"<{len(values)}H", *values)
+
+
+def ee(name, rs=0, rt=0, rd=0, sa=0, immediate=0):
+    return OPCODES[name] | rs << 21 | rt << 16 | rd << 11 | sa << 6 | immediate & 0xFFFF
+
+
+class Bench:
+    """A machine that is given new code for each run."""
+
+    def __init__(self, platform, code_address, **options):
+        self.machine = platform.create(Setup([], platform.convention, platform.stack, **options))
+        self.address = code_address
+        self._prepare = None
+        self.machine.hook(code_address, self._start)
+
+    def _start(self):
+        prepare, self._prepare = self._prepare, None
+        if prepare:
+            prepare(self.machine)
+        return False
+
+    def run(self, code, prepare=None, thumb=False, memory=None, **registers):
+        machine = self.machine
+        machine.begin(ZEROS)
+        for address, data in {self.address: code, **(memory or {})}.items():
+            machine.place(address, data)
+        self._prepare = prepare
+        machine.call(self.address | thumb, [((name,), "long", value) for name, value in registers.items()])
+        return machine
+
+
+def ps2(**options):
+    return Bench(PS2, EE_CODE, **options)
+
+
+def gba(**options):
+    return Bench(GBA, GBA_CODE, **options)

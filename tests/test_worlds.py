@@ -1,0 +1,241 @@
+"""Layouts, generation, and worlds as plain values."""
+
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pytest
+
+from harness import (
+    NOISE,
+    ZERO,
+    Foreign,
+    Pick,
+    Struct,
+    World,
+    at,
+    bits,
+    chars,
+    ee32,
+    f32,
+    f64,
+    flags,
+    given,
+    ints,
+    lists,
+    maybe,
+    packed,
+    ptr,
+    s16,
+    s64,
+    same_as,
+    u8,
+    u16,
+    u32,
+    up_to,
+)
+from harness.errors import DoesNotFit, InputError
+from harness.world.pick import Tape
+from harness.world.plain import assign, from_plain, to_plain
+from harness.world.saved import SavedWorld
+from harness.world.world import Plan
+
+from .support import ROOT
+
+
+class Pair(NamedTuple):
+    x: float
+    y: float
+
+
+class Link(Struct, size=12):
+    following = at(0, ptr(lambda: Link), maybe(0.6))
+    value = at(4, s16)
+    low = at(6, bits(0, 3))
+    high = at(6, bits(3, 9, signed=True))
+
+
+class Holder(Struct, size=0x60):
+    first = at(0x00, ptr(Link))
+    second = at(0x04, ptr(Link), same_as("first", 0.5))
+    inner = at(0x08, Link)
+    single = at(0x14, f32)
+    double = at(0x18, f64)
+    console = at(0x20, ee32)
+    wide = at(0x28, s64)
+    pair = at(0x30, packed(Pair, f32))
+    grid = at(0x38, u8[2][3])
+    name = at(0x40, chars(6))
+    number = at(0x48, ptr(u16))
+    inside = at(0x4C, ptr(Link), ZERO)
+    cell = at(0x50, ptr(ptr(Link)), ZERO)
+
+    def aim(self, pick):
+        self.inside = self.inner if pick.chance(0.5) else Foreign(0x1234)
+
+
+class Everything(World):
+    holder = at(0x02000000, Holder)
+    switches = at(0x02000100, flags(16))
+    table = at(0x08000000, u32[40], NOISE)
+    script = given(up_to(4, u8))
+    ranged = given(u8[6], lists(ints(1, 3), least=1))
+    root = given(ptr(Link))
+    twin = given(ptr(Link), same_as("root", 0.5))
+
+
+PLAN = Plan(Everything, int, range(0x02020000, 0x02040000))
+
+
+def world(seed=0):
+    return Everything(PLAN.generate(Pick(seed)))
+
+
+def test_a_seed_gives_the_same_choices_on_every_version():
+    pick = Pick(7)
+    made = [
+        pick.integer(0, 2**32),
+        pick.integer(-5, 5),
+        pick.uniform(0, 999),
+        pick.choice("abc"),
+        pick.noise(3).hex(),
+        pick.real(0, 10),
+    ]
+    assert made == [26, -5, 420, "a", "e4c7a1", 10.0]
+
+
+def test_default_ranges_include_the_limits():
+    assert {-(2**63), 2**63 - 1, 0} <= {world(seed).holder.wide for seed in range(400)}
+    assert {-256, 255} <= {world(seed).holder.inner.high for seed in range(400)}
+
+
+def test_pointers_are_null_new_or_shared():
+    holders = [world(seed).holder for seed in range(60)]
+    assert {holder.first is holder.second for holder in holders} == {True, False}
+    assert {holder.first.following is None for holder in holders} == {True, False}
+
+
+def test_a_worlds_choices_make_it_again():
+    for seed in range(100):
+        tape = Tape(seed)
+        made = to_plain(PLAN, PLAN.generate(tape))
+        assert made == to_plain(PLAN, PLAN.generate(Pick(seed)))
+        assert made == to_plain(PLAN, PLAN.generate(Tape(seed + 1, [choice.value for choice in tape.choices])))
+
+
+def test_any_choices_stay_within_the_ranges():
+    for seed in range(100):
+        pick = Pick(seed)
+        ranged = list(Everything(PLAN.generate(Tape(0, [pick.integer(-(2**40), 2**40) for _ in range(300)]))).ranged)
+        assert 1 <= ranged[0] <= 3 and max(ranged) <= 3
+
+
+def test_worlds_survive_a_file(tmp_path):
+    for seed in range(200):
+        original = PLAN.generate(Pick(seed))
+        values = to_plain(PLAN, original)
+        SavedWorld("any", values).write(tmp_path / "world.json", "")
+        loaded = from_plain(PLAN, SavedWorld.read(tmp_path / "world.json").values)
+        assert to_plain(PLAN, loaded) == values
+        assert loaded.blocks[0].data[0x14:0x48] == original.blocks[0].data[0x14:0x48]
+
+
+def test_a_world_saved_in_format_1_still_opens():
+    saved = SavedWorld.read(ROOT / "tests/formats/world-1.json")
+    w = Everything(from_plain(PLAN, saved.values))
+    assert (w.holder.first.value, w.holder.second is w.holder.first, w.holder.single, set(w.switches)) == (
+        -3,
+        True,
+        1.5,
+        {2, 9},
+    )
+    assert (
+        w.holder.inside is w.holder.inner,
+        w.holder.name,
+        w.holder.number[0],
+        w.holder.cell[0] is w.holder.first,
+    ) == (True, b"ab", 7, True)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("value", 32768),
+        ("value", 1.0),
+        ("value", None),
+        ("low", 8),
+        ("low", -1),
+        ("high", 256),
+        ("following", 5),
+        ("following", object()),
+    ],
+)
+def test_a_value_that_does_not_fit_is_never_wrapped(field, value):
+    with pytest.raises(DoesNotFit, match=f"Link.{field}"):
+        setattr(world().root, field, value)
+
+
+def test_views_behave_as_plain_python_objects():
+    @dataclass
+    class Plain:
+        following: object
+        value: int
+        low: int
+        high: int
+
+    w = world()
+    w.holder.inner = Plain(w.root, 5, 7, -1)
+    w.holder.grid[1][:] = [8, 9]
+    w.switches.clear()
+    w.switches |= {3}
+    assert (w.holder.inner.following is w.root, w.holder.inner.high, w.holder.grid[-2], set(w.switches)) == (
+        True,
+        -1,
+        [8, 9],
+        {3},
+    )
+    with pytest.raises(AttributeError):
+        w.holder.nmae = b""
+    with pytest.raises(IndexError):
+        w.holder.grid[3]
+    with pytest.raises(DoesNotFit, match="256"):
+        w.holder.grid[0] = [1, 256]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"holdr.wide": 1}, "did you mean holder"),
+        ({"holder.grid[9]": [1]}, "no field"),
+        ({"holder.first.value": 1}, "no target"),
+        ({"holder.wide": 2**63}, "does not fit s64"),
+        ({"holder.single": "many"}, "does not fit f32"),
+        ({"holder": 1}, "one by one"),
+        ({"holder..x": 1}, "not a path"),
+        ({"root": [1]}, "does not fit"),
+    ],
+)
+def test_a_bad_value_is_named(values, message):
+    with pytest.raises(InputError, match=message):
+        assign(PLAN, PLAN.blank(), values)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "[]", "{", "[" * 100_000, json.dumps({"format": 2, "values": {}}), '{"format":1,"values":{"a":1,"a":2}}'],
+)
+def test_a_bad_world_file_is_refused(tmp_path, text):
+    (tmp_path / "w.json").write_text(text)
+    with pytest.raises(InputError, match=r"w\.json"):
+        SavedWorld.read(tmp_path / "w.json")
+
+
+def test_bad_layouts_are_refused():
+    with pytest.raises(InputError, match="overlaps"):
+        type("Bad", (Struct,), {"a": at(0, u32), "b": at(2, u8)})
+    with pytest.raises(InputError, match="past its size"):
+        type(Struct)("Bad", (Struct,), {"a": at(2, u32)}, size=4)
+    with pytest.raises(InputError, match="overlap"):
+        Plan(type(World)("Bad", (World,), {"a": at(16, u32), "b": at(18, u8)}), int, range(64, 128))
+    with pytest.raises(InputError, match="limit"):
+        u32[1 << 40]
