@@ -227,7 +227,8 @@ MISTAKES = {
         "gim_symbol",
         SYMBOL,
         SPEND_LAST,
-        "        _cast_frame(symbol, engine)\n    if symbol.act == CASTING and symbol.count:\n        _light_fire(symbol, engine)\n",
+        "        _cast_frame(symbol, engine)\n    if symbol.act == CASTING and symbol.count:\n"
+        "        _light_fire(symbol, engine)\n",
     ),
     "41": ("gim_symbol", SYMBOL, "symbol.affect_type == OPENED", "True"),
     "42a": ("gim_symbol", SYMBOL, "if symbol.act != SPENT:", "if True:"),

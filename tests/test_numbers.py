@@ -58,5 +58,6 @@ def test_the_range_has_no_infinity_and_no_denormals():
 
 
 def test_ports_load_no_emulator():
-    code = "import sys, port.symbol, port.gimmick, port.encounter; print([m for m in sys.modules if 'unicorn' in m or 'machine.' in m])"
+    code = "import sys, port.symbol, port.gimmick, port.encounter; "
+    code += "print([m for m in sys.modules if 'unicorn' in m or 'machine.' in m])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

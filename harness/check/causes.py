@@ -16,7 +16,7 @@ from ..world.types import Plain
 from .compare import RESULT, Divergence, same
 from .rig import Rig, Trial
 
-_FLOOR = "Python's `//`, `%` and `>>` round down, where C's `/` and `%` go toward zero"
+_FLOOR = "Python's //, % and >> round down, where C's / and % go toward zero"
 _MOST_SWAPPED = 8
 
 
@@ -88,7 +88,7 @@ def _of_draws(divergence: Divergence) -> str | None:
     cause = "an extra draw" if extra else "a skipped draw"
     last = divergence.original.events[divergence.event - 1] if divergence.event else None
     if last and last.is_draw and isinstance(last.value, int) and not 0 <= last.value < 1 << 31:
-        cause += f". The draw before it is negative as a signed word: check the port's sign, and note that {_FLOOR}"
+        cause += f". The draw before it is negative as a signed word, and {_FLOOR}"
     return cause
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import time
 from dataclasses import dataclass, replace
@@ -180,7 +181,9 @@ def _findings(rig: Rig, tally: Tally, options: Options, detail: Detail) -> list[
     findings: dict[str, Finding] = {}
     for n, (signature, group) in enumerate(ranked[:_EXPLAINED]):
         finding = _finding(rig, signature, group, options, detail, n < _SHRUNK and not options.fail_fast)
-        key = finding["summary"] if signature[0] == HIDDEN else str(n)
+        # Code that the compiler has copied gives one cause several signatures.
+        key = finding["summary"] if signature[0] == HIDDEN else re.sub(r"\d+", "", finding["summary"])
+        key += finding.get("port_line") or str(n) * (signature[0] != HIDDEN)
         if findings.setdefault(key, finding) is not finding:
             findings[key]["count"] += group.count
     return list(findings.values())

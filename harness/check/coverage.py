@@ -55,7 +55,7 @@ class Coverage:
 
     def _walk(self, starts: Iterable[int | None], follows: Callable[[Edge], bool]) -> Iterator[int]:
         """The instructions that can be reached from `starts`, as far as the code alone tells."""
-        pending, seen = list(starts), set()
+        pending, seen = list(starts), set[int]()
         jumps: dict[int, list[int]] = {}
         for site, way in {*self.edges, *self.required()}:
             jumps.setdefault(site, []).extend([way] * (way > TAKEN and follows((site, way))))

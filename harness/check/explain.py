@@ -154,7 +154,7 @@ class Explanation:
                 row["same"], row["first"] = True, False
             for field in view["fields"] if last and self._divergence else ():
                 place = ours.places.get(field["path"]) or theirs.places.get(field["path"])
-                writers = [watched and watched.writer(place) for watched in (self._code, self._port)]
+                writers = [watched.writer(place) if watched else None for watched in (self._code, self._port)]
                 field["original_site"], field["port_site"] = (_main_site(moment) for moment in writers)
             views.append(view)
         return views
@@ -164,8 +164,11 @@ class Explanation:
             for event in frame.events if watched else ():
                 if watched and event.position < len(watched.events):
                     moment = watched.events[event.position]
-                    callers = moment.sites[:2] if watched is self._code else [_main_site(moment)]
-                    event.site = " < ".join(dict.fromkeys([event.site, *filter(None, callers)]))
+                    callers = moment.sites if watched is self._code else [_main_site(moment)]
+                    routines: dict[str, str] = {}  # each with its innermost site
+                    for site in filter(None, [event.site, *callers]):
+                        routines.setdefault(site.partition("+")[0], site)
+                    event.site = " < ".join(list(routines.values())[:3])
 
     # Where each side was.
 
@@ -186,7 +189,7 @@ class Explanation:
     def _first_place(self) -> range | None:
         divergence = self._divergence
         path = divergence.fields[0] if divergence and divergence.fields else ""
-        return divergence and (divergence.original.places.get(path) or divergence.port.places.get(path))
+        return (divergence.original.places.get(path) or divergence.port.places.get(path)) if divergence else None
 
     def _port_moment(self) -> Moment | None:
         divergence, watched = self._divergence, self._port

@@ -135,7 +135,7 @@ def watch_port(side: PythonSide, world: Space, index: int) -> Watched:
         for n, block in enumerate(side.run.space.blocks):
             if n == len(before):
                 before.append(bytes(block.data))
-            elif block.data != before[n]:
+            elif bytes(block.data) != before[n]:
                 differing = int.from_bytes(block.data, "little") ^ int.from_bytes(before[n], "little")
                 before[n] = bytes(block.data)
                 while differing and block.address:

@@ -90,7 +90,7 @@ class Search:
         """Worlds that stand at a missing direction come first, then the latest to have found anything."""
         edges, sites = self._coverage.edges, {site for site, _ in self._missing}
         nearest = [source for (site, _), source in edges.items() if site in sites]
-        return list(dict.fromkeys([*nearest, *reversed(edges.values()), Source(seed=0)]))
+        return list(dict.fromkeys([*nearest, *reversed(list(edges.values())), Source(seed=0)]))
 
     def _probe(self, values: Sequence[int]) -> Probe | None:
         """Run one world on both sides, and keep what the original compared."""

@@ -22,7 +22,7 @@ def save(rig: LiveRig, source: Source, reports: Path, kind: str, note: str) -> P
     """The name comes from the values, so that saving a world again adds nothing and loses no edit."""
     values, tape = to_plain(rig.plan, rig.world(source)), rig.tape(source)
     path = reports / "worlds" / rig.case.name / f"{kind}-{digest(values)}.json"
-    saved = SavedWorld(rig.case.name, values, tape and [choice.value for choice in tape.choices])
+    saved = SavedWorld(rig.case.name, values, [choice.value for choice in tape.choices] if tape else None)
     while path.exists() and SavedWorld.read(path).values != values:
         path = path.with_stem(path.stem + "+")
     saved.write(path, note)

@@ -14,7 +14,7 @@ from .causes import last_places
 from .compare import RESULT, differing_fields, same
 
 _LONGEST_ALIGNED = 1500
-_FEW_ARGUMENTS = 6
+_FEW_ARGUMENTS = 4
 
 
 def shown(value: Plain, with_bits: bool = False) -> str:
@@ -45,7 +45,7 @@ def _aligned(ours: Sequence[Event], theirs: Sequence[Event], first: int) -> Iter
 
 
 def _lane(event: Event | None, other: Event | None) -> Lane | None:
-    return event and Lane(text=event_text(event, other), site=event.site, is_draw=event.is_draw)
+    return Lane(text=event_text(event, other), site=event.site, is_draw=event.is_draw) if event else None
 
 
 def _argument_rows(a: Event | None, b: Event | None) -> Iterator[tuple[str, Plain, Plain]]:

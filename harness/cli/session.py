@@ -154,7 +154,7 @@ class Session(ExitStack):
 def publish(out: Console, results: Results, reports: Path) -> int:
     write_reports(results, reports)
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        print(*(line + "\n" for case in results["cases"] for line in ci.annotations(case)), sep="", end="")
+        print(*(line + "\n" for case in results["cases"] for line in ci.error_commands(case)), sep="", end="")
     out.print(tame(f"{terminal.summary(results)}. Report: {reports / 'index.html'}"), soft_wrap=True)
     return exit_status(results)
 

@@ -101,7 +101,7 @@ class Machine(ABC):
         assert self.setup.traceable
         self.tracer = tracer
 
-    def place(self, address: int, data: bytes | bytearray) -> memoryview:
+    def place(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
         """Put part of a world into memory, be it RAM, ROM or a hardware register."""
         return self.memory.write(address, data)
 

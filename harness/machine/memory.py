@@ -79,7 +79,7 @@ class Memory:
     def read(self, address: int, size: int) -> bytes:
         return self._span(address, size)[0].tobytes()
 
-    def write(self, address: int, data: bytes | bytearray) -> memoryview:
+    def write(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
         """Store `data`, and return a live view of where it went."""
         view, touched = self._spans.get((address, len(data))) or self._span(address, len(data))
         if not self.code_pages.isdisjoint(touched):

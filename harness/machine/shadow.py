@@ -69,6 +69,8 @@ class ShadowMachine(Machine):
         self._is_code = mmap.mmap(-1, len(self.memory.buffer))
         self._live: dict[int, tuple[int, int]] = {}  # guest address: its shadow address, its size
         self._jumps: dict[int, list[int]] = {}  # guest address: the places in the shadow that jump to it
+        self._known: dict[int, tuple[int, bytes]] = {}  # guest address: its shadow address, its bytes
+        self._new_jumps: list[tuple[int, int]] = []
         self._shortcuts: set[int] = set()
         self._code_writes = 0
         self.memory.on_code_write = self._code_written
@@ -262,7 +264,7 @@ class ShadowMachine(Machine):
         self._unlink()
         self.state[DIRECTORY : DIRECTORY + TABLE_SIZE] = bytes(TABLE_SIZE)
         self._next_table = TABLE_SIZE  # the first stays empty, for addresses that have none
-        self._known: dict[int, tuple[int, bytes]] = {}  # guest address: its shadow address, its bytes
+        self._known = {}
         self.exits: list[tuple[Exit, int, int]] = [(lambda: self.shadow_of(self.words[TARGET // 4]), 0, 0)]
         self.faults: dict[int, tuple[Exit, int]] = {}
         self._free = CODE

@@ -59,7 +59,7 @@ def _escaped(text: str, special: str = "%\r\n") -> str:
     return "".join(f"%{ord(character):02X}" if character in special else character for character in tame(text))
 
 
-def annotations(case: CaseResult) -> Iterator[str]:
+def error_commands(case: CaseResult) -> Iterator[str]:
     if case["verdict"] == "equal":
         return
     title = _escaped(f"{case['name']}: {case['verdict']} against the {words.against(case)}", "%\r\n:,")

@@ -38,6 +38,7 @@ def _tree(finding: Finding) -> Node:
         for step in re.findall(r"\[[^\]]*\]|[^.\[]+", path):
             node = node.children.setdefault(step, Node(step))
             node.differs |= row is not None
+        value = value if len(value) < 70 else value[:60].rpartition(",")[0] + ", ...]" if value[0] == "[" else value
         node.value = (
             "" if value == "new" else value + (f" → original {row['original']}, port {row['port']}" if row else "")
         )

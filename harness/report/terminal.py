@@ -81,7 +81,11 @@ def _frame(view: FrameView, whole: bool, both_ran: bool) -> Iterator[RenderableT
 
 def finding_parts(finding: Finding, whole: bool = False) -> Iterator[RenderableType]:
     if finding["world"]:
-        values = [f"{path} = {'null' if value is None else value}" for path, value in finding["world"].items()]
+        values = [
+            f"{path} = {'null' if value is None else value}"
+            for path, value in finding["world"].items()
+            if whole or value != "new"
+        ]
         kept = values if whole else [value if len(value) < 70 else value[:66] + " ..." for value in values[:16]]
         more = len(values) - len(kept) + finding["more_fields"]
         yield _line(f"World: {finding['label']}; other fields are 0", "bold")
@@ -113,9 +117,9 @@ def finding_parts(finding: Finding, whole: bool = False) -> Iterator[RenderableT
         "Port": port,
         "Replay": finding["replay"],
     }
-    for label, value in labelled.items():
-        if value:
-            yield Text.assemble((f"{label:8}", "bold"), _line(value))
+    for label, said in labelled.items():
+        if said:
+            yield Text.assemble((f"{label:8}", "bold"), _line(said))
 
 
 def world_parts(name: str, origin: str, finding: Finding) -> Iterator[RenderableType]:

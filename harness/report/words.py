@@ -24,7 +24,7 @@ def against(case: CaseResult) -> str:
 
 
 def worlds(case: CaseResult) -> str:
-    extra = [f"{case[kind]:,} {kind}" for kind in ("saved", "searched") if case[kind]]  # type: ignore[literal-required]
+    extra = [f"{case[kind]:,} {kind}" for kind in ("saved", "searched") if case[kind]]
     extra += [f"{count:,} excluded by {name!r}" for name, count in case["excluded"].items()]
     return plural(case["worlds"], "world") + (f" (and {', '.join(extra)})" if extra else "")
 

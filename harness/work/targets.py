@@ -71,7 +71,8 @@ def usual_targets(project: Project, case: Case) -> tuple[list[Target], list[str]
 def choose(project: Project, names: Sequence[str], original: Path | None) -> tuple[list[Target], list[str]]:
     if original is not None:
         return against_original(project, names, original), []
-    targets, notes = [], []
+    targets: list[Target] = []
+    notes: list[str] = []
     for case in project.select(names):
         own, own_notes = usual_targets(project, case)
         if not own:

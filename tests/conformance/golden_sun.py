@@ -33,9 +33,8 @@ def select_enemy_group(given):
         "work": "new",
     }
     # The slot shows only through its group, so run again with groups that tell the slots apart.
-    marked = values | {
-        f"{'stale_row' if given['stale_row'] else 'zones[%d]' % given['zone']}.groups": list(range(1, 9))
-    }
+    used = "stale_row" if given["stale_row"] else f"zones[{given['zone']}]"
+    marked = values | {f"{used}.groups": list(range(1, 9))}
     for side, told in zip(outcomes("select_enemy_group", values), outcomes("select_enemy_group", marked), strict=True):
         yield {
             "result": side.result,

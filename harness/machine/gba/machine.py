@@ -54,7 +54,7 @@ class Gba(ShadowMachine):
         super().begin(junk)
         self._devices.reset()
 
-    def place(self, address: int, data: bytes | bytearray) -> memoryview:
+    def place(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
         if address >> 24 == 4:
             self._devices.declare(address - IO, len(data))
         return self.memory.write(address, data)
