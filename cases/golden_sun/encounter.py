@@ -100,7 +100,7 @@ class Walking(Drawing):
     units = at(0x02000500, array(Unit, 8))
     work = at(0x03001EBC, ptr(FieldWork))
     zones = at(0x0809C610, array(Zone, 104), ZERO)
-    music = at(0x0809E488, u16[8], ZERO)
+    music = at(0x0809E488, u16[9], ZERO)
 
     def aim(self, pick: Pick) -> None:
         row = self.zones[self.zone]
@@ -110,6 +110,7 @@ class Walking(Drawing):
         self.units[5].experience = pick.integer(128, 132) if pick.chance(0.8) else pick.integer(-(2**31), 2**31 - 1)
         # The music list opens with a song, and goes on with songs and with slots of this zone and the next.
         self.music[0] = 0x8000 | pick.integer(0, 0x7FFF)
+        self.music[8] = 0x8FFF  # past the end
         for n in pick.repeat(0, 6):
             song = pick.chance(0.5)
             self.music[n + 1] = 0x8000 | pick.integer(0, 0x7FFF) if song else 16 * self.zone + pick.integer(0, 17)

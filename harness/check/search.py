@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
-from math import gcd
+from itertools import islice
 
 from ..machine.base import TAKEN, Tracer
 from ..numbers import s32
 from ..world.pick import Choice, Pick, Tape
 from ..world.plain import to_plain
 from .coverage import Coverage
+from .guesses import exact_guesses, next_guess, solve
 from .rig import SAMPLE, LiveRig, Source
 from .tally import Trier
 
@@ -26,7 +26,7 @@ MISSING_BUDGET = 12_000_000
 _BOUNDARIES = (0, 1, -1)
 _OCCURRENCES = 16
 _NUDGES = 160
-_TRIES_AT_A_BOUNDARY = 8
+_TRIES_AT_A_BOUNDARY = 16
 
 
 class _Done(Exception):
@@ -60,9 +60,11 @@ class Search:
         self._pick = Pick(0)
         self._work = 0
         self._missing = coverage.missing()
+        self._budget = MISSING_BUDGET if self._missing else BOUNDARY_BUDGET
         self._corpus: list[Probe] = []
         self._met: set[tuple[int, int]] = set()
         self._tries: Counter[tuple[int, int]] = Counter()
+        self._closest: dict[int, Probe] = {}
         self._constants: dict[int, None] = {}
         self._influences: dict[int, dict[int, tuple[Probe, Probe]]] = {}  # by site, and then by choice
         self.found: list[Source] = []
@@ -74,28 +76,30 @@ class Search:
             for source in self._bases():
                 if (tape := self._rig.tape(source)) and (probe := self._probe([c.value for c in tape.choices])):
                     self._corpus.append(probe)
-                    self._explore(probe)
-            explored = len(self._corpus) - len(self.found)
-            while self._missing and self._corpus:
-                for probe in self._corpus[explored:]:
-                    self._explore(probe)
-                explored = len(self._corpus)
-                self._mutate()
-            for probe in self._corpus[explored:]:
-                self._explore(probe)
+            explored = 0
+            while self._corpus and (self._missing or explored < len(self._corpus)):
+                if explored < len(self._corpus):
+                    self._corpus[explored:] = sorted(self._corpus[explored:], key=self._promise, reverse=True)
+                    explored += 1
+                    self._explore(self._corpus[explored - 1])
+                else:
+                    self._descend()
+                    self._mutate()
         except _Done:
             pass
 
     def _bases(self) -> list[Source]:
-        """Worlds that stand at a missing direction come first, then the latest to have found anything."""
-        edges, sites = self._coverage.edges, {site for site, _ in self._missing}
-        nearest = [source for (site, _), source in edges.items() if site in sites]
-        return list(dict.fromkeys([*nearest, *reversed(list(edges.values())), Source(seed=0)]))
+        """The latest worlds to have found anything, which go deepest."""
+        return list(dict.fromkeys([*reversed(list(self._coverage.edges.values())), Source(seed=0)]))
+
+    def _promise(self, probe: Probe) -> tuple[int, int]:
+        goals = self._goals(probe)
+        return sum(self._urgent(site) for site, _ in goals), len(goals)
 
     def _probe(self, values: Sequence[int]) -> Probe | None:
         """Run one world on both sides, and keep what the original compared."""
         rig, trier, machine = self._rig, self._trier, self._machine
-        if self._work > (MISSING_BUDGET if self._missing else BOUNDARY_BUDGET) or trier.tally.groups:
+        if self._work > self._budget or trier.tally.groups:
             raise _Done
         tape = Tape(trier.tally.searched, values)
         world, probe = rig.generate(tape), Probe(tape.choices, {})
@@ -115,6 +119,10 @@ class Search:
 
         original = rig.traced(world, Tracer(compare=compare))
         self._work += machine.effort + 3 * compares + 100 * len(original)
+        for site in filter(self._urgent, probe.compared) if self._missing else ():
+            closest = self._closest.setdefault(site, probe)
+            if abs(probe.gap(site, 0) or 0) < abs(closest.gap(site, 0) or 0):
+                self._closest[site] = probe
         source = Source(choices=tuple(choice.value for choice in tape.choices))
         trier.tally.searched += 1
         is_new = trier.note_edges(machine, original.reached, source)
@@ -126,21 +134,24 @@ class Search:
             if before != self._missing:
                 self._corpus.append(probe)
                 self.found.append(source)
+                self._budget = MISSING_BUDGET if self._missing else self._work + BOUNDARY_BUDGET
         return probe
 
     # Steering one comparison.
 
     def _goals(self, base: Probe) -> list[tuple[int, int]]:
         """Each a site, and a difference between its two values that no world has had."""
-        goals = [(site, gap) for site in base.compared if not self._coverage.library(site) for gap in _BOUNDARIES]
+        library = self._coverage.library
+        # Of a library routine, only the first tests against 0 are of interest: those of its arguments.
+        arguments = [site for site, pairs in base.compared.items() if library(site) and pairs[0][1] == 0][:3]
+        goals = [(site, gap) for site in base.compared if not library(site) or site in arguments for gap in _BOUNDARIES]
         for jump in {site for site, way in self._missing if way > TAKEN}:
             for check, count in self._coverage.tables.found[jump].checks.items():
                 goals += [(site, -n) for site in base.compared if 0 <= site - check <= 4 for n in range(2, count + 1)]
-        urgent = self._urgent
-        open_goals = [
-            g for g in goals if g not in self._met and self._tries[g] < _TRIES_AT_A_BOUNDARY * (1 + 3 * urgent(g[0]))
-        ]
-        return sorted(open_goals, key=lambda goal: not urgent(goal[0]))
+        return sorted(filter(self._is_open, goals), key=lambda goal: not self._urgent(goal[0]))
+
+    def _is_open(self, goal: tuple[int, int]) -> bool:
+        return goal not in self._met and self._tries[goal] < _TRIES_AT_A_BOUNDARY * (1 + 3 * self._urgent(goal[0]))
 
     def _urgent(self, site: int) -> bool:
         return any(0 <= branch - site <= 16 for branch, _ in self._missing)
@@ -178,7 +189,7 @@ class Search:
             site, want = goal
             gaps = [(base.gap(site, n), nudged.gap(site, n), n) for n in range(len(base.compared[site]))]
             moved = [(abs(a - want), n) for a, b, n in gaps if a is not None and b is not None and a != b]
-            if moved and goal in self._goals(base):
+            if moved and self._is_open(goal):
                 self._tries[goal] += 1
                 if self._steer(base, nudged, index, site, min(moved)[1], want):
                     self._met.add(goal)
@@ -204,12 +215,12 @@ class Search:
         if other != start and any(
             map(
                 attempt,
-                _exact_guesses(base.choices[index], other, error, other_error, base.compared[site][occurrence], want),
+                exact_guesses(base.choices[index], other, error, other_error, base.compared[site][occurrence], want),
             )
         ):
             return True
         for step in range(48):
-            guess = _next_guess({x: e for x, e in errors.items() if e is not None}, step)
+            guess = next_guess({x: e for x, e in errors.items() if e is not None}, step)
             if guess is None or max(low, min(high, guess)) in errors:
                 break
             if attempt(max(low, min(high, guess))):
@@ -220,7 +231,7 @@ class Search:
             if attempt(moved):
                 return True
             slope = (errors.get(moved) or error) - error
-            steps = (_solve(slope, -error, 1 << bits) for bits in (16, 15, 8))
+            steps = (solve(slope, -error, 1 << bits) for bits in (16, 15, 8))
             if any(attempt(low + (start + (n << shift) - low) % (1 << 32)) for n in steps if n):
                 return True
         return False
@@ -249,17 +260,22 @@ class Search:
         """A change has undone an equality on the way to a missing direction: restore it by another choice."""
         undone = (site for site in base.compared if base.gap(site, 0) == 0 and broken.gap(site, 0))
         for site in islice(undone, 1):
-            levers = [
-                n for n in self._influences.get(site, ()) if base.choices[n : n + 1] == broken.choices[n : n + 1] != []
-            ]
-            index = self._pick.choice(levers) if levers else None
-            nudged = (
-                None
-                if index is None
-                else self._probe(broken.changing(index, next(self._nudges(broken.choices[index]))))
-            )
-            if index is not None and nudged and nudged.gap(site, 0) not in (None, broken.gap(site, 0)):
-                self._steer(broken, nudged, index, site, 0, 0)
+            levers = [n for n in self._influences.get(site, ()) if base.choices[n : n + 1] == broken.choices[n : n + 1]]
+            if levers:
+                self._push(broken, self._pick.choice(levers), site)
+
+    def _descend(self) -> None:
+        """Where no one choice can close a gap, as in a sum, let each in turn narrow it."""
+        for site in [site for site in self._closest if self._urgent(site) and (site, 0) not in self._met]:
+            for index in list(self._influences.get(site, ())):
+                self._push(self._closest[site], index, site)
+
+    def _push(self, probe: Probe, index: int, site: int) -> None:
+        """Steer a site's first comparison towards equality by one choice."""
+        for choice in probe.choices[index : index + 1]:
+            nudged = self._probe(probe.changing(index, next(self._nudges(choice))))
+            if nudged and probe.gap(site, 0) and nudged.gap(site, 0) not in (None, probe.gap(site, 0)):
+                self._steer(probe, nudged, index, site, 0, 0)
 
     def tested_fields(self) -> dict[int, list[str]]:
         """For each branch with a missing direction, the fields that were seen to move its comparison."""
@@ -275,37 +291,3 @@ class Search:
                 fields |= dict.fromkeys(changed if len(changed) == 1 else ())
             tests[branch] = list(fields)[:4]
         return tests
-
-
-def _solve(slope: int, change: int, modulus: int) -> int:
-    """How many steps of `slope` make `change`, modulo `modulus`. 0 if none do."""
-    common = gcd(slope, modulus)
-    return (
-        0 if change % common else change // common * pow(slope // common, -1, modulus // common) % (modulus // common)
-    )
-
-
-def _exact_guesses(
-    choice: Choice, other: int, error: int, other_error: int, pair: tuple[int, int], want: int
-) -> Iterator[int]:
-    """Values that are right if the comparison is linear in the choice, even with wrapping, or an exclusive or."""
-    low, _, start = choice
-    slope, leftover = divmod(other_error - error, other - start)
-    if slope and not leftover:
-        if error % slope == 0:
-            yield start - error // slope
-        for bits in (32, 16, 8):
-            if steps := _solve(slope, -error, 1 << bits):
-                yield low + (start + steps - low) % ((1 << bits) // gcd(slope, 1 << bits))
-    yield start ^ pair[0] ^ pair[1] + want
-
-
-def _next_guess(errors: dict[int, int], step: int) -> int | None:
-    """Between two values whose errors have opposite signs, if there are any; else along the best two."""
-    points = sorted(errors.items())
-    for (x, e), (y, f) in pairwise(points):
-        if (e < 0) != (f < 0) and y - x > 1:
-            return (x + y) // 2 if step % 2 else max(x + 1, min(y - 1, x - e * (y - x) // (f - e)))
-    (x, e), *rest = sorted(points, key=lambda point: abs(point[1]))
-    y, f = next((point for point in rest if point[1] != e), (x, e))
-    return x - e * (y - x) // (f - e) if f != e and step < 6 else None

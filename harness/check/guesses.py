@@ -1,0 +1,43 @@
+"""Guessing the value of a choice at which a comparison's error, the distance from its goal, is 0."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import gcd
+
+from ..world.pick import Choice
+
+
+def solve(slope: int, change: int, modulus: int) -> int:
+    """How many steps of `slope` make `change`, modulo `modulus`. 0 if none do."""
+    common = gcd(slope, modulus)
+    return (
+        0 if change % common else change // common * pow(slope // common, -1, modulus // common) % (modulus // common)
+    )
+
+
+def exact_guesses(
+    choice: Choice, other: int, error: int, other_error: int, pair: tuple[int, int], want: int
+) -> Iterator[int]:
+    """Values that are right if the comparison is linear in the choice, even with wrapping, or an exclusive or."""
+    low, _, start = choice
+    slope, leftover = divmod(other_error - error, other - start)
+    if slope and not leftover:
+        if error % slope == 0:
+            yield start - error // slope
+        for bits in (32, 16, 8):
+            grain = gcd(slope, 1 << bits)  # beside 0, the nearest that can be reached will do
+            change = -error + (error % grain if want > 0 else -(-error % grain) if want < 0 else 0)
+            if steps := solve(slope, change, 1 << bits):
+                yield low + (start + steps - low) % ((1 << bits) // grain)
+    yield start ^ pair[0] ^ pair[1] + want
+
+
+def next_guess(errors: dict[int, int], step: int) -> int | None:
+    """Between two values whose errors have opposite signs, if there are any; else along the best two."""
+    points = sorted(errors.items())
+    for (x, e), (y, f) in pairwise(points):
+        if (e < 0) != (f < 0) and y - x > 1:
+            return (x + y) // 2 if step % 2 else max(x + 1, min(y - 1, x - e * (y - x) // (f - e)))
+    (x, e), *rest = sorted(points, key=lambda point: abs(point[1]))
+    y, f = next((point for point in rest if point[1] != e), (x, e))
+    return x - e * (y - x) // (f - e) if f != e and step < 6 else None
