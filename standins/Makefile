@@ -10,11 +10,10 @@ EE = mipsel-linux-gnu-gcc $(COMMON) -march=r5900 -mabi=eabi -mgp64 -mlong32 -mha
 
 SAMPLES = $(addprefix ../tests/samples/,gba.elf gba-Os.elf gba-arm.elf gba-O0.elf gba-changed.elf ps2.elf ps2-O0.elf)
 
-all: golden_sun/stand-in.elf hack/stand-in.elf $(SAMPLES)
+all: hack/stand-in.elf $(SAMPLES)
 	chmod -x $^ hack/*.PRG
 
-golden_sun/stand-in.elf: $(wildcard golden_sun/*.[chs]) golden_sun/link.ld
-	$(GBA) $(PLAIN_BRANCHES) -fcall-used-r4 -ffixed-r9 -T golden_sun/link.ld -o $@ $(sort $(filter %.c %.s,$^))
+include $(wildcard */rules.mk)
 
 # Split as the game is: the overlays' bytes go to files of their own, and their sections stay, empty.
 hack/stand-in.elf: $(wildcard hack/*.[chS]) hack/link.ld.in

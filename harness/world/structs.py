@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from ..errors import DoesNotFit, InputError
 from ..numbers import EeFloat
 from .pick import Pick
-from .scalars import Int, ee32
+from .scalars import Int, bits, ee32, u8
 from .space import Block
 from .types import Fill, Part, Scalar, Type, as_type
 from .values import drawn, same_as
@@ -66,6 +67,17 @@ def _property(name: str, offset: int, type: Type[Any]) -> property:
     return property(lambda view: load(view._block, view._offset + offset), write)
 
 
+def _gaps(layout: Type[Any], values: object) -> dict[str, Field]:
+    """A field for each run of undeclared bytes, and of undeclared bits within a byte."""
+    fields, masks = {}, layout.mask.to_bytes(layout.size, "little")
+    for run in re.finditer(b"\0+", masks):
+        fields[f"rest_{run.start():x}"] = Field(run.start(), u8[len(run[0])], values)
+    for offset, mask in enumerate(masks):
+        for gap in re.finditer("0+", f"{mask:08b}"[::-1]) if mask else ():
+            fields[f"rest_{offset:x}_{gap.start()}"] = Field(offset, bits(gap.start(), len(gap[0])), values)
+    return fields
+
+
 class _Slotted(type):
     """Gives views no attributes of their own, so that a misspelt field is an error."""
 
@@ -74,7 +86,10 @@ class _Slotted(type):
 
 
 class Struct(metaclass=_Slotted):
-    """Subclass it with `size=` and `at(...)` fields. With `given(...)` fields it lays itself out."""
+    """Subclass it with `size=` and `at(...)` fields. With `given(...)` fields it lays itself out.
+
+    `rest=NOISE` declares the bytes between its fields too, for a routine that copies or clears it whole.
+    """
 
     __slots__ = ("_block", "_offset")
     _block: Block
@@ -82,8 +97,10 @@ class Struct(metaclass=_Slotted):
     _fields: ClassVar[dict[str, Field]]
     _layout: ClassVar[Layout[Any]]
 
-    def __init_subclass__(cls, size: int | None = None) -> None:
+    def __init_subclass__(cls, size: int | None = None, rest: object = None) -> None:
         cls._fields = declared_fields(cls)
+        if rest is not None:
+            cls._fields |= _gaps(Layout(cls, size, 0), rest)
         inherited = [base._layout.size for base in cls.__bases__ if hasattr(base, "_layout")]
         cls._layout = Layout(cls, size, max(inherited, default=0))
         for step, offset, type in cls._layout.parts:
@@ -98,6 +115,20 @@ class Struct(metaclass=_Slotted):
     def randomize(self, pick: Pick) -> None:
         """For `aim`: generate this struct, which was left ZERO."""
         self._layout.cached_filler(None)(self._block, self._offset, pick)
+
+    def clear(self) -> None:
+        """Zero every byte, as memset does."""
+        self._block.data[self._offset : self._offset + self._layout.size] = bytes(self._layout.size)
+
+    def overwrite(self, other: object) -> None:
+        """Take all the values of another, as assigning a struct does in C."""
+        self._layout.set(self._block, self._offset, other)
+
+    def __copy__(self) -> Self:
+        """As for a dataclass: the same values, apart from the world."""
+        data = bytearray(self._block.data[self._offset : self._offset + self._layout.size])
+        copied: Self = self._layout.get(Block(self._block.space, self._layout, 0, data), 0)
+        return copied
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} at {self._block.address + self._offset:#x}>"

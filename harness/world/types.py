@@ -76,12 +76,13 @@ class Type(ABC, Generic[T]):
             return self._custom(values)
         if self.pointers:
             raise InputError(f"{self} holds pointers, so it cannot be NOISE")
-        size, mask, junk = self.size, self.mask, int.from_bytes(self.blank, "little")
+        size, mask = self.size, self.mask
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
             data = pick.noise(size)
             if self.padded:
-                data = (int.from_bytes(data, "little") & mask | junk).to_bytes(size, "little")
+                kept = int.from_bytes(block.data[offset : offset + size], "little") & ~mask
+                data = (int.from_bytes(data, "little") & mask | kept).to_bytes(size, "little")
             block.data[offset : offset + size] = data
 
         return fill

@@ -1,17 +1,19 @@
 """Each checker takes a file and yields, for each of its vectors, a name and whether it holds."""
 
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from . import golden_sun, ps2
+MODULES = [import_module(f".{file.stem}", __package__) for file in sorted(Path(__file__).parent.glob("[a-z]*.py"))]
+CHECKERS = {pattern: checker for module in MODULES for pattern, checker in getattr(module, "CHECKERS", {}).items()}
 
-CHECKERS = golden_sun.CHECKERS | ps2.CHECKERS
 
-
-def main(data):
+def main(data, only):
     found = failed = 0
     for path in sorted(data.rglob("*")):
         name = path.relative_to(data).as_posix()
+        if only and not any(path.match(pattern) for pattern in only):
+            continue
         checker = next((checker for pattern, checker in CHECKERS.items() if Path(name).match(pattern)), False)
         if checker is False and path.suffix in (".jsonl", ".expected"):
             print(f"{name}: no check is known for this file")
@@ -34,4 +36,4 @@ def main(data):
     return 1 if failed or not found else 0
 
 
-sys.exit(main(Path(sys.argv[1])))
+sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))
