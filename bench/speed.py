@@ -1,0 +1,137 @@
+"""`make bench`: Twinrun beside two baselines and the port alone, in CPU time on one core."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from harness.check.conclude import Options, conclude
+from harness.check.rig import LiveRig, Source
+from harness.check.tally import try_numbers
+from harness.project import Project
+from harness.sides.original import OriginalSide
+
+from . import baselines
+
+ROOT = Path(__file__).parent.parent
+PARTS = ("generation", "original", "port")
+Costs = dict[str, float]
+"""Seconds for one world: for each part, and for "all"."""
+
+
+@contextmanager
+def timed(costs: Counter[str], part: str, worlds: int) -> Iterator[None]:
+    started = time.process_time()
+    yield
+    costs[part] += (time.process_time() - started) / worlds  # type: ignore[assignment]
+
+
+def baseline(harness: baselines.Careful, worlds: int) -> Costs:
+    costs = Counter[str]()
+    for first in range(0, worlds, 100):
+        with timed(costs, "generation", worlds):
+            walks = [baselines.generate(seed) for seed in range(first, first + 100)]
+        with timed(costs, "original", worlds):
+            expected = [harness.run(walk) for walk in walks]
+        with timed(costs, "port", worlds):
+            if [baselines.run_port(walk) for walk in walks] != expected:
+                raise click.ClickException("a baseline finds the port unequal")
+    return {**costs, "all": sum(costs.values())}
+
+
+def twinrun(rig: LiveRig, worlds: int) -> Costs:
+    """The whole of `diff` for one case, search and coverage included; then its three main parts again."""
+    costs = Counter[str]()
+    with tempfile.TemporaryDirectory() as reports, timed(costs, "all", worlds):
+        result, _ = conclude(rig, try_numbers(rig, range(worlds), False, False), Options(reports=Path(reports)))
+    if result["verdict"] != "equal":
+        raise click.ClickException(f"{rig.case.name} is not equal")
+    for first in range(0, 2000, 100):
+        with timed(costs, "generation", 2000):
+            spaces = [rig.world(Source(seed)) for seed in range(first, first + 100)]
+        for part, side in (("original", rig.original), ("port", rig.port)):
+            with timed(costs, part, 2000):
+                for space in spaces:
+                    side.observe(space)
+    return dict(costs)
+
+
+def tiers(rig: LiveRig, worlds: int) -> Costs:
+    costs, spaces = Counter[str](), [rig.world(Source(seed)) for seed in range(worlds)]
+    for tier in ("guest", "Python"):
+        side = OriginalSide(rig.case, rig.program, rig.plan, python_tier=tier == "Python")
+        for part in ("warming up", tier):
+            with timed(costs, part, worlds):
+                for space in spaces:
+                    side.observe(space)
+    return dict(costs)
+
+
+def elapsed(*arguments: str) -> float:
+    """The least wall time of five runs of the command."""
+
+    def once() -> float:
+        started = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "harness", *arguments], check=True, capture_output=True, cwd=ROOT)
+        return time.perf_counter() - started
+
+    return min(once() for _ in range(5))
+
+
+def table(rows: dict[str, Costs]) -> None:
+    naive, careful = rows["Naive harness"]["all"], rows["Careful script"]["all"]
+    heads = (
+        "",
+        "Worlds a second",
+        "Against naive",
+        "Against careful",
+        *(f"µs: {part}" for part in (*PARTS, "the rest")),
+    )
+    print("| " + " | ".join(heads) + " |\n|---" + "|--:" * (len(heads) - 1) + "|")
+    for name, costs in rows.items():
+        whole, parts = costs["all"], [costs.get(part, 0) for part in PARTS]
+        cells = [f"{1 / whole:,.0f}", f"{naive / whole:,.1f}", f"{careful / whole:.2f}"]
+        cells += [f"{max(0, cost) * 1e6:,.0f}" for cost in (*parts, whole - sum(parts))]
+        print("| " + " | ".join([name, *cells]) + " |")
+
+
+@click.command()
+@click.option("--original", type=click.Path(exists=True, path_type=Path), help="Golden Sun [default: its stand-in].")
+def main(original: Path | None) -> None:
+    cases = Project(ROOT).cases
+
+    def rig(name: str, path: Path | None = None) -> LiveRig:
+        game = cases[name].game
+        assert game.stand_in
+        return LiveRig(cases[name], game.open(path or game.stand_in))
+
+    encounters = rig("select_enemy_group", original)
+    measures: dict[str, Callable[[], Costs]] = {
+        "Naive harness": lambda: baseline(baselines.Naive(encounters.program), 200),
+        "Careful script": lambda: baseline(baselines.Careful(encounters.program), 10_000),
+        "Twinrun, `select_enemy_group`": lambda: twinrun(encounters, 30_000),
+        "Twinrun, `set_food` (stand-in)": lambda: twinrun(rig("set_food"), 6000),
+    }
+    rows = {name: measure() for name, measure in measures.items()}
+    rows["The port alone"] = dict.fromkeys(("port", "all"), rows["Careful script"]["port"])
+    print(f"The encounter routine, against {encounters.origin}:\n")
+    table(rows)
+    guest, python = map(tiers(rig("gim_symbol"), 8).__getitem__, ("guest", "Python"))
+    print(
+        f"\ngim_symbol's original side: {guest * 1e3:.0f} ms a world, {python / guest:.1f} times the Python tier's rate"
+    )
+    print(
+        f"twinrun show: {elapsed('show', 'select_enemy_group', '--seed', '1'):.2f} s; --help: {elapsed('--help'):.2f} s"
+    )
+
+
+if __name__ == "__main__":
+    main()
