@@ -1,6 +1,7 @@
 """A world as plain named values, such as `{"party.steps": 30}`: the form that files and reports use.
 
 A path follows pointers by itself. A pointer's own value is null, "new" where its target first appears,
+"new at 0x..." if that target has a place of its own, as in a save state,
 "&path" for what that path names, "&&path" for a pointer's own place, or a number for a foreign address.
 """
 
@@ -111,13 +112,18 @@ def _entries(path: str, type: Type[Any], data: bytes, offset: int) -> Iterator[t
         yield from _entries(path + step, part, data, offset + at)
 
 
+def _new(world: Space, address: int) -> str:
+    return NEW if address in world.arena else f"{NEW} at {address:#010x}"
+
+
 def to_plain(plan: Plan[Any], world: Space) -> dict[str, Plain]:
     names, values = Names(plan, world), {}
     for block in names.order:
         data, name = bytes(block.data), names.of[block]
         for path, offset, type in _entries(name, block.type, data, 0):
             first = (block, offset) in names.first_pointers
-            value = NEW if first else names.value(type, data[offset : offset + type.size])
+            own = data[offset : offset + type.size]
+            value = _new(world, int.from_bytes(own, "little")) if first else names.value(type, own)
             values[f"{path}[:]" if path in values else path] = value  # a pointer's row, not the pointer
     return values
 
@@ -133,7 +139,7 @@ def assign(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> None:
     def stage(item: tuple[str, Plain]) -> tuple[int, int]:
         """Objects, outer ones first; then pointers between them; then the rest."""
         path, value = item
-        return (0, len(_steps(path))) if value == NEW else (1 if str(value).startswith("&") else 2, 0)
+        return (0, len(_steps(path))) if str(value).startswith(NEW) else (1 if str(value).startswith("&") else 2, 0)
 
     for path, value in sorted(values.items(), key=stage):
         block, offset, type = locate(plan, world, path)
@@ -149,6 +155,10 @@ def assign(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> None:
 def _address(plan: Plan[Any], world: Space, pointer: Pointer[Any], value: Plain) -> Plain:
     if value == NEW:
         return world.allocate(pointer.target).address
+    if placed := re.fullmatch(f"{NEW} at (0x[0-9a-fA-F]+)", str(value)):
+        if not world.has_room(address := int(placed[1], 16), pointer.target.size):
+            raise DoesNotFit(f"{pointer.target} at {address:#010x} would overlap another object or the arena")
+        return world.add(pointer.target, address, bytearray(pointer.target.blank)).address
     match = re.fullmatch(r"(&&?)([^+]+)(?:\+(0x[0-9a-fA-F]+))?", str(value))
     if not match:
         return 0 if value is None else value

@@ -53,6 +53,11 @@ class Space:
             raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
         return self.add(type, address, bytearray(type.blank))
 
+    def has_room(self, address: int, size: int) -> bool:
+        """Whether a block could have this place of its own."""
+        taken = [(self.arena.start, len(self.arena)), *((b.address, len(b.data)) for b in self.blocks if b.address)]
+        return bool(address) and not any(-size < address - start < length for start, length in taken)
+
     def find(self, address: int) -> Block | None:
         """The block that an address is in, or just past the end of."""
         if not address:

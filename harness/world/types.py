@@ -29,6 +29,13 @@ Plain = Any
 LARGEST = 1 << 25
 
 
+class Filling(ABC):
+    """A range that fills a field of any type by itself."""
+
+    @abstractmethod
+    def filler(self, type: Type[Any]) -> Fill: ...
+
+
 class Type(ABC, Generic[T]):
     def __init__(self, name: str, size: int) -> None:
         if not 0 <= size <= LARGEST:
@@ -70,6 +77,8 @@ class Type(ABC, Generic[T]):
         """Compile the generation of this type."""
         if values is None:
             return self._default()
+        if isinstance(values, Filling):
+            return values.filler(self)
         if values is ZERO:
             return lambda block, offset, pick: None
         if values is not NOISE:
