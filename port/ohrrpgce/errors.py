@@ -1,0 +1,13 @@
+"""Why a file or an edit is refused. Each message is one line."""
+
+
+class ReloadError(ValueError):
+    pass
+
+
+class Damaged(ReloadError):
+    """The bytes break the format."""
+
+
+class TooLarge(ReloadError):
+    """Past a limit of ours. The engine may well read the file, so this never counts as damage."""

@@ -1,0 +1,57 @@
+"""RELOAD's variable-length integers: six bits and a sign, then seven bits a byte."""
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+from harness.numbers import s32, s64
+
+from .errors import TooLarge
+
+MORE, NEGATIVE = 0x80, 0x40
+LONGEST = 10
+
+Reader = Callable[[BinaryIO], int]
+
+
+def write(value: int) -> bytes:
+    magnitude = ~value if value < 0 else value
+    encoded = bytearray([magnitude & 0x3F | NEGATIVE * (value < 0)])
+    magnitude >>= 6
+    while magnitude:
+        encoded[-1] |= MORE
+        encoded.append(magnitude & 0x7F)
+        magnitude >>= 7
+    return bytes(encoded)
+
+
+def write_2016(value: int) -> bytes:
+    """Until May 2016, a negative number lost all but six bits."""
+    return write(value & 0x3F if value < 0 else value)
+
+
+def _groups(stream: BinaryIO) -> tuple[bool, list[tuple[int, int]]]:
+    """The sign, and each group of bits with its shift. A number that the file cuts short is 0."""
+    encoded = b""
+    while not encoded or encoded[-1] & MORE:
+        if len(encoded) == LONGEST:
+            raise TooLarge(f"a variable-length integer has over {LONGEST} bytes")
+        if not (byte := stream.read(1)):
+            return False, []
+        encoded += byte
+    later = [(byte & 0x7F, 6 + 7 * n) for n, byte in enumerate(encoded[1:])]
+    return bool(encoded[0] & NEGATIVE), [(encoded[0] & 0x3F, 0), *later]
+
+
+def read(stream: BinaryIO) -> int:
+    negative, groups = _groups(stream)
+    magnitude = sum(group << shift for group, shift in groups)
+    return s64(~magnitude if negative else magnitude)
+
+
+def read_2016(stream: BinaryIO) -> int:
+    """Until May 2016, each group was shifted in 32 bits, and the sign bit meant plain negation."""
+    negative, groups = _groups(stream)
+    magnitude = 0
+    for group, shift in groups:
+        magnitude |= s32(group << shift)
+    return -magnitude if negative else magnitude
