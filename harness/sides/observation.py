@@ -61,6 +61,10 @@ class Observation(ABC):
     reached = 0
     """A mask of the edges taken, for the machine that took them to read."""
 
+    def without_junk(self) -> list[Any] | None:
+        """As `raw`, for only the results, events and declared fields. None if there is no such cheap value."""
+        return None
+
     @abstractmethod
     def __len__(self) -> int: ...
 

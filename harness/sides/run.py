@@ -173,6 +173,16 @@ class Run(Observation):
         data = self._readdressed(type, data)
         return (int.from_bytes(data, "little") & type.mask).to_bytes(type.size, "little") if type.padded else data
 
+    def without_junk(self) -> list[Any] | None:
+        if self._fresh or self.stop:
+            return None
+        masks = [block.type.mask if block.type.padded else 0 for block in self._initial.blocks]
+
+        def fields(data: bytes, mask: int) -> bytes | int:
+            return int.from_bytes(data, "little") & mask if mask else data
+
+        return [(result, events, [*map(fields, memory, masks)]) for result, events, memory, _ in self.frames]
+
     # Looking back, by name.
 
     def __len__(self) -> int:

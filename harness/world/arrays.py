@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Iterator, MutableSet, Sequence
 from functools import cached_property
+from itertools import compress, repeat
 from typing import Any, TypeVar, overload
 
 from ..errors import DoesNotFit, InputError
@@ -38,9 +39,15 @@ class ArrayView(Sequence[T]):
     @overload
     def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: int | slice) -> T | list[T]:
-        if isinstance(index, slice):
-            return self._element.get_many(self._block, self._offset, self._length)[index]
-        return self._element.get(self._block, self._at(index))
+        element = self._element
+        if type(index) is int and 0 <= index < self._length:
+            return element.get(self._block, self._offset + index * element.size)
+        if not isinstance(index, slice):
+            return element.get(self._block, self._at(index))
+        start, stop, step = index.indices(self._length)
+        if step != 1:
+            return self[:][index]
+        return element.get_many(self._block, self._offset + start * element.size, max(0, stop - start))
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
         if not isinstance(index, slice):
@@ -56,8 +63,10 @@ class ArrayView(Sequence[T]):
             self[n] = each
 
     def __iter__(self) -> Iterator[T]:
-        get, block, size = self._element.get, self._block, self._element.size
-        return (get(block, at) for at in range(self._offset, self._offset + self._length * size, size))
+        size = self._element.size
+        return map(
+            self._element.get, repeat(self._block), range(self._offset, self._offset + self._length * size, size)
+        )
 
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, list | ArrayView) else NotImplemented
@@ -87,9 +96,12 @@ class Array(Type[list[T]]):
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        if not isinstance(value, Iterable):
+        if type(value) is list and len(value) == self.length:
+            self.element.set_many(block, offset, value)
+        elif isinstance(value, Iterable):
+            self.get(block, offset)[:] = value
+        else:
             raise self.misfit(value)
-        self.get(block, offset)[:] = value
 
     def _each(self, values: object, least: int, most: int) -> Fill:
         fill_one, size = self.element.filler(values), self.element.size
@@ -184,7 +196,7 @@ class FlagsView(MutableSet[int]):
         self._block, self._offset, self._count = block, offset, count
 
     def __contains__(self, number: Any) -> bool:
-        return bool(0 <= number < self._count and self._block.data[self._offset + (number >> 3)] >> (number & 7) & 1)
+        return 0 <= number < self._count and self._block.data[self._offset + (number >> 3)] >> (number & 7) & 1 == 1  # type: ignore[no-any-return]
 
     def __iter__(self) -> Iterator[int]:
         data = self._block.data[self._offset : self._offset + self._count // 8]
@@ -225,7 +237,10 @@ class flags(Type[set[int]]):
         return ()
 
     def get(self, block: Block, offset: int) -> Any:
-        return FlagsView(block, offset, 8 * self.size)
+        view = block.views.get((offset, self))
+        if view is None:
+            view = block.views[offset, self] = FlagsView(block, offset, 8 * self.size)
+        return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not isinstance(value, Iterable) or not all(isinstance(number, int) for number in value):
@@ -248,12 +263,12 @@ class flags(Type[set[int]]):
             return super()._custom(values)
         if not all(0 <= number < 8 * self.size for number in values.probabilities):
             raise InputError(f"set_bits names a flag outside {self}")
-        chances = [(n >> 3, 1 << (n & 7), (1 - p, 1)) for n, p in values.probabilities.items()]
+        places = [(n >> 3, 1 << (n & 7)) for n in values.probabilities]
+        odds = [1 - probability for probability in values.probabilities.values()]
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
-            for at, bit, totals in chances:
-                if pick.index(totals):
-                    block.data[offset + at] |= bit
+            for at, bit in compress(places, pick.each_above(odds)):
+                block.data[offset + at] |= bit
 
         return fill
 

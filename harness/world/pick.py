@@ -47,6 +47,11 @@ class Pick:
         """A position among running totals of weights."""
         return bisect(totals, self._random() * totals[-1])
 
+    def each_above(self, thresholds: Sequence[float]) -> list[bool]:
+        """For each, whether a fresh number from 0 to 1 reaches it."""
+        random = self._random
+        return [random() >= threshold for threshold in thresholds]
+
     def chance(self, probability: float) -> bool:
         return self.index((1 - probability, 1)) == 1 if 0 < probability < 1 else probability >= 1
 
@@ -66,6 +71,8 @@ class Pick:
         """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
         whole = self.integer(math.floor(low), math.floor(high))
         fraction = max(0, self.uniform(-_FRACTION // 6, _FRACTION - 1)) / _FRACTION
+        if low <= whole <= high - 1:
+            return whole + fraction
         start, end = max(low, whole), min(high, whole + 1)
         return start + fraction * (end - start)
 
@@ -121,3 +128,6 @@ class Tape(Pick):
 
     def index(self, totals: Sequence[float]) -> int:
         return self._take(0, len(totals) - 1, super().index(totals))
+
+    def each_above(self, thresholds: Sequence[float]) -> list[bool]:
+        return [self._take(0, 1, int(fresh)) == 1 for fresh in super().each_above(thresholds)]

@@ -14,6 +14,7 @@ from ..numbers import EeFloat, signed
 from .pick import Pick
 from .space import Block
 from .types import Fill, Plain, Scalar, Type
+from .values import drawn, ints
 
 T = TypeVar("T")
 
@@ -56,8 +57,21 @@ class Int(Scalar[int]):
         return int(value)
 
     def _default(self) -> Fill:
-        pack_into, low, high = self.pack_into, self.low, self.high
-        return lambda block, offset, pick: pack_into(block.data, offset, pick.integer(low, high))
+        return self._custom(ints(self.low, self.high))
+
+    def _custom(self, values: object) -> Fill:
+        pack_into, draw = self.pack_into, drawn(values)
+        if isinstance(values, ints) and self.low <= (low := values.low) <= (high := values.high) <= self.high:
+            return lambda block, offset, pick: pack_into(block.data, offset, pick.integer(low, high))
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            value = draw(pick)
+            try:
+                pack_into(block.data, offset, value)
+            except struct.error:
+                raise self.misfit(value) from None
+
+        return fill
 
     def plain(self, data: bytes) -> Plain:
         return self.unpack_from(data)[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..errors import DoesNotFit
@@ -39,10 +40,11 @@ class Space:
         self.free = arena.start
         self.depth = 0
         """How many pointers deep generation is."""
-        self._starts: dict[int, Block] = {}
+        self._starts: dict[int, int] = {}  # address: the index of its block
 
     def add(self, type: Type[Any], address: int, data: bytearray | memoryview) -> Block:
-        block = self._starts[address] = Block(self, type, address, data)
+        block = Block(self, type, address, data)
+        self._starts[address] = len(self.blocks)
         self.blocks.append(block)
         return block
 
@@ -62,17 +64,20 @@ class Space:
         """The block that an address is in, or just past the end of."""
         if not address:
             return None
-        block = self._starts.get(address)
-        if block is not None:
-            return block
+        index = self._starts.get(address)
+        if index is not None:
+            return self.blocks[index]
         near = [b for b in self.blocks if b.address and b.address < address <= b.address + len(b.data)]
         return max(near, key=lambda block: block.address, default=None)
 
-    def copy(self) -> Space:
+    def copy(self, place: Callable[[int, Any], memoryview] | None = None) -> Space:
+        """With `place`, each block that has an address is put there, and lives in the view that comes back."""
         space = Space(self.arena, self.junk)
-        space.free = self.free
-        for block in self.blocks:
-            space.add(block.type, block.address, bytearray(block.data))
+        space.free, space._starts = self.free, self._starts.copy()
+        space.blocks = [
+            Block(space, b.type, b.address, place(b.address, b.data) if place and b.address else bytearray(b.data))
+            for b in self.blocks
+        ]
         return space
 
     def with_junk(self, junk: Junk) -> Space:
@@ -80,8 +85,8 @@ class Space:
         space = self.copy()
         space.junk = junk
         for block in space.blocks:
-            size, mask = block.type.size, block.type.mask
             if block.type.padded:
+                size, mask = block.type.size, block.type.mask
                 filling = int.from_bytes(junk.at(block.address, size), "little")
                 block.data[:] = (int.from_bytes(block.data, "little") & mask | filling & ~mask).to_bytes(size, "little")
         return space

@@ -15,7 +15,7 @@ from .pick import Pick
 from .scalars import Int, bits, ee32, u8
 from .space import Block
 from .types import Fill, Part, Scalar, Type, as_type
-from .values import drawn, same_as
+from .values import ZERO, drawn, same_as
 
 T = TypeVar("T")
 
@@ -182,7 +182,10 @@ class Layout(Type[T]):
         steps = []
         for (step, offset, type), field in zip(self.parts, self._class._fields.values(), strict=True):
             values = field.values
-            steps.append((offset, self._shared(step, values) if isinstance(values, same_as) else type.filler(values)))
+            if isinstance(values, same_as):
+                steps.append((offset, self._shared(step, values)))
+            elif values is not ZERO:
+                steps.append((offset, type.filler(values)))
         aims = self._class.aim is not Struct.aim
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
@@ -224,7 +227,7 @@ class packed(Type[T]):
         return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
 
     def get(self, block: Block, offset: int) -> T:
-        return tuple.__new__(self._class, map(self._from_word, self._words.unpack_from(block.data, offset)))  # type: ignore[arg-type,type-var]
+        return tuple.__new__(self._class, [*map(self._from_word, self._words.unpack_from(block.data, offset))])  # type: ignore[arg-type,type-var]
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not isinstance(value, tuple | list) or len(value) != len(self._names):
@@ -241,4 +244,4 @@ class packed(Type[T]):
         if not isinstance(values, tuple):
             return super()._custom(values)
         draws = [drawn(each) for each in values]
-        return super()._custom(lambda pick: [draw(pick) for draw in draws])
+        return lambda block, offset, pick: self.set(block, offset, [draw(pick) for draw in draws])

@@ -14,14 +14,25 @@ Draw = Callable[[Pick], Any]
 
 
 def drawn(values: object) -> Draw:
+    if isinstance(values, ints):
+        low, high = values.low, values.high
+        return lambda pick: pick.integer(low, high)
     return values if callable(values) else lambda pick: values
 
 
-def ints(low: int, high: int) -> Draw:
+@dataclass(frozen=True)
+class ints:
     """From `low` to `high`, both included and both favoured."""
-    if low > high:
-        raise InputError(f"ints({low}, {high}) is empty")
-    return lambda pick: pick.integer(low, high)
+
+    low: int
+    high: int
+
+    def __post_init__(self) -> None:
+        if self.low > self.high:
+            raise InputError(f"ints({self.low}, {self.high}) is empty")
+
+    def __call__(self, pick: Pick) -> int:
+        return pick.integer(self.low, self.high)
 
 
 def floats(low: float, high: float) -> Draw:
