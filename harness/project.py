@@ -18,6 +18,7 @@ from types import CodeType, ModuleType
 
 from .definition import Case
 from .errors import InputError
+from .game import Game
 from .sides.python import is_users, line_name
 
 PACKAGES = ("cases", "port")
@@ -67,7 +68,9 @@ class _Finder(MetaPathFinder):
 class Project:
     """Loading one makes `cases` and `port` mean its folders, in place of any loaded before."""
 
-    def __init__(self, root: Path, replacements: Mapping[Path, CodeType] | None = None) -> None:
+    def __init__(
+        self, root: Path, replacements: Mapping[Path, CodeType] | None = None, may_be_empty: bool = False
+    ) -> None:
         self.root = root = root.resolve()
         if not (root / "cases").is_dir():
             raise InputError("there is no cases/ folder here: start one with `twinrun init`, or try --examples")
@@ -80,14 +83,19 @@ class Project:
         if str(root) not in sys.path:
             sys.path.append(str(root))
         self.cases: dict[str, Case] = {}
+        self.games: dict[Game, tuple[str, str]] = {}
+        """A module that has each game, and the game's name there. A game.py comes first."""
         for file in sorted((root / "cases").rglob("*.py")):
             parts = file.relative_to(root).with_suffix("").parts
             if not any(part.startswith(".") for part in parts):
                 self._collect(_import(".".join(parts).removesuffix(".__init__")))
-        if not self.cases:
+        if not self.cases and not may_be_empty:
             raise InputError("there are no cases in cases/: write one, or let `twinrun new` do it")
 
     def _collect(self, module: ModuleType) -> None:
+        for name, game in vars(module).items():
+            if isinstance(game, Game) and (game not in self.games or module.__name__.endswith(".game")):
+                self.games[game] = module.__name__, name
         for case in vars(module).values():
             if isinstance(case, Case) and self.cases.setdefault(case.name, case) is not case:
                 raise InputError(f"two cases are named {case.name}; one is in {module.__name__}")
@@ -120,7 +128,8 @@ class Project:
             settings = tomllib.loads(file.read_text("utf-8-sig"))
         except ValueError as error:
             raise InputError(f"{SETTINGS}: {error} (a Windows path goes in 'single quotes')") from None
-        originals, games = settings.pop("originals", {}), {case.game.name for case in self.cases.values()}
+        originals = settings.pop("originals", {})
+        games = {game.name for game in (*self.games, *(case.game for case in self.cases.values()))}
         if settings or not isinstance(originals, dict):
             raise InputError(f"{SETTINGS} has one table, [originals], and nothing else")
         for name, path in originals.items():

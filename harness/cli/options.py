@@ -34,10 +34,8 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
-project = together(
-    click.option("--examples", is_flag=True, help="Use the bundled cases."),
-    click.option("--project", "folder", type=PATH, default=".", help="The folder with cases/ and port/."),
-)
+folder = click.option("--project", "folder", type=PATH, default=".", help="The folder with cases/ and port/.")
+project = together(click.option("--examples", is_flag=True, help="Use the bundled cases."), folder)
 original = click.option("--original", type=PATH, help="Your own ROM, disc or executable.")
 floats = click.option("--floats", type=click.Choice(["console", "truncate"]), help="The PS2's float model.")
 port = click.option("--port", type=PATH, help="A native library or a rebuilt ELF, in place of the Python port.")

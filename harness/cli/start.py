@@ -1,0 +1,41 @@
+"""The commands that write a project's files: init and new."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from . import options
+
+
+def _say(lines: Iterable[str]) -> int:
+    from ..report.words import tame
+
+    for line in lines:
+        click.echo(tame(line))
+    return 0
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.option("--original", type=options.PATH, required=True, help="Your own ROM, disc or executable.")
+@options.program
+def init(folder: Path, original: Path, machine: str | None, base: int | None, symbols: tuple[Path, ...]) -> int:
+    """Make a project for your own game. It overwrites nothing."""
+    from ..start.scaffold import scaffold
+
+    return _say(scaffold(folder, original, machine, base, symbols))
+
+
+@click.command()
+@click.argument("target")
+@click.option("--name", help="The case's name [default: from the routine's].")
+@click.option("--game", help="Which game, if the project has several.")
+@options.together(options.original, options.folder)
+def new(target: str, name: str | None, game: str | None, original: Path | None, folder: Path) -> int:
+    """Study a routine, and write a case and an empty port. TARGET is a symbol or an address (odd for Thumb)."""
+    from ..start.new import add_case
+
+    return _say(add_case(folder, options.number(target) if target[:1].isdigit() else target, name, game, original))

@@ -1,0 +1,316 @@
+"""Writing a study down as a case and an empty port."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from .. import api
+from ..world.world import World
+from . import layout
+from .layout import Field
+from .model import SMALL, TEXT_SIZE, Shape, Slot
+from .places import largest_gap
+from .quoting import identifier, literal, prose
+from .study import Study
+
+_DIVISION = re.compile(r"__(aeabi_u?[il]div(mod)?|u?(div|mod|divmod)[sd]i[34])$")
+_MOST_NOTES = 8
+RESERVED = {*api.__all__, "game", "port", "replace", "address_of", "w", "world", "calls"}
+"""What a case's own name must not hide."""
+
+
+def _line(code: str, *remarks: str) -> str:
+    remark = "; ".join(filter(None, remarks))
+    return f"    {code}" + f"  # {prose(remark)}" * bool(remark)
+
+
+def _class_name(name: str) -> str:
+    return name.title().replace("_", "")
+
+
+class Draft:
+    def __init__(self, study: Study, name: str, where: str | int, game: tuple[str, str]) -> None:
+        """`game` is the module that declares the Game, and its name there."""
+        self._study, self._name, self._where, self._game = study, name, where, game
+        self._program, self._word = study.program, study.bench.word
+        self._title = prose(self._program.where(study.entry))
+        self._classes: list[str] = []
+        self._named: dict[Shape, str] = {}
+        self._open: set[Shape] = set()
+        self._taken = {"result", *dir(World)}
+        self._class_names = {*api.__all__, "Inputs"}
+        self._arguments = {slot: f"{'f' if slot.floating else 'a'}{slot.offset}" for slot in study.arguments}
+        self._taken.update(self._arguments.values())
+        self._globals = layout.fields(study.model.globals, self._extent)
+        self._taps: dict[str, list[str]] = {}
+        world = [*map(self._argument, self._arguments), *map(self._global, self._globals)]
+        self._has_globals = bool(self._globals)
+        self._world = "\n".join(["class Inputs(World):", *(world or ["    pass"])])
+        self._returns = self._result()
+        self._hooks = self._callees()
+
+    # Types.
+
+    def _extent(self, address: int) -> range | None:
+        symbol = self._program.routine(address)
+        return range(symbol.address, symbol.address + symbol.size) if symbol and symbol.size else None
+
+    def _pointer(self, target: str) -> str:
+        return f"ptr({target})" if self._word == 4 else f"ptr({target}, {self._word})"
+
+    def _float(self, size: int) -> str:
+        return "f64" if size == 8 else "ee32" if self._program.game.machine == "ps2" else "f32"
+
+    def _number(self, size: int, slots: Sequence[Slot]) -> str:
+        code, whole = self._study.code, [slot for slot in slots if slot.size == size][:16]
+        if any(slot.floating or code.is_float(slot) for slot in whole):
+            return self._float(size)
+        signs = [code.is_signed(slot) for slot in whole]
+        return f"{'s' if signs and (all(signs) if size >= 4 else any(signs)) else 'u'}{8 * size}"
+
+    def _struct(self, name: str, fields: Sequence[Field], size: int, about: str) -> None:
+        lines = [self._member(each, f"field_{each.offset:02x}", f"{each.offset:#04x}", name) for each in fields]
+        self._classes.append("\n".join([f"class {name}(Struct, size={size:#x}):  # guess: {about}", *lines]))
+
+    def _new_class(self, hint: str) -> str:
+        name = _class_name(hint)
+        while name in self._class_names:
+            name += "_"
+        self._class_names.add(name)
+        return name
+
+    def _target(self, shape: Shape, hint: str) -> str:
+        if shape in self._named:
+            return "lambda: " * (shape in self._open) + self._named[shape]
+        fields = layout.fields(shape)
+        if shape.text or not fields:
+            return f"chars({TEXT_SIZE})" if shape.text else "u8"
+        first = fields[0]
+        plain = not any(slot.target or slot.bounded for slot in first.slots)
+        if len(fields) == 1 and first.length and not first.offset and not first.members and plain:
+            return f"{self._number(first.size, first.slots)}[{-(-first.length // 4) * 4}]"
+        name = self._named[shape] = self._new_class(f"{hint}_data")
+        self._open.add(shape)
+        self._struct(name, fields, -(-fields[-1].end // 4) * 4, "the size, which reaches to the last field seen")
+        self._open.remove(shape)
+        return name
+
+    def _declared(self, field: Field, hint: str) -> tuple[str, str]:
+        """A field's type and range, and what of them is a guess."""
+        pointers = [slot for slot in field.slots if slot.target and slot.size == field.size]
+        values = guess = ""
+        if field.members:
+            type = self._new_class(f"{hint}_item")
+            self._struct(type, field.members, field.size, "where an element starts")
+        elif pointers and pointers[0].target:
+            type = self._pointer(self._target(pointers[0].target, hint))
+            if any(slot.tested_for_null for slot in pointers) and not any(slot.bounded for slot in pointers):
+                values, guess = "maybe(0.8)", "it may be null"
+            elif pointers[0].target in self._open or not any(slot.read for slot in pointers):
+                values, guess = "maybe(0.5)", "it may be null"
+            elif pointers[0].target.text:
+                guess = "a string"
+        else:
+            type = self._number(field.size, field.slots)
+            if any(slot.is_rng_state for slot in field.slots):
+                guess = "a generator's state"
+            elif any(slot.bounded for slot in field.slots) and type[0] in "su":
+                values = f"ints({max(slot.least for slot in field.slots)}, {SMALL})"
+                guess = "an index or a count, as large values went astray"
+        if field.length:
+            type = f"array({type}, {field.length})" if field.members else f"{type}[{field.length}]"
+            guess = "the length" + f", and {guess}" * bool(guess)
+        return type + f", {values}" * bool(values), guess and f"guess: {guess}"
+
+    def _member(self, field: Field, name: str, where: str, owner: str = "") -> str:
+        declared, guess = self._declared(field, f"{owner.removesuffix('Data')}_{field.offset:02x}" if owner else name)
+        uses = {"read": any(s.read for s in field.slots), "written": any(s.written for s in field.slots)}
+        return _line(f"{name} = at({where}, {declared})", " and ".join(use for use in uses if uses[use]), guess)
+
+    def _argument(self, slot: Slot) -> str:
+        name = self._arguments[slot]
+        if not slot.read:
+            return _line(f"{name} = given({self._float(4) if slot.floating else 's32'})", "guess: unused")
+        declared, guess = self._declared(Field(0, slot.size, [slot]), name)
+        return _line(f"{name} = given({declared})", guess)
+
+    def _reference(self, address: int) -> str | None:
+        """The name that means exactly this address, if there is one."""
+        symbol = self._program.routine(address)
+        if symbol is None or symbol.address & ~1 != address & ~1:
+            return None
+        known = self._program.game.addresses.get(symbol.name)
+        meanings = [known] if known else self._program.image.symbols.named(symbol.name)
+        return symbol.name if {each.address for each in meanings} == {symbol.address} else None
+
+    def _global(self, field: Field) -> str:
+        address, symbol = field.offset, self._reference(field.offset)
+        exact = symbol if symbol and self._program.address(symbol) == address else None
+        label = self._program.where(address).replace("0x", "") if self._extent(address) else f"{address:08x}"
+        name = identifier(exact or label, self._taken, "global")
+        self._taken.add(name)
+        return self._member(field, name, literal(exact) if exact else f"{address:#010x}")
+
+    def _result(self) -> str:
+        result = self._study.result
+        if result is None:
+            return "None"
+        if result.slot.target:
+            return self._pointer("u8" if result.inside else self._target(result.slot.target, "result"))
+        size = result.slot.size
+        return self._float(size) if result.slot.floating else f"{'s' if result.signed else 'u'}{8 * size}"
+
+    # Callees.
+
+    def _evidence(self, entry: int) -> str:
+        """Why the routine that starts here seems to be a generator."""
+        study, routine = self._study, self._program.routine
+        for each in study.generators:
+            start = max((at for at in (study.entry, *study.callees) if at <= each.site), default=None)
+            if start == entry and routine(each.site) == routine(entry) and each.site - entry < 0x400:
+                return each.evidence
+        return ""
+
+    def _tap(self, callee: int, where: str) -> str | None:
+        study = Study(self._program, callee, rounds=40)
+        if any(slot.target or slot.floating for slot in study.arguments) or study.result is None or study.halts:
+            return None
+        label = self._reference(callee) or f"{callee & ~1:08x}"
+        name = identifier(label, {self._name, *self._taps, *RESERVED}, "draw")
+        self._taps[name] = parameters = [f"a{slot.offset}" for slot in study.arguments]
+        options = [f"name={literal(name)}"] * (literal(name) != where) + [f"{each}=s32" for each in parameters]
+        return f"Rng({', '.join([where, 'returns=u32', f'port=port.{name}', *options])}),"
+
+    def _callees(self) -> list[str]:
+        lines = []
+        for callee in self._study.callees:
+            symbol = self._reference(callee)
+            where, evidence = literal(symbol) if symbol else f"{callee:#010x}", self._evidence(callee)
+            if evidence and callee != self._study.entry and (tap := self._tap(callee, where)):
+                lines += [f"    # guess: a generator, since {evidence}", f"    {tap}"]
+            elif callee != self._study.entry and not _DIVISION.match(symbol or ""):
+                lines.append(f"    # Call({where})," + f"  guess: a generator, since {evidence}" * bool(evidence))
+        if any(line.startswith("    # Call") for line in lines):
+            lines.insert(
+                0, "    # A callee with no hook runs as part of the routine. To skip and log it, declare it here."
+            )
+        return lines
+
+    def _libraries(self) -> list[str]:
+        ran = {symbol.name for site in self._study.executed if (symbol := self._program.routine(site))}
+        return [
+            f'    Library({literal(name)}, "the port divides with Python\'s operators"),  # guess: by its name'
+            for name in sorted(ran)
+            if _DIVISION.match(name) and name != self._title
+        ]
+
+    # The files.
+
+    def summary(self) -> list[str]:
+        pointers = sum(slot.target is not None for slot in self._arguments)
+        callees = ", ".join(map(self._program.where, self._study.callees[:_MOST_NOTES]))
+        return [
+            f"{self._title} seems to return {self._returns}.",
+            f"Arguments: {len(self._arguments)}, of which pointers: {pointers}. Globals: {len(self._globals)}.",
+            *[f"It calls {callees}{' and more' * (len(self._study.callees) > _MOST_NOTES)}."] * bool(callees),
+            *(f"Guess: {name} is a random number generator." for name in self._taps),
+        ]
+
+    def notes(self) -> list[str]:
+        """What the user should know that no line of the case shows."""
+        study, where = self._study, self._program.where
+        notes = [
+            f"A trial run stopped{f' at {where(halt.address)}' if halt.address else ''}: it {halt.cause}."
+            for halt in study.halts[:_MOST_NOTES]
+        ]
+        if evidence := self._evidence(study.entry):
+            notes.append(f"Guess: it is a generator or has one inlined, since {evidence}.")
+        if study.explorer.reads_behind:
+            notes.append("It accesses bytes before what a pointer points at, which the case does not declare.")
+        named = dict.fromkeys(s.name for at in sorted(study.explorer.constants) if (s := self._program.routine(at)))
+        if named:
+            notes.append(f"It reads the file's own data, which stays as it is: {', '.join(list(named)[:_MOST_NOTES])}.")
+        return list(map(prose, notes))
+
+    def _changes_to_game(self) -> list[str]:
+        bench, name, changes = self._study.bench, self._game[1], []
+        taken = [range(field.offset, field.end) for field in self._globals]
+        if (arena := largest_gap(bench.arena, taken)) != bench.arena:
+            changes.append(_line(f"arena=range({arena.start:#010x}, {arena.stop:#010x}),", "clear of the globals"))
+        if scratch := sorted(self._study.clobbered - {"sp"}):
+            kept = ", ".join(literal(each) for each in bench.convention.preserved if each not in scratch)
+            convention = f"{name}.convention or {name}.platform.convention"
+            changes.append(f"    # guess: this game's code is free to change {', '.join(scratch)}")
+            changes.append(f"    convention=replace({convention}, preserved=({kept})),")
+        return changes
+
+    def _parameters(self, prefix: str, world: str) -> str:
+        used = [prefix + name for slot, name in self._arguments.items() if slot.read]
+        return ", ".join([*used, *[world] * self._has_globals, *["calls"] * bool(self._hooks)])
+
+    def case(self) -> str:
+        (module, game), name, result = self._game, self._name, self._study.result
+        where = literal(self._where) if isinstance(self._where, str) else f"{self._where:#010x}"
+        routine = ", ".join([where, *map(literal, self._arguments.values()), f"returns={self._returns}"])
+        changes, call = self._changes_to_game(), f"port.{name}({self._parameters('w.', 'w')})"
+        body = [f"    return {call}"]
+        if result and result.inside:
+            pointer = f"Foreign(address_of(w.{self._arguments[result.inside]}) + offset)"
+            body = [f"    offset = {call}", f"    return None if offset is None else {pointer}"]
+        options = [
+            *_listed("hooks", self._hooks),
+            *_listed("exempt", self._libraries()),
+        ]
+        definition = [
+            "@case(",
+            f"    {'ADJUSTED' if changes else game},",
+            "    Inputs,",
+            _line(f"Routine({routine}),", "guess: the result"),
+            *options,
+            ")",
+            f"def {name}(w, calls):",
+            *body,
+        ]
+        adjusted = ["\n".join(["ADJUSTED = replace(", f"    {game},", *changes, ")"])] * bool(changes)
+        code = "\n\n\n".join([*adjusted, *self._classes, self._world, "\n".join(definition)])
+        bare = re.sub(r'"(\\.|[^"\\])*"|#.*|^    \w+ =', "", code, flags=re.MULTILINE)
+        used = sorted(set(re.findall(r"(?<![.\w])\w+\b(?!=)", bare)) & set(api.__all__))
+        head = [
+            f'"""{self._title}, as `twinrun new` saw it in trial runs.',
+            "",
+            "Fields are as the routine accessed them; the signs of words are guesses. Check each guess against the code.",
+            *self.notes(),
+            '"""',
+            "",
+            *["from dataclasses import replace", ""] * bool(changes),
+            f"from harness import {', '.join(used)}",
+            *["from harness.world.pointers import address_of"] * bool(result and result.inside),
+            f"from port import {name} as port",
+            "",
+            f"from {module.removeprefix('cases') or '.'} import {game}",
+        ]
+        return "\n".join(head) + "\n\n\n" + code + "\n"
+
+    def port(self) -> str:
+        result, parameters = self._study.result, self._parameters("", "world")
+        about = f"Returns {self._returns}." if result else "Returns nothing."
+        if result and result.inside:
+            about = f"Returns an offset in bytes into {self._arguments[result.inside]}, or None for a null pointer."
+        functions = [_stub(self._name, parameters, about)]
+        for name, taken in self._taps.items():
+            about = f"One draw, which advances the state in `world`. Call it as `calls.{name}({', '.join(taken)})`."
+            functions.append(_stub(name, ", ".join(["world", *taken]), about))
+        return (
+            "\n\n\n".join([f'"""The port of {self._title}. `harness.numbers` has C\'s arithmetic."""', *functions])
+            + "\n"
+        )
+
+
+def _listed(option: str, lines: Iterable[str]) -> list[str]:
+    inner = [f"    {line}" for line in lines]
+    return [f"    {option}=[", *inner, "    ],"] if inner else []
+
+
+def _stub(name: str, parameters: str, about: str) -> str:
+    return f'def {name}({parameters}):\n    """{about}"""\n    raise NotImplementedError("the port is not written yet")'
