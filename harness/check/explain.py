@@ -12,12 +12,13 @@ from ..project import examples
 from ..result import Finding, FrameView, Source
 from ..sides.observation import Frame, Observation
 from ..sides.python import PythonSide
+from ..sides.rebuilt import RebuiltSide
 from ..world.plain import Names, to_plain, value_at
 from ..world.space import Space
 from . import hidden
 from .causes import likely_cause
 from .compare import RESULT
-from .forensics import Moment, Watched, WatchedCode, debug_port, watch_original, watch_port
+from .forensics import Moment, Watched, WatchedCode, debug_port, watch_code, watch_port
 from .rig import HIDDEN, UNSTEADY, LiveRig, Rig, Trial
 from .timeline import frame_view, shown
 
@@ -164,7 +165,7 @@ class Explanation:
             for event in frame.events if watched else ():
                 if watched and event.position < len(watched.events):
                     moment = watched.events[event.position]
-                    callers = moment.sites if watched is self._code else [_main_site(moment)]
+                    callers = moment.sites if isinstance(watched, WatchedCode) else [_main_site(moment)]
                     routines: dict[str, str] = {}  # each with its innermost site
                     for site in filter(None, [event.site, *callers]):
                         routines.setdefault(site.partition("+")[0], site)
@@ -177,14 +178,16 @@ class Explanation:
         slow = self._trial.original.stop and self._trial.original.stop.slow and not self._detail.trace
         if not isinstance(self._rig, LiveRig) or slow or not (self._divergence or self._detail.trace):
             return None
-        return watch_original(self._rig, self._world, self._index, self._detail.trace)
+        return watch_code(self._rig.traceable, self._world, self._index, self._detail.trace)
 
     @cached_property
     def _port(self) -> Watched | None:
-        stop = self._trial.stop
-        if not isinstance(self._rig.port, PythonSide) or self._trial.port is None or (stop and stop.slow):
+        stop, side = self._trial.stop, self._rig.port
+        if self._trial.port is None or (stop and stop.slow):
             return None
-        return watch_port(self._rig.port, self._world, self._index)
+        if isinstance(side, RebuiltSide):
+            return watch_code(side.traceable, self._world, self._index, registers=False)
+        return watch_port(side, self._world, self._index) if isinstance(side, PythonSide) else None
 
     def _first_place(self) -> range | None:
         divergence = self._divergence
@@ -205,7 +208,12 @@ class Explanation:
 
     def _port_line(self) -> str:
         stop = self._trial.port and self._trial.port.stop
-        return stop.site if stop else _main_site(self._port_moment())
+        if stop:
+            return stop.site
+        event = self._divergence and self._divergence.events[1]
+        if event and isinstance(self._port, WatchedCode):
+            return event.site.partition(" < ")[0]
+        return _main_site(self._port_moment())
 
     def _focus(self, code: WatchedCode) -> int:
         """The original's step at the divergence."""

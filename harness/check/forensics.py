@@ -10,10 +10,10 @@ from types import FrameType
 from typing import Any
 
 from ..machine.base import Tracer
+from ..sides.original import OriginalSide
 from ..sides.python import PythonSide, is_users, line_name
 from ..sides.run import Run
 from ..world.space import Space
-from .rig import LiveRig
 
 _MOST_STEPS = 300_000
 
@@ -46,9 +46,9 @@ class WatchedCode(Watched):
     """Each comparison's step, its two values, and the field that one was loaded from."""
 
 
-def watch_original(rig: LiveRig, world: Space, index: int, registers: bool) -> WatchedCode:
-    side, where = rig.traceable, rig.program.where
-    machine, watched = side.machine, WatchedCode()
+def watch_code(side: OriginalSide, world: Space, index: int, registers: bool) -> WatchedCode:
+    """The side must be traceable."""
+    machine, where, watched = side.machine, side.program.where, WatchedCode()
     returns: list[int] = []
     stores: dict[int, tuple[int, int]] = {}
     loads: deque[tuple[int, int, int]] = deque(maxlen=8)

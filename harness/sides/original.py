@@ -197,8 +197,11 @@ class OriginalSide:
     def _call(self, routine: Routine, port: Port) -> Taken:
         return self._calls[routine]()
 
+    def _begin(self, world: Space) -> GuestRun:
+        return GuestRun(self, world)
+
     def observe(self, world: Space) -> GuestRun:
-        run = self.run = GuestRun(self, world)
+        run = self.run = self._begin(world)
         run.on_event = self.on_event
         try:
             run.play(self._call)

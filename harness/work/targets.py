@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,6 +32,11 @@ class Target:
     """A native library or a rebuilt executable, in place of the case's Python port."""
     named: bool = False
     """Whether the path came from the command line."""
+    built: int = field(init=False)
+    """When the port was written, so that a worker that outlives a run does not go on with an old build."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "built", self.port.stat().st_mtime_ns if self.port and self.port.exists() else 0)
 
 
 @lru_cache(maxsize=8)
@@ -87,13 +92,13 @@ def build_rig(project: Project, target: Target) -> Rig:
     from ..sides.ports import port_maker
 
     (case,) = project.select([target.case])
-    make_port = port_maker(target.port)
     rig: Rig
     if target.against == "recording":
         recording = Recording(target.path)
-        rig = ReplayRig(replace(case, floats=recording.header["floats"]), recording, make_port)
+        rig = ReplayRig(replace(case, floats=recording.header["floats"]), recording, port_maker(target.port))
     else:
-        rig = LiveRig(replace(case, floats=target.floats or case.floats), program_of(case.game, target.path), make_port)
+        program = program_of(case.game, target.path)
+        rig = LiveRig(replace(case, floats=target.floats or case.floats), program, port_maker(target.port, program))
     rig.port_name = target.port.name if target.port else ""
     rig.arguments = _arguments(target, case)
     return rig
