@@ -1,17 +1,18 @@
-"""ELF executables."""
+"""ELF executables and shared objects."""
 
 from __future__ import annotations
 
 import struct
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from io import BytesIO
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files import LARGEST_FILE, WrongKind, parsing
 from ..machine.memory import Segment
-from ..machine.platforms import PLATFORMS
+from ..machine.platforms import PLATFORMS, Platform
+from .dynamic import Module
 from .image import Image
 from .symbols import Symbol, Symbols
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 MAGIC = b"\x7fELF"
 _MOST_HEADERS = 4096
 _FUNCTION_KIND, _SECTION_KIND, _FILE_KIND = 2, 3, 4
+_ABSOLUTE_SECTION = 0xFFF1
+_HARD_FLOAT = 0x400
 
 
 def load_elf(data: bytes, what: object, machine: str | None = None, overlays: Collection[str] = ()) -> Image:
@@ -36,10 +39,53 @@ def load_elf(data: bytes, what: object, machine: str | None = None, overlays: Co
             raise InputError(f"{what} is an object file: link it first")
         if max(elf.num_segments(), elf.num_sections()) > _MOST_HEADERS:
             raise InputError(f"{what} has more than {_MOST_HEADERS:,} segments or sections")
-        image = Image(machine or fitting[0], _segments(elf, data, what), Symbols(_symbols(elf, data, overlays)))
+        platform = PLATFORMS[machine or _likeliest(elf, fitting)]
+        if platform.library:
+            return _load_process(elf, data, what, platform)
+        image = Image(platform.name, _segments(elf, data, what), Symbols(_symbols(elf, data, overlays)))
         if elf["e_machine"] == "EM_MIPS":
             image.registers = _global_pointer(elf, image.symbols)
         return image
+
+
+def _likeliest(elf: ELFFile, fitting: list[str]) -> str:
+    """An ARM program is the GBA's if it is linked for the GBA's memory, and needs no loader."""
+    first, kinds = PLATFORMS[fitting[0]], [(s["p_type"], s["p_vaddr"]) for s in elf.iter_segments()]
+    fits = any(kind == "PT_LOAD" and first.region(first.fold(address)) for kind, address in kinds)
+    return fitting[0 if fits and all(kind != "PT_DYNAMIC" for kind, _ in kinds) else -1]
+
+
+def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -> Image:
+    """As an operating system would: with zeroed bss, and relocated. No constructor runs."""
+    if elf.elfclass != 8 * platform.pointer_size:
+        raise InputError(f"{what} is a {elf.elfclass}-bit ELF, which the {platform.name} machine does not run")
+    if elf["e_machine"] == "EM_ARM" and elf["e_flags"] & _HARD_FLOAT:
+        raise InputError(f"{what} passes floats in VFP registers (armhf): only the soft-float convention is supported")
+    headers = [segment.header for segment in elf.iter_segments("PT_LOAD") if segment["p_memsz"]]
+    if not headers:
+        raise InputError(f"{what} has nothing to load")
+    first = min(header["p_vaddr"] for header in headers)
+    size = max(header["p_vaddr"] + max(header["p_memsz"], header["p_filesz"]) for header in headers) - first
+    if max(size, sum(header["p_filesz"] for header in headers)) > len(platform.library):
+        raise InputError(f"{what} loads more than the limit of {len(platform.library) >> 20} MiB")
+    memory, shift = bytearray(size), platform.library.start * (elf["e_type"] == "ET_DYN")
+    for header in headers:
+        at = header["p_vaddr"] - first
+        memory[at : at + header["p_filesz"]] = _contents(header, data, what)
+    symbols, imports = list(_symbols(elf, data, (), shift)), {}
+    for dynamic in list(elf.iter_segments("PT_DYNAMIC"))[:1]:
+        module = Module(memory, first + shift, shift, dynamic["p_vaddr"], platform, what)
+        module.relocate()
+        symbols += module.imports.values()
+        imports = {name: symbol.address for name, symbol in module.imports.items()}
+    return Image(platform.name, [(first + shift, bytes(memory))], Symbols(symbols), imports=imports)
+
+
+def _contents(header: Mapping[str, int], data: bytes, what: object) -> bytes:
+    start, end = header["p_offset"], header["p_offset"] + header["p_filesz"]
+    if end > len(data):
+        raise InputError(f"{what} is cut short: it has {len(data):,} bytes and needs {end:,}")
+    return data[start:end]
 
 
 def _segments(elf: ELFFile, data: bytes, what: object) -> list[Segment]:
@@ -51,16 +97,13 @@ def _segments(elf: ELFFile, data: bytes, what: object) -> list[Segment]:
         raise InputError(f"{what} loads more than the limit of {LARGEST_FILE >> 20} MiB")
     stored, running = [], []
     for header in headers:
-        start, size = header["p_offset"], header["p_filesz"]
-        if start + size > len(data):
-            raise InputError(f"{what} is cut short: it has {len(data):,} bytes and needs {start + size:,}")
-        running.append((header["p_vaddr"], data[start : start + size]))
+        running.append((header["p_vaddr"], _contents(header, data, what)))
         if header["p_paddr"] not in (0, header["p_vaddr"]):
             stored.append((header["p_paddr"], running[-1][1]))
     return stored + running
 
 
-def _symbols(elf: ELFFile, data: bytes, overlays: Collection[str]) -> Iterator[Symbol]:
+def _symbols(elf: ELFFile, data: bytes, overlays: Collection[str], shift: int = 0) -> Iterator[Symbol]:
     """Unpacked directly: pyelftools takes over a second for a game's 35,000 symbols."""
     sections = list(elf.iter_sections())
     # Metrowerks lists overlays as sections with no bytes, at an address that they share.
@@ -84,7 +127,7 @@ def _symbols(elf: ELFFile, data: bytes, overlays: Collection[str]) -> Iterator[S
             if not text.startswith(("$", ".L")):
                 yield Symbol(
                     text,
-                    value,
+                    value + shift * (section != _ABSOLUTE_SECTION),
                     size,
                     overlay,
                     loaded=not overlay or overlay in overlays,

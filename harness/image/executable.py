@@ -1,4 +1,4 @@
-"""Any program, whatever game it is of: an ELF, a ROM, a disc, or raw code."""
+"""Any program, whatever game it is of: an ELF, an NSO, a ROM, a disc, or raw code."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import files
 from ..errors import InputError
 from ..machine.platforms import platform
-from . import cartridge
+from . import cartridge, nso
 from .elf import MAGIC, load_elf
 from .image import Image
 from .ps2 import Disc
@@ -20,6 +20,8 @@ def _recognise(path: Path, machine: str | None, base: int | None) -> Image:
     start = files.head(path)
     if start.startswith(MAGIC):
         return load_elf(files.read(path), path, machine)
+    if start.startswith(nso.MAGIC):
+        return nso.load_nso(files.read(path), path, machine)
     if base is not None:
         if machine is None:
             raise InputError("raw code needs --machine as well as --base")

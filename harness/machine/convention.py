@@ -73,6 +73,16 @@ def numbered(prefix: str, first: int, last: int) -> tuple[str, ...]:
 
 
 AAPCS = Convention(numbered("r", 0, 3), ("r0", "r1"), numbered("r", 4, 11), link="lr", align_pairs=True)
+AAPCS64 = Convention(
+    integers=numbered("x", 0, 7),
+    results=("x0",),
+    preserved=(*numbered("x", 19, 29), *numbered("d", 8, 15)),
+    link="lr",
+    word=8,
+    floats=numbered("d", 0, 7),
+    float_result="d0",
+    doubles_as_floats=True,
+)
 METROWERKS = Convention(
     integers=(*numbered("a", 0, 3), *numbered("t", 0, 3)),
     results=("v0",),

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import InputError
-from .convention import AAPCS, METROWERKS, Convention
+from .convention import AAPCS, AAPCS64, METROWERKS, Convention
 
 if TYPE_CHECKING:
     from .base import Machine, Setup
@@ -37,6 +37,10 @@ class Platform:
     arena: range
     """Where the targets of a world's pointers, and allocated blocks, are placed."""
     pointer_size: int = 4
+    library: range = range(0)
+    """Where a module that can lie anywhere is loaded. Empty if the machine has no loader."""
+    imports: range = range(0)
+    """Where the names that a module takes from others are bound."""
 
     def region(self, address: int, size: int = 1) -> Region | None:
         for region in self.regions:
@@ -100,7 +104,36 @@ PS2 = Platform(
     stack=range(0x01F00000, 0x01FFF000),
     arena=range(0x01000000, 0x01F00000),
 )
-PLATFORMS = {platform.name: platform for platform in (GBA, PS2)}
+
+
+def _process(name: str, implementation: str, elf_machine: str, convention: Convention, library: int) -> Platform:
+    """A process under an operating system. Its other places follow from its library's."""
+    places = {
+        "program": range(0x8000, 0x0400_0000),
+        "library": range(library, library + 0x0800_0000),
+        "imports": range(library + 0x1000_0000, library + 0x1040_0000),
+        "heap": range(library + 0x2000_0000, library + 0x2200_0000),
+        "stack": range(library + 0x3000_0000, library + 0x3010_0000),
+    }
+    regions = tuple(Region(key, at.start, len(at), runs=key in ("program", "library")) for key, at in places.items())
+    return Platform(
+        name,
+        implementation,
+        elf_machine,
+        regions,
+        lambda address: address,
+        convention,
+        stack=places["stack"],
+        arena=places["heap"],
+        pointer_size=convention.word,
+        library=places["library"],
+        imports=places["imports"],
+    )
+
+
+ARM = _process("arm", ".arm.arm32:Arm", "EM_ARM", AAPCS, 0x1000_0000)
+AARCH64 = _process("aarch64", ".arm.aarch64:Aarch64", "EM_AARCH64", AAPCS64, 0x71_0000_0000)
+PLATFORMS = {platform.name: platform for platform in (GBA, PS2, ARM, AARCH64)}
 
 
 def platform(name: str) -> Platform:
