@@ -82,6 +82,8 @@ class Machine(ABC):
         self.site = 0
         """The instruction on whose behalf a callback is running."""
         self.tracer = Tracer()
+        self.vet_code: Callable[[int, int], None] = lambda address, size: None
+        """Given the address and size of code before it first runs. It may raise Halt."""
         self._hooks: dict[int, Callable[[], bool]] = {}
         self._returns: list[tuple[int, int, Callable[[], None]]] = []
         self._watches: list[tuple[range, Callable[[], None]]] = []
@@ -215,6 +217,7 @@ class Machine(ABC):
         region = self.platform.region(folded, size)
         if region is None or not region.runs:
             raise Halt(f"jumped to {address:#010x}, where there is no code", address)
+        self.vet_code(folded, size)
         start = max(region.start, folded - 4)  # a copied nop may look like junk, but not its neighbours too
         memory, size = self.memory, min(folded + 16, region.start + region.size) - start
         if not memory.in_image(address) and memory.read(start, size) == memory.pristine(start, size):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from ..errors import Halt
 from ..junk import USUAL, Junk
@@ -41,6 +42,7 @@ class Memory:
         self.buffer = mmap.mmap(-1, size)
         self._view, self._pristine = memoryview(self.buffer), memoryview(mmap.mmap(-1, size))
         self._live: dict[int, tuple[int, bytes]] = {}  # page: its offset in the buffer, its pristine bytes
+        self._pristine_page = lru_cache(maxsize=1024)(self._make_page)
         self._spans: dict[tuple[int, int], Span] = {}
         self._pairs: dict[tuple[int, int], tuple[memoryview, memoryview]] = {}
 
@@ -56,13 +58,17 @@ class Memory:
         return address + shift
 
     def _fill(self, page: int, offset: int) -> None:
-        data = bytearray(self.junk.at(page, PAGE))
+        data = self._pristine_page(page, self.junk)
+        self._live[page] = offset, data
+        self.buffer[offset : offset + PAGE] = self._pristine[offset : offset + PAGE] = data
+
+    def _make_page(self, page: int, junk: Junk) -> bytes:
+        data = bytearray(junk.at(page, PAGE))
         for start, segment in self._segments:
             first, end = max(page, start), min(page + PAGE, start + len(segment))
             if first < end:
                 data[first - page : end - page] = segment[first - start : end - start]
-        self._live[page] = offset, bytes(data)
-        self.buffer[offset : offset + PAGE] = self._pristine[offset : offset + PAGE] = data
+        return bytes(data)
 
     def _span(self, address: int, size: int) -> Span:
         span = self._spans.get((address, size))
