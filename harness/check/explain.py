@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..project import examples
 from ..result import Finding, FrameView, Source
+from ..sides.native import NativeSide
 from ..sides.observation import Frame, Observation
 from ..sides.python import PythonSide
 from ..sides.rebuilt import RebuiltSide
@@ -75,9 +76,9 @@ class Explanation:
         return finding
 
     def debug(self) -> None:
-        moment = self._port_moment() or (self._port and self._port.last)
-        if not isinstance(self._rig.port, PythonSide):
+        if not isinstance(self._rig.port, PythonSide) or isinstance(self._rig.port, NativeSide):
             raise InputError("--pdb needs a port in Python")
+        moment = self._port_moment() or (self._port and self._port.last)
         debug_port(self._rig.port, self._world, self._index, moment.step if moment else 1)
 
     def _frame(self, observation: Observation, index: int | None = None) -> Frame:
@@ -187,6 +188,10 @@ class Explanation:
             return None
         if isinstance(side, RebuiltSide):
             return watch_code(side.traceable, self._world, self._index, registers=False)
+        if isinstance(side, NativeSide):  # which tells only where it called its hooks
+            port = self._trial.port
+            events = port.frame(self._index).events if self._index < len(port) else []
+            return Watched([Moment(event.position, [event.site]) for event in events])
         return watch_port(side, self._world, self._index) if isinstance(side, PythonSide) else None
 
     def _first_place(self) -> range | None:

@@ -32,12 +32,7 @@ class GuestRun(Run):
         self._machine = machine = side.machine
         self.stack = machine.setup.stack
         machine.begin(world.junk)
-        space = Space(world.arena, world.junk)
-        space.free = world.free
-        for block in world.blocks:
-            address = block.address
-            space.add(block.type, address, machine.place(address, block.data) if address else bytearray(block.data))
-        super().__init__(side.case, side.plan, world, space, side.name_site)
+        super().__init__(side.case, side.plan, world, world.copy(machine.place), side.name_site)
 
     def _place(self, address: int, data: bytes) -> memoryview:
         return self._machine.place(address, data)
@@ -64,7 +59,7 @@ class GuestRun(Run):
         memory, stack = self._machine.memory, self._machine.stack_used
         placed = [block for block in self.space.blocks if block.address]
         kept = [bytes(block.data) for block in placed] if self.case.frames else None
-        memory.restore([(stack.start, len(stack)), *[(block.address, len(block.data)) for block in placed]])
+        memory.restore([(stack.start, len(stack))] + [(block.address, len(block.data)) for block in placed])
         strays: list[tuple[int, int]] = []
         for page in sorted(memory.changed_pages()):
             if len(strays) < _MOST_STRAYS:

@@ -85,8 +85,14 @@ class PythonSide:
             raise DoesNotFit(f"the result: {error}") from None
         return None, None
 
+    def _begin(self, world: Space) -> Run:
+        return Run(self.case, self.plan, world, world.copy(), self._name_site)
+
+    def _stop(self, error: BaseException) -> Stop:
+        return _stop(error)
+
     def observe(self, world: Space) -> Run:
-        run = self.run = Run(self.case, self.plan, world, world.copy(), self._name_site)
+        run = self.run = self._begin(world)
         run.on_event = self.on_event
         try:
             run.play(self._call)
@@ -94,7 +100,7 @@ class PythonSide:
             raise
         except BaseException as error:
             WATCHDOG.disarm()
-            run.end_with(_stop(error))
+            run.end_with(self._stop(error))
         return run
 
 

@@ -1,0 +1,1 @@
+"""Ports in C, C++ or Rust: their generated headers, and the process that they run in."""
