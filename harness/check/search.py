@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 from ..machine.base import TAKEN, Tracer
 from ..numbers import s32
@@ -83,6 +83,7 @@ class Search:
                     explored += 1
                     self._explore(self._corpus[explored - 1])
                 else:
+                    self._transplant()
                     self._descend()
                     self._mutate()
         except _Done:
@@ -254,15 +255,25 @@ class Search:
             if probe and attempt == 0 and not sites.isdisjoint(probe.compared):
                 self._explore(probe)  # the same goals may be within reach from elsewhere
             elif probe and base in near and sites.isdisjoint(probe.compared):
-                self._repair(base, probe)
+                self._repair(base, probe, 1)
 
-    def _repair(self, base: Probe, broken: Probe) -> None:
-        """A change has undone an equality on the way to a missing direction: restore it by another choice."""
+    def _transplant(self) -> None:
+        """Give a choice that was compared as it is the other side's value, and mend what that undoes."""
+        for site, base in [(site, base) for site, base in self._closest.items() if self._urgent(site)]:
+            a, b = base.compared[site][0]
+            direct = [(n, a + b - choice.value) for n, choice in enumerate(base.choices) if choice.value in (a, b)]
+            for (index, value), gap in product(direct[:8], _BOUNDARIES):
+                probe = self._probe(base.changing(index, value + gap))
+                if probe and site not in probe.compared:
+                    self._repair(base, probe, 4)
+
+    def _repair(self, base: Probe, broken: Probe, tries: int) -> None:
+        """A change has undone an equality on the way to a missing direction: restore it by other choices."""
         undone = (site for site in base.compared if base.gap(site, 0) == 0 and broken.gap(site, 0))
         for site in islice(undone, 1):
             levers = [n for n in self._influences.get(site, ()) if base.choices[n : n + 1] == broken.choices[n : n + 1]]
-            if levers:
-                self._push(broken, self._pick.choice(levers), site)
+            for _ in range(min(tries, len(levers))):
+                self._push(broken, levers.pop(self._pick.uniform(0, len(levers) - 1)), site)
 
     def _descend(self) -> None:
         """Where no one choice can close a gap, as in a sum, let each in turn narrow it."""
