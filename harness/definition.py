@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from . import files
 from .errors import InputError
 from .game import Game
 from .hooks import Hook
+from .image.states import State
 from .machine.base import DEFAULT_BUDGET
 from .numbers.softfloat import MODELS
 from .params import as_result
@@ -118,6 +120,8 @@ class Case:
     stand_in_only: str = ""
     folder: Path | None = None
     """Where its module is. Its recordings and kept worlds are beside it."""
+    state: State | None = None
+    """The memory that its worlds lie on."""
 
     def __post_init__(self) -> None:
         for problem in self._problems():
@@ -178,11 +182,14 @@ def case(
     picture: Callable[[Sequence[Any]], Marks] | None = None,
     notes: Sequence[str] = (),
     stand_in_only: str = "",
+    state: State | None = None,
 ) -> Callable[[Port], Case]:
     """Makes a case of a function that calls the port. docs/cases.md explains each option."""
 
     def make(port: Port) -> Case:
         options = hooks, frames, exempt, assume or {}, worlds, budget, patience, floats, picture, notes, stand_in_only
-        return Case(port.__name__, game, world, routine, port, *options, Path(port.__code__.co_filename).parent)
+        folder = Path(port.__code__.co_filename).parent
+        found = state and replace(state, path=files.beside(folder, state.path))
+        return Case(port.__name__, game, world, routine, port, *options, folder, found)
 
     return make

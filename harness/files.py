@@ -29,6 +29,11 @@ class WrongKind(InputError):
     """The file is not of this game or format at all, so another may know it."""
 
 
+def beside(folder: Path, path: str | Path) -> Path:
+    """A path that a case names, perhaps as Windows writes it."""
+    return folder / Path(str(path).replace("\\", "/")).expanduser()
+
+
 def head(path: Path, size: int = 0x8010) -> bytes:
     """The first bytes of a file; none for a folder."""
     if path.is_dir():

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from . import files
 from .errors import InputError
+from .image.cartridge import Cartridge
 from .image.executable import Executable, load_any
 from .image.image import Image
 from .image.release import Release
+from .image.states import Base
 from .image.symbol_files import add_symbols
 from .image.symbols import Symbol, Symbols
 from .machine.convention import Convention
@@ -78,8 +81,27 @@ class Program:
     def __init__(self, game: Game, image: Image) -> None:
         self.game, self.image = game, image
         self.stand_in = image.is_stand_in
+        self.base: Base | None = None
+        self._own = image
         self._declared = Symbols(Symbol(name, at.address, at.size) for name, at in game.addresses.items())
         self._aliases = {at.link or name: name for name, at in game.addresses.items()}
+
+    def on(self, base: Base) -> Program:
+        """The program with a state's memory over its own, but for the stack and the arena."""
+        game, release = self.game, self.game.release
+        if isinstance(release, Cartridge) and base.game_code not in ("", release.code):
+            raise InputError(f"the state was saved with the game {base.game_code}, not {game.title} ({release.code})")
+        ram = base.without(game.stack or game.platform.stack, game.arena or game.platform.arena)
+        origin = f"{self._own.origin}; on the state {base.hash}"
+        program = copy(self)
+        program.image, program.base = replace(self._own, segments=[*self._own.segments, *ram], origin=origin), base
+        return program
+
+    def is_replaced(self, address: int, size: int) -> bool:
+        """Whether the state has changed this code, or any of its routine, where a constant may lie."""
+        routine, spans = self.routine(address), [(address, size)]
+        spans += [(routine.address & ~1, routine.size)] if routine and routine.size else []
+        return any(self._own.read(*span) not in (None, self.image.read(*span)) for span in spans)
 
     def check_symbols(self, path: Path) -> None:
         for name, at in self.game.addresses.items():

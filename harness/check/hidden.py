@@ -76,7 +76,18 @@ def locate(rig: LiveRig, world: Space, junk: Junk, show_code: bool) -> str:
         site = trail[parting if same_instruction else parting - 1][0]
         what, verb = place if " " in place else f"the register {place}", "which first matters"
     code = f" ({machine.disassemble(site)[0]})" if show_code and machine.memory.in_image(site & ~1) else ""
-    return f"depends on {what}, {verb} at {rig.program.where(site)}{code}. The world does not declare it"
+    advice = _past_state(rig, place) if isinstance(place, int) else ""
+    return f"depends on {what}, {verb} at {rig.program.where(site)}{code}. The world does not declare it{advice}"
+
+
+def _past_state(rig: LiveRig, address: int) -> str:
+    """Why a byte that the state has is junk all the same."""
+    if not (rig.program.base and rig.program.base.read(address, 1)):
+        return ""
+    for name, taken in (("stack", rig.original.machine.setup.stack), ("arena", rig.plan.arena)):
+        if address in taken:
+            return f". If the state's byte is meant, give the Game another {name}"
+    return ". For the state's byte, give its struct rest=kept()"
 
 
 def _name_byte(rig: LiveRig, world: Space, address: int) -> str:

@@ -20,6 +20,7 @@ from ..numbers import float_model
 from ..project import explain_error
 from ..result import Against, Verdict
 from ..sides.observation import Observation, Stop
+from ..sides.on_state import SideOnState, original_side
 from ..sides.original import OriginalSide
 from ..sides.ports import PortMaker
 from ..sides.python import PythonSide
@@ -66,7 +67,15 @@ class Trial:
         return self.original.stop or (self.port.stop if self.port else None)
 
 
+def _other_state(file: Path, its: str, ours: str) -> InputError:
+    its, ours = (f"the state {each:.20}" if each else "no state" for each in (its, ours))
+    return InputError(f"{file} was made on {its}, and the case has {ours}")
+
+
 class Rig(ABC):
+    state = ""
+    """The hash of the state that its worlds lie on."""
+
     def __init__(self, case: Case, plan: Plan[Any], made_from: str, make_port: PortMaker) -> None:
         self.case, self.plan = case, plan
         self.ignores = [each for each in case.exempt if isinstance(each, Ignore) and each.against in (None, made_from)]
@@ -125,10 +134,13 @@ class Rig(ABC):
 
 class LiveRig(Rig):
     def __init__(self, case: Case, program: Program, make_port: PortMaker = PythonSide) -> None:
+        base = case.state and case.state.load(case.game.machine)
+        if base:
+            program, self.state = program.on(base), base.hash
         self.program = program
-        plan = Plan(case.world, program.address, case.game.arena or case.game.platform.arena)
+        plan = Plan(case.world, program.address, case.game.arena or case.game.platform.arena, base and base.read)
         super().__init__(case, plan, self.against, make_port)
-        self.original = OriginalSide(case, program, plan)
+        self.original = original_side(case, program, plan)
 
     @property
     def against(self) -> Against:
@@ -140,7 +152,7 @@ class LiveRig(Rig):
 
     @cached_property
     def traceable(self) -> OriginalSide:
-        return OriginalSide(self.case, self.program, self.plan, traceable=True)
+        return original_side(self.case, self.program, self.plan, traceable=True)
 
     def traced(self, world: Space, tracer: Tracer) -> Observation:
         self.traceable.machine.trace(tracer)
@@ -167,6 +179,8 @@ class LiveRig(Rig):
         if source.file is None:
             return self.generate(Pick(source.seed or 0))
         saved = SavedWorld.read(source.file)
+        if saved.state not in ("", self.state):
+            raise _other_state(source.file, saved.state, self.state)
         try:
             return from_plain(self.plan, saved.values)
         except InputError as error:
@@ -187,6 +201,8 @@ class LiveRig(Rig):
                 return Trial("inconclusive", original, None, (HIDDEN, *trial.signature[1:]), junk=junk)
         if trial.verdict != "equal":
             return trial
+        if isinstance(self.original, SideOnState) and (stopped := self.original.stopped_by_store(world)).stop:
+            return self.compare(world, stopped)
         for junk, other, observation in varied[:2]:
             again = self.compare(other, observation)
             if again.verdict != "equal":
@@ -204,6 +220,12 @@ class ReplayRig(Rig):
         self.recording, header = recording, recording.header
         if header["case"] != case.name:
             raise InputError(f"{recording.path} is a recording of {header['case']}, not of {case.name}")
+        self.state, state = header.get("state", ""), case.state
+        if state and not state.hash and not Path(state.path).exists():
+            if not self.state:
+                raise InputError(f"{recording.path} was made before the case had a state: record it again")
+        elif self.state != (ours := state.hash or state.load(case.game.machine).hash if state else ""):
+            raise _other_state(recording.path, self.state, ours)
 
         def address(symbol: str) -> int:
             if symbol in case.game.addresses:

@@ -22,8 +22,8 @@ def save(rig: LiveRig, source: Source, reports: Path, kind: str, note: str) -> P
     """The name comes from the values, so that saving a world again adds nothing and loses no edit."""
     values, tape = to_plain(rig.plan, rig.world(source)), rig.tape(source)
     path = reports / "worlds" / rig.case.name / f"{kind}-{digest(values)}.json"
-    saved = SavedWorld(rig.case.name, values, [choice.value for choice in tape.choices] if tape else None)
-    while path.exists() and SavedWorld.read(path).values != values:
+    saved = SavedWorld(rig.case.name, values, [choice.value for choice in tape.choices] if tape else None, rig.state)
+    while path.exists() and ((old := SavedWorld.read(path)).values, old.state) != (values, rig.state):
         path = path.with_stem(path.stem + "+")
     saved.write(path, note)
     return path
@@ -39,7 +39,7 @@ def try_saved(rig: LiveRig, files: Sequence[Path], keep: bool) -> Tally:
             saved, source = SavedWorld.read(file), Source(file=file)
             if saved.choices is not None:
                 generated = Source(choices=tuple(saved.choices), file=file)
-                if to_plain(rig.plan, rig.world(generated)) == saved.values:
+                if saved.state == rig.state and to_plain(rig.plan, rig.world(generated)) == saved.values:
                     source = generated
                 elif not (rig.case.folder and file.is_relative_to(rig.case.folder / "worlds")):
                     stale += 1

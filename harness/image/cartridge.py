@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,11 +23,12 @@ def has_header(rom: bytes) -> bool:
 
 def _from_zip(path: Path, code: str) -> bytes:
     """The ROM with this code, or else any ROM, so that the refusal can name it."""
-    with files.parsing(path), zipfile.ZipFile(path) as archive:
+    from .archive import open_archive
+
+    with open_archive(path) as archive:
         roms = []
-        for member in archive.infolist()[:1000]:
-            with archive.open(member) as file:
-                header = file.read(0xC0)
+        for member in archive.members:
+            header = archive.read(member, 0xC0)
             if has_header(header):
                 roms.append((member, header[0xAC:0xB0].decode() == code))
         if not roms:
@@ -39,7 +39,7 @@ def _from_zip(path: Path, code: str) -> bytes:
         member = next(iter(wanted.values()), roms[0][0])
         if member.file_size > LARGEST_ROM:
             raise InputError(f"{path} holds a ROM larger than a cartridge's {LARGEST_ROM >> 20} MiB")
-        return archive.read(member)
+        return archive.read(member, member.file_size)
 
 
 def load_rom(path: Path, code: str = "") -> Image:

@@ -17,7 +17,7 @@ from ..definition import Case
 from ..game import Program
 from ..result import CaseResult
 from ..sides import recording
-from ..sides.original import OriginalSide
+from ..sides.on_state import original_side
 from ..world.plain import from_plain, to_plain
 
 
@@ -36,7 +36,8 @@ def _rows(rig: LiveRig, tally: Tally) -> Iterator[dict[str, Any]]:
 def record(case: Case, program: Program, path: Path, options: Options, source: str) -> CaseResult:
     """The original is checked against itself, so that no fault of the port's can cut the recording short.
     Returns the port's result on the recording."""
-    rig = LiveRig(case, program, lambda case, plan: OriginalSide(case, program, plan))
+    program = program.on(case.state.load(case.game.machine)) if case.state else program
+    rig = LiveRig(case, program, lambda case, plan: original_side(case, program, plan))
     options = replace(options, keep=True, disassembly=False, fail_fast=True)
     seeds = range(options.first_seed, options.first_seed + (options.worlds or case.worlds))
     tally = try_numbers(rig, seeds, fail_fast=False, keep=True)
@@ -54,7 +55,7 @@ def record(case: Case, program: Program, path: Path, options: Options, source: s
         "branches": made["branches"],
         "exemptions": Coverage(rig, tally.edges).exemptions(),
         "doubts": [finding["summary"] for finding in made["findings"]],
-    }
+    } | ({"state": rig.state} if rig.state else {})
     rows = list(_rows(rig, tally))
     recording.write(path, header, rows)
     replay = ReplayRig(case, recording.Recording(path))

@@ -27,10 +27,12 @@ class SavedWorld:
     values: dict[str, Plain]
     choices: Sequence[int] | None = None
     """What generated it. None if it has been edited since, or was never generated."""
+    state: str = ""
+    """The hash of the state that it lies on."""
 
     def write(self, path: Path, note: str) -> None:
         fields = ",\n".join(f"    {json.dumps(path)}: {json.dumps(value)}" for path, value in self.values.items())
-        head = {"format": FORMAT, "case": self.case, "note": note}
+        head = {"format": FORMAT, "case": self.case, "note": note} | ({"state": self.state} if self.state else {})
         tail = {} if self.choices is None else {"generated": {"digest": digest(self.values), "choices": self.choices}}
         lines = [f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in (head | tail).items()]
         lines.insert(len(head), f'  "values": {{\n{fields}\n  }}')
@@ -50,7 +52,8 @@ class SavedWorld:
         choices = generated.get("choices") if isinstance(generated, dict) else None
         intact = isinstance(choices, list) and all(isinstance(choice, int) for choice in choices)
         intact = intact and isinstance(generated, dict) and generated.get("digest") == digest(stored["values"])
-        return SavedWorld(str(stored.get("case")), stored["values"], choices if intact else None)
+        state = str(stored.get("state", ""))
+        return SavedWorld(str(stored.get("case")), stored["values"], choices if intact else None, state)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

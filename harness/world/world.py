@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ..errors import DoesNotFit, InputError
+from .kept import Reader, SpaceOnState
 from .pick import Pick
 from .scalars import Int
 from .space import Block, Space
@@ -63,8 +64,10 @@ class World(metaclass=_Slotted):
 class Plan(Generic[W]):
     """A World class with its addresses resolved, ready to make worlds."""
 
-    def __init__(self, cls: type[W], address_of: Callable[[str], int], arena: range) -> None:
-        self.cls, self.arena = cls, arena
+    def __init__(
+        self, cls: type[W], address_of: Callable[[str], int], arena: range, state: Reader | None = None
+    ) -> None:
+        self.cls, self.arena, self._state = cls, arena, state
         self.addresses: Mapping[str, int] = {
             name: address_of(field.where) if isinstance(field.where, str) else field.where or 0
             for name, field in cls._fields.items()
@@ -96,7 +99,13 @@ class Plan(Generic[W]):
         return fill
 
     def blank(self) -> Space:
-        space = Space(self.arena)
+        return self._lay(SpaceOnState(self.arena, self._state)) if self._state else self._blank.copy()
+
+    @cached_property
+    def _blank(self) -> Space:
+        return self._lay(Space(self.arena))
+
+    def _lay(self, space: Space) -> Space:
         for type, address in self._roots:
             space.add(type, address, bytearray(type.blank))
         return space
