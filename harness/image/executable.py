@@ -54,10 +54,12 @@ class Executable(Release):
     """Where the file goes, if it is raw code."""
     only_known: bool = False
     """Refuse any other file but a stand-in: for cases whose addresses fit just this one."""
+    other_forms: tuple[str, ...] = ()
+    """The hashes of the same program stored otherwise, such as decompressed."""
 
     def load(self, path: Path, title: str, machine: str) -> Loaded:
         image = load_any(path, machine, self.base)
-        known = bool(self.sha256) and file_hash(path) == self.sha256
+        known = bool(self.sha256) and file_hash(path) in (self.sha256, *self.other_forms)
         if self.only_known and not known and not image.is_stand_in:
             raise files.WrongKind(f"{path} is not {title}, whose SHA-256 is {self.sha256}")
         return Loaded(image, known)

@@ -110,6 +110,10 @@ class DirectMachine(Machine):
         stack = self.setup.stack
         return max(stack.start, min((p for p in self.memory.dirty if p + PAGE - 1 in stack), default=stack.stop - PAGE))
 
+    @property
+    def effort(self) -> int:
+        return self.spent // 4 + 80 * self.hooks_met
+
     def begin(self, junk: Junk) -> None:
         super().begin(junk)
         self._reached = 0

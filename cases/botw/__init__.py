@@ -1,0 +1,1 @@
+"""The Legend of Zelda: Breath of the Wild (Switch, 1.5.0)."""
