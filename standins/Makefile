@@ -10,7 +10,9 @@ EE = mipsel-linux-gnu-gcc $(COMMON) -march=r5900 -mabi=eabi -mgp64 -mlong32 -mha
 
 SAMPLES = $(addprefix ../tests/samples/,gba.elf gba-Os.elf gba-arm.elf gba-O0.elf gba-changed.elf ps2.elf ps2-O0.elf)
 
-all: hack/stand-in.elf $(SAMPLES)
+MOVED = $(addprefix ../tests/samples/,moved.elf moved-O0.elf moved-changed.elf)
+
+all: hack/stand-in.elf $(SAMPLES) $(MOVED)
 	chmod -x $^ hack/*.PRG
 
 include $(wildcard */rules.mk)
@@ -32,6 +34,10 @@ variant = $(FLAGS$(subst $(firstword $(subst -, ,$(basename $(@F)))),,$(basename
 
 $(filter ../tests/samples/gba%,$(SAMPLES)): ../tests/samples/samples.c ../tests/samples/gba.ld
 	$(GBA) $(variant) -T $(word 2,$^) -o $@ $< -lgcc
+
+# The other builds have every routine and global at another address, and ARM code for Thumb.
+$(MOVED): ../tests/samples/moved.c ../tests/samples/gba.ld
+	$(GBA) $(variant) $(if $(variant),-marm -DSHIFTED) -T $(word 2,$^) -o $@ $<
 
 $(filter ../tests/samples/ps2%,$(SAMPLES)): ../tests/samples/samples.c ../tests/samples/ps2.ld
 	$(EE) $(variant) -T $(word 2,$^) -o $@ $<

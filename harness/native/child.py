@@ -59,7 +59,7 @@ class Host:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             self.memory, self.libc = mmap.mmap(setup["memory"], setup["size"]), ctypes.CDLL(None)
         self.base = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
-        self.regions: list[tuple[int, int, int]] = [(at, self.base + n, size) for at, n, size in setup["regions"]]
+        self.regions: list[tuple[int, int, int]] = []
         self.callbacks = [
             self.callback(self.locate, ctypes.c_void_p, ctypes.c_uint64),
             self.callback(self.stored, ctypes.c_uint64, ctypes.c_void_p),
@@ -154,7 +154,9 @@ class Host:
             self.libc.fflush(None)
             self.deadline = None
             send(self.output, ("done", value))
-            entry, result = entries[receive(self.input)]
+            number, kept = receive(self.input)
+            entry, result = entries[number]
+            self.regions = [(at, self.base + offset, size) for at, offset, size in self.setup["regions"] + kept]
             self.deadline = time.monotonic() + self.setup["patience"]
             value = entry(self.base, self.calls)
             value = result and self.take(result, value)

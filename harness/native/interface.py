@@ -12,9 +12,11 @@ from .. import params
 from ..definition import Case
 from ..errors import InputError
 from ..hooks import Allocator, Call, Free, Hook, InlinedRng
+from ..libc.file import file
+from ..libc.hook import _OriginalsOwn
 from ..world.arrays import Array, Counted, chars, flags
 from ..world.pointers import Pointer
-from ..world.scalars import bits, u32
+from ..world.scalars import bits, u8, u32
 from ..world.space import GAP, footprint
 from ..world.types import Part, Scalar, Type
 
@@ -40,7 +42,7 @@ _KEYWORDS = """
     static static_assert static_cast struct super switch template this throw trait true try type typedef typeid typename
     typeof union unix unsafe unsigned unsized use using virtual void volatile where while xor xor_eq yield NULL
 """
-_OWN_TYPES = ["World", "Calls", "Ptr", "Location", "PhantomData", "c_char", "c_void", "i8", "i16", "i32", "i64"]
+_OWN_TYPES = "World Calls Ptr AbortOnPanic Location PhantomData c_char c_void i8 i16 i32 i64 usize"
 _OWN_CALLS = ["at", "address_of", "locate", "pointer_to", *(f"ee_{name}" for name in FLOAT_OPERATIONS)]
 _OWN_PARAMETERS = ["calls", "site", "file", "length", "line"]
 
@@ -115,13 +117,21 @@ class Namespace:
         return name
 
 
+def _parts(type: Type[Any]) -> list[Part]:
+    if isinstance(type, Counted):
+        return [("length", 0, u32), ("items", 8, type._items)]
+    if isinstance(type, file):
+        return [("length_plus_one", 0, u32), ("bytes", 4, u8[type.size - 4])]
+    return [(step[1:], offset, part) for step, offset, part in type.parts]
+
+
 class Interface:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.records: list[Record] = []
         """Each comes after those that it holds."""
         self.pointers: dict[Shape, None] = {}
-        self._type_names, self._names = Namespace([*_OWN_TYPES, *NUMBERS]), dict[Type[Any], str]()
+        self._type_names, self._names = Namespace([*_OWN_TYPES.split(), *NUMBERS]), dict[Type[Any], str]()
         self._alignments = {**NUMBERS, "char": 1}
         self._waiting: list[Type[Any]] = []
         self.offsets, parts, end = dict[str, int](), list[Part](), GAP
@@ -132,10 +142,12 @@ class Interface:
         self.world_size = end
         self._record("World", end, parts)
         calls = Namespace(_OWN_CALLS)
-        self.hooks = [self._function(calls(hook.name), hook) for hook in case.hooks]
+        self.hooks = [
+            self._function(calls(hook.name), hook) for hook in case.hooks if not isinstance(hook, _OriginalsOwn)
+        ]
         stem = re.sub(r"\W", "_", case.name, flags=re.ASCII)
         self.entries = [
-            Function(ENTRY_PREFIX + stem + suffix, (), routine.result and self._value("result", routine.result))
+            Function(ENTRY_PREFIX + stem + suffix, (), self._result(routine.result))
             for suffix, routine in zip(("", "_first"), case.routines, strict=False)
         ]
         while self._waiting:
@@ -153,7 +165,7 @@ class Interface:
 
     def _name(self, type: Type[Any]) -> str:
         if type not in self._names:
-            wish = f"{type._items.element}_list" if isinstance(type, Counted) else type.name
+            wish = f"{type._items.element}_list" if isinstance(type, Counted) else type.name.rstrip(")")
             self._names[type] = self._type_names(wish)
         return self._names[type]
 
@@ -180,8 +192,7 @@ class Interface:
             return Shape("char" if isinstance(type, chars) else "u8", (type.size,))
         name = self._name(type)
         if name not in self._alignments:
-            counted = [("length", 0, u32), ("items", 8, type._items)] if isinstance(type, Counted) else None
-            self._record(name, type.size, counted or [(step[1:], at, part) for step, at, part in type.parts])
+            self._record(name, type.size, _parts(type))
         return Shape(name)
 
     def _record(self, name: str, size: int, parts: list[Part]) -> None:
@@ -218,6 +229,9 @@ class Interface:
             return Value(name, "out", self._target(param.written), param.written.size, param.written)
         raise self._refuse(f"the parameter {name}")
 
+    def _result(self, param: params.Param | None) -> Value | None:
+        return self._value("result", param) if param else None
+
     def _function(self, name: str, hook: Hook) -> Function:
         block = Value("block", "pointer", Shape("void"))
         if isinstance(hook, Allocator):
@@ -231,7 +245,7 @@ class Interface:
             raise self._refuse(f"the hook {hook.label}")
         names = Namespace(_OWN_PARAMETERS)
         passed = [(key, param) for key, param in hook.parameters.items() if param.from_caller or param.written]
-        result = hook.result and self._value("result", hook.result)
+        result = self._result(hook.result)
         if result and result.way not in ("number", "pointer"):
             raise self._refuse(f"the result of {hook.label}")
         return Function(name, tuple(self._value(names(key), param) for key, param in passed), result, hook)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+import os
 import secrets
 import signal
 import subprocess
@@ -69,6 +70,7 @@ class Process:
             stdout=subprocess.PIPE,
             stderr=self._log,
             pass_fds=self._inherited,
+            env={**os.environ, "RUST_BACKTRACE": "0"},  # it is slow, and the host's frames bury the message
         )
         self._kill = weakref.finalize(self, _kill, self._process)
         self.exchange(self._setup)

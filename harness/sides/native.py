@@ -27,6 +27,7 @@ from .observation import Stop
 from .python import PythonSide, line_name
 from .run import Run
 
+_KEPT = 64 << 20
 _GRACE = 1.0
 """The port's own process gives up first. This one's watchdog is for a hook that never ends."""
 
@@ -36,7 +37,7 @@ def _name_site(site: tuple[bytes, int]) -> str:
 
 
 def _wire(value: Value | None) -> tuple[str, str, int] | None:
-    return value and (value.way, value.shape.name, value.size)
+    return (value.way, value.shape.name, value.size) if value else None
 
 
 class NativeRun(Run):
@@ -49,8 +50,14 @@ class NativeRun(Run):
         space, offsets = Space(world.arena, world.junk), list(side.interface.offsets.values())
         space.free = world.free
         self._guard(0, GAP, None)
+        self.kept: list[tuple[int, int, int]] = []
+        """The objects that stay where a save state has them: the address, offset and size of each."""
+        spare = side.arena_offset + footprint(len(world.arena))
         for n, block in enumerate(world.blocks):
             offset = offsets[n] if n < len(offsets) else block.address + self._shift
+            if n >= len(offsets) and block.address not in world.arena:
+                offset, spare = spare, spare + footprint(len(block.data))
+                self.kept.append((block.address, offset, len(block.data)))
             space.add(block.type, block.address, self._put(offset, block.data, block))
         super().__init__(side.case, side.plan, world, space, _name_site)
 
@@ -94,7 +101,7 @@ class NativeSide(PythonSide):
             "hooks": [([*map(_wire, hook.parameters)], _wire(hook.result)) for hook in interface.hooks],
             "entries": [(interface.symbol(entry), _wire(entry.result)) for entry in interface.entries],
         }
-        self.process = Process(setup, self.arena_offset + len(plan.arena))
+        self.process = Process(setup, self.arena_offset + footprint(len(plan.arena)) + _KEPT * bool(case.state))
         self._site = b"", 0
         try:
             self.process.start()
@@ -148,14 +155,14 @@ class NativeSide(PythonSide):
         answer = getattr(self.calls, function.hook.name)(*passed)
         outs = [n for n, each in enumerate(parameters) if each.way in ("out", "inout")]
         answers = list(answer) if len(outs) + bool(result) > 1 else [answer] * bool(outs or result)
-        value = answers.pop(0) if result else None
+        value: Any = answers.pop(0) if result else None
         if result:
             value = address_of(value) if result.way == "pointer" else value.bits if result.type is ee32 else value
         return value, [(n, self._stored(parameters[n], words[n], each)) for n, each in zip(outs, answers, strict=True)]
 
     def _port(self, number: int, world: Any, calls: Any) -> Any:
         try:
-            reply = self.process.exchange(number)
+            reply = self.process.exchange((number, self.run.kept))
             while reply[0] == "call":
                 _, hook, self._site, words = reply
                 reply = self.process.exchange(self._answer(self.interface.hooks[hook], words))

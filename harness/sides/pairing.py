@@ -54,6 +54,9 @@ class Build:
         held = self.holding(address)
         return held is not None and (held.size > 0 or held.address == address)
 
+    def occupies(self, address: int) -> bool:
+        return self.claims(address) or self.image.read(address, 1) is not None
+
 
 class Pairing:
     def __init__(self, original: Image, declared: Mapping[str, Address], rebuilt: Image) -> None:
@@ -81,7 +84,7 @@ class Pairing:
         there = self.original.carry(address, self.rebuilt)
         if there is not None:
             return there
-        return None if self.original.claims(address) and self.rebuilt.claims(address) else address
+        return None if self.original.claims(address) and self.rebuilt.occupies(address) else address
 
     def to_original(self, address: int) -> int | None:
         """None if nothing shows that the original has the same thing."""
@@ -92,7 +95,7 @@ class Pairing:
             held = self.original.holding(address)
             if self.rebuilt.claims(address) or (held and self.original.pairs.get(held.address, address) != address):
                 return None
-        if self.rebuilt.claims(address) or self.rebuilt.image.read(address, 1):
+        if self.rebuilt.occupies(address):
             content = self.rebuilt.image.read(address, _ALIKE)
             return address if content and content == self.original.image.read(address, _ALIKE) else None
         return address

@@ -121,7 +121,9 @@ class RebuiltSide(OriginalSide):
     program: Rebuilt
 
     def __init__(self, case: Case, program: Rebuilt, plan: Plan[Any], traceable: bool = False) -> None:
-        self._twin = lambda: RebuiltSide(case, program, plan, traceable=True)
+        if case.state:
+            raise InputError(f"the case {case.name} lies on a save state, whose addresses fit no other build")
+        self._arguments = case, program, plan
         own = program.plan(plan)
         self.original_addresses = list(plan.addresses.values())
         self._globals = [
@@ -135,7 +137,7 @@ class RebuiltSide(OriginalSide):
 
     @cached_property
     def traceable(self) -> RebuiltSide:
-        return self._twin()
+        return RebuiltSide(*self._arguments, traceable=True)
 
     def hook(self, hook: Hook, handler: Callable[[], bool]) -> None:
         """A build may lack a callee. If the original calls it, that is a mismatch."""

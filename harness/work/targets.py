@@ -63,6 +63,9 @@ def against_original(project: Project, names: Sequence[str], original: Path) -> 
 
 def usual_targets(project: Project, case: Case) -> tuple[list[Target], list[str]]:
     """The original in the settings, the stand-in and the recordings; and what is to be said of any absence."""
+    recorded = [Target(project.root, case.name, "recording", path) for path in recordings_of(case)]
+    if case.state and not Path(case.state.path).exists():
+        return recorded, [f"the case {case.name} needs the state {Path(case.state.path).name}, and it is not here"]
     targets, notes, original = [], [], project.originals.get(case.game.name)
     if original and not original.exists():
         notes.append(f"{SETTINGS} names {original.name} as the original of {case.game.title}, and it is not here")
@@ -70,7 +73,7 @@ def usual_targets(project: Project, case: Case) -> tuple[list[Target], list[str]
         targets.append(_live(project, case, original))
     if case.game.stand_in:
         targets.append(_live(project, case, case.game.stand_in))
-    return targets + [Target(project.root, case.name, "recording", path) for path in recordings_of(case)], notes
+    return targets + recorded, notes
 
 
 def choose(project: Project, names: Sequence[str], original: Path | None) -> tuple[list[Target], list[str]]:

@@ -1,0 +1,188 @@
+"""Binary against binary. No case here has a Python port."""
+
+import random
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from harness import (
+    ZERO,
+    Address,
+    Allocator,
+    Call,
+    Foreign,
+    Free,
+    Routine,
+    Struct,
+    World,
+    at,
+    case,
+    given,
+    maybe,
+    ptr,
+    ref,
+    s32,
+    u8,
+)
+from harness.errors import InputError
+from harness.project import Project
+
+from .ports import checked, mismatch, rig_with
+from .support import DRAW, NOTIFY, ROOT, SAMPLES, Seeds, WithThing, refusal, sample_game, sample_project, twinrun
+
+
+def no_port(w, calls):
+    raise NotImplementedError
+
+
+class Scoring(Seeds, WithThing):
+    level = given(s32)
+    counter = at("counter", s32)
+
+
+def score(machine):
+    routine = Routine("score", "thing", "level", returns=s32)
+    return case(sample_game(machine), Scoring, routine, hooks=[DRAW, NOTIFY])(no_port)
+
+
+@pytest.mark.parametrize("build", ["gba-O0", "gba-Os", "gba-arm", "ps2-O0"])
+def test_another_build_of_the_same_source_is_equal(build):
+    assert checked(score(build.partition("-")[0]), SAMPLES / f"{build}.elf")["verdict"] == "equal"
+
+
+def test_one_changed_constant_is_a_mismatch_that_is_shrunk_and_placed():
+    result = checked(score("gba"), SAMPLES / "gba-changed.elf")
+    finding = next(each for each in result["findings"] if each["summary"] == "thing.c differs")
+    assert result["verdict"] == "mismatch" and finding["world"] == {"thing": "new", "thing.kind": 1}
+    field = next(field for field in finding["frames"][0]["fields"] if field["path"] == "thing.c")
+    assert (field["original"], field["port"]) == ("7", "8")
+    assert field["original_site"].startswith("score+") and field["port_site"].startswith("score+")
+    assert field["original_site"] != field["port_site"] == finding["port_line"]
+
+
+class Node(Struct, size=8):
+    next = at(0, ptr(lambda: Node), maybe(0.5))
+    value = at(4, s32)
+
+
+def test_allocated_blocks_pair_up():
+    class Listed(World):
+        head = at("list", ptr(Node), maybe(0.5))
+        value = given(s32)
+
+    routine, hooks = Routine("push_two", "value", returns=None), [Allocator("allocate"), Free("release")]
+    pushing = case(sample_game("gba"), Listed, routine, hooks=hooks)(no_port)
+    assert checked(pushing, SAMPLES / "gba-O0.elf")["verdict"] == "equal"
+
+
+MOVED = replace(sample_game("gba"), stand_in=SAMPLES / "moved.elf")
+ORIGINAL = MOVED.open(MOVED.stand_in)
+
+
+class Pointing(World):
+    n = given(s32)
+    chosen = at("chosen", ptr(u8), ZERO)
+    declared = at(ORIGINAL.address("declared"), s32[2])
+    handler = at("handler", ptr(u8), ZERO)
+
+    def aim(self, pick):
+        self.handler = Foreign(ORIGINAL.address(pick.choice(("draw", "other"))))
+
+
+def moved(name, returns, game=MOVED):
+    routine = Routine(name, "n", returns=returns)
+    return case(game, Pointing, routine, hooks=[Call("notify", what=ref(u8))], budget=2000)(no_port)
+
+
+@pytest.mark.parametrize(
+    ("name", "returns", "summary"),
+    [
+        ("choose_routine", None, "chosen differs"),
+        ("choose_declared", ptr(u8), "the result differs"),
+        ("choose_undeclared", ptr(u8), "the result differs"),
+        ("hard_coded", ptr(u8), "the result differs"),
+        ("pass_byte", None, "notify, differs in its arguments"),
+        ("call_handler", s32, "the result differs"),
+        ("write_undeclared", None, "(undeclared)"),
+        ("wander", s32, "the port jumped to 0x60000000"),
+        ("spin", s32, "the port did not return within its instruction budget"),
+    ],
+)
+def test_addresses_are_compared_by_what_they_name(name, returns, summary):
+    assert checked(moved(name, returns), SAMPLES / "moved-O0.elf", 8)["verdict"] == "equal"
+    assert summary in mismatch(checked(moved(name, returns), SAMPLES / "moved-changed.elf", 8))["summary"]
+
+
+def test_the_builds_really_differ_in_every_address():
+    other = MOVED.open(SAMPLES / "moved-O0.elf")
+    for name in ("draw", "other", "declared", "undeclared", "chosen", "handler", "left", "right"):
+        assert other.address(name) != ORIGINAL.address(name)
+    assert f"{ORIGINAL.address('declared'):#010x}" in (SAMPLES / "moved.c").read_text()
+
+
+def test_a_routine_is_found_by_its_link_name_or_by_the_name_at_its_address():
+    at = ORIGINAL.address("call_handler")
+    for where, symbols in [("mine", {"mine": Address(at, link="call_handler")}), ("mine", {"mine": at}), (at, {})]:
+        named = moved(where, s32, replace(MOVED, symbols=symbols))
+        assert checked(named, SAMPLES / "moved-O0.elf", 4)["verdict"] == "equal"
+        assert checked(named, SAMPLES / "moved-changed.elf", 4)["verdict"] == "mismatch"
+
+
+def test_files_that_cannot_be_the_port_are_refused(tmp_path):
+    (tmp_path / "empty").write_bytes(b"")
+    for chosen, port, words in [
+        (moved("only_in_original", s32), SAMPLES / "moved-O0.elf", "has no symbol only_in_original"),
+        (score("gba"), SAMPLES / "moved.elf", "has no symbol seed"),
+        (score("gba"), SAMPLES / "ps2.elf", "not for gba"),
+        (score("gba"), SAMPLES / "samples.c", "--port takes a shared library or a rebuilt ELF"),
+        (score("gba"), tmp_path / "empty", "an empty file"),
+        (score("gba"), tmp_path / "absent", "there is no such file"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            rig_with(chosen, port)
+
+
+def test_a_damaged_build_is_refused_or_loaded(tmp_path):
+    whole, chance, refused = (SAMPLES / "gba-O0.elf").read_bytes(), random.Random(0), 0
+    for _ in range(40):
+        data = bytearray(whole[: chance.choice((len(whole), chance.randrange(len(whole))))])
+        for _ in range(20):
+            data[chance.randrange(len(data))] = chance.randrange(256)
+        (tmp_path / "damaged.elf").write_bytes(data)
+        try:
+            rig_with(score("gba"), tmp_path / "damaged.elf")
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def test_the_command_reports_and_replays(tmp_path):
+    sample_project(tmp_path, "from tests.test_rebuilt import score\nscoring = score('gba')\n")
+    port = ["--port", SAMPLES / "gba-changed.elf"]
+    done = twinrun("diff", "-n", 20, "-j", 1, *port, cwd=tmp_path, PYTHONPATH=str(ROOT))
+    assert done.returncode == 1 and "port gba-changed.elf" in done.stdout, done.stdout + done.stderr
+    replay = next(line for line in done.stdout.splitlines() if line.startswith("Replay")).split()[2:]
+    assert "--port" in replay
+    shown = twinrun(*replay, "--pdb", cwd=tmp_path, PYTHONPATH=str(ROOT))
+    assert "MISMATCH" in shown.stdout and "--pdb needs a port in Python" in refusal(shown)
+
+
+@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs arm-none-eabi-gcc")
+def test_a_game_stand_in_at_o0_with_its_globals_moved(tmp_path):
+    folder = shutil.copytree(ROOT / "standins/golden_sun", tmp_path / "source")
+    names = ("gFlags", "gGame", "gUnits", "gRandomState", "gWork", "gZones", "gBattleMusic")
+    places = "".join(f"{name} = {0x02008000 + 0x1000 * n:#x};" for n, name in enumerate(names))
+    (folder / "link.ld").write_text(places + "SECTIONS { .text 0x08000000 : { *(.text* .rodata*) } }")
+    flags = "-O0 -nostdlib -mcpu=arm7tdmi -mthumb -mthumb-interwork -fcall-used-r4 -ffixed-r9 -ffunction-sections"
+    link = "-Wl,--gc-sections,-e,Encounter_SelectEnemyGroup -T link.ld core.c encounter.c -lgcc -o rebuilt.elf"
+    encounter, source = Project(ROOT).cases["select_enemy_group"], folder / "encounter.c"
+
+    def verdict():
+        subprocess.run(["arm-none-eabi-gcc", *flags.split(), *link.split()], cwd=folder, check=True)
+        return checked(encounter, folder / "rebuilt.elf", 300)["verdict"]
+
+    assert verdict() == "equal"
+    source.write_text(source.read_text().replace("> 130", "> 131"))
+    assert verdict() == "mismatch"
