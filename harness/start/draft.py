@@ -9,7 +9,7 @@ from .. import api
 from ..world.world import World
 from . import layout
 from .layout import Field
-from .model import SMALL, TEXT_SIZE, Shape, Slot
+from .model import TEXT_SIZE, Shape, Slot
 from .places import largest_gap
 from .quoting import identifier, literal, prose
 from .study import Study
@@ -116,7 +116,7 @@ class Draft:
             if any(slot.is_rng_state for slot in field.slots):
                 guess = "a generator's state"
             elif any(slot.bounded for slot in field.slots) and type[0] in "su":
-                values = f"ints({max(slot.least for slot in field.slots)}, {SMALL})"
+                values = f"ints({max(slot.least for slot in field.slots)}, {min(slot.most for slot in field.slots)})"
                 guess = "an index or a count, as large values went astray"
         if field.length:
             type = f"array({type}, {field.length})" if field.members else f"{type}[{field.length}]"
@@ -172,8 +172,8 @@ class Draft:
                 return each.evidence
         return ""
 
-    def _tap(self, callee: int, where: str) -> str | None:
-        study = Study(self._program, callee, rounds=40)
+    def _tap(self, study: Study, where: str) -> str | None:
+        callee = study.entry
         if any(slot.target or slot.floating for slot in study.arguments) or study.result is None or study.halts:
             return None
         label = self._reference(callee) or f"{callee & ~1:08x}"
@@ -187,7 +187,9 @@ class Draft:
         for callee in self._study.callees:
             symbol = self._reference(callee)
             where, evidence = literal(symbol) if symbol else f"{callee:#010x}", self._evidence(callee)
-            if evidence and callee != self._study.entry and (tap := self._tap(callee, where)):
+            alone = Study(self._program, callee, rounds=40) if evidence else None
+            evidence = evidence if alone and alone.generators else ""  # or it only multiplies for its caller
+            if alone and evidence and callee != self._study.entry and (tap := self._tap(alone, where)):
                 lines += [f"    # guess: a generator, since {evidence}", f"    {tap}"]
             elif callee != self._study.entry and not _DIVISION.match(symbol or ""):
                 lines.append(f"    # Call({where})," + f"  guess: a generator, since {evidence}" * bool(evidence))
@@ -266,7 +268,7 @@ class Draft:
             "@case(",
             f"    {'ADJUSTED' if changes else game},",
             "    Inputs,",
-            _line(f"Routine({routine}),", "guess: the result"),
+            _line(f"Routine({routine}),", "guess: the result, which may be none" if result else "guess: no result"),
             *options,
             ")",
             f"def {name}(w, calls):",

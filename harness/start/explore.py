@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -45,7 +46,8 @@ class Explorer:
         self.reads_behind = False
         self._pick = random.Random(0)
         self._edges = 0
-        self._sites: set[int] = set()
+        self._blamed: list[Slot] = []
+        self._sites: set[tuple[int, int, int]] = set()
         self._fixed: set[tuple[int, int]] = set()
 
     def explore(self, rounds: int = _ROUNDS) -> None:
@@ -106,8 +108,15 @@ class Explorer:
         return trial.halt is not None or any(region(access.address) is None for access in trial.accesses)
 
     def _strays(self, trial: Trial) -> bool:
-        """Whether a known instruction went to a new place, as with an index that is out of range."""
-        return any(t.access.site in self._sites and not t.slot and not t.shape.text for t in self.touches(trial))
+        """Whether a known instruction went to a new place, as with an index that is out of range.
+
+        A loop that goes on for a few more elements has not."""
+        for access, shape, _, offset in self.touches(trial):
+            if access.origin in self._sites and not shape.text and (offset, access.size) not in shape.slots:
+                known = shape.by_site.get(access.origin, ())
+                if all(abs(offset - other) > TEXT_SIZE for other in known):
+                    return True
+        return False
 
     # Learning.
 
@@ -115,16 +124,18 @@ class Explorer:
         for _ in range(24):
             trial = self.bench.run(inputs)
             faults, novel = self._faults(trial), bool(trial.edges & ~self._edges) or not self.corpus
-            learnt = self._learn(trial, everything=not faults and not inputs.wild)
-            if learnt or (faults and (self._find_pointer(trial) or self._find_register(trial))):
+            strays = bool(inputs.wild) and self._strays(trial)
+            if self._learn(trial, everything=not (faults or strays)) or (faults and self._find_register(trial)):
                 continue
-            if inputs.wild and (faults or self._strays(trial)):
+            if faults and (pointer := self._find_pointer(trial)):
+                inputs = inputs.with_value(pointer, None)
+            elif inputs.wild and (faults or strays):
                 if novel and not faults and len(trial.accesses) < 200 and self._learn(trial, everything=True):
                     continue
                 if (tamed := self._blame(trial)) is None:
                     return
                 inputs = tamed
-            elif not (faults and self._find_least(trial)):
+            elif not (faults and (self._find_least(trial) or self._find_most(trial))):
                 break
         if trial.halt:
             self.halts.setdefault((re.sub(r"0x\w+", "", trial.halt.cause), trial.halt.address), inputs)
@@ -133,7 +144,8 @@ class Explorer:
             self._find_arguments(trial)
         if novel:
             self.corpus.append(inputs)
-            self._find_text(inputs)
+            for alphabet in (b"A", b"1", b"ABCD"):
+                self._find_text(replace(inputs, alphabet=alphabet))
         self._note_compares(trial)
 
     def _learn(self, trial: Trial, everything: bool) -> bool:
@@ -151,20 +163,29 @@ class Explorer:
                 if holder != self.bench.program.routine(access.site):
                     self.constants.add(access.address)
         learnt, objects = False, {each.address: each.shape for each in trial.objects}
-        for access, shape, _, offset in self.touches(trial):
-            if shape.text or len(shape.slots) >= _MOST_SLOTS or (access.site in self._sites and not everything):
+        touches = list(self.touches(trial))
+        fresh = Counter(touch.access.origin for touch in touches if not touch.slot)
+        for access, shape, _, offset in touches:
+            if fresh[access.origin] == 1 and not access.store and len(shape.by_site.get(access.origin, ())) > 2 * SMALL:
+                continue  # a search for a zero, which would go one further every time
+            if shape.text or len(shape.slots) >= _MOST_SLOTS or (access.origin in self._sites and not everything):
                 continue
-            self._sites.add(access.site)
+            self._sites.add(access.origin)
             slot = shape.slots.setdefault((offset, access.size), Slot(offset, access.size))
             learnt |= not (access.store or slot.read)
             slot.read, slot.written = slot.read or not access.store, slot.written or access.store
             slot.sites.add(access.site)
-            shape.by_site[access.site, access.size].add(offset)
+            shape.by_site[access.origin].add(offset)
             if access.store and access.size == self.bench.word and access.value in objects and not slot.target:
                 slot.target = objects[access.value]
         return learnt
 
-    def _find_pointer(self, trial: Trial) -> bool:
+    def _find_pointer(self, trial: Trial) -> Route | None:
+        """The suspect that, given something to point at, has it accessed where the trial faulted."""
+        region = self.bench.platform.region
+        fault = next((n for n, a in enumerate(trial.accesses) if not region(a.address)), len(trial.accesses))
+        if fault > _MOST_SLOTS or (trial.halt and trial.halt.cause == OUT_OF_BUDGET and fault == len(trial.accesses)):
+            return None
         routes = [route for route in self._read(trial) if not (route[-1].target or route[-1].floating)]
         routes = [route for route in routes if route[-1].size == self.bench.word and trial.values[route] != 0]
         arguments = [route for route in routes if route[-1] in self.model.integers]
@@ -172,22 +193,27 @@ class Explorer:
             slot = route[-1]
             slot.target = probe = Shape(route[-2].target if len(route) > 1 else None)
             probed = self.bench.run(trial.inputs.with_value(route, None))
-            moved = self.bench.run(replace(probed.inputs, shift=0x40)) if self._into(probed, probe) else probed
-            hits = [hit for hit in self._into(probed, probe) if hit in self._into(moved, probe)]
-            if hits:
-                site, size, offset = hits[0]
+            hit = self._first_into(probed, probe, fault)
+            if hit and hit == self._first_into(self.bench.run(replace(probed.inputs, shift=0x40)), probe, fault):
+                site, size, offset = hit
                 elder = probe.parent
-                while elder and offset not in elder.by_site.get((site, size), ()):
+                while elder and site not in elder.slots.get((offset, size), Slot(offset, size)).sites:
                     elder = elder.parent
                 slot.target, slot.read, slot.bounded, slot.least = elder or probe, True, False, 0
                 slot.tested_for_null = elder is not None
-                self.halts.clear()
-                return True
+                self._reconsider()
+                return route
             slot.target = None
-        return False
+        return None
 
-    def _into(self, trial: Trial, shape: Shape) -> list[tuple[int, int, int]]:
-        return [(t.access.site, t.access.size, t.offset) for t in self.touches(trial) if t.shape is shape][:8]
+    def _first_into(self, trial: Trial, shape: Shape, fault: int) -> tuple[int, int, int] | None:
+        """The instruction, width and offset. A loop that overruns into the object comes in far below it."""
+        for access in trial.accesses[: fault + 16]:
+            owner = self.bench.object_at(trial, access.address)
+            if owner and owner.shape is shape:
+                offset = access.address - owner.address
+                return (access.site, access.size, offset) if offset > -0x40 else None
+        return None
 
     def _find_register(self, trial: Trial) -> bool:
         """A hardware register cannot be read until a world declares it."""
@@ -205,6 +231,7 @@ class Explorer:
             tamed = self.bench.run(trial.inputs.with_value(route, None))
             if not self._faults(tamed) and not self._strays(tamed):
                 route[-1].bounded = route[-1].read = True
+                self._blamed.append(route[-1])
                 return tamed.inputs
         return None
 
@@ -218,23 +245,51 @@ class Explorer:
                 return True
         return False
 
+    def _find_most(self, trial: Trial) -> bool:
+        """Even a small index may be too large."""
+
+        def gets_further(route: Route, value: int) -> bool:
+            other = self.bench.run(trial.inputs.with_value(route, value))
+            stops_alike = other.halt and trial.halt and other.halt.address == trial.halt.address
+            return not self._faults(other) or bool(stops_alike and len(other.accesses) > len(trial.accesses))
+
+        if trial.halt is None or trial.halt.cause == OUT_OF_BUDGET:
+            return False
+        routes = [
+            route for route in self._read(trial) if route[-1].read and not (route[-1].target or route[-1].floating)
+        ]
+        loaded = [route for route in routes if route[-1] not in self.model.integers][::-1][:_MOST_SUSPECTS]
+        for route in loaded + [route for route in routes if route[-1] in self.model.integers]:
+            slot, value = route[-1], trial.values[route]
+            if 3 < value <= SMALL:
+                failing = next((n for n in range(slot.least, value) if not gets_further(route, n)), value)
+                if failing > 3:
+                    slot.most = failing - 1
+                    self._reconsider()
+                    slot.bounded = True
+                    return True
+        return False
+
+    def _reconsider(self) -> None:
+        """What was blamed for a fault may only have led to the cause that is now mended."""
+        self.halts.clear()
+        for slot in self._blamed:
+            slot.bounded = slot.least > 0 or slot.most < SMALL
+        self._blamed.clear()
+
     def effects(self, trial: Trial, argument: Slot) -> object:
         """An argument that is merely still in its register at the end has had no effect."""
-        given = trial.values[argument,]
-        results = [None if value == given else value for value in (trial.result, trial.float_result)]
-        return trial.edges, trial.accesses, trial.halt is None, results
+        given, first = trial.values[argument,], argument.offset == 0
+        results = [None if first and value == given else value for value in (trial.result, trial.float_result)]
+        return trial.edges, trial.accesses, trial.compares, trial.halt is None, results
 
     def _find_arguments(self, trial: Trial) -> None:
         for slot in (slot for slot in self.model.arguments if not slot.read):
             one, other = (
                 self.bench.run(trial.inputs.with_value((slot,), value))
-                for value in (0x4047_0000_4123_4567, self._pick.choice((0, 1, 2, -0x3FB9_0000_3D00_0003)))
+                for value in (0x4047_0000_4123_4567, self._pick.choice((0x100, 0x3F80_0002, -0x3FB9_0000_3D00_0003)))
             )
-            slot.read = self.effects(one, slot) != self.effects(other, slot) and (
-                one.edges != other.edges
-                or one.accesses != other.accesses
-                or (one.result, one.float_result) != (other.result, other.float_result)
-            )
+            slot.read = self.effects(one, slot) != self.effects(other, slot)
 
     def _find_text(self, inputs: Inputs) -> None:
         """A string is read up to its end, however far that is."""
@@ -246,11 +301,42 @@ class Explorer:
                     ends[touch.shape] = max(ends.get(touch.shape, 0), touch.offset + touch.access.size)
             fitting = {shape for shape, end in ends.items() if letters < end <= letters + 2 * TEXT_SIZE}
             found = fitting if found is None else found & fitting
+            if not found:
+                return
         for shape in found or ():
             shape.text = True
 
+    def fit_table_indexes(self) -> None:
+        """An index into the image's own data may run to the end of its table."""
+        fitted = set[Slot]()
+        for inputs in self.corpus[:_MOST_SUSPECTS]:
+            for route in self._read(self.bench.run(inputs)):
+                slot = route[-1]
+                if slot.bounded and not slot.target and slot not in fitted and self.bench.effort < 2 * _MOST_EFFORT:
+                    fitted.update([slot] * self._fit_index(inputs, route))
+
+    def _fit_index(self, inputs: Inputs, route: Route) -> bool:
+        def tables(value: int) -> dict[int, int] | None:
+            trial = self.bench.run(inputs.with_value(route, value))
+            if self._faults(trial) or not all(touch.slot or touch.shape.text for touch in self.touches(trial)):
+                return None
+            return {access.site: access.address for access in trial.accesses if self._is_constant(access)}
+
+        slot, routine = route[-1], self.bench.program.routine
+        first, second = tables(slot.least) or {}, tables(slot.least + 1) or {}
+        moving = {site: routine(at) for site, at in first.items() if second.get(site, at) != at}
+        if not moving or not all(table and table.size for table in moving.values()):
+            return False
+        for value in range(slot.least + 2, 256):
+            read = tables(value)
+            if read is None or any(routine(read[site]) != table for site, table in moving.items() if site in read):
+                break
+            slot.most = value
+        return True
+
     def _note_compares(self, trial: Trial) -> None:
         holders: dict[int, list[Slot]] = {}
+        routine = self.bench.program.routine
         for route in self._read(trial):
             if route[-1].read:
                 holders.setdefault(trial.values[route] & 0xFFFF_FFFF, []).append(route[-1])
@@ -261,5 +347,5 @@ class Explorer:
                         slot.tested_for_null |= bool(own) and not other
                     elif other not in slot.hints and len(slot.hints) < 64:
                         slot.hints.append(other)
-                    if own & 0xFFFF_FFFF > SMALL:
+                    if own & 0xFFFF_FFFF > SMALL and routine(site) == routine(self.bench.entry):
                         slot.compared_at.add(site)

@@ -46,16 +46,18 @@ def by_state(explorer: Explorer, trials: Iterable[Trial]) -> Iterator[Generator]
     for trial in trials:
         loaded: dict[int, int] = {}
         for touch in explorer.touches(trial):
-            site, address, size, value, store = touch.access
+            site, address, size, value, store, _ = touch.access
             if not store:
                 loaded[address] = value
             elif size >= 4 and touch.slot and address in loaded:
                 steps.setdefault((touch.slot, site), set()).add((loaded.pop(address), value))
     for (slot, site), pairs in steps.items():
         for multiplier, name in MULTIPLIERS.items():
-            increments = {(after - before * multiplier) % (1 << 8 * slot.size) for before, after in pairs}
-            if len(pairs) > 1 and len(increments) == 1:
+            for draws in range(1, 5):  # a compiler folds inlined draws into one
+                increments = {(new - old * multiplier**draws) % (1 << 8 * slot.size) for old, new in pairs}
+                if len(pairs) < 3 or len(increments) > 1:
+                    continue
                 slot.is_rng_state, slot.bounded = True, False
-                whole = multiplier < 1 << 8 * slot.size
+                whole = multiplier < 1 << 8 * slot.size and draws == 1
                 formula = f"state * {multiplier} + {increments.pop()}" if whole else f"a product with {multiplier}"
                 yield Generator(site, f"its state becomes {formula}, as in {name}")

@@ -49,7 +49,7 @@ def _scalars(placed: Sequence[tuple[int, Slot]]) -> list[Field]:
 def _runs(shape: Shape, owner: Callable[[int], range | None]) -> list[tuple[int, int, int]]:
     """The start, end and stride of each stretch that one instruction goes over."""
     runs = []
-    for (_, size), offsets in shape.by_site.items():
+    for (_, _, size), offsets in shape.by_site.items():
         groups: dict[range | None, list[int]] = {}
         for offset in sorted(offsets):
             groups.setdefault(owner(offset), []).append(offset)

@@ -25,6 +25,7 @@ class Slot:
     bounded: bool = False
     """Whether a large value, or a null pointer, leads the routine astray."""
     least: int = 0
+    most: int = SMALL
     tested_for_null: bool = False
     hints: list[int] = field(default_factory=list)
     """What it was compared with."""
@@ -38,8 +39,8 @@ class Shape:
 
     parent: Shape | None = None
     slots: dict[tuple[int, int], Slot] = field(default_factory=dict)
-    by_site: dict[tuple[int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
-    """The offsets that an instruction accessed, by its address and the width."""
+    by_site: dict[tuple[int, int, int], set[int]] = field(default_factory=lambda: defaultdict(set))
+    """The offsets that an instruction accessed, by its address, its routine's caller and the width."""
     text: bool = False
 
 

@@ -79,7 +79,10 @@ __pycache__/
 *.zip
 *.7z
 *.p2s
+*.p2s.backup
 *.ss[0-9]
+*.dump
+states/
 S[CL][AEKPU][AJMS]_*
 """
 

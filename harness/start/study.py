@@ -33,6 +33,7 @@ class Study:
         self.explorer.explore(rounds // 5)
         list(generators.by_state(self.explorer, map(bench.run, self._samples())))  # a state is no index
         self.explorer.explore(rounds)
+        self.explorer.fit_table_indexes()
 
         self.executed: set[int] = set()
         self._factors: set[tuple[int, int]] = set()

@@ -6,6 +6,7 @@ import random
 import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import Halt
@@ -35,6 +36,8 @@ class Inputs:
     """Moves every object, which tells its fields from globals that lie among the objects."""
     letters: int = 0
     """Fills whatever might be a string with this many letters."""
+    alphabet: bytes = b"A"
+    """Each object gets one of these."""
 
     def with_value(self, route: Route, value: int | None) -> Inputs:
         wild = {other: kept for other, kept in self.wild.items() if other != route}
@@ -47,6 +50,12 @@ class Access(NamedTuple):
     size: int
     value: int
     store: bool
+    caller: int
+    """In a callee that calls no other, where it was called from: one accessor serves many variables."""
+
+    @property
+    def origin(self) -> tuple[int, int, int]:
+        return self.site, self.caller, self.size
 
 
 class Object(NamedTuple):
@@ -90,8 +99,17 @@ class Bench:
         self._kinds = [self.kind] * len(self.model.integers) + [self.float_kind] * len(self.model.floats)
         self._places = convention.slots(self._kinds)
         self._window = min(0x10000, len(self.arena) // _MOST_OBJECTS & -0x100)
+        self._caller = lru_cache(4096)(self._call_before)
         self.effort = 0
         """Roughly the microseconds spent, but the same on every run."""
+
+    def _call_before(self, link: int) -> int:
+        """The link register may also hold any other value."""
+        machine, site = self.machine, link - self.machine.CALL_SIZE
+        try:
+            return site if machine.memory.in_image(site & ~1) and machine.flow(site).target is not None else 0
+        except Halt:
+            return 0
 
     def object_at(self, trial: Trial, address: int) -> Object | None:
         n = (address - self.arena.start) // self._window
@@ -100,7 +118,7 @@ class Bench:
     def _small(self, inputs: Inputs, route: Route) -> int:
         mixed = hash((inputs.seed, *(slot.offset for slot in route))) >> 8
         usual = (0, 0, 1, SMALL)[mixed & 3] if mixed & 4 else (mixed >> 3) % (SMALL + 1)
-        value = max(route[-1].least, (1, SMALL, 0)[inputs.seed] if inputs.seed < 3 else usual)
+        value = min(route[-1].most, max(route[-1].least, (1, SMALL, 0)[inputs.seed] if inputs.seed < 3 else usual))
         if route[-1].is_rng_state:
             return mixed * 0x9E3779B97F4A7C15 >> 32
         if route[-1].floating:
@@ -122,7 +140,8 @@ class Bench:
     def _fill(self, trial: Trial, shape: Shape, route: Route, address: int) -> None:
         inputs, slots = trial.inputs, shape.slots.values()
         if route and inputs.letters and not any(slot.target for slot in slots):
-            self.machine.place(address, b"A" * inputs.letters + b"\0")
+            letter = inputs.alphabet[(address - self.arena.start) // self._window % len(inputs.alphabet) :][:1]
+            self.machine.place(address, letter * inputs.letters + b"\0" + letter * 4 * TEXT_SIZE)
         elif shape.text:
             pick = random.Random(inputs.seed)
             length = TEXT_SIZE - 1 if inputs.seed == 1 else pick.randrange(TEXT_SIZE)
@@ -143,7 +162,9 @@ class Bench:
             Tracer(
                 step=step,
                 compare=lambda a, b: trial.compares.add((machine.site, a, b)),
-                access=lambda *access: accesses.append(Access(machine.site, *access)),
+                access=lambda *access: accesses.append(
+                    Access(machine.site, *access, self._caller(machine.return_address))
+                ),
             )
         )
         try:
