@@ -209,6 +209,8 @@ def test_views_behave_as_plain_python_objects():
         ({"holder.grid[9]": [1]}, "no field"),
         ({"holder.first.value": 1}, "no target"),
         ({"holder.wide": 2**63}, "does not fit s64"),
+        ({"holder.wide": "0x8000000000000000"}, "9223372036854775808 does not fit s64"),
+        ({"holder.first": "NEW"}, "is no pointer"),
         ({"holder.single": "many"}, "does not fit f32"),
         ({"holder": 1}, "one by one"),
         ({"holder..x": 1}, "not a path"),

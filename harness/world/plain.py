@@ -145,7 +145,7 @@ def assign(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> None:
         block, offset, type = locate(plan, world, path)
         try:
             if isinstance(type, Pointer):
-                type.word.set(block, offset, _address(plan, world, type, value))
+                type.word.set_plain(block, offset, _address(plan, world, type, value))
             else:
                 type.set_plain(block, offset, value)
         except DoesNotFit as error:
@@ -160,6 +160,8 @@ def _address(plan: Plan[Any], world: Space, pointer: Pointer[Any], value: Plain)
             raise DoesNotFit(f"{pointer.target} at {address:#010x} would overlap another object or the arena")
         return world.add(pointer.target, address, bytearray(pointer.target.blank)).address
     match = re.fullmatch(r"(&&?)([^+]+)(?:\+(0x[0-9a-fA-F]+))?", str(value))
+    if not match and isinstance(value, str) and not value.lower().startswith("0x"):
+        raise DoesNotFit(f'{value!r:.80} is no pointer: write null, "{NEW}", "&path" or an address')
     if not match:
         return 0 if value is None else value
     block, offset, type = locate(plan, world, match[2])

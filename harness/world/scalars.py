@@ -77,7 +77,9 @@ class Int(Scalar[int]):
         return self.unpack_from(data)[0]
 
     def set_plain(self, block: Block, offset: int, value: Plain) -> None:
-        self.set(block, offset, value)
+        """JSON has no hexadecimal, so that may be written as a string."""
+        is_hex = isinstance(value, str) and re.fullmatch(r"-?0[xX][0-9a-fA-F]{1,16}", value)
+        self.set(block, offset, int(value, 16) if is_hex else value)
 
 
 class bits(Type[int]):
