@@ -28,16 +28,10 @@ from harness import (
 )
 from port import encounter
 
-from .game import DIVISION, GAME
+from .game import DIVISION, GAME, ONLY_THE_PARTY
+from .ranges import ANY_S16, ANY_S32, mostly
 
 LEVELS = one_of(ints(1, 12), ints(0, 255), weights=(9, 1))
-
-
-def mostly(usual: object, rare: object, odds: int = 8) -> object:
-    return one_of(usual, rare, weights=(odds, 1))
-
-
-ANY_S16, ANY_S32 = ints(-(2**15), 2**15 - 1), ints(-(2**31), 2**31 - 1)
 
 
 class Generator(Struct, size=4):
@@ -130,7 +124,7 @@ class Walking(Drawing):
     exempt=[
         DIVISION,
         Unreached("Party_AverageLevel+0x14", "taken", code="9e5f4d3c7e9e", why="a party of 0 has returned already"),
-        Unreached("Unit_Get+0x8", "taken", code="b1c8871377d7", why="a party holds only units 0 to 7"),
+        ONLY_THE_PARTY,
         Unreached("Encounter_SelectEnemyGroup+0x16c", "taken", code="0fb5d8e845fb", why="a pick is below the total"),
         Unreached("Encounter_SelectMusic+0x28", "taken", code="837f38dcc41a", why="the list opens with a song"),
         Unreached("Encounter_SelectMusic+0x30", "taken", code="837f38dcc41a", why="the list opens with a song"),

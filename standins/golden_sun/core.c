@@ -1,7 +1,8 @@
-/* The stand-in's generator, flags, party and arithmetic. */
+/* The stand-in's generator, flags, party, DMA and arithmetic. */
 #include "game.h"
 
 extern u32 gRandomState;
+extern volatile u32 gDma3[3];
 
 ROUTINE u32 Random16(void) {
     gRandomState = gRandomState * 0x41C64E6D + 0x3039;
@@ -9,6 +10,23 @@ ROUTINE u32 Random16(void) {
 }
 
 ROUTINE int Flag_Test(int flag) { return gFlags[(flag & 0xFFF) >> 3] >> (flag & 7) & 1; }
+
+ROUTINE void Flag_Set(int flag) { gFlags[(flag & 0xFFF) >> 3] |= 1 << (flag & 7); }
+
+ROUTINE void Flag_Clear(int flag) { gFlags[(flag & 0xFFF) >> 3] &= ~(1 << (flag & 7)); }
+
+static void transfer(void *to, const volatile void *from, u32 control) {
+    gDma3[0] = (u32)from;
+    gDma3[1] = (u32)to;
+    gDma3[2] = control;
+}
+
+ROUTINE void Dma_Copy(void *to, const void *from, u32 size) { transfer(to, from, 0x84000000 | size / 4); }
+
+ROUTINE void Dma_Clear(void *to, u32 size) {
+    volatile u32 zero = 0;
+    transfer(to, &zero, 0x85000000 | size / 4);
+}
 
 ROUTINE Unit *Unit_Get(int id) { return &gUnits[id]; }
 

@@ -91,7 +91,8 @@ typedef struct {
     s16 item_argument, unused_19c, mode;
     u8 zones[8];
     s32 bias, threshold, walking_scale;
-    u8 unused_1b4[12];
+    s32 walking_distance, unused_1b8;
+    void *cells;
     s32 fade_kind;
     u16 unused_1c4, faded_in;
     s32 fade_frames;
@@ -99,17 +100,46 @@ typedef struct {
     Actor *camera;
     u8 unused_1e4[0xAD2];
     s16 busy, reveal_active;
-    u8 unused_cba[0x12];
+    u8 unused_cba[6];
+    u16 menu_closed;
+    u8 unused_cc2[4], casting, unused_cc7;
+    s16 notice, unused_cca;
 } FieldWork;
 AT(FieldWork, bias, 0x1A8);
 AT(FieldWork, busy, 0xCB6);
+AT(FieldWork, notice, 0xCC8);
+
+typedef struct {
+    Sprite *sprite;
+    s32 x, z, goal_x, goal_z, origin_x, origin_z, speed, top_speed, acceleration, scales[2], unused_30;
+    void (*callback)(void *slot);
+    u16 age;
+    s16 delay;
+    u8 unused_3c[5], options[2], moves, drawn, active, phase, layer;
+} Slot;
+AT(Slot, layer, 0x47);
+
+typedef struct {
+    u8 unused_0[0x14];
+    Actor *target_actor;
+    s16 caster, target, unused_1c, kind;
+    u8 enabled, unused_21[0x37];
+    Slot slots[24];
+} EffectScene;
+AT(EffectScene, slots, 0x58);
 
 extern u8 gFlags[512];
 extern GameState gGame;
 extern Unit gUnits[8];
 extern FieldWork *gWork;
+extern EffectScene *gEffect;
+extern u32 gKeys;
 
 u32 Random16(void);
 int Flag_Test(int flag);
+void Flag_Set(int flag);
+void Flag_Clear(int flag);
+void Dma_Copy(void *to, const void *from, u32 size);
+void Dma_Clear(void *to, u32 size);
 Unit *Unit_Get(int id);
 IN_IWRAM s32 Divide(s32 dividend, s32 divisor);

@@ -29,16 +29,33 @@ class Outcome:
         self.events = [event for frame in self.frames for event in frame.events]
         self.draws = [event.value for event in self.events if event.is_draw]
         self.changes = {path: value for frame in self.frames for path, value in frame.changes.items()}
+        self._plan, self._world, self._observation = rig.plan, world, observation
         self._before = lambda path: value_at(rig.plan, world, Names(rig.plan, world), path)
         assert not any(frame.strays for frame in self.frames)
 
     def __getitem__(self, path):
         return self.changes[path] if path in self.changes else self._before(path)
 
+    @property
+    def after(self):
+        """The world as the side left it."""
+        space = self._world.copy()
+        for block, data in zip(space.blocks, self._observation.raw[-1][2], strict=False):
+            block.data[:] = data
+        return self._plan.cls(space)
 
-def outcomes(case, values):
+
+def memory(view):
+    """The bytes of a struct, which can be written to."""
+    return memoryview(view._block.data)[view._offset :][: view._layout.size]
+
+
+def outcomes(case, values, prepare=None):
+    """`prepare(world)` sets what plain values cannot, such as the bytes between fields."""
     chosen = rig(case)
     world = from_plain(chosen.plan, values)
+    if prepare:
+        prepare(chosen.plan.cls(world))
     return [Outcome(chosen, world, side.observe(world)) for side in (chosen.port, chosen.original)]
 
 
