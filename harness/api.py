@@ -2,16 +2,19 @@
 
 from .definition import Case, Frames, Ignore, Library, Routine, Unreached, case
 from .game import Address, Game
+from .header.header import Header
 from .hooks import Allocator, Call, Free, InlinedRng, Rng
 from .image.cartridge import Cartridge
 from .image.executable import Executable
 from .image.ps2 import Disc, Overlay
+from .image.states import State
 from .machine.convention import AAPCS, METROWERKS, Convention
 from .params import data, inout, out, ref, text, unused
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
+from .world.kept import kept
 from .world.pick import Pick
-from .world.pointers import Foreign, ptr
+from .world.pointers import Foreign, address_of, ptr
 from .world.scalars import bits, ee32, f32, f64, s8, s16, s32, s64, u8, u16, u32, u64
 from .world.structs import Struct, at, given, packed
 from .world.values import NOISE, ZERO, chance, floats, ints, lists, maybe, one_of, same_as, set_bits
@@ -35,6 +38,7 @@ __all__ = [
     "Frames",
     "Free",
     "Game",
+    "Header",
     "Ignore",
     "InlinedRng",
     "Library",
@@ -42,9 +46,11 @@ __all__ = [
     "Pick",
     "Rng",
     "Routine",
+    "State",
     "Struct",
     "Unreached",
     "World",
+    "address_of",
     "array",
     "at",
     "bits",
@@ -60,6 +66,7 @@ __all__ = [
     "given",
     "inout",
     "ints",
+    "kept",
     "lists",
     "maybe",
     "one_of",

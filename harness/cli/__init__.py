@@ -9,7 +9,9 @@ import click
 from ..errors import InputError
 from .call import call
 from .diff import diff, merge, mutate
+from .header import header
 from .inspect import list_cases, record, show
+from .start import init, new
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -21,7 +23,7 @@ def twinrun() -> None:
     """
 
 
-for _command in (list_cases, diff, show, record, call, mutate, merge):
+for _command in (init, new, list_cases, diff, show, record, call, mutate, merge, header):
     twinrun.add_command(_command)
 
 

@@ -78,7 +78,8 @@ def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...
         world = rig.world(source)
         assign(rig.plan, world, dict(settings))
         if given["save"]:
-            SavedWorld(case, to_plain(rig.plan, world)).write(given["save"], "Saved by `twinrun show`.")
+            saved = SavedWorld(case, to_plain(rig.plan, world), state=rig.state)
+            saved.write(given["save"], "Saved by `twinrun show`.")
         if reason := rig.excluded_by(world):
             click.echo(tame(f"INCONCLUSIVE  {case}  this world is excluded by {reason!r}"))
             return 3
