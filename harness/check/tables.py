@@ -87,7 +87,9 @@ class Tables:
         for site, address, size, _ in reversed(loads):
             data = image.read(address - index * size, count * size) or b""
             entries = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
-            if size == 4 or machine.disassemble(site)[0].startswith(("ldrs", "lb ", "lh ")):
+            extension = "sxtb #" if size == 1 else "sxth #"  # AArch64 extends an entry as it adds it
+            extended = any(extension in machine.disassemble(step.site)[0] for step in steps)
+            if size == 4 or extended or machine.disassemble(site)[0].startswith(("ldrs", "lb ", "lh ")):
                 entries = [signed(entry, 8 * size) for entry in entries]
             for scale in (1,) if size >= 4 else (2, 4) if target & 1 else (4,):
                 targets = [target + scale * (entry - entries[index]) for entry in entries]

@@ -99,10 +99,10 @@ class Struct(metaclass=_Slotted):
 
     def __init_subclass__(cls, size: int | None = None, rest: object = None) -> None:
         cls._fields = declared_fields(cls)
+        least = max((base._layout.size for base in cls.__bases__ if hasattr(base, "_layout")), default=0)
         if rest is not None:
-            cls._fields |= _gaps(Layout(cls, size, 0), rest)
-        inherited = [base._layout.size for base in cls.__bases__ if hasattr(base, "_layout")]
-        cls._layout = Layout(cls, size, max(inherited, default=0))
+            cls._fields |= _gaps(Layout(cls, size, least), rest)
+        cls._layout = Layout(cls, size, least)
         for step, offset, type in cls._layout.parts:
             setattr(cls, step[1:], _property(cls.__name__ + step, offset, type))
 
