@@ -8,7 +8,7 @@ from .image.cartridge import Cartridge
 from .image.executable import Executable
 from .image.ps2 import Disc, Overlay
 from .image.states import State
-from .machine.convention import AAPCS, METROWERKS, Convention
+from .machine.convention import AAPCS, AAPCS64, METROWERKS, Convention
 from .params import data, inout, out, ref, text, unused
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
@@ -22,6 +22,7 @@ from .world.world import World
 
 __all__ = [
     "AAPCS",
+    "AAPCS64",
     "METROWERKS",
     "NOISE",
     "ZERO",
