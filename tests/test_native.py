@@ -1,6 +1,7 @@
 """Ports in C and Rust: the examples, every kind of field and hook, and every way for a library to go wrong."""
 
 import shutil
+import struct
 import subprocess
 import sys
 from dataclasses import replace
@@ -15,6 +16,7 @@ from harness import (
     Free,
     InlinedRng,
     Routine,
+    State,
     Struct,
     World,
     at,
@@ -25,6 +27,7 @@ from harness import (
     f32,
     given,
     ints,
+    kept,
     maybe,
     out,
     ptr,
@@ -75,7 +78,7 @@ def in_rust(folder, chosen, source):
     (folder / f"{chosen.name}.rs").write_text(rust.header(Interface(chosen), ""))
     (folder / "port.rs").write_text(source)
     library = folder / f"port{len(list(folder.iterdir()))}.so"
-    options = ["--edition=2021", "--crate-type=cdylib", "-Dwarnings"]
+    options = ["--edition=2021", "--crate-type=cdylib", "-Cpanic=abort", "-Dwarnings"]
     subprocess.run(["rustc", *options, "port.rs", "-o", library], cwd=folder, check=True)
     return library
 
@@ -168,6 +171,16 @@ def test_a_crash_and_a_hang_are_mismatches_with_their_seeds_in_spawned_workers(t
         assert done.returncode == 1 and f"The port {words}" in done.stdout, done.stdout + done.stderr
         assert f"--seed {seed} " in done.stdout
         shutil.rmtree(tmp_path / "reports")
+
+
+@needs_c
+def test_a_port_that_draws_for_ever_is_stopped_and_the_next_world_runs(tmp_path):
+    body = "while (w->level == 12345) tw_call_draw(calls);\n" + SCORING
+    rig = rig_with(replace(SCORE, patience=0.5), with_body(tmp_path, SCORE, body))
+    endless, usual = rig.world(rig.source(1)), rig.world(rig.source(2))
+    rig.plan.cls(endless).level = 12345
+    assert rig.port.observe(endless).stop.cause == "never ends"
+    assert rig.compare(usual, rig.original.observe(usual)).verdict == "equal"
 
 
 @needs_c
@@ -271,6 +284,26 @@ def test_a_pointer_outside_the_world_can_be_kept_but_not_followed(tmp_path):
         assert cause in run.stop.cause if cause else run.frame(0).result == 0x08000100
 
 
+@needs_c
+def test_objects_that_a_save_state_keeps_are_in_reach(tmp_path):
+    class Kept(World):
+        head = at("list", ptr(Node), kept())
+
+    start = GAME.open(GAME.stand_in).address("list")
+    (tmp_path / "ram").write_bytes(struct.pack("<I60x4I", start + 64, start + 72, 5, 0, 60))
+    chosen = case(GAME, Kept, Routine("sum_list", returns=s32), state=State(tmp_path / "ram", start))(sample)
+    body = """int32_t total = 0;
+    for (tw_Node *node = tw_Node_ptr_at(calls, w->head); node; node = tw_Node_ptr_at(calls, node->next))
+        total += node->value;
+    return total;"""
+    rig = rig_with(chosen, with_body(tmp_path, chosen, body))
+    world = rig.world(rig.source(0))
+    trial = rig.trial(world, rig.original.observe(world), thorough=True)
+    assert (trial.verdict, trial.port.frame(0).result) == ("equal", 65)
+    with pytest.raises(InputError, match="lies on a save state"):
+        rig_with(chosen, ROOT / "tests/samples/gba-O0.elf")
+
+
 class Odd(Struct, size=15):
     """Misaligned, and named as no language allows."""
 
@@ -350,7 +383,9 @@ def test_the_header_of_every_example_compiles(tmp_path, examples):
     files = [f"{name}.c" for name in examples]
     subprocess.run(["cc", "-std=c11", *STRICT, "-Wno-unused", "-fsyntax-only", *files], cwd=tmp_path, check=True)
     if shutil.which("c++"):
-        subprocess.run(["c++", "-xc++", *STRICT, "-Wno-unused", "-fsyntax-only", *files], cwd=tmp_path, check=True)
+        subprocess.run(
+            ["c++", "-xc++", "-std=c++11", *STRICT, "-Wno-unused", "-fsyntax-only", *files], cwd=tmp_path, check=True
+        )
 
 
 @needs_rust

@@ -135,8 +135,13 @@ class Host:
     def hook(self, number: int, parameters: "Any", result: "Any") -> "Any":
         def forward(file: int, length: int, line: int, *words: "Any") -> "Any":
             site = ctypes.string_at(file, length), line
-            send(self.output, ("call", number, site, list(map(self.take, parameters, words))))
+            message = "call", number, site, list(map(self.take, parameters, words))
+            left, self.deadline = (self.deadline or 0) - time.monotonic(), None  # the wait is not the port's time
+            send(self.output, message)
             value, stores = receive(self.input)
+            self.deadline = time.monotonic() + left
+            if left < 0:
+                os._exit(OUT_OF_TIME)
             for index, data in stores:
                 ctypes.memmove(words[index], data, len(data))
             return self.locate(value) if result and result[0] == "pointer" else value

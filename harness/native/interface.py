@@ -42,7 +42,7 @@ _KEYWORDS = """
     static static_assert static_cast struct super switch template this throw trait true try type typedef typeid typename
     typeof union unix unsafe unsigned unsized use using virtual void volatile where while xor xor_eq yield NULL
 """
-_OWN_TYPES = "World Calls Ptr AbortOnPanic Location PhantomData c_char c_void i8 i16 i32 i64 usize"
+_OWN_TYPES = "World Calls Ptr Location PhantomData c_char c_void i8 i16 i32 i64 usize"
 _OWN_CALLS = ["at", "address_of", "locate", "pointer_to", *(f"ee_{name}" for name in FLOAT_OPERATIONS)]
 _OWN_PARAMETERS = ["calls", "site", "file", "length", "line"]
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from . import child
 
-_LAST_WORDS = 2000
+_LINES = 8
 
 
 class Ended(Exception):
@@ -91,11 +91,16 @@ class Process:
                 process.wait(1)
             self.stop()
             status = process.returncode
-            raise Ended(_cause(status), self.printed()[-_LAST_WORDS:].strip(), status == child.OUT_OF_TIME) from None
+            raise Ended(_cause(status), self._last_words(), status == child.OUT_OF_TIME) from None
         if reply[0] == "failed":
             self.stop()
-            raise Ended(reply[1], self.printed()[-_LAST_WORDS:].strip())
+            raise Ended(reply[1], self._last_words())
         return reply
+
+    def _last_words(self) -> str:
+        """A panic's message comes before its backtrace, and an assertion's after all else."""
+        lines = [line[:300] for line in self.printed().strip().splitlines()]
+        return "\n".join([*lines[:_LINES], "...", *lines[-_LINES:]] if len(lines) > 2 * _LINES else lines)
 
     def printed(self) -> str:
         """The end of what the port has written since the last time."""

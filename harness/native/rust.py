@@ -27,16 +27,6 @@ impl<T, W: Copy> Clone for Ptr<T, W> {
     fn clone(&self) -> Self { *self }
 }
 
-/// Ends the process as a panic passes, before Rust adds a slow backtrace to its message.
-struct AbortOnPanic;
-
-impl Drop for AbortOnPanic {
-    fn drop(&mut self) {
-        unsafe extern "C" { fn abort() -> !; }
-        unsafe { abort() }
-    }
-}
-
 fn read_bits<T>(from: &T, first: usize, count: usize) -> u64 {
     let byte = |bit: usize| unsafe { *(from as *const T).cast::<u8>().add(bit / 8) };
     (0..count).map(|n| u64::from(byte(first + n) >> ((first + n) % 8) & 1) << n).sum()
@@ -132,9 +122,7 @@ def _lines(interface: Interface) -> Iterator[str]:
         own = Namespace()(entry.name.removeprefix(ENTRY_PREFIX))
         yield f"/// Calls `{own}`, which the port defines in the module above this one."
         yield f'#[unsafe(no_mangle)]\nunsafe extern "C" fn {interface.symbol(entry)}(w: *mut World, calls: &Calls)'
-        yield f"{_result(entry)} {{\n    let guard = AbortOnPanic;"
-        yield f"    let result = unsafe {{ super::{own}(w, calls) }};"
-        yield "    core::mem::forget(guard);\n    result\n}\n"
+        yield f"{_result(entry)} {{\n    unsafe {{ super::{own}(w, calls) }}\n}}\n"
 
 
 def header(interface: Interface, notice: str) -> str:

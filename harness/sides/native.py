@@ -28,8 +28,8 @@ from .python import PythonSide, line_name
 from .run import Run
 
 _KEPT = 64 << 20
-_GRACE = 1.0
-"""The port's own process gives up first. This one's watchdog is for a hook that never ends."""
+_WITH_HOOKS = 4
+"""The port's process times the port alone. With its hooks, each an exchange of messages, it has this much longer."""
 
 
 def _name_site(site: tuple[bytes, int]) -> str:
@@ -87,7 +87,7 @@ class NativeSide(PythonSide):
 
     def __init__(self, case: Case, plan: Plan[Any], library: Path) -> None:
         super().__init__(case, plan)
-        self.patience = case.patience + _GRACE
+        self.patience = case.patience * _WITH_HOOKS
         self.interface = interface = Interface(case)
         self._check_entries(library)
         self.arena_offset = interface.world_size
