@@ -14,14 +14,18 @@ from . import discs
 from .support import SAMPLES, refusal, twinrun
 
 
-@pytest.fixture(scope="module")
-def rom():
+def stand_in_rom():
     """The stand-in as a cartridge holds it, with its IWRAM code where start-up copies it from."""
     data = bytearray(b"\xff" * 0x100000)
     for address, segment in SUN.open(SUN.stand_in).image.segments:
         offset = address - 0x08000000 if address >> 24 == 8 else address - 0x03000000 + 0x770
         data[offset : offset + len(segment)] = segment
     return bytes(data)
+
+
+@pytest.fixture(scope="module")
+def rom():
+    return stand_in_rom()
 
 
 def unmarked(rom):
@@ -146,7 +150,7 @@ def test_a_disc_runs_its_games_cases_and_can_be_recorded(tmp_path):
     assert "Nobody in this project has run the retail disc" in (tmp_path / "reports/set_food-stand-in.html").read_text(
         "utf-8"
     )
-    recorded = twinrun("record", "gim_symbol", "--examples", "-n", 3, "--original", "disc.iso", cwd=tmp_path)
+    recorded = twinrun("record", "fieldrand", "--examples", "-n", 3, "--original", "disc.iso", cwd=tmp_path)
     assert recorded.returncode == 0 and "recording of a stand-in" in recorded.stdout
 
 

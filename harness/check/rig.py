@@ -134,11 +134,13 @@ class Rig(ABC):
 
 class LiveRig(Rig):
     def __init__(self, case: Case, program: Program, make_port: PortMaker = PythonSide) -> None:
-        base = case.state and case.state.load(case.game.machine)
+        base = case.state.load(case.game.machine) if case.state else None
         if base:
             program, self.state = program.on(base), base.hash
         self.program = program
-        plan = Plan(case.world, program.address, case.game.arena or case.game.platform.arena, base and base.read)
+        plan = Plan(
+            case.world, program.address, case.game.arena or case.game.platform.arena, base.read if base else None
+        )
         super().__init__(case, plan, self.against, make_port)
         self.original = original_side(case, program, plan)
 

@@ -80,22 +80,19 @@ def lay_out(
         own = min(own, pack or own)
         if width is None:
             bit, width = _up(bit, 8 * own), 8 * member.type.size
+        elif not target.bit_units:
+            own = (1 if loose else member.aligned or 1) if width else 4
+            bit = _up(bit, 8 * own) if member.aligned or not width else bit
         elif width == 0:
-            own = member.type.alignment if target.bit_units else 4
-            bit = _up(bit, 8 * own)
-            own = own if target.unnamed_bits_align or not target.bit_units else 1
+            bit = _up(bit, 8 * member.type.alignment)
+            own = member.type.alignment if target.unnamed_bits_align else 1
         else:
             unit = 8 * member.type.alignment
             bit = _up(bit, 8 * min(member.aligned, pack or member.aligned) or 1)
-            if not target.bit_units:
-                whole = width in (16, 32, 64) and bit % min(width, 32) == 0 and not loose  # a plain number after all
-                own = max(member.aligned, min(width // 8, 4) if whole else 1)
-                own = min(own, pack or own)
-            else:
-                if not (loose or pack) and bit % unit + width > 8 * member.type.size:
-                    bit = _up(bit, unit)
-                own = min(max(member.aligned, member.type.alignment), pack) if pack else own
-                own = own if member.name or target.unnamed_bits_align else 1
+            if not (loose or pack) and bit % unit + width > 8 * member.type.size:
+                bit = _up(bit, unit)
+            own = min(max(member.aligned, member.type.alignment), pack) if pack else own
+            own = own if member.name or target.unnamed_bits_align else 1
         placed.append(replace(member, bit=bit))
         alignment, end = max(alignment, own), max(end, bit + width)
     return Record(_up(end, 8 * alignment) // 8, alignment, tag, is_union, placed)
