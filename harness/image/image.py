@@ -34,9 +34,11 @@ class Image:
         address = symbol.address
         if symbol.exact or address & 1 or self.machine not in ("gba", "arm"):
             return address
-        always = [(self.read(at + 3, 1) or b"\0")[0] >> 4 == 0xE for at in range(address, address + 16, 4)]
-        alone = (self.read(address, 4) or b"")[1:] == b"\xff\x2f\xe1"  # bx
-        return address if address % 4 == 0 and (alone or (always[0] and always[1]) or sum(always) > 2) else address | 1
+        words = [int.from_bytes(self.read(at, 4) or b"", "little") for at in range(address, address + 16, 4)]
+        first, always = words[0], sum(word >> 28 == 0xE for word in words)
+        telling = first >> 24 >= 0xE8 or first >> 8 == 0xE12FFF or first & 0x0D90F000 == 0x01100000  # push, bx, cmp
+        is_arm = always > 2 or (first >> 28 == 0xE and (always > 1 or telling))
+        return address if is_arm and address % 4 == 0 and first & 0xFFFF != 0x4778 else address | 1  # Thumb's bx pc
 
     @property
     def is_stand_in(self) -> bool:
