@@ -73,6 +73,21 @@ def test_a_guard_that_random_worlds_never_pass(game, name):
     assert right["verdict"] == "equal" and right["branches"]["reached"] == right["branches"]["total"] > 0
 
 
+MAGIC = 0x1BADB002
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [lambda t: t.b == MAGIC, lambda t: t.c in (-777_001, 5_000_003), lambda t: t.kind == 41_234],
+    ids=["named", "listed", "short"],
+)
+def test_a_branch_that_only_the_port_has(game, guard):
+    def port(w, calls):
+        return int(w.thing.a == 0x5EED1234) + guard(w.thing)
+
+    assert verdict(game, WithThing, on_thing("guard_branchless"), port) == "mismatch"
+
+
 def test_a_guard_behind_a_function_pointer(game):
     assert verdict(game, WithThing, on_thing("guard_by_pointer"), lambda w, calls: 1, hooks=[NOTIFY]) == "mismatch"
 

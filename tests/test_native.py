@@ -59,7 +59,8 @@ from .support import (
 )
 
 needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler, cc")
-needs_rust = pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+RUSTC = shutil.which("rustc") and subprocess.run(["rustc", "--version"], capture_output=True, text=True).stdout
+needs_rust = pytest.mark.skipif(not RUSTC or int(RUSTC.split(".")[1]) < 85, reason="needs rustc 1.85 or later")
 GAME = sample_game("gba")
 EXAMPLES = ROOT / "port/native"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-Wno-unused-parameter"]

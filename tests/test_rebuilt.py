@@ -186,3 +186,12 @@ def test_a_game_stand_in_at_o0_with_its_globals_moved(tmp_path):
     assert verdict() == "equal"
     source.write_text(source.read_text().replace("> 130", "> 131"))
     assert verdict() == "mismatch"
+
+
+@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs arm-none-eabi-gcc")
+def test_a_branch_that_only_the_rebuilt_code_has(tmp_path):
+    source = (SAMPLES / "samples.c").read_text().replace("    counter++;\n", "    if (t->b != 0x1BADB002) counter++;\n")
+    (tmp_path / "extra.c").write_text(source)
+    flags = ["-O1", "-fno-inline", "-nostdlib", "-mcpu=arm7tdmi", "-mthumb", "-T", SAMPLES / "gba.ld"]
+    subprocess.run(["arm-none-eabi-gcc", *flags, "extra.c", "-lgcc", "-o", "extra.elf"], cwd=tmp_path, check=True)
+    assert mismatch(checked(score("gba"), tmp_path / "extra.elf"))["world"]["thing.b"] == 0x1BADB002

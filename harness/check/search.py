@@ -9,23 +9,27 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from ..machine.base import TAKEN, Tracer
-from ..numbers import s32
+from ..numbers import s32, u32
 from ..world.pick import Choice, Pick, Tape
 from ..world.plain import to_plain
+from .constants import compared_constants
 from .coverage import Coverage
 from .guesses import exact_guesses, next_guess, solve
 from .rig import SAMPLE, LiveRig, Source
 from .tally import Trier
 
 BOUNDARY_BUDGET = 1_200_000
+PORT_BUDGET = 200_000
 MISSING_BUDGET = 12_000_000
 """Units of work, each about a microsecond."""
 _BOUNDARIES = (0, 1, -1)
 _OCCURRENCES = 16
 _NUDGES = 160
+_PORT_BASES = 4
+_SEEDS_SUFFICE = 64
 _TRIES_AT_A_BOUNDARY = 16
 
 
@@ -76,6 +80,7 @@ class Search:
             for source in self._bases():
                 if (tape := self._rig.tape(source)) and (probe := self._probe([c.value for c in tape.choices])):
                     self._corpus.append(probe)
+            self._try_the_ports_constants()
             explored = 0
             while self._corpus and (self._missing or explored < len(self._corpus)):
                 if explored < len(self._corpus):
@@ -92,6 +97,21 @@ class Search:
     def _bases(self) -> list[Source]:
         """The latest worlds to have found anything, which go deepest."""
         return list(dict.fromkeys([*reversed(list(self._coverage.edges.values())), Source(seed=0)]))
+
+    def _try_the_ports_constants(self) -> None:
+        """A branch that only the port has is in no coverage, so give each choice the value that it may wait for."""
+        bases, limit = self._corpus[:_PORT_BASES], self._work + PORT_BUDGET
+        known = {s32(value) for probe in self._corpus for pairs in probe.compared.values() for value in chain(*pairs)}
+        tapes = [Tape(0, [choice.value for choice in base.choices]) for base in bases]
+        constants = compared_constants(self._rig.port, [self._rig.generate(tape) for tape in tapes])
+        own = [value for value in constants if known.isdisjoint(s32(value + gap) for gap in _BOUNDARIES)]
+        for base, constant in product(bases, sorted(own, key=abs, reverse=True)):
+            for index, (low, high, _) in enumerate(base.choices):
+                value = next((v for v in (constant, s32(constant), u32(constant)) if low <= v <= high), None)
+                if value is not None and high - low > _SEEDS_SUFFICE and self._work < limit:
+                    before = self._work
+                    self._probe(base.changing(index, value))
+                    self._budget += self._work - before
 
     def _promise(self, probe: Probe) -> tuple[int, int]:
         goals = self._goals(probe)
