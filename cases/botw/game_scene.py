@@ -31,7 +31,8 @@ from .game import GAME
 MODEL = "Too little of GameScene is public to run the game's own: this checks a model of its decisions and call order."
 
 # Listed apart from the port's own tables, so that a name which those lose is still tried.
-STATE_STRINGS = """初回シーケンス 1st 2nd Presentation E3_2016/Presentation TitleMenu StartupSaveCheckStage Viewer MainField
+STATE_STRINGS = """
+初回シーケンス 1st 2nd Presentation E3_2016/Presentation TitleMenu StartupSaveCheckStage Viewer MainField
 GameTestField GameTestField2 AocField CDungeon MainFieldDungeonStage GameTestDungeon MonolithTestDungeon SrdTestDungeon
 MarioClubTestDungeon TestField 研修用 MonolithTest100enemy MinimumField ActorViewer""".encode().split()
 MAP_TYPES = (b"MainField", b"AocField", b"CDungeon", b"MainFieldDungeon")

@@ -15,8 +15,10 @@ MOST_ROWS = 2_000_000
 
 _PLTRELSZ, _STRTAB, _SYMTAB, _RELA, _RELASZ, _REL, _RELSZ, _PLTREL, _JMPREL = 2, 5, 6, 7, 8, 17, 18, 20, 23
 _PACKED = {36, 0x6000_000F, 0x6000_0011, 0x6FFF_E000}  # RELR, and Android's forms
-_RELATIVE, _ABSOLUTE, _SLOTS, _COPY = {23, 1027}, {2, 257}, {21, 22, 1025, 1026}, {20, 1024}
-_OBJECT_KIND, _FUNCTION_KIND = 1, 2
+_RELATIVE, _ABSOLUTE, _SLOTS, _INDIRECT = {23, 1027}, {2, 257}, {21, 22, 1025, 1026}, {160, 1032}
+# A copy of another module's data is the world's to declare. No thread pointer is set, so thread-local data faults.
+_LEFT_ALONE = {0, 20, 1024, 17, 18, 19, 1028, 1029, 1030, 1031}
+_OBJECT_KIND, _FUNCTION_KIND, _INDIRECT_KIND = 1, 2, 10
 _ROUTINE_ROOM, _OBJECT_ROOM = 0x10, 0x400
 
 
@@ -64,15 +66,18 @@ class Module:
             raise InputError(f"{self._what} has more than {MOST_ROWS:,} relocations or symbols")
 
     def _resolve(self, index: int) -> int:
+        """An indirect function counts as an import: only a running system could choose its body."""
         symbol, kind, defined = self._symbol(index)
-        if defined or not index:
+        if (defined and kind != _INDIRECT_KIND) or not index:
             return symbol.address if index else 0
-        if symbol.name not in self.imports:
-            size = _OBJECT_ROOM if kind == _OBJECT_KIND else _ROUTINE_ROOM
+        return self._import(symbol.name, _OBJECT_ROOM if kind == _OBJECT_KIND else _ROUTINE_ROOM)
+
+    def _import(self, name: str, size: int) -> int:
+        if name not in self.imports:
             if size > len(self._room):
                 raise InputError(f"{self._what} has more imports than there is room for")
-            self.imports[symbol.name], self._room = Symbol(symbol.name, self._room.start, size), self._room[size:]
-        return self.imports[symbol.name].address
+            self.imports[name], self._room = Symbol(name, self._room.start, size), self._room[size:]
+        return self.imports[name].address
 
     def _relocations(self) -> Iterator[tuple[int, ...]]:
         tags = self._tags
@@ -90,13 +95,16 @@ class Module:
         size, type_bits = (8, 32) if self._wide else (4, 8)
         for address, info, *given in self._relocations():
             index, kind = divmod(info, 1 << type_bits)
-            if kind == 0 or kind in _COPY:  # a copy of another module's data is the world's to declare
+            if kind in _LEFT_ALONE:
                 continue
-            if kind not in _RELATIVE and kind not in _ABSOLUTE and kind not in _SLOTS:
+            if not any(kind in kinds for kinds in (_RELATIVE, _ABSOLUTE, _SLOTS, _INDIRECT)):
                 raise InputError(f"{self._what} has a relocation of type {kind}, which is not supported")
             at = self._offset(address, size)
             addend = (
                 given[0] if given else 0 if kind in _SLOTS else int.from_bytes(self._memory[at : at + size], "little")
             )
-            value = addend + (self._shift if kind in _RELATIVE else self._resolve(index))
+            if kind in _INDIRECT:
+                value = self._import(f"ifunc_{addend:x}", _ROUTINE_ROOM)
+            else:
+                value = addend + (self._shift if kind in _RELATIVE else self._resolve(index))
             self._memory[at : at + size] = (value % (1 << 8 * size)).to_bytes(size, "little")

@@ -83,7 +83,7 @@ def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -
 
 def _contents(header: Mapping[str, int], data: bytes, what: object) -> bytes:
     start, end = header["p_offset"], header["p_offset"] + header["p_filesz"]
-    if end > len(data):
+    if end > max(start, len(data)):
         raise InputError(f"{what} is cut short: it has {len(data):,} bytes and needs {end:,}")
     return data[start:end]
 

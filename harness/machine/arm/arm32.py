@@ -21,6 +21,8 @@ _ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
 _USER_MODE, _THUMB, _VFP_ENABLED = 0x10, 0x20, 1 << 30
 _BRANCHES = ("b", "bl", "blx", "bx", "cbz", "cbnz", "tbb", "tbh")
 _ONLY_READ_FIRST = ("str", "stm", "cmp", "cmn", "tst", "teq", "pl", "v")
+_LINKERS = re.compile(r"ldr pc, \[ip, #\w+\]!|ldr pc, \[pc(, #-?\w+)?\]|add ip, (ip, pc|pc, ip)|bx pc")
+"""The marks of a PLT entry or a veneer, whose target is fixed."""
 _SYSTEM = re.compile(
     r"(svc|bkpt|udf|trap|hvc|smc|hlt|wf[ie]|yield|setend|cps|rfe|srs|eret|bxj|mcr|mrc|mrrc|cdp|ldc|stc)"
 )
@@ -70,7 +72,7 @@ class Arm(DirectMachine):
 
     def _is_computed(self, run: Sequence[Instruction]) -> bool:
         last = run[-1]
-        if _pops(last) or (last.name == "ldr" and last.operands[1] == "[ip" and last.operands[-1].endswith("]!")):
+        if _pops(last) or any(_LINKERS.fullmatch(each.text) for each in run[-3:]):
             return False
         if last.name not in ("bx", "mov"):
             return True

@@ -24,6 +24,7 @@ from .engine import Engine
 from .instruction import Instruction, holds
 
 _NULL_REACH = 0x8000
+_UNSTOPPED = "has to be stopped at an IT block, which is not modelled"
 _MOST_HOOKS = 500_000
 """In one call. Each takes as long as hundreds of instructions, so a loop through them has a limit of its own."""
 
@@ -210,9 +211,11 @@ class DirectMachine(Machine):
         if self._failure:
             raise self._failure
         self._tell_accesses()
-        if self._resume is not None:
-            return self._resume
         address = self._with_state(self.get("pc"))
+        if self._resume is not None:
+            if address != self._resume:
+                raise Halt(_UNSTOPPED, self._resume)
+            return address
         page, access = self._missed or (0, None)
         if access == uc.UC_MEM_FETCH:
             self._reached |= self._edges_to(address)
@@ -238,6 +241,8 @@ class DirectMachine(Machine):
         self.engine.stop()
 
     def _leave(self, address: int) -> None:
+        if self._resume is not None:
+            raise Halt(_UNSTOPPED, self._resume)
         self._resume = address
         self.engine.stop()
 
@@ -320,35 +325,43 @@ class DirectMachine(Machine):
         return next((each.condition for _, each in nearby if each.condition), "")
 
     def _reports(self, each: Instruction) -> bool:
-        return each.decides and (each.only_compares or bool(self.decode(each.following).condition))
+        if not each.decides or each.only_compares:
+            return each.decides
+        user = self.decode(each.following)
+        return bool(user.condition) or user.name.startswith(("adc", "sbc"))
 
     def _study(self, start: int, source: bytes) -> bool:
-        """Learn a block. False if Unicorn has to translate it again."""
+        """Learn a block. False if Unicorn has to stop, as its translation may predate these bytes or probes."""
+        self._discard(start, len(source))
         self._check_target(start)
-        known = self._blocks.get(start)
         run = list(self._straight(start))  # past the block's end, as Unicorn cannot stop inside an IT block
-        stale = known is not None and self.memory.read(start & ~1, len(known.source)) != known.source
-        if stale or any(self._probes.get(each.address & ~1, (0, each))[1] != each for each in run):
+        last, probes = self._block.last, len(self._probes)
+        if self._is_stale(start, run):
             self._forget()
-            self._discard(start, len(source))
+            self._decoded.clear()
             return False
-        probes = len(self._probes)
         for each in run:
             at = each.address & ~1
             wanted = each.refused or (each.condition and not each.jumps) or (at in self._traps and each is not run[0])
             if at not in self._probes and (wanted or (self.setup.traceable and self._reports(each))):
                 self._probes[at] = self.engine.hook(uc.UC_HOOK_CODE, self._on_probe, at, at), each
-        self.memory.code_pages.update(pages(start & ~1, len(source)))
         if probes != len(self._probes):
-            self._discard(start, len(source))
             return False
         run = [each for each in run if each.address < start + len(source)]
         if not run:
             raise Halt("meets an instruction that the CPU refuses", start)
+        self.vet_code(start & ~1, len(source))
         self.check_code(run[-1].address & ~1, 2)
+        self.memory.code_pages.update(pages(start & ~1, len(source)))
         computed = run[-1].jumps and run[-1].target is None and self._is_computed(run)
         self._blocks[start] = Block(start, source, len(run), run[-1], computed)
-        return True
+        return last is not None and not last.jumps
+
+    def _is_stale(self, start: int, run: Sequence[Instruction]) -> bool:
+        known = self._blocks.get(start)
+        if known and self.memory.read(start & ~1, len(known.source)) != known.source:
+            return True
+        return any(self._probes.get(each.address & ~1, (0, each))[1] != each for each in run)
 
     def _discard(self, start: int, size: int) -> None:
         self.engine.uc.ctl_remove_cache(start & ~1, (start & ~1) + max(size, 1))

@@ -18,7 +18,7 @@ _DECISIONS: dict[str, Callable[[int, int], tuple[int, int]]] = {
     **dict.fromkeys(("cmp", "subs", "rsbs", "teq", "eors"), lambda a, b: (a, b)),
     **dict.fromkeys(("cmn", "adds"), lambda a, b: (a, -b)),
     **dict.fromkeys(("tst", "ands"), lambda a, b: (a & b, 0)),
-    **dict.fromkeys(("cbz", "cbnz", "movs"), lambda a, b: (b, 0)),
+    **dict.fromkeys(("cbz", "cbnz", "movs", "negs", "clz"), lambda a, b: (b, 0)),
     **dict.fromkeys(("tbz", "tbnz"), lambda a, b: (a & 1 << b, 0)),
     "ccmp": lambda a, b: (a, b),
     "ccmn": lambda a, b: (a, -b),
@@ -74,7 +74,7 @@ class Instruction:
 
     @property
     def only_compares(self) -> bool:
-        return self.name in ("cmp", "cmn", "tst", "teq", *_OPERANDS_READ)
+        return self.name in ("cmp", "cmn", "tst", "teq", "clz", *_OPERANDS_READ)  # clz is a test for 0 with no flags
 
     def inputs(self, registers: Registers) -> tuple[int, int, int] | None:
         """Its last two inputs and their width, if they are integers of a simple form."""
