@@ -55,7 +55,7 @@ class Call(Hook):
     both sides; it may write to the world, and returns the result followed by a value for each `out`.
     With `port(world, calls, *arguments)` instead, the original's routine runs for real, and that is the
     port's. `sees(world, *arguments)` returns further numbers to log with each call. `unlogged`
-    gives the reason why its calls are not compared at all.
+    gives the reason why its calls are not compared, but for any that `except_when(*arguments)` accepts.
     """
 
     def __init__(
@@ -68,6 +68,7 @@ class Call(Hook):
         port: Callable[..., Any] | None = None,
         sees: Callable[..., Any] | None = None,
         unlogged: str = "",
+        except_when: Callable[..., object] | None = None,
         name: str | None = None,
         **parameters: object,
     ) -> None:
@@ -75,6 +76,7 @@ class Call(Hook):
         self.parameters = {key: as_param(declared) for key, declared in parameters.items()}
         self.result = as_result(returns)
         self.port, self.sees, self.unlogged, self.skips = port, sees, unlogged, port is None
+        self.except_when = except_when
         self.answer: Callable[..., Any] = answer if callable(answer) else lambda *_: answer
         self._passed = [(key, param) for key, param in self.parameters.items() if param.from_caller]
         self._outs = [(n, param.written) for n, param in enumerate(self.parameters.values()) if param.written]
@@ -87,7 +89,7 @@ class Call(Hook):
         """Log the call. Returns its arguments for Python code, and its event, which still lacks the result."""
         values, raws = zip(*taken, strict=True) if taken else ((), ())
         event = [self.label, raws, None]
-        if not self.unlogged:
+        if not self.unlogged or (self.except_when and self.except_when(*values)):
             if self.sees:
                 event[1] = (*raws, tuple(self.sees(run.world, *values)))
             run.log(event, site)

@@ -185,6 +185,17 @@ class _Text(Param):
         yield name, None if raw is None else quoted(raw)
 
 
+class text_at(_Text):
+    """A pointer to a string object, which has a pointer to its C string at `offset`."""
+
+    def __init__(self, offset: int, pointer_size: int = 4) -> None:
+        self.offset, self.pointer_size = offset, pointer_size
+
+    def from_guest(self, run: GuestRun, word: int) -> Taken:
+        inner = word and int.from_bytes(run.read(word + self.offset, self.pointer_size), "little")
+        return super().from_guest(run, inner)
+
+
 text: Param = _Text()
 """A pointer to a C string, which Python code sees as a `str`."""
 unused: Param = _Unseen()

@@ -56,7 +56,7 @@ def load(slots: Sequence[Slot], file: bytes | None, form: int, warn: Callable[[s
     default(slots)
     if document := _open(file, lazy=True):
         # The engine adds the names that it looks for, so an index just past the table can come to mean one.
-        for name in (b"form", b"slot", b"stance"):
+        for name in (b"slot", b"form", b"stance"):
             document.intern(name)
         apply(slots, document, form, warn)
 

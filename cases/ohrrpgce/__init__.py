@@ -1,0 +1,1 @@
+"""The OHRRPGCE (Android, February 2016)."""

@@ -1,0 +1,76 @@
+"""The four routines of heroform.reld."""
+
+from typing import Any
+
+from harness import Pick, Routine, Struct, World, array, at, case, given, ptr, s32
+from harness.numbers import signed
+from port.ohrrpgce import heroform
+
+from .documents import coordinate, form_number
+from .engine import HOOKS, SPARE_STRINGS, InAGame
+from .exemptions import LAST_ID, LOAD, SAVE
+from .game import GAME
+
+
+def position(pick: Pick) -> int:
+    return signed(coordinate(pick), 32)
+
+
+class Slot(Struct, size=12):
+    id = at(0, s32)
+    x = at(4, s32, position)
+    y = at(8, s32, position)
+
+
+class Record(World):
+    slots = given(ptr(array(Slot, heroform.SLOTS)))
+
+
+class Formation(InAGame):
+    slots = given(ptr(array(Slot, heroform.SLOTS)))
+    form = given(s32, form_number)
+
+
+@case(GAME, Record, Routine("DEFAULT_HERO_FORMATION", "slots", returns=None), worlds=200)
+def default_hero_formation(w: Any, calls: Any) -> None:
+    """Where the heroes stand in a game that does not say."""
+    heroform.default(w.slots)
+
+
+@case(
+    GAME,
+    Formation,
+    Routine("LOAD_HERO_FORMATION", "slots", "form", returns=None),
+    hooks=HOOKS,
+    exempt=[SPARE_STRINGS, *LOAD],
+    worlds=500,
+)
+def load_hero_formation(w: Any, calls: Any) -> None:
+    """One formation, read lazily from whatever the file holds."""
+    heroform.load(w.slots, w.file, w.form, calls.warn)
+
+
+@case(
+    GAME,
+    Formation,
+    Routine("SAVE_HERO_FORMATION", "slots", "form", returns=None),
+    hooks=HOOKS,
+    exempt=[SPARE_STRINGS, *SAVE],
+    worlds=300,
+)
+def save_hero_formation(w: Any, calls: Any) -> None:
+    """The whole file, rewritten with one formation replaced."""
+    w.file = heroform.save(w.slots, w.file, w.form)
+
+
+@case(
+    GAME,
+    InAGame,
+    Routine("LAST_HERO_FORMATION_ID", returns=s32),
+    hooks=HOOKS,
+    exempt=[SPARE_STRINGS, *LAST_ID],
+    worlds=500,
+)
+def last_hero_formation_id(w: Any, calls: Any) -> int:
+    """The largest number that a formation has."""
+    return heroform.last_id(w.file)
