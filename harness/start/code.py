@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ..errors import Halt
+from ..image.symbols import Symbol
+from ..junk import ZEROS
+from ..machine.base import Tracer
 from .model import Slot
 from .trials import Bench
 
 _MOST_INSTRUCTIONS = 20_000
+_LONGEST_STUB = 5
 _SIGNED_LOAD = re.compile(r"(ldu?rs[bhw]\w*|ldpsw|l[bh]) ")
 _FLOAT_ACCESS = re.compile(r"[ls]wc1 |v?(ld|st)(u?r|p) [sd]\d")
 _UNSIGNED_TEST = re.compile(r"(b\.?(hi|ls|lo|hs|cc|cs)|slti?u) ")
@@ -52,7 +57,32 @@ class Code:
                     found.add(flow.target)
                 else:
                     pending.append(flow.target)
-        return sorted(found)
+        return sorted(set(map(self._behind_stub, found)))
+
+    def _behind_stub(self, entry: int) -> int:
+        """The named routine that a linker's stub leads to, or else the entry itself."""
+        machine, steps = self._machine, list[int]()
+
+        def starts(site: int) -> Symbol | None:
+            symbol = self._program.routine(site)
+            return symbol if symbol and symbol.address & ~1 == site & ~1 else None
+
+        def step() -> None:
+            steps.append(machine.site)
+            if len(steps) > _LONGEST_STUB:
+                raise Halt("is no stub")
+
+        own = starts(entry)
+        if own and not (0 < own.size <= 8 and self.text(entry)[0].startswith("ldr")):
+            return entry
+        machine.begin(ZEROS)
+        machine.trace(Tracer(step=step))
+        with suppress(Halt):
+            machine.call(entry)
+        return next((site for site in steps[1:] if starts(site) and self._jumped(steps, site)), entry)
+
+    def _jumped(self, steps: list[int], site: int) -> bool:
+        return self._machine.flow(steps[steps.index(site) - 1]).following is None
 
     def is_float(self, slot: Slot) -> bool:
         return slot.size in (4, 8) and any(_FLOAT_ACCESS.match(line) for at in slot.sites for line in self.text(at))

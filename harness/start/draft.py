@@ -14,10 +14,10 @@ from .places import largest_gap
 from .quoting import identifier, literal, prose
 from .study import Study
 
-_DIVISION = re.compile(r"__(aeabi_u?[il]div(mod)?|u?(div|mod|divmod)[sd]i[34])$")
+_ARITHMETIC = re.compile(r"__(aeabi_(u?[il]div(mod)?|lmul)|u?(mul|div|mod|divmod)[sd]i[34])$")
 _MOST_NOTES = 8
-RESERVED = {*api.__all__, "game", "port", "replace", "address_of", "w", "world", "calls"}
-"""What a case's own name must not hide."""
+RESERVED = {*api.__all__, "game", "port", "replace", "w", "world", "calls", "aux", "con", "nul", "prn"}
+"""What a case's own name must not hide, and what Windows allows for no file."""
 
 
 def _line(code: str, *remarks: str) -> str:
@@ -25,8 +25,17 @@ def _line(code: str, *remarks: str) -> str:
     return f"    {code}" + f"  # {prose(remark)}" * bool(remark)
 
 
+def _links(slots: Iterable[Slot], within: tuple[Shape, ...]) -> int:
+    """How many pointers lead back to a shape that they were reached through."""
+    return sum(
+        1 if slot.target in within else _links(slot.target.slots.values(), (*within, slot.target))
+        for slot in slots
+        if slot.target and (slot.read or slot.target in within)
+    )
+
+
 def _class_name(name: str) -> str:
-    return name.title().replace("_", "")
+    return "".join(word[:1].upper() + word[1:] for word in name.split("_"))
 
 
 class Draft:
@@ -43,6 +52,7 @@ class Draft:
         self._arguments = {slot: f"{'f' if slot.floating else 'a'}{slot.offset}" for slot in study.arguments}
         self._taken.update(self._arguments.values())
         self._globals = layout.fields(study.model.globals, self._extent)
+        self._links = _links([*study.arguments, *study.model.globals.slots.values()], ())
         self._taps: dict[str, list[str]] = {}
         world = [*map(self._argument, self._arguments), *map(self._global, self._globals)]
         self._has_globals = bool(self._globals)
@@ -105,10 +115,11 @@ class Draft:
             self._struct(type, field.members, field.size, "where an element starts")
         elif pointers and pointers[0].target:
             type = self._pointer(self._target(pointers[0].target, hint))
-            if any(slot.tested_for_null for slot in pointers) and not any(slot.bounded for slot in pointers):
+            tested = any(slot.tested_for_null for slot in pointers) and not any(slot.bounded for slot in pointers)
+            if pointers[0].target in self._open:  # rare enough that a tree of them ends
+                values, guess = f"maybe({0.8 / max(1, self._links):.2g})", "a link, which may be null"
+            elif tested or not any(slot.read for slot in pointers):
                 values, guess = "maybe(0.8)", "it may be null"
-            elif pointers[0].target in self._open or not any(slot.read for slot in pointers):
-                values, guess = "maybe(0.5)", "it may be null"
             elif pointers[0].target.text:
                 guess = "a string"
         else:
@@ -124,7 +135,7 @@ class Draft:
         return type + f", {values}" * bool(values), guess and f"guess: {guess}"
 
     def _member(self, field: Field, name: str, where: str, owner: str = "") -> str:
-        declared, guess = self._declared(field, f"{owner.removesuffix('Data')}_{field.offset:02x}" if owner else name)
+        declared, guess = self._declared(field, f"{owner.removesuffix('Data')}_at_{field.offset:x}" if owner else name)
         uses = {"read": any(s.read for s in field.slots), "written": any(s.written for s in field.slots)}
         return _line(f"{name} = at({where}, {declared})", " and ".join(use for use in uses if uses[use]), guess)
 
@@ -191,7 +202,7 @@ class Draft:
             evidence = evidence if alone and alone.generators else ""  # or it only multiplies for its caller
             if alone and evidence and callee != self._study.entry and (tap := self._tap(alone, where)):
                 lines += [f"    # guess: a generator, since {evidence}", f"    {tap}"]
-            elif callee != self._study.entry and not _DIVISION.match(symbol or ""):
+            elif callee != self._study.entry and not _ARITHMETIC.match(symbol or ""):
                 lines.append(f"    # Call({where})," + f"  guess: a generator, since {evidence}" * bool(evidence))
         if any(line.startswith("    # Call") for line in lines):
             lines.insert(
@@ -202,9 +213,9 @@ class Draft:
     def _libraries(self) -> list[str]:
         ran = {symbol.name for site in self._study.executed if (symbol := self._program.routine(site))}
         return [
-            f'    Library({literal(name)}, "the port divides with Python\'s operators"),  # guess: by its name'
+            f'    Library({literal(name)}, "the port uses Python\'s operators"),  # guess: by its name'
             for name in sorted(ran)
-            if _DIVISION.match(name) and name != self._title
+            if _ARITHMETIC.match(name) and name != self._title
         ]
 
     # The files.
@@ -230,7 +241,8 @@ class Draft:
             notes.append(f"Guess: it is a generator or has one inlined, since {evidence}.")
         if study.explorer.reads_behind:
             notes.append("It accesses bytes before what a pointer points at, which the case does not declare.")
-        named = dict.fromkeys(s.name for at in sorted(study.explorer.constants) if (s := self._program.routine(at)))
+        holders = {at: self._program.routine(at) for at in sorted(study.explorer.constants)}
+        named = dict.fromkeys(s.name for at, s in holders.items() if s and (s.size or at - s.address < 0x40))
         if named:
             notes.append(f"It reads the file's own data, which stays as it is: {', '.join(list(named)[:_MOST_NOTES])}.")
         return list(map(prose, notes))
@@ -249,7 +261,7 @@ class Draft:
 
     def _parameters(self, prefix: str, world: str) -> str:
         used = [prefix + name for slot, name in self._arguments.items() if slot.read]
-        return ", ".join([*used, *[world] * self._has_globals, *["calls"] * bool(self._hooks)])
+        return ", ".join([*used, *[world] * self._has_globals, *["calls"] * bool(self._taps)])
 
     def case(self) -> str:
         (module, game), name, result = self._game, self._name, self._study.result
@@ -277,22 +289,21 @@ class Draft:
         adjusted = ["\n".join(["ADJUSTED = replace(", f"    {game},", *changes, ")"])] * bool(changes)
         code = "\n\n\n".join([*adjusted, *self._classes, self._world, "\n".join(definition)])
         bare = re.sub(r'"(\\.|[^"\\])*"|#.*|^    \w+ =', "", code, flags=re.MULTILINE)
-        used = sorted(set(re.findall(r"(?<![.\w])\w+\b(?!=)", bare)) & set(api.__all__))
+        used = sorted(set(re.findall(r"(?<![.\w])\w+\b(?!=)", bare)) & set(api.__all__), key=_import_order)
         head = [
             f'"""{self._title}, as `twinrun new` saw it in trial runs.',
             "",
-            "Fields are as the routine accessed them; the signs of words are guesses. Check each guess against the code.",
+            "Fields are as the routine accessed them; the signs of words are guesses. Check each guess.",
             *self.notes(),
             '"""',
             "",
             *["from dataclasses import replace", ""] * bool(changes),
             f"from harness import {', '.join(used)}",
-            *["from harness.world.pointers import address_of"] * bool(result and result.inside),
             f"from port import {name} as port",
             "",
             f"from {module.removeprefix('cases') or '.'} import {game}",
         ]
-        return "\n".join(head) + "\n\n\n" + code + "\n"
+        return "\n".join(head) + "\n\n" + "\n" * (not changes) + code + "\n"
 
     def port(self) -> str:
         result, parameters = self._study.result, self._parameters("", "world")
@@ -307,6 +318,11 @@ class Draft:
             "\n\n\n".join([f'"""The port of {self._title}. `harness.numbers` has C\'s arithmetic."""', *functions])
             + "\n"
         )
+
+
+def _import_order(name: str) -> tuple[str, int]:
+    stem = name.rstrip("0123456789")
+    return stem, int(name[len(stem) :] or 0)
 
 
 def _listed(option: str, lines: Iterable[str]) -> list[str]:

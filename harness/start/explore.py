@@ -76,14 +76,19 @@ class Explorer:
     # What a trial touched.
 
     def _is_constant(self, access: Access) -> bool:
-        """The image's data stays as it is, but for small named variables."""
+        """The image's data stays as it is, but for small named variables and those that start as zeros."""
         bench, address = self.bench, access.address
         if access.store or not bench.machine.memory.in_image(address):
             return False
         if any((address & -size, size) in self.model.globals.slots for size in (1, 2, 4, 8)):
             return False
         symbol, region = bench.program.routine(address), bench.platform.region(address)
-        if not (symbol and region and region.direct == "rw" and 0 < symbol.size <= 8 and symbol.name.isidentifier()):
+        if not (region and region.direct == "rw"):
+            return True
+        extent = (symbol.address, min(symbol.size, 0x1000)) if symbol and symbol.size else (address & -32, 32)
+        if not any(bench.program.image.read(*extent) or b"?"):
+            return False
+        if not (symbol and 0 < symbol.size <= 8 and symbol.name.isidentifier()):
             return True
         return symbol == bench.program.routine(access.site) or bench.platform.region(access.value) is not None
 
@@ -114,7 +119,7 @@ class Explorer:
         for access, shape, _, offset in self.touches(trial):
             if access.origin in self._sites and not shape.text and (offset, access.size) not in shape.slots:
                 known = shape.by_site.get(access.origin, ())
-                if all(abs(offset - other) > TEXT_SIZE for other in known):
+                if not any(0 < offset - other <= TEXT_SIZE for other in known):
                     return True
         return False
 
@@ -129,13 +134,15 @@ class Explorer:
                 continue
             if faults and (pointer := self._find_pointer(trial)):
                 inputs = inputs.with_value(pointer, None)
+            elif faults and self._find_most(trial):
+                continue
             elif inputs.wild and (faults or strays):
                 if novel and not faults and len(trial.accesses) < 200 and self._learn(trial, everything=True):
                     continue
                 if (tamed := self._blame(trial)) is None:
                     return
                 inputs = tamed
-            elif not (faults and (self._find_least(trial) or self._find_most(trial))):
+            elif not (faults and self._find_least(trial)):
                 break
         if trial.halt:
             self.halts.setdefault((re.sub(r"0x\w+", "", trial.halt.cause), trial.halt.address), inputs)
@@ -227,13 +234,14 @@ class Explorer:
 
     def _blame(self, trial: Trial) -> Inputs | None:
         """Bound the one value that led a trial astray, and return the inputs without it."""
-        for route in trial.inputs.wild:
-            tamed = self.bench.run(trial.inputs.with_value(route, None))
-            if not self._faults(tamed) and not self._strays(tamed):
-                route[-1].bounded = route[-1].read = True
-                self._blamed.append(route[-1])
-                return tamed.inputs
-        return None
+        tamed = {route: self.bench.run(trial.inputs.with_value(route, None)) for route in trial.inputs.wild}
+        cures = [route for route, other in tamed.items() if not self._faults(other) and not self._strays(other)]
+        if not cures:
+            return None
+        route = max(cures, key=lambda route: (tamed[route].edges & trial.edges).bit_count())  # not what only led there
+        route[-1].bounded = route[-1].read = True
+        self._blamed.append(route[-1])
+        return tamed[route].inputs
 
     def _find_least(self, trial: Trial) -> bool:
         """A count of 0 may mean 2**32, and a divisor cannot be 0."""
@@ -253,7 +261,7 @@ class Explorer:
             stops_alike = other.halt and trial.halt and other.halt.address == trial.halt.address
             return not self._faults(other) or bool(stops_alike and len(other.accesses) > len(trial.accesses))
 
-        if trial.halt is None or trial.halt.cause == OUT_OF_BUDGET:
+        if trial.halt is None or trial.halt.cause == OUT_OF_BUDGET or len(trial.accesses) > _MOST_SLOTS:
             return False
         routes = [
             route for route in self._read(trial) if route[-1].read and not (route[-1].target or route[-1].floating)
@@ -261,7 +269,7 @@ class Explorer:
         loaded = [route for route in routes if route[-1] not in self.model.integers][::-1][:_MOST_SUSPECTS]
         for route in loaded + [route for route in routes if route[-1] in self.model.integers]:
             slot, value = route[-1], trial.values[route]
-            if 3 < value <= SMALL:
+            if 3 < value <= SMALL and route not in trial.inputs.wild:
                 failing = next((n for n in range(slot.least, value) if not gets_further(route, n)), value)
                 if failing > 3:
                     slot.most = failing - 1
@@ -306,6 +314,29 @@ class Explorer:
         for shape in found or ():
             shape.text = True
 
+    def acquit(self) -> None:
+        """A range is narrowed only if a large value goes astray while every other bounded value is small."""
+        suspects = {slot for slot in self._blamed if not slot.least and slot.most == SMALL}
+        tried, guilty = set[Slot](), set[Slot]()
+        for inputs in [*map(Inputs, range(6)), *self.corpus]:
+            inputs = replace(inputs, wild={r: value for r, value in inputs.wild.items() if not r[-1].bounded})
+            trial = self.bench.run(inputs)
+            if self.bench.effort > 2 * _MOST_EFFORT:
+                return
+            for route in [] if self._faults(trial) or self._strays(trial) else self._read(trial):
+                if route[-1] in suspects - guilty:
+                    tried.add(route[-1])
+                    others = (self.bench.run(inputs.with_value(route, value)) for value in (0x7F, -1, 0x4321_4321))
+                    guilty.update([route[-1]] * any(self._faults(other) or self._strays(other) for other in others))
+        for slot in tried - guilty:
+            slot.bounded = False
+
+    def at_large(self, inputs: Inputs) -> Trial:
+        """A trial in which every number that can be large is."""
+        routes = [route for route in self._read(self.bench.run(inputs)) if not (route[-1].target or route[-1].bounded)]
+        large = {route: 0x4040 << 48 | self._pick.getrandbits(48) for route in routes}
+        return self.bench.run(replace(inputs, wild=large | dict(inputs.wild)))
+
     def fit_table_indexes(self) -> None:
         """An index into the image's own data may run to the end of its table."""
         fitted = set[Slot]()
@@ -345,7 +376,7 @@ class Explorer:
                 for slot in holders.get(own & 0xFFFF_FFFF, ())[:4]:
                     if slot.target:
                         slot.tested_for_null |= bool(own) and not other
-                    elif other not in slot.hints and len(slot.hints) < 64:
+                    elif other not in slot.hints and len(slot.hints) < 64 and other not in self.bench.arena:
                         slot.hints.append(other)
                     if own & 0xFFFF_FFFF > SMALL and routine(site) == routine(self.bench.entry):
                         slot.compared_at.add(site)

@@ -10,7 +10,7 @@ from .model import Slot
 from .trials import Trial
 
 MULTIPLIERS = {
-    1103515245: "the C standard's sample generator",
+    1103515245: "ANSI C's rand",
     214013: "Microsoft's generator",
     22695477: "Borland's generator",
     1664525: "the generator of Numerical Recipes",
@@ -18,7 +18,7 @@ MULTIPLIERS = {
     134775813: "Turbo Pascal's generator",
     1566083941: "Waterman's generator",
     1812433253: "the Mersenne Twister's seeding",
-    6364136223846793005: "Knuth's 64-bit generator, which newlib has",
+    6364136223846793005: "newlib's rand",
 }
 CONSTANTS = {multiplier & 0xFFFF_FFFF: name for multiplier, name in MULTIPLIERS.items()} | dict.fromkeys(
     (0x9908B0DF, 0x9D2C5680, 0xEFC60000), "the Mersenne Twister"

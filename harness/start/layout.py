@@ -56,9 +56,8 @@ def _runs(shape: Shape, owner: Callable[[int], range | None]) -> list[tuple[int,
         for whole, group in groups.items():
             start, span, stride = group[0], group[-1] - group[0], gcd(*(each - group[0] for each in group))
             if len(group) > 2 and (whole or span <= _LONGEST_SPARSE or span <= 8 * stride * len(group)):
-                if whole and stride == size and (start - whole.start) % size == len(whole) % size == 0:
-                    start, span = whole.start, len(whole) - size
-                runs.append((start, start + span + size, stride))
+                first = whole.start if whole and start - whole.start < stride else start
+                runs.append((first, start + span + size, stride))
     return sorted(runs)
 
 

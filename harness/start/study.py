@@ -33,6 +33,7 @@ class Study:
         self.explorer.explore(rounds // 5)
         list(generators.by_state(self.explorer, map(bench.run, self._samples())))  # a state is no index
         self.explorer.explore(rounds)
+        self.explorer.acquit()
         self.explorer.fit_table_indexes()
 
         self.executed: set[int] = set()
@@ -89,8 +90,9 @@ class Study:
     def _result(self) -> Result | None:
         """When in doubt there is one: a result that is left out is never compared."""
         bench, trials = self.bench, self.returned
+        varied = [*trials, *(self.explorer.at_large(trial.inputs) for trial in trials if bench.word == 8)]
         if self._float_last > 0:
-            wide = any(trial.float_result >> 32 for trial in trials)
+            wide = any(trial.float_result >> 32 for trial in varied)
             return Result(Slot(0, 8 if wide else 4, floating=True))
         first, has_effects = self.model.integers[0], any(access.store for t in trials for access in t.accesses)
         shares_register = bench.convention.results[0] == bench.convention.integers[0]
@@ -116,7 +118,7 @@ class Study:
             ):
                 slot = Slot(0, bench.word, target=owners[0].shape)
                 return Result(slot, inside=owners[0].route[0] if inside else None)
-        size = 8 if any(trial.result >> 32 for trial in trials) else 4
+        size = 8 if any(trial.result >> 32 for trial in varied) else 4
         draws = any(self.program.routine(each.site) == self.program.routine(self.entry) for each in self.generators)
         return Result(Slot(0, size), signed=not draws)
 

@@ -158,13 +158,15 @@ class Bench:
         self._fill(trial, self.model.globals, (), 0)
         for each in trial.objects:  # which grows meanwhile
             self._fill(trial, *each)
+
+        def access(address: int, size: int, value: int, store: bool) -> None:
+            accesses.append(Access(machine.site, address, size, value, store, self._caller(machine.return_address)))
+
         machine.trace(
             Tracer(
                 step=step,
                 compare=lambda a, b: trial.compares.add((machine.site, a, b)),
-                access=lambda *access: accesses.append(
-                    Access(machine.site, *access, self._caller(machine.return_address))
-                ),
+                access=access,
             )
         )
         try:
@@ -175,7 +177,7 @@ class Bench:
         except Halt as halt:
             trial.halt = halt
         frames = range(max(self.stack.start, machine.lowest_stack - _MARGIN), self.stack.stop)
-        trial.accesses = [access for access in accesses if access.address not in frames]
+        trial.accesses = [each for each in accesses if each.address not in frames]
         trial.edges = machine.reached()
         self.effort += 300 + machine.spent + 12 * (len(accesses) + len(trial.compares)) + 4 * len(trial.values)
         return trial
