@@ -71,7 +71,7 @@ _FIRST_VISIT = "the load is lazy, and each node is visited once"
 _LAZY, _EAGER = "the load is always lazy", "the load is always eager"
 _ONE_NAME = "the names are indexed once, and only `form` is asked for"
 
-_READING = [
+_READING: list[Library | Unreached] = [
     *_ARITHMETIC,
     *_RUNTIME,
     *_CONTAINERS,
@@ -87,7 +87,7 @@ _READING = [
     *_never("its table has a base for every letter", "text to integer", taken=(0x3A,)),
     *_never("the base is 2, 8 or 16", "digits to integer", taken=(0x10,)),
 ]
-_LAZILY = [
+_LAZILY: list[Library | Unreached] = [
     *_READING,
     *_never("ISFILE has just found the file", "load document", taken=(0x30,)),
     *_never(_LAZY, "load document", taken=(0x35C, 0x3B0), passed=(0x348, 0x354, 0x358)),
@@ -99,20 +99,20 @@ _LAZILY = [
 ]
 _INDEXED_ONCE = _never(_ONE_NAME, "index names", taken=(0x2C, 0xAC, 0x158))
 
-LOAD = [
+LOAD: list[Library | Unreached] = [
     *_LAZILY,
     *_never(_ROOTED, "load", taken=(0xD0,)),
     *_never(_FIRST_VISIT, "load", passed=(0x108, 0x1A4, 0x238)),
     *_never(_INDEXED, "load", taken=(0x150, 0x1E0, 0x278)),
 ]
-LAST_ID = [
+LAST_ID: list[Library | Unreached] = [
     *_LAZILY,
     *_INDEXED_ONCE,
     *_never(_ROOTED, "last id", taken=(0xC4,)),
     *_never(_FIRST_VISIT, "last id", passed=(0xFC,)),
     *_never(_INDEXED, "last id", passed=(0x168,)),
 ]
-SAVE = [
+SAVE: list[Library | Unreached] = [
     *_READING,
     *_INDEXED_ONCE,
     *_never(_EAGER, "load document", taken=(0x348, 0x354, 0x358), passed=(0x35C, 0x3B0)),
@@ -136,12 +136,12 @@ SAVE = [
     *_never("no length or count reaches 8,192: write_vli has those", "write vli", taken=(0x4C, 0x5C)),
 ]
 
-SEED = [
+SEED: list[Library | Unreached] = [
     *_ARITHMETIC,
     *_never("the port has the twister alone, of four generators", "randomize", taken=(0x48, 0x4C), passed=(0x8, 0x50)),
     *_never("a seed of -1 means the clock, and the port takes a seed", "randomize", passed=(0x32,)),
 ]
-DRAW = [
+DRAW: list[Library | Unreached] = [
     *_ARITHMETIC,
     *_never("RANDO always asks for a new number", "twister", passed=(0xA,)),
     *_never("the generator has been seeded", "twister", passed=(0x26,)),

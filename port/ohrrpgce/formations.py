@@ -97,7 +97,7 @@ class Formations:
         for bonus in self._document.each(stance, b"bonus"):
             for stat in self._document.each(bonus, b"stat"):
                 node = self._document.child(stat, b"percent")
-                percent = node and (node.value if isinstance(node.value, float) else float(node.integer()))
+                percent = None if node is None else node.value if isinstance(node.value, float) else node.integer()
                 yield Bonus(number(stat), self._number(stat, b"amount"), percent)
 
     def place(self, form: int, slot: int, x: int, y: int, *, stance: int = 0) -> None:
