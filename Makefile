@@ -25,7 +25,7 @@ lint: .venv/ci.installed .venv/test.installed .venv/dask.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-standins:
+standins: .venv/twinrun.installed
 	$(MAKE) --always-make -C standins
 
 .venv/twinrun.installed: pyproject.toml requirements.lock

@@ -9,7 +9,7 @@ from .image.executable import Executable
 from .image.ps2 import Disc, Overlay
 from .image.states import State
 from .machine.convention import AAPCS, AAPCS64, METROWERKS, Convention
-from .params import data, inout, out, ref, text, unused
+from .params import data, inout, out, ref, text, text_at, unused
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.kept import kept
@@ -82,6 +82,7 @@ __all__ = [
     "same_as",
     "set_bits",
     "text",
+    "text_at",
     "u8",
     "u16",
     "u32",

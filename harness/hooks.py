@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import DoesNotFit, InputError
 from .machine.convention import Kind
-from .params import Taken, as_param, as_result
+from .params import as_param, as_result
 from .world.plain import Names
 from .world.pointers import address_of
 from .world.scalars import Int
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from .sides.original import OriginalSide
     from .sides.python import PythonSide
     from .sides.run import Run
+
+_UNLOGGED: list[Any] = [None] * 3
+"""Stands for the event of a call that is not logged: its result goes nowhere."""
 
 
 class Hook(ABC):
@@ -85,20 +88,16 @@ class Call(Hook):
         if not port and answer is None and (self.result or self._outs):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
-    def _begin(self, run: Run, taken: Sequence[Taken], site: Any) -> tuple[Sequence[Any], list[Any]]:
-        """Log the call. Returns its arguments for Python code, and its event, which still lacks the result."""
-        values, raws = zip(*taken, strict=True) if taken else ((), ())
-        event = [self.label, raws, None]
-        if not self.unlogged or (self.except_when and self.except_when(*values)):
-            if self.sees:
-                event[1] = (*raws, tuple(self.sees(run.world, *values)))
-            run.log(event, site)
-        return values, event
+    def _log(self, run: Run, values: Sequence[Any], raws: Sequence[Any], site: Any) -> list[Any]:
+        """Returns the call's event, which still lacks the result."""
+        if self.sees:
+            raws = (*raws, tuple(self.sees(run.world, *values)))
+        event = [self.label, tuple(raws), None]
+        run.log(event, site)
+        return event
 
     def _split(self, answer: Any) -> tuple[Any, Sequence[Any]]:
         """An answer's result, and its values for the `out` parameters."""
-        if not self._outs:
-            return answer, ()
         if self.result:
             return answer[0], answer[1:]
         return None, answer if len(self._outs) > 1 else (answer,)
@@ -107,10 +106,12 @@ class Call(Hook):
         machine, convention = side.machine, side.machine.setup.convention
         kinds: list[Kind] = [param.kind or side.pointer_kind for param in self.parameters.values()]
         takers = list(map(machine.taker, convention.slots(kinds), kinds))
-        passed = [(n, param.from_guest) for n, param in enumerate(self.parameters.values()) if param.from_caller]
+        parameters = list(zip(self.parameters.values(), takers, strict=True))
+        passed = [(param.from_guest, take) for param, take in parameters if param.from_caller]
+        outs = [(param.written, take) for param, take in parameters if param.written]
         result, result_kind = self.result, (self.result and self.result.kind) or side.pointer_kind
         result_slot = convention.result(result_kind)
-        take_result = machine.taker(result_slot, result_kind)
+        take_result, put_result = machine.taker(result_slot, result_kind), machine.putter(result_slot, result_kind)
         open_events: list[list[Any]] = []
 
         def returned() -> None:
@@ -121,17 +122,24 @@ class Call(Hook):
         def entered() -> bool:
             if not self.skips and not machine.on_return(returned):
                 return False
-            run, words = side.run, [take() for take in takers]
-            values, event = self._begin(run, [take(run, words[n]) for n, take in passed], machine.return_address)
+            run, values, raws, event = side.run, [], [], _UNLOGGED
+            for convert, take in passed:
+                value, raw = convert(run, take())
+                values.append(value)
+                raws.append(raw)
+            if not self.unlogged or (self.except_when and self.except_when(*values)):
+                event = self._log(run, values, raws, machine.return_address)
             if not self.skips:
                 open_events.append(event)
                 return False
-            value, outs = self._split(self.answer(run.world, *values))
-            for (n, type), each in zip(self._outs, outs, strict=True):
-                run.write(words[n], type, each)
+            value = self.answer(run.world, *values)
+            if outs:
+                value, written = self._split(value)
+                for (type, take), each in zip(outs, written, strict=True):
+                    run.write(take(), type, each)
             if result:
                 event[2] = result.from_port(run, value)[1]
-                machine.put(result_slot, result_kind, result.to_word(value))
+                put_result(result.to_word(value))
             else:
                 side.leave_junk(self.label)
             return True
@@ -139,22 +147,27 @@ class Call(Hook):
         side.hook(self, entered)
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
+        converters = [param.from_port for _, param in self._passed]
+
         def call(*arguments: Any, **keywords: Any) -> Any:
             run = side.run
             if keywords:
                 arguments += tuple(keywords.pop(key) for key, _ in self._passed[len(arguments) :] if key in keywords)
             if keywords or len(arguments) != len(self._passed):
                 raise TypeError(f"{self.name} takes ({', '.join(key for key, _ in self._passed)})")
-            taken = []
-            for (key, param), argument in zip(self._passed, arguments, strict=True):
+            values, raws, event = [], [], _UNLOGGED
+            for n, argument in enumerate(arguments):
                 try:
-                    taken.append(param.from_port(run, argument))
+                    value, raw = converters[n](run, argument)
                 except DoesNotFit as error:
-                    raise DoesNotFit(f"{self.name}'s {key}: {error}") from None
-            values, event = self._begin(run, taken, side.caller())
+                    raise DoesNotFit(f"{self.name}'s {self._passed[n][0]}: {error}") from None
+                values.append(value)
+                raws.append(raw)
+            if not self.unlogged or (self.except_when and self.except_when(*values)):
+                event = self._log(run, values, raws, side.caller())
             answer = self.port(run.world, side.calls, *values) if self.port else self.answer(run.world, *values)
             if self.result:
-                value, outs = self._split(answer)
+                value, outs = self._split(answer) if self._outs else (answer, ())
                 value, event[2] = self.result.from_port(run, value)
                 return (value, *outs) if self._outs else value
             return answer if self._outs else None

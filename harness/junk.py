@@ -7,6 +7,7 @@ that copying padding changes nothing; NOISE catches code that compares one undec
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import shake_128
 
 Place = str | int
@@ -35,6 +36,11 @@ class Junk:
         for offset in inside:
             mixed[offset] = other[offset]
         return bytes(mixed)
+
+    @cached_property
+    def word(self) -> int | None:
+        """What every register holds, if they are all alike."""
+        return None if self.fill is None or self.swapped else self.fill * 0x01010101
 
     def named(self, name: str, size: int) -> int:
         if self.other and name in self.swapped:

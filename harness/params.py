@@ -131,7 +131,7 @@ class _Pointed(ref):
         return value, (_LOCAL, raw)
 
     def from_port(self, run: Run, value: Any) -> Taken:
-        if value is None or isinstance(value, Foreign | Struct | ArrayView):
+        if value is None or isinstance(value, (Foreign, Struct, ArrayView)):
             return self._with_fields(run, *super().from_port(run, value))
         value, raw = self._data.from_port(run, value)
         return value, (_LOCAL, raw)
@@ -176,7 +176,7 @@ class _Text(Param):
         return self.from_port(run, run.read_text(word, _LONGEST_TEXT) if word else None)
 
     def from_port(self, run: Run, value: Any) -> Taken:
-        if value is not None and not isinstance(value, str | bytes):
+        if value is not None and not isinstance(value, (str, bytes)):
             raise DoesNotFit(f"{value!r:.80} is not text")
         raw = value.encode("utf-8", "surrogateescape") if isinstance(value, str) else value
         return None if raw is None else raw.decode("utf-8", "surrogateescape"), raw

@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from harness import ZERO, Call, Ignore, Struct, World, at, chars, given, ptr, u32
+from harness import ZERO, Call, Ignore, Struct, World, at, chars, given, ptr, text_at, u32
 from harness.libc import Address, Libc, Process, file, stdio
-from harness.params import text_at
 
 from .documents import LARGEST, heroform_file
 

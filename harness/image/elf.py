@@ -56,7 +56,7 @@ def _likeliest(elf: ELFFile, fitting: list[str]) -> str:
 
 
 def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -> Image:
-    """As an operating system would: with zeroed bss, and relocated. No constructor runs."""
+    """Relocated, with no constructor run. The bss is left out, as a game in play has long since changed it."""
     if elf.elfclass != 8 * platform.pointer_size:
         raise InputError(f"{what} is a {elf.elfclass}-bit ELF, which the {platform.name} machine does not run")
     if elf["e_machine"] == "EM_ARM" and elf["e_flags"] & _HARD_FLOAT:
@@ -78,7 +78,9 @@ def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -
         module.relocate()
         symbols += module.imports.values()
         imports = {name: symbol.address for name, symbol in module.imports.items()}
-    return Image(platform.name, [(first + shift, bytes(memory))], Symbols(symbols), imports=imports)
+    spans = [(header["p_vaddr"] - first, header["p_filesz"]) for header in headers if header["p_filesz"]]
+    segments = [(first + shift + at, bytes(memory[at : at + size])) for at, size in spans]
+    return Image(platform.name, segments, Symbols(symbols), imports=imports)
 
 
 def _contents(header: Mapping[str, int], data: bytes, what: object) -> bytes:

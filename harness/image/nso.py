@@ -24,7 +24,9 @@ def load_nso(data: bytes, what: object, machine: str | None = None) -> Image:
         raise InputError(f"{what} is cut short: it has {len(data):,} bytes and needs {_HEADER_SIZE}")
     base = AARCH64.library.start
     with parsing(what):
-        memory = _unpack(data, what)
+        memory, bss = _unpack(data, what)
+        stored = len(memory)
+        memory += bytes(bss)  # which a relocation may reach, though the image leaves it out
         (at,) = struct.unpack_from("<I", memory, 4)
         if memory[at : at + 4] != b"MOD0":
             raise InputError(f"{what} is damaged: it has no MOD0 header")
@@ -32,10 +34,11 @@ def load_nso(data: bytes, what: object, machine: str | None = None) -> Image:
         module.relocate()
         symbols = Symbols([*module.exports(), *module.imports.values()])
     imports = {name: symbol.address for name, symbol in module.imports.items()}
-    return Image(AARCH64.name, [(base, bytes(memory))], symbols, imports=imports)
+    return Image(AARCH64.name, [(base, bytes(memory[:stored]))], symbols, imports=imports)
 
 
-def _unpack(data: bytes, what: object) -> bytearray:
+def _unpack(data: bytes, what: object) -> tuple[bytearray, int]:
+    """The segments in their places, and the size of the bss after them."""
     import lz4.block
 
     (flags,), (bss,) = struct.unpack_from("<I", data, 0x0C), struct.unpack_from("<I", data, 0x3C)
@@ -55,4 +58,4 @@ def _unpack(data: bytes, what: object) -> bytearray:
         if flags >> 3 + n & 1 and hashlib.sha256(segment[:size]).digest() != data[0xA0 + 0x20 * n :][:0x20]:
             raise InputError(f"{what} is damaged: its {name} segment does not match its hash")
         memory += bytes(start - len(memory)) + segment[:size]
-    return memory + bytes(bss)
+    return memory, bss

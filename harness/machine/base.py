@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 from ..errors import Halt
@@ -86,6 +86,7 @@ class Machine(ABC):
         """Given the address and size of code before it first runs. It may raise Halt."""
         self._hooks: dict[int, Callable[[], bool]] = {}
         self._returns: list[tuple[int, int, Callable[[], None]]] = []
+        self._return_traps: set[int] = set()
         self._watches: list[tuple[range, Callable[[], None]]] = []
 
     def begin(self, junk: Junk) -> None:
@@ -142,6 +143,10 @@ class Machine(ABC):
             return self.reader(slot[0], (1 << 8 * width(kind)) - 1)
         return partial(self.take, slot, kind)
 
+    def putter(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
+        """`put`, made ready for use on every call."""
+        return partial(self.put, slot, kind)
+
     def take(self, slot: Slot, kind: Kind) -> int:
         """The unsigned bits of an argument or result."""
         size = width(kind)
@@ -160,9 +165,13 @@ class Machine(ABC):
         for n, name in enumerate(slot):
             self.set(name, value >> 32 * n)
 
+    @cached_property
+    def _read_link(self) -> Callable[[], int]:
+        return self.reader(self.setup.convention.link, (1 << 8 * self.platform.pointer_size) - 1)
+
     @property
     def return_address(self) -> int:
-        return self.get(self.setup.convention.link) & (1 << 8 * self.platform.pointer_size) - 1
+        return self._read_link()
 
     def hook(self, address: int, handler: Callable[[], bool]) -> None:
         """Call `handler` on reaching `address`. If it returns True, the routine there is skipped."""
@@ -184,7 +193,9 @@ class Machine(ABC):
         if self._returns and self._returns[-1] == (address, sp, callback):
             return False
         self._returns.append((address, sp, callback))
-        self._trap(address, by_return=True)
+        if address not in self._return_traps:
+            self._return_traps.add(address)
+            self._trap(address, by_return=True)
         return True
 
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
@@ -196,13 +207,15 @@ class Machine(ABC):
         returns = self._returns
         while returns and returns[-1][0] == address and returns[-1][1] <= self.get("sp"):
             returns.pop()[2]()
-        handler = self._hooks.get(self.platform.fold(address))
+        handler = self._hooks.get(address) or self._hooks.get(self.platform.fold(address))
         if handler is None:
             return False
         self.hooks_met += 1
         return handler()
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
+        if not (self.tracer.access or self._watches):
+            return
         address = self.platform.fold(address)
         if self.tracer.access:
             self.tracer.access(address, size, value, store)

@@ -20,6 +20,7 @@ from unicorn import unicorn_const as uc
 from ..errors import Halt
 from ..junk import Junk
 from .base import OUT_OF_BUDGET, RETURN, Edge, Machine, Setup, Tracer
+from .convention import Kind, Slot
 from .memory import PAGE, pages
 from .platforms import Platform
 
@@ -111,6 +112,16 @@ class ShadowMachine(Machine):
     def reader(self, register: str, mask: int) -> Callable[[], int]:
         view, index, _ = self._cells[register]
         return lambda: view[index] & mask
+
+    def putter(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
+        if kind != "int" or isinstance(slot, int) or len(slot) != 1:
+            return super().putter(slot, kind)
+        view, index, mask = self._cells[slot[0]]
+
+        def put(value: int) -> None:
+            view[index] = (value + 0x8000_0000 & 0xFFFF_FFFF) - 0x8000_0000 & mask
+
+        return put
 
     def get(self, register: str) -> int:
         view, index, _ = self._cells[register]

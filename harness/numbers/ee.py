@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Iterable
 from contextvars import ContextVar
 
 from . import softfloat
@@ -39,7 +40,7 @@ class EeFloat:
     bits: int
 
     def __init__(self, value: EeFloat | float = 0) -> None:
-        self.bits = _bits(value)
+        self.bits = pattern(value)
 
     @staticmethod
     def from_bits(bits: int) -> EeFloat:
@@ -49,27 +50,27 @@ class EeFloat:
 
     def __add__(self, other: EeFloat | float) -> EeFloat:
         result = _blank(EeFloat)
-        result.bits = _model.get().add(self.bits, other.bits if type(other) is EeFloat else _bits(other)) & WORD
+        result.bits = _model.get().add(self.bits, other.bits if type(other) is EeFloat else pattern(other)) & WORD
         return result
 
     __radd__ = __add__
 
     def __sub__(self, other: EeFloat | float) -> EeFloat:
-        return _number(_model.get().add(self.bits, _bits(other) ^ SIGN))
+        return _number(_model.get().add(self.bits, (other.bits if type(other) is EeFloat else pattern(other)) ^ SIGN))
 
     def __rsub__(self, other: float) -> EeFloat:
         return EeFloat(other) - self
 
     def __mul__(self, other: EeFloat | float) -> EeFloat:
         result = _blank(EeFloat)
-        result.bits = _model.get().mul(self.bits, other.bits if type(other) is EeFloat else _bits(other)) & WORD
+        result.bits = _model.get().mul(self.bits, other.bits if type(other) is EeFloat else pattern(other)) & WORD
         return result
 
     def __rmul__(self, other: float) -> EeFloat:
         return EeFloat(other) * self
 
     def __truediv__(self, other: EeFloat | float) -> EeFloat:
-        return _number(_model.get().div(self.bits, _bits(other)))
+        return _number(_model.get().div(self.bits, pattern(other)))
 
     def __rtruediv__(self, other: float) -> EeFloat:
         return EeFloat(other) / self
@@ -87,19 +88,19 @@ class EeFloat:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EeFloat | int | float):
             return NotImplemented
-        return rank(self.bits) == rank(_bits(other))
+        return rank(self.bits) == rank(pattern(other))
 
     def __lt__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) < rank(_bits(other))
+        return rank(self.bits) < rank(pattern(other))
 
     def __le__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) <= rank(_bits(other))
+        return rank(self.bits) <= rank(pattern(other))
 
     def __gt__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) > rank(_bits(other))
+        return rank(self.bits) > rank(pattern(other))
 
     def __ge__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) >= rank(_bits(other))
+        return rank(self.bits) >= rank(pattern(other))
 
     def __hash__(self) -> int:
         return hash(float(self))
@@ -121,7 +122,17 @@ class EeFloat:
 _number = EeFloat.from_bits
 
 
-def _bits(value: EeFloat | float) -> int:
+def from_patterns(patterns: Iterable[int]) -> list[EeFloat]:
+    numbers = []
+    for bits in patterns:
+        number = _blank(EeFloat)
+        number.bits = bits
+        numbers.append(number)
+    return numbers
+
+
+def pattern(value: EeFloat | float) -> int:
+    """The bits of a number."""
     if type(value) is float and math.isfinite(value):
         return int.from_bytes(_single(value), "little")
     if isinstance(value, EeFloat):

@@ -9,6 +9,7 @@ An operation returns its pattern in the low 32 bits, and may set OVERFLOW or UND
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from math import isqrt
 
 SIGN = 0x8000_0000
@@ -84,6 +85,7 @@ def _multiplier(product: Callable[[int, int], int]) -> Callable[[int, int], int]
     return mul
 
 
+@lru_cache(maxsize=512)  # both sides of a case ask for the same ones
 def _srt(total: int, divisor: int | None) -> int:
     """25 steps of radix-2 SRT, with no final correction: a quotient, or a root if there is no divisor."""
     carry, digit, result = 0, 1, 0

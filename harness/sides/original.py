@@ -91,6 +91,7 @@ class OriginalSide:
         self.before_each_call: list[Callable[[], None]] = []
         self.on_event: Callable[[], None] | None = None
         self.name_site = cache(self._name_site)
+        self._put_result = self.machine.putter(convention.results[:1], "int")
         self._calls: dict[Routine, Callable[[], Taken]] = {}
         self._check_places()
         self._hooked: dict[int, Hook] = {}
@@ -142,8 +143,7 @@ class OriginalSide:
 
     def leave_junk(self, label: str) -> None:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        machine = self.machine
-        machine.put(machine.setup.convention.results[:1], "int", self.run.space.junk.named(result_of(label), 4))
+        self._put_result(self.run.space.junk.word or self.run.space.junk.named(result_of(label), 4))
 
     def _name_site(self, return_address: int) -> str:
         return (

@@ -159,7 +159,7 @@ class Run(Observation):
         return self.identity(address) if self.space.find(address) in self._paired else address
 
     def _readdressed(self, type: Type[Any], data: bytes | bytearray | memoryview) -> bytes:
-        if not (type.pointers and self._fresh):
+        if not (self._fresh and type.pointers):
             return bytes(data)
         copy = bytearray(data)
         for _, offset, pointer in type.pointers:
@@ -176,10 +176,10 @@ class Run(Observation):
     def without_junk(self) -> list[Any] | None:
         if self._fresh or self.stop:
             return None
-        masks = [block.type.mask if block.type.padded else 0 for block in self._initial.blocks]
+        masks = [block.type.mask if block.type.padded else None for block in self._initial.blocks]
 
-        def fields(data: bytes, mask: int) -> bytes | int:
-            return int.from_bytes(data, "little") & mask if mask else data
+        def fields(data: bytes, mask: int | None) -> bytes | int:
+            return data if mask is None else int.from_bytes(data, "little") & mask
 
         return [(result, events, [*map(fields, memory, masks)]) for result, events, memory, _ in self.frames]
 

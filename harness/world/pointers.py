@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, overload
 
-from ..errors import DoesNotFit
+from ..errors import DoesNotFit, InputError
 from .arrays import Array, ArrayView
 from .pick import Pick
 from .scalars import Int
@@ -35,7 +35,7 @@ def address_of(value: object) -> int:
         return 0
     if isinstance(value, Foreign):
         return value.address
-    if isinstance(value, Struct | ArrayView) and value._block.address:
+    if isinstance(value, (Struct, ArrayView)) and value._block.address:
         return value._block.address + value._offset
     raise DoesNotFit(f"{value!r:.80} is not in the game's memory, so nothing can point at it")
 
@@ -67,12 +67,10 @@ class Pointer(Type[T]):
         return self.follow(block.space, address) if address else None
 
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
-        space, addresses = block.space, self.word.get_many(block, offset, count)
-        return (
-            [self.follow(space, address) if address else None for address in addresses]
-            if any(addresses)
-            else [None] * count
-        )
+        if block.data[offset : offset + count * self.size] == bytes(count * self.size):
+            return [None] * count
+        addresses = self.word.get_many(block, offset, count)
+        return [self.follow(block.space, address) if address else None for address in addresses]
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         self.word.set(block, offset, address_of(value))
@@ -93,6 +91,8 @@ class Pointer(Type[T]):
                 if not compiled:
                     compiled.append(self.target.filler(spec.target))
                 target = space.allocate(self.target)
+                if target.address > self.word.high:
+                    raise InputError(f"pointers have 8 bytes on this machine: write ptr({self.target}, size=8)")
                 self.word.pack_into(block.data, offset, target.address)
                 space.depth += 1
                 compiled[0](target, 0, pick)

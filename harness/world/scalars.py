@@ -6,17 +6,23 @@ import math
 import re
 import struct
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from ..errors import InputError
 from ..numbers import EeFloat, signed
+from ..numbers.ee import pattern
 from .pick import Pick
 from .space import Block
 from .types import Fill, Plain, Scalar, Type
 from .values import drawn, ints
 
 T = TypeVar("T")
+
+
+@lru_cache(maxsize=1024)
+def _row(count: int, code: str) -> struct.Struct:
+    return struct.Struct(f"<{count}{code}")
 
 
 class Int(Scalar[int]):
@@ -40,11 +46,11 @@ class Int(Scalar[int]):
             raise self.misfit(value) from None
 
     def get_many(self, block: Block, offset: int, count: int) -> list[int]:
-        return list(struct.unpack_from(f"<{count}{self.code}", block.data, offset))
+        return list(_row(count, self.code).unpack_from(block.data, offset))
 
     def set_many(self, block: Block, offset: int, values: Sequence[Any]) -> None:
         try:
-            struct.pack_into(f"<{len(values)}{self.code}", block.data, offset, *values)
+            _row(len(values), self.code).pack_into(block.data, offset, *values)
         except struct.error:
             super().set_many(block, offset, values)  # which finds the one to blame
 
@@ -183,10 +189,8 @@ class Ee(_Float[EeFloat]):
         return EeFloat.from_bits(word)
 
     def to_word(self, value: Any) -> int:
-        if isinstance(value, EeFloat):
-            return value.bits
         try:
-            return EeFloat(value).bits
+            return pattern(value)
         except (TypeError, ValueError, OverflowError):
             raise self.misfit(value) from None
 
@@ -208,7 +212,7 @@ def float_bits(value: Plain) -> tuple[int, int] | None:
 
 
 def as_number(value: Plain) -> float | None:
-    pattern = float_bits(value)
-    if pattern is None:
+    found = float_bits(value)
+    if found is None:
         return value if isinstance(value, int) else None
-    return (f32 if pattern[1] == 4 else f64).from_word(pattern[0])
+    return (f32 if found[1] == 4 else f64).from_word(found[0])

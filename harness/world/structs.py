@@ -6,18 +6,20 @@ import re
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self, TypeVar
 
 from ..errors import DoesNotFit, InputError
-from ..numbers import EeFloat
+from ..numbers.ee import EeFloat, from_patterns
 from .pick import Pick
-from .scalars import Int, bits, ee32, u8
+from .scalars import Int, bits, ee32, u8, u32
 from .space import Block
 from .types import Fill, Part, Scalar, Type, as_type
 from .values import ZERO, drawn, same_as
 
 T = TypeVar("T")
+
+_ABSENT = object()
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ def _property(name: str, offset: int, type: Type[Any]) -> property:
     if isinstance(type, Int):
         unpack = type.unpack_from
         return property(lambda view: unpack(view._block.data, view._offset + offset)[0], write)
+    if type is ee32:
+        unpack, number = u32.unpack_from, EeFloat.from_bits
+        return property(lambda view: number(unpack(view._block.data, view._offset + offset)[0]), write)
     return property(lambda view: load(view._block, view._offset + offset), write)
 
 
@@ -174,9 +179,10 @@ class Layout(Type[T]):
             return
         view = self.get(block, offset)
         for name in self._class._fields:
-            if not hasattr(value, name):
+            own = getattr(value, name, _ABSENT)
+            if own is _ABSENT:
                 raise DoesNotFit(f"{value!r:.80} has no `{name}`, which {self} has")
-            setattr(view, name, getattr(value, name))
+            setattr(view, name, own)
 
     def _default(self) -> Fill:
         steps = []
@@ -220,20 +226,21 @@ class packed(Type[T]):
         super().__init__(cls.__name__, element.size * len(self._names))
         self._class, self._element = cls, element
         self._words = struct.Struct(f"<{len(self._names)}{Int(element.size, False).code}")
-        self._from_word = EeFloat.from_bits if element is ee32 else element.from_word
+        self._from_words = from_patterns if element is ee32 else partial(map, element.from_word)
 
     @cached_property
     def parts(self) -> Sequence[Part]:
         return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
 
     def get(self, block: Block, offset: int) -> T:
-        return tuple.__new__(self._class, [*map(self._from_word, self._words.unpack_from(block.data, offset))])  # type: ignore[arg-type,type-var]
+        return tuple.__new__(self._class, self._from_words(self._words.unpack_from(block.data, offset)))  # type: ignore[arg-type,type-var]
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        if not isinstance(value, tuple | list) or len(value) != len(self._names):
+        if not isinstance(value, (tuple, list)) or len(value) != len(self._names):
             raise self.misfit(value)
-        to_word, mask, is_ee = self._element.to_word, self._element.mask, self._element is ee32
-        words = [each.bits if is_ee and type(each) is EeFloat else to_word(each) & mask for each in value]
+        to_word, mask, is_ee, words = self._element.to_word, self._element.mask, self._element is ee32, []
+        for each in value:
+            words.append(each.bits if is_ee and type(each) is EeFloat else to_word(each) & mask)
         self._words.pack_into(block.data, offset, *words)
 
     def _default(self) -> Fill:
