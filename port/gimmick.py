@@ -235,9 +235,8 @@ def _find_site(scene: Scene, world: World, engine: Engine, slot: int, earlier: S
         x, y = EeFloat(600 + 1200 * chip_x), EeFloat(600 + 1200 * chip_y)
         pos = point(x, y, engine.height(world, x, y))
         # A close neighbour rescues a site near the start, and never rejects one.
-        if ground_distance(scene.manager.start, pos) > 3500 or any(
-            ground_distance(site, pos) < 6000 for site in earlier
-        ):
+        far_from_start = ground_distance(scene.manager.start, pos) > 3500
+        if far_from_start or any(ground_distance(site, pos) < 6000 for site in earlier):
             return pos
 
 

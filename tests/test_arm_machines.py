@@ -89,7 +89,10 @@ def test_a_watched_generator_and_a_stray_write(build):
 
 
 @pytest.mark.parametrize("build", PLATFORMS)
-@pytest.mark.parametrize(("name", "place"), [("halve", "the register "), ("read_stack", "an unset stack slot")])
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [("halve", "the register "), ("read_stack", "an unset stack slot"), ("read_global", "(never_declared)")],
+)
 def test_junk_is_noticed(build, name, place):
     result = run(build, Routine(name, returns=s32), lambda w, calls: 0)
     assert result["verdict"] == "inconclusive" and place in result["findings"][0]["summary"]

@@ -43,7 +43,7 @@ def test_an_nso_is_unpacked_and_linked(compress):
     image = load_nso(nso(compress), "main")
     assert image.symbols.find("seven").address == BASE + 0x10 and list(image.imports) == ["other"]
     assert struct.unpack("<QQ", image.read(BASE + 0x2000, 16)) == (BASE + 0x10, image.imports["other"] + 4)
-    assert image.read(BASE + 0x2060, 0x40) == bytes(0x40) and image.read(BASE + 0x20A0, 1) is None
+    assert image.read(BASE + 0x205F, 1) and image.read(BASE + 0x2060, 1) is None  # the bss is no part of it
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from .compare import Signature
 from .rig import LiveRig, Source
 
 BUDGET = 3_000_000
-"""Units of work, as the search counts them, for each of the two stages."""
+"""Units of work, as the search counts them, for Hypothesis. The stage before it has twice as many."""
 
 
 class _Spent(BaseException):
@@ -42,7 +42,7 @@ def _size(tape: Tape) -> tuple[int, list[int]]:
 class _Shrinker:
     def __init__(self, rig: LiveRig, tape: Tape, signature: Signature) -> None:
         self._rig, self._signature, self.best = rig, signature, tape
-        self.work = 0
+        self.work, self.budget = 0, BUDGET
 
     @property
     def values(self) -> list[int]:
@@ -51,7 +51,7 @@ class _Shrinker:
     def fails(self, tape: Tape, cost_of_a_choice: int) -> bool:
         rig = self._rig
         world = rig.generate(tape)
-        if self.work > BUDGET:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
+        if self.work > self.budget:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
             raise _Spent
         self.work += 300 + cost_of_a_choice * len(tape.choices) + (world.free - world.arena.start) // 1000
         if rig.excluded_by(world):
@@ -59,7 +59,7 @@ class _Shrinker:
         trial = rig.compare(world, rig.original.observe(world))
         self.work += rig.original.machine.effort + 100 * len(trial.original)
         if trial.stop and trial.stop.slow:
-            self.work += BUDGET // 2
+            self.work += self.budget // 2
         if trial.signature == self._signature and _size(tape) < _size(self.best):
             self.best = tape
         return trial.signature == self._signature
@@ -132,8 +132,8 @@ def shrink(rig: LiveRig, source: Source, signature: Signature) -> Source:
     if tape is None:
         return source
     shrinker = _Shrinker(rig, tape, signature)
-    for stage in (shrinker.by_structure, shrinker.by_hypothesis):
-        shrinker.work = 0
+    for stage, budget in ((shrinker.by_structure, 2 * BUDGET), (shrinker.by_hypothesis, BUDGET)):
+        shrinker.work, shrinker.budget = 0, budget
         with suppress(_Spent):
             stage()
     small = Source(choices=tuple(shrinker.values))

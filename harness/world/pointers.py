@@ -67,7 +67,7 @@ class Pointer(Type[T]):
         return self.follow(block.space, address) if address else None
 
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
-        if block.data[offset : offset + count * self.size] == bytes(count * self.size):
+        if bytes(block.data[offset : offset + count * self.size]) == bytes(count * self.size):
             return [None] * count
         addresses = self.word.get_many(block, offset, count)
         return [self.follow(block.space, address) if address else None for address in addresses]
