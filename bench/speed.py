@@ -117,8 +117,8 @@ def main(original: Path | None) -> None:
     measures: dict[str, Callable[[], Costs]] = {
         "Naive harness": lambda: baseline(baselines.Naive(encounters.program), 200),
         "Careful script": lambda: baseline(baselines.Careful(encounters.program), 10_000),
-        "Twinrun, `select_enemy_group`": lambda: twinrun(encounters, 30_000),
-        "Twinrun, `set_food` (stand-in)": lambda: twinrun(rig("set_food"), 6000),
+        "Twinrun, `select_enemy_group`": lambda: twinrun(encounters, 100_000),
+        "Twinrun, `set_food` (stand-in)": lambda: twinrun(rig("set_food"), 20_000),
     }
     rows = {name: measure() for name, measure in measures.items()}
     rows["The port alone"] = dict.fromkeys(("port", "all"), rows["Careful script"]["port"])
