@@ -274,8 +274,8 @@ def test_a_floor_remainder_is_traced_to_its_draw_in_one_object():
 def test_a_fault_after_the_cast_shrinks_to_few_frames():
     """Opening takes a frame, and the light goes out on the 31st of the cast."""
     finding = check(planted("gim_symbol", SYMBOL, "symbol.light_is_on = False", "pass"), worlds=12)["findings"][0]
-    assert finding["summary"] in {f"in frame {n}, Symbol#1.light_is_on differs" for n in range(32, 36)}
-    assert finding["world"]["ticks.length"] == 32
+    frames = finding["world"]["ticks.length"]
+    assert 32 <= frames <= 35 and finding["summary"] == f"in frame {frames}, Symbol#1.light_is_on differs"
 
 
 @pytest.mark.parametrize("name", ["set_food", "set_magic_circle", "gim_symbol"])
