@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -12,7 +13,7 @@ from .compare import Signature
 from .rig import LiveRig, Source
 
 BUDGET = 3_000_000
-"""Units of work, as the search counts them, for Hypothesis. The stage before it has twice as many."""
+"""Units of work, as the search counts them, for each stage."""
 
 
 class _Spent(BaseException):
@@ -42,7 +43,7 @@ def _size(tape: Tape) -> tuple[int, list[int]]:
 class _Shrinker:
     def __init__(self, rig: LiveRig, tape: Tape, signature: Signature) -> None:
         self._rig, self._signature, self.best = rig, signature, tape
-        self.work, self.budget = 0, BUDGET
+        self.work = 0
 
     @property
     def values(self) -> list[int]:
@@ -51,7 +52,7 @@ class _Shrinker:
     def fails(self, tape: Tape, cost_of_a_choice: int) -> bool:
         rig = self._rig
         world = rig.generate(tape)
-        if self.work > self.budget:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
+        if self.work > BUDGET:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
             raise _Spent
         self.work += 300 + cost_of_a_choice * len(tape.choices) + (world.free - world.arena.start) // 1000
         if rig.excluded_by(world):
@@ -59,7 +60,7 @@ class _Shrinker:
         trial = rig.compare(world, rig.original.observe(world))
         self.work += rig.original.machine.effort + 100 * len(trial.original)
         if trial.stop and trial.stop.slow:
-            self.work += self.budget // 2
+            self.work += BUDGET // 2
         if trial.signature == self._signature and _size(tape) < _size(self.best):
             self.best = tape
         return trial.signature == self._signature
@@ -69,20 +70,35 @@ class _Shrinker:
         self.fails(_Drawn(lambda low, high: max(low, min(high, next(given, 0)))), 2)
         return self.best is not before
 
+    def _drop(self, number: int, first: int, end: int) -> bool:
+        """Try a list without these elements."""
+        (position, starts), values = self.best.repeats[number], self.values
+        values[position] -= end - first
+        allowed = values[position] >= self.best.choices[position].low
+        return allowed and self.improves(values[: starts[first]] + values[starts[end] :])
+
+    def _length(self, number: int) -> int:
+        return len(self.best.repeats[number][1]) - 1 if number < len(self.best.repeats) else 0
+
+    def trim_ends(self) -> None:
+        """Bisect for what each list can lose at its end and at its start: frames are the costliest part of a run."""
+        for number, from_start in product(range(len(self.best.repeats)), (False, True)):
+            needed = 0
+            while needed < (length := self._length(number)):
+                kept = (needed + length) // 2
+                if not (self._drop(number, 0, length - kept) if from_start else self._drop(number, kept, length)):
+                    needed = kept + 1
+
     def drop_elements(self) -> None:
         """Take runs of elements out of each list, long runs first."""
         number = 0
         while number < len(self.best.repeats):
-            run = len(self.best.repeats[number][1]) - 1
+            run = self._length(number)
             while run:
-                end = len(self.best.repeats[number][1]) - 1
+                end = self._length(number)
                 while end >= run:
-                    position, starts = self.best.repeats[number]
-                    values = self.values
-                    values[position] -= run
-                    if values[position] >= self.best.choices[position].low:
-                        self.improves(values[: starts[end - run]] + values[starts[end] :])
-                    end = min(end - run, len(self.best.repeats[number][1]) - 1)
+                    self._drop(number, end - run, end)
+                    end = min(end - run, self._length(number))
                 run //= 2
             number += 1
 
@@ -132,8 +148,8 @@ def shrink(rig: LiveRig, source: Source, signature: Signature) -> Source:
     if tape is None:
         return source
     shrinker = _Shrinker(rig, tape, signature)
-    for stage, budget in ((shrinker.by_structure, 2 * BUDGET), (shrinker.by_hypothesis, BUDGET)):
-        shrinker.work, shrinker.budget = 0, budget
+    for stage in (shrinker.trim_ends, shrinker.by_structure, shrinker.by_hypothesis, shrinker.trim_ends):
+        shrinker.work = 0
         with suppress(_Spent):
             stage()
     small = Source(choices=tuple(shrinker.values))
