@@ -1,6 +1,7 @@
 /* What stands at each retail address, the mark by which a stand-in is known, and a second overlay. */
 #include "addresses.h"
 
+    .file "entries.S" /* or the symbol table names a temporary file */
 	.set noreorder
 
 	.macro begin name
