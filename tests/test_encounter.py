@@ -1,7 +1,9 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from bench.search import Plain
 from harness.testing import check
 
 from .support import copy_of_examples, planted, twinrun
@@ -12,6 +14,13 @@ from .wrong_encounters import MISTAKES
 def test_each_wrong_port_is_a_mismatch_on_a_seed(mistake):
     result = check(planted("select_enemy_group", "port/encounter.py", *MISTAKES[mistake]), fail_fast=True)
     assert result["verdict"] == "mismatch" and result["failing_seeds"]
+
+
+@pytest.mark.parametrize("mistake", ["bias halved with >>", "division by zero gives 0"])
+def test_the_search_needs_no_aiming(mistake):
+    wrong = planted("select_enemy_group", "port/encounter.py", *MISTAKES[mistake])
+    result = check(replace(wrong, world=Plain), worlds=20, fail_fast=True)
+    assert result["verdict"] == "mismatch" and not result["failing_seeds"]
 
 
 def test_show_gives_the_difference_that_diff_found_by_name(tmp_path):

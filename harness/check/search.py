@@ -17,6 +17,7 @@ from ..world.pick import Choice, Pick, Tape
 from ..world.plain import to_plain
 from .constants import compared_constants
 from .coverage import Coverage
+from .divisors import watch_divisors
 from .guesses import exact_guesses, next_guess, solve
 from .rig import SAMPLE, LiveRig, Source
 from .tally import Trier
@@ -28,6 +29,7 @@ MISSING_BUDGET = 12_000_000
 _BOUNDARIES = (0, 1, -1)
 _OCCURRENCES = 16
 _NUDGES = 160
+_VARIATIONS = 20
 _PORT_BASES = 4
 _SEEDS_SUFFICE = 64
 _TRIES_AT_A_BOUNDARY = 16
@@ -61,11 +63,13 @@ class Search:
     def __init__(self, rig: LiveRig, trier: Trier, coverage: Coverage) -> None:
         self._rig, self._trier, self._coverage = rig, trier, coverage
         self._machine = rig.traceable.machine
+        watch_divisors(rig.traceable)
         self._pick = Pick(0)
         self._work = 0
         self._missing = coverage.missing()
         self._budget = MISSING_BUDGET if self._missing else BOUNDARY_BUDGET
         self._corpus: list[Probe] = []
+        self._rare: list[Probe] = []
         self._met: set[tuple[int, int]] = set()
         self._tries: Counter[tuple[int, int]] = Counter()
         self._closest: dict[int, Probe] = {}
@@ -87,6 +91,8 @@ class Search:
                     self._corpus[explored:] = sorted(self._corpus[explored:], key=self._promise, reverse=True)
                     explored += 1
                     self._explore(self._corpus[explored - 1])
+                    while self._rare:
+                        self._vary(self._rare.pop(0))
                 else:
                     self._transplant()
                     self._descend()
@@ -155,24 +161,41 @@ class Search:
             if before != self._missing:
                 self._corpus.append(probe)
                 self.found.append(source)
-                self._budget = MISSING_BUDGET if self._missing else self._work + BOUNDARY_BUDGET
+                # Seeds that missed a direction will have missed more boundaries too.
+                self._budget = MISSING_BUDGET if self._missing else self._work + 4 * BOUNDARY_BUDGET
+                self._rare.append(probe)
+        elif self.found and met != len(self._met):
+            self._rare.append(probe)
         return probe
+
+    def _vary(self, rare: Probe) -> None:
+        """One world says little about a path or a boundary that no seed met. Redraw the choices that did not lead there."""
+        needed = {a for a, b in chain(*rare.compared.values()) if a == b}
+        free = [
+            n
+            for n, (low, high, value) in enumerate(rare.choices)
+            if high - low > _SEEDS_SUFFICE and value not in needed
+        ]
+        for _ in range(_VARIATIONS if free else 0):
+            values = [choice.value for choice in rare.choices]
+            for n in free:
+                if self._pick.chance(0.3):
+                    values[n] = self._pick.integer(*rare.choices[n][:2])
+            self._probe(values)
 
     # Steering one comparison.
 
     def _goals(self, base: Probe) -> list[tuple[int, int]]:
         """Each a site, and a difference between its two values that no world has had."""
-        library = self._coverage.library
-        # Of a library routine, only the first tests against 0 are of interest: those of its arguments.
-        arguments = [site for site, pairs in base.compared.items() if library(site) and pairs[0][1] == 0][:3]
-        goals = [(site, gap) for site in base.compared if not library(site) or site in arguments for gap in _BOUNDARIES]
+        goals = [(site, gap) for site in base.compared if not self._coverage.library(site) for gap in _BOUNDARIES]
         for jump in {site for site, way in self._missing if way > TAKEN}:
             for check, count in self._coverage.tables.found[jump].checks.items():
                 goals += [(site, -n) for site in base.compared if 0 <= site - check <= 4 for n in range(2, count + 1)]
         return sorted(filter(self._is_open, goals), key=lambda goal: not self._urgent(goal[0]))
 
     def _is_open(self, goal: tuple[int, int]) -> bool:
-        return goal not in self._met and self._tries[goal] < _TRIES_AT_A_BOUNDARY * (1 + 3 * self._urgent(goal[0]))
+        persistent = bool(self.found) or self._urgent(goal[0])
+        return goal not in self._met and self._tries[goal] < _TRIES_AT_A_BOUNDARY * (4 if persistent else 1)
 
     def _urgent(self, site: int) -> bool:
         return any(0 <= branch - site <= 16 for branch, _ in self._missing)

@@ -94,7 +94,7 @@ class OriginalSide:
         self._put_result = self.machine.putter(convention.results[:1], "int")
         self._calls: dict[Routine, Callable[[], Taken]] = {}
         self._check_places()
-        self._hooked: dict[int, Hook] = {}
+        self.hooked: dict[int, Hook] = {}
         self.machine.refuse_imports(image.imports)
         for hook in case.hooks:
             hook.install(self)
@@ -136,7 +136,7 @@ class OriginalSide:
 
     def hook(self, hook: Hook, handler: Callable[[], bool]) -> None:
         address = self.program.address(hook.routine)
-        other = self._hooked.setdefault(address & ~1, hook)
+        other = self.hooked.setdefault(address & ~1, hook)
         if other is not hook:
             raise InputError(f"in the case {self.case.name}, {other.label} and {hook.label} hook one address")
         self.machine.hook(address, self.guarded(hook, handler))
@@ -165,7 +165,7 @@ class OriginalSide:
 
     def _compile(self, routine: Routine) -> Callable[[], Taken]:
         machine, convention, entry = self.machine, self.machine.setup.convention, self.program.entry(routine.where)
-        if (hook := self._hooked.get(entry & ~1)) and hook.skips:
+        if (hook := self.hooked.get(entry & ~1)) and hook.skips:
             raise InputError(f"in the case {self.case.name}, the hook {hook.label} skips the routine under test")
         for register in routine.registers:
             if register not in machine.REGISTERS:
