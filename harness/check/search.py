@@ -169,7 +169,7 @@ class Search:
         return probe
 
     def _vary(self, rare: Probe) -> None:
-        """One world says little about a path or a boundary that no seed met. Redraw the choices that did not lead there."""
+        """One world says little of a path or boundary that no seed met: redraw the choices that did not lead there."""
         needed = {a for a, b in chain(*rare.compared.values()) if a == b}
         free = [
             n
