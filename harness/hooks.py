@@ -82,10 +82,10 @@ class Call(Hook):
         self.except_when = except_when
         self.answer: Callable[..., Any] = answer if callable(answer) else lambda *_: answer
         self._passed = [(key, param) for key, param in self.parameters.items() if param.from_caller]
-        self._outs = [(n, param.written) for n, param in enumerate(self.parameters.values()) if param.written]
-        if port and (answer is not None or self._outs):
+        self._out_count = sum(param.written is not None for param in self.parameters.values())
+        if port and (answer is not None or self._out_count):
             raise InputError(f"the hook {self.label} runs for real, so it can have no answer and no `out`")
-        if not port and answer is None and (self.result or self._outs):
+        if not port and answer is None and (self.result or self._out_count):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
     def _log(self, run: Run, values: Sequence[Any], raws: Sequence[Any], site: Any) -> list[Any]:
@@ -100,7 +100,7 @@ class Call(Hook):
         """An answer's result, and its values for the `out` parameters."""
         if self.result:
             return answer[0], answer[1:]
-        return None, answer if len(self._outs) > 1 else (answer,)
+        return None, answer if self._out_count > 1 else (answer,)
 
     def install(self, side: OriginalSide) -> None:
         machine, convention = side.machine, side.machine.setup.convention
@@ -166,11 +166,10 @@ class Call(Hook):
             if not self.unlogged or (self.except_when and self.except_when(*values)):
                 event = self._log(run, values, raws, side.caller())
             answer = self.port(run.world, side.calls, *values) if self.port else self.answer(run.world, *values)
-            if self.result:
-                value, outs = self._split(answer) if self._outs else (answer, ())
-                value, event[2] = self.result.from_port(run, value)
-                return (value, *outs) if self._outs else value
-            return answer if self._outs else None
+            if not self.result:
+                return answer if self._out_count else None
+            value, event[2] = self.result.from_port(run, answer[0] if self._out_count else answer)
+            return (value, *answer[1:]) if self._out_count else value
 
         return call
 
