@@ -246,9 +246,7 @@ def test_arithmetic_agrees_with_unicorns_own_armv4(bench, is_thumb):
         assert [machine.get(name) for name in values] == [
             engine.reg_read(arm_const.UC_ARM_REG_R0 + n) for n in range(13)
         ]
-        assert (
-            machine.engine.reg_read(arm_const.UC_ARM_REG_CPSR) >> 28 == engine.reg_read(arm_const.UC_ARM_REG_CPSR) >> 28
-        )
+        assert machine.engine.get(arm_const.UC_ARM_REG_CPSR) >> 28 == engine.reg_read(arm_const.UC_ARM_REG_CPSR) >> 28
 
 
 def test_nothing_survives_into_the_next_world():

@@ -5,10 +5,10 @@ from random import Random
 import pytest
 
 from harness.errors import Halt
+from harness.machine.area import REGISTER_FILE
 from harness.machine.base import OUT_OF_BUDGET, Tracer
 from harness.machine.ps2 import guest, state, translate
 from harness.machine.ps2.decode import OPCODES, decode
-from harness.machine.shadow import REGISTER_FILE
 from harness.numbers import EeFloat, s64
 
 from .machines import EE_CODE, EE_DATA, JR_RA, ee, ps2, words

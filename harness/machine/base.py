@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar
 
 from ..errors import Halt
@@ -19,7 +19,10 @@ DEFAULT_BUDGET = 2_000_000
 RETURN = 0x7FFF_FFF0
 """The return address that a routine is given. No machine has memory there."""
 OUT_OF_BUDGET = "did not return within its instruction budget"
+_STACK_ARGUMENTS = 0x100
+"""The room for them, at the top of the stack."""
 
+Parameters = Sequence[tuple[Slot, Kind]]
 NOT_TAKEN, TAKEN = 0, 1
 Edge = tuple[int, int]
 """An instruction's address, and NOT_TAKEN, TAKEN or the target of a computed jump."""
@@ -76,7 +79,6 @@ class Machine(ABC):
         self.memory = Memory(platform, setup.segments)
         self.spent = 0
         """Instructions run since `begin`."""
-        self.hooks_met = 0
         self.stack_used = range(0)
         """The last call's own frames and stack arguments."""
         self.site = 0
@@ -84,15 +86,10 @@ class Machine(ABC):
         self.tracer = Tracer()
         self.vet_code: Callable[[int, int], None] = lambda address, size: None
         """Given the address and size of code before it first runs. It may raise Halt."""
-        self._hooks: dict[int, Callable[[], bool]] = {}
+        self.hooks: dict[int, Callable[[], bool]] = {}
+        self.return_traps: set[int] = set()
         self._returns: list[tuple[int, int, Callable[[], None]]] = []
-        self._return_traps: set[int] = set()
         self._watches: list[tuple[range, Callable[[], None]]] = []
-
-    def begin(self, junk: Junk) -> None:
-        """Forget the last world: pristine memory, no edges reached."""
-        self.memory.reset(junk)
-        self.spent = self.hooks_met = 0
 
     @property
     def effort(self) -> int:
@@ -108,39 +105,29 @@ class Machine(ABC):
         """Put part of a world into memory, be it RAM, ROM or a hardware register."""
         return self.memory.write(address, data)
 
-    def call(self, entry: int, arguments: Iterable[tuple[Slot, Kind, int]] = ()) -> list[str]:
-        """Run a routine until it returns, or raise Halt. Registers that are not given hold junk.
+    def declare(self, address: int, size: int) -> None:  # noqa: B027 (only hardware registers need it)
+        """Every world from now on sets these bytes, though not through `place`."""
 
-        Returns the registers that it changed against the calling convention.
-        """
-        convention, stack = self.setup.convention, self.setup.stack
-        self._clear_registers()
-        self._returns.clear()
-        top = stack.stop - 0x100  # stack arguments go above it
+    def call(self, entry: int, arguments: Iterable[tuple[Slot, Kind, int]] = ()) -> list[str]:
+        """Use a `caller` once."""
+        given = list(arguments)
+        return self.caller(entry, [(slot, kind) for slot, kind, _ in given])(*[value for _, _, value in given])
+
+    def _set_up_call(self, entry: int) -> None:
+        """Set the registers that every call is given."""
         for name, value in self.setup.registers.items():
             self.put((name,), "int" if self.platform.pointer_size == 4 else "long", value)
-        self.set("sp", top)
-        self.set(convention.link, RETURN | entry & 1)
-        end = top + convention.home
-        for slot, kind, value in arguments:
-            self.put(slot, kind, value)
-            end = top + slot + max(width(kind), convention.word) if isinstance(slot, int) else end
-        before = self._preserved()
-        self._run(entry)
-        self.stack_used = range(self.lowest_stack, end)
-        after, names = self._preserved(), ("sp", *convention.preserved)
-        return [] if after == before else [name for name, a, b in zip(names, before, after, strict=True) if a != b]
+        self.set("sp", self.setup.stack.stop - _STACK_ARGUMENTS)
+        self.set(self.setup.convention.link, RETURN | entry & 1)
 
-    def _preserved(self) -> Sequence[int]:
-        return [self.get(name) for name in ("sp", *self.setup.convention.preserved)]
-
-    def reader(self, register: str, mask: int) -> Callable[[], int]:
-        return lambda: self.get(register) & mask
+    def _stack_end(self, parameters: Parameters) -> int:
+        """The end of a call's stack arguments."""
+        convention = self.setup.convention
+        ends = [slot + max(width(kind), convention.word) for slot, kind in parameters if isinstance(slot, int)]
+        return self.setup.stack.stop - _STACK_ARGUMENTS + max(ends, default=convention.home)
 
     def taker(self, slot: Slot, kind: Kind) -> Callable[[], int]:
         """`take`, made ready for use on every call."""
-        if isinstance(slot, tuple) and len(slot) == 1:
-            return self.reader(slot[0], (1 << 8 * width(kind)) - 1)
         return partial(self.take, slot, kind)
 
     def putter(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
@@ -165,17 +152,9 @@ class Machine(ABC):
         for n, name in enumerate(slot):
             self.set(name, value >> 32 * n)
 
-    @cached_property
-    def _read_link(self) -> Callable[[], int]:
-        return self.reader(self.setup.convention.link, (1 << 8 * self.platform.pointer_size) - 1)
-
-    @property
-    def return_address(self) -> int:
-        return self._read_link()
-
     def hook(self, address: int, handler: Callable[[], bool]) -> None:
         """Call `handler` on reaching `address`. If it returns True, the routine there is skipped."""
-        self._hooks[self.platform.fold(address & ~1)] = handler
+        self.hooks[self.platform.fold(address & ~1)] = handler
         self._trap(address & ~1, by_return=False)
 
     def refuse_imports(self, imports: Mapping[str, int]) -> None:
@@ -189,12 +168,13 @@ class Machine(ABC):
 
     def on_return(self, callback: Callable[[], None]) -> bool:
         """From a hook: call `callback` when this call returns. False if the routine only looped here."""
-        address, sp = self.return_address & ~1, self.get("sp")
-        if self._returns and self._returns[-1] == (address, sp, callback):
+        address, returns = self.return_address & ~1, self._returns
+        awaited = address, self.get("sp"), callback
+        if returns and returns[-1] == awaited:
             return False
-        self._returns.append((address, sp, callback))
-        if address not in self._return_traps:
-            self._return_traps.add(address)
+        returns.append(awaited)
+        if address not in self.return_traps:
+            self.return_traps.add(address)
             self._trap(address, by_return=True)
         return True
 
@@ -202,16 +182,11 @@ class Machine(ABC):
         """Call `callback` after each store that touches these bytes."""
         self._watches.append((range(address, address + size), callback))
 
-    def arrive(self, address: int) -> bool:
-        """Serve the returns and the hook at a trapped address. True if its routine is to be skipped."""
-        returns = self._returns
+    def serve_returns(self) -> None:
+        """Call back for each call that has returned to `site`."""
+        address, returns = self.site & ~1, self._returns
         while returns and returns[-1][0] == address and returns[-1][1] <= self.get("sp"):
             returns.pop()[2]()
-        handler = self._hooks.get(address) or self._hooks.get(self.platform.fold(address))
-        if handler is None:
-            return False
-        self.hooks_met += 1
-        return handler()
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
         if not (self.tracer.access or self._watches):
@@ -235,6 +210,26 @@ class Machine(ABC):
         memory, size = self.memory, min(folded + 16, region.start + region.size) - start
         if not memory.in_image(address) and memory.read(start, size) == memory.pristine(start, size):
             raise Halt(f"reached {address:#010x}, where nothing is loaded", address)
+
+    @abstractmethod
+    def begin(self, junk: Junk) -> None:
+        """Forget the last world: pristine memory, no edges reached, nothing spent."""
+
+    @abstractmethod
+    def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
+        """A function of the arguments' words that runs a routine until it returns, or raises Halt.
+
+        Registers that are not given hold junk. It returns those that were changed against the calling convention.
+        """
+
+    @property
+    @abstractmethod
+    def hooks_met(self) -> int:
+        """Since `begin`."""
+
+    @property
+    @abstractmethod
+    def return_address(self) -> int: ...
 
     @abstractmethod
     def get(self, register: str) -> int: ...
@@ -266,11 +261,5 @@ class Machine(ABC):
         """If the instruction about to run bounds a value as for a table: that value, and the table's size."""
 
     @abstractmethod
-    def _clear_registers(self) -> None: ...
-
-    @abstractmethod
     def _trap(self, address: int, by_return: bool) -> None:
-        """See to it that `arrive` is called at this address, even in code that has already run."""
-
-    @abstractmethod
-    def _run(self, entry: int) -> None: ...
+        """See to it that the hook or the returns at this address are served, even in code that has already run."""

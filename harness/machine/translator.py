@@ -8,8 +8,11 @@ from contextlib import AbstractContextManager
 from typing import ClassVar, Generic, NoReturn, TypeVar
 
 from ..errors import Halt
-from .base import OUT_OF_BUDGET
-from .shadow import TRACE_STEPS, Exit, ShadowMachine
+from ..numbers import u32
+from .area import TRACE_STEPS
+from .base import OUT_OF_BUDGET, RETURN
+from .exits import FINISHED, UNTRANSLATED, Action, Stubs
+from .shadow import ShadowMachine
 
 M = TypeVar("M", bound=ShadowMachine)
 
@@ -41,15 +44,19 @@ class Translator(ABC, Generic[M]):
         machine = self.machine
         self.site = self.start = address
         self.end = address & ~1
-        trapped = machine.platform.fold(self.end) in machine.traps
-        if trapped:
-            self.python(machine.trapped)
+        if self.end in machine.return_traps:
+            self.python(machine.serve_returns)
+        if self.end == RETURN:
+            self.leave_for(FINISHED)
+            return self.code, 0
+        if handler := machine.hooks.get(machine.platform.fold(self.end)):
+            self._hook(handler)
         try:
             self.fetch(address)
         except Halt:
-            if not trapped or address % self.ALIGNMENT:
+            if not machine.is_trapped(address) or address % self.ALIGNMENT:
                 raise
-            self.python(machine.translate_again)
+            self.leave(machine.translations.translate_again)
             return self.code, 0
         set_cost, count = self.spend(), 0
         while True:
@@ -65,9 +72,20 @@ class Translator(ABC, Generic[M]):
         set_cost(count)
         return self.code, self.end - (self.start & ~1)
 
+    def _hook(self, handler: Action) -> None:
+        """Call `handler`, and return from the routine if it says so."""
+        callbacks = self.machine.exits.callbacks
+        self.count_hook()
+        self.call_back(len(callbacks))
+        number, skip = len(callbacks), self.here
+        self._add_callback(handler, skip)
+        self.spend()(1)
+        self.return_to_caller()
+        callbacks[number] = handler, self.site, u32(skip), u32(self.here)
+
     def _can_continue(self, address: int) -> bool:
         fold = self.machine.platform.fold
-        if fold(address & ~1) in self.machine.traps or fold(address) - fold(self.start) != address - self.start:
+        if self.machine.is_trapped(address) or fold(address) - fold(self.start) != address - self.start:
             return False
         try:
             self.machine.check_code(address & ~1, 2)
@@ -80,7 +98,7 @@ class Translator(ABC, Generic[M]):
         self.break_long_run()
         self.when_tracing(TRACE_STEPS, self.machine.stepped)
 
-    def when_tracing(self, switch: int, action: Exit) -> None:
+    def when_tracing(self, switch: int, action: Action) -> None:
         if self.machine.setup.traceable:
             with self.skipped_unless(switch):
                 self.python(action)
@@ -97,10 +115,20 @@ class Translator(ABC, Generic[M]):
         self.end = max(self.end, address + size)
         return int.from_bytes(self.machine.memory.read(address, size), "little")
 
-    def python(self, action: Exit) -> None:
-        """Leave Unicorn to run `action`, and come back."""
-        self.leave(len(self.machine.exits))
-        self.machine.exits.append((action, self.here, self.site))
+    def _add_callback(self, action: Action, following: int) -> None:
+        self.machine.exits.callbacks.append((action, self.site, u32(following), u32(following)))
+
+    def python(self, action: Action) -> None:
+        """Run `action`, and go on."""
+        self.call_back(len(self.machine.exits.callbacks))
+        self._add_callback(action, self.here)
+
+    def leave(self, action: Action) -> None:
+        """Leave Unicorn to run `action`, and go on at TARGET, which starts as the target of the jump in hand."""
+        reasons = self.machine.exits.reasons
+        reason = UNTRANSLATED + len(reasons)
+        reasons[reason] = action, self.site
+        self.leave_for(reason)
 
     def refuse(self, cause: str) -> None:
         def halt() -> NoReturn:
@@ -108,9 +136,11 @@ class Translator(ABC, Generic[M]):
 
         self.python(halt)
 
-    def on_fault(self, action: Exit) -> None:
+    def on_fault(self, action: Action) -> None:
         """If the next host instruction faults, run `action` in its place."""
-        self.machine.faults[self.here] = action, self.site
+        exits = self.machine.exits
+        exits.faults[self.here] = len(exits.callbacks)
+        self._add_callback(action, self.here + 4)
 
     def on_budget_fault(self) -> None:
         def halt() -> NoReturn:
@@ -136,7 +166,20 @@ class Translator(ABC, Generic[M]):
     def jump(self, address: int) -> None: ...
 
     @abstractmethod
-    def leave(self, exit_number: int) -> None: ...
+    def return_to_caller(self) -> None: ...
+
+    @abstractmethod
+    def count_hook(self) -> None: ...
+
+    @abstractmethod
+    def call_back(self, number: int) -> None: ...
+
+    @abstractmethod
+    def leave_for(self, reason: int) -> None: ...
+
+    @abstractmethod
+    def prelude(self) -> tuple[list[int], Stubs]:
+        """The code at CODE, which starts with the stub for a missing translation."""
 
     @abstractmethod
     def skipped_unless(self, switch: int) -> AbstractContextManager[None]:

@@ -6,7 +6,6 @@ Unicorn's TLB, whose misses fill pages and find the dirty ones.
 
 from __future__ import annotations
 
-import ctypes
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,10 +16,10 @@ from unicorn import unicorn_const as uc
 
 from ...errors import Halt
 from ...junk import Junk
-from ..base import NOT_TAKEN, OUT_OF_BUDGET, RETURN, TAKEN, Edge, Flow, Machine, Setup, Tracer
+from ..base import NOT_TAKEN, OUT_OF_BUDGET, RETURN, TAKEN, Edge, Flow, Machine, Parameters, Setup, Tracer
+from ..engine import Engine
 from ..memory import PAGE, pages
 from ..platforms import Platform
-from .engine import Engine
 from .instruction import Instruction, holds
 
 _NULL_REACH = 0x8000
@@ -52,10 +51,10 @@ class DirectMachine(Machine):
 
     def __init__(self, platform: Platform, setup: Setup, cpu: unicorn.Uc) -> None:
         super().__init__(platform, setup)
-        self.engine = Engine(cpu)
+        self.engine = Engine(cpu, self._fill_tlb)
         self._traps = {RETURN}
         self._edges: dict[Edge, int] = {}
-        self._reached = self._left = 0
+        self._reached = self._left = self._hooks_met = 0
         self._decoded: dict[int, Instruction] = {}
         self._blocks: dict[int, Block] = {}
         self._block = self._outside = Block()
@@ -64,16 +63,11 @@ class DirectMachine(Machine):
         self._accesses: list[tuple[int, int, int | None]] = []
         self._resume: int | None = None
         self._served: int | None = None
-        self._failure: BaseException | None = None
         self._missed: tuple[int, int] | None = None
         self._junk_context: tuple[Junk | None, Any] = None, None
         self.memory.on_code_write = lambda address, size: self._unlink()
-        cpu.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
-        cpu.ctl_exits_enabled(True)  # with none set, Unicorn looks for no address to stop at
-        buffer = ctypes.addressof(ctypes.c_char.from_buffer(self.memory.buffer))
         for region in platform.regions:
-            cpu.mem_map_ptr(region.start, region.size, uc.UC_PROT_ALL, buffer + (self.memory.offset(region.start) or 0))
-        cpu.hook_add(uc.UC_HOOK_TLB_FILL, self._fill_tlb)
+            self.engine.map(region.start, region.size, self.memory.buffer, self.memory.offset(region.start) or 0)
         self.engine.hook(uc.UC_HOOK_BLOCK, self._on_block)
         self._clean_context = self.engine.uc.context_save()
 
@@ -112,15 +106,39 @@ class DirectMachine(Machine):
         return max(stack.start, min((p for p in self.memory.dirty if p + PAGE - 1 in stack), default=stack.stop - PAGE))
 
     @property
+    def hooks_met(self) -> int:
+        return self._hooks_met
+
+    @property
+    def return_address(self) -> int:
+        return self.get(self.setup.convention.link)
+
+    @property
     def effort(self) -> int:
         return self.spent // 4 + 80 * self.hooks_met
 
     def begin(self, junk: Junk) -> None:
-        super().begin(junk)
-        self._reached = 0
+        self.memory.reset(junk)
+        self._reached = self.spent = self._hooks_met = 0
         if len(self.memory.dirty) > 400:  # a wild run would otherwise slow every later one
             self.memory.dirty.clear()
-            self._flush_tlb()
+            self.engine.flush_tlb()
+
+    def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
+        preserved, stack_end = ("sp", *self.setup.convention.preserved), self._stack_end(parameters)
+
+        def call(*arguments: int) -> list[str]:
+            self._clear_registers()
+            self._returns.clear()
+            self._set_up_call(entry)
+            for (slot, kind), value in zip(parameters, arguments, strict=True):
+                self.put(slot, kind, value)
+            before = list(map(self.get, preserved))
+            self._run(entry)
+            self.stack_used = range(self.lowest_stack, stack_end)
+            return [name for name, value in zip(preserved, before, strict=True) if self.get(name) != value]
+
+        return call
 
     def reached(self) -> int:
         return self._reached
@@ -178,15 +196,17 @@ class DirectMachine(Machine):
             self._unlink()
         self._traps.add(address)
 
+    # Running.
+
     def _run(self, entry: int) -> None:
-        self._left, self._block, self._served, self._failure = self.setup.budget, self._outside, None, None
+        self._left, self._block, self._served = self.setup.budget, self._outside, None
         self._accesses.clear()
         address, limit = entry, self.hooks_met + _MOST_HOOKS
         try:
             while address & ~1 != RETURN or self._returns:
                 if address & ~1 in self._traps and address != self._served:
                     self.site, self._block, self._served = address, self._outside, address
-                    if self.arrive(address & ~1):
+                    if self._arrive():
                         address, self._served, self._left = self.return_address, None, self._left - 1
                     elif address & ~1 == RETURN:
                         return
@@ -200,7 +220,14 @@ class DirectMachine(Machine):
         finally:
             self.spent += self.setup.budget - self._left
 
-    # Running.
+    def _arrive(self) -> bool:
+        """Serve the returns and the hook at `site`. True if its routine is to be skipped."""
+        self.serve_returns()
+        handler = self.hooks.get(self.site & ~1)
+        if handler is None:
+            return False
+        self._hooks_met += 1
+        return handler()
 
     def _go(self, address: int) -> int:
         """Run until there is something to attend to. Returns where to go on."""
@@ -208,8 +235,7 @@ class DirectMachine(Machine):
         self._resume = self._missed = None
         self._outside.links.clear()
         error = self.engine.run(address)
-        if self._failure:
-            raise self._failure
+        self.engine.raise_failure()
         self._tell_accesses()
         address = self._with_state(self.get("pc"))
         if self._resume is not None:
@@ -237,7 +263,7 @@ class DirectMachine(Machine):
             raise Halt(f"jumped to the misaligned address {address:#010x}", address)
 
     def _fail(self, failure: BaseException) -> None:
-        self._failure = self._failure or failure
+        self.engine.failure = self.engine.failure or failure
         self.engine.stop()
 
     def _leave(self, address: int) -> None:
@@ -380,27 +406,22 @@ class DirectMachine(Machine):
 
     # Memory and tracing.
 
-    def _flush_tlb(self) -> None:
-        self.engine.uc.ctl(uc.UC_CTL_TLB_FLUSH, uc.UC_CTL_IO_WRITE)
-
-    def _fill_tlb(self, cpu: unicorn.Uc, page: int, access: int, entry: Any, data: None) -> bool:
+    def _fill_tlb(self, page: int, access: int) -> tuple[int, int] | None:
         region = self.platform.region(page)
         if region is None or (access == uc.UC_MEM_FETCH and not region.runs):
             self._missed = page, access
-            return False
+            return None
         self.memory.offset(page)
         if access == uc.UC_MEM_WRITE:
             self.memory.dirty.add(page)
             if page in self.memory.code_pages:
                 self._unlink()
-        entry.paddr = page
-        entry.perms = uc.UC_PROT_READ | uc.UC_PROT_EXEC * region.runs | uc.UC_PROT_WRITE * (access == uc.UC_MEM_WRITE)
-        return True
+        return page, uc.UC_PROT_READ | uc.UC_PROT_EXEC * region.runs | uc.UC_PROT_WRITE * (access == uc.UC_MEM_WRITE)
 
     def _retrace(self) -> None:
         engine = self.engine
         self._forget()
-        self._flush_tlb()
+        self.engine.flush_tlb()
         while self._tracing:
             self._tracing.pop()()
         if self.tracer.access or self._watches:
@@ -414,14 +435,14 @@ class DirectMachine(Machine):
         try:
             self._tell_accesses()
             self.site = address | self._block.start & 1
-            if self.tracer.step and not self._failure and (address not in self._traps or self._at_start()):
+            if self.tracer.step and not self.engine.failure and (address not in self._traps or self._at_start()):
                 self.tracer.step()
         except BaseException as failure:
             self._fail(failure)
 
     def _at_start(self) -> bool:
         """A trap inside a block is reached again, once it has been served. A return address is no such trap."""
-        return self.site == self._block.start or self.site & ~1 not in self._hooks
+        return self.site == self._block.start or self.site & ~1 not in self.hooks
 
     def _on_access(self, cpu: unicorn.Uc, access: int, address: int, size: int, value: int, data: None) -> None:
         if self.platform.region(address, size):

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...errors import Halt
+from ..area import DEVICES
 
 if TYPE_CHECKING:
     from .machine import Gba
 
-IO = 0x0400_0000
+IO, _SIZE = 0x0400_0000, 0x400
+_PLACED, _WRITTEN = 1, 2
 _DMA = range(0xB0, 0xE0)
 _CHANNEL = 12
 _READ_ONLY = {0x06, 0x07, 0x130, 0x131}  # VCOUNT, KEYINPUT
@@ -26,25 +28,30 @@ _ACTIVE = {0x202: "IF", 0x203: "IF", 0x301: "HALTCNT"} | dict.fromkeys(range(0xA
 class Devices:
     def __init__(self, machine: Gba) -> None:
         self._machine = machine
-        self.reset()
-
-    def reset(self) -> None:
         self._declared: set[int] = set()
-        self._written: set[int] = set()
-        self._dma = bytearray(_DMA.stop)
+        # In the part of the state page that each world clears.
+        self._history = machine.state[DEVICES : DEVICES + _SIZE]
+        self._dma = machine.state[DEVICES + _SIZE : DEVICES + _SIZE + _DMA.stop]
 
     def declare(self, offset: int, size: int) -> None:
+        """For every world."""
         self._declared.update(range(offset, offset + size))
+
+    def place(self, offset: int, size: int) -> None:
+        """For this world."""
+        for each in range(offset, offset + size):
+            self._history[each] |= _PLACED
 
     def read_byte(self, offset: int) -> int:
         if offset in _DMA and (offset - _DMA.start) % _CHANNEL >= 8:  # the count reads as 0
             return self._dma[offset] if (offset - _DMA.start) % _CHANNEL >= 10 else 0
         value = self._machine.memory.read(IO + offset, 1)[0]
-        if offset in self._written and offset in _READ_BACK:
+        written = self._history[offset] & _WRITTEN
+        if written and offset in _READ_BACK:
             return value & _READ_BACK[offset]
-        if offset in self._written:
+        if written:
             raise Halt(f"reads back the hardware register at {IO + offset:#010x}, which is not modelled")
-        if offset not in self._declared:
+        if not self._history[offset] and offset not in self._declared:
             raise Halt(f"reads the hardware register at {IO + offset:#010x}, which the world does not set")
         return value
 
@@ -58,7 +65,7 @@ class Devices:
                 if part == 11 and byte & 0x80:
                     self._run_dma(channel)
             elif offset not in _READ_ONLY:
-                self._written.add(offset)
+                self._history[offset] |= _WRITTEN
                 self._machine.memory.write(IO + offset, bytes([byte]))
 
     def _run_dma(self, channel: int) -> None:

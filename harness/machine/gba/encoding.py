@@ -85,3 +85,7 @@ def data(operation: int, rd: int, rn: int, operand: int, flags: bool = False) ->
 def single(load: bool, rd: int, rn: int, offset: int = 0, byte: bool = False) -> int:
     """A word or byte transfer. The offset is a number, or IMMEDIATE (which here means not) and a register."""
     return 0xE5800000 | byte << 22 | load << 20 | rn << 16 | rd << 12 | offset
+
+
+def branch(source: int, target: int, condition: int = ALWAYS) -> int:
+    return condition << 28 | 0x0A000000 | (target - source - 8) // 4 & 0xFFFFFF

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from unicorn import arm_const
 
 from ...errors import Halt
 from ...junk import Junk
+from .. import area
 from ..base import Flow, Setup
 from ..convention import numbered
 from ..platforms import Platform
@@ -23,6 +25,7 @@ from .thumb import Instruction, decode_arm, decode_thumb
 from .translate import ArmTranslator
 
 _BIOS_END = 0x4000
+_COMPARED = struct.Struct("<ii").unpack_from
 _NAMES = (*numbered("r", 0, 12), "sp", "lr")
 
 
@@ -46,35 +49,38 @@ class Gba(ShadowMachine):
     def __init__(self, platform: Platform, setup: Setup) -> None:
         engine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15)
         engine.ctl_set_page_size(0x1000)
+        engine.reg_write(arm_const.UC_ARM_REG_C1_C0_2, 0xF << 20)  # these two turn the VFP on
+        engine.reg_write(arm_const.UC_ARM_REG_FPEXC, 1 << 30)
+        self.stubs: dict[str, int] = {}
+        """The addresses of the prelude's routines."""
+        super().__init__(platform, setup, engine)
         self.status = Status(self)
         self._devices = Devices(self)
-        super().__init__(platform, setup, engine)
-
-    def begin(self, junk: Junk) -> None:
-        super().begin(junk)
-        self._devices.reset()
 
     def place(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
+        view = self.memory.write(address, data)
         if address >> 24 == 4:
-            self._devices.declare(address - IO, len(data))
-        return self.memory.write(address, data)
+            self._devices.place(address - IO, len(data))
+        return view
 
-    def _run(self, entry: int) -> None:
-        self.status.reset()
-        super()._run(entry)
+    def declare(self, address: int, size: int) -> None:
+        if address >> 24 == 4:
+            self._devices.declare(address - IO, size)
 
     def _initial_registers(self, junk: Junk) -> None:
         for name in self.REGISTERS:
             self.set(name, junk.named(name, 4))
+        self.status.reset(junk)
 
-    def _prelude(self, origin: int) -> tuple[list[int], int]:
-        return ArmTranslator(self, origin).prelude()
+    def translator(self, origin: int) -> ArmTranslator:
+        return ArmTranslator(self, origin)
 
-    def _translate(self, address: int, origin: int) -> tuple[list[int], int]:
-        return ArmTranslator(self, origin).block(address)
+    def branch(self, source: int, target: int) -> int:
+        return arm.branch(source, target)
 
-    def _branch(self, source: int, target: int) -> int:
-        return 0xEA000000 | (target - source - 8) // 4 & 0xFFFFFF
+    def report_comparison(self) -> None:
+        if compare := self.tracer.compare:
+            compare(*_COMPARED(self.state, area.LEFT))
 
     # The bus.
 

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...numbers import s32
-from .. import shadow
+from .. import area
 from ..base import NOT_TAKEN, TAKEN
 from . import bios
 from . import encoding as arm
@@ -50,7 +49,7 @@ class ArmTranslator(ArmHost):
         if self.carry_is_junk and (uses_carry or condition in arm.CARRY_CONDITIONS):
             self.refuse("uses the carry flag that a multiply left, which is not modelled")
         if condition < arm.ALWAYS or uses_carry:
-            self.when_tracing(shadow.TRACE_COMPARES, self._report_comparison)
+            self.when_tracing(area.TRACE_COMPARES, self.machine.report_comparison)
         if condition >= arm.ALWAYS:
             translate(self, word)
         else:
@@ -63,10 +62,6 @@ class ArmTranslator(ArmHost):
                 self.jump(following)
         self.previous = word
         return None if self.jumped else following
-
-    def _report_comparison(self) -> None:
-        words = self.machine.words
-        self.machine.compared(s32(words[shadow.LEFT // 4]), s32(words[shadow.RIGHT // 4]))
 
     # Registers and jumps.
 
@@ -90,15 +85,13 @@ class ArmTranslator(ArmHost):
         """Jump to VALUE. Where a computed jump goes is counted; where a return goes is not."""
         self.jumped = True
         if computed:
-            self.to_state(VALUE, shadow.TARGET)
-            self.python(self.machine.jump_computed)
+            self.jump_computed()
         else:
             self.jump_to_value()
 
     def return_from_exception(self) -> None:
         self.jumped = True
-        self.to_state(VALUE, shadow.TARGET)
-        self.python(self.machine.status.return_from_exception)
+        self.leave(self.machine.status.return_from_exception)
 
     def branch(self, word: int) -> None:
         target = self.current.target
@@ -165,8 +158,8 @@ class ArmTranslator(ArmHost):
             self.emit(data(arm.AND if operation == arm.TST else operation, BASE, first, operand))
             self.constant(CURSOR, 0)
             first = BASE
-        self.to_state(first, shadow.LEFT)
-        self.to_state(CURSOR, shadow.RIGHT)
+        self.to_state(first, area.LEFT)
+        self.to_state(CURSOR, area.RIGHT)
 
     def multiply(self, word: int) -> None:
         high, low, long = word >> 16 & 15, word >> 12 & 15, bool(word & 1 << 23)

@@ -10,7 +10,8 @@ from functools import lru_cache
 from .decode import OPCODES
 from .state import GPR_NAMES
 
-_REGISTERS = {name: n for n, name in enumerate(GPR_NAMES)} | {"state": 30}
+_REGISTERS = {name: n for n, name in enumerate(GPR_NAMES)} | {"state": 30, "budget": 28, "lowest": 29}
+_REGISTERS |= {f"f{n}": n for n in range(32)}
 
 # Operands: registers d, s, t; a shift a; an immediate i; a label b (relative) or j (absolute).
 _FORMS = {
@@ -18,7 +19,8 @@ _FORMS = {
     "dts": "sllv srlv srav dsllv dsrlv dsrav",
     "dta": "sll srl sra dsll dsrl dsra dsll32 dsrl32 dsra32",
     "tsi": "addiu daddiu slti sltiu andi ori xori",
-    "tis": "lb lbu lh lhu lw lwu ld sb sh sw sd",
+    "tis": "lb lbu lh lhu lw lwu ld sb sh sw sd ldc1 sdc1",
+    "td": "dmfc1 dmtc1",
     "ti": "lui",
     "st": "dmultu ddiv",
     "d": "mfhi mflo",
@@ -30,6 +32,7 @@ _FORMS = {
     "": "wait",
 }
 _HOST_ONLY = {"mul": 0x70000002, "dmultu": 0x1D, "ddiv": 0x1E, "dclz": 0x70000024, "wait": 0x42000020}
+_HOST_ONLY |= {"dmfc1": 0x44200000, "dmtc1": 0x44A00000, "ldc1": 0xD4000000, "sdc1": 0xF4000000}
 _INSTRUCTIONS = {
     name: (_HOST_ONLY.get(name) or OPCODES[name], form) for form, names in _FORMS.items() for name in names.split()
 }

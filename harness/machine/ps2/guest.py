@@ -14,8 +14,10 @@ Emitter = Callable[[MipsHost, Instruction], None]
 # Integers.
 
 
-def _operands(host: MipsHost, op: Instruction, load: str) -> None:
-    host.emit(f"{load} a0, {16 * op.rs}(state); {load} a1, {16 * op.rt}(state)")
+def _operands(host: MipsHost, op: Instruction, signed: bool) -> None:
+    for register, number in (("a0", op.rs), ("a1", op.rt)):
+        host.read(register, number)
+        host.emit(f"sll {register}, {register}, 0" if signed else f"ext {register}, {register}, 0, 32")
 
 
 def _set_hi_lo(host: MipsHost, pipeline: int) -> None:
@@ -23,8 +25,8 @@ def _set_hi_lo(host: MipsHost, pipeline: int) -> None:
     host.emit(f"sll v1, v1, 0; sd v1, {HI + 8 * pipeline}(state); sll v0, v0, 0; sd v0, {LO + 8 * pipeline}(state)")
 
 
-def _multiply(pipeline: int, load: str, add: bool, host: MipsHost, op: Instruction) -> None:
-    _operands(host, op, load)
+def _multiply(pipeline: int, signed: bool, add: bool, host: MipsHost, op: Instruction) -> None:
+    _operands(host, op, signed)
     host.emit("dmultu a0, a1; mflo v0")
     if add:
         host.emit(f"""
@@ -36,8 +38,8 @@ def _multiply(pipeline: int, load: str, add: bool, host: MipsHost, op: Instructi
     host.write(op.rd, "v0")
 
 
-def _divide(pipeline: int, load: str, host: MipsHost, op: Instruction) -> None:
-    _operands(host, op, load)
+def _divide(pipeline: int, signed: bool, host: MipsHost, op: Instruction) -> None:
+    _operands(host, op, signed)
     host.emit("""
         or v1, a0, zero; slt v0, a0, zero; sll v0, v0, 1; addiu v0, v0, -1   # the results for a zero divisor
         beq a1, zero, done
@@ -48,12 +50,13 @@ def _divide(pipeline: int, load: str, host: MipsHost, op: Instruction) -> None:
 
 
 def _move_from(offset: int, host: MipsHost, op: Instruction) -> None:
-    host.emit(f"ld v0, {offset}(state)")
+    host.from_state("v0", offset)
     host.write(op.rd, "v0")
 
 
 def _move_to(offset: int, host: MipsHost, op: Instruction) -> None:
-    host.emit(f"ld v0, {16 * op.rs}(state); sd v0, {offset}(state)")
+    host.read("v0", op.rs)
+    host.to_state("v0", offset)
 
 
 # 128-bit moves. Register 0 of either file is never written.
@@ -64,42 +67,45 @@ def _quad_access(name: str, file: int, host: MipsHost, op: Instruction) -> None:
     host.emit("dsrl a0, a0, 4; dsll a0, a0, 4")
     for offset in (file + 16 * op.rt, file + 16 * op.rt + 8):
         if name == "sd":
-            host.emit(f"ld v0, {offset}(state)")
+            host.from_state("v0", offset)
         host.access(name)
         if name == "ld" and op.rt:
-            host.emit(f"sd v0, {offset}(state)")
+            host.to_state("v0", offset)
         host.emit("daddiu a0, a0, 8")
 
 
-def _copy(host: MipsHost, target: int, sources: dict[int, int], move: str = "d") -> None:
-    """`sources` gives, for each offset in the target, where its value comes from. They may overlap it."""
-    host.emit(";".join(f"l{move} t{n}, {source}(state)" for n, source in enumerate(sources.values())))
-    host.emit(";".join(f"s{move} t{n}, {target + offset}(state)" for n, offset in enumerate(sources)))
+def _copy(host: MipsHost, target: int, low: int, high: int) -> None:
+    """Fill a quadword from two doublewords, which may be its own."""
+    host.from_state("t0", low)
+    host.from_state("t1", high)
+    host.to_state("t0", target)
+    host.to_state("t1", target + 8)
 
 
 def _halves(pick: Callable[[int, int], tuple[int, int]], host: MipsHost, op: Instruction) -> None:
     if op.rd:
-        _copy(host, 16 * op.rd, dict(zip((0, 8), pick(16 * op.rs, 16 * op.rt), strict=True)))
+        _copy(host, 16 * op.rd, *pick(16 * op.rs, 16 * op.rt))
 
 
 def _quad_logic(host: MipsHost, op: Instruction) -> None:
     for half in (0, 8) if op.rd else ():
-        host.emit(f"""
-            ld a0, {16 * op.rs + half}(state); ld a1, {16 * op.rt + half}(state)
-            {op.name[1:]} v0, a0, a1; sd v0, {16 * op.rd + half}(state)
-        """)
+        host.from_state("a0", 16 * op.rs + half)
+        host.from_state("a1", 16 * op.rt + half)
+        host.emit(f"{op.name[1:]} v0, a0, a1")
+        host.to_state("v0", 16 * op.rd + half)
 
 
 def _vector_transfer(host: MipsHost, op: Instruction) -> None:
     general, vector = 16 * op.rt, VF + 16 * op.fs
     target, source = (general, vector) if op.name == "qmfc2" else (vector, general)
     if target not in (0, VF):
-        _copy(host, target, {0: source, 8: source + 8})
+        _copy(host, target, source, source + 8)
 
 
 def _vector_move(turn: int, host: MipsHost, op: Instruction) -> None:
     if op.ft:
-        _copy(host, VF + 16 * op.ft, {4 * n: VF + 16 * op.fs + 4 * ((n + turn) % 4) for n in op.lanes}, "w")
+        host.emit(";".join(f"lw t{n}, {VF + 16 * op.fs + 4 * ((n + turn) % 4)}(state)" for n in op.lanes))
+        host.emit(";".join(f"sw t{n}, {VF + 16 * op.ft + 4 * n}(state)" for n in op.lanes))
 
 
 # Floats.
@@ -122,6 +128,11 @@ def _float_access(host: MipsHost, op: Instruction) -> None:
 def _from_fpu(host: MipsHost, op: Instruction) -> None:
     host.emit(f"lw v0, {_fpr(op.fs)}")
     host.write(op.rt, "v0")
+
+
+def _to_fpu(host: MipsHost, op: Instruction) -> None:
+    host.read("v0", op.rt)
+    host.emit(f"sw v0, {_fpr(op.fs)}")
 
 
 def _fpu_arithmetic(routine: str, to_acc: bool, host: MipsHost, op: Instruction) -> None:
@@ -175,7 +186,7 @@ EMITTERS: dict[str, Emitter] = {
     "vmr32": partial(_vector_move, 1),
     **dict.fromkeys(("lwc1", "swc1"), _float_access),
     "mfc1": _from_fpu,
-    "mtc1": lambda host, op: host.emit(f"lw v0, {16 * op.rt}(state); sw v0, {_fpr(op.fs)}"),
+    "mtc1": _to_fpu,
     "mov.s": lambda host, op: host.emit(f"lw v0, {_fpr(op.fs)}; sw v0, {_fpr(op.fd)}"),
     "cvt.s.w": lambda host, op: host.emit(f"lwu a0, {_fpr(op.fs)}; jal from_int; sw v0, {_fpr(op.fd)}"),
     "abs.s": partial(_sign_change, "ext a0, a0, 0, 31"),
@@ -188,10 +199,10 @@ EMITTERS: dict[str, Emitter] = {
     **{name: partial(_vector_arithmetic, form) for name, form in vu0.FORMS.items() if form.operation in fpu.ARITHMETIC},
 }
 for _suffix, _pipeline in PIPELINES.items():
-    for _sign, _load in (("", "lw"), ("u", "lwu")):
-        EMITTERS[f"mult{_sign}{_suffix}"] = partial(_multiply, _pipeline, _load, False)
-        EMITTERS[f"madd{_sign}{_suffix}"] = partial(_multiply, _pipeline, _load, True)
-        EMITTERS[f"div{_sign}{_suffix}"] = partial(_divide, _pipeline, _load)
+    for _sign, _signed in (("", True), ("u", False)):
+        EMITTERS[f"mult{_sign}{_suffix}"] = partial(_multiply, _pipeline, _signed, False)
+        EMITTERS[f"madd{_sign}{_suffix}"] = partial(_multiply, _pipeline, _signed, True)
+        EMITTERS[f"div{_sign}{_suffix}"] = partial(_divide, _pipeline, _signed)
     for _name, _offset in (("hi", HI), ("lo", LO)):
         EMITTERS[f"mf{_name}{_suffix}"] = partial(_move_from, _offset + 8 * _pipeline)
         EMITTERS[f"mt{_name}{_suffix}"] = partial(_move_to, _offset + 8 * _pipeline)

@@ -1,7 +1,8 @@
 """The host's side of shadow code for the Emotion Engine: registers, jumps and memory.
 
-Host registers are scratch but for `state`, which points at the state page, and s0, which holds a
-jump's target while its delay slot runs.
+The low halves of the guest's general registers are held in the host's float registers, which Unicorn reaches
+far sooner than memory, and are in the state page while Python runs. The host's general registers are scratch but
+for `state`, which points at the state page, `budget`, `lowest`, and s0, which holds a jump's target.
 """
 
 from __future__ import annotations
@@ -14,7 +15,8 @@ from unicorn import mips_const
 
 from ...errors import Halt
 from ...numbers import signed, u32, u64
-from .. import shadow
+from .. import area
+from ..exits import UNTRANSLATED, Stubs
 from ..translator import Translator
 from . import guest_floats
 from .assembler import assemble
@@ -24,26 +26,49 @@ from .state import SP
 if TYPE_CHECKING:
     from .machine import Ps2  # noqa: F401 (named in the base class below)
 
-HOST = 0xFFFF_FFFF_0000_0000 + shadow.HOST_START
+HOST = 0xFFFF_FFFF_0000_0000 + area.START
 _SIZES = {"b": 1, "h": 2, "w": 4, "d": 8}
+_HELD = {16 * n: f"f{n}" for n in range(1, 32)}
+"""For offsets in the state page, the register that holds the doubleword."""
+_SAVE = ";".join(f"sdc1 {register}, {offset}(state)" for offset, register in _HELD.items())
+_SAVE += f"; sw budget, {area.BUDGET}(state); sw lowest, {area.LOWEST_STACK}(state)"
+_RESTORE = ";".join(f"ldc1 {register}, {offset}(state)" for offset, register in _HELD.items())
+_RESTORE += f"; lw budget, {area.BUDGET}(state); lwu lowest, {area.LOWEST_STACK}(state)"
+_LEAVE = f"li k0, {UNTRANSLATED}; leave:; sw k0, {area.REASON}(state); sw s0, {area.TARGET}(state); {_SAVE}"
+
+# Look the guest address in s0 up in the directory and its table, and go there.
+_JUMP_TO_S0 = f"""
+    ext k0, s0, 16, 16; sll k0, k0, 2; lui k1, {HOST + area.DIRECTORY >> 16}; addu k0, k0, k1
+    lw k0, 0(k0)
+    andi k1, s0, 0xFFFF; sll k1, k1, 2; addu k0, k0, k1
+    lui k1, {HOST + area.TABLES >> 16}; addu k0, k0, k1
+    lw k0, 0(k0)
+    lui k1, {HOST + area.CODE >> 16}; addu k0, k0, k1; jr k0
+"""
 
 
 class MipsHost(Translator["Ps2"]):
     def emit(self, text: str) -> None:
-        self.code += assemble(text, self.here, self.machine.routines)[0]
+        self.code += assemble(text, self.here, self.machine.stubs)[0]
+
+    def from_state(self, register: str, offset: int) -> None:
+        if offset in _HELD:
+            self.emit(f"dmfc1 {register}, {_HELD[offset]}")
+        else:
+            self.emit(f"ld {register}, {offset}(state)" if offset else f"or {register}, zero, zero")
+
+    def to_state(self, register: str, offset: int) -> None:
+        self.emit(f"dmtc1 {register}, {_HELD[offset]}" if offset in _HELD else f"sd {register}, {offset}(state)")
 
     def read(self, register: str, number: int) -> None:
-        self.emit(f"ld {register}, {16 * number}(state)")
+        self.from_state(register, 16 * number)
 
     def write(self, number: int, register: str) -> None:
         """Set the low 64 bits of a guest register."""
         if number:
-            self.emit(f"sd {register}, {16 * number}(state)")
+            self.to_state(register, 16 * number)
         if number == SP:
-            self.emit(f"""
-                ext k0, {register}, 0, 32; lwu k1, {shadow.LOWEST_STACK}(state)
-                sltu at, k0, k1; movn k1, k0, at; sw k1, {shadow.LOWEST_STACK}(state)
-            """)
+            self.emit(f"ext k0, {register}, 0, 32; sltu k1, k0, lowest; movn lowest, k0, k1")
 
     def mark(self, direction: int) -> None:
         self.emit(f"li k0, {HOST + self.machine.edge(self.site, direction)}; ori k1, zero, 1; sb k1, 0(k0)")
@@ -60,33 +85,43 @@ class MipsHost(Translator["Ps2"]):
         return self.skipped_if("beq k0, zero")
 
     def jump(self, address: int) -> None:
-        self.machine.jumps_to(self.here, address)
-        self.emit(f"sll zero, zero, 0; sll zero, zero, 0; li s0, {address}")
-        self.jump_to_s0()
+        self.machine.translations.jumps_to(self.here, address)
+        self.emit(f"sll zero, zero, 0; sll zero, zero, 0; li s0, {address}; j look_up")
 
     def jump_to_s0(self) -> None:
-        """Look the guest address up in the directory and its table, and go there."""
-        self.emit(f"""
-            ext k0, s0, 16, 16; sll k0, k0, 2; lui k1, {HOST + shadow.DIRECTORY >> 16}; addu k0, k0, k1
-            lw k0, 0(k0)
-            andi k1, s0, 0xFFFF; sll k1, k1, 2; addu k0, k0, k1
-            lui k1, {HOST + shadow.TABLES >> 16}; addu k0, k0, k1
-            lw k0, 0(k0)
-            lui k1, {HOST + shadow.CODE >> 16}; addu k0, k0, k1; jr k0
-        """)
+        self.emit(_JUMP_TO_S0)
 
-    def leave(self, exit_number: int) -> None:
-        self.emit(f"li k0, {exit_number}; sw k0, {shadow.EXIT}(state); wait")
+    def jump_computed(self) -> None:
+        """`jump_to_s0`, with a mark on the edge. Python has to find one that SEEN_JUMPS lacks."""
+        self.emit(f"""
+            sll s0, s0, 0; li t0, {self.site}; xor t1, t0, s0; ext t1, t1, 1, {area.SEEN_BITS}; sll t1, t1, 4
+            li t2, {HOST + area.SEEN_JUMPS}; addu t2, t2, t1
+            lw t1, 0(t2); xor t0, t0, t1; lw t1, 4(t2); xor t1, t1, s0; or t0, t0, t1
+        """)
+        with self.skipped_if("bne t0, zero"):
+            self.emit("lw k0, 8(t2); addu k0, k0, state; ori k1, zero, 1; sb k1, 0(k0)")
+            self.jump_to_s0()
+        self.leave(self.machine.note_jump)
+
+    def return_to_caller(self) -> None:
+        self.from_state("s0", self.machine.LAYOUT[self.machine.setup.convention.link][0])
+        self.jump_to_s0()
+
+    def count_hook(self) -> None:
+        self.emit(f"lw k0, {area.HOOKS_MET}(state); addiu k0, k0, 1; sw k0, {area.HOOKS_MET}(state)")
+
+    def call_back(self, number: int) -> None:
+        self.emit(f"li k0, {number}; j call_back")
+
+    def leave_for(self, reason: int) -> None:
+        self.emit(f"li k0, {reason}; j leave")
 
     def break_run(self) -> None:
         self.emit("j next; next:")
 
     def spend(self) -> Callable[[int], None]:
-        index = len(self.code) + 1
-        self.emit(f"""
-            lw k0, {shadow.BUDGET}(state); addiu k0, k0, 0; sw k0, {shadow.BUDGET}(state)
-            slt k0, k0, zero; or k1, state, zero; movn k1, zero, k0  # null, once it is negative
-        """)
+        index = len(self.code)
+        self.emit("addiu budget, budget, 0; slt k0, budget, zero; addiu k0, k0, -1; and k1, state, k0  # null if spent")
         self.on_budget_fault()
         self.emit("lw k0, 0(k1)")
 
@@ -97,31 +132,44 @@ class MipsHost(Translator["Ps2"]):
 
     def address(self, op: Instruction) -> None:
         """Put an instruction's address in a0. Zero-extended, it cannot reach the host area."""
-        self.emit(f"ld a0, {16 * op.rs}(state); daddiu a0, a0, {op.immediate}; ext a0, a0, 0, 32")
+        self.read("a0", op.rs)
+        self.emit(f"daddiu a0, a0, {op.immediate}; ext a0, a0, 0, 32")
 
     def access(self, name: str) -> None:
         """Load or store v0 at a0 with the instruction `name`. A misaligned address is made to fault."""
         machine, engine, site, size = self.machine, self.machine.engine, self.site, _SIZES[name[1]]
 
         def by_bus() -> None:
-            address = u32(engine.reg_read(mips_const.UC_MIPS_REG_A0))
+            address = u32(engine.get(mips_const.UC_MIPS_REG_A0))
             if address % size:
                 raise Halt(f"makes a misaligned access at {address:#010x}, which raises an exception")
             if name[0] == "s":
-                self.bus_store(address, size, engine.reg_read(mips_const.UC_MIPS_REG_V0), site)
+                self.bus_store(address, size, engine.get(mips_const.UC_MIPS_REG_V0), site)
             else:
                 value = machine.load(address, size)
-                engine.reg_write(mips_const.UC_MIPS_REG_V0, value if "u" in name else u64(signed(value, 8 * size)))
+                engine.set(mips_const.UC_MIPS_REG_V0, value if "u" in name else u64(signed(value, 8 * size)))
 
         self.emit(f"andi k0, a0, {size - 1}; or k1, a0, zero; movn k1, zero, k0")
         self.on_fault(by_bus)
         self.emit(f"{name} v0, 0(k1)")
 
-    def prelude(self) -> tuple[list[int], int]:
-        self.emit(f"sw s0, {shadow.TARGET}(state)")
-        self.leave(0)
-        entry = self.here
-        self.emit(f"lui state, {HOST >> 16}; lw s0, {shadow.TARGET}(state)")
-        self.jump_to_s0()
-        words, self.machine.routines = assemble(guest_floats.routines(self.machine.setup.floats), self.here, {})
-        return self.code + words, entry
+    def prelude(self) -> tuple[list[int], Stubs]:
+        stop = self.here + 4 * len(assemble(_LEAVE, self.here, {})[0])
+        text = f"""
+            {_LEAVE}; wait
+        call_back:
+            sw k0, {area.EXIT}(state)
+        fault:
+            {_SAVE}; li k0, {stop}; sw k0, {area.RESUME}(state)
+        hooked:
+            {_RESTORE}; lw k0, {area.RESUME}(state); jr k0
+        start:
+            lui state, {HOST >> 16}; lw k0, {16 * SP}(state); sw k0, {area.LOWEST_STACK}(state)
+        go_on:
+            {_RESTORE}; lw s0, {area.TARGET}(state)
+        look_up:
+            {_JUMP_TO_S0}
+        """
+        words, stubs = assemble(text + guest_floats.routines(self.machine.setup.floats), self.here, {})
+        self.machine.stubs = stubs
+        return words, Stubs(*(stubs[name] for name in Stubs._fields))

@@ -10,10 +10,13 @@ from ...junk import Junk
 from ...numbers import s32
 from ..base import TAKEN, Flow, Setup
 from ..platforms import Platform
-from ..shadow import REGISTER_FILE, ShadowMachine
+from ..shadow import ShadowMachine
 from . import host, state, vu0
 from .decode import OPCODES, Instruction, decode
 from .translate import BRANCHES, JUMPS, EeTranslator, fixed_direction, target_of
+
+_FPU = 1 << 29 | 1 << 26
+"""The bits of the host's status register that turn its FPU on, with 32 registers of 64 bits."""
 
 
 class Ps2(ShadowMachine):
@@ -27,13 +30,13 @@ class Ps2(ShadowMachine):
     def __init__(self, platform: Platform, setup: Setup) -> None:
         mode = unicorn.UC_MODE_MIPS64 | unicorn.UC_MODE_LITTLE_ENDIAN
         engine = unicorn.Uc(unicorn.UC_ARCH_MIPS, mode, mips_const.UC_CPU_MIPS64_MIPS64R2_GENERIC)
-        self.routines: dict[str, int] = {}
-        """The addresses of the float routines in the shadow."""
+        engine.reg_write(mips_const.UC_MIPS_REG_CP0_STATUS, engine.reg_read(mips_const.UC_MIPS_REG_CP0_STATUS) | _FPU)
+        self.stubs: dict[str, int] = {}
+        """The addresses of the prelude's routines."""
         super().__init__(platform, setup, engine)
         self.cpu = state.Cpu(self)
 
     def _initial_registers(self, junk: Junk) -> None:
-        self.state[:REGISTER_FILE] = bytes(REGISTER_FILE)
         self.words[state.VF // 4 + 3] = vu0.ONE
         for name, (offset, size) in self.LAYOUT.items():
             value = junk.named(name, size)
@@ -42,13 +45,10 @@ class Ps2(ShadowMachine):
                 self.set(name, s32(value))
         self.words[state.STATUS // 4] |= state.INTERRUPTS_ENABLED
 
-    def _prelude(self, origin: int) -> tuple[list[int], int]:
-        return EeTranslator(self, origin).prelude()
+    def translator(self, origin: int) -> EeTranslator:
+        return EeTranslator(self, origin)
 
-    def _translate(self, address: int, origin: int) -> tuple[list[int], int]:
-        return EeTranslator(self, origin).block(address)
-
-    def _branch(self, source: int, target: int) -> int:
+    def branch(self, source: int, target: int) -> int:
         return OPCODES["j"] | target >> 2 & 0x3FFFFFF
 
     def _check(self, address: int, verb: str) -> None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...numbers import s32, s64, softfloat, u32, u64
-from ..shadow import LOWEST_STACK, ShadowMachine
+from ...numbers import s32, softfloat, u32, u64
+from ..area import LOWEST_STACK
+from ..shadow import ShadowMachine
 from .decode import Instruction
 
 # Byte offsets. The general registers come first, 16 bytes each.
@@ -35,6 +36,7 @@ class Cpu:
         self.floats = softfloat.MODELS[machine.setup.floats]
         self.words = machine.words
         self.doubles = machine.state.cast("Q")
+        self.signed_doubles = machine.state.cast("q")
 
     def word(self, n: int) -> int:
         """A general register's low 32 bits, signed."""
@@ -42,7 +44,7 @@ class Cpu:
 
     def double(self, n: int) -> int:
         """A general register's low 64 bits, signed."""
-        return s64(self.doubles[2 * n])
+        return self.signed_doubles[2 * n]
 
     def set_double(self, n: int, value: int) -> None:
         """The upper 64 bits stay."""

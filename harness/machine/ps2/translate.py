@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from ...errors import Halt
 from ...numbers import s32, u32
 from ...numbers.softfloat import rank
-from .. import shadow
+from .. import area
 from ..base import NOT_TAKEN, TAKEN
 from . import fpu, guest, integer, mmi, vu0
 from .decode import Instruction, decode
@@ -58,20 +59,21 @@ def fixed_direction(op: Instruction) -> int | None:
     return TAKEN if op.name[:4] in ("blez", "bgez") else NOT_TAKEN
 
 
-def compared(cpu: Cpu, op: Instruction) -> tuple[int, int] | None:
-    """The two values whose relation an instruction tests, if it tests one."""
-    name = op.name
+def comparison(cpu: Cpu, op: Instruction) -> Callable[[], tuple[int, int]] | None:
+    """How to get the two values whose relation an instruction tests, if it tests one."""
+    name, words, doubles = op.name, cpu.words, cpu.signed_doubles
+    s, t, immediate = 2 * op.rs, 2 * op.rt, op.immediate
     if name in ("c.eq.s", "c.lt.s", "c.le.s"):
-        return rank(cpu.words[FPR // 4 + op.fs]), rank(cpu.words[FPR // 4 + op.ft])
+        return lambda: (rank(words[FPR // 4 + op.fs]), rank(words[FPR // 4 + op.ft]))
     if name in ("slt", "sltu", "beq", "bne", "beql", "bnel"):
-        return cpu.double(op.rs), cpu.double(op.rt)
+        return lambda: (doubles[s], doubles[t])
     if name in ("slti", "sltiu"):
-        return cpu.double(op.rs), op.immediate
+        return lambda: (doubles[s], immediate)
     if name in ("movz", "movn"):
-        return cpu.double(op.rt), 0
-    if name in BRANCHES:
-        return (cpu.words[FCR31 // 4] >> 23 & 1 if name[:3] == "bc1" else cpu.double(op.rs)), 0
-    return None
+        return lambda: (doubles[t], 0)
+    if name[:3] == "bc1":
+        return lambda: (words[FCR31 // 4] >> 23 & 1, 0)
+    return (lambda: (doubles[s], 0)) if name in BRANCHES else None
 
 
 class EeTranslator(MipsHost):
@@ -101,9 +103,16 @@ class EeTranslator(MipsHost):
         return None
 
     def report_comparison(self, op: Instruction) -> None:
-        machine = self.machine
-        if compared(machine.cpu, op):
-            self.when_tracing(shadow.TRACE_COMPARES, lambda: machine.compared(*compared(machine.cpu, op) or (0, 0)))
+        machine, operands = self.machine, comparison(self.machine.cpu, op)
+        if operands is None:
+            return
+
+        def report() -> None:
+            if compare := machine.tracer.compare:
+                a, b = operands()
+                compare(a, b)
+
+        self.when_tracing(area.TRACE_COMPARES, report)
 
     def link(self, number: int) -> None:
         self.emit(f"li v0, {s32(self.site + 8)}")
@@ -127,8 +136,7 @@ class EeTranslator(MipsHost):
         elif op.rs == RA:
             self.jump_to_s0()
         else:
-            self.emit(f"sw s0, {shadow.TARGET}(state)")
-            self.python(self.machine.jump_computed)
+            self.jump_computed()
 
     def branch(self, op: Instruction, slot: Instruction) -> None:
         """Test first, then run a copy of the delay slot on each path that has it."""
@@ -201,8 +209,9 @@ class EeTranslator(MipsHost):
             self.conditional_move(op)
         else:
             self.read("a0", op.rs)
-            # Unicorn's sra would shift the upper word in; the EE's does not.
-            self.emit(f"{'lw' if name in ('sra', 'srav') else 'ld'} a1, {16 * op.rt}(state)")
+            self.read("a1", op.rt)
+            if name in ("sra", "srav"):  # Unicorn's would shift the upper word in; the EE's does not
+                self.emit("sll a1, a1, 0")
             operands = "a0, a1" if name in _THREE_REGISTERS else "a1, a0" if name in _VARIABLE_SHIFTS else None
             assert operands or name in _SHIFTS, name
             self.emit(f"{name} v0, {operands or f'a1, {op.sa}'}")
