@@ -5,5 +5,5 @@ botw/stand-in.nso: $(wildcard botw/*.[chS]) botw/link.ld botw/pack.py
 	aarch64-linux-gnu-gcc $(COMMON) -O1 -fno-inline $(PLAIN_BRANCHES) -ffp-contract=off -mbranch-protection=none \
 	    -fno-asynchronous-unwind-tables -fno-unwind-tables --param case-values-threshold=5 -fPIC -shared \
 	    -Wl,-Bsymbolic,--hash-style=sysv,-z,max-page-size=0x1000 -T botw/link.ld -o $@.elf $(sort $(filter %.c %.S,$^))
-	../.venv/bin/python botw/pack.py $@.elf $@
+	$(VENV_PYTHON) botw/pack.py $@.elf $@
 	rm $@.elf

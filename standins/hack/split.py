@@ -1,6 +1,6 @@
 """Writes the linked stand-in again with its overlays' sections empty, as Metrowerks lists them.
 
-python3 split.py LINKED OUTPUT
+python split.py LINKED OUTPUT
 """
 
 import struct

@@ -4,9 +4,3 @@ all: ohrrpgce/stand-in.so
 ohrrpgce/stand-in.so: $(wildcard ohrrpgce/*.[ch])
 	arm-linux-gnueabi-gcc $(COMMON) -O1 -fno-inline $(PLAIN_BRANCHES) -march=armv5te -marm -fPIC -shared \
 	    -Wl,-z,max-page-size=0x1000,--section-start=.generator=0x19e370 -o $@ $(sort $(filter %.c,$^)) -lgcc
-
-all: ../tests/samples/libc.so
-
-../tests/samples/libc.so: ../tests/samples/libc.c
-	arm-linux-gnueabi-gcc $(COMMON) -O1 $(PLAIN_BRANCHES) -march=armv5te -marm -fPIC -shared \
-	    -Wl,-z,max-page-size=0x1000 -o $@ $<
