@@ -157,7 +157,7 @@ def count_requests(requests: Requests) -> int:
 
 def run_scene(field: Field, engine: Engine) -> int:
     """Runs one scene, and returns its exit code."""
-    return _Scene(field, engine).run()
+    return _FieldLoop(field, engine).run()
 
 
 def _gauge(current: int, most: int) -> int:
@@ -165,7 +165,9 @@ def _gauge(current: int, most: int) -> int:
     return max(0, min(share, FULL_GAUGE)) or int(current != 0)
 
 
-class _Scene:
+class _FieldLoop:
+    """Each kind of request in PRIORITY but `exit` has a method `on_KIND`, which `play` finds by name."""
+
     def __init__(self, field: Field, engine: Engine) -> None:
         self.field, self.flags, self.game, self.engine = field, field.flags, field.game, engine
         self.work = engine.alloc(WORK_SLOT, WORK_SIZE)

@@ -156,7 +156,7 @@ class Generating(WithScene):
     is_tera_collision_ready = given(u8, ints(0, 2))
 
 
-def note_bytes(w: Any) -> tuple[int, int]:
+def actor_system_bytes(w: Any) -> tuple[int, int]:
     return w.actor_system.byte_139, w.actor_system.byte_13a
 
 
@@ -166,7 +166,7 @@ def note_bytes(w: Any) -> tuple[int, int]:
     Routine("GameScene_generateStage", "scene", returns=u8),
     hooks=[
         *each_call("load work_on activate_pack create_heap start_thread stop_thread request_event", what=text),
-        *each_call("update_map_flags clear_actor_create_queue start_background", sees=note_bytes),
+        *each_call("update_map_flags clear_actor_create_queue start_background", sees=actor_system_bytes),
         *each_call("initialize_pause_menu request_pre_delete"),
         Call("set_progress", percent=s32),
         Call("set_statistics_paths", map_type=text),

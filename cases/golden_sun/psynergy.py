@@ -107,6 +107,7 @@ def run_action(w: Using, *_: object) -> None:
 
 
 def state(w: Using, *_: object) -> tuple[int, ...]:
+    """What is set only for the time of a call."""
     return w.work.casting, *(flag in w.flags for flag in EFFECT_FLAGS)
 
 
@@ -165,10 +166,10 @@ def paused(w: Dispatching, *_: int) -> tuple[int, ...]:
     return w.game.paused_actor, w.effect.target_actor.frozen
 
 
+AIMED = "move ply force douse frost lift carry growth catch whirlwind"
 EFFECTS = [
-    *bare("move ply force douse frost lift carry growth catch whirlwind"),
-    *(callee(f"{name}_on", "target") for name in ("move", "ply", "force", "douse", "frost", "lift", "carry", "growth")),
-    *(callee(f"{name}_on", "target") for name in ("catch", "whirlwind")),
+    *bare(AIMED),
+    *(callee(f"{name}_on", "target") for name in AIMED.split()),
     *bare("reveal cloak retreat avoid halt end_reveal end_cloak end_avoid"),
     *(callee(name, "actor", sees=paused) for name in ("resume", "pause", "halt_on")),
     callee("mind_read", "caster", "target", sees=paused),

@@ -6,6 +6,7 @@ from typing import Any
 from harness import (
     NOISE,
     ZERO,
+    Call,
     Pick,
     Routine,
     Struct,
@@ -264,7 +265,8 @@ def state(w: Playing, *_: int) -> tuple[int, ...]:
     return w.work.busy, scene.HANDLING in w.flags, scene.IN_MENU in w.flags, w.work.menu_closed, w.display.hidden
 
 
-def scripted(name: str, *numbers: str) -> Any:
+def scripted(name: str, *numbers: str) -> Call:
+    """A callee that takes the script's next step."""
     return callee(name, *numbers, answer=take_step, sees=state)
 
 

@@ -6,13 +6,12 @@ import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from harness import Pick
+from harness import Pick, ints, one_of
 
 LARGEST = 6144
 """Room for any file from here, with formations saved into it."""
 
 _MOST_NODES = 100
-_FORMS = (0, 1, 2, 5, -1, 300)
 _STRANGERS = (b"note", b"bonus", b"flipped", b"", b"X", b"x", b"y", b"form", b"slot", b"stance")
 _COLLIDER = b"co"  # it shares a bucket with `form` in the engine's hash table
 _LIMITS = [sign * 2**bits + step for bits in (7, 15, 31) for sign in (1, -1) for step in (-1, 0)]
@@ -36,16 +35,8 @@ _ODD_TEXTS = (
     *(b"&", b"&z1", b"&c1", b"&hfF", b"&HaB!", b"&h123456789", b"&b12", b"&B12", b"&o18"),
 )
 
-
-def form_number(pick: Pick) -> int:
-    return pick.choice(_FORMS, (10, 4, 1, 1, 1, 1))
-
-
-def coordinate(pick: Pick) -> int:
-    kind = pick.index((5, 7, 8))
-    return (
-        pick.integer(-200, 200) if kind == 0 else pick.choice(_LIMITS) if kind == 1 else pick.integer(-(2**40), 2**40)
-    )
+FORM = one_of(0, 1, 2, 5, -1, 300, weights=(10, 4, 1, 1, 1, 1))
+COORDINATE = one_of(ints(-200, 200), one_of(*_LIMITS), ints(-(2**40), 2**40), weights=(5, 2, 1))
 
 
 @dataclass
@@ -107,7 +98,7 @@ class _Maker:
         return self.node(self.pick.choice(_STRANGERS), self.pick.integer(0, 3), self.axis, 1)
 
     def axis(self) -> _Node:
-        return self.node(self.pick.choice((b"x", b"y")), coordinate(self.pick))
+        return self.node(self.pick.choice((b"x", b"y")), COORDINATE(self.pick))
 
     def stance(self) -> _Node:
         pick = self.pick
@@ -122,7 +113,7 @@ class _Maker:
         return self.node(b"slot", self.pick.choice((0, 1, 2, 3, 4, -1), (5, 2, 2, 3, 1, 1)), self.stance, 2)
 
     def form(self) -> _Node:
-        return self.node(b"form", form_number(self.pick), self.slot, 3)
+        return self.node(b"form", FORM(self.pick), self.slot, 3)
 
     def index(self, name: bytes) -> int:
         pick, names = self.pick, self.names

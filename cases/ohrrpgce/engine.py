@@ -1,7 +1,6 @@
 """What the engine's routines stand on: its working folder, its log and its file layer."""
 
 import re
-from typing import Any
 
 from harness import ZERO, Call, Ignore, Struct, World, at, chars, given, ptr, text_at, u32
 from harness.libc import Address, Libc, Process, file, stdio
@@ -29,25 +28,26 @@ class InAGame(World):
     spare_strings = at("spare_strings", chars(0x10 + 256 * 20), ZERO)
 
 
-def _inner(c: Process, string: Address) -> int:
+def _characters(c: Process, string: Address) -> int:
+    """The address of an FBSTRING's text."""
     return int.from_bytes(c.read(string, 4), "little")
 
 
 def is_file(c: Process, path: Address) -> int:
-    return -(c.contents(c.field(c.text(_inner(c, path)))) is not None)
+    return -(c.contents(c.field(c.text(_characters(c, path)))) is not None)
 
 
 def kill(c: Process, path: Address) -> int:
-    stdio.remove(c, _inner(c, path))
+    stdio.remove(c, _characters(c, path))
     return -1
 
 
 def move(c: Process, old: Address, new: Address) -> int:
-    return stdio.rename(c, _inner(c, old), _inner(c, new))
+    return stdio.rename(c, _characters(c, old), _characters(c, new))
 
 
 def create(c: Process, path: Address) -> Address:
-    return stdio.open_path(c, c.text(_inner(c, path)), b"wb")
+    return stdio.open_path(c, c.text(_characters(c, path)), b"wb")
 
 
 def write(c: Process, handle: Address, source: Address, size: int) -> None:
@@ -67,8 +67,8 @@ def close(c: Process, handle: Address) -> int:
     return stdio.fclose(c, handle) if handle in c.streams else stdio.EOF
 
 
-def _is_warning(line: str | None) -> Any:
-    return re.match(r"form -?\d+ slot ", line or "")
+def _is_warning(line: str | None) -> bool:
+    return bool(re.match(r"form -?\d+ slot ", line or ""))
 
 
 LOG = "the log holds source line numbers and varies by version"

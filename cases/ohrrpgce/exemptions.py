@@ -2,6 +2,8 @@
 
 from harness import Library, Unreached
 
+Exemptions = list[Library | Unreached]
+
 _ROUTINES = {
     "load": ("LOAD_HERO_FORMATION", "15b5120eba81"),
     "save": ("SAVE_HERO_FORMATION", "fbca03dd0f6a"),
@@ -26,10 +28,10 @@ _ROUTINES = {
 }
 
 
-def _never(why: str, routine: str, *, taken: tuple[int, ...] = (), passed: tuple[int, ...] = ()) -> list[Unreached]:
-    """The branches at these offsets are never taken, or never passed."""
+def _never(why: str, routine: str, *, taken: tuple[int, ...] = (), not_taken: tuple[int, ...] = ()) -> list[Unreached]:
+    """The branches at these offsets never go that way."""
     name, code = _ROUTINES[routine]
-    ways = [(offset, "taken") for offset in taken] + [(offset, "not taken") for offset in passed]
+    ways = [(offset, "taken") for offset in taken] + [(offset, "not taken") for offset in not_taken]
     return [Unreached(f"{name}+{offset:#x}", way, code, why) for offset, way in ways]
 
 
@@ -68,67 +70,69 @@ _CLOCK = "it logs slow work, and the clock stands still"
 _ROOTED = "a document that loads has a root"
 _INDEXED = "every node's name is within the index, which was built from the whole table"
 _FIRST_VISIT = "the load is lazy, and each node is visited once"
+_FOUR_TYPES = "a node in memory has one of four types"
+_FOUND = "ISFILE has just found the file"
 _LAZY, _EAGER = "the load is always lazy", "the load is always eager"
 _ONE_NAME = "the names are indexed once, and only `form` is asked for"
 
-_READING: list[Library | Unreached] = [
+_READING: Exemptions = [
     *_ARITHMETIC,
     *_RUNTIME,
     *_CONTAINERS,
     *_never(_CLOCK, "load document", taken=(0x3E0,)),
-    *_never("a new document's table has one entry", "load table", taken=(0x28,), passed=(0x2C,)),
+    *_never("a new document's table has one entry", "load table", taken=(0x28,), not_taken=(0x2C,)),
     *_never("no world has a negative count of names", "load table", taken=(0x7C,)),
     *_never("its third argument is 0 in every caller", "load node", taken=(0x1F0,)),
     *_never(_NO_NULL, "integer", taken=(0xC,)),
-    *_never("a node in memory has one of four types", "integer", passed=(0x30,)),
+    *_never(_FOUR_TYPES, "integer", not_taken=(0x30,)),
     *_never(_NO_NULL, "child", taken=(0x10,)),
     *_never("no other part of the engine has indexed the document", "index names", taken=(0xBC,)),
     *_never("its list of names is never empty", "index names", taken=(0xD8,)),
     *_never("its table has a base for every letter", "text to integer", taken=(0x3A,)),
     *_never("the base is 2, 8 or 16", "digits to integer", taken=(0x10,)),
 ]
-_LAZILY: list[Library | Unreached] = [
+_LAZILY: Exemptions = [
     *_READING,
-    *_never("ISFILE has just found the file", "load document", taken=(0x30,)),
-    *_never(_LAZY, "load document", taken=(0x35C, 0x3B0), passed=(0x348, 0x354, 0x358)),
-    *_never(_LAZY, "load node", passed=(0x1FC,)),
+    *_never(_FOUND, "load document", taken=(0x30,)),
+    *_never(_LAZY, "load document", taken=(0x35C, 0x3B0), not_taken=(0x348, 0x354, 0x358)),
+    *_never(_LAZY, "load node", not_taken=(0x1FC,)),
     *_never(_NO_NULL, "load children", taken=(0x14, 0x18)),
-    *_never("its callers have checked that the children are unread", "load children", taken=(0x24,), passed=(0x28,)),
+    *_never("its callers have checked that the children are unread", "load children", taken=(0x24,), not_taken=(0x28,)),
     *_never(_LAZY, "stand-in's node", taken=(0xA0,)),
-    *_never("ISFILE has just found the file", "stand-in's document", taken=(0x1C, 0x20)),
+    *_never(_FOUND, "stand-in's document", taken=(0x1C, 0x20)),
 ]
 _INDEXED_ONCE = _never(_ONE_NAME, "index names", taken=(0x2C, 0xAC, 0x158))
 
-LOAD: list[Library | Unreached] = [
+LOAD: Exemptions = [
     *_LAZILY,
     *_never(_ROOTED, "load", taken=(0xD0,)),
-    *_never(_FIRST_VISIT, "load", passed=(0x108, 0x1A4, 0x238)),
+    *_never(_FIRST_VISIT, "load", not_taken=(0x108, 0x1A4, 0x238)),
     *_never(_INDEXED, "load", taken=(0x150, 0x1E0, 0x278)),
 ]
-LAST_ID: list[Library | Unreached] = [
+LAST_ID: Exemptions = [
     *_LAZILY,
     *_INDEXED_ONCE,
     *_never(_ROOTED, "last id", taken=(0xC4,)),
-    *_never(_FIRST_VISIT, "last id", passed=(0xFC,)),
-    *_never(_INDEXED, "last id", passed=(0x168,)),
+    *_never(_FIRST_VISIT, "last id", not_taken=(0xFC,)),
+    *_never(_INDEXED, "last id", not_taken=(0x168,)),
 ]
-SAVE: list[Library | Unreached] = [
+SAVE: Exemptions = [
     *_READING,
     *_INDEXED_ONCE,
-    *_never(_EAGER, "load document", taken=(0x348, 0x354, 0x358), passed=(0x35C, 0x3B0)),
+    *_never(_EAGER, "load document", taken=(0x348, 0x354, 0x358), not_taken=(0x35C, 0x3B0)),
     *_never(_EAGER, "load node", taken=(0x1FC,)),
     *_never(_EAGER, "save", taken=(0xE8,)),
     *_never(_EAGER, "child", taken=(0x1C,)),
     *_never(_EAGER, "write node", taken=(0x2C,)),
-    *_never(_EAGER, "write document", passed=(0x214,)),
-    *_never(_EAGER, "stand-in's node", passed=(0xA0,)),
-    *_never(_INDEXED, "save", passed=(0x148,)),
+    *_never(_EAGER, "write document", not_taken=(0x214,)),
+    *_never(_EAGER, "stand-in's node", not_taken=(0xA0,)),
+    *_never(_INDEXED, "save", not_taken=(0x148,)),
     *_never("a new root is never null", "save", taken=(0x2B8,)),
-    *_never("the high word of a count up to 4 is 0", "write form", passed=(0x16C,)),
-    *_never("a new stance has neither x nor y, nor ten children", "child", taken=(0x4C,), passed=(0x2C,)),
+    *_never("the high word of a count up to 4 is 0", "write form", not_taken=(0x16C,)),
+    *_never("a new stance has neither x nor y, nor ten children", "child", taken=(0x4C,), not_taken=(0x2C,)),
     *_never(_NO_NULL, "write node", taken=(0x18,)),
     *_never("no node has a negative name index", "write node", taken=(0x7C, 0x80)),
-    *_never("a node in memory has one of four types", "write node", passed=(0xB4,)),
+    *_never(_FOUR_TYPES, "write node", not_taken=(0xB4,)),
     *_never(_NO_NULL, "write document", taken=(0x20,)),
     *_never("the world's files can always be written and renamed", "write document", taken=(0xF4, 0x29C)),
     *_never("the table has `form` at least", "write document", taken=(0x1B4,)),
@@ -136,13 +140,15 @@ SAVE: list[Library | Unreached] = [
     *_never("no length or count reaches 8,192: write_vli has those", "write vli", taken=(0x4C, 0x5C)),
 ]
 
-SEED: list[Library | Unreached] = [
+SEED: Exemptions = [
     *_ARITHMETIC,
-    *_never("the port has the twister alone, of four generators", "randomize", taken=(0x48, 0x4C), passed=(0x8, 0x50)),
-    *_never("a seed of -1 means the clock, and the port takes a seed", "randomize", passed=(0x32,)),
+    *_never(
+        "the port has the twister alone, of four generators", "randomize", taken=(0x48, 0x4C), not_taken=(0x8, 0x50)
+    ),
+    *_never("a seed of -1 means the clock, and the port takes a seed", "randomize", not_taken=(0x32,)),
 ]
-DRAW: list[Library | Unreached] = [
+DRAW: Exemptions = [
     *_ARITHMETIC,
-    *_never("RANDO always asks for a new number", "twister", passed=(0xA,)),
-    *_never("the generator has been seeded", "twister", passed=(0x26,)),
+    *_never("RANDO always asks for a new number", "twister", not_taken=(0xA,)),
+    *_never("the generator has been seeded", "twister", not_taken=(0x26,)),
 ]

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from harness import Pick, Routine, Struct, World, array, at, case, given, ptr, s32
-from harness.numbers import signed
+from harness import Pick, Routine, Struct, World, array, at, case, given, numbers, ptr, s32
 from port.ohrrpgce import heroform
 
-from .documents import coordinate, form_number
+from .documents import COORDINATE, FORM
 from .engine import HOOKS, SPARE_STRINGS, InAGame
 from .exemptions import LAST_ID, LOAD, SAVE
 from .game import GAME
 
 
 def position(pick: Pick) -> int:
-    return signed(coordinate(pick), 32)
+    return numbers.s32(COORDINATE(pick))
 
 
 class Slot(Struct, size=12):
@@ -28,7 +27,7 @@ class Record(World):
 
 class Formation(InAGame):
     slots = given(ptr(array(Slot, heroform.SLOTS)))
-    form = given(s32, form_number)
+    form = given(s32, FORM)
 
 
 @case(GAME, Record, Routine("DEFAULT_HERO_FORMATION", "slots", returns=None), worlds=200)
