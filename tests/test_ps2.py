@@ -7,7 +7,7 @@ import pytest
 from harness.errors import Halt
 from harness.machine.area import REGISTER_FILE
 from harness.machine.base import OUT_OF_BUDGET, Tracer
-from harness.machine.ps2 import guest, state, translate
+from harness.machine.ps2 import guest, state, translate, vu0
 from harness.machine.ps2.decode import OPCODES, decode
 from harness.numbers import EeFloat, s64
 
@@ -229,8 +229,18 @@ def test_the_guest_tier_equals_the_python_tier_on_random_operands(tiers):
                 _same_on_both_tiers(tiers, random, code)
 
 
+@pytest.mark.parametrize("name", ["div.s", "sqrt.s", "rsqrt.s", "vrsqrt", "vsub", "vmul", "vmaddy", "vmsuba"])
+def test_the_tiers_agree_on_quotients_roots_and_whole_vectors(tiers, name):
+    random = Random(name)
+    code = [ee(name, 15 * (name[0] == "v"), 1, 2 * (name != "sqrt.s"), 3 * (name not in ("vrsqrt", "vmsuba")))]
+    assert decode(code[0]).name == name
+    for _ in range(150):
+        _same_on_both_tiers(tiers, random, code)
+
+
 def test_the_tiers_agree_on_random_sequences_with_branches(tiers):
-    random, names = Random(4), [*guest.EMITTERS, *["addu", "sra", "movn", "pextlw", "div.s", "slt", "pmaddh"] * 3]
+    random, names = Random(4), [name for name in guest.EMITTERS if name not in vu0.LATENCY]  # no waiting for Q
+    names += ["addu", "sra", "movn", "pextlw", "div.s", "slt", "pmaddh"] * 3
     branches = [name for name in translate.BRANCHES if "al" not in name]
     for _ in range(250):
         code = [_random_instruction(random, names) for _ in range(24)]

@@ -128,7 +128,10 @@ class Machine(ABC):
 
     def taker(self, slot: Slot, kind: Kind) -> Callable[[], int]:
         """`take`, made ready for use on every call."""
-        return partial(self.take, slot, kind)
+        if isinstance(slot, int) or len(slot) != 1:
+            return partial(self.take, slot, kind)
+        register, mask = slot[0], (1 << 8 * width(kind)) - 1
+        return lambda: self.get(register) & mask
 
     def putter(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
         """`put`, made ready for use on every call."""

@@ -27,7 +27,7 @@ class Engine:
         """`fill_tlb(page, access)` returns where the page is mapped and what it allows, or None for a fault."""
         self.uc: Any = uc
         self.failure: BaseException | None = None
-        """What a callback has raised. It cannot pass through Unicorn, so it waits here."""
+        """What a raw callback has raised. It cannot pass through Unicorn, so it waits here."""
         self._handle = self.uc._uch
         self._value = ctypes.c_uint64()
         self._pointer = ctypes.byref(self._value)
@@ -45,26 +45,27 @@ class Engine:
     def flush_tlb(self) -> None:
         self.uc.ctl(unicorn_const.UC_CTL_TLB_FLUSH, unicorn_const.UC_CTL_IO_WRITE)
 
+    def discard(self, address: int, size: int) -> None:
+        """Have Unicorn read this code anew."""
+        self.uc.ctl_remove_cache(address, address + size)
+        if self.uc._hook_exception:  # it has asked the TLB
+            self.raise_failure()
+
     def _on_miss(self, uc: unicorn.Uc, page: int, access: int, entry: Any, data: None) -> bool:
-        try:
-            if found := self._fill_tlb(page, access):
-                entry.paddr, entry.perms = found
-                return True
-        except BaseException as failure:
-            self.failure = self.failure or failure
-        return False
+        found = self._fill_tlb(page, access)
+        if found:
+            entry.paddr, entry.perms = found
+        return bool(found)
 
     def raise_failure(self) -> None:
-        failure, self.failure = self.failure, None
+        """Raise what a callback has raised, if anything, be it a raw one or one that the binding wraps."""
+        failure = self.failure or self.uc._hook_exception
+        self.failure = self.uc._hook_exception = None
         if failure:
             raise failure
 
-    def run(self, address: int) -> int:
-        """Returns Unicorn's error number."""
-        return int(uclib.uc_emu_start(self._handle, address, 0, 0, 0))
-
     def runner(self, address: int) -> Callable[[], int]:
-        """`run`, with its arguments converted once."""
+        """A function that runs the code at `address` until it stops, and returns Unicorn's error number."""
         numbers = map(ctypes.c_uint64.from_param, (address, 0, 0))
         return partial(_START, self._handle, *numbers, ctypes.c_size_t.from_param(0))
 

@@ -28,6 +28,7 @@ from .engine import Engine
 from .exits import FAILED, FINISHED, Exits
 from .memory import PAGE, pages
 from .platforms import Platform
+from .preserved import Preserved
 from .translations import Translations
 
 if TYPE_CHECKING:
@@ -53,8 +54,8 @@ class ShadowMachine(Machine):
             for name, (offset, size) in self.LAYOUT.items()
         }
         self._link_word = self.LAYOUT[setup.convention.link][0] // 4
-        self._preserved = sorted({"sp", *setup.convention.preserved}, key=self.LAYOUT.__getitem__)
-        self._read_preserved = self._reader(self._preserved)
+        places = {name: range(offset, offset + min(size, 8)) for name, (offset, size) in self.LAYOUT.items()}
+        self._preserved = Preserved({name: places[name] for name in ("sp", *setup.convention.preserved)})
         self._junk_registers = lru_cache(maxsize=8)(self._make_junk_registers)
         self._traps = {RETURN}
         self._edges: dict[Edge, int] = {}
@@ -142,7 +143,7 @@ class ShadowMachine(Machine):
 
     def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
         memory, words, exits, returns, start = self.memory, self.words, self.exits, self._returns, self._start
-        state, per_call, read_preserved = self._area, self.state[: area.CALL_END], self._read_preserved
+        state, per_call, snapshot = self._area, self.state[: area.CALL_END], self._preserved.snapshot
         putters = [self.putter(slot, kind) for slot, kind in parameters]
         budget, stack_end = self.setup.budget, self._stack_end(parameters)
         reason, budget_left, lowest_stack = REASON // 4, BUDGET // 4, LOWEST_STACK // 4
@@ -163,7 +164,7 @@ class ShadowMachine(Machine):
             if returns:
                 returns.clear()
             exits.left = most_exits
-            before = read_preserved(state)
+            before = snapshot(state)
             try:
                 error = start()
                 if error or words[reason] != FINISHED:
@@ -171,7 +172,8 @@ class ShadowMachine(Machine):
             finally:
                 self.spent += budget - words[budget_left] & 0xFFFF_FFFF
             self.stack_used = range(words[lowest_stack], stack_end)
-            return [] if read_preserved(state) == before else self._changed(before)
+            after = snapshot(state)
+            return [] if after == before else self._preserved.changed(before, after)
 
         return call
 
@@ -186,19 +188,6 @@ class ShadowMachine(Machine):
         self._set_up_call(entry)
         self.words[TARGET // 4], self.words[BUDGET // 4], self.words[REASON // 4] = entry, self.setup.budget, FAILED
         return self._area[: area.CALL_END]
-
-    def _reader(self, registers: list[str]) -> Callable[[mmap.mmap], tuple[int, ...]]:
-        """Gets these registers at once. They are in the state page's order."""
-        layout, end = "<", 0
-        for name in registers:
-            view, index, _ = self._cells[name]
-            layout += f"{index * view.itemsize - end}x{view.format}"
-            end = (index + 1) * view.itemsize
-        return struct.Struct(layout).unpack_from
-
-    def _changed(self, before: tuple[int, ...]) -> list[str]:
-        values = dict(zip(self._preserved, before, strict=True))
-        return [name for name in ("sp", *self.setup.convention.preserved) if self.get(name) != values[name]]
 
     # Edges.
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _CODE_WRITES = 20
 """Code that is rewritten this often is no longer linked directly, as undoing the links would cost more."""
 _LONGEST_TRANSLATION = 0x4_0000
+_NONE_SEEN = bytes(DIRECTORY - area.SEEN_JUMPS)
 
 
 class Translations:
@@ -128,13 +129,14 @@ class Translations:
 
     def _patch(self, place: int, word: int) -> None:
         self._words[(place - self._machine.HOST) // 4] = word
-        self._machine.engine.uc.ctl_remove_cache(place, place + 4)
+        self._machine.engine.discard(place, 4)
 
     def _unlink(self) -> None:
         for address, (_, size) in self._live.items():
             self._words[self._table_index(address)] = 0
             self._mark(address & ~1, bytes(size))
         self._live.clear()
+        self._machine.state[area.SEEN_JUMPS : DIRECTORY] = _NONE_SEEN  # a jump to what is no longer code is no edge
         self._jumps.clear()
         while self._shortcuts:
             self._patch(self._shortcuts.pop(), self._machine.HOST_NOP)

@@ -5,20 +5,25 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import ClassVar, Generic, NoReturn, TypeVar
 
 from ..errors import Halt
 from ..numbers import u32
 from .area import TRACE_STEPS
-from .base import OUT_OF_BUDGET, RETURN
+from .base import RETURN
 from .exits import FINISHED, UNTRANSLATED, Action, Stubs
 from .shadow import ShadowMachine
 
 M = TypeVar("M", bound=ShadowMachine)
 
 LONGEST_BLOCK = 32
-LONGEST_RUN = 48
+LONGEST_RUN = 96
 """Host instructions after which a jump is due: Unicorn crashes on a straight run of about 360."""
+
+
+def halt(cause: str) -> NoReturn:
+    raise Halt(cause)
 
 
 class Translator(ABC, Generic[M]):
@@ -41,12 +46,13 @@ class Translator(ABC, Generic[M]):
         return self.origin + 4 * len(self.code)
 
     def block(self, address: int) -> tuple[list[int], int]:
+        """The shadow code, and how many bytes of the original it stands for."""
         machine = self.machine
         self.site = self.start = address
         self.end = address & ~1
         if self.end in machine.return_traps:
             self.python(machine.serve_returns)
-        if self.end == RETURN:
+        if self.end == RETURN and not address % self.ALIGNMENT:
             self.leave_for(FINISHED)
             return self.code, 0
         if handler := machine.hooks.get(machine.platform.fold(self.end)):
@@ -75,10 +81,10 @@ class Translator(ABC, Generic[M]):
     def _hook(self, handler: Action) -> None:
         """Call `handler`, and return from the routine if it says so."""
         callbacks = self.machine.exits.callbacks
+        number = len(callbacks)
         self.count_hook()
-        self.call_back(len(callbacks))
-        number, skip = len(callbacks), self.here
-        self._add_callback(handler, skip)
+        self.python(handler)
+        skip = self.here
         self.spend()(1)
         self.return_to_caller()
         callbacks[number] = handler, self.site, u32(skip), u32(self.here)
@@ -131,22 +137,13 @@ class Translator(ABC, Generic[M]):
         self.leave_for(reason)
 
     def refuse(self, cause: str) -> None:
-        def halt() -> NoReturn:
-            raise Halt(cause)
+        self.python(partial(halt, cause))
 
-        self.python(halt)
-
-    def on_fault(self, action: Action) -> None:
-        """If the next host instruction faults, run `action` in its place."""
+    def on_fault(self, action: Action, place: int) -> None:
+        """If the host instruction at `place` faults, run `action` instead."""
         exits = self.machine.exits
-        exits.faults[self.here] = len(exits.callbacks)
-        self._add_callback(action, self.here + 4)
-
-    def on_budget_fault(self) -> None:
-        def halt() -> NoReturn:
-            raise Halt(OUT_OF_BUDGET)
-
-        self.on_fault(halt)
+        exits.faults[place] = len(exits.callbacks)
+        self._add_callback(action, place + 4)
 
     def bus_store(self, address: int, size: int, value: int, site: int) -> None:
         """A store that faulted. What is left of this block would not see it change that block."""
@@ -190,4 +187,4 @@ class Translator(ABC, Generic[M]):
 
     @abstractmethod
     def spend(self) -> Callable[[int], None]:
-        """Take from the budget, and fault if it is spent. Returns a function that sets the amount."""
+        """Take from the budget, and stop if it is spent. Returns a function that sets the amount."""

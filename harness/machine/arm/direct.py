@@ -234,7 +234,7 @@ class DirectMachine(Machine):
         self._check_target(address)
         self._resume = self._missed = None
         self._outside.links.clear()
-        error = self.engine.run(address)
+        error = self.engine.runner(address)()
         self.engine.raise_failure()
         self._tell_accesses()
         address = self._with_state(self.get("pc"))
@@ -390,7 +390,7 @@ class DirectMachine(Machine):
         return any(self._probes.get(each.address & ~1, (0, each))[1] != each for each in run)
 
     def _discard(self, start: int, size: int) -> None:
-        self.engine.uc.ctl_remove_cache(start & ~1, (start & ~1) + max(size, 1))
+        self.engine.discard(start & ~1, max(size, 1))
 
     def _unlink(self) -> None:
         for block in self._blocks.values():

@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unicorn import arm_const
 
 from .. import area
+from ..base import OUT_OF_BUDGET
 from ..exits import UNTRANSLATED, Stubs
-from ..translator import Translator
+from ..translator import Translator, halt
 from . import encoding as arm
 from .encoding import data, immediate, shifted, single
 
@@ -70,10 +72,10 @@ class ArmHost(Translator["Gba"]):
             )
             self.to_state(SPARE, area.LOWEST_STACK)
 
-    def mark(self, direction: int) -> None:
+    def mark(self, direction: int, condition: int = arm.ALWAYS) -> None:
         self.constant(SPARE, self.machine.edge(self.site, direction))
         self.emit(data(arm.MOV, TEMP, 0, immediate(1)))
-        self.emit(single(False, TEMP, STATE, _REGISTER_OFFSET | SPARE, byte=True))
+        self.emit(single(False, TEMP, STATE, _REGISTER_OFFSET | SPARE, byte=True) & 0x0FFF_FFFF | condition << 28)
 
     @contextmanager
     def skipped_if(self, condition: int) -> Iterator[None]:
@@ -158,7 +160,7 @@ class ArmHost(Translator["Gba"]):
         self.emit(data(arm.SUB, SPARE, SPARE, immediate(0)))
         self.to_state(SPARE, area.BUDGET)
         self.emit(data(arm.BIC, SPARE, STATE, shifted(SPARE, arm.ASR, 31)))  # null, once it is negative
-        self.on_budget_fault()
+        self.on_fault(partial(halt, OUT_OF_BUDGET), self.here)
         self.emit(single(True, SPARE, SPARE))
 
         def set_cost(cost: int) -> None:
@@ -178,8 +180,8 @@ class ArmHost(Translator["Gba"]):
                 self.bus_store(address, size, engine.get(arm_const.UC_ARM_REG_R0 + VALUE), site)
 
         self.emit(data(arm.BIC, TEMP, ADDRESS, immediate(size - 1)))
-        self.emit(0xE6FF0010 | TEMP << 12 | TEMP)  # usat #31: the host area's addresses become null
-        self.on_fault(by_bus)
+        self.emit(data(arm.BIC, TEMP, TEMP, shifted(TEMP, arm.ASR, 31)))  # the host area's addresses become null
+        self.on_fault(by_bus, self.here)
         halfword = 0xE1C000B0 | load << 20 | TEMP << 16 | VALUE << 12
         self.emit(halfword if size == 2 else single(load, VALUE, TEMP, byte=size == 1))
 

@@ -53,8 +53,7 @@ class ArmTranslator(ArmHost):
         if condition >= arm.ALWAYS:
             translate(self, word)
         else:
-            with self.skipped_if(condition):
-                self.mark(NOT_TAKEN)
+            self.mark(NOT_TAKEN, condition ^ 1)
             with self.skipped_if(condition ^ 1):
                 self.mark(TAKEN)
                 translate(self, word)

@@ -22,7 +22,7 @@ _FORMS = {
     "tis": "lb lbu lh lhu lw lwu ld sb sh sw sd ldc1 sdc1",
     "td": "dmfc1 dmtc1",
     "ti": "lui",
-    "st": "dmultu ddiv",
+    "st": "dmultu ddiv tlt",
     "d": "mfhi mflo",
     "ds": "dclz",
     "stb": "beq bne",

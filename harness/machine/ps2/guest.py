@@ -7,7 +7,7 @@ from . import fpu, vu0
 from .decode import Instruction
 from .host import MipsHost
 from .integer import PIPELINES
-from .state import ACC, FCR31, FPR, HI, LO, VF, VU_ACC, VU_FLAGS_STALE
+from .state import ACC, FCR31, FPR, HI, LO, VF, VU_ACC, VU_FLAGS_STALE, VU_Q
 
 Emitter = Callable[[MipsHost, Instruction], None]
 
@@ -110,6 +110,15 @@ def _vector_move(turn: int, host: MipsHost, op: Instruction) -> None:
 
 # Floats.
 
+_ROUTINES = {
+    "add": ("add", False),
+    "sub": ("add", True),
+    "mul": ("mul", False),
+    "madd": ("madd", False),
+    "msub": ("madd", True),
+}
+"""Each operation's routine in `guest_floats`, and whether the second operand is negated first."""
+
 
 def _fpr(n: int) -> str:
     return f"{FPR + 4 * n}(state)"
@@ -135,15 +144,45 @@ def _to_fpu(host: MipsHost, op: Instruction) -> None:
     host.emit(f"sw v0, {_fpr(op.fs)}")
 
 
-def _fpu_arithmetic(routine: str, to_acc: bool, host: MipsHost, op: Instruction) -> None:
-    host.emit(f"""
-        lwu a0, {_fpr(op.fs)}; lwu a1, {_fpr(op.ft)}; lwu s1, {ACC}(state); jal {routine}
-        sw v0, {ACC if to_acc else FPR + 4 * op.fd}(state); jal set_flags
-    """)
+def _set_flags(host: MipsHost, cleared: int, raised: str) -> None:
+    host.emit(f"lw t0, {FCR31}(state); li t1, {~cleared}; and t0, t0, t1; or t0, t0, {raised}; sw t0, {FCR31}(state)")
+
+
+def _arithmetic(host: MipsHost, operation: str, a: int, b: int, acc: int) -> None:
+    """Of the words at these offsets."""
+    routine, negated = _ROUTINES[operation]
+    host.emit(f"lwu a0, {a}(state); lwu a1, {b}(state)")
+    if routine == "madd":
+        host.emit(f"lwu s1, {acc}(state)")
+    if negated:
+        host.emit("ori t0, zero, 1; dsll t0, t0, 31; xor a1, a1, t0")
+    host.emit(f"jal {routine}")
+
+
+def _quotient(host: MipsHost, operation: str, a: int, b: int) -> None:
+    """div, sqrt or rsqrt, of the words at these offsets."""
+    host.emit(f"lwu a1, {b}(state)")
+    if operation == "rsqrt":
+        host.emit(f"jal sqrt; or s1, v1, zero; lwu a0, {a}(state); or a1, v0, zero; jal div; or v1, v1, s1")
+    else:
+        host.emit(f"lwu a0, {a}(state); jal {operation}")
+
+
+def _fpu_arithmetic(operation: str, to_acc: bool, host: MipsHost, op: Instruction) -> None:
+    _arithmetic(host, operation, FPR + 4 * op.fs, FPR + 4 * op.ft, ACC)
+    host.emit(f"sw v0, {ACC if to_acc else FPR + 4 * op.fd}(state)")
+    _set_flags(host, fpu.OVERFLOW | fpu.UNDERFLOW, "v1")
+
+
+def _fpu_quotient(host: MipsHost, op: Instruction) -> None:
+    _quotient(host, op.name.removesuffix(".s"), FPR + 4 * op.fs, FPR + 4 * op.ft)
+    host.emit(f"sw v0, {_fpr(op.fd)}")
+    _set_flags(host, fpu.INVALID | fpu.DIVIDE, "v1")
 
 
 def _sign_change(change: str, host: MipsHost, op: Instruction) -> None:
-    host.emit(f"lw a0, {_fpr(op.fs)}; {change}; sw a0, {_fpr(op.fd)}; or v0, zero, zero; jal set_flags")
+    host.emit(f"lw a0, {_fpr(op.fs)}; {change}; sw a0, {_fpr(op.fd)}")
+    _set_flags(host, fpu.OVERFLOW | fpu.UNDERFLOW, "zero")
 
 
 def _compare(test: str, host: MipsHost, op: Instruction) -> None:
@@ -152,25 +191,47 @@ def _compare(test: str, host: MipsHost, op: Instruction) -> None:
             lw t0, {_fpr(n)}; ext {register}, t0, 0, 31; subu t1, zero, {register}
             slt t2, t0, zero; movn {register}, t1, t2; ext t2, t0, 23, 8; movz {register}, zero, t2
         """)
-    host.emit(f"""
-        {test}; sll v0, v0, 23
-        lw t0, {FCR31}(state); li t1, {~fpu.CONDITION}; and t0, t0, t1; or t0, t0, v0; sw t0, {FCR31}(state)
-    """)
+    host.emit(f"{test}; sll v0, v0, 23")
+    _set_flags(host, fpu.CONDITION, "v0")
+
+
+# VU0.
+
+_STALE_FLAGS = f"ori k0, zero, 1; sw k0, {VU_FLAGS_STALE}(state)"
+
+
+def _vector_quotient(host: MipsHost, op: Instruction) -> None:
+    _quotient(host, op.name[1:], VF + 16 * op.fs + 4 * (op.rs & 3), VF + 16 * op.ft + 4 * (op.rs >> 2 & 3))
+    host.emit(f"sw v0, {VU_Q}(state); {_STALE_FLAGS}")
 
 
 def _vector_arithmetic(form: vu0.Form, host: MipsHost, op: Instruction) -> None:
     lanes, destination = form.lanes(op), form.destination(op)
-    host.emit(f"ori k0, zero, 1; sw k0, {VU_FLAGS_STALE}(state)")
+    host.emit(_STALE_FLAGS)
     if destination is None:
         return
-    results = ("s2", "s3", "s7", "v0")  # held until every lane has read its operands
-    for lane in lanes:
-        a, b = form.operands(op, lane)
-        host.emit(f"""
-            lwu a0, {a}(state); lwu a1, {b}(state); lwu s1, {VU_ACC + 4 * lane}(state)
-            jal {form.operation}; or {results[lane]}, v0, zero
-        """)
-    host.emit(";".join(f"sw {results[lane]}, {destination + 4 * lane}(state)" for lane in lanes))
+    if len(lanes) == 4:
+        _all_lanes(form, host, op)
+        host.emit(f"sd s1, {destination}(state); sd s2, {destination + 8}(state)")
+        return
+    for lane in lanes:  # the results are held until every lane has read its operands
+        _arithmetic(host, form.operation, *form.operands(op, lane), VU_ACC + 4 * lane)
+        host.emit(f"or s{2 + lane}, v0, zero")
+    host.emit(";".join(f"sw s{2 + lane}, {destination + 4 * lane}(state)" for lane in lanes))
+
+
+def _all_lanes(form: vu0.Form, host: MipsHost, op: Instruction) -> None:
+    (routine, negated), (a, b) = _ROUTINES[form.operation], form.operands(op, 0)
+    host.emit(f"ld s3, {a}(state); ld s4, {a + 8}(state)")
+    if form.source:
+        host.emit(f"lwu s5, {b}(state); dsll32 s6, s5, 0; or s5, s5, s6; or s6, s5, zero")
+    else:
+        host.emit(f"ld s5, {b}(state); ld s6, {b + 8}(state)")
+    if routine == "madd":
+        host.emit(f"ld s1, {VU_ACC}(state); ld s2, {VU_ACC + 8}(state)")
+    if negated:
+        host.emit("ori t0, zero, 1; dsll t0, t0, 31; dsll32 t1, t0, 0; or t0, t0, t1; xor s5, s5, t0; xor s6, s6, t0")
+    host.emit(f"jal {routine}4")
 
 
 EMITTERS: dict[str, Emitter] = {
@@ -194,6 +255,8 @@ EMITTERS: dict[str, Emitter] = {
     "c.eq.s": partial(_compare, "xor v0, a0, a1; sltiu v0, v0, 1"),
     "c.lt.s": partial(_compare, "slt v0, a0, a1"),
     "c.le.s": partial(_compare, "slt v0, a1, a0; xori v0, v0, 1"),
+    **dict.fromkeys(("div.s", "sqrt.s", "rsqrt.s"), _fpu_quotient),
+    **dict.fromkeys(vu0.LATENCY, _vector_quotient),
     **{f"{name}.s": partial(_fpu_arithmetic, name, False) for name in fpu.ARITHMETIC},
     **{f"{name}a.s": partial(_fpu_arithmetic, name, True) for name in fpu.ARITHMETIC},
     **{name: partial(_vector_arithmetic, form) for name, form in vu0.FORMS.items() if form.operation in fpu.ARITHMETIC},

@@ -1,48 +1,38 @@
 """`numbers.softfloat` again, as integer routines that shadow code calls.
 
-Operands are patterns in a0 and a1, zero-extended. The result is in v0, with softfloat's OVERFLOW and
-UNDERFLOW bits above it. They leave s0 to s3 and s7 alone.
+Operands are patterns in a0 and a1, zero-extended; `madd` takes ACC in s1. The result is in v0, and the bits of
+FCR31 that it raises in v1. The s registers are left alone.
+
+`add4`, `mul4` and `madd4` work on four lanes, two to a register: the operands are in s3 and s4 and in s5 and s6,
+and ACC and then the result in s1 and s2. They use s7 too.
+
+In Unicorn a call costs as much as twenty instructions, and a branch as five. So the routines have copies of what
+they share, and most choices are conditional moves.
 """
 
-from ...numbers.softfloat import BOOTH_DIGITS
+from collections.abc import Callable
+from functools import cache, partial
+
+from ...numbers.softfloat import BOOTH_DIGITS, LARGEST
 from . import fpu
-from .state import FCR31
 
-# The pattern of t2 * 2 ** (t1 - 150), with the sign bit t0.
-_PACK = """
-pack:
-    dclz t3, t2; dsllv t2, t2, t3; dsll t2, t2, 1; dsrl32 t2, t2, 9   # the fraction, truncated
-    daddiu t1, t1, 40; dsubu t1, t1, t3
-    blez t1, underflow
-    slti t3, t1, 256; beq t3, zero, overflow
-    dsll t1, t1, 23; or v0, t0, t1; or v0, v0, t2; jr ra
-underflow:
-    ori v0, zero, 2; dsll32 v0, v0, 0; or v0, v0, t0; jr ra
-overflow:
-    li v0, 0x7FFFFFFF; ori t1, zero, 1; dsll32 t1, t1, 0; or v0, v0, t1; or v0, v0, t0; jr ra
-"""
+Body = Callable[[str], str]
+"""Code that ends by falling through. It takes a prefix for its labels."""
 
+_OVERFLOW, _UNDERFLOW, _DIVIDE, _INVALID = (
+    cause | cause >> fpu.STICKY_SHIFT for cause in (fpu.OVERFLOW, fpu.UNDERFLOW, fpu.DIVIDE, fpu.INVALID)
+)
+
+_SIGN_AND_EXPONENTS = "xor t0, a0, a1; srl t0, t0, 31; dsll t0, t0, 31; ext t1, a0, 23, 8; ext t5, a1, 23, 8"
 _MANTISSAS = "lui t3, 0x80; ext t2, a0, 0, 23; or t2, t2, t3; ext t4, a1, 0, 23; or t4, t4, t3"
 
-
-def _add(guard_bits: int, sticky: bool) -> str:
-    return f"""
-add:
-    ext t0, a0, 0, 31; ext t1, a1, 0, 31; sltu t0, t0, t1
-    or t1, a0, zero; movn a0, a1, t0; movn a1, t1, t0                  # a0 is now the larger
-    ext t0, a0, 31, 1; dsll t0, t0, 31; ext t1, a0, 23, 8; ext t5, a1, 23, 8
-    bne t5, zero, add_both
-    and v0, t0, a1; movn v0, a0, t1; jr ra
-add_both:
-    {_MANTISSAS}
-    dsll t2, t2, {guard_bits}; dsll t4, t4, {guard_bits}
-    dsubu t5, t1, t5; slti t3, t5, 63; ori t6, zero, 63; movz t5, t6, t3
-    dsrlv t6, t4, t5
-    {"dsllv t3, t6, t5; sltu t3, t3, t4; or t6, t6, t3" if sticky else ""}
-    xor t3, a0, a1; ext t3, t3, 31, 1; dsubu t4, zero, t6; movn t6, t4, t3
-    daddu t2, t2, t6; daddiu t1, t1, {-guard_bits}
-    bne t2, zero, pack
-    or v0, zero, zero; jr ra
+# The pattern of t2 * 2 ** (t1 - 150), truncated, with the sign bit t0.
+_PACK = f"""
+    dclz t3, t2; dsllv v0, t2, t3; dsll v0, v0, 1; dsrl32 v0, v0, 9
+    daddiu t1, t1, 40; dsubu t1, t1, t3; dsll t3, t1, 23; or v0, v0, t3
+    slti t3, t1, 256; li k0, {LARGEST}; movz v0, k0, t3; ori v1, zero, {_OVERFLOW}; movn v1, zero, t3
+    slti t3, t1, 1; movn v0, zero, t3; ori k0, zero, {_UNDERFLOW}; movn v1, k0, t3
+    or v0, v0, t0
 """
 
 
@@ -53,79 +43,195 @@ def _carry_save(a: str, b: str, c: str) -> str:
     """
 
 
+# Sums and products.
+
+
+def _add(guard_bits: int, sticky: bool, label: str) -> str:
+    return f"""
+    ext t0, a0, 0, 31; ext t1, a1, 0, 31; sltu t0, t0, t1
+    or t1, a0, zero; movn a0, a1, t0; movn a1, t1, t0                  # a0 is now the larger
+    ext t0, a0, 31, 1; dsll t0, t0, 31; ext t1, a0, 23, 8; ext t5, a1, 23, 8
+    and v0, t0, a1; movn v0, a0, t1; or v1, zero, zero
+    beq t5, zero, {label}_added
+    {_MANTISSAS}
+    dsll t2, t2, {guard_bits}; dsll t4, t4, {guard_bits}
+    dsubu t5, t1, t5; slti t3, t5, 63; ori t6, zero, 63; movz t5, t6, t3
+    dsrlv t6, t4, t5
+    {"dsllv t3, t6, t5; sltu t3, t3, t4; or t6, t6, t3" if sticky else ""}
+    xor t3, a0, a1; ext t3, t3, 31, 1; dsubu t4, zero, t6; movn t6, t4, t3
+    daddu t2, t2, t6; daddiu t1, t1, {-guard_bits}
+    {_PACK}
+    movz v0, zero, t2; movz v1, zero, t2
+{label}_added:
+    """
+
+
+def _mul(array: bool, label: str) -> str:
+    loss = f"""
+    ext k0, v1, 15, 8; andi k1, t4, 0xFFFF; movn k1, zero, k0
+    beq k1, zero, {label}_exact
+    or t9, ra, zero; jal array_loss; or ra, t9, zero
+{label}_exact:
+    """
+    return f"""
+    {_SIGN_AND_EXPONENTS}
+    or v0, t0, zero; or v1, zero, zero; mul k0, t1, t5
+    beq k0, zero, {label}_multiplied
+    daddu t1, t1, t5; daddiu t1, t1, -150
+    {_MANTISSAS}
+    dmultu t2, t4; mflo v1
+    {loss if array else ""}
+    or t2, v1, zero
+    {_PACK}
+{label}_multiplied:
+    """
+
+
+def _madd(mul: Body, add: Body, label: str) -> str:
+    return f"""
+    {mul(label)}
+    andi k0, v1, {fpu.OVERFLOW}; bne k0, zero, {label}_added
+    ext a0, s1, 0, 32; or a1, v0, zero
+    {add(label)}
+    """
+
+
 def _array_loss() -> str:
     """Takes from the product in v1 what the multiplier array drops. The mantissas are in t2 and t4."""
-    row = ("a0", "a1", "a2", "a3", "t5", "t6", "t7", "t8")
-    owed = {5: "s4", 6: "s5", 7: "s6"}
     sizes = sum(abs(digit) << 2 * n for n, digit in enumerate(BOOTH_DIGITS))
     signs = sum((digit < 0) << n for n, digit in enumerate(BOOTH_DIGITS))
-    text = "ext k0, v1, 15, 8; bne k0, zero, mul_done; andi k0, t4, 0xFFFF; beq k0, zero, mul_done; dsll t4, t4, 1"
-    for i, register in enumerate(row):
-        text += f"""
+    rows = "".join(
+        f"""
         ext k0, t4, {2 * i}, 3; ori k1, zero, {signs}; srlv k1, k1, k0; andi k1, k1, 1
         sll k0, k0, 1; ori at, zero, {sizes}; srlv at, at, k0; andi at, at, 3
-        mul {register}, t2, at; dsubu at, zero, k1; xor {register}, {register}, at
-        dsll {register}, {register}, {2 * i}
-        {f"dsll {owed[i]}, k1, {2 * i}" if i in owed else ""}
+        mul {row}, t2, at; dsubu at, zero, k1; xor {row}, {row}, at; dsll {row}, {row}, {2 * i}
+        {f"dsll k1, k1, {2 * i}; or t3, t3, k1" if i >= 5 else ""}
         """
-    return f"""{text}
-    j mul_reduce
-mul_reduce:
-    andi k0, t6, 0x400; daddu s4, s4, k0; or t8, t8, s4; andi k0, t6, 0x800; or s5, s5, k0
+        for i, row in enumerate(("a0", "a1", "a2", "a3", "t5", "t6", "t7", "t8"))
+    )
+    return f"""
+array_loss:
+    dsll t4, t4, 1; or t3, zero, zero                                  # t3 gathers the ones that rows 5 to 7 owe
+    {rows}
+    andi k0, t6, 0x400; andi k1, t3, 0x400; daddu k0, k0, k1; or t8, t8, k0
+    andi k0, t6, 0x800; andi v0, t3, 0x1000; or v0, v0, k0
     dsrl t5, t5, 11; dsll t5, t5, 11; dsrl t6, t6, 12; dsll t6, t6, 12
     {_carry_save("a1", "a2", "a3")}
     {_carry_save("t5", "t6", "t7")}
     {_carry_save("a0", "a1", "a2")}
-    or t6, t6, s5
+    or t6, t6, v0
     {_carry_save("t8", "t5", "t6")}
     {_carry_save("a1", "t8", "t5")}
     {_carry_save("a0", "a1", "t8")}
-    daddu a1, a1, s6; xor k0, a0, a1; xor k0, k0, v1; andi k0, k0, 0x8000; dsubu v1, v1, k0
+    andi t3, t3, 0x4000; daddu a1, a1, t3; xor k0, a0, a1; xor k0, k0, v1; andi k0, k0, 0x8000; dsubu v1, v1, k0
+    jr ra
     """
 
 
-def _mul(loss: str) -> str:
+def _one_and_four(name: str, body: Body) -> str:
+    def shift_in(low: str, high: str, new: str) -> str:
+        return f"""
+        dsrl32 {low}, {low}, 0; dsll32 k0, {high}, 0; or {low}, {low}, k0
+        dsrl32 {high}, {high}, 0; dsll32 k0, {new}, 0; or {high}, {high}, k0
+        """
+
     return f"""
-mul:
-    xor t0, a0, a1; ext t0, t0, 31, 1; dsll t0, t0, 31; or v0, t0, zero
-    ext t1, a0, 23, 8; beq t1, zero, return
-    ext t5, a1, 23, 8; beq t5, zero, return
-    daddu t1, t1, t5; daddiu t1, t1, -150
+{name}:
+    {body(name)}
+    jr ra
+{name}4:
+    ori s7, zero, 4
+{name}_lane:
+    ext a0, s3, 0, 32; ext a1, s5, 0, 32
+    {body(f"{name}4")}
+    {shift_in("s1", "s2", "v0")}
+    {shift_in("s3", "s4", "zero")}
+    {shift_in("s5", "s6", "zero")}
+    addiu s7, s7, -1; bne s7, zero, {name}_lane
+    jr ra
+    """
+
+
+# Quotients and roots. Each kernel takes a mantissa in t2, and a divisor's in t4, and leaves its result in t2.
+
+
+def _srt(root: bool, label: str) -> str:
+    """The total and the carry are in a0 and a1, and the digit in a2."""
+    term = "dsll t4, t2, 2; daddu t4, t4, a2; dsllv t4, t4, a3" if root else ""
+    return f"""
+    or a0, t2, zero; or a1, zero, zero; ori a2, zero, 1; or t2, zero, zero; ori a3, zero, 24
+{label}_step:
+    {term}
+    dsll t2, t2, 1; daddu t2, t2, a2
+    slt t3, zero, a2; dsubu t7, zero, t3; xor t7, t7, t4; movz t7, zero, a2
+    or t5, a0, zero; or t6, a1, zero; daddu a1, a1, t3
+    {_carry_save("a0", "a1", "t7")}
+    movn t5, a0, a2; movn t6, a1, a2                                   # what the estimate sees
+    or t7, t5, t6; ext t7, t7, 23, 1
+    srl t5, t5, 24; srl t6, t6, 24; addu t5, t5, t6; sll t5, t5, 24; sra t5, t5, 23; or t5, t5, t7
+    slt a2, zero, t5; slti t5, t5, -2; dsubu a2, a2, t5                # from twice the estimate, and the bit below
+    dsll a0, a0, 1; dsll a1, a1, 1
+    daddiu a3, a3, -1; bgez a3, {label}_step
+    """
+
+
+_SRT_QUOTIENT = f"dsll t2, t2, 2; dsll t4, t4, 2; {_srt(False, 'div')}"
+_SRT_ROOT = f"{_srt(True, 'sqrt')}; dsrl t2, t2, 1"
+_EXACT_QUOTIENT = "dsll t2, t2, 24; ddiv t2, t4; mflo t2"
+_EXACT_ROOT = """
+    dsll a0, t2, 22; or t2, zero, zero; lui a1, 0x80
+sqrt_step:
+    or t3, t2, a1; dmultu t3, t3; mflo t4; sltu t4, a0, t4; movz t2, t3, t4
+    dsrl a1, a1, 1; bne a1, zero, sqrt_step
+"""
+
+
+def _div(quotient: str) -> str:
+    return f"""
+div:
+    {_SIGN_AND_EXPONENTS}
+    li v0, {LARGEST}; movn v0, zero, t5; or v0, v0, t0
+    li v1, {_INVALID}; li k0, {_DIVIDE}; movn v1, k0, t1; movn v1, zero, t5
+    mul k0, t1, t5; beq k0, zero, return
+    dsubu t1, t1, t5; daddiu t1, t1, 126
     {_MANTISSAS}
-    dmultu t2, t4; mflo v1
-    {loss}
-mul_done:
-    or t2, v1, zero; j pack
+    {quotient}
+    {_PACK}
+    or v1, zero, zero
 return:
     jr ra
-"""
+    """
 
 
-# madd and msub also take ACC in s1.
-_REST = f"""
-sub:
-    ori t0, zero, 1; dsll t0, t0, 31; xor a1, a1, t0; j add
-msub:
-    ori t0, zero, 1; dsll t0, t0, 31; xor a0, a0, t0
-madd:
-    or t9, ra, zero; jal mul; or ra, t9, zero
-    dsrl32 t0, v0, 0; andi t0, t0, 1; bne t0, zero, return
-    or a0, s1, zero; ext a1, v0, 0, 32; j add
+def _sqrt(root: str) -> str:
+    """Of a1."""
+    return f"""
+sqrt:
+    ext t1, a1, 23, 8; or v0, zero, zero; or v1, zero, zero
+    beq t1, zero, return
+    ext t0, a1, 31, 1; li k0, {_INVALID}; movn v1, k0, t0
+    {_MANTISSAS}
+    andi t3, t1, 1; dsll t2, t4, 2; dsrlv t2, t2, t3
+    {root}
+    addiu t1, t1, 127; srl t1, t1, 1; sll t1, t1, 23; ext v0, t2, 0, 23; or v0, v0, t1
+    jr ra
+    """
+
+
+_FROM_INT = f"""
 from_int:
-    or v0, zero, zero; beq a0, zero, return
-    sll t2, a0, 0; slt t0, t2, zero; dsubu t1, zero, t2; movn t2, t1, t0; dsll t0, t0, 31
-    ori t1, zero, 150; j pack
-set_flags:
-    lw t0, {FCR31}(state); li t1, {~(fpu.OVERFLOW | fpu.UNDERFLOW)}; and t0, t0, t1
-    dsrl32 t1, v0, 0; andi t1, t1, 1; ori t2, zero, {fpu.OVERFLOW | fpu.OVERFLOW >> fpu.STICKY_SHIFT}
-    movn t1, t2, t1; or t0, t0, t1
-    dsrl32 t1, v0, 1; ori t2, zero, {fpu.UNDERFLOW | fpu.UNDERFLOW >> fpu.STICKY_SHIFT}
-    movn t1, t2, t1; or t0, t0, t1
-    sw t0, {FCR31}(state); jr ra
+    sll t2, a0, 0; slt t0, t2, zero; dsubu t1, zero, t2; movn t2, t1, t0; dsll t0, t0, 31; ori t1, zero, 150
+    {_PACK}
+    movz v0, zero, t2; jr ra
 """
 
 
+@cache
 def routines(model: str) -> str:
-    if model == "console":
-        return _PACK + _add(guard_bits=1, sticky=False) + _mul(_array_loss()) + _REST
-    return _PACK + _add(guard_bits=31, sticky=True) + _mul("") + _REST
+    console = model == "console"
+    add, mul = partial(_add, 1, False) if console else partial(_add, 31, True), partial(_mul, console)
+    bodies = {"madd": partial(_madd, mul, add), "mul": mul, "add": add}
+    text = "".join(_one_and_four(name, body) for name, body in bodies.items())
+    if console:
+        return text + _div(_SRT_QUOTIENT) + _sqrt(_SRT_ROOT) + _array_loss() + _FROM_INT
+    return text + _div(_EXACT_QUOTIENT) + _sqrt(_EXACT_ROOT) + _FROM_INT

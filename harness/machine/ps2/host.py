@@ -1,6 +1,6 @@
 """The host's side of shadow code for the Emotion Engine: registers, jumps and memory.
 
-The low halves of the guest's general registers are held in the host's float registers, which Unicorn reaches
+The low halves of the guest's busiest registers are held in the host's float registers, which Unicorn reaches
 far sooner than memory, and are in the state page while Python runs. The host's general registers are scratch but
 for `state`, which points at the state page, `budget`, `lowest`, and s0, which holds a jump's target.
 """
@@ -9,27 +9,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from unicorn import mips_const
 
 from ...errors import Halt
 from ...numbers import signed, u32, u64
 from .. import area
+from ..base import OUT_OF_BUDGET
 from ..exits import UNTRANSLATED, Stubs
 from ..translator import Translator
 from . import guest_floats
 from .assembler import assemble
 from .decode import Instruction
-from .state import SP
+from .state import RA, SP
 
 if TYPE_CHECKING:
     from .machine import Ps2  # noqa: F401 (named in the base class below)
 
 HOST = 0xFFFF_FFFF_0000_0000 + area.START
 _SIZES = {"b": 1, "h": 2, "w": 4, "d": 8}
-_HELD = {16 * n: f"f{n}" for n in range(1, 32)}
-"""For offsets in the state page, the register that holds the doubleword."""
+_HELD = {16 * n: f"f{n}" for n in (*range(1, 10), *range(16, 22), SP, RA)}
+"""By offset in the state page: at to t1, s0 to s5, sp and ra. Each adds to every callback, so the rest are not held."""
 _SAVE = ";".join(f"sdc1 {register}, {offset}(state)" for offset, register in _HELD.items())
 _SAVE += f"; sw budget, {area.BUDGET}(state); sw lowest, {area.LOWEST_STACK}(state)"
 _RESTORE = ";".join(f"ldc1 {register}, {offset}(state)" for offset, register in _HELD.items())
@@ -121,14 +122,15 @@ class MipsHost(Translator["Ps2"]):
 
     def spend(self) -> Callable[[int], None]:
         index = len(self.code)
-        self.emit("addiu budget, budget, 0; slt k0, budget, zero; addiu k0, k0, -1; and k1, state, k0  # null if spent")
-        self.on_budget_fault()
-        self.emit("lw k0, 0(k1)")
+        self.emit(f"addiu budget, budget, 0; li at, {self.site}; tlt budget, zero")
 
         def set_cost(cost: int) -> None:
             self.code[index] |= -cost & 0xFFFF
 
         return set_cost
+
+    def _out_of_budget(self) -> NoReturn:
+        raise Halt(OUT_OF_BUDGET, u32(self.machine.engine.get(mips_const.UC_MIPS_REG_AT)))
 
     def address(self, op: Instruction) -> None:
         """Put an instruction's address in a0. Zero-extended, it cannot reach the host area."""
@@ -150,7 +152,7 @@ class MipsHost(Translator["Ps2"]):
                 engine.set(mips_const.UC_MIPS_REG_V0, value if "u" in name else u64(signed(value, 8 * size)))
 
         self.emit(f"andi k0, a0, {size - 1}; or k1, a0, zero; movn k1, zero, k0")
-        self.on_fault(by_bus)
+        self.on_fault(by_bus, self.here)
         self.emit(f"{name} v0, 0(k1)")
 
     def prelude(self) -> tuple[list[int], Stubs]:
@@ -172,4 +174,5 @@ class MipsHost(Translator["Ps2"]):
         """
         words, stubs = assemble(text + guest_floats.routines(self.machine.setup.floats), self.here, {})
         self.machine.stubs = stubs
+        self.on_fault(self._out_of_budget, 0)  # Unicorn forgets where a trap was
         return words, Stubs(*(stubs[name] for name in Stubs._fields))
