@@ -5,7 +5,25 @@ from dataclasses import replace
 
 import pytest
 
-from harness import Call, Ignore, Library, Routine, Unreached, World, at, case, given, ints, one_of, ptr, s8, s32
+from harness import (
+    Call,
+    Executable,
+    Game,
+    Ignore,
+    Library,
+    Routine,
+    Unreached,
+    World,
+    at,
+    case,
+    given,
+    ints,
+    one_of,
+    ptr,
+    s8,
+    s32,
+    u32,
+)
 from harness.check import search
 from harness.errors import InputError
 from harness.numbers import div
@@ -359,3 +377,20 @@ def test_a_port_that_keeps_state_between_worlds(game):
 def test_a_case_that_could_not_fail_is_refused(game, options, message):
     with pytest.raises(InputError, match=message):
         run(game, Two, Routine("halve", "a", returns=s32), lambda w, calls: 0, **options())
+
+
+def test_a_boundary_in_one_part_of_a_word_behind_a_guard_on_another(tmp_path):
+    class Packed(World):
+        word = given(u32)
+
+    # In Thumb: return (word & 0x1FF) == 0xA7 && word >> 24 > 200
+    code = tmp_path / "code.bin"
+    code.write_bytes(bytes.fromhex("c105 c90d a729 04d1 000e c828 01d9 0120 7047 0020 7047"))
+    game = Game("packed", "packed", "gba", Executable(base=0x08000000), stand_in=code)
+
+    def above(limit):
+        return lambda w, calls: int(w.word & 0x1FF == 0xA7 and w.word >> 24 > limit)
+
+    routine = Routine(0x08000001, "word", returns=s32)
+    verdicts = [verdict(game, Packed, routine, above(limit), worlds=2000) for limit in (199, 200, 201)]
+    assert verdicts == ["mismatch", "equal", "mismatch"]

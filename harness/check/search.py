@@ -210,7 +210,26 @@ class Search:
                 nudged = self._probe(base.changing(index, value))
                 if nudged is not None and nudged.compared != base.compared:
                     self._steer_all(base, nudged, index, goals)
+                    self._flip_bits(base, index, [goal for goal in goals if goal[0] not in nudged.compared])
                     break
+
+    def _flip_bits(self, base: Probe, index: int, lost: list[tuple[int, int]]) -> None:
+        """A nudge has left the way to these goals. In a packed word, other bits may steer them and stay on it."""
+        low, high, value = base.choices[index]
+        lost = list(filter(self._is_open, lost))
+        if not lost or high - low <= _SEEDS_SUFFICE:
+            return
+        bits = [1 << n for n in range((high - low).bit_length()) if low <= value ^ 1 << n <= high]
+        flipped = {bit: probe for bit in bits if (probe := self._probe(base.changing(index, value ^ bit)))}
+        for site, want in lost:
+            self._tries[site, want] += 1
+            gap, mask = base.gap(site, 0) or 0, 0
+            moves = [(bit, moved - gap) for bit, probe in flipped.items() if (moved := probe.gap(site, 0)) is not None]
+            for bit, move in moves:
+                if move and (want - gap) // abs(move) % 2:
+                    gap, mask = gap + move, mask | bit
+            if gap == want and (site, want) not in self._met:
+                self._probe(base.changing(index, value ^ mask))
 
     def _suspects(self, base: Probe, sites: set[int]) -> list[int]:
         """Choices whose very value was compared come first. A large world has only a sample of the rest."""
