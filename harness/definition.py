@@ -122,6 +122,8 @@ class Case:
     """Where its module is. Its recordings and kept worlds are beside it."""
     state: State | None = None
     """The memory that its worlds lie on."""
+    guesses: Sequence[str] = ()
+    """What it takes for granted that no run can check. While there are any, it is inconclusive at best."""
 
     def __post_init__(self) -> None:
         for problem in self._problems():
@@ -151,6 +153,8 @@ class Case:
         ]
         if "result" in self.world._fields:
             problems.append("a world's field cannot be named `result`, which is the routine's")
+        if isinstance(self.notes, str) or isinstance(self.guesses, str):
+            problems.append("notes and guesses are lists of strings")
         if self.floats not in MODELS:
             problems.append(f"floats must be one of {', '.join(MODELS)}")
         if min(self.worlds, self.budget) < 1 or self.budget >= 1 << 31:
@@ -183,6 +187,7 @@ def case(
     notes: Sequence[str] = (),
     stand_in_only: str = "",
     state: State | None = None,
+    guesses: Sequence[str] = (),
 ) -> Callable[[Port], Case]:
     """Makes a case of a function that calls the port. docs/cases.md explains each option."""
 
@@ -190,6 +195,6 @@ def case(
         options = hooks, frames, exempt, assume or {}, worlds, budget, patience, floats, picture, notes, stand_in_only
         folder = Path(port.__code__.co_filename).parent
         found = state and replace(state, path=files.beside(folder, state.path))
-        return Case(port.__name__, game, world, routine, port, *options, folder, found)
+        return Case(port.__name__, game, world, routine, port, *options, folder, found, guesses)
 
     return make

@@ -41,7 +41,10 @@ class Cases(pytest.Collector):
         from .work.targets import choose
 
         project = Project(self.config.rootpath)
-        for target in choose(project, (), self.config.getoption("--twinrun-original"))[0]:
+        targets, notes = choose(project, (), self.config.getoption("--twinrun-original"))
+        for note in notes:
+            self.warn(pytest.PytestWarning(f"twinrun: {note}"))
+        for target in targets:
             against = target.path.name if target.against == "recording" else target.against
             yield CaseItem.from_parent(self, name=f"{target.case}[{against}]", project=project, target=target)
 
@@ -59,10 +62,12 @@ class CaseItem(pytest.Item):
         from .work.runner import Job
 
         worlds, reports = self.config.getoption("--twinrun-worlds"), self._project.root / "reports"
-        with Pool(1) as pool:
-            result = Job(
-                self._project, self._target, Options(worlds, reports=reports, disassembly=not ci.running())
-            ).run(pool, 1)
+        options = Options(worlds, reports=reports, disassembly=not ci.running())
+        try:
+            with Pool(1) as pool:
+                result = Job(self._project, self._target, options).run(pool, window=2)
+        except InputError as error:
+            raise pytest.fail.Exception(f"twinrun: {error}", pytrace=False) from None
         if result["verdict"] != "equal":
             pytest.fail(terminal.as_text(terminal.case_parts(result)), pytrace=False)
 

@@ -36,4 +36,4 @@ def shape(type: Any) -> Callable[[Any], bool]:
             and len(value) == len(tests)
             and all(fits(each) for fits, each in zip(tests, value, strict=True))
         )
-    return lambda value: isinstance(value, type)
+    return lambda value: isinstance(value, int | float if type is float else type)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .check.conclude import Options, conclude
 from .check.rig import LiveRig
-from .check.tally import try_numbers
+from .check.store import try_kept_and_seeds
 from .definition import Case
 from .errors import InputError
 from .result import CaseResult
@@ -20,5 +20,5 @@ def check(
     if path is None:
         raise InputError(f"{case.game.title} has no stand-in: name an original")
     rig = LiveRig(case, case.game.open(path))
-    tally = try_numbers(rig, range(seed, seed + (worlds or case.worlds)), fail_fast, keep=False)
+    tally = try_kept_and_seeds(rig, range(seed, seed + (worlds or case.worlds)), fail_fast, keep=False)
     return conclude(rig, tally, Options(worlds, seed, fail_fast))[0]

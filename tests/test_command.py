@@ -128,6 +128,14 @@ def test_call_runs_raw_code(tmp_path, code, arguments, expected):
     assert (done.returncode, json.loads(done.stdout)["result"]) == (3 if expected is None else 0, expected)
 
 
+@pytest.mark.parametrize("build", ["arm", "aarch64"])
+def test_call_shows_a_double(tmp_path, build):
+    done = twinrun(
+        "call", SAMPLES / f"{build}.elf", "scale", 1, "0.25d", "0x600000000L", "--returns", "double", cwd=tmp_path
+    )
+    assert done.stdout.splitlines()[1:] == ["double result 2.5 (0x4004000000000000)"]
+
+
 def test_failures_are_grouped_shrunk_saved_and_run_first(tmp_path):
     halving(tmp_path, "return w.a // 2")
     assert run(tmp_path, "diff").returncode == 1

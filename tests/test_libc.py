@@ -9,10 +9,11 @@ import pytest
 from harness import ZERO, Call, Executable, Game, Routine, World, case, given, s32
 from harness.check.rig import LiveRig
 from harness.errors import Halt, InputError
-from harness.libc import Libc, file
+from harness.libc import Libc, file, stdio
 from harness.testing import check
 from harness.world.plain import from_plain, to_plain
 
+from .machines import halves
 from .support import SAMPLES
 
 GAME = Game("libc", "the C library's sample", "arm", Executable(), stand_in=SAMPLES / "libc.so")
@@ -173,6 +174,7 @@ STOPS = {
     "no open file": lambda c: [c.fclose(handle := c.fopen(b"out", b"w")), c.fclose(handle)],
     "only for writing": lambda c: c.fgetc(c.fopen(b"out", b"w")),
     "an open file": lambda c: [c.fopen(b"out", b"w"), c.remove(b"out")],
+    "not flushed": lambda c: [c.fputc(1, c.fopen(b"out", b"w")), c.fopen(b"out", b"r")],
     "does not fit file": lambda c: c.fwrite(bytes(41), 1, 41, c.fopen(b"in", b"w")),
     "the format '%f'": lambda c: c.sprintf(c.malloc(9), b"%f", 1.0),
     "outside s32": lambda c: c.lrint(1e10),
@@ -206,6 +208,34 @@ def test_a_written_file_is_compared(mask, verdict):
 def test_the_heap_hides_neither_unset_bytes_nor_overruns():
     assert check(made("read_unset", lambda w, calls: -0x5A5A5A5B, s32), worlds=2)["verdict"] == "inconclusive"
     assert check(made("overrun"), worlds=2, fail_fast=True)["verdict"] == "mismatch"
+
+
+def test_a_second_stream_sees_only_what_was_flushed(c):
+    writer, reader = c.fopen(b"out", b"w"), c.fopen(b"out", b"r")
+    assert [c.fputc(7, writer), stdio.fflush(c.process, writer), c.fgetc(reader), c.fputc(8, writer)] == [7, 0, 7, 8]
+    with pytest.raises(Halt, match="not flushed"):
+        c.fgetc(reader)
+
+
+def test_a_use_after_free_is_no_pass(tmp_path):
+    # push {r4, lr}; movs r0, #4; bl malloc; movs r4, r0; str r1, [r4] with r1 = 7; bl free; ldr r0, [r4]; pop {r4, pc}
+    code = halves(
+        0xB510, 0x2004, 0xF000, 0xF807, 0x0004, 0x2107, 0x6021, 0xF000, 0xF803, 0x6820, 0xBD10, 0x4770, 0x4770
+    )
+    (tmp_path / "code").write_bytes(code)
+    names = {"use": 0x08000001, "malloc": 0x08000017, "free": 0x08000019}
+    game, libc = Game("raw", "raw code", "gba", Executable(base=0x08000000), names), Libc()
+    using = case(game, World, Routine("use", returns=s32), hooks=[libc.function("malloc"), libc.function("free")])
+    result = check(using(lambda w, calls: 7), tmp_path / "code", worlds=2)
+    assert result["verdict"] == "inconclusive" and "freed, read at use+0x12" in result["findings"][0]["summary"]
+
+
+def test_open_files_do_not_outlive_their_world():
+    side = rig().original
+    for _ in range(3):
+        side.observe(rig().plan.blank())
+        assert len(LIBC.process(side).streams) == 1
+        LIBC.process(side).streams[1] = None
 
 
 def test_a_cases_own_hook_comes_first():

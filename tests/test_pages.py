@@ -6,6 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from harness import Unreached
+from harness.report import ci, html, words
+from harness.report.folder import read_results
+
 from .support import ROOT, copy_of_examples, sample_project, twinrun
 from .test_command import results, run
 from .test_hack import MISTAKES
@@ -54,10 +58,16 @@ def test_the_report_stays_small_however_many_worlds_fail(tmp_path):
     assert sizes[1] < sizes[0] + 200 < 100_000
 
 
-def test_results_of_format_1_still_open():
-    from harness.report import html
-    from harness.report.folder import read_results
+def test_names_from_a_game_keep_their_spelling():
+    (case,) = read_results(ROOT / "tests/formats/results-1.json")["cases"]
+    finding = case["findings"][0] | {"summary": "theta differs", "port_line": "Enemy::turn+0x4"}
+    assert next(ci.error_commands(case | {"findings": [finding]})).startswith("::error title=")
+    assert words.headline(finding) == "theta differs"
+    pasted = words.exemption({"where": 'operator""_x\\+0x2', "direction": "taken", "code": "0"})
+    assert eval(pasted, {"Unreached": Unreached})[0].where == 'operator""_x\\+0x2'
 
+
+def test_results_of_format_1_still_open():
     pages = html.pages(read_results(ROOT / "tests/formats/results-1.json"))
     assert "floor against truncation" in pages["halve-stand-in.html"]
 

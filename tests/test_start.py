@@ -21,6 +21,7 @@ from harness.sides.original import OriginalSide
 from harness.start import layout, quoting, scaffold
 from harness.start.model import Shape, Slot
 from harness.start.new import add_case
+from tests.machines import EE_CODE, JR_RA, ee, halves, words
 from tests.support import SAMPLES, refusal, twinrun
 
 QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=None)
@@ -70,7 +71,8 @@ SCORE = [
         ("gba", "sum_list", ["at(0x00, ptr(lambda: ListData), maybe(0.8))", 'at("list", ptr(ListData), maybe(0.8))']),
         ("gba", "widen", ["at(0x02, s8)"]),
         ("ps2", "widen", ["at(0x02, s8)"]),
-        ("gba", "add_up", ["returns=None"]),
+        ("gba", "add_up", ["returns=ptr(A0Data)", "port.draft(w.a0)\n    return w.a0"]),
+        ("gba", "place", ["returns=None"]),
         ("gba", "many", ['"a8", "a9", returns']),
         ("gba", "dispatch", ['Routine("dispatch", "a0", returns=s32)']),
         ("gba", "copy", ["a0 = given(ptr(s32[4]))", "a1 = given(ptr(s32[4]))"]),
@@ -87,7 +89,7 @@ def test_a_draft_declares_what_the_routine_uses(tmp_path, build, routine, expect
 def raw(folder, *halfwords, names=None):
     """A project for a Thumb routine at 0x08000001."""
     code = folder / "code.bin"
-    code.write_bytes(b"".join(half.to_bytes(2, "little") for half in halfwords))
+    code.write_bytes(halves(*halfwords))
     return project(folder / "p", code, "gba", 0x08000000, [names] if names else [])
 
 
@@ -104,6 +106,26 @@ def test_an_index_a_global_in_the_arena_and_a_scratch_register(tmp_path):
     text = drafted(raw(tmp_path, 0x4C01, 0x0040, 0x5E20, 0x4770, 0x0000, 0x0203), 0x08000001)
     for part in ("ints(0, 31))  # guess: an index", "at(0x02030000, s16[", "arena=range(", "free to change r4"):
         assert part in text, text
+
+
+@pytest.mark.parametrize(
+    ("code", "guess"),
+    [
+        ((0x4901, 0x5C08, 0x4770, 0, 0, 0x0202), "keeps a0 within ints(0, 31)"),  # ldr r1, =table; ldrb r0, [r1, r0]
+        ((0x6002, 0x6808, 0x4770), "a0 and a1 never point at one object"),  # str r2, [r0]; ldr r0, [r1]
+        ((0x6042, 0x6808, 0x4770), None),  # str r2, [r0, #4]; ldr r0, [r1]
+        ((0x1880, 0x4159, 0x4770), "the result has 32 bits"),  # adds r0, r0, r2; adcs r1, r3
+        ((0x3101, 0x1840, 0x4770), None),  # adds r1, #1; adds r0, r0, r1
+    ],
+)
+def test_a_draft_lists_the_guesses_that_no_run_can_check(tmp_path, code, guess):
+    drafted(folder := raw(tmp_path, *code), 0x08000001)
+    assert [guess in each for each in Project(folder).cases["draft"].guesses] == ([True] if guess else [])
+
+
+def test_a_long_result_on_the_ps2_is_suspected(tmp_path):
+    (tmp_path / "code.bin").write_bytes(words(ee("dsll32", rt=4, rd=2), JR_RA, ee("daddu", rs=2, rt=4, rd=2)))
+    assert "the result has 32 bits" in drafted(project(tmp_path / "p", tmp_path / "code.bin", "ps2", EE_CODE), EE_CODE)
 
 
 def test_a_trial_that_stops_is_reported(tmp_path):

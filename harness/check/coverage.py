@@ -6,11 +6,12 @@ covers all code that can run, in the routine and in each callee that is not skip
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from ..definition import Library, Unreached
-from ..errors import Halt
+from ..errors import Halt, InputError
 from ..machine.base import NOT_TAKEN, TAKEN, Edge
 from ..result import Branches, Exempt, Line, Missing
 from .rig import LiveRig, Source
@@ -22,18 +23,41 @@ _MOST_LINES = 2500
 
 class Coverage:
     def __init__(self, rig: LiveRig, edges: Mapping[Edge, Source]) -> None:
-        self._rig, self._program, self._machine = rig, rig.program, rig.original.machine
+        self._program, self._machine = rig.program, rig.original.machine
         self.edges = edges
         self.tables = Tables(rig)
         self._libraries = {each.routine: each for each in rig.case.exempt if isinstance(each, Library)}
         self._unreached = {(e.where, e.direction, e.code): e for e in rig.case.exempt if isinstance(e, Unreached)}
         self._skipped = {self._program.address(hook.routine) & ~1 for hook in rig.case.hooks if hook.skips}
-        self.library: Callable[[int], Library | None] = cache(self._library)
-        self._key = cache(self._name)
+        self._entries = [self._program.entry(routine.where) for routine in rig.case.routines]
+        self._routine, self._key = cache(self._program.routine), cache(self._name)
+        self._own_code = cache(self._walk_own_code)
+        self._jumps = self._computed_jumps()
+        for entry in self._entries:
+            if library := self._surely_library(entry):
+                raise InputError(
+                    f"in the case {rig.case.name}, the Library {library.routine} is the routine under test"
+                )
 
-    def _library(self, site: int) -> Library | None:
-        routine = self._program.routine(site)
-        return self._libraries.get(routine.name) if routine else None
+    def library(self, site: int) -> Library | None:
+        """A symbol with no size seems to reach to the next, over any unnamed routines between. So what the
+        routine under test gets to by another way than that symbol's start is no part of it."""
+        routine = self._routine(site)
+        if routine is None or routine.name not in self._libraries:
+            return None
+        return self._libraries[routine.name] if routine.size or site not in self._own_code(self._jumps) else None
+
+    def _surely_library(self, site: int) -> Library | None:
+        routine = self._routine(site)
+        return (
+            self._libraries.get(routine.name) if routine and (routine.size or routine.address | 1 == site | 1) else None
+        )
+
+    def _computed_jumps(self) -> frozenset[Edge]:
+        return frozenset(edge for edge in self.edges if edge[1] > TAKEN)
+
+    def _walk_own_code(self, jumps: frozenset[Edge]) -> set[int]:
+        return set(self._follow(self._entries, jumps, lambda edge: True, self._surely_library))
 
     def _name(self, edge: Edge) -> tuple[str, str, str]:
         site, way = edge
@@ -41,6 +65,7 @@ class Coverage:
         return self._program.where(site), direction, self._program.hash_at(site)
 
     def required(self) -> list[Edge]:
+        self._jumps = self._computed_jumps()
         self.tables.update({edge: source for edge, source in self.edges.items() if not self.library(edge[0])})
         branches = {(site, way) for site, seen in self.edges if seen <= TAKEN for way in (NOT_TAKEN, TAKEN)}
         entries = {(site, target) for site, table in self.tables.found.items() for target in table.targets}
@@ -54,14 +79,23 @@ class Coverage:
         return edge[1] if edge[1] > TAKEN else flow.target if edge[1] == TAKEN else flow.following
 
     def _walk(self, starts: Iterable[int | None], follows: Callable[[Edge], bool]) -> Iterator[int]:
-        """The instructions that can be reached from `starts`, as far as the code alone tells."""
-        pending, seen = list(starts), set[int]()
-        jumps: dict[int, list[int]] = {}
-        for site, way in {*self.edges, *self.required()}:
-            jumps.setdefault(site, []).extend([way] * (way > TAKEN and follows((site, way))))
+        return self._follow(starts, {*self.edges, *self.required()}, follows, self.library)
+
+    def _follow(
+        self,
+        starts: Iterable[int | None],
+        edges: Iterable[Edge],
+        follows: Callable[[Edge], bool],
+        stops: Callable[[int], object],
+    ) -> Iterator[int]:
+        """The instructions that can be reached from `starts`, as far as the code and the known edges tell."""
+        pending, seen, jumps = list(starts), set[int](), defaultdict[int, list[int]](list)
+        for site, way in edges:
+            if way > TAKEN and follows((site, way)):
+                jumps[site].append(way)
         while pending and len(seen) < _MOST_INSTRUCTIONS:
             address = pending.pop()
-            if address is None or address in seen or address & ~1 in self._skipped or self.library(address):
+            if address is None or address in seen or address & ~1 in self._skipped or stops(address):
                 continue
             seen.add(address)
             try:
@@ -71,9 +105,7 @@ class Coverage:
                 continue
             yield address
             taken, passed = (not flow.conditional or follows((address, way)) for way in (TAKEN, NOT_TAKEN))
-            pending += (
-                [flow.target] * taken + [flow.following] * (passed or flow.target is None) + jumps.get(address, [])
-            )
+            pending += [flow.target] * taken + [flow.following] * (passed or flow.target is None) + jumps[address]
 
     def branches(self, tests: Mapping[int, list[str]], show_code: bool) -> Branches:
         required, missing = self.required(), self.missing()
@@ -109,9 +141,8 @@ class Coverage:
         ]
 
     def listing(self) -> list[Line]:
-        case, missing = self._rig.case, {site for site, _ in self.missing()}
-        starts = [self._program.entry(routine.where) for routine in case.routines]
-        starts += [way if way > TAKEN else site for site, way in self.edges]
+        missing = {site for site, _ in self.missing()}
+        starts = [*self._entries, *(way if way > TAKEN else site for site, way in self.edges)]
         reached = set(self._walk(starts, self.edges.__contains__))
         one_way = {edge[0] for edge in self.required() if edge not in self.edges}
         own = self._program.routine(starts[0])

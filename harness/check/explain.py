@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import linecache
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -42,6 +42,7 @@ class Explanation:
         self._rig, self._trial, self._detail = rig, trial, detail
         self._world = world.with_junk(trial.junk) if trial.junk and trial.port else world
         self._divergence = trial.divergence
+        self._changes = cache(lambda index: trial.original.frame(index).changes)
         self._index = trial.divergence.index if trial.divergence else max(0, len(trial.original) - 1)
 
     def finding(self) -> Finding:
@@ -128,15 +129,6 @@ class Explanation:
         except InputError:
             return ""
 
-    def _changes(self, index: int) -> dict[str, object]:
-        if index not in self._known_changes:
-            self._known_changes[index] = self._trial.original.frame(index).changes
-        return self._known_changes[index]
-
-    @cached_property
-    def _known_changes(self) -> dict[int, dict[str, object]]:
-        return {}
-
     @cached_property
     def _names(self) -> Names:
         return Names(self._rig.plan, self._world)
@@ -151,7 +143,7 @@ class Explanation:
                 self._add_callers(ours, theirs)
             finished = trial.port is not None and not (last and trial.stop)
             limit = self._detail.rows if last else self._detail.rows // 4
-            view = frame_view(index, ours, theirs, lambda path, n=index: self._before(n, path), finished, limit)  # type: ignore[misc]
+            view = frame_view(index, ours, theirs, partial(self._before, index), finished, limit)
             for row in view["rows"] if trial.port is None else ():
                 row["same"], row["first"] = True, False
             for field in view["fields"] if last and self._divergence else ():
@@ -269,10 +261,10 @@ class Explanation:
 
 def _main_site(moment: Moment | None) -> str:
     """The innermost line in the port's own file, as opposed to its case and to the helpers that it imports."""
-    sites = [site for site in moment.sites if not site.startswith("cases/")] or moment.sites if moment else []
-    return (
-        next((site for site in sites if site.rpartition(":")[0] == sites[-1].rpartition(":")[0]), "") if sites else ""
-    )
+    if moment is None or not moment.sites:
+        return ""
+    sites = [site for site in moment.sites if not site.startswith("cases/")] or moment.sites
+    return next(site for site in sites if site.rpartition(":")[0] == sites[-1].rpartition(":")[0])
 
 
 def _source(site: str) -> Source | None:
@@ -283,4 +275,5 @@ def _source(site: str) -> Source | None:
     linecache.checkcache(str(file))
     first = max(1, int(number) - 25)
     lines = [line.rstrip()[:200] for line in linecache.getlines(str(file))[first - 1 : int(number) + 20]]
-    return Source(file=name, first=first, lines=lines, marked=int(number))
+    still_there = 0 <= int(number) - first < len(lines)  # a native port's source may have changed since its build
+    return Source(file=name, first=first, lines=lines, marked=int(number)) if still_there else None

@@ -17,11 +17,12 @@ _MOST_STEPS = 400_000
 
 
 def _trail(rig: LiveRig, world: Space) -> tuple[list[tuple[int, ...]], dict[int, int]]:
-    """What a run did, step by step, and for each byte that it read before writing, the instruction."""
+    """What a run did, step by step, and for each byte that may have been junk when it was read, the instruction."""
     machine = rig.traceable.machine
     trail: list[tuple[int, ...]] = []
     readers: dict[int, int] = {}
     written: set[int] = set()
+    last_readers: dict[int, int] = {}  # a block that was written becomes junk again when it is freed
 
     def step() -> None:
         if len(trail) > _MOST_STEPS:
@@ -36,11 +37,13 @@ def _trail(rig: LiveRig, world: Space) -> tuple[list[tuple[int, ...]], dict[int,
                 written.add(byte)
             elif byte not in written:
                 readers.setdefault(byte, trail[-1][0])
+            elif byte in rig.plan.arena:
+                last_readers[byte] = trail[-1][0]
 
     stop = rig.traced(world, Tracer(step=step, access=access)).stop
     if stop:
         trail.append((stop.address or 0, hash(stop.cause)))
-    return trail, readers
+    return trail, last_readers | readers
 
 
 def locate(rig: LiveRig, world: Space, junk: Junk, show_code: bool) -> str:
@@ -94,12 +97,10 @@ def _name_byte(rig: LiveRig, world: Space, address: int) -> str:
     if address in rig.original.machine.setup.stack:
         return f"an unset stack slot at {address:#010x}"
     field, symbol = Names(rig.plan, world).field(address), rig.program.routine(address)
-    if field or address in rig.plan.arena:
-        return (
-            f"the byte {field}"
-            if field
-            else f"a byte at {address:#010x}, beside the world's objects or newly allocated"
-        )
+    if field:
+        return f"the byte {field}"
+    if address in rig.plan.arena:
+        return f"a byte at {address:#010x}, beside the world's objects, newly allocated or freed"
     return f"the byte at {address:#010x}" + (f" ({rig.program.where(address)})" if symbol else "")
 
 

@@ -10,7 +10,7 @@ from ..definition import Case
 from ..world.plain import to_plain
 from ..world.saved import SavedWorld, digest
 from .rig import LiveRig, Source
-from .tally import MOST_SLOW, Tally, Trier
+from .tally import MOST_SLOW, Tally, Trier, try_numbers
 
 
 def saved_worlds(case: Case, reports: Path | None) -> list[Path]:
@@ -49,4 +49,11 @@ def try_saved(rig: LiveRig, files: Sequence[Path], keep: bool) -> Tally:
     if stale:
         tally.notes.append(f"{stale} saved worlds were left out: the case no longer generates them.")
     tally.seconds = time.process_time() - started
+    return tally
+
+
+def try_kept_and_seeds(rig: LiveRig, seeds: range, fail_fast: bool, keep: bool) -> Tally:
+    """A whole run in this process, with no folder of reports."""
+    tally = try_saved(rig, saved_worlds(rig.case, None), keep)
+    tally.add(try_numbers(rig, seeds, fail_fast, keep))
     return tally

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..machine.convention import Kind
 
 _LONGEST_DUMP = 1 << 25
+_FORMS = {"int": "<i", "long": "<q", "float": "<f", "double": "<d"}
 
 
 def _address(program: Program, text: str) -> int:
@@ -61,6 +62,7 @@ def _dump(program: Program, text: str) -> tuple[int, int]:
 @click.option(
     "--budget", type=click.IntRange(1, (1 << 31) - 1), default=20_000_000, help="The most instructions to run."
 )
+@click.option("--returns", type=click.Choice(list(_FORMS)), help="Also show the result as this; a long has 64 bits.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 def call(
     file: Path, target: str, arguments: tuple[str, ...], dumps: tuple[str, ...], as_json: bool, **given: Any
@@ -89,26 +91,33 @@ def call(
         clobbered = machine.call(entry, [(slot, *value) for slot, value in zip(slots, values, strict=True)])
         outcome["result"] = machine.take(convention.results[:1], "int" if platform.pointer_size == 4 else "long")
         outcome["clobbered"] = clobbered
-        if convention.float_result:
-            outcome["float_result"] = machine.take(convention.result("float"), "float")
+        kinds: list[Kind | None] = ["float" if convention.float_result else None, given["returns"]]
+        for kind in filter(None, kinds):
+            outcome[f"{kind}_result"] = machine.take(convention.result(kind), kind)
     except Halt as halt:
         address = (halt.address or 0) & ~1
         outcome |= {"outcome": halt.cause, "address": address, "where": program.where(address)}
     outcome["dumps"] = [machine.memory.read(*span).hex() for span in spans]
     outcome["instructions"] = machine.spent
-    click.echo(json.dumps(outcome) if as_json else tame(_as_text(outcome, dumps)))
+    click.echo(json.dumps(outcome) if as_json else tame(_as_text(outcome, given["returns"], dumps)))
     return 0 if outcome["outcome"] == "returned" else 3
 
 
-def _as_text(outcome: dict[str, Any], dumps: tuple[str, ...]) -> str:
+def _reading(kind: str, bits: int) -> str:
+    size = struct.calcsize(_FORMS[kind])
+    (value,) = struct.unpack(_FORMS[kind], bits.to_bytes(size, "little"))
+    return f"{kind} result {value:{'.9g' if kind == 'float' else ''}} ({bits:#0{2 + 2 * size}x})"
+
+
+def _as_text(outcome: dict[str, Any], returns: str | None, dumps: tuple[str, ...]) -> str:
     if outcome["outcome"] != "returned":
         lines = [f"stopped at {outcome['where']}: it {outcome['outcome']}"]
     else:
         lines = [
             f"returned {outcome['result']} ({outcome['result']:#x}) after {outcome['instructions']:,} instructions"
         ]
-        if bits := outcome.get("float_result"):
-            lines.append(f"float result {struct.unpack('<f', bits.to_bytes(4, 'little'))[0]:.9g} ({bits:#010x})")
+        if kind := returns or (outcome.get("float_result") and "float"):
+            lines.append(_reading(kind, outcome[f"{kind}_result"]))
         if outcome["clobbered"]:
             lines.append(f"changed against the calling convention: {', '.join(outcome['clobbered'])}")
     return "\n".join([*lines, *(f"{name}  {data}" for name, data in zip(dumps, outcome["dumps"], strict=True))])

@@ -46,7 +46,8 @@ def _duration(text: str) -> float:
 def diff(watch: bool, opens: bool, disassembly: bool | None, **given: Any) -> int:
     """Run cases on random worlds, and compare port and original."""
     from ..report import ci
-    from .session import Session, watch_files
+    from .session import Session
+    from .watch import watch_files
 
     if given["seconds"] and given["worlds"]:
         raise InputError("give -n or --for, not both")
@@ -56,7 +57,9 @@ def diff(watch: bool, opens: bool, disassembly: bool | None, **given: Any) -> in
             session.run()
             return session.report(opens)
 
-    return watch_files(run, given["folder"], given["port"]) if watch else run()
+    return (
+        watch_files(run, options.project_folder(given["examples"], given["folder"]), given["port"]) if watch else run()
+    )
 
 
 @click.command()
@@ -80,14 +83,11 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
     """Join the reports of shards, and judge their coverage."""
     import shutil
 
-    from .. import files
     from ..report import folder, terminal
     from ..work.merge import merge as merged
     from .session import publish
 
-    shards = [(path, folder.read_results(path)) for path in folders]
-    with files.parsing("a shard's results.json"):
-        results = merged(shards)
+    results = merged([(path, folder.read_results(path)) for path in folders])
     for path in folders:
         if (path / "worlds").is_dir() and path.resolve() != reports.resolve():
             shutil.copytree(path / "worlds", reports / "worlds", dirs_exist_ok=True)

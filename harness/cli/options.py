@@ -55,10 +55,16 @@ program = together(
 )
 
 
-def load_project(examples: bool, folder: Path) -> Project:
+def project_folder(examples: bool, folder: Path) -> Path:
     from .. import project
 
-    return project.Project(project.examples() if examples else folder)
+    return project.examples() if examples else folder
+
+
+def load_project(examples: bool, folder: Path) -> Project:
+    from ..project import Project
+
+    return Project(project_folder(examples, folder))
 
 
 def cores() -> int:

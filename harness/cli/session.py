@@ -6,9 +6,9 @@ import os
 import shlex
 import time
 import webbrowser
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +16,6 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from ..check.conclude import Options
-from ..errors import InputError
-from ..project import PACKAGES, SETTINGS
 from ..report import ci, terminal
 from ..report.folder import write_reports
 from ..report.words import tame
@@ -29,6 +27,10 @@ from . import options
 
 _QUIET = 30
 """Seconds between lines of progress when there is no terminal."""
+
+
+def _words(given: Mapping[str, object]) -> list[str]:
+    return [str(word) for flag, value in given.items() if value is not None for word in (flag, value)]
 
 
 class Session(ExitStack):
@@ -66,10 +68,10 @@ class Session(ExitStack):
         self._workers, self._scheduler = jobs or options.cores(), scheduler
         self._timed, self._printed, self._whole = bool(seconds), 0, True
         self._mutation: list[Mutation] = []
-        named = {"--original": original, "--port": port, "--floats": floats, "-n": worlds, "--seed": seed or None}
-        self._flags = [str(word) for flag, value in named.items() if value is not None for word in (flag, value)]
-        self._flags += ["--examples"] if examples else ["--project", str(folder)] * (folder != Path("."))
         self._cases = list(cases)
+        self._extent = _words({"-n": worlds, "--for": seconds and f"{seconds:.10g}s", "--seed": seed or None})
+        self._flags = _words({"--original": original, "--port": port, "--floats": floats})
+        self._flags += ["--examples"] if examples else ["--project", str(folder)] * (folder != Path("."))
         for note in notes:
             self._out.print(tame(f"Note: {note}."), soft_wrap=True)
 
@@ -78,8 +80,7 @@ class Session(ExitStack):
             return self.enter_context(Pool(self._workers))
         from ..work.cluster import Cluster
 
-        project = self._jobs[0].project
-        cluster = self.enter_context(Cluster(self._scheduler, (project.root, project.fingerprint)))
+        cluster = self.enter_context(Cluster(self._scheduler))
         self._workers = cluster.size
         return cluster
 
@@ -96,7 +97,7 @@ class Session(ExitStack):
     def run(self) -> None:
         self._executor = self._start()
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-        total = None if self._timed else sum(job.total or 0 for job in self._jobs)
+        total = None if self._timed else sum(len(job.numbers) for job in self._jobs)
         with Progress(*columns, console=self._out, transient=True, disable=not self._out.is_terminal) as progress:
             bar, spoken = progress.add_task("", total=total), time.monotonic()
 
@@ -131,7 +132,7 @@ class Session(ExitStack):
 
     def report(self, opens: bool = False) -> int:
         cases = [job.result for job in self._jobs if job.result]
-        repeat = shlex.join(["twinrun", "diff", *self._cases, *self._flags])
+        repeat = shlex.join(["twinrun", "diff", *self._cases, *self._extent, *self._flags])
         results = Results(
             format=FORMAT, cases=cases, partial=not self._whole or len(cases) < len(self._jobs), repeat=repeat
         )
@@ -139,11 +140,12 @@ class Session(ExitStack):
             results["shard"] = self._shard
         if self._mutation:
             results["mutation"] = self._mutation
-        for job in self._jobs if self._timed else ():
-            if job.total is None and job.result:
-                command = ["twinrun", "diff", job.case.name, "-n", str(job.reach), *self._flags]
+        for job in self._jobs:
+            if job.seconds and job.issued:
+                extent = _words({"-n": job.issued, "--seed": job.numbers.start})
+                command = ["twinrun", "diff", job.case.name, *extent, *self._flags]
                 self._out.print(tame(f"Repeat: {shlex.join(command)}"), soft_wrap=True)
-        if "--seed" in self._flags and not self._timed:
+        if "--seed" in self._extent and not self._timed:
             self._out.print(tame(f"Repeat: {repeat}"), soft_wrap=True)
         status = publish(self._out, results, self._reports)
         if opens and self._out.is_terminal:
@@ -157,29 +159,3 @@ def publish(out: Console, results: Results, reports: Path) -> int:
         print(*(line + "\n" for case in results["cases"] for line in ci.error_commands(case)), sep="", end="")
     out.print(tame(f"{terminal.summary(results)}. Report: {reports / 'index.html'}"), soft_wrap=True)
     return exit_status(results)
-
-
-def watch_files(run: Callable[[], int], folder: Path, port: Path | None) -> int:
-    """Polls, which every system and every editor's way of saving can bear."""
-
-    def stamps() -> dict[Path, tuple[int, int]]:
-        found = {}
-        files = [file for package in PACKAGES for file in (folder / package).rglob("*")]
-        for file in [*files, folder / SETTINGS, *([port] if port else [])]:
-            with suppress(OSError):
-                if file.is_file() and "__pycache__" not in file.parts:
-                    found[file] = file.stat().st_mtime_ns, file.stat().st_size
-        return found
-
-    while True:
-        before = stamps()
-        targets.program_of.cache_clear()
-        try:
-            if run() == 130:
-                return 130
-        except InputError as error:
-            print(f"twinrun: {tame(str(error))}")
-        print("Watching for changes. Ctrl-C stops.", flush=True)
-        while stamps() == before:
-            time.sleep(0.2)
-        time.sleep(0.1)

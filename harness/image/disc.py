@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import IO, Any
 
 from .. import files
 from ..errors import InputError
@@ -52,31 +50,6 @@ class Folder(Volume):
         return files.read(path) if path.is_file() else None
 
 
-class _Sectors(io.RawIOBase):
-    """The data of a CD image whose sectors have their headers and checksums."""
-
-    def __init__(self, file: IO[bytes], skip: int, count: int) -> None:
-        self._file, self._skip, self._size, self._position = file, skip, count * SECTOR, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = (0, self._position, self._size)[whence] + offset
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        sector, start = divmod(self._position, SECTOR)
-        self._file.seek(sector * RAW_SECTOR + self._skip + start)
-        data = self._file.read(max(0, min(len(buffer), SECTOR - start, self._size - self._position)))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-
 class Iso(Volume):
     """Reads only the directories on the way to a file. A general library parses the whole tree first, so
     that damage anywhere refuses the disc, and a looping directory costs unbounded time."""
@@ -95,9 +68,12 @@ class Iso(Volume):
 
     def _extent(self, sector: int, size: int) -> bytes:
         with self._path.open("rb") as file:
-            stream = io.BufferedReader(_Sectors(file, self._skip, self._sectors)) if self._skip else file
-            stream.seek(sector * SECTOR)
-            return stream.read(size)
+            if not self._skip:
+                file.seek(sector * SECTOR)
+                return file.read(size)
+            file.seek(sector * RAW_SECTOR)  # a CD's sectors, each with a header and checksums
+            raw = (file.read(RAW_SECTOR) for _ in range(0, size, SECTOR))
+            return b"".join(each[self._skip : self._skip + SECTOR] for each in raw)[:size]
 
     def _contents(self, record: bytes, limit: int) -> bytes:
         sector, size = int.from_bytes(record[2:6], "little"), int.from_bytes(record[10:14], "little")

@@ -80,7 +80,9 @@ def _cached(path: Path, machine: str, address: int | None, *stamp: int) -> Base:
 
 def _recognise(path: Path, machine: str) -> Base:
     start, size = files.head(path, 8), path.stat().st_size
-    is_mgba = start.startswith(b"\x89PNG") or (start[1:4] == b"\0\0\1" and size not in (_EE_RAM[1], *_gba_sizes()))
+    is_mgba = start.startswith(b"\x89PNG") or (
+        start[1:4] == b"\0\0\1" and size not in (_EE_RAM[1], _EWRAM[1], _IWRAM[1])
+    )
     if start.startswith(b"PK\x03\x04") or is_mgba:
         kind, own = ("an mGBA state", "gba") if is_mgba else ("a zip archive, as a PCSX2 state is", "ps2")
         if machine != own:
@@ -94,10 +96,6 @@ def _recognise(path: Path, machine: str) -> Base:
         f"{path} is {files.describe(path)}, not a PCSX2 or mGBA state, nor the size of a whole RAM: "
         "for a part of one, give State its address="
     )
-
-
-def _gba_sizes() -> list[int]:
-    return [size for _, size in _DUMPS["gba"]]
 
 
 def _dump(path: Path, machine: str, address: int) -> Base:

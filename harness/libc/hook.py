@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..sides.python import PythonSide
 
 
-class _OriginalsOwn(Hook):
+class OriginalsOwn(Hook):
     """Nothing is logged, and the port has no part in it."""
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
@@ -30,7 +30,7 @@ class _OriginalsOwn(Hook):
         return refuse
 
 
-class Libc(_OriginalsOwn):
+class Libc(OriginalsOwn):
     """Answers each import of the C library that is modelled and that the case does not hook itself.
 
     `files` gives, for each path that the original may name, a `file(...)` field of the world.
@@ -77,7 +77,7 @@ def _prototype(function: Callable[..., Any]) -> tuple[list[object], object]:
     return [hints.get(name) for name in code.co_varnames[1 : code.co_argcount]], hints.get("return")
 
 
-class _Function(_OriginalsOwn):
+class _Function(OriginalsOwn):
     def __init__(self, libc: Libc, routine: str | int, function: Callable[..., Any]) -> None:
         super().__init__(routine, None)
         self._libc, self._function = libc, function

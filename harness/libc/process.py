@@ -43,6 +43,7 @@ class Stream:
     appends: bool
     position: int = 0
     ended: bool = False
+    unflushed: bool = False
 
 
 class Process:
@@ -95,10 +96,13 @@ class Process:
         return self._side.run.allocate(size, zeroed).address
 
     def free(self, address: int) -> bytes:
-        """Returns what the block held."""
+        """Returns what the block held. It holds junk afterwards, so that any use of it is noticed."""
         self._side.run.free(address)
-        block = self._side.run.space.find(address)
-        return bytes(block.data) if block else b""
+        block, memory = self._side.run.space.find(address) if address else None, self._machine.memory
+        held = bytes(block.data) if block else b""
+        if held:
+            memory.write(address, memory.junk.at(address, len(held)))
+        return held
 
     def field(self, path: bytes) -> str:
         """The field of the world that a path stands for."""

@@ -1,4 +1,4 @@
-"""Files, unbuffered: each write shows in the world at once."""
+"""Files. Each write shows in the world at once, so a run that could tell when a buffer is emptied is stopped."""
 
 import re
 
@@ -9,10 +9,16 @@ from .process import Address, Long, Process, Size, Stream, provides
 EOF = -1
 
 
+def _check_flushed(c: Process, field: str, own: Stream | None = None) -> None:
+    if any(other.unflushed and other.field == field and other is not own for other in c.streams.values()):
+        raise Halt("uses a file that another stream has written to and not flushed, on which C libraries differ")
+
+
 def open_path(c: Process, path: bytes, mode: bytes) -> int:
     if not re.fullmatch(rb"[rwa](b?\+?|\+b)", mode):
         raise Halt(f"opens a file in the mode {mode.decode('latin-1')!r:.20}, which is not modelled")
     field, kind, both = c.field(path), mode[:1], b"+" in mode
+    _check_flushed(c, field)
     if kind == b"r" and c.contents(field) is None:
         return 0
     if kind == b"w" or c.contents(field) is None:
@@ -26,6 +32,7 @@ def open_path(c: Process, path: bytes, mode: bytes) -> int:
 
 
 def _bytes_of(c: Process, stream: Stream) -> bytes:
+    _check_flushed(c, stream.field, stream)
     return c.contents(stream.field) or b""
 
 
@@ -48,7 +55,7 @@ def _give(c: Process, handle: int, data: bytes) -> None:
     if start > LARGEST:
         raise Halt(f"writes at byte {start:,} of a file")
     if data:
-        stream.position = start + len(data)
+        stream.position, stream.unflushed = start + len(data), True
         c.store(stream.field, old[:start].ljust(start, b"\0") + data + old[stream.position :])
 
 
@@ -64,8 +71,15 @@ def fclose(c: Process, handle: Address) -> int:
     return 0
 
 
-@provides("fflush", "ferror")
-def succeed(c: Process, handle: Address) -> int:
+@provides()
+def fflush(c: Process, handle: Address) -> int:
+    for other, stream in c.streams.items():
+        stream.unflushed &= handle not in (0, other)
+    return 0
+
+
+@provides()
+def ferror(c: Process, handle: Address) -> int:
     return 0
 
 
@@ -100,7 +114,7 @@ def fseek(c: Process, handle: Address, offset: Long, whence: int) -> int:
     start = {0: 0, 1: stream.position, 2: len(_bytes_of(c, stream))}.get(whence)
     if start is None or not 0 <= start + offset <= c.signed_word.high:
         return -1
-    stream.position, stream.ended = start + offset, False
+    stream.position, stream.ended, stream.unflushed = start + offset, False, False
     return 0
 
 

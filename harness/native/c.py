@@ -62,14 +62,12 @@ def _type(shape: Shape) -> str:
     return f"tw_{_stem(shape)}" if shape.to or shape.name not in _BUILT_IN else _BUILT_IN[shape.name]
 
 
-def _declared(value: Value | None, name: str) -> str:
+def _declared(value: Value | None, name: str, given: bool = False) -> str:
+    """What a pointer points at is constant, unless it is `given` as a result or is to be stored through."""
     if value is None:
         return f"void {name}"
-    constant = "const " * (value.way in ("data", "text") or (value.way == "pointer" and value.name not in _GIVEN))
+    constant = "const " * (value.way in ("data", "text") or (value.way == "pointer" and not given))
     return f"{constant}{_type(value.shape)} {'*' * (value.way != 'number')}{name}"
-
-
-_GIVEN = ("result", "block")
 
 
 def _record(record: Record) -> Iterator[str]:
@@ -104,7 +102,7 @@ def _calls(interface: Interface) -> Iterator[str]:
         yield f"    {_type(Shape(result))} (*ee_{name})({', '.join(_type(Shape(each)) for each in operands)});"
     for hook in interface.hooks:
         parameters = ["const char *", "size_t", "uint32_t", *(_declared(each, each.name) for each in hook.parameters)]
-        yield f"    {_declared(hook.result, f'(*{hook.name})')}({', '.join(parameters)});"
+        yield f"    {_declared(hook.result, f'(*{hook.name})', given=True)}({', '.join(parameters)});"
     yield "} tw_Calls;\n"
 
 
@@ -139,7 +137,8 @@ def _lines(interface: Interface) -> Iterator[str]:
     yield "\n/* What the port defines. */"
     for entry in interface.entries:
         yield f"#define {entry.name} {interface.symbol(entry)}"
-        yield f"TWINRUN_EXPORT {_declared(entry.result, entry.name)}(tw_World *w, const tw_Calls *calls);\n"
+        declared = _declared(entry.result, entry.name, given=True)
+        yield f"TWINRUN_EXPORT {declared}(tw_World *w, const tw_Calls *calls);\n"
     yield _END
 
 

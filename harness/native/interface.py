@@ -13,7 +13,7 @@ from ..definition import Case
 from ..errors import InputError
 from ..hooks import Allocator, Call, Free, Hook, InlinedRng
 from ..libc.file import file
-from ..libc.hook import _OriginalsOwn
+from ..libc.hook import OriginalsOwn
 from ..world.arrays import Array, Counted, chars, flags
 from ..world.pointers import Pointer
 from ..world.scalars import bits, u8, u32
@@ -143,7 +143,7 @@ class Interface:
         self._record("World", end, parts)
         calls = Namespace(_OWN_CALLS)
         self.hooks = [
-            self._function(calls(hook.name), hook) for hook in case.hooks if not isinstance(hook, _OriginalsOwn)
+            self._function(calls(hook.name), hook) for hook in case.hooks if not isinstance(hook, OriginalsOwn)
         ]
         stem = re.sub(r"\W", "_", case.name, flags=re.ASCII)
         self.entries = [

@@ -11,6 +11,9 @@ from ..result import CaseResult, Results
 from . import terminal, words
 from .words import tame
 
+_IN_MESSAGE, _IN_PROPERTY = "%\r\n", "%\r\n:,"
+"""What GitHub's workflow commands need escaped."""
+
 
 def running() -> bool:
     """Whether this is a CI job, whose reports and logs may be published."""
@@ -55,17 +58,17 @@ def step_summary(results: Results) -> str:
     return "\n".join([*lines, ""])
 
 
-def _escaped(text: str, special: str = "%\r\n") -> str:
+def _escaped(text: str, special: str = _IN_MESSAGE) -> str:
     return "".join(f"%{ord(character):02X}" if character in special else character for character in tame(text))
 
 
 def error_commands(case: CaseResult) -> Iterator[str]:
     if case["verdict"] == "equal":
         return
-    title = _escaped(f"{case['name']}: {case['verdict']} against the {words.against(case)}", "%\r\n:,")
+    title = _escaped(f"{case['name']}: {case['verdict']} against the {words.against(case)}", _IN_PROPERTY)
     for finding in case["findings"]:
         file, _, line = finding.get("port_line", "").rpartition(":")
-        place = f"file={_escaped(file, '%,:' + chr(10))},line={line}," if file else ""
+        place = f"file={_escaped(file, _IN_PROPERTY)},line={line}," if file and line.isdigit() else ""
         message = "\n".join(filter(None, [words.headline(finding), finding.get("cause"), finding["replay"]]))
         yield f"::error {place}title={title}::{_escaped(message)}"
     if not case["findings"]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from .. import files
 from ..errors import InputError
-from ..result import FORMAT, CaseResult, Results
+from ..result import FORMAT, Results
+from ..shapes import shape
 from . import ci, html
 
 RESULTS = "results.json"
@@ -34,7 +35,6 @@ def read_results(folder: Path) -> Results:
         results: Results = json.loads(files.read(path))
         if results["format"] != FORMAT:
             raise InputError(f"{path} has format {results['format']!r:.20}, and this Twinrun reads up to {FORMAT}")
-        for case in results["cases"]:
-            if missing := set(CaseResult.__annotations__) - set(case):
-                raise ValueError(f"a case has no {min(missing)}")
+        if not shape(Results)(results):
+            raise ValueError("it lacks something, or has it in another form")
     return results

@@ -19,8 +19,8 @@ _COLOURS = {"equal": "green", "mismatch": "bold red", "inconclusive": "bold yell
 _FINDINGS, _MISSING = 3, 12
 
 
-def console(stderr: bool = False) -> Console:
-    made = Console(markup=False, highlight=False, emoji=False, stderr=stderr)
+def console() -> Console:
+    made = Console(markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
         made.width = 200
     return made

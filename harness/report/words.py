@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from ..result import CaseResult, Finding, Missing
@@ -52,7 +53,8 @@ def missing(row: Missing) -> str:
 
 
 def exemption(row: Missing) -> str:
-    return f'Unreached("{row["where"]}", "{row["direction"]}", code="{row["code"]}", why=""),'
+    where, direction = (json.dumps(text, ensure_ascii=False) for text in (row["where"], row["direction"]))
+    return f'Unreached({where}, {direction}, code="{row["code"]}", why=""),'
 
 
 def doubts(case: CaseResult) -> list[str]:
@@ -70,11 +72,8 @@ def doubts(case: CaseResult) -> list[str]:
 
 
 def headline(finding: Finding) -> str:
-    return (
-        finding["summary"][:1].upper() + finding["summary"][1:]
-        if finding["summary"][:3] in ("the", "in ", "at ", "eve")
-        else finding["summary"]
-    )
+    """A summary that starts with a field's name keeps its spelling."""
+    return re.sub(r"^(?:the|in|at|event) (?!differs$)", lambda word: word[0].capitalize(), finding["summary"])
 
 
 def reason(case: CaseResult) -> str:

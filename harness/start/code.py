@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from ..errors import Halt
@@ -18,6 +18,7 @@ _LONGEST_STUB = 5
 _SIGNED_LOAD = re.compile(r"(ldu?rs[bhw]\w*|ldpsw|l[bh]) ")
 _FLOAT_ACCESS = re.compile(r"[ls]wc1 |v?(ld|st)(u?r|p) [sd]\d")
 _UNSIGNED_TEST = re.compile(r"(b\.?(hi|ls|lo|hs|cc|cs)|slti?u) ")
+_ONLY_READS = re.compile(r"cm[pn]|t[se][tq]|st[rm]|ldm|bl?x|cbn?z")
 _SIGNED_TEST = re.compile(r"(b\.?(gt|ge|lt|le)z?l?|slti?) ")
 
 
@@ -83,6 +84,14 @@ class Code:
 
     def _jumped(self, steps: list[int], site: int) -> bool:
         return self._machine.flow(steps[steps.index(site) - 1]).following is None
+
+    def ends_by_setting(self, register: str, steps: Sequence[int]) -> bool:
+        """Whether the last of these instructions to name a register gives it a value, which only a caller can want."""
+        lines = (line for site in dict.fromkeys(reversed(steps)) for line in self.text(site))
+        last = next((line for line in lines if re.search(rf"\b{register}\b", line)), "")
+        return bool(
+            re.match(rf"(\S+|([su]mull|[su]mlal|ldrd)\S* \w+,) {register},", last) and not _ONLY_READS.match(last)
+        )
 
     def is_float(self, slot: Slot) -> bool:
         return slot.size in (4, 8) and any(_FLOAT_ACCESS.match(line) for at in slot.sites for line in self.text(at))

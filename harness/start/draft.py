@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
 
 from .. import api
 from ..world.world import World
@@ -34,6 +35,14 @@ def _links(slots: Iterable[Slot], within: tuple[Shape, ...]) -> int:
     )
 
 
+def _clash(one: Shape, other: Shape) -> bool:
+    """Whether it would matter if they were one object."""
+    return any(
+        (a.written or b.written) and a.offset < b.offset + b.size and b.offset < a.offset + a.size
+        for a, b in product(one.slots.values(), other.slots.values())
+    )
+
+
 def _class_name(name: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in name.split("_"))
 
@@ -54,8 +63,9 @@ class Draft:
         self._globals = layout.fields(study.model.globals, self._extent)
         self._links = _links([*study.arguments, *study.model.globals.slots.values()], ())
         self._taps: dict[str, list[str]] = {}
+        self._narrowed: list[str] = []
+        self._pointees: dict[str, Shape] = {}
         world = [*map(self._argument, self._arguments), *map(self._global, self._globals)]
-        self._has_globals = bool(self._globals)
         self._world = "\n".join(["class Inputs(World):", *(world or ["    pass"])])
         self._returns = self._result()
         self._hooks = self._callees()
@@ -106,8 +116,10 @@ class Draft:
         self._open.remove(shape)
         return name
 
-    def _declared(self, field: Field, hint: str) -> tuple[str, str]:
-        """A field's type and range, and what of them is a guess."""
+    def _declared(self, field: Field, name: str, owner: str = "") -> tuple[str, str]:
+        """A field's type and range, and what of them is a guess. `owner` is its struct, unless it is the world's."""
+        hint = f"{owner.removesuffix('Data')}_at_{field.offset:x}" if owner else name
+        path = f"{owner}.{name}" if owner else name
         pointers = [slot for slot in field.slots if slot.target and slot.size == field.size]
         values = guess = ""
         if field.members:
@@ -115,6 +127,8 @@ class Draft:
             self._struct(type, field.members, field.size, "where an element starts")
         elif pointers and pointers[0].target:
             type = self._pointer(self._target(pointers[0].target, hint))
+            if any(slot.read for slot in pointers):
+                self._pointees[path] = pointers[0].target
             tested = any(slot.tested_for_null for slot in pointers) and not any(slot.bounded for slot in pointers)
             if pointers[0].target in self._open:  # rare enough that a tree of them ends
                 values, guess = f"maybe({0.8 / max(1, self._links):.2g})", "a link, which may be null"
@@ -129,13 +143,14 @@ class Draft:
             elif any(slot.bounded for slot in field.slots) and type[0] in "su":
                 values = f"ints({max(slot.least for slot in field.slots)}, {min(slot.most for slot in field.slots)})"
                 guess = "an index or a count, as large values went astray"
+                self._narrowed.append(f"the game keeps {path} within {values}")
         if field.length:
             type = f"array({type}, {field.length})" if field.members else f"{type}[{field.length}]"
             guess = "the length" + f", and {guess}" * bool(guess)
         return type + f", {values}" * bool(values), guess and f"guess: {guess}"
 
     def _member(self, field: Field, name: str, where: str, owner: str = "") -> str:
-        declared, guess = self._declared(field, f"{owner.removesuffix('Data')}_at_{field.offset:x}" if owner else name)
+        declared, guess = self._declared(field, name, owner)
         uses = {"read": any(s.read for s in field.slots), "written": any(s.written for s in field.slots)}
         return _line(f"{name} = at({where}, {declared})", " and ".join(use for use in uses if uses[use]), guess)
 
@@ -218,16 +233,27 @@ class Draft:
             if _ARITHMETIC.match(name) and name != self._title
         ]
 
+    def _guesses(self) -> Iterator[str]:
+        """Those that would pass for right in every run, were they wrong."""
+        yield from self._narrowed
+        for (first, one), (second, other) in combinations(self._pointees.items(), 2):
+            if one is not other and _clash(one, other):
+                yield f"{first} and {second} never point at one object (if they may, use same_as)"
+        if self._study.result and self._study.result.may_be_long:
+            yield "the result has 32 bits, though the routine leaves more (if not, use returns=s64)"
+
     # The files.
 
     def summary(self) -> list[str]:
         pointers = sum(slot.target is not None for slot in self._arguments)
+        echoes = self._study.result and self._study.result.echoes
         callees = ", ".join(map(self._program.where, self._study.callees[:_MOST_NOTES]))
         return [
-            f"{self._title} seems to return {self._returns}.",
+            f"{self._title} seems to return {'nothing, or its first argument' if echoes else self._returns}.",
             f"Arguments: {len(self._arguments)}, of which pointers: {pointers}. Globals: {len(self._globals)}.",
             *[f"It calls {callees}{' and more' * (len(self._study.callees) > _MOST_NOTES)}."] * bool(callees),
             *(f"Guess: {name} is a random number generator." for name in self._taps),
+            *(f"To confirm, before the case can be equal: {guess}." for guess in self._guesses()),
         ]
 
     def notes(self) -> list[str]:
@@ -261,7 +287,7 @@ class Draft:
 
     def _parameters(self, prefix: str, world: str) -> str:
         used = [prefix + name for slot, name in self._arguments.items() if slot.read]
-        return ", ".join([*used, *[world] * self._has_globals, *["calls"] * bool(self._taps)])
+        return ", ".join([*used, *[world] * bool(self._globals), *["calls"] * bool(self._taps)])
 
     def case(self) -> str:
         (module, game), name, result = self._game, self._name, self._study.result
@@ -272,9 +298,16 @@ class Draft:
         if result and result.inside:
             pointer = f"Foreign(address_of(w.{self._arguments[result.inside]}) + offset)"
             body = [f"    offset = {call}", f"    return None if offset is None else {pointer}"]
+        if result and result.echoes:
+            remark = "guess: it returns this argument, or nothing"
+            body = [f"    {call}", _line(f"return w.{self._arguments[result.echoes]}", remark)]
+        guesses = [f"    {literal(guess)}," for guess in self._guesses()]
         options = [
             *_listed("hooks", self._hooks),
             *_listed("exempt", self._libraries()),
+            *_listed(
+                "guesses", guesses and ["    # No run can check these. Confirm or mend each, and delete it.", *guesses]
+            ),
         ]
         definition = [
             "@case(",
@@ -307,7 +340,7 @@ class Draft:
 
     def port(self) -> str:
         result, parameters = self._study.result, self._parameters("", "world")
-        about = f"Returns {self._returns}." if result else "Returns nothing."
+        about = f"Returns {self._returns}." if result and not result.echoes else "Returns nothing."
         if result and result.inside:
             about = f"Returns an offset in bytes into {self._arguments[result.inside]}, or None for a null pointer."
         functions = [_stub(self._name, parameters, about)]

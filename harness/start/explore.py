@@ -287,7 +287,7 @@ class Explorer:
 
     def effects(self, trial: Trial, argument: Slot) -> object:
         """An argument that is merely still in its register at the end has had no effect."""
-        given, first = trial.values[argument,], argument.offset == 0
+        given, first = trial.values[argument,], argument.offset == 0 and self.bench.shares_register
         results = [None if first and value == given else value for value in (trial.result, trial.float_result)]
         return trial.edges, trial.accesses, trial.compares, trial.halt is None, results
 

@@ -8,6 +8,7 @@ from functools import cache
 from ..game import Program
 from ..junk import ONES
 from ..machine.base import RETURN
+from ..numbers import s32, u64
 from . import generators
 from .code import Code
 from .explore import Explorer
@@ -23,6 +24,9 @@ class Result:
     signed: bool = False
     inside: Slot | None = None
     """The argument that it points into the middle of."""
+    echoes: Slot | None = None
+    """The argument that it always was: perhaps there is no result, and the register was only left alone."""
+    may_be_long: bool = False
 
 
 class Study:
@@ -39,6 +43,7 @@ class Study:
         self.executed: set[int] = set()
         self._factors: set[tuple[int, int]] = set()
         self._float_last = 0
+        self._sets_high_word = len(bench.convention.results) > 1
         self._multiplies = cache(lambda site: any(word in self.code.text(site)[0] for word in ("mul", "mla", "madd")))
         trials = [self._review(inputs) for inputs in self._samples()]
         self.returned = [trial for trial in trials if not trial.halt]
@@ -57,23 +62,29 @@ class Study:
         """A run that is watched step by step."""
         machine, convention = self.bench.machine, self.bench.convention
         names = [name for name in (convention.results[0], convention.float_result) if name]
-        held, changed = [-1] * len(names), [0]
+        held: dict[str, int] = {}
+        steps: list[int] = []
+        last_changed = ""
 
         def step() -> None:
             if machine.site not in self.executed and self._multiplies(machine.site):
                 self._factors.update((machine.site, machine.get(name)) for name in machine.REGISTERS)
             self.executed.add(machine.site)
+            steps.append(machine.site)
             note_results()
 
         def note_results() -> None:
-            for n, name in enumerate(names):
-                value = machine.get(name)
-                changed[0] = 2 * n - 1 if held[n] not in (-1, value) else changed[0]
-                held[n] = value
+            nonlocal last_changed
+            for name in names:
+                if held.setdefault(name, value := machine.get(name)) != value:
+                    held[name], last_changed = value, name
 
         trial = self.bench.run(inputs, step=step)
         note_results()
-        self._float_last += changed[0]
+        if last_changed:
+            self._float_last += 1 if last_changed == convention.float_result else -1
+        if self._sets_high_word and not trial.halt:
+            self._sets_high_word = self.code.ends_by_setting(convention.results[1], steps)
         return trial
 
     def _narrow_arguments(self) -> None:
@@ -90,19 +101,20 @@ class Study:
     def _result(self) -> Result | None:
         """When in doubt there is one: a result that is left out is never compared."""
         bench, trials = self.bench, self.returned
-        varied = [*trials, *(self.explorer.at_large(trial.inputs) for trial in trials if bench.word == 8)]
+        varied = [*trials, *(self.explorer.at_large(trial.inputs) for trial in trials if bench.convention.word == 8)]
         if self._float_last > 0:
             wide = any(trial.float_result >> 32 for trial in varied)
             return Result(Slot(0, 8 if wide else 4, floating=True))
         first, has_effects = self.model.integers[0], any(access.store for t in trials for access in t.accesses)
-        shares_register = bench.convention.results[0] == bench.convention.integers[0]
         if not trials or any(t.result & ~1 == RETURN or t.result in bench.stack for t in trials if not t.inputs.wild):
             return None
-        if shares_register and all(trial.result == trial.values[first,] for trial in trials):
-            if has_effects:
+        if bench.shares_register and all(trial.result == trial.values[first,] for trial in trials):
+            if has_effects and not first.read:
                 return None
+            if has_effects:
+                return Result(first, self.code.is_signed(first), echoes=first)
             first.read = True
-        if not shares_register:
+        if not bench.shares_register:
             again = (bench.run(trial.inputs, ONES) for trial in trials)
             if any(
                 other.result & 0xFFFF_FFFF == 0xFFFF_FFFF and not t.result
@@ -120,7 +132,9 @@ class Study:
                 return Result(slot, inside=owners[0].route[0] if inside else None)
         size = 8 if any(trial.result >> 32 for trial in varied) else 4
         draws = any(self.program.routine(each.site) == self.program.routine(self.entry) for each in self.generators)
-        return Result(Slot(0, size), signed=not draws)
+        narrow_pointers = bench.word < bench.convention.word  # the PS2, whose registers hold a word sign-extended
+        spills = narrow_pointers and any(trial.long_result != u64(s32(trial.result)) for trial in varied)
+        return Result(Slot(0, size), signed=not draws, may_be_long=spills or self._sets_high_word)
 
     @property
     def arguments(self) -> list[Slot]:

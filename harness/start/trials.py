@@ -75,6 +75,7 @@ class Trial:
     edges: int = 0
     halt: Halt | None = None
     result: int = 0
+    long_result: int = 0
     float_result: int = 0
     clobbered: list[str] = field(default_factory=list)
 
@@ -89,6 +90,8 @@ class Bench:
             Setup(image.segments, convention, self.stack, image.registers, BUDGET, traceable=True)
         )
         self.machine.refuse_imports(image.imports)
+        self.shares_register = convention.results[0] == convention.integers[0]
+        """Whether the result comes back where the first argument went."""
         self.word = self.platform.pointer_size
         self.kind: Kind = "int" if self.word == 4 else "long"
         self.float_kind: Kind = "double" if convention.doubles_as_floats else "float"
@@ -172,6 +175,7 @@ class Bench:
         try:
             trial.clobbered = machine.call(self.entry, zip(self._places, self._kinds, values, strict=True))
             trial.result = machine.take(self.convention.result(self.kind), self.kind)
+            trial.long_result = machine.take(self.convention.result("long"), "long")
             if self.convention.float_result:
                 trial.float_result = machine.take(self.convention.result(self.float_kind), self.float_kind)
         except Halt as halt:

@@ -3,11 +3,14 @@ at the same paths as here."""
 
 from __future__ import annotations
 
+import os
 import pickle
 import threading
+import uuid
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from contextlib import suppress
+from contextlib import chdir, suppress
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from ..errors import InputError
@@ -19,17 +22,23 @@ T = TypeVar("T")
 _ALONE = threading.Lock()
 
 
+@lru_cache(maxsize=1)
+def _begin(run: uuid.UUID) -> None:
+    """Takes effect once for each run."""
+    tasks.forget()
+
+
 def _run(task: bytes) -> Any:
     """The task is pickled, or Dask would take its tuples apart. A machine serves one thread, so a worker's
     threads take turns: give a cluster processes instead."""
-    fingerprint, function, arguments = pickle.loads(task)
-    with _ALONE:
-        tasks.expect(*fingerprint)
+    run, folder, function, arguments = pickle.loads(task)
+    with _ALONE, chdir(folder if os.path.isdir(folder) else "."):  # where the command's relative paths start
+        _begin(run)
         return function(*arguments)
 
 
 class Cluster(Executor):
-    def __init__(self, address: str, fingerprint: tuple[Any, str]) -> None:
+    def __init__(self, address: str) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -38,7 +47,7 @@ class Cluster(Executor):
             self._client: Any = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"there is no Dask scheduler at {address}: {error}") from None
-        self._fingerprint = fingerprint
+        self._run = uuid.uuid4()
         self._pending: set[Future[Any]] = set()
         self.size = max(1, len(self._client.nthreads()))
 
@@ -46,7 +55,7 @@ class Cluster(Executor):
         from distributed import KilledWorker
 
         future: Future[T] = Future()
-        remote = self._client.submit(_run, pickle.dumps((self._fingerprint, function, arguments)), pure=False)
+        remote = self._client.submit(_run, pickle.dumps((self._run, os.getcwd(), function, arguments)), pure=False)
 
         def finish(_: object) -> None:
             self._pending.discard(future)

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from ..check.tally import MOST_SEEDS
 from ..errors import InputError
-from ..result import FORMAT, Branches, CaseResult, Finding, Results, judge
+from ..result import FORMAT, Branches, CaseResult, Finding, Missing, Results, judge
+
+
+def _missing(part: Branches) -> dict[str, Missing]:
+    return {f"{row['where']} {row['direction']}": row for row in part["missing"]}
 
 
 def _branches(parts: Sequence[Branches]) -> Branches:
-    """A direction is missing if some shard needed it and none took it."""
-    taken = list(dict.fromkeys(name for part in parts for name in part["taken"]))
-    wanted = {f"{row['where']} {row['direction']}": row for part in parts for row in part["missing"]}
-    missing = [row for name, row in wanted.items() if name not in set(taken)]
+    """A direction is missing if some shard needed it and none took it. Static routines can share a name, so a
+    shard that both took and missed one has not taken it."""
+    taken = list(reduce(or_, (Counter(part["taken"]) for part in parts)).elements())
+    settled = {name for part in parts for name in part["taken"] - _missing(part).keys()}
+    missing = list(
+        {name: row for part in parts for name, row in _missing(part).items() if name not in settled}.values()
+    )
     best = min(parts, key=lambda part: len(part["missing"]))
     known = len(taken) + len(missing) + best["exempted"]
     total = max(known, best["total"]) if missing else known
@@ -35,6 +44,7 @@ def _case(parts: Sequence[CaseResult]) -> CaseResult:
     merged["excluded"] = dict(sum((Counter(part["excluded"]) for part in parts), Counter[str]()))
     merged["failing_seeds"] = sorted(seed for part in parts for seed in part["failing_seeds"])[:MOST_SEEDS]
     merged["branches"] = _branches([part["branches"] for part in parts])
+    merged["listing"] = min(parts, key=lambda part: len(part["branches"]["missing"]))["listing"]
     merged["exemptions"] = list({each["what"]: each for part in parts for each in part["exemptions"]}.values())
     for texts in ("doubts", "notes", "image_reads"):
         merged[texts] = list(dict.fromkeys(text for part in parts for text in part[texts]))
@@ -64,8 +74,7 @@ def merge(shards: Sequence[tuple[Path, Results]]) -> Results:
         if number in seen:
             raise InputError(f"shard {number} is given twice, in {seen[number]} and {path}")
         seen[number] = path
-    if len(seen) < first["shard"][1]:
-        absent = next(number for number in range(1, len(seen) + 2) if number not in seen)
+    if absent := next((number for number in range(1, first["shard"][1] + 1) if number not in seen), None):
         raise InputError(f"shard {absent} of {first['shard'][1]} is missing")
     ordered = [results for _, results in sorted(shards, key=lambda shard: shard[1]["shard"][0])]
     cases = [_case(parts) for parts in zip(*(results["cases"] for results in ordered), strict=True)]

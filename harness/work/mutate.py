@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -48,7 +49,7 @@ class Evidence:
 
 def survey(target: Target, sources: Sequence[Source]) -> dict[Path, Use]:
     """The port's functions that these worlds run, and the calls in them that lead to a draw."""
-    rig, uses, folder = tasks.rig_of(target), defaultdict[str, Use](Use), str(target.root / "port")
+    rig, uses, folder = tasks.rig_of(target), defaultdict[str, Use](Use), f"{target.root / 'port'}{os.sep}"
     side, draws = rig.port, {hook.label for hook in rig.case.hooks if hook.is_draw}
     assert isinstance(side, PythonSide)
 

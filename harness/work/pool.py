@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,7 +35,7 @@ def _serve(connection: Any, world: Any, log: str) -> None:
     from . import tasks
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-    tasks.on_world = lambda number: setattr(world, "value", number)
+    tasks.on_world = partial(setattr, world, "value")
     with open(log, "w") as last_words, suppress(EOFError, BrokenPipeError):
         faulthandler.enable(last_words, all_threads=False)
         WATCHDOG.exit_when_stuck(last_words)

@@ -11,7 +11,7 @@ from typing import Any
 from ..check.conclude import Options, conclude
 from ..check.coverage import Coverage
 from ..check.rig import LiveRig, ReplayRig
-from ..check.store import saved_worlds, try_saved
+from ..check.store import try_kept_and_seeds
 from ..check.tally import Tally, try_numbers
 from ..definition import Case
 from ..game import Program
@@ -40,9 +40,7 @@ def record(case: Case, program: Program, path: Path, options: Options, source: s
     rig = LiveRig(case, program, lambda case, plan: original_side(case, program, plan))
     options = replace(options, keep=True, disassembly=False, fail_fast=True)
     seeds = range(options.first_seed, options.first_seed + (options.worlds or case.worlds))
-    tally = try_numbers(rig, seeds, fail_fast=False, keep=True)
-    tally.add(try_saved(rig, saved_worlds(case, None), keep=True))
-    made, tally = conclude(rig, tally, options)
+    made, tally = conclude(rig, try_kept_and_seeds(rig, seeds, fail_fast=False, keep=True), options)
     for row in made["branches"]["missing"]:
         row["instruction"] = ""
     symbols = [field.where for field in case.world._fields.values() if isinstance(field.where, str)]

@@ -1,15 +1,18 @@
-"""Running targets on an executor. Batches are fixed by the case and merged in order, so that the number
-of workers changes nothing in a result."""
+"""Running targets on an executor. Batches are merged in order, and a case that ends early does so at one
+certain world, so that neither their sizes nor the number of workers changes a result."""
 
 from __future__ import annotations
 
+import math
 import re
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
-from itertools import count, islice
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
 from ..check.conclude import DIED, Options, bare_finding, blank_result
 from ..check.rig import Source
@@ -22,44 +25,49 @@ from ..sides.python import is_users, line_name
 from ..sides.recording import Recording
 from . import tasks
 from .pool import WorkerDied
-from .targets import Target, program_of
+from .targets import Target, fingerprint, program_of
+
+BATCH_SECONDS = 0.25
+"""Long beside the millisecond that handing a batch over costs, and short beside a user's patience."""
+FIRST_BATCH = 16
+_MOST_GROWTH = 8
+_ENDLESS = 1 << 40
+"""The seeds that each shard of a timed run has to itself."""
 
 
 class Job:
     """One target, from its saved worlds to its result."""
 
     def __init__(self, project: Project, target: Target, options: Options) -> None:
-        self.project, self.target, self.options = project, target, options
+        self.project, self.options = project, options
+        self.target = replace(target, fingerprint=fingerprint(project, target))
         self.case = project.cases[target.case]
         self.tally = Tally()
         self.result: CaseResult | None = None
         self.started = False
-        self.reach = 0
-        """How many seeds, from the first, cover all that was run."""
         self._recording = Recording(target.path) if target.against == "recording" else None
-        self._saved = [] if self._recording else saved_worlds(self.case, options.reports)
-        first = 0 if self._recording else options.first_seed
-        numbers = range(
-            first, first + (len(self._recording) if self._recording else options.worlds or self.case.worlds)
-        )
+        self._saved = [] if self._recording is not None else saved_worlds(self.case, options.reports)
+        self.seconds = None if self._recording is not None else options.seconds
         shard, shards = options.shard or (1, 1)
-        self._first, self._numbers = (
-            first,
-            numbers[len(numbers) * (shard - 1) // shards : len(numbers) * shard // shards],
-        )
-        self._size = max(1, min(self.case.worlds // 8, 1000))
-        self.total = None if options.seconds and not self._recording else len(self._numbers)
+        if self._recording is not None:
+            every = range(len(self._recording))
+        else:
+            count = _ENDLESS * shards if self.seconds else options.worlds or self.case.worlds
+            every = range(options.first_seed, options.first_seed + count)
+        self.numbers = every[len(every) * (shard - 1) // shards : len(every) * shard // shards]
+        """Its seeds, or its rows of a recording."""
+        self.issued = 0
+        """How many of them, from the first, have been handed out."""
+        self._size = FIRST_BATCH
 
-    def _batches(self) -> Iterator[range]:
-        numbers, size, (shard, shards) = self._numbers, self._size, self.options.shard or (1, 1)
-        if self.options.seconds and not self._recording:
-            deadline = time.monotonic() + self.options.seconds
-            for start in islice(count(self._first, size), shard - 1, None, shards):
-                self.reach = start + size - self._first
-                yield range(start, start + size)
-                if time.monotonic() > deadline:
-                    return
-        yield from (numbers[n : n + size] for n in range(0, len(numbers), size))
+    def _batches(self, window: int) -> Iterator[range]:
+        """None is so large that a short run would leave workers idle."""
+        deadline, share = time.monotonic() + (self.seconds or math.inf), max(FIRST_BATCH, len(self.numbers) // window)
+        while batch := self.numbers[self.issued :][: min(self._size, share)]:
+            self.issued += len(batch)
+            yield batch
+            if time.monotonic() > deadline:
+                return
 
     @property
     def _over(self) -> bool:
@@ -68,10 +76,9 @@ class Job:
     def run(self, executor: Executor, window: int) -> CaseResult:
         self.started, options = True, self.options
         try:
-            if self._saved:
-                self.tally.add(executor.submit(tasks.run_saved, self.target, self._saved, options).result())
+            self._run_saved(executor, self._saved)
             pending: deque[tuple[range, Future[Tally]]] = deque()
-            batches = self._batches()
+            batches = self._batches(window)
             while not self._over:
                 for numbers in islice(batches, window - len(pending)):
                     pending.append((numbers, executor.submit(tasks.run_numbers, self.target, numbers, options)))
@@ -82,34 +89,57 @@ class Job:
                 future.cancel()
             result, self.tally = executor.submit(tasks.run_conclusion, self.target, self.tally, options).result()
         except WorkerDied as death:
-            self.tally.fail((DIED,), _killer(Source(), death))
+            self._blame(Source(), death)
             result = self.unfinished(partial=False)
-        result["fingerprint"] = self.project.fingerprint
+        result["fingerprint"] = self.target.fingerprint
         self.result = result
         return result
 
-    def _merge(self, executor: Executor, numbers: range, future: Future[Tally]) -> None:
-        """A worker that dies costs only the world that it died on: the rest of its batch runs again."""
+    def _run_saved(self, executor: Executor, files: Sequence[Path]) -> None:
         try:
-            self.tally.add(future.result())
+            if files and not self._over:
+                self.tally.add(executor.submit(tasks.run_saved, self.target, files, self.options).result())
+        except WorkerDied as death:
+            if len(files) > 1:
+                for file in files:
+                    self._run_saved(executor, [file])
+            else:
+                self.tally.saved += 1
+                self._blame(Source(file=files[0]), death)
+
+    def _merge(self, executor: Executor, numbers: range, future: Future[Tally]) -> None:
+        try:
+            later = future.result()
+        except WorkerDied as death:
+            self._recover(executor, numbers, death)
             return
-        except WorkerDied as error:
-            death = error
-        if death.number is None and len(numbers) > 1:  # which world is not known, so halve the batch
-            self._redo(executor, numbers[: len(numbers) // 2])
-            self._redo(executor, numbers[len(numbers) // 2 :])
+        if self.tally.slow and self.tally.slow + later.slow >= MOST_SLOW and len(numbers) > 1:
+            self._halve(executor, numbers)  # the case ends within it, and its worker could not know where
             return
-        death.number = numbers[0] if death.number is None else death.number
-        before, after = range(numbers.start, death.number), range(death.number + 1, numbers.stop)
-        self._redo(executor, before)
-        source = (
-            Source(self._recording[death.number].seed, row=death.number) if self._recording else Source(death.number)
-        )
-        group = _killer(source, death)
-        self.tally.fail((DIED, group.stop.site if group.stop else ""), group)
-        self.tally.worlds += 1
+        self.tally.add(later)
+        growth = BATCH_SECONDS / max(later.seconds, BATCH_SECONDS / _MOST_GROWTH)
+        self._size = math.ceil(len(numbers) * growth)
+
+    def _recover(self, executor: Executor, numbers: range, death: WorkerDied) -> None:
+        """A worker that dies costs only the world that it died on: the rest of its batch runs again."""
+        if death.number is None and len(numbers) > 1:
+            self._halve(executor, numbers)
+            return
+        number = numbers[0] if death.number is None else death.number
+        self._redo(executor, range(numbers.start, number))
+        if not self._over:
+            self.tally.worlds += 1
+            self._blame(Source(self._recording[number].seed, row=number) if self._recording else Source(number), death)
+        self._redo(executor, range(number + 1, numbers.stop))
+
+    def _blame(self, source: Source, death: WorkerDied) -> None:
+        stop = _last_stop(death.last_words)
+        self.tally.fail((DIED, stop.site), Group("mismatch", source, stop=stop))
         self.tally.slow += 1
-        self._redo(executor, after)
+
+    def _halve(self, executor: Executor, numbers: range) -> None:
+        self._redo(executor, numbers[: len(numbers) // 2])
+        self._redo(executor, numbers[len(numbers) // 2 :])
 
     def _redo(self, executor: Executor, numbers: range) -> None:
         if numbers and not self._over:
@@ -119,7 +149,7 @@ class Job:
         """What is known without running anything more."""
         result = blank_result(self.case.name, self.case.game.title, self.tally, self.options)
         result["against"], result["partial"] = self.target.against, partial
-        if self._recording:
+        if self._recording is not None:
             result["origin"] = f"recorded from {self._recording.header['origin']}"
         else:
             result["origin"] = program_of(self.case.game, self.target.path).image.origin
@@ -132,18 +162,13 @@ class Job:
         return result
 
 
-def _killer(source: Source, death: WorkerDied) -> Group:
-    thread = death.last_words.rpartition("(most recent call first):")[2]
-    frames = re.findall(r'File "(.*)", line (\d+) in (.*)', thread)
+def _last_stop(last_words: str) -> Stop:
+    """From what faulthandler wrote as a worker died."""
+    frames = re.findall(r'File "(.*)", line (\d+) in (.*)', last_words.rpartition("(most recent call first):")[2])
     lines = [f"{line_name(file, int(line))} in {name}" for file, line, name in reversed(frames) if is_users(file)]
-    stuck = death.last_words.startswith("Timeout")
-    cause = (
-        "never ends"
-        if stuck
-        else "ends its process" + "".join(f" ({m})" for m in re.findall("Fatal Python error: (.*)", death.last_words))
-    )
-    stop = Stop(cause, lines[-1].rpartition(" in ")[0] if lines else "", traceback="\n".join(lines), slow=stuck)
-    return Group("mismatch", source, stop=stop)
+    stuck, errors = last_words.startswith("Timeout"), re.findall("Fatal Python error: (.*)", last_words)
+    cause = "never ends" if stuck else "ends its process" + "".join(f" ({error})" for error in errors)
+    return Stop(cause, lines[-1].rpartition(" in ")[0] if lines else "", traceback="\n".join(lines), slow=stuck)
 
 
 def run_jobs(jobs: Sequence[Job], executor: Executor, workers: int, on_tick: Callable[[], None]) -> bool:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .. import files
 from ..definition import Case
 from ..errors import InputError
 from ..game import Game, Program, open_original
@@ -32,16 +34,29 @@ class Target:
     """A native library or a rebuilt executable, in place of the case's Python port."""
     named: bool = False
     """Whether the path came from the command line."""
-    built: int = field(init=False)
-    """When the port was written, so that a worker that outlives a run does not go on with an old build."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "built", self.port.stat().st_mtime_ns if self.port and self.port.exists() else 0)
+    fingerprint: str = ""
+    """What a worker must find at these paths."""
 
 
 @lru_cache(maxsize=8)
 def program_of(game: Game, path: Path) -> Program:
     return game.open(path)
+
+
+@lru_cache(maxsize=8)
+def _checksum(program: Program) -> int:
+    """Of what is loaded, so that a zip and the ROM in it are one."""
+    return zlib.crc32(repr([(start, zlib.crc32(data)) for start, data in program.image.segments]).encode())
+
+
+def fingerprint(project: Project, target: Target) -> str:
+    """Changes with any case or port, and with the original or the recording."""
+    if target.against == "recording":
+        original = zlib.crc32(files.read(target.path))
+    else:
+        original = _checksum(program_of(project.cases[target.case].game, target.path))
+    port = zlib.crc32(files.read(target.port)) if target.port else 0
+    return f"{project.fingerprint}-{original:08x}-{port:08x}"
 
 
 def _live(project: Project, case: Case, path: Path, named: bool = False) -> Target:
@@ -58,6 +73,8 @@ def against_original(project: Project, names: Sequence[str], original: Path) -> 
     for case in cases if names else ():
         program_of(case.game, original)  # raises, for a case of another game
     fitting = [c for c in cases if c.game in games and (names or not c.stand_in_only or games[c.game].stand_in)]
+    if not fitting:
+        raise InputError(f"every case for {original} runs only against the stand-in")
     return [_live(project, case, original, named=True) for case in fitting]
 
 

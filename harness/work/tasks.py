@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..project import Project
-from .targets import Target, build_rig, program_of
+from .targets import Target, build_rig, fingerprint, program_of
 
 if TYPE_CHECKING:
     from ..check.conclude import Options
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 on_world: Callable[[int], None] = lambda number: None  # noqa: E731
 """A pool sets this in its workers, to learn which world one died on."""
-_expected: list[object] = []
 
 
 @lru_cache(maxsize=1)
@@ -29,17 +28,16 @@ def project_at(root: Path) -> Project:
 
 @lru_cache(maxsize=8)
 def rig_of(target: Target) -> Rig:
-    return build_rig(project_at(target.root), target)
+    project = project_at(target.root)
+    if target.case not in project.cases or fingerprint(project, target) != target.fingerprint:
+        raise InputError(f"for {target.case}, a worker has another case, port or original than the run began with")
+    return build_rig(project, target)
 
 
-def expect(root: Path, fingerprint: str) -> None:
-    """A worker that outlives a run must not go on with the code of that run."""
-    if _expected != [root, fingerprint]:
-        for cache in (project_at, rig_of, program_of):
-            cache.cache_clear()
-        if project_at(root).fingerprint != fingerprint:
-            raise InputError(f"a worker has other cases or ports in {root} than this machine has")
-        _expected[:] = root, fingerprint
+def forget() -> None:
+    """A worker that outlives a run must not go on with the files of that run."""
+    for cache in (project_at, rig_of, program_of):
+        cache.cache_clear()
 
 
 def run_saved(target: Target, files: Sequence[Path], options: Options) -> Tally:
