@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        if name.startswith("_") or find_spec(f"{__name__}.{name}"):  # a module that is not imported yet
+        private = name.startswith("_") and name != "__all__"
+        if private or find_spec(f"{__name__}.{name}"):  # a module that is not imported yet
             raise AttributeError(name)
         return getattr(import_module(".api", __name__), name)

@@ -160,6 +160,11 @@ class Program:
         offset = (address & ~1) - (routine.address & ~1)
         return f"{routine.name}+{offset:#x}" if offset else routine.name
 
+    def is_literal(self, address: int, site: int) -> bool:
+        """Whether what an instruction reads is a constant among its routine's own code."""
+        routine = self.routine(site)
+        return self.routine(address) == routine if routine and routine.size else 0 < address - site < 0x1000
+
     def hash_at(self, address: int) -> str:
         """The hash of the routine that holds an address; if its size is unknown, of the code up to there."""
         routine, end = self.routine(address), (address & ~1) + 2

@@ -49,6 +49,12 @@ def test_a_pass_is_one_line_and_the_fixed_keys(tmp_path):
     assert {"reached", "total"} < set(made["cases"][0]["branches"])
 
 
+def test_a_case_may_import_every_name():
+    names = {}
+    exec("from harness import *", names)
+    assert {"Library", "case", "u32"} <= names.keys()
+
+
 def test_list(tmp_path):
     listed = twinrun("list", "--examples", cwd=tmp_path).stdout
     assert "original, recording, stand-in" in next(line for line in listed.splitlines() if "select_enemy_group" in line)

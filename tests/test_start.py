@@ -128,6 +128,12 @@ def test_a_long_result_on_the_ps2_is_suspected(tmp_path):
     assert "the result has 32 bits" in drafted(project(tmp_path / "p", tmp_path / "code.bin", "ps2", EE_CODE), EE_CODE)
 
 
+def test_a_table_with_no_name_is_listed(tmp_path):
+    # ldr r1, =0x08002000; ldrb r0, [r1]; bx lr
+    folder = raw(tmp_path, 0x4901, 0x7808, 0x4770, 0, 0x2000, 0x0800, *[1] * 0x1000)
+    assert "stays as it is: 0x08002000." in drafted(folder, 0x08000001)
+
+
 def test_a_trial_that_stops_is_reported(tmp_path):
     said = add_case(project(tmp_path), "spin", None, None, None)
     assert any("stopped at spin" in line and "budget" in line for line in said)

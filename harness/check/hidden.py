@@ -121,12 +121,13 @@ def image_reads(rig: LiveRig, sources: Iterable[Source]) -> list[str]:
         for site, address, size in read:
             block = world.find(address)
             declared = block is not None and address < block.address + len(block.data)
-            if address not in found and not declared and image.read(address, 1):
-                routine = program.routine(site)
-                literal = (
-                    program.routine(address) == routine if routine and routine.size else 0 < address - site < 0x1000
-                )
-                found.update(range(address, address + size) if not literal else ())
+            if (
+                address not in found
+                and not declared
+                and image.read(address, 1)
+                and not program.is_literal(address, site)
+            ):
+                found.update(range(address, address + size))
     spans = [[address, address] for address in sorted(found)[:1]]
     for before, address in pairwise(sorted(found)):
         if address - before > 64 or program.routine(address) != program.routine(before):

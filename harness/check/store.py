@@ -47,7 +47,7 @@ def try_saved(rig: LiveRig, files: Sequence[Path], keep: bool) -> Tally:
             if tally.slow < MOST_SLOW:
                 tally.saved += trier.attempt(source, thorough=True)
     if stale:
-        tally.notes.append(f"{stale} saved worlds were left out: the case no longer generates them.")
+        tally.notes.append(f"Saved worlds left out, as the case no longer generates them: {stale:,}.")
     tally.seconds = time.process_time() - started
     return tally
 

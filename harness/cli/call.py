@@ -29,7 +29,6 @@ def _address(program: Program, text: str) -> int:
 
 
 def _argument(program: Program, text: str) -> tuple[Kind, int]:
-    """42, -1, 0x2a and symbols are words; 42L has 64 bits; 1.5 or 1.5f is a float, and 1.5d a double."""
     if re.fullmatch(r"[+-]?(\d+\.\d*|\.\d+|\d+(?=[efd]))(e[+-]?\d+)?[fd]?", text):
         double, value = text.endswith("d"), float(text.rstrip("fd"))
         if not double and abs(value) > 3.4028235e38:
@@ -67,7 +66,10 @@ def _dump(program: Program, text: str) -> tuple[int, int]:
 def call(
     file: Path, target: str, arguments: tuple[str, ...], dumps: tuple[str, ...], as_json: bool, **given: Any
 ) -> int:
-    """Run one routine, amid zeroed memory. TARGET is a symbol or an address (odd for Thumb)."""
+    """Run one routine, amid zeroed memory. TARGET is a symbol or an address (odd for Thumb).
+
+    An argument is a word (42, -1, 0x2a or a symbol), a long (42L), a float (1.5) or a double (1.5d).
+    """
     from ..game import loose_program
     from ..junk import ZEROS
     from ..machine.base import Setup

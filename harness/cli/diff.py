@@ -62,7 +62,7 @@ def diff(watch: bool, opens: bool, disassembly: bool | None, **given: Any) -> in
     )
 
 
-@click.command()
+@click.command(short_help="Plant small faults in the port.")
 @click.argument("cases", nargs=-1)
 @click.option("--file", "files", type=options.PATH, multiple=True, help="Only this file of the port.")
 @options.together(options.worlds, options.original, options.floats, options.jobs, options.reports, options.project)

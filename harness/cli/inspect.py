@@ -46,7 +46,7 @@ def _setting(text: str) -> tuple[str, Any]:
 @click.option("--seed", type=options.SEED, help="The world with this seed.")
 @click.option("--world", type=options.PATH, help="A saved world.")
 @click.option("--recording", type=options.PATH, help="Run against a recording; --row picks its world.")
-@click.option("--row", type=click.IntRange(0))
+@click.option("--row", type=click.IntRange(0), help="The recording's world with this number, from 0.")
 @options.together(options.original, options.port, options.floats)
 @click.option("--set", "settings", type=_setting, multiple=True, metavar="PATH=VALUE", help="Change a field first.")
 @click.option("--save", type=options.PATH, help="Write the world to a file.")
@@ -93,7 +93,7 @@ def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...
     return {"equal": 0, "mismatch": 1, "inconclusive": 3}[trial.verdict]
 
 
-@click.command()
+@click.command(short_help="Save what your original does, for CI.")
 @click.argument("cases", nargs=-1, required=True)
 @options.together(options.original, options.worlds, options.floats)
 @click.option("--seed", type=options.SEED, default=0, help="The first seed.")

@@ -109,7 +109,7 @@ class Session(ExitStack):
                 self._print_finished()
                 if progress.disable and running and time.monotonic() > spoken + _QUIET:
                     spoken = time.monotonic()
-                    self._out.print(f"... {running}: {done:,} worlds so far")
+                    self._out.print(f"... {done:,} worlds so far in all; running {running}")
 
             self._whole = run_jobs(self._jobs, self._executor, self._workers, tick)
         for job in self._jobs:

@@ -34,15 +34,19 @@ def _tree(finding: Finding) -> Node:
     }
     root = Node("")
     for path, value in values.items():
+        if value == "new" and path not in differing:  # shown once it has a field that is not 0
+            continue
         node, row = root, differing.get(path) if finding["verdict"] == "mismatch" else None
         for step in re.findall(r"\[[^\]]*\]|[^.\[]+", path):
             node = node.children.setdefault(step, Node(step))
             node.differs |= row is not None
         value = value if len(value) < 70 else value[:60].rpartition(",")[0] + ", ...]" if value[0] == "[" else value
-        node.value = (
-            "" if value == "new" else value + (f" → original {row['original']}, port {row['port']}" if row else "")
-        )
+        node.value = value + (f" → original {row['original']}, port {row['port']}" if row else "")
     return root
+
+
+def _breakable(name: str) -> Markup:
+    return Markup("_<wbr>").join(words.tame(name).split("_"))
 
 
 def _map(marks: Mapping[str, Iterable[tuple[float, float, str]]]) -> list[dict[str, Any]]:
@@ -75,7 +79,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: words.tame(value) if type(value) is str else value,
     )
-    environment.globals.update(words=words, tree=_tree, scaled=_map, generator=Markup(MARK))
+    environment.globals.update(words=words, tree=_tree, scaled=_map, breakable=_breakable, generator=Markup(MARK))
     return environment
 
 

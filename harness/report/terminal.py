@@ -16,7 +16,7 @@ from . import words
 from .words import plural, tame
 
 _COLOURS = {"equal": "green", "mismatch": "bold red", "inconclusive": "bold yellow"}
-_FINDINGS, _MISSING = 3, 12
+_FINDINGS, _MISSING, _EXEMPTIONS = 3, 12, 8
 
 
 def console() -> Console:
@@ -88,12 +88,12 @@ def finding_parts(finding: Finding, whole: bool = False) -> Iterator[RenderableT
         ]
         kept = values if whole else [value if len(value) < 70 else value[:66] + " ..." for value in values[:16]]
         more = len(values) - len(kept) + finding["more_fields"]
-        yield _line(f"World: {finding['label']}; other fields are 0", "bold")
+        yield _line(f"World: {finding['label']}; {'other fields are' if values else 'every field is'} 0", "bold")
         lines = [""]
         for value in kept + [f"(and {more:,} more)"] * bool(more):
             lines += [""] * bool(lines[-1] and (whole or len(lines[-1] + value) > 105))
             lines[-1] += f"  {value} "
-        yield _line("".join(line.rstrip() + "\n" for line in lines))
+        yield _line("".join(line.rstrip() + "\n" for line in lines if line))
     elif finding["label"]:
         yield _line(f"World: {finding['label']}", "bold")
     yield _line(words.headline(finding), "bold")
@@ -125,7 +125,7 @@ def finding_parts(finding: Finding, whole: bool = False) -> Iterator[RenderableT
 def world_parts(name: str, origin: str, finding: Finding) -> Iterator[RenderableType]:
     verdict = finding["verdict"]
     yield Text.assemble((verdict if verdict == "equal" else verdict.upper(), _COLOURS[verdict]), tame(f"  {name}"))
-    yield _line(f"Against {origin}\n", "dim")
+    yield _line(words.origin(origin) + "\n", "dim")
     yield from finding_parts(finding, whole=True)
 
 
@@ -144,7 +144,7 @@ def case_parts(case: CaseResult, width: int = 0) -> Iterator[RenderableType]:
         return
     yield Text()
     yield headline(case)
-    yield _line(f"Against {case['origin']}", "dim")
+    yield _line(words.origin(case["origin"]), "dim")
     for number, finding in enumerate(case["findings"][:_FINDINGS], 1):
         yield _line(f"\n-- {number}. {plural(finding['count'], 'world')} " + "-" * 40, "dim")
         yield from finding_parts(finding)
@@ -159,7 +159,9 @@ def case_parts(case: CaseResult, width: int = 0) -> Iterator[RenderableType]:
         yield from (_line(f"  {words.missing(row)}") for row in rows[:_MISSING])
         yield _line(f"  (and {len(rows) - _MISSING} more)" if len(rows) > _MISSING else "")
         yield from (_line(f"  {words.exemption(row)}", "dim") for row in rows)
-    yield from (_line(f"Exempt: {each['what']} ({each['why']})", "dim") for each in case["exemptions"])
+    yield from (_line(f"Exempt: {each['what']} ({each['why']})", "dim") for each in case["exemptions"][:_EXEMPTIONS])
+    if more := len(case["exemptions"][_EXEMPTIONS:]):
+        yield _line(f"(and {plural(more, 'more exemption')}, which the report lists)", "dim")
     yield from (_line(note, "dim") for note in case["notes"])
     yield Text()
 

@@ -24,6 +24,10 @@ def against(case: CaseResult) -> str:
     return "recording of a stand-in" if recorded_stand_in else case["against"]
 
 
+def origin(text: str) -> str:
+    return f"Against {'what was ' * text.startswith('recorded from')}{text}"
+
+
 def worlds(case: CaseResult) -> str:
     extra = [f"{case[kind]:,} {kind}" for kind in ("saved", "searched") if case[kind]]
     extra += [f"{count:,} excluded by {name!r}" for name, count in case["excluded"].items()]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from .. import api
 from ..world.world import World
@@ -17,6 +17,7 @@ from .study import Study
 
 _ARITHMETIC = re.compile(r"__(aeabi_(u?[il]div(mod)?|lmul)|u?(mul|div|mod|divmod)[sd]i[34])$")
 _MOST_NOTES = 8
+_NEAR = 0x40
 RESERVED = {*api.__all__, "game", "port", "replace", "w", "world", "calls", "aux", "con", "nul", "prn"}
 """What a case's own name must not hide, and what Windows allows for no file."""
 
@@ -267,8 +268,13 @@ class Draft:
             notes.append(f"Guess: it is a generator or has one inlined, since {evidence}.")
         if study.explorer.reads_behind:
             notes.append("It accesses bytes before what a pointer points at, which the case does not declare.")
-        holders = {at: self._program.routine(at) for at in sorted(study.explorer.constants)}
-        named = dict.fromkeys(s.name for at, s in holders.items() if s and (s.size or at - s.address < 0x40))
+        named: dict[str, None] = {}
+        for before, at in pairwise([-_NEAR, *sorted(study.explorer.constants)]):
+            symbol = self._program.routine(at)
+            if symbol and (symbol.size or at - symbol.address < _NEAR):
+                named[symbol.name] = None
+            elif at - before >= _NEAR:
+                named[f"{at:#010x}"] = None
         if named:
             notes.append(f"It reads the file's own data, which stays as it is: {', '.join(list(named)[:_MOST_NOTES])}.")
         return list(map(prose, notes))

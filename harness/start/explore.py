@@ -165,10 +165,8 @@ class Explorer:
         for access in trial.accesses if everything else ():
             if owner := self.bench.object_at(trial, access.address):
                 self.reads_behind |= access.address < owner.address and access[:2] not in self._fixed
-            elif self._is_constant(access):
-                holder = self.bench.program.routine(access.address)
-                if holder != self.bench.program.routine(access.site):
-                    self.constants.add(access.address)
+            elif self._is_constant(access) and not self.bench.program.is_literal(access.address, access.site):
+                self.constants.add(access.address)
         learnt, objects = False, {each.address: each.shape for each in trial.objects}
         touches = list(self.touches(trial))
         fresh = Counter(touch.access.origin for touch in touches if not touch.slot)

@@ -130,8 +130,9 @@ def _game(program: Program, name: str, original: Path, base: int | None, symbols
     digest, arena = file_hash(original), _arena(program)
     release = [f'sha256="{digest}"'] * bool(digest) + [f"base={base:#010x}" for base in [base] if base is not None]
     lines = [literal(name), literal(original.name), literal(program.game.machine), f"Executable({', '.join(release)})"]
+    paths = [f"Path({literal(path)})" if Path(path).is_absolute() else f"ROOT / {literal(path)}" for path in symbols]
     if symbols:
-        lines.append(f"symbol_files=[{', '.join(f'ROOT / {literal(path)}' for path in symbols)}]")
+        lines.append(f"symbol_files=[{', '.join(paths)}]")
     if arena != program.game.platform.arena:
         lines.append(f"arena=range({arena.start:#010x}, {arena.stop:#010x})")
     return "\n".join(
@@ -139,7 +140,7 @@ def _game(program: Program, name: str, original: Path, base: int | None, symbols
             '"""The game, declared once for all its cases."""\n',
             *["from pathlib import Path\n"] * bool(symbols),
             "from harness import Executable, Game\n",
-            *["ROOT = Path(__file__).parent.parent\n"] * bool(symbols),
+            *["ROOT = Path(__file__).parent.parent\n"] * any(path.startswith("ROOT") for path in paths),
             "GAME = Game(",
             *(f"    {line}," for line in lines),
             ")\n",

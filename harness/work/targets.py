@@ -82,10 +82,10 @@ def usual_targets(project: Project, case: Case) -> tuple[list[Target], list[str]
     """The original in the settings, the stand-in and the recordings; and what is to be said of any absence."""
     recorded = [Target(project.root, case.name, "recording", path) for path in recordings_of(case)]
     if case.state and not Path(case.state.path).exists():
-        return recorded, [f"the case {case.name} needs the state {Path(case.state.path).name}, and it is not here"]
+        return recorded, [f"the case {case.name} needs the state {_short(Path(case.state.path))}, and it is not here"]
     targets, notes, original = [], [], project.originals.get(case.game.name)
     if original and not original.exists():
-        notes.append(f"{SETTINGS} names {original.name} as the original of {case.game.title}, and it is not here")
+        notes.append(f"the original that {SETTINGS} names, {_short(original)}, is not here")
     elif original and not case.stand_in_only:
         targets.append(_live(project, case, original))
     if case.game.stand_in:
@@ -101,8 +101,8 @@ def choose(project: Project, names: Sequence[str], original: Path | None) -> tup
     for case in project.select(names):
         own, own_notes = usual_targets(project, case)
         if not own:
-            advice = f"{own_notes[0]}. Record it where it is" if own_notes else "pass --original"
-            raise InputError(f"the case {case.name} has nothing to run against: {advice}")
+            advice = f"{own_notes[0]}. Record the case where it is" if own_notes else "pass --original"
+            raise InputError(f"{case.name} has nothing to run against: {advice}")
         targets, notes = targets + own, notes + own_notes
     return targets, list(dict.fromkeys(notes))
 

@@ -18,7 +18,7 @@ for (const button of all(".copy")) {
 }
 
 const centre = () => {
-  for (const marked of all(".first, .here")) {
+  for (const marked of [...all(".partial").slice(0, 1), ...all(".first, .here")]) {
     const box = marked.closest(".scroll");
     box.scrollTop = marked.offsetTop - box.clientHeight / 2;
   }
