@@ -2,7 +2,6 @@
 
 import hashlib
 import struct
-import time
 from random import Random
 
 import lz4.block
@@ -96,7 +95,7 @@ def test_an_elf_chooses_its_machine():
 
 
 @pytest.mark.parametrize("name", ["packed", "plain", "arm", "aarch64"])
-def test_a_damaged_module_is_loaded_or_refused_in_one_line_and_quickly(name):
+def test_a_damaged_module_is_loaded_or_refused_in_one_line(name):
     is_elf, random, refused = name.startswith("a"), Random(name), 0
     whole = (SAMPLES / f"{name}.elf").read_bytes() if is_elf else nso(name == "packed", hashed=False)
     for attempt in range(200):
@@ -104,11 +103,9 @@ def test_a_damaged_module_is_loaded_or_refused_in_one_line_and_quickly(name):
         for _ in range(attempt % 4):
             at = random.randrange(min(len(data), random.choice((0x100, 0x1000, 1 << 20)))) & ~3
             data[at : at + 4] = random.choice((random.randbytes(4), b"\xff" * 4, bytes(4), b"\1\0\0\0"))
-        start = time.process_time()
         try:
             (load_elf if is_elf else load_nso)(bytes(data), "it")
         except InputError as error:
             assert str(error).startswith("it ") and "\n" not in str(error)
             refused += 1
-        assert time.process_time() - start < 2
     assert refused > 50

@@ -68,10 +68,8 @@ def test_thumb_is_told_from_arm_where_a_file_does_not_say(tmp_path, build):
     (tmp_path / "symbols").write_text("".join(f"{name} = {at & ~1:#x};\n" for name, at in routines.items()))
     raw = loose_program(tmp_path / "code", "gba", 0x08000000, [tmp_path / "symbols"])
     assert {name: raw.entry(name) for name in routines} == routines
-    (tmp_path / "symbols").write_text(f"{routines['greater'] & ~1:08x} greater\n")
     options = "--machine", "gba", "--base", "0x08000000", "--symbols", "symbols", "--json"
-    if build == "gba":
-        assert 1 in json.loads(twinrun("call", "code", "greater", 5, 3, *options, cwd=tmp_path).stdout).values()
+    assert json.loads(twinrun("call", "code", "greater", 5, 3, *options, cwd=tmp_path).stdout)["result"] == 1
 
 
 @pytest.mark.parametrize("text", ["", "hello\nworld\n", '"Name","Location"\n', "Linker script and memory map\n"])
