@@ -8,12 +8,12 @@ SIZE = 0x400_0000
 
 # The state page. Each call starts from a prepared copy of its first part: the registers, and these words.
 REGISTER_FILE = 0x800
-BUDGET, LOWEST_STACK, TARGET, REASON = range(REGISTER_FILE, 0x810, 4)
+BUDGET, LOWEST_STACK, TARGET, REASON = range(REGISTER_FILE, 0x810, 4)  # the GBA moves the first two as one
 CALL_END = 0x810
 EXIT, RESUME, LEFT, RIGHT, TRACE_STEPS, TRACE_COMPARES = range(CALL_END, 0x828, 4)
 
 # Each world starts with zeros from here to the last edge.
-DEVICES = 0xA00
+DEVICES = 0xA00  # for a machine's hardware registers
 HOOKS_MET = 0xFFC
 EDGES = 0x1000  # a byte for each edge
 

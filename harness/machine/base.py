@@ -87,13 +87,15 @@ class Machine(ABC):
         self.vet_code: Callable[[int, int], None] = lambda address, size: None
         """Given the address and size of code before it first runs. It may raise Halt."""
         self.hooks: dict[int, Callable[[], bool]] = {}
+        """By folded address."""
         self.return_traps: set[int] = set()
+        """The addresses at which `serve_returns` is due."""
         self._returns: list[tuple[int, int, Callable[[], None]]] = []
         self._watches: list[tuple[range, Callable[[], None]]] = []
 
     @property
     def effort(self) -> int:
-        """Roughly the microseconds that the world so far takes on two sides, but the same on every run."""
+        """A measure of the time that the world so far takes on two sides, which is the same on every run."""
         return self.spent // 20 + 50 * self.hooks_met
 
     def trace(self, tracer: Tracer) -> None:

@@ -1,8 +1,8 @@
 """The ways from shadow code to Python.
 
 Most are callbacks: shadow code puts a number in EXIT and passes through one hooked stub, which goes on at
-the address that Python leaves in RESUME. A faulting access is sent through the same stub. What may change
-the translations cannot run under Unicorn, so for that shadow code leaves, with a number in REASON.
+the address that Python leaves in RESUME. A faulting access is sent through the same stub. What may
+flush Unicorn's own translations cannot run under it, so for that shadow code leaves, with a number in REASON.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ class Exits:
         self.reasons: dict[int, tuple[Action, int]] = {}
         """The action and site of each reason for leaving, after which shadow code goes on at TARGET."""
         self.left = 0
-        """How many more this call may take."""
+        """How many more exits, of either kind, this call may take."""
         self._server = self._serve()
         next(self._server)
 
@@ -80,7 +80,7 @@ class Exits:
                 yield
 
     def _fail(self) -> NoReturn:
-        next(self._server)
+        next(self._server)  # back into its `try`
         self._machine.engine.raise_failure()
         raise RuntimeError("a callback from shadow code did not finish")
 

@@ -87,5 +87,9 @@ def single(load: bool, rd: int, rn: int, offset: int = 0, byte: bool = False) ->
     return 0xE5800000 | byte << 22 | load << 20 | rn << 16 | rd << 12 | offset
 
 
-def branch(source: int, target: int, condition: int = ALWAYS) -> int:
-    return condition << 28 | 0x0A000000 | (target - source - 8) // 4 & 0xFFFFFF
+def branch(source: int, target: int) -> int:
+    return 0xEA000000 | (target - source - 8) // 4 & 0xFFFFFF
+
+
+def only_if(condition: int, word: int) -> int:
+    return condition << 28 | word & 0x0FFFFFFF

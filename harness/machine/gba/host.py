@@ -2,6 +2,7 @@
 
 The guest's flags are the host's own, so nothing here may change them. The guest's registers are held in the
 host's VFP registers, which Unicorn reaches far sooner than memory, and are in the state page while Python runs.
+A callback spoils only SPARE and TEMP.
 """
 
 from __future__ import annotations
@@ -58,7 +59,7 @@ class ArmHost(Translator["Gba"]):
     def _move_held(self, load: bool) -> None:
         """Between the VFP and the state page, two words at a time."""
         self.emit(data(arm.ADD, SPARE, STATE, immediate(area.BUDGET)))
-        for base, first, count in ((STATE, 0, 8), (SPARE, 8, 1)):  # vldmia or vstmia
+        for base, first, count in ((STATE, 0, 8), (SPARE, 8, 1)):  # vldmia or vstmia, of d0 to d7 and of d8
             self.emit(0xEC800B00 | load << 20 | base << 16 | first << 12 | 2 * count)
 
     def write_register(self, number: int, register: int) -> None:
@@ -75,14 +76,14 @@ class ArmHost(Translator["Gba"]):
     def mark(self, direction: int, condition: int = arm.ALWAYS) -> None:
         self.constant(SPARE, self.machine.edge(self.site, direction))
         self.emit(data(arm.MOV, TEMP, 0, immediate(1)))
-        self.emit(single(False, TEMP, STATE, _REGISTER_OFFSET | SPARE, byte=True) & 0x0FFF_FFFF | condition << 28)
+        self.emit(arm.only_if(condition, single(False, TEMP, STATE, _REGISTER_OFFSET | SPARE, byte=True)))
 
     @contextmanager
     def skipped_if(self, condition: int) -> Iterator[None]:
         index, source = len(self.code), self.here
         self.emit(arm.UNDEFINED)
         yield
-        self.code[index] = arm.branch(source, self.here, condition)
+        self.code[index] = arm.only_if(condition, arm.branch(source, self.here))
 
     def skipped_unless(self, switch: int) -> AbstractContextManager[None]:
         self.from_state(SPARE, switch)

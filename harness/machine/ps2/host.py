@@ -2,7 +2,8 @@
 
 The low halves of the guest's busiest registers are held in the host's float registers, which Unicorn reaches
 far sooner than memory, and are in the state page while Python runs. The host's general registers are scratch but
-for `state`, which points at the state page, `budget`, `lowest`, and s0, which holds a jump's target.
+for `state`, which points at the state page, `budget`, `lowest`, and s0, which holds a jump's target. A callback
+spoils only k0.
 """
 
 from __future__ import annotations
@@ -35,7 +36,6 @@ _SAVE = ";".join(f"sdc1 {register}, {offset}(state)" for offset, register in _HE
 _SAVE += f"; sw budget, {area.BUDGET}(state); sw lowest, {area.LOWEST_STACK}(state)"
 _RESTORE = ";".join(f"ldc1 {register}, {offset}(state)" for offset, register in _HELD.items())
 _RESTORE += f"; lw budget, {area.BUDGET}(state); lwu lowest, {area.LOWEST_STACK}(state)"
-_LEAVE = f"li k0, {UNTRANSLATED}; leave:; sw k0, {area.REASON}(state); sw s0, {area.TARGET}(state); {_SAVE}"
 
 # Look the guest address in s0 up in the directory and its table, and go there.
 _JUMP_TO_S0 = f"""
@@ -155,14 +155,26 @@ class MipsHost(Translator["Ps2"]):
         self.on_fault(by_bus, self.here)
         self.emit(f"{name} v0, 0(k1)")
 
+    def _define(self, text: str) -> None:
+        """Emit code whose labels all later code can use."""
+        words, labels = assemble(text, self.here, self.machine.stubs)
+        self.code += words
+        self.machine.stubs |= labels
+
     def prelude(self) -> tuple[list[int], Stubs]:
-        stop = self.here + 4 * len(assemble(_LEAVE, self.here, {})[0])
-        text = f"""
-            {_LEAVE}; wait
+        stubs = self.machine.stubs
+        self._define(f"""
+            li k0, {UNTRANSLATED}
+        leave:
+            sw k0, {area.REASON}(state); sw s0, {area.TARGET}(state); {_SAVE}
+        stop:
+            wait
+        """)
+        self._define(f"""
         call_back:
             sw k0, {area.EXIT}(state)
         fault:
-            {_SAVE}; li k0, {stop}; sw k0, {area.RESUME}(state)
+            {_SAVE}; li k0, {stubs["stop"]}; sw k0, {area.RESUME}(state)
         hooked:
             {_RESTORE}; lw k0, {area.RESUME}(state); jr k0
         start:
@@ -171,8 +183,7 @@ class MipsHost(Translator["Ps2"]):
             {_RESTORE}; lw s0, {area.TARGET}(state)
         look_up:
             {_JUMP_TO_S0}
-        """
-        words, stubs = assemble(text + guest_floats.routines(self.machine.setup.floats), self.here, {})
-        self.machine.stubs = stubs
-        self.on_fault(self._out_of_budget, 0)  # Unicorn forgets where a trap was
-        return words, Stubs(*(stubs[name] for name in Stubs._fields))
+        """)
+        self._define(guest_floats.routines(self.machine.setup.floats))
+        self.on_fault(self._out_of_budget, 0)  # after the trap in `spend`, Unicorn's pc is 0
+        return self.code, Stubs(*(stubs[name] for name in Stubs._fields))
