@@ -21,7 +21,7 @@ from .world.types import Plain, as_type
 if TYPE_CHECKING:
     from .sides.original import OriginalSide
     from .sides.python import PythonSide
-    from .sides.run import Run
+    from .sides.run import LiveSide
 
 _UNLOGGED: list[Any] = [None] * 3
 """Stands for the event of a call that is not logged: its result goes nowhere."""
@@ -88,12 +88,12 @@ class Call(Hook):
         if not port and answer is None and (self.result or self._out_count):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
-    def _log(self, run: Run, values: Sequence[Any], raws: Sequence[Any], site: Any) -> list[Any]:
+    def _log(self, side: LiveSide, values: Sequence[Any], raws: Sequence[Any], site: Any) -> list[Any]:
         """Returns the call's event, which still lacks the result."""
         if self.sees:
-            raws = (*raws, tuple(self.sees(run.world, *values)))
+            raws = (*raws, tuple(self.sees(side.world, *values)))
         event = [self.label, tuple(raws), None]
-        run.log(event, site)
+        side.run.log(event, site)
         return event
 
     def _split(self, answer: Any) -> tuple[Any, Sequence[Any]]:
@@ -117,28 +117,28 @@ class Call(Hook):
         def returned() -> None:
             event = open_events.pop()
             if result:
-                event[2] = result.from_guest(side.run, take_result())[1]
+                event[2] = result.from_guest(side, take_result())[1]
 
         def entered() -> bool:
             if not self.skips and not machine.on_return(returned):
                 return False
-            run, values, raws, event = side.run, [], [], _UNLOGGED
+            values, raws, event = [], [], _UNLOGGED
             for convert, take in passed:
-                value, raw = convert(run, take())
+                value, raw = convert(side, take())
                 values.append(value)
                 raws.append(raw)
             if not self.unlogged or (self.except_when and self.except_when(*values)):
-                event = self._log(run, values, raws, machine.return_address)
+                event = self._log(side, values, raws, machine.return_address)
             if not self.skips:
                 open_events.append(event)
                 return False
-            value = self.answer(run.world, *values)
+            value = self.answer(side.world, *values)
             if outs:
                 value, written = self._split(value)
                 for (type, take), each in zip(outs, written, strict=True):
-                    run.write(take(), type, each)
+                    side.write(take(), type, each)
             if result:
-                event[2] = result.from_port(run, value)[1]
+                event[2] = result.from_port(side, value)[1]
                 put_result(result.to_word(value))
             else:
                 side.leave_junk(self.label)
@@ -150,7 +150,6 @@ class Call(Hook):
         converters = [param.from_port for _, param in self._passed]
 
         def call(*arguments: Any, **keywords: Any) -> Any:
-            run = side.run
             if keywords:
                 arguments += tuple(keywords.pop(key) for key, _ in self._passed[len(arguments) :] if key in keywords)
             if keywords or len(arguments) != len(self._passed):
@@ -158,17 +157,17 @@ class Call(Hook):
             values, raws, event = [], [], _UNLOGGED
             for n, argument in enumerate(arguments):
                 try:
-                    value, raw = converters[n](run, argument)
+                    value, raw = converters[n](side, argument)
                 except DoesNotFit as error:
                     raise DoesNotFit(f"{self.name}'s {self._passed[n][0]}: {error}") from None
                 values.append(value)
                 raws.append(raw)
             if not self.unlogged or (self.except_when and self.except_when(*values)):
-                event = self._log(run, values, raws, side.caller())
-            answer = self.port(run.world, side.calls, *values) if self.port else self.answer(run.world, *values)
+                event = self._log(side, values, raws, side.caller())
+            answer = self.port(side.world, side.calls, *values) if self.port else self.answer(side.world, *values)
             if not self.result:
                 return answer if self._out_count else None
-            value, event[2] = self.result.from_port(run, answer[0] if self._out_count else answer)
+            value, event[2] = self.result.from_port(side, answer[0] if self._out_count else answer)
             return (value, *answer[1:]) if self._out_count else value
 
         return call
@@ -231,10 +230,10 @@ class InlinedRng(Hook):
         last = [0]
 
         def remember() -> None:
-            last[0] = getattr(side.run.world, self.state)
+            last[0] = getattr(side.world, self.state)
 
         def stored() -> None:
-            states, now = [last[0]], getattr(side.run.world, self.state)
+            states, now = [last[0]], getattr(side.world, self.state)
             while states[-1] != now and len(states) <= self._MOST_STEPS:
                 states.append(self.step(states[-1]))
             for state in states[1:] if states[-1] == now else [now]:
@@ -246,8 +245,8 @@ class InlinedRng(Hook):
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
         def draw() -> int:
-            state = self.step(getattr(side.run.world, self.state))
-            setattr(side.run.world, self.state, state)
+            state = self.step(getattr(side.world, self.state))
+            setattr(side.world, self.state, state)
             side.run.log([self.label, (), state], side.caller())
             return state
 
@@ -269,7 +268,7 @@ class Allocator(Hook):
         (slot,), result = machine.setup.convention.slots([kind]), machine.setup.convention.result(kind)
 
         def allocate() -> bool:
-            machine.put(result, kind, side.run.allocate(machine.take(slot, kind), self.zeroed).address)
+            machine.put(result, kind, side.run.allocate(machine.take(slot, kind), self.zeroed))
             return True
 
         side.hook(self, allocate)
@@ -277,7 +276,7 @@ class Allocator(Hook):
     def bind(self, side: PythonSide) -> Callable[..., Any]:
         def allocate(layout: Any) -> Any:
             type = as_type(layout)
-            return type.get(side.run.allocate(type.size, self.zeroed), 0)
+            return type.get(side.stage.heap, side.run.allocate(type.size, self.zeroed) - side.stage.arena.start)
 
         return allocate
 
@@ -298,4 +297,7 @@ class Free(Hook):
         side.hook(self, free)
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
-        return lambda view: side.run.free(address_of(view))
+        def free(view: Any) -> None:
+            side.run.free(address_of(view))
+
+        return free

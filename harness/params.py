@@ -15,13 +15,13 @@ from .machine.convention import Kind
 from .world.arrays import ArrayView, quoted
 from .world.plain import Names
 from .world.pointers import Foreign, Pointer, address_of
-from .world.space import Block
+from .world.stage import Block
 from .world.structs import Struct
 from .world.types import Plain, Scalar, Type, as_type
 
 if TYPE_CHECKING:
-    from .sides.original import GuestRun
-    from .sides.run import Run
+    from .sides.original import OriginalSide
+    from .sides.run import LiveSide
 
 Taken = tuple[Any, Any]
 """A value as Python code sees it, and its raw form for the log."""
@@ -39,10 +39,10 @@ class Param(ABC):
     """What an answer stores through it."""
 
     @abstractmethod
-    def from_guest(self, run: GuestRun, word: int) -> Taken: ...
+    def from_guest(self, side: OriginalSide, word: int) -> Taken: ...
 
     @abstractmethod
-    def from_port(self, run: Run, value: Any) -> Taken: ...
+    def from_port(self, side: LiveSide, value: Any) -> Taken: ...
 
     @abstractmethod
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]: ...
@@ -55,10 +55,10 @@ class Number(Param):
     def __init__(self, type: Scalar[Any]) -> None:
         self.type, self.kind = type, type.kind
 
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
         return self.type.from_word(word), word & self.type.mask
 
-    def from_port(self, run: Run, value: Any) -> Taken:
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
         word = self.type.to_word(value)
         return self.type.from_word(word), word & self.type.mask
 
@@ -75,12 +75,17 @@ class ref(Param):
     def __init__(self, target: Any) -> None:
         self.pointer: Pointer[Any] = target if isinstance(target, Pointer) else Pointer(target, 4)
 
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
-        return self.pointer.follow(run.space, word), run.identity(word, self.pointer.target)
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
+        return self._taken(side, word)
 
-    def from_port(self, run: Run, value: Any) -> Taken:
-        address = address_of(value)
-        return self.pointer.follow(run.space, address), run.identity(address, self.pointer.target)
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
+        return self._taken(side, address_of(value))
+
+    def _taken(self, side: LiveSide, address: int) -> Taken:
+        pointer, allocations = self.pointer, side.run.allocations
+        return pointer.follow(side.stage, address), allocations.identity(
+            address, pointer.target
+        ) if allocations else address
 
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
         yield name, names.pointer(raw)
@@ -92,20 +97,20 @@ class data(Param):
     def __init__(self, type: Any) -> None:
         self.type: Type[Any] = as_type(type)
 
-    def _taken(self, run: Run, block: Block) -> Taken:
-        return self.type.get(block, 0), run.declared(self.type, block.data)
+    def _taken(self, side: LiveSide, block: Block) -> Taken:
+        return self.type.get(block, 0), side.run.declared(self.type, bytes(block.data))
 
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
         if not word:
             return None, None
-        return self._taken(run, Block(run.space, self.type, 0, bytearray(run.read(word, self.type.size))))
+        return self._taken(side, Block(side.stage, 0, bytearray(side.read(word, self.type.size))))
 
-    def from_port(self, run: Run, value: Any) -> Taken:
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
         if value is None:
             return None, None
-        block = Block(run.space, self.type, 0, bytearray(self.type.blank))
+        block = Block(side.stage, 0, bytearray(self.type.blank))
         self.type.set(block, 0, value)
-        return self._taken(run, block)
+        return self._taken(side, block)
 
     def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
         return iter([(name, None)]) if raw is None else names.leaves(name, self.type, raw)
@@ -118,22 +123,22 @@ class _Pointed(ref):
         super().__init__(pointer)
         self._data = data(pointer.target)
 
-    def _with_fields(self, run: Run, view: Any, identity: int) -> Taken:
+    def _with_fields(self, side: LiveSide, view: Any, identity: int) -> Taken:
         if view is None or isinstance(view, Foreign):
             return view, (identity, None)
         fields = view._block.data[view._offset : view._offset + self._data.type.size]
-        return view, (identity, run.declared(self._data.type, fields))
+        return view, (identity, side.run.declared(self._data.type, bytes(fields)))
 
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
-        if word not in run.stack:
-            return self._with_fields(run, *super().from_guest(run, word))
-        value, raw = self._data.from_guest(run, word)
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
+        if word not in side.machine.setup.stack:
+            return self._with_fields(side, *super().from_guest(side, word))
+        value, raw = self._data.from_guest(side, word)
         return value, (_LOCAL, raw)
 
-    def from_port(self, run: Run, value: Any) -> Taken:
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
         if value is None or isinstance(value, (Foreign, Struct, ArrayView)):
-            return self._with_fields(run, *super().from_port(run, value))
-        value, raw = self._data.from_port(run, value)
+            return self._with_fields(side, *super().from_port(side, value))
+        value, raw = self._data.from_port(side, value)
         return value, (_LOCAL, raw)
 
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
@@ -154,10 +159,10 @@ class inout(data):
 class _Unseen(Param):
     from_caller = False
 
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
         return None, None
 
-    def from_port(self, run: Run, value: Any) -> Taken:
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
         return None, None
 
     def describe(self, name: str, raw: None, names: Names) -> Iterator[tuple[str, Plain]]:
@@ -172,10 +177,10 @@ class out(_Unseen):
 
 
 class _Text(Param):
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
-        return self.from_port(run, run.read_text(word, _LONGEST_TEXT) if word else None)
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
+        return self.from_port(side, side.read_text(word, _LONGEST_TEXT) if word else None)
 
-    def from_port(self, run: Run, value: Any) -> Taken:
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
         if value is not None and not isinstance(value, (str, bytes)):
             raise DoesNotFit(f"{value!r:.80} is not text")
         raw = value.encode("utf-8", "surrogateescape") if isinstance(value, str) else value
@@ -191,9 +196,9 @@ class text_at(_Text):
     def __init__(self, offset: int, pointer_size: int = 4) -> None:
         self.offset, self.pointer_size = offset, pointer_size
 
-    def from_guest(self, run: GuestRun, word: int) -> Taken:
-        inner = word and int.from_bytes(run.read(word + self.offset, self.pointer_size), "little")
-        return super().from_guest(run, inner)
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
+        inner = word and int.from_bytes(side.read(word + self.offset, self.pointer_size), "little")
+        return super().from_guest(side, inner)
 
 
 text: Param = _Text()

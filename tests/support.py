@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import Call, Executable, Game, Rng, Struct, World, at, given, ptr, s32, u8, u16, u32
 from harness.project import Project
+from harness.world.stage import Stage
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
@@ -92,3 +93,10 @@ def sample_project(folder, body, build="gba"):
     head = f"from harness.api import *\nfrom tests.support import *\nGAME = sample_game({build!r})\n"
     (folder / "cases/sample.py").write_text(head + body, "utf-8")
     return folder
+
+
+def opened(plan, space):
+    """A world on a stage of its own, which outlasts the plan's next."""
+    stage = Stage(plan.outline)
+    stage.load(space)
+    return plan.cls(stage)

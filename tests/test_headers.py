@@ -33,7 +33,8 @@ def written(folder, text, **options):
 
 def generated(layout, seed=0):
     world = type("One", (World,), {"it": at(0x02000000, layout)})
-    return world(Plan(world, int, range(0x02020000, 0x02040000)).generate(Pick(seed))).it
+    plan = Plan(world, int, range(0x02020000, 0x02040000))
+    return plan.open(plan.generate(Pick(seed))).it
 
 
 @pytest.mark.parametrize("machine", COMPILERS)

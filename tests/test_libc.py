@@ -39,8 +39,8 @@ class C:
 
     def __init__(self):
         self.side = rig().original
-        self.side.observe(rig().plan.blank())
-        self.world, self.process, self.machine = self.side.run.world, LIBC.process(self.side), self.side.machine
+        self.side.observe(rig().plan.outline.blank)
+        self.world, self.process, self.machine = self.side.world, LIBC.process(self.side), self.side.machine
         self.process.streams.clear()
         self.world.target = None
 
@@ -246,8 +246,8 @@ def test_a_cases_own_hook_comes_first():
 @pytest.mark.parametrize("contents", [None, b"", b"\0", b"a\0\0"])
 def test_a_file_survives_being_saved_as_text(contents):
     plan = rig().plan
-    plan.cls(world := plan.blank()).source = contents
-    assert plan.cls(from_plain(plan, to_plain(plan, world))).source == contents
+    plan.open(plan.outline.blank).source = contents
+    assert plan.open(from_plain(plan, to_plain(plan, plan.freeze()))).source == contents
 
 
 def test_a_mistake_in_the_case_is_named():

@@ -43,6 +43,7 @@ from harness.native import c, rust
 from harness.native.interface import Interface
 from harness.numbers import EeFloat, float_model
 from harness.project import Project
+from harness.world.plain import with_values
 
 from .ports import checked, mismatch, rig_with
 from .support import (
@@ -52,6 +53,7 @@ from .support import (
     Seeds,
     WithThing,
     edited,
+    opened,
     refusal,
     sample_game,
     sample_project,
@@ -163,7 +165,7 @@ def test_a_crash_and_a_hang_are_mismatches_with_their_seeds_in_spawned_workers(t
     body = "from dataclasses import replace\nfrom tests import test_native as t\nscore = replace(t.SCORE, patience=1)\n"
     sample_project(tmp_path, body)
     rig = rig_with(SCORE, with_body(tmp_path, SCORE, SCORING))
-    worlds = [rig.plan.cls(rig.world(rig.source(seed))) for seed in range(12)]
+    worlds = [opened(rig.plan, rig.world(rig.source(seed))) for seed in range(12)]
     seed = next(n for n, w in enumerate(worlds) if n > 2 and [each.seed for each in worlds].count(w.seed) == 1)
     crash = "crashes (SIGSEGV)" if sys.platform != "win32" else "access violation"
     for fault, words in [("*(volatile int *)16 = 1", crash), ("for (;;) {}", "never ends")]:
@@ -178,8 +180,7 @@ def test_a_crash_and_a_hang_are_mismatches_with_their_seeds_in_spawned_workers(t
 def test_a_port_that_draws_for_ever_is_stopped_and_the_next_world_runs(tmp_path):
     body = "while (w->level == 12345) tw_call_draw(calls);\n" + SCORING
     rig = rig_with(replace(SCORE, patience=0.5), with_body(tmp_path, SCORE, body))
-    endless, usual = rig.world(rig.source(1)), rig.world(rig.source(2))
-    rig.plan.cls(endless).level = 12345
+    endless, usual = with_values(rig.plan, rig.world(rig.source(1)), {"level": 12345}), rig.world(rig.source(2))
     assert rig.port.observe(endless).stop.cause == "never ends"
     assert rig.compare(usual, rig.original.observe(usual)).verdict == "equal"
 

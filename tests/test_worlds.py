@@ -36,11 +36,11 @@ from harness import (
 )
 from harness.errors import DoesNotFit, InputError
 from harness.world.pick import Tape
-from harness.world.plain import assign, from_plain, to_plain
+from harness.world.plain import from_plain, to_plain
 from harness.world.saved import SavedWorld
 from harness.world.world import Plan
 
-from .support import ROOT
+from .support import ROOT, opened
 
 
 class Pair(NamedTuple):
@@ -88,7 +88,7 @@ PLAN = Plan(Everything, int, range(0x02020000, 0x02040000))
 
 
 def world(seed=0):
-    return Everything(PLAN.generate(Pick(seed)))
+    return opened(PLAN, PLAN.generate(Pick(seed)))
 
 
 def test_a_seed_gives_the_same_choices_on_every_version():
@@ -126,7 +126,7 @@ def test_a_worlds_choices_make_it_again():
 def test_any_choices_stay_within_the_ranges():
     for seed in range(100):
         pick = Pick(seed)
-        ranged = list(Everything(PLAN.generate(Tape(0, [pick.integer(-(2**40), 2**40) for _ in range(300)]))).ranged)
+        ranged = list(PLAN.open(PLAN.generate(Tape(0, [pick.integer(-(2**40), 2**40) for _ in range(300)]))).ranged)
         assert 1 <= ranged[0] <= 3 and max(ranged) <= 3
 
 
@@ -137,12 +137,12 @@ def test_worlds_survive_a_file(tmp_path):
         SavedWorld("any", values).write(tmp_path / "world.json", "")
         loaded = from_plain(PLAN, SavedWorld.read(tmp_path / "world.json").values)
         assert to_plain(PLAN, loaded) == values
-        assert loaded.blocks[0].data[0x14:0x48] == original.blocks[0].data[0x14:0x48]
+        assert loaded.image[0x14:0x48] == original.image[0x14:0x48]
 
 
 def test_a_world_saved_in_format_1_still_opens():
     saved = SavedWorld.read(ROOT / "tests/formats/world-1.json")
-    w = Everything(from_plain(PLAN, saved.values))
+    w = PLAN.open(from_plain(PLAN, saved.values))
     assert (w.holder.first.value, w.holder.second is w.holder.first, w.holder.single, set(w.switches)) == (
         -3,
         True,
@@ -219,7 +219,7 @@ def test_views_behave_as_plain_python_objects():
 )
 def test_a_bad_value_is_named(values, message):
     with pytest.raises(InputError, match=message):
-        assign(PLAN, PLAN.blank(), values)
+        from_plain(PLAN, values)
 
 
 @pytest.mark.parametrize(

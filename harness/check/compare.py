@@ -91,7 +91,7 @@ class Comparer:
         """For two runs of the original amid different junk, which leave that junk out of account."""
         if len(usual) != len(varied) or usual.stop != varied.stop:
             return False
-        if (cheap := usual.without_junk()) is not None and cheap == varied.without_junk():
+        if usual.without_junk is not None and usual.without_junk == varied.without_junk:
             return True
         for index in range(len(usual)):
             a, b = self.frame(usual, index), self.frame(varied, index)

@@ -66,7 +66,7 @@ def watch_code(side: OriginalSide, world: Space, index: int, registers: bool) ->
     def access(address: int, size: int, value: int, store: bool) -> None:
         if store:
             stores.update(dict.fromkeys(range(address, address + size), (len(watched.steps) - 1, machine.site)))
-        elif side.run.space.find(address):
+        elif side.stage.find(address, 1):
             loads.append((address, size, value))
 
     def compare(a: int, b: int) -> None:
@@ -132,15 +132,15 @@ def watch_port(side: PythonSide, world: Space, index: int) -> Watched:
 
     def on_line(frame: FrameType, kind: str) -> None:
         nonlocal step, running
-        for n, block in enumerate(side.run.space.blocks):
+        for n, (address, data) in enumerate(side.stage.objects()):
             if n == len(before):
-                before.append(bytes(block.data))
-            elif bytes(block.data) != before[n]:
-                differing = int.from_bytes(block.data, "little") ^ int.from_bytes(before[n], "little")
-                before[n] = bytes(block.data)
-                while differing and block.address:
+                before.append(bytes(data))
+            elif bytes(data) != before[n]:
+                differing = int.from_bytes(data, "little") ^ int.from_bytes(before[n], "little")
+                before[n] = bytes(data)
+                while differing:
                     offset = (differing.bit_length() - 1) // 8
-                    changes[block.address + offset] = running
+                    changes[address + offset] = running
                     differing &= (1 << 8 * offset) - 1
         if kind == "line":
             step += 1

@@ -120,7 +120,7 @@ def image_reads(rig: LiveRig, sources: Iterable[Source]) -> list[str]:
         rig.traced(world, Tracer(access=access, image_only=True))
         for site, address, size in read:
             block = world.find(address)
-            declared = block is not None and address < block.address + len(block.data)
+            declared = block is not None and address < block.address + block.type.size
             if (
                 address not in found
                 and not declared

@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..game import Program
 from ..junk import NOISE, ONES, ZEROS, Junk
 from ..machine.base import Tracer
-from ..numbers import float_model
+from ..numbers.ee import float_context
 from ..project import explain_error
 from ..result import Against, Verdict
 from ..sides.observation import Observation, Stop
@@ -113,7 +113,7 @@ class Rig(ABC):
             raise InputError(f"in the case {self.case.name}, {explain_error(error)}") from error
 
     def excluded_by(self, world: Space) -> str | None:
-        return next((name for name, holds in self.case.assume.items() if not holds(self.plan.cls(world.copy()))), None)
+        return next((name for name, holds in self.case.assume.items() if not holds(self.plan.open(world))), None)
 
     def compare(self, world: Space, original: Observation) -> Trial:
         if stop := original.stop:
@@ -143,6 +143,7 @@ class LiveRig(Rig):
         )
         super().__init__(case, plan, self.against, make_port)
         self.original = original_side(case, program, plan)
+        self._in_float_model = float_context(case.floats).run
 
     @property
     def against(self) -> Against:
@@ -164,8 +165,7 @@ class LiveRig(Rig):
         return Source(seed=number)
 
     def generate(self, pick: Pick) -> Space:
-        with float_model(self.case.floats):
-            return self.plan.generate(pick)
+        return self._in_float_model(self.plan.generate, pick)
 
     def tape(self, source: Source) -> Tape | None:
         """The choices behind a world, if it was generated."""

@@ -60,7 +60,7 @@ def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...
     from ..report import terminal
     from ..report.words import tame
     from ..work import targets
-    from ..world.plain import assign, to_plain
+    from ..world.plain import to_plain, with_values
     from ..world.saved import SavedWorld
 
     source = Source(seed=given["seed"], file=given["world"], row=given["row"])
@@ -75,8 +75,7 @@ def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...
         raise InputError(f"the case {case} has only recordings here: pass --original, or --recording with --row")
     rig = targets.build_rig(project, replace(target, floats=given["floats"], port=given["port"]))
     with rig.case_code():
-        world = rig.world(source)
-        assign(rig.plan, world, dict(settings))
+        world = with_values(rig.plan, rig.world(source), dict(settings))
         if given["save"]:
             saved = SavedWorld(case, to_plain(rig.plan, world), state=rig.state)
             saved.write(given["save"], "Saved by `twinrun show`.")

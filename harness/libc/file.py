@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..world.scalars import u32
-from ..world.space import Block
-from ..world.types import Fill, Plain, Type
+from ..world.stage import Block
+from ..world.steps import Step
+from ..world.types import Plain, Type
 
 _PREFIX = "hex:"
 
@@ -27,7 +28,7 @@ class file(Type[bytes | None]):
         data = b"" if value is None else (len(value) + 1).to_bytes(4, "little") + value
         block.data[offset : offset + self.size] = data.ljust(self.size, b"\0")
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._custom(lambda pick: None if pick.chance(0.1) else pick.noise(pick.integer(0, self.size - 4)))
 
     def plain(self, data: bytes) -> Plain:

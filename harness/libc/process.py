@@ -52,21 +52,21 @@ class Process:
         word = side.machine.platform.pointer_size
         self.unsigned_word, self.signed_word = Int(word, False), Int(word, True)
         self.streams: dict[int, Stream] = {}
-        self._world: Any = None
+        self._run: object = None
         side.before_each_call.append(self._begin)
 
     def _begin(self) -> None:
-        if self._world is not self._side.run.world:
-            self._world = self._side.run.world
+        if self._run is not self._side.run:
+            self._run = self._side.run
             self.streams.clear()
 
     def read(self, address: int, size: int) -> bytes:
-        return self._side.run.read(address, size) if size else b""
+        return self._side.read(address, size) if size else b""
 
     def text(self, address: int, most: int | None = None) -> bytes:
         """A C string, or no more than its first `most` bytes, which need no NUL after them."""
         if most is None:
-            return self._side.run.read_text(address, _LONGEST_TEXT)
+            return self._side.read_text(address, _LONGEST_TEXT)
         text = bytearray()
         while len(text) < most and (byte := self.read(address + len(text), 1)[0]):
             text.append(byte)
@@ -93,13 +93,11 @@ class Process:
         return take
 
     def allocate(self, size: int, zeroed: bool = False) -> int:
-        return self._side.run.allocate(size, zeroed).address
+        return self._side.run.allocate(size, zeroed)
 
     def free(self, address: int) -> bytes:
         """Returns what the block held. It holds junk afterwards, so that any use of it is noticed."""
-        self._side.run.free(address)
-        block, memory = self._side.run.space.find(address) if address else None, self._machine.memory
-        held = bytes(block.data) if block else b""
+        held, memory = self._side.run.free(address), self._machine.memory
         if held:
             memory.write(address, memory.junk.at(address, len(held)))
         return held
@@ -111,11 +109,11 @@ class Process:
         return self._files[path]
 
     def contents(self, field: str) -> bytes | None:
-        data: bytes | None = getattr(self._world, field)
+        data: bytes | None = getattr(self._side.world, field)
         return data
 
     def store(self, field: str, data: bytes | None) -> None:
-        setattr(self._world, field, data)
+        setattr(self._side.world, field, data)
 
     def stream(self, handle: int) -> Stream:
         if handle not in self.streams:

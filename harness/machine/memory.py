@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from ..errors import Halt
 from ..junk import USUAL, Junk
@@ -13,8 +14,21 @@ from .platforms import Platform
 PAGE = 0x1000
 
 Segment = tuple[int, bytes]
-Span = tuple[memoryview, frozenset[int]]
-"""Some bytes of the buffer, and the pages that they are in."""
+
+
+class Span:
+    """Some bytes of guest memory."""
+
+    __slots__ = ("address", "live", "pages", "pristine")
+
+    def __init__(self, address: int, live: memoryview, pristine: memoryview) -> None:
+        self.address, self.live, self.pristine = address, live, pristine
+        self.pages = frozenset(pages(address, len(live)))
+
+
+class Spans(NamedTuple):
+    spans: Sequence[Span]
+    pages: frozenset[int]
 
 
 def pages(address: int, size: int) -> range:
@@ -30,7 +44,7 @@ class Memory:
         self.dirty: set[int] = set()
         """Pages that may differ from pristine. It outlives a world, as the guest's right to write does."""
         self.is_pristine = False
-        """Set it after finding no changed page, to spare `reset` the same search. Nothing may write meanwhile."""
+        """Whether `check` has just passed, which spares `reset` the same search. Guest code must not run between."""
         self.code_pages: set[int] = set()
         self.on_code_write: Callable[[int, int], None] = lambda address, size: None
         self._segments = [(platform.fold(start), data) for start, data in segments]
@@ -44,7 +58,7 @@ class Memory:
         self._live: dict[int, tuple[int, bytes]] = {}  # page: its offset in the buffer, its pristine bytes
         self._pristine_page = lru_cache(maxsize=1024)(self._make_page)
         self._spans: dict[tuple[int, int], Span] = {}
-        self._pairs: dict[tuple[int, int], tuple[memoryview, memoryview]] = {}
+        self._checked: tuple[set[int] | None, list[bytes], list[memoryview]] = None, [], []
 
     def offset(self, address: int, size: int = 1) -> int | None:
         """Where these bytes are in the buffer, or None if they are not all in one region."""
@@ -70,7 +84,7 @@ class Memory:
                 data[first - page : end - page] = segment[first - start : end - start]
         return bytes(data)
 
-    def _span(self, address: int, size: int) -> Span:
+    def span(self, address: int, size: int) -> Span:
         span = self._spans.get((address, size))
         if span is None:
             folded = self.platform.fold(address)
@@ -79,64 +93,95 @@ class Memory:
                 raise Halt(f"there is no memory at {address:#010x}")
             if len(self._spans) > 20_000:
                 self._spans.clear()
-            span = self._spans[address, size] = self._view[offset : offset + size], frozenset(pages(folded, size))
+            part = slice(offset, offset + size)
+            span = self._spans[address, size] = Span(folded, self._view[part], self._pristine[part])
         return span
 
+    def together(self, places: Iterable[tuple[int, int]]) -> Spans:
+        """Addresses and sizes that are always written at once."""
+        spans = [self.span(*place) for place in places]
+        return Spans(spans, frozenset().union(*(span.pages for span in spans)))
+
+    def window(self, addresses: range) -> memoryview:
+        """A live view, of which only what has been read or written through `Memory` is filled."""
+        offset = self.offset(addresses.start)
+        assert offset is not None
+        return self._view[offset : offset + len(addresses)]
+
     def read(self, address: int, size: int) -> bytes:
-        return self._span(address, size)[0].tobytes()
+        return (self._spans.get((address, size)) or self.span(address, size)).live.tobytes()
+
+    def writable(self, address: int, size: int) -> memoryview:
+        """A live view of bytes that are about to change."""
+        span = self._spans.get((address, size)) or self.span(address, size)
+        if not self.code_pages.isdisjoint(span.pages):
+            self.on_code_write(span.address, size)
+        self.dirty |= span.pages
+        self.is_pristine = False
+        return span.live
 
     def write(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
         """Store `data`, and return a live view of where it went."""
-        view, touched = self._spans.get((address, len(data))) or self._span(address, len(data))
-        if not self.code_pages.isdisjoint(touched):
-            self.on_code_write(self.platform.fold(address), len(data))
-        self.dirty |= touched
-        self.is_pristine = False
+        view = self.writable(address, len(data))
         view[:] = data
         return view
 
-    def pristine(self, address: int, size: int) -> memoryview:
-        offset = self.offset(self.platform.fold(address), size) or 0
-        return self._pristine[offset : offset + size]
+    def changing(self, places: Spans) -> None:
+        """As `writable`, for many."""
+        if not self.code_pages.isdisjoint(places.pages):
+            self._tell_code(places.spans)
+        self.dirty |= places.pages
+        self.is_pristine = False
 
-    def restore(self, places: Iterable[tuple[int, int]]) -> None:
-        """Make these addresses and sizes, which have been written to, pristine again."""
-        any_code = not self.code_pages.isdisjoint(self.dirty)
-        for place in places:
-            pair = self._pairs.get(place)
-            if pair is None:
-                if len(self._pairs) > 20_000:
-                    self._pairs.clear()
-                pair = self._pairs[place] = self._span(*place)[0], self.pristine(*place)
-            pair[0][:] = pair[1]
-            if any_code:
-                self.on_code_write(self.platform.fold(place[0]), place[1])
+    def _tell_code(self, spans: Iterable[Span]) -> None:
+        for span in spans:
+            if not self.code_pages.isdisjoint(span.pages):
+                self.on_code_write(span.address, len(span.live))
+
+    def pristine(self, address: int, size: int) -> memoryview:
+        return self.span(address, size).pristine
+
+    def restore(self, spans: Sequence[Span]) -> None:
+        for span in spans:
+            span.live[:] = span.pristine
+        if not self.code_pages.isdisjoint(self.dirty):
+            self._tell_code(spans)
 
     def in_image(self, address: int, size: int = 1) -> bool:
         """Whether the image has any of these bytes."""
         address = self.platform.fold(address)
         return any(-size < address - start < len(segment) for start, segment in self._segments)
 
-    def changed_pages(self) -> list[int]:
-        buffer, live = self.buffer, self._live
-        return [page for page in self.dirty if buffer[(at := live[page][0]) : at + PAGE] != live[page][1]]
+    def check(self) -> bool:
+        """Whether every page is pristine."""
+        dirty, pristine, live = self._checked
+        if dirty != self.dirty:
+            pristine = [self._live[page][1] for page in self.dirty]
+            live = [self._view[self._live[page][0] :][:PAGE] for page in self.dirty]
+            self._checked = set(self.dirty), pristine, live
+        self.is_pristine = all(map(bytes.startswith, pristine, live))  # the one comparison that copies nothing
+        return self.is_pristine
 
-    def changes(self, page: int) -> Iterator[tuple[int, int]]:
-        """The address and value of each byte of `page` that is not pristine."""
-        offset, pristine = self._live[page]
-        for n, (now, before) in enumerate(zip(self.buffer[offset : offset + PAGE], pristine, strict=True)):
-            if now != before:
-                yield page + n, now
+    def _changed_pages(self) -> list[int]:
+        buffer, live = self.buffer, self._live
+        return sorted(page for page in self.dirty if buffer[(at := live[page][0]) : at + PAGE] != live[page][1])
+
+    def changes(self) -> Iterator[tuple[int, int]]:
+        """The address and value of each byte that is not pristine."""
+        for page in self._changed_pages():
+            offset, pristine = self._live[page]
+            pairs = enumerate(zip(self.buffer[offset : offset + PAGE], pristine, strict=True), page)
+            yield from ((address, now) for address, (now, before) in pairs if now != before)
 
     def reset(self, junk: Junk) -> None:
         """Make every page pristine."""
-        for page in () if self.is_pristine else self.changed_pages():
+        for page in () if self.is_pristine else self._changed_pages():
             if page in self.code_pages:
                 self.on_code_write(page, PAGE)
             offset, pristine = self._live[page]
             self.buffer[offset : offset + PAGE] = pristine
         self.is_pristine = False
         if junk is not self.junk:
-            self.junk = junk
+            self.junk, self._checked = junk, (None, [], [])
             for page, (offset, _) in self._live.items():
                 self._fill(page, offset)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterable
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 
 from . import softfloat
 from .softfloat import EXPONENT, FRACTION, HIDDEN, LARGEST, SIGN, WORD, rank
@@ -26,6 +26,12 @@ class float_model:
 
     def __exit__(self, *exception: object) -> None:
         _model.reset(self._token)
+
+
+def float_context(name: str) -> Context:
+    """For running much in one model: its `run` is quicker than `with`."""
+    with float_model(name):
+        return copy_context()
 
 
 class EeFloat:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,14 +19,15 @@ from ..native.process import Ended, Process
 from ..numbers import EeFloat
 from ..params import Taken
 from ..world.arrays import ArrayView
+from ..world.plain import Names
 from ..world.pointers import Foreign, address_of
 from ..world.scalars import ee32, u8
-from ..world.space import GAP, Block, Space, footprint
+from ..world.space import GAP, Outline, Space, footprint
+from ..world.stage import Block, ScatteredStage
 from ..world.structs import Struct
 from ..world.world import Plan
 from .observation import Stop
 from .python import PythonSide, line_name
-from .run import Run
 
 _KEPT = 64 << 20
 _WITH_HOOKS = 4
@@ -40,76 +42,69 @@ def _wire(value: Value | None) -> tuple[str, str, int] | None:
     return (value.way, value.shape.name, value.size) if value else None
 
 
-class NativeRun(Run):
-    """A run whose blocks are in the memory that the port shares, each with junk after it."""
+class SharedStage(ScatteredStage):
+    """A stage in the memory that the port shares, with junk after each object."""
 
-    def __init__(self, side: NativeSide, world: Space) -> None:
-        self._memory, self._shift = side.process.memory, side.arena_offset - world.arena.start
-        self._junk = world.junk.at(0, 2 * GAP)
-        self._guards: list[tuple[memoryview, Block | None]] = []
-        space, offsets = Space(world.arena, world.junk), list(side.interface.offsets.values())
-        space.free = world.free
-        self._guard(0, GAP, None)
-        self.kept: list[tuple[int, int, int]] = []
+    def __init__(self, outline: Outline, memory: memoryview, offsets: Sequence[int], arena_offset: int) -> None:
+        self._memory, self._offsets = memory, offsets
+        self._spare = arena_offset + footprint(len(outline.arena))
+        views = [memory[offset:][: field.type.size] for offset, field in zip(offsets, outline.fields, strict=True)]
+        super().__init__(outline, views, memory[arena_offset:][: len(outline.arena)])
+
+    def load(self, world: Space) -> None:
+        self.moved: list[tuple[int, int, int]] = []
         """The objects that stay where a save state has them: the address, offset and size of each."""
-        spare = side.arena_offset + footprint(len(world.arena))
-        for n, block in enumerate(world.blocks):
-            offset = offsets[n] if n < len(offsets) else block.address + self._shift
-            if n >= len(offsets) and block.address not in world.arena:
-                offset, spare = spare, spare + footprint(len(block.data))
-                self.kept.append((block.address, offset, len(block.data)))
-            space.add(block.type, block.address, self._put(offset, block.data, block))
-        super().__init__(side.case, side.plan, world, space, _name_site)
+        self._next_spare = self._spare
+        super().load(world)
+        shift = self._spare - footprint(len(self.arena)) - self.arena.start
+        offsets = [*self._offsets, *(start + shift for start in world.starts), *(each[1] for each in self.moved)]
+        self._guards: list[tuple[memoryview, int | None]] = [(self._memory[:GAP], None)]
+        for offset, (number, type, _, _) in zip(offsets, world.objects, strict=True):
+            self._guards.append((self._memory[offset + type.size : offset + footprint(type.size)], number))
+        self._junk = world.junk.at(0, 2 * GAP)
+        for guard, _ in self._guards:
+            guard[:] = self._junk[: len(guard)]
 
-    def _guard(self, start: int, end: int, after: Block | None) -> None:
-        guard = self._memory[start:end]
-        guard[:] = self._junk[: len(guard)]
-        self._guards.append((guard, after))
-
-    def _put(self, offset: int, data: bytes | bytearray | memoryview, block: Block | None) -> memoryview:
-        view = self._memory[offset : offset + len(data)]
-        view[:] = data
-        self._guard(offset + len(data), offset + footprint(len(data)), block)
+    def _apart(self, address: int, data: bytes) -> memoryview:
+        view = self._memory[self._next_spare :][: len(data)]
+        self.moved.append((address, self._next_spare, len(data)))
+        view[:], self._next_spare = data, self._next_spare + footprint(len(data))
         return view
 
-    def _place(self, address: int, data: bytes) -> memoryview:
-        return self._put(address + self._shift, data, None)
-
-    def check_guards(self) -> None:
-        for guard, after in self._guards:
-            if guard != self._junk[: len(guard)]:
-                where = f", just past {self.names.of[after]}" if after else ""
-                raise Ended(f"writes outside the world's objects{where}")
+    def overrun(self) -> Iterator[int | None]:
+        """The number of each object whose junk has changed, or None for what lies before the first."""
+        return (number for guard, number in self._guards if guard != self._junk[: len(guard)])
 
 
 class NativeSide(PythonSide):
-    run: NativeRun
+    stage: SharedStage
 
     def __init__(self, case: Case, plan: Plan[Any], library: Path) -> None:
-        super().__init__(case, plan)
-        self.patience = case.patience * _WITH_HOOKS
         self.interface = interface = Interface(case)
-        self._check_entries(library)
-        self.arena_offset = interface.world_size
+        self._check_entries(case.name, library)
+        arena_offset = interface.world_size
         regions = [(at, interface.offsets[n], plan.cls._fields[n].type.size) for n, at in plan.addresses.items() if at]
         setup = {
             "library": str(library.resolve()),
             "patience": case.patience,
             "model": case.floats,
             "floats": interface.floats,
-            "regions": [(plan.arena.start, self.arena_offset, len(plan.arena)), *regions],
+            "regions": [(plan.arena.start, arena_offset, len(plan.arena)), *regions],
             "hooks": [([*map(_wire, hook.parameters)], _wire(hook.result)) for hook in interface.hooks],
             "entries": [(interface.symbol(entry), _wire(entry.result)) for entry in interface.entries],
         }
-        self.process = Process(setup, self.arena_offset + footprint(len(plan.arena)) + _KEPT * bool(case.state))
+        self.process = Process(setup, arena_offset + footprint(len(plan.arena)) + _KEPT * bool(case.state))
+        offsets = list(interface.offsets.values())
+        super().__init__(case, plan, SharedStage(plan.outline, self.process.memory, offsets, arena_offset))
+        self.patience, self.name_site = case.patience * _WITH_HOOKS, _name_site
         self._site = b"", 0
         try:
             self.process.start()
         except Ended as ended:
             raise InputError(f"{library} cannot be loaded: {ended.cause}") from None
 
-    def _check_entries(self, library: Path) -> None:
-        data, name = files.read(library), self.case.name
+    def _check_entries(self, name: str, library: Path) -> None:
+        data = files.read(library)
         for entry in self.interface.entries:
             if self.interface.symbol(entry).encode() in data:
                 continue
@@ -132,7 +127,7 @@ class NativeSide(PythonSide):
             return Foreign(word)
         if value.type is None or (value.way == "pointer" and not value.size):
             raise DoesNotFit(f"{value.name} must point into the world, and points at the port's own memory")
-        local = value.type.get(Block(self.run.space, value.type, 0, bytearray(word)), 0)
+        local = value.type.get(Block(self.stage, 0, bytearray(word)), 0)
         if value.way == "pointer" and isinstance(local, Struct):
             return SimpleNamespace(**{name: getattr(local, name) for name in local._fields})
         return list(local) if isinstance(local, ArrayView) else local
@@ -140,7 +135,7 @@ class NativeSide(PythonSide):
     def _stored(self, value: Value, before: bytes | None, answer: Any) -> bytes:
         if before is None or value.type is None:
             raise DoesNotFit(f"{value.name} is null, and the hook stores through it")
-        block = Block(self.run.space, value.type, 0, bytearray(before))
+        block = Block(self.stage, 0, bytearray(before))
         value.type.set(block, 0, answer)
         return bytes(block.data)
 
@@ -162,7 +157,7 @@ class NativeSide(PythonSide):
 
     def _port(self, number: int, world: Any, calls: Any) -> Any:
         try:
-            reply = self.process.exchange((number, self.run.kept))
+            reply = self.process.exchange((number, self.stage.moved))
             while reply[0] == "call":
                 _, hook, self._site, words = reply
                 reply = self.process.exchange(self._answer(self.interface.hooks[hook], words))
@@ -172,17 +167,21 @@ class NativeSide(PythonSide):
         finally:
             if printed := self.process.printed():
                 print(printed, end="", file=sys.stderr, flush=True)
-        self.run.check_guards()
+        self._check_guards()
         self._site, result = (b"", 0), self.interface.entries[number].result
         return result and self._from_port(result, reply[1])
 
-    def _call(self, routine: Routine, port: Port) -> Taken:
+    def _check_guards(self) -> None:
+        for number in self.stage.overrun():
+            where = "" if number is None else f", just past {Names(self.plan, self.run.initial).blocks[number].name}"
+            raise Ended(f"writes outside the world's objects{where}")
+        if self.run.allocations and any(self.run.allocations.overruns()):
+            raise Ended("writes outside the world's objects")
+
+    def call(self, routine: Routine, port: Port) -> Taken:
         self._site = b"", 0
         self.process.start()
-        return super()._call(routine, partial(self._port, self.case.routines.index(routine)))
-
-    def _begin(self, world: Space) -> Run:
-        return NativeRun(self, world)
+        return super().call(routine, partial(self._port, self.case.routines.index(routine)))
 
     def _stop(self, error: BaseException) -> Stop:
         if isinstance(error, Ended):

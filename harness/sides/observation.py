@@ -60,10 +60,8 @@ class Observation(ABC):
     """For each frame, a cheap value that is equal between two observations only if the frames are."""
     reached = 0
     """A mask of the edges taken, for the machine that took them to read."""
-
-    def without_junk(self) -> list[Any] | None:
-        """As `raw`, for only the results, events and declared fields. None if there is no such cheap value."""
-        return None
+    without_junk: list[Any] | None = None
+    """As `raw`, for only the results, events and declared fields."""
 
     @abstractmethod
     def __len__(self) -> int: ...

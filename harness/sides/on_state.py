@@ -12,7 +12,8 @@ from ..game import Program
 from ..machine.base import Tracer
 from ..world.space import Space
 from ..world.world import Plan
-from .original import GuestRun, OriginalSide
+from .original import OriginalSide
+from .run import Run
 
 
 class SideOnState(OriginalSide):
@@ -37,23 +38,21 @@ class SideOnState(OriginalSide):
     def _watched(self) -> OriginalSide:
         return OriginalSide(self.case, self.program, self.plan, traceable=True)
 
-    def stopped_by_store(self, world: Space, strays: Collection[int] = ()) -> GuestRun:
+    def stopped_by_store(self, world: Space, strays: Collection[int] = ()) -> Run:
         """A run that stops at its first store to the state's undeclared memory, or to one of `strays`."""
         side, machine = self._watched, self._watched.machine
 
         def access(address: int, size: int, value: int, store: bool) -> None:
             for byte in range(address, address + size) if store else ():
-                if byte in strays or machine.memory.in_image(byte):
-                    block = side.run.space.find(byte)
-                    if block is None or byte == block.address + len(block.data):
-                        raise Halt(f"writes to {self.program.where(byte)}, outside the declared fields", machine.site)
+                if (byte in strays or machine.memory.in_image(byte)) and not side.stage.find(byte, 1):
+                    raise Halt(f"writes to {self.program.where(byte)}, outside the declared fields", machine.site)
 
         machine.trace(Tracer(access=access))
         return side.observe(world)
 
-    def observe(self, world: Space) -> GuestRun:
+    def observe(self, world: Space) -> Run:
         run = super().observe(world)
-        strays = {address for *_, each in run.frames for address, _ in each}
+        strays = {address for index in range(len(run.frames)) for address, _ in run.strays(index)}
         if not strays or self.machine.setup.traceable:
             return run
         stopped = self.stopped_by_store(world, strays)

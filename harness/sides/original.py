@@ -14,64 +14,19 @@ from ..machine.base import OUT_OF_BUDGET, Setup
 from ..machine.convention import Kind, Slot
 from ..params import Taken
 from ..world.pointers import Pointer
-from ..world.space import Block, Space
+from ..world.space import Space
+from ..world.stage import Block
 from ..world.types import Scalar, Type
 from ..world.world import Plan
+from .guest_stage import GuestStage
 from .observation import Stop
-from .run import Run
+from .run import LiveSide, Run, Strays
 
 T = TypeVar("T")
 
-_MOST_STRAYS = 4096
 
-
-class GuestRun(Run):
-    """A run whose blocks are in the machine's memory."""
-
-    def __init__(self, side: OriginalSide, world: Space) -> None:
-        self._machine = machine = side.machine
-        self.stack = machine.setup.stack
-        machine.begin(world.junk)
-        super().__init__(side.case, side.plan, world, world.copy(machine.place), side.name_site)
-
-    def _place(self, address: int, data: bytes) -> memoryview:
-        return self._machine.place(address, data)
-
-    def read(self, address: int, size: int) -> bytes:
-        self._machine.accessed(address, size, 0, False)
-        return self._machine.memory.read(address, size)
-
-    def read_text(self, address: int, limit: int) -> bytes:
-        text = b""
-        while b"\0" not in text:
-            if len(text) > limit:
-                raise Halt(f"passes a string of over {limit:,} bytes")
-            text += self._machine.memory.read(address + len(text), 64 - (address + len(text)) % 64)
-        return self.read(address, text.index(b"\0") + 1)[:-1]
-
-    def write(self, address: int, type: Type[Any], value: Any) -> None:
-        memory = self._machine.memory
-        type.set(Block(self.space, type, 0, memory.write(address, memory.read(address, type.size))), 0, value)
-        self._machine.accessed(address, type.size, 0, True)
-
-    def _strays(self) -> tuple[tuple[int, int], ...]:
-        """With the blocks and the call's own stack taken out, all memory should be pristine."""
-        memory, stack = self._machine.memory, self._machine.stack_used
-        placed = [block for block in self.space.blocks if block.address]
-        kept = [bytes(block.data) for block in placed] if self.case.frames else None
-        memory.restore([(stack.start, len(stack))] + [(block.address, len(block.data)) for block in placed])
-        strays: list[tuple[int, int]] = []
-        for page in sorted(memory.changed_pages()):
-            if len(strays) < _MOST_STRAYS:
-                strays += memory.changes(page)
-        memory.is_pristine = not (strays or self.case.frames)
-        for block, data in zip(placed, kept, strict=True) if kept else ():
-            block.data[:] = data
-        return tuple(strays)
-
-
-class OriginalSide:
-    run: GuestRun
+class OriginalSide(LiveSide):
+    stage: GuestStage
 
     def __init__(
         self,
@@ -82,18 +37,18 @@ class OriginalSide:
         python_tier: bool = False,
     ) -> None:
         game, image, platform = case.game, program.image, case.game.platform
-        self.case, self.program, self.plan = case, program, plan
+        self.program = program
+        _check_places(case, program, plan)
         self.pointer_kind: Kind = "int" if platform.pointer_size == 4 else "long"
         convention, stack = game.convention or platform.convention, game.stack or platform.stack
         self.machine = platform.create(
             Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier)
         )
         self.before_each_call: list[Callable[[], None]] = []
-        self.on_event: Callable[[], None] | None = None
+        super().__init__(case, plan, GuestStage(self.machine, plan.outline))
         self.name_site = cache(self._name_site)
         self._put_result = self.machine.putter(convention.results[:1], "int")
         self._calls: dict[Routine, Callable[[], Taken]] = {}
-        self._check_places()
         self.hooked: dict[int, Hook] = {}
         self.machine.refuse_imports(image.imports)
         for hook in case.hooks:
@@ -101,21 +56,24 @@ class OriginalSide:
         for routine in case.routines:
             self._calls[routine] = self._compile(routine)
 
-    def _check_places(self) -> None:
-        platform, arena = self.machine.platform, self.plan.arena
-        places = {name: (at, self.plan.cls._fields[name].type.size) for name, at in self.plan.addresses.items() if at}
-        for name, (address, size) in {**places, "the arena": (arena.start, len(arena))}.items():
-            if platform.region(address, size) is None:
-                raise InputError(
-                    f"in the case {self.case.name}, {name} is at {address:#010x}, outside memory or in a mirror"
-                )
-        for start, data in self.program.image.segments:
-            if start < arena.stop and arena.start < start + len(data):
-                raise InputError(
-                    f"{self.case.game.title} has code or data at {start:#010x}: give its Game another arena"
-                )
-
     # For hooks.
+
+    def read(self, address: int, size: int) -> bytes:
+        self.machine.accessed(address, size, 0, False)
+        return self.machine.memory.read(address, size)
+
+    def read_text(self, address: int, limit: int) -> bytes:
+        text = b""
+        while (end := text.find(0, -64)) < 0:
+            if len(text) > limit:
+                raise Halt(f"passes a string of over {limit:,} bytes")
+            text += self.machine.memory.read(address + len(text), 64 - (address + len(text)) % 64)
+        self.machine.accessed(address, end + 1, 0, False)
+        return text[:end]
+
+    def write(self, address: int, type: Type[Any], value: Any) -> None:
+        type.set(Block(self.stage, 0, self.machine.memory.writable(address, type.size)), 0, value)
+        self.machine.accessed(address, type.size, 0, True)
 
     def guarded(self, hook: Hook, handler: Callable[[], T]) -> Callable[[], T]:
         """A hook's own code may fail on what the original hands it."""
@@ -143,7 +101,7 @@ class OriginalSide:
 
     def leave_junk(self, label: str) -> None:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        self._put_result(self.run.space.junk.word or self.run.space.junk.named(result_of(label), 4))
+        self._put_result(self.machine.memory.junk.word or self.machine.memory.junk.named(result_of(label), 4))
 
     def _name_site(self, return_address: int) -> str:
         return (
@@ -156,9 +114,9 @@ class OriginalSide:
 
     def _reader(self, name: str) -> tuple[Kind, Callable[[], int]]:
         index, type = list(self.plan.addresses).index(name), self.plan.cls._fields[name].type
-        scalar = type.word if isinstance(type, Pointer) else type
+        block, scalar = self.stage.fields[index], type.word if isinstance(type, Pointer) else type
         if isinstance(scalar, Scalar):
-            return scalar.kind, lambda: scalar.to_word(scalar.get(self.run.space.blocks[index], 0))
+            return scalar.kind, lambda: scalar.to_word(scalar.get(block, 0))
         if not self.plan.addresses[name]:
             raise InputError(f"in the case {self.case.name}, the argument {name} must be a number or a ptr(...)")
         return self.pointer_kind, lambda: self.plan.addresses[name]
@@ -185,26 +143,43 @@ class OriginalSide:
                 raise Halt(f"returns with {', '.join(clobbered)} changed, against the calling convention", entry)
             if machine.stack_used.start < machine.setup.stack.start:
                 raise Halt(f"uses more than its {len(machine.setup.stack):,} bytes of stack", entry)
-            return result.from_guest(self.run, machine.take(convention.result(kind), kind)) if result else (None, None)
+            return result.from_guest(self, machine.take(convention.result(kind), kind)) if result else (None, None)
 
         return call
 
-    def _call(self, routine: Routine, port: Port) -> Taken:
+    def call(self, routine: Routine, port: Port) -> Taken:
         return self._calls[routine]()
 
-    def _begin(self, world: Space) -> GuestRun:
-        return GuestRun(self, world)
+    def strays(self) -> Strays:
+        strays, allocations = self.stage.strays, self.run.allocations
+        goes_on = self.case.frames is not None
+        return (*allocations.overruns(), *strays(goes_on)) if allocations else strays(goes_on)
 
-    def observe(self, world: Space) -> GuestRun:
+    def _begin(self, world: Space) -> Run:
+        return Run(self, world)
+
+    def observe(self, world: Space) -> Run:
         run = self.run = self._begin(world)
-        run.on_event = self.on_event
+        self.machine.begin(world.junk)
+        self.stage.load(run.initial)
         try:
-            run.play(self._call)
+            self._in_float_model(run.play)
         except Halt as halt:
             site = "" if halt.address is None else self.program.where(halt.address)
             run.end_with(Stop(halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET))
         run.reached = self.machine.reached()
         return run
+
+
+def _check_places(case: Case, program: Program, plan: Plan[Any]) -> None:
+    arena = plan.arena
+    places = {name: (at, plan.cls._fields[name].type.size) for name, at in plan.addresses.items() if at}
+    for name, (address, size) in {**places, "the arena": (arena.start, len(arena))}.items():
+        if case.game.platform.region(address, size) is None:
+            raise InputError(f"in the case {case.name}, {name} is at {address:#010x}, outside memory or in a mirror")
+    for start, data in program.image.segments:
+        if start < arena.stop and arena.start < start + len(data):
+            raise InputError(f"{case.game.title} has code or data at {start:#010x}: give its Game another arena")
 
 
 def result_of(label: str) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import traceback
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import CodeType, SimpleNamespace
@@ -15,9 +14,10 @@ from ..definition import Case, Port, Routine
 from ..errors import DoesNotFit
 from ..params import Taken
 from ..world.space import Space
+from ..world.stage import Stage
 from ..world.world import Plan
 from .observation import Stop
-from .run import Run
+from .run import LiveSide, Run
 from .watchdog import WATCHDOG, NeverEnded
 
 _HARNESS = str(Path(__file__).parent.parent) + os.sep
@@ -52,14 +52,11 @@ class Calls(SimpleNamespace):
         raise AttributeError(f"the case has no hook named {name}")
 
 
-class PythonSide:
-    run: Run
-
-    def __init__(self, case: Case, plan: Plan[Any]) -> None:
-        self.case, self.plan = case, plan
+class PythonSide(LiveSide):
+    def __init__(self, case: Case, plan: Plan[Any], stage: Stage | None = None) -> None:
+        super().__init__(case, plan, stage or Stage(plan.outline))
         self.patience: float | None = case.patience
-        self.on_event: Callable[[], None] | None = None
-        self._name_site = cache(_name_site)
+        self.name_site = cache(_name_site)
         self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
 
     def caller(self) -> tuple[CodeType, int]:
@@ -69,37 +66,34 @@ class PythonSide:
         frame = sys._getframe(2)
         return frame.f_code, frame.f_lasti
 
-    def _call(self, routine: Routine, port: Port) -> Taken:
+    def call(self, routine: Routine, port: Port) -> Taken:
         if self.patience:
             WATCHDOG.arm(self.patience)
         try:
-            value = port(self.run.world, self.calls)
+            value = port(self.world, self.calls)
         finally:
-            WATCHDOG.disarm()
+            WATCHDOG.watched = None
         try:
             if routine.result:
-                return routine.result.from_port(self.run, value)
+                return routine.result.from_port(self, value)
             if value is not None:
                 raise DoesNotFit(f"{value!r:.80} comes back, and the case has returns=None")
         except DoesNotFit as error:
             raise DoesNotFit(f"the result: {error}") from None
         return None, None
 
-    def _begin(self, world: Space) -> Run:
-        return Run(self.case, self.plan, world, world.copy(), self._name_site)
-
     def _stop(self, error: BaseException) -> Stop:
         return _stop(error)
 
     def observe(self, world: Space) -> Run:
-        run = self.run = self._begin(world)
-        run.on_event = self.on_event
+        run = self.run = Run(self, world)
+        self.stage.load(world)
         try:
-            run.play(self._call)
+            self._in_float_model(run.play)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            WATCHDOG.disarm()
+            WATCHDOG.watched = None
             run.end_with(self._stop(error))
         return run
 

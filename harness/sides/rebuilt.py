@@ -23,8 +23,9 @@ from ..world.space import Space
 from ..world.types import Plain
 from ..world.world import Plan
 from .observation import Frame
-from .original import GuestRun, OriginalSide
+from .original import OriginalSide
 from .pairing import Pairing
+from .run import Run
 
 _SLOWER = 8
 """How many times the original's budget a rebuilt routine may spend: an unoptimised build needs several."""
@@ -77,6 +78,7 @@ class Rebuilt(Program):
         for (_, end, first), (start, _, second) in pairwise(spans):
             if start < end:
                 raise InputError(f"in {self.path}, the world's {first} and {second} overlap at {start:#010x}")
+        plan.outline = plan.outline_at(plan.addresses)
         return plan
 
 
@@ -92,7 +94,7 @@ class _PairedNames(Names):
         return f"&{self._side.unpaired(address)}" if there is None else super().pointer(there)
 
 
-class RebuiltRun(GuestRun):
+class RebuiltRun(Run):
     def __init__(self, side: RebuiltSide, world: Space) -> None:
         super().__init__(side, world)
         self._side = side
@@ -105,7 +107,7 @@ class RebuiltRun(GuestRun):
     def known_as(self, address: int) -> int:
         return self._side.to_original(super().known_as(address)) or 0
 
-    def _note_strays(self, frame: Frame, strays: Iterator[tuple[str, int, int]]) -> None:  # type: ignore[override]
+    def _note_strays(self, frame: Frame, strays: Iterator[tuple[str, int, int]]) -> None:
         def paired(name: str, address: int, value: int) -> tuple[str, int, int]:
             if not name.startswith("0x"):
                 return name, address, value
@@ -166,13 +168,11 @@ class RebuiltSide(OriginalSide):
     def unpaired(self, address: int) -> str:
         return f"{self.program.where(address)} of {self.program.path.name}"
 
-    def _begin(self, world: Space) -> GuestRun:
-        moved, addresses = Space(world.arena, world.junk), list(self.plan.addresses.values())
-        moved.free = world.free
-        for n, block in enumerate(world.blocks):
-            data = bytearray(block.data)
-            for _, offset, pointer in block.type.pointers:
-                if address := pointer.word.unpack_from(data, offset)[0]:
-                    pointer.word.pack_into(data, offset, self._to_rebuilt(address))
-            moved.add(block.type, addresses[n] if n < len(addresses) else block.address, data)
+    def _begin(self, world: Space) -> Run:
+        image = bytearray(world.image)
+        for placed in world.objects:
+            for _, offset, pointer in placed.type.pointers:
+                if address := pointer.word.unpack_from(image, placed.offset + offset)[0]:
+                    pointer.word.pack_into(image, placed.offset + offset, self._to_rebuilt(address))
+        moved = Space(self.plan.outline, bytes(image), world.starts, world.types, world.free, world.kept, world.junk)
         return RebuiltRun(self, moved)

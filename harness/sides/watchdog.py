@@ -18,25 +18,18 @@ class NeverEnded(BaseException):
 
 class Watchdog:
     def __init__(self) -> None:
-        self._deadline: float | None = None
+        self.watched: tuple[int, float] | None = None
+        """The thread that is in a port, and its deadline. Set it to None as the port ends."""
         self._patience = 0.0
-        self._target = 0
-        self._lock = threading.Lock()
-        self._thread: threading.Thread | None = None
         self._last_words: IO[str] | None = None
 
     def arm(self, seconds: float) -> None:
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._watch, name="twinrun watchdog", daemon=True)
-            self._thread.start()
         if seconds > self._patience:
+            if not self._patience:
+                threading.Thread(target=self._watch, name="twinrun watchdog", daemon=True).start()
             self._patience = seconds
             self._renew()
-        self._target, self._deadline = threading.get_ident(), time.monotonic() + seconds
-
-    def disarm(self) -> None:
-        with self._lock:
-            self._deadline = None
+        self.watched = threading.get_ident(), time.monotonic() + seconds
 
     def exit_when_stuck(self, last_words: IO[str]) -> None:
         """For a worker: a port that is blocked outside Python code costs the process, after a traceback."""
@@ -47,15 +40,16 @@ class Watchdog:
             faulthandler.dump_traceback_later(self._patience + _GRACE, exit=True, file=self._last_words)
 
     def _watch(self) -> None:
+        raise_in, error = ctypes.pythonapi.PyThreadState_SetAsyncExc, ctypes.py_object(NeverEnded)
         while True:
             time.sleep(_TICK)
-            with self._lock:
-                if self._deadline is None or time.monotonic() < self._deadline:
-                    self._renew()
-                else:
-                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                        ctypes.c_ulong(self._target), ctypes.py_object(NeverEnded)
-                    )
+            watched = self.watched
+            if watched is None or time.monotonic() < watched[1]:
+                self._renew()
+                continue
+            thread = ctypes.c_ulong(watched[0])
+            if self.watched is watched:  # threads switch only at a call's end or a loop's, so it still holds below
+                raise_in(thread, error)
 
 
 WATCHDOG = Watchdog()

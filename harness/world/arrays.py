@@ -11,8 +11,9 @@ from typing import Any, TypeVar, overload
 from ..errors import DoesNotFit, InputError
 from .pick import Pick
 from .scalars import Int, bits, u32
-from .space import Block
-from .types import Fill, Part, Plain, Type, as_type
+from .stage import Block
+from .steps import MOST_STEPS, Step, compile_steps, shifted
+from .types import Part, Plain, Type, as_type
 from .values import drawn, lists, set_bits
 
 T = TypeVar("T")
@@ -75,7 +76,35 @@ class ArrayView(Sequence[T]):
         return repr(list(self))
 
 
+class NumbersView(ArrayView[int]):
+    """The same, quicker for integers."""
+
+    __slots__ = ("_numbers",)
+
+    def __init__(self, block: Block, offset: int, element: Int, length: int) -> None:
+        super().__init__(block, offset, element, length)
+        self._numbers: Any = memoryview(block.data)[offset : offset + length * element.size].cast(element.code)  # type: ignore[call-overload]
+
+    def __getitem__(self, index: Any) -> Any:
+        try:
+            return self._numbers[index].tolist() if type(index) is slice else self._numbers[index]
+        except (IndexError, TypeError):
+            return super().__getitem__(index)  # which says what is wrong
+
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        try:
+            self._numbers[index] = value
+        except (IndexError, TypeError, ValueError):
+            super().__setitem__(index, value)  # which takes any row, or says what is wrong
+
+    def __iter__(self) -> Iterator[int]:
+        numbers: Iterator[int] = iter(self._numbers)
+        return numbers
+
+
 class Array(Type[list[T]]):
+    is_view = True
+
     def __init__(self, element: Type[T], length: int) -> None:
         super().__init__(f"{element}[{length}]", element.size * length)
         self.element, self.length = element, length
@@ -92,7 +121,8 @@ class Array(Type[list[T]]):
     def get(self, block: Block, offset: int) -> Any:
         view = block.views.get((offset, self))
         if view is None:
-            view = block.views[offset, self] = ArrayView(block, offset, self.element, self.length)
+            kind: Any = NumbersView if self.numbers and self.size else ArrayView
+            view = block.views[offset, self] = kind(block, offset, self.element, self.length)
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
@@ -103,19 +133,22 @@ class Array(Type[list[T]]):
         else:
             raise self.misfit(value)
 
-    def _each(self, values: object, least: int, most: int) -> Fill:
-        fill_one, size = self.element.filler(values), self.element.size
+    def _each(self, values: object, least: int, most: int) -> list[Step]:
+        steps, size = self.element.steps(values), self.element.size
+        if least == most and most * len(steps) <= MOST_STEPS:
+            return [step for n in range(most if steps else 0) for step in shifted(n * size, steps)]
+        fill_one = compile_steps(steps)
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
             for n in pick.repeat(least, most):
                 fill_one(block, offset + n * size, pick)
 
-        return fill
+        return [(0, fill)]
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._each(None, self.length, self.length)
 
-    def _custom(self, values: object) -> Fill:
+    def _custom(self, values: object) -> list[Step]:
         """A list is the whole array. Anything else is for each element."""
         if isinstance(values, list):
             return super()._custom(values)
@@ -164,10 +197,10 @@ class Counted(Type[list[T]]):
         u32.set(block, offset, len(values))
         self.get(block, offset)[:] = values
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._custom(lists())
 
-    def _custom(self, values: object) -> Fill:
+    def _custom(self, values: object) -> list[Step]:
         if isinstance(values, list):
             return super()._custom(values)
         spec = values if isinstance(values, lists) else lists(values)
@@ -179,7 +212,7 @@ class Counted(Type[list[T]]):
                 u32.set(block, offset, n + 1)
                 fill_one(block, offset + 8 + n * size, pick)
 
-        return fill
+        return [(0, fill)]
 
 
 def up_to(most: int, element: Type[T] | type[T]) -> Type[list[T]]:
@@ -222,6 +255,8 @@ def _numbers(data: bytes) -> list[int]:
 class flags(Type[set[int]]):
     """`count` bits, lowest first, that a port sees as a set of numbers."""
 
+    is_view = True
+
     def __init__(self, count: int) -> None:
         if count % 8:
             raise InputError(f"flags({count}) is not a whole number of bytes")
@@ -255,10 +290,10 @@ class flags(Type[set[int]]):
     def plain(self, data: bytes) -> Plain:
         return _numbers(data)
 
-    def _default(self) -> Fill:
-        return Array(Int(1, False), self.size).filler()
+    def _default(self) -> list[Step]:
+        return Array(Int(1, False), self.size).steps()
 
-    def _custom(self, values: object) -> Fill:
+    def _custom(self, values: object) -> list[Step]:
         if not isinstance(values, set_bits):
             return super()._custom(values)
         if not all(0 <= number < 8 * self.size for number in values.probabilities):
@@ -270,7 +305,7 @@ class flags(Type[set[int]]):
             for at, bit in compress(places, pick.each_above(odds)):
                 block.data[offset + at] |= bit
 
-        return fill
+        return [(0, fill)]
 
 
 class chars(Type[bytes]):
@@ -287,7 +322,7 @@ class chars(Type[bytes]):
             raise self.misfit(value)
         block.data[offset : offset + len(value) + 1] = value + b"\0"
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._custom(lambda pick: bytes(pick.integer(1, 255) for _ in pick.repeat(0, self.size - 1)))
 
     def plain(self, data: bytes) -> Plain:

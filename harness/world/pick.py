@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import math
+from _random import Random  # without the `random` module's wrapper, which slows seeding by a third
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import shake_128
 from itertools import accumulate
-from random import Random
+from math import floor
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 _FRACTION = 1 << 30
+_LEAST_FRACTION = -_FRACTION // 6  # so that some numbers are whole
+NARROW, WIDE = 16, 4096
+"""A range below the first is drawn evenly. In one above the second, each magnitude is favoured."""
 
 
 class Pick:
     """Draws from a seed. Only the Mersenne Twister's raw output is used, which no Python version changes."""
+
+    __slots__ = ("_bits", "_random")
 
     def __init__(self, seed: int) -> None:
         generator = Random(seed)
@@ -25,18 +30,22 @@ class Pick:
     def integer(self, low: int, high: int) -> int:
         """Any integer from `low` to `high`, favouring the limits and, in a wide range, each magnitude."""
         span, roll = high - low, self._random()
-        if span < 16:
+        if span < NARROW:
             if span < 0:
                 raise ValueError(f"there is no integer from {low} to {high}")
-            return low + int(roll * (span + 1))
+            return low + floor(roll * (span + 1))
+        if roll < (0.5 if span > WIDE else 0.125):
+            return self._favoured(low, high, roll)
+        return low + self._bits(span.bit_length() + 32) % (span + 1)
+
+    def _favoured(self, low: int, high: int, roll: float) -> int:
+        span = high - low
         if roll < 0.125:
-            value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[int(roll * 64)]
-        elif roll < 0.5 and span > 4096:
-            size = int(self._random() * span.bit_length())
-            value = (1 << size) + (self._bits(size) if roll > 0.2 else int(self._random() * 3) - 1)
-            value = -value if low < 0 and self._bits(1) else value
+            value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[floor(roll * 64)]
         else:
-            value = low - 1
+            size = floor(self._random() * span.bit_length())
+            value = (1 << size) + (self._bits(size) if roll > 0.2 else floor(self._random() * 3) - 1)
+            value = -value if low < 0 and self._bits(1) else value
         return value if low <= value <= high else low + self._bits(span.bit_length() + 32) % (span + 1)
 
     def uniform(self, low: int, high: int) -> int:
@@ -53,7 +62,7 @@ class Pick:
         return [random() >= threshold for threshold in thresholds]
 
     def chance(self, probability: float) -> bool:
-        return self.index((1 - probability, 1)) == 1 if 0 < probability < 1 else probability >= 1
+        return self._random() >= 1.0 - probability if 0.0 < probability < 1.0 else probability >= 1
 
     def repeat(self, least: int, most: int) -> Iterable[int]:
         """Loop over this to make a varying number of things. Shrinking can then take out any one of them."""
@@ -61,16 +70,17 @@ class Pick:
 
     def optional(self, probability: float) -> Iterable[int]:
         """As `repeat`, for one thing or none."""
-        return range(self.chance(probability))
+        return (0,) if self.chance(probability) else ()
 
     def choice(self, options: Sequence[T], weights: Sequence[float] | None = None) -> T:
         """One of `options`. Shrinking moves towards the first."""
-        return options[self.index(list(accumulate(weights)) if weights else range(1, len(options) + 1))]
+        return options[self.index([*accumulate(weights)] if weights else range(1, len(options) + 1))]
 
     def real(self, low: float, high: float) -> float:
         """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
-        whole = self.integer(math.floor(low), math.floor(high))
-        fraction = max(0, self.uniform(-_FRACTION // 6, _FRACTION - 1)) / _FRACTION
+        whole = self.integer(floor(low), floor(high))
+        fraction = self.uniform(_LEAST_FRACTION, _FRACTION - 1) / _FRACTION
+        fraction = fraction if fraction > 0.0 else 0.0
         if low <= whole <= high - 1:
             return whole + fraction
         start, end = max(low, whole), min(high, whole + 1)
@@ -93,7 +103,7 @@ class Tape(Pick):
 
     def __init__(self, seed: int, values: Sequence[int] = ()) -> None:
         super().__init__(seed)
-        self._values = values
+        self._values = iter(values)
         self.choices: list[Choice] = []
         self.repeats: list[tuple[int, list[int]]] = []
         """For each list: where its count is among the choices, and where each element starts and the last ends."""
@@ -115,19 +125,23 @@ class Tape(Pick):
         return self._elements(lambda: Pick.optional(self, probability))
 
     def _take(self, low: int, high: int, fresh: int) -> int:
-        position = len(self.choices)
-        value = max(low, min(high, self._values[position])) if position < len(self._values) else fresh
-        self.choices.append(Choice(low, high, value))
+        value = next(self._values, fresh)
+        value = low if value < low else high if value > high else value
+        self.choices.append(tuple.__new__(Choice, (low, high, value)))
         return value
 
     def integer(self, low: int, high: int) -> int:
-        return self._take(low, high, super().integer(low, high))
+        return self._take(low, high, Pick.integer(self, low, high))
 
     def uniform(self, low: int, high: int) -> int:
-        return self._take(low, high, super().uniform(low, high))
+        return self._take(low, high, Pick.uniform(self, low, high))
 
     def index(self, totals: Sequence[float]) -> int:
-        return self._take(0, len(totals) - 1, super().index(totals))
+        return self._take(0, len(totals) - 1, Pick.index(self, totals))
 
     def each_above(self, thresholds: Sequence[float]) -> list[bool]:
-        return [self._take(0, 1, int(fresh)) == 1 for fresh in super().each_above(thresholds)]
+        return [self._take(0, 1, int(fresh)) == 1 for fresh in Pick.each_above(self, thresholds)]
+
+    def chance(self, probability: float) -> bool:
+        fresh = Pick.chance(self, probability)
+        return self._take(0, 1, int(fresh)) == 1 if 0 < probability < 1 else fresh

@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from ..errors import DoesNotFit, InputError
 from .arrays import Array, flags
 from .pointers import Pointer
-from .space import Block, Space
+from .space import Placed, Space
+from .stage import Block, Stage
 from .types import Part, Plain, Type
 from .world import Plan
 
@@ -34,23 +35,22 @@ class Names:
     """Names addresses. A placed block is named by the first path that reaches it."""
 
     def __init__(self, plan: Plan[Any], world: Space) -> None:
-        names = dict(zip(world.blocks, plan.addresses, strict=False))
+        names = dict(zip(world.objects, plan.addresses, strict=False))
         self.order = list(names)
-        """The blocks that can be reached, each after the one that points at it."""
-        self.first_pointers: set[tuple[Block, int]] = set()
-        for block in self.order:
-            for path, offset, pointer in block.type.pointers:
-                address = pointer.word.unpack_from(block.data, offset)[0]
+        """The objects that can be reached, each after the one that points at it."""
+        self.first_pointers: set[tuple[Placed, int]] = set()
+        for placed in self.order:
+            for path, offset, pointer in placed.type.pointers:
+                address = pointer.word.unpack_from(world.image, placed.offset + offset)[0]
                 target = world.find(address) if address else None
                 if target and target not in names:
-                    names[target] = names[block] + path
+                    names[target] = names[placed] + path
                     self.order.append(target)
-                    self.first_pointers.add((block, offset))
+                    self.first_pointers.add((placed, offset))
         self.blocks = [
-            Named(names.get(block, f"unreached#{n}"), block.address, block.type, len(block.data))
-            for n, block in enumerate(world.blocks)
+            Named(names.get(each, f"unreached#{each.number}"), each.address, each.type, each.type.size)
+            for each in world.objects
         ]
-        self.of = {block: named.name for block, named in zip(world.blocks, self.blocks, strict=True)}
 
     def holder(self, address: int, slack: int = 0) -> Named | None:
         inside = (b for b in self.blocks if b.address and 0 <= address - b.address < b.size + slack)
@@ -113,15 +113,15 @@ def _entries(path: str, type: Type[Any], data: bytes, offset: int) -> Iterator[t
 
 
 def _new(world: Space, address: int) -> str:
-    return NEW if address in world.arena else f"{NEW} at {address:#010x}"
+    return NEW if address in world.outline.arena else f"{NEW} at {address:#010x}"
 
 
 def to_plain(plan: Plan[Any], world: Space) -> dict[str, Plain]:
     names, values = Names(plan, world), {}
-    for block in names.order:
-        data, name = bytes(block.data), names.of[block]
-        for path, offset, type in _entries(name, block.type, data, 0):
-            first = (block, offset) in names.first_pointers
+    for placed in names.order:
+        data = world.image[placed.part]
+        for path, offset, type in _entries(names.blocks[placed.number].name, placed.type, data, 0):
+            first = (placed, offset) in names.first_pointers
             own = data[offset : offset + type.size]
             value = _new(world, int.from_bytes(own, "little")) if first else names.value(type, own)
             values[f"{path}[:]" if path in values else path] = value  # a pointer's row, not the pointer
@@ -130,41 +130,41 @@ def to_plain(plan: Plan[Any], world: Space) -> dict[str, Plain]:
 
 def from_plain(plan: Plan[Any], values: Mapping[str, Plain]) -> Space:
     """Fields that are not named are zero."""
-    world = plan.blank()
-    assign(plan, world, values)
-    return world
+    return with_values(plan, plan.outline.blank, values)
 
 
-def assign(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> None:
-    def stage(item: tuple[str, Plain]) -> tuple[int, int]:
+def with_values(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> Space:
+    def turn(item: tuple[str, Plain]) -> tuple[int, int]:
         """Objects, outer ones first; then pointers between them; then the rest."""
         path, value = item
         return (0, len(_steps(path))) if str(value).startswith(NEW) else (1 if str(value).startswith("&") else 2, 0)
 
-    for path, value in sorted(values.items(), key=stage):
-        block, offset, type = locate(plan, world, path)
+    stage: Stage = plan.open(world)._stage
+    for path, value in sorted(values.items(), key=turn):
+        block, offset, type = _locate(plan, stage, path)
         try:
             if isinstance(type, Pointer):
-                type.word.set_plain(block, offset, _address(plan, world, type, value))
+                type.word.set_plain(block, offset, _address(plan, stage, type, value))
             else:
                 type.set_plain(block, offset, value)
         except DoesNotFit as error:
             raise InputError(f"{path}: {error}") from None
+    return stage.freeze()
 
 
-def _address(plan: Plan[Any], world: Space, pointer: Pointer[Any], value: Plain) -> Plain:
+def _address(plan: Plan[Any], stage: Stage, pointer: Pointer[Any], value: Plain) -> Plain:
     if value == NEW:
-        return world.allocate(pointer.target).address
+        return stage.allocate(pointer.target, pointer.target.blank_with_gap)
     if placed := re.fullmatch(f"{NEW} at (0x[0-9a-fA-F]+)", str(value)):
-        if not world.has_room(address := int(placed[1], 16), pointer.target.size):
+        if not stage.has_room(address := int(placed[1], 16), pointer.target.size):
             raise DoesNotFit(f"{pointer.target} at {address:#010x} would overlap another object or the arena")
-        return world.add(pointer.target, address, bytearray(pointer.target.blank)).address
+        return stage.keep(pointer.target, address, pointer.target.blank).address
     match = re.fullmatch(r"(&&?)([^+]+)(?:\+(0x[0-9a-fA-F]+))?", str(value))
     if not match and isinstance(value, str) and not value.lower().startswith("0x"):
         raise DoesNotFit(f'{value!r:.80} is no pointer: write null, "{NEW}", "&path" or an address')
     if not match:
         return 0 if value is None else value
-    block, offset, type = locate(plan, world, match[2])
+    block, offset, type = _locate(plan, stage, match[2])
     follows = isinstance(type, Pointer) and match[1] == "&"
     start = pointer.word.get(block, offset) if follows else block.address + offset
     return start + int(match[3] or "0", 16)
@@ -183,17 +183,17 @@ def _unknown(path: str, step: str, known: list[str]) -> InputError:
     return InputError(f"the world has no field {path}" + (f": did you mean {near[0][1:]}?" if near else ""))
 
 
-def locate(plan: Plan[Any], world: Space, path: str) -> tuple[Block, int, Type[Any]]:
+def _locate(plan: Plan[Any], stage: Stage, path: str) -> tuple[Block, int, Type[Any]]:
     first, *steps = _steps(path)
     if first[1:] not in plan.addresses:
         raise _unknown(path, first, [f".{name}" for name in plan.addresses])
-    block = world.blocks[list(plan.addresses).index(first[1:])]
-    offset, type = 0, block.type
+    number = list(plan.addresses).index(first[1:])
+    block, offset, type = stage.fields[number], 0, stage.outline.fields[number].type
     for step in steps:
         if isinstance(type, Pointer):
             address = type.word.get(block, offset)
-            target = world.find(address)
-            if target is None or address + type.target.size > target.address + len(target.data):
+            target = stage.find(address, type.target.size)
+            if target is None:
                 raise InputError(f'{path} lies behind a pointer with no target: set that pointer to "{NEW}"')
             block, offset, type = target, address - target.address, type.target
         part = (0, type) if step == "[:]" else type.part(step)
@@ -204,5 +204,5 @@ def locate(plan: Plan[Any], world: Space, path: str) -> tuple[Block, int, Type[A
 
 
 def value_at(plan: Plan[Any], world: Space, names: Names, path: str) -> Plain:
-    block, offset, type = locate(plan, world, path)
+    block, offset, type = _locate(plan, plan.open(world)._stage, path)
     return names.value(type, bytes(block.data[offset : offset + type.size]))

@@ -11,9 +11,10 @@ from ..errors import DoesNotFit, InputError
 from .arrays import Array, ArrayView
 from .pick import Pick
 from .scalars import Int
-from .space import Block, Space
+from .stage import Block, Stage
+from .steps import Fill, Step
 from .structs import Layout, Struct
-from .types import Fill, Type, as_type
+from .types import Type, as_type
 from .values import maybe
 
 T = TypeVar("T")
@@ -56,29 +57,30 @@ class Pointer(Type[T]):
     def pointers(self) -> Sequence[tuple[str, int, Pointer[Any]]]:
         return [("", 0, self)]
 
-    def follow(self, space: Space, address: int) -> Any:
-        block = space.find(address)
-        if block is None or address + self.target.size > block.address + len(block.data):
+    def follow(self, stage: Stage, address: int) -> Any:
+        target = self.target
+        block = stage.find(address, target.size)
+        if block is None:
             return Foreign(address) if address else None
-        return self.target.get(block, address - block.address)
+        return target.get(block, address - block.address)
 
     def get(self, block: Block, offset: int) -> Any:
         address = self.word.unpack_from(block.data, offset)[0]
-        return self.follow(block.space, address) if address else None
+        return self.follow(block.stage, address) if address else None
 
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
         if bytes(block.data[offset : offset + count * self.size]) == bytes(count * self.size):
             return [None] * count
         addresses = self.word.get_many(block, offset, count)
-        return [self.follow(block.space, address) if address else None for address in addresses]
+        return [self.follow(block.stage, address) if address else None for address in addresses]
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         self.word.set(block, offset, address_of(value))
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._custom(maybe(1))
 
-    def _custom(self, values: object) -> Fill:
+    def _custom(self, values: object) -> list[Step]:
         """Unless it is a constant pointer, a range is the target's."""
         if isinstance(values, Foreign):
             return super()._custom(values)
@@ -86,19 +88,19 @@ class Pointer(Type[T]):
         compiled: list[Fill] = []  # on first use: the target may hold this very pointer
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
-            space = block.space
-            for _ in pick.optional(spec.probability if space.depth < DEEPEST else 0):
+            stage = block.stage
+            for _ in pick.optional(spec.probability if stage.depth < DEEPEST else 0):
                 if not compiled:
                     compiled.append(self.target.filler(spec.target))
-                target = space.allocate(self.target)
-                if target.address > self.word.high:
+                address = stage.allocate(self.target, self.target.blank_with_gap)
+                if address > self.word.high:
                     raise InputError(f"pointers have 8 bytes on this machine: write ptr({self.target}, size=8)")
-                self.word.pack_into(block.data, offset, target.address)
-                space.depth += 1
-                compiled[0](target, 0, pick)
-                space.depth -= 1
+                self.word.pack_into(block.data, offset, address)
+                stage.depth += 1
+                compiled[0](stage.heap, address - stage.heap.address, pick)
+                stage.depth -= 1
 
-        return fill
+        return [(0, fill)]
 
 
 @overload

@@ -13,9 +13,10 @@ from ..errors import InputError
 from ..numbers import EeFloat, signed
 from ..numbers.ee import pattern
 from .pick import Pick
-from .space import Block
-from .types import Fill, Plain, Scalar, Type
-from .values import drawn, ints
+from .stage import Block
+from .steps import Number, Step, can_write_out
+from .types import Plain, Scalar, Type
+from .values import ints
 
 T = TypeVar("T")
 
@@ -62,22 +63,13 @@ class Int(Scalar[int]):
             raise self.misfit(value)
         return int(value)
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._custom(ints(self.low, self.high))
 
-    def _custom(self, values: object) -> Fill:
-        pack_into, draw = self.pack_into, drawn(values)
-        if isinstance(values, ints) and self.low <= (low := values.low) <= (high := values.high) <= self.high:
-            return lambda block, offset, pick: pack_into(block.data, offset, pick.integer(low, high))
-
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            value = draw(pick)
-            try:
-                pack_into(block.data, offset, value)
-            except struct.error:
-                raise self.misfit(value) from None
-
-        return fill
+    def _custom(self, values: object) -> list[Step]:
+        if can_write_out(values, self.low, self.high):
+            return [(0, Number(self.pack_into, values))]
+        return super()._custom(values)
 
     def plain(self, data: bytes) -> Plain:
         return self.unpack_from(data)[0]
@@ -119,7 +111,7 @@ class bits(Type[int]):
 
     set_plain = set
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         return self._custom(lambda pick: pick.integer(self.low, self.high))
 
 
@@ -133,7 +125,7 @@ class _Float(Scalar[T]):
         self._limits = limits
         self._suffix, self._raw = ("f", "f32:") if size == 4 else ("", "f64:")
 
-    def _default(self) -> Fill:
+    def _default(self) -> list[Step]:
         sign = 1 << 8 * self.size - 1
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
@@ -144,7 +136,7 @@ class _Float(Scalar[T]):
             word = pick.uniform(0, self._limits[0]) if kind == 1 else pick.choice(self._limits)
             block.data[offset : offset + self.size] = (word | sign * pick.chance(0.5)).to_bytes(self.size, "little")
 
-        return fill
+        return [(0, fill)]
 
     def plain(self, data: bytes) -> Plain:
         value = self._codec.unpack(data)[0]

@@ -1,92 +1,137 @@
-"""The bytes of a world: blocks at guest addresses, which each side of a case gets its own copy of."""
+"""A world at rest: its bytes, and where its objects lie in them and in guest memory."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import DoesNotFit
 from ..junk import USUAL, Junk
 
 if TYPE_CHECKING:
     from .types import Type
 
 GAP = 32
-"""Junk between placed blocks, so that running off the end of one is noticed."""
-
-
-class Block:
-    __slots__ = ("address", "data", "space", "type", "views")
-
-    def __init__(self, space: Space, type: Type[Any], address: int, data: bytearray | memoryview) -> None:
-        self.space = space
-        self.type = type
-        self.address = address
-        """0 if the block is not in guest memory."""
-        self.data = data
-        self.views: dict[tuple[int, object], Any] = {}
+"""Junk between the arena's objects, so that running off the end of one is noticed."""
 
 
 def footprint(size: int) -> int:
     return size + GAP + 15 & ~15
 
 
+class Placed(NamedTuple):
+    """A field of the world, or the target of a pointer."""
+
+    number: int
+    type: Type[Any]
+    address: int
+    """0 if it is not in guest memory."""
+    offset: int
+    """Where it is in the world's image."""
+
+    @property
+    def part(self) -> slice:
+        return slice(self.offset, self.offset + self.type.size)
+
+
+class Outline:
+    """What all the worlds of a case have in common: their own fields, and the arena."""
+
+    def __init__(self, fields: Iterable[tuple[Type[Any], int]], arena: range) -> None:
+        self.arena, self.size = arena, 0
+        self.fields: list[Placed] = []
+        for number, (type, address) in enumerate(fields):
+            self.fields.append(Placed(number, type, address, self.size))
+            self.size += type.size
+
+    @cached_property
+    def blank(self) -> Space:
+        return Space(self, b"".join(field.type.blank for field in self.fields), (), (), self.arena.start, ())
+
+
 class Space:
-    def __init__(self, arena: range, junk: Junk = USUAL) -> None:
-        self.arena = arena
-        self.junk = junk
-        self.blocks: list[Block] = []
-        """The world's own fields in order, then the targets of its pointers, then what a run allocates."""
-        self.free = arena.start
-        self.depth = 0
-        """How many pointers deep generation is."""
-        self._starts: dict[int, int] = {}  # address: the index of its block
+    """It never changes. Its image has the world's fields, then the arena up to `free`, then the kept objects."""
 
-    def add(self, type: Type[Any], address: int, data: bytearray | memoryview) -> Block:
-        block = Block(self, type, address, data)
-        self._starts[address] = len(self.blocks)
-        self.blocks.append(block)
-        return block
+    def __init__(
+        self,
+        outline: Outline,
+        image: bytes,
+        starts: Sequence[int],
+        types: Sequence[Type[Any]],
+        free: int,
+        kept: Sequence[tuple[Type[Any], int]],
+        junk: Junk = USUAL,
+    ) -> None:
+        self.outline, self.image, self.free, self.junk = outline, image, free, junk
+        self.starts, self.types = starts, types
+        """The addresses and types of the arena's objects."""
+        self.kept = kept
+        """The objects with an address of their own, as in a save state."""
 
-    def allocate(self, type: Type[Any]) -> Block:
-        address = self.free
-        self.free += footprint(type.size)
-        if self.free > self.arena.stop:
-            raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
-        return self.add(type, address, bytearray(type.blank))
+    @property
+    def used(self) -> int:
+        """How many bytes of the arena it takes."""
+        return self.free - self.outline.arena.start
 
-    def has_room(self, address: int, size: int) -> bool:
-        """Whether a block could have this place of its own."""
-        taken = [(self.arena.start, len(self.arena)), *((b.address, len(b.data)) for b in self.blocks if b.address)]
-        return bool(address) and not any(-size < address - start < length for start, length in taken)
+    @cached_property
+    def objects(self) -> list[Placed]:
+        """In the order of the image."""
+        objects, shift = list(self.outline.fields), self.outline.size - self.outline.arena.start
+        for type, address in zip(self.types, self.starts, strict=True):
+            objects.append(Placed(len(objects), type, address, address + shift))
+        offset = self.free + shift
+        for type, address in self.kept:
+            objects.append(Placed(len(objects), type, address, offset))
+            offset += type.size
+        return objects
 
-    def find(self, address: int) -> Block | None:
-        """The block that an address is in, or just past the end of."""
-        if not address:
-            return None
-        index = self._starts.get(address)
-        if index is not None:
-            return self.blocks[index]
-        near = [b for b in self.blocks if b.address and b.address < address <= b.address + len(b.data)]
-        return max(near, key=lambda block: block.address, default=None)
+    @cached_property
+    def _by_address(self) -> list[Placed]:
+        return sorted((each for each in self.objects if each.address), key=_address)
 
-    def copy(self, place: Callable[[int, Any], memoryview] | None = None) -> Space:
-        """With `place`, each block that has an address is put there, and lives in the view that comes back."""
-        space = Space(self.arena, self.junk)
-        space.free, space._starts = self.free, self._starts.copy()
-        space.blocks = [
-            Block(space, b.type, b.address, place(b.address, b.data) if place and b.address else bytearray(b.data))
-            for b in self.blocks
+    def find(self, address: int) -> Placed | None:
+        """The object that an address is in, or just past the end of."""
+        before = bisect(self._by_address, address, key=_address)
+        nearest = self._by_address[before - 1] if before else None
+        return nearest if nearest and address <= nearest.address + nearest.type.size else None
+
+    @cached_property
+    def gaps(self) -> list[tuple[int, int, int]]:
+        """The offset, address and size of the junk after each of the arena's objects."""
+        shift = self.outline.size - self.outline.arena.start
+        return [
+            (start + type.size + shift, start + type.size, footprint(type.size) - type.size)
+            for type, start in zip(self.types, self.starts, strict=True)
         ]
-        return space
+
+    @cached_property
+    def _undeclared(self) -> list[tuple[int, int, int, int]]:
+        """As `Type.undeclared`, with each one's address after its offset."""
+        return [(*gap, 0) for gap in self.gaps] + [
+            (offset + at, address + at, size, mask)
+            for _, type, address, offset in self.objects
+            for at, size, mask in type.undeclared
+        ]
+
+    def refilled(self, image: bytes | bytearray, junk: Junk) -> bytes:
+        """An image of this world, with `junk` wherever no field is."""
+        data = bytearray(image)
+        for offset, address, size, mask in self._undeclared:
+            if mask:
+                data[offset] = data[offset] & mask | junk.at(address, 1)[0] & ~mask
+            else:
+                data[offset : offset + size] = junk.at(address, size)
+        return bytes(data)
 
     def with_junk(self, junk: Junk) -> Space:
         """The same world, with other junk between its fields."""
-        space = self.copy()
-        space.junk = junk
-        for block in space.blocks:
-            if block.type.padded:
-                size, mask = block.type.size, block.type.mask
-                filling = int.from_bytes(junk.at(block.address, size), "little")
-                block.data[:] = (int.from_bytes(block.data, "little") & mask | filling & ~mask).to_bytes(size, "little")
+        space = Space(
+            self.outline, self.refilled(self.image, junk), self.starts, self.types, self.free, self.kept, junk
+        )
+        space._undeclared = self._undeclared
         return space
+
+
+def _address(placed: Placed) -> int:
+    return placed.address

@@ -6,20 +6,20 @@ import re
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
 
 from ..errors import DoesNotFit, InputError
 from ..numbers.ee import EeFloat, from_patterns
 from .pick import Pick
 from .scalars import Int, bits, ee32, u8, u32
-from .space import Block
-from .types import Fill, Part, Scalar, Type, as_type
-from .values import ZERO, drawn, same_as
+from .stage import Block
+from .steps import Fill, Step, shifted
+from .types import Part, Scalar, Type, as_type
+from .values import drawn, same_as
 
 T = TypeVar("T")
-
-_ABSENT = object()
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,15 @@ def _property(name: str, offset: int, type: Type[Any]) -> property:
             raise named(name, error) from None
 
     if isinstance(type, Int):
-        unpack = type.unpack_from
-        return property(lambda view: unpack(view._block.data, view._offset + offset)[0], write)
+        unpack, pack = type.unpack_from, type.pack_into
+
+        def write_number(view: Struct, value: Any) -> None:
+            try:
+                pack(view._block.data, view._offset + offset, value)
+            except struct.error:
+                raise named(name, type.misfit(value)) from None
+
+        return property(lambda view: unpack(view._block.data, view._offset + offset)[0], write_number)
     if type is ee32:
         unpack, number = u32.unpack_from, EeFloat.from_bits
         return property(lambda view: number(unpack(view._block.data, view._offset + offset)[0]), write)
@@ -132,7 +139,7 @@ class Struct(metaclass=_Slotted):
     def __copy__(self) -> Self:
         """As for a dataclass: the same values, apart from the world."""
         data = bytearray(self._block.data[self._offset : self._offset + self._layout.size])
-        copied: Self = self._layout.get(Block(self._block.space, self._layout, 0, data), 0)
+        copied: Self = self._layout.get(Block(self._block.stage, 0, data), 0)
         return copied
 
     def __repr__(self) -> str:
@@ -140,6 +147,8 @@ class Struct(metaclass=_Slotted):
 
 
 class Layout(Type[T]):
+    is_view = True
+
     def __init__(self, cls: type[Struct], size: int | None, least: int) -> None:
         self._class = cls
         self._parts: list[Part] = []
@@ -177,30 +186,32 @@ class Layout(Type[T]):
         if type(value) is self._class:
             block.data[offset : offset + self.size] = bytes(value._block.data[value._offset :][: self.size])
             return
-        view = self.get(block, offset)
-        for name in self._class._fields:
-            own = getattr(value, name, _ABSENT)
-            if own is _ABSENT:
-                raise DoesNotFit(f"{value!r:.80} has no `{name}`, which {self} has")
-            setattr(view, name, own)
+        try:
+            values = self._values_of(value)
+        except AttributeError as error:
+            raise DoesNotFit(f"{value!r:.80} has no `{error.name}`, which {self} has") from None
+        for (step, at, part), each in zip(self._parts, values, strict=False):
+            try:
+                part.set(block, offset + at, each)
+            except DoesNotFit as error:
+                raise named(self.name + step, error) from None
 
-    def _default(self) -> Fill:
-        steps = []
+    @cached_property
+    def _values_of(self) -> Callable[[object], tuple[Any, ...]]:
+        return attrgetter(*self._class._fields, "__class__", "__class__")  # which make it a tuple for any count
+
+    def _default(self) -> list[Step]:
+        steps: list[Step] = []
         for (step, offset, type), field in zip(self.parts, self._class._fields.values(), strict=True):
             values = field.values
-            if isinstance(values, same_as):
-                steps.append((offset, self._shared(step, values)))
-            elif values is not ZERO:
-                steps.append((offset, type.filler(values)))
-        aims = self._class.aim is not Struct.aim
-
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            for at, fill_field in steps:
-                fill_field(block, offset + at, pick)
-            if aims:
-                self.get(block, offset).aim(pick)
-
-        return fill
+            steps += (
+                [(offset, self._shared(step, values))]
+                if isinstance(values, same_as)
+                else shifted(offset, type.steps(values))
+            )
+        if self._class.aim is not Struct.aim:
+            steps.append((0, lambda block, offset, pick: self.get(block, offset).aim(pick)))
+        return steps
 
     def _shared(self, step: str, values: same_as) -> Fill:
         names = list(self._class._fields)
@@ -227,13 +238,18 @@ class packed(Type[T]):
         self._class, self._element = cls, element
         self._words = struct.Struct(f"<{len(self._names)}{Int(element.size, False).code}")
         self._from_words = from_patterns if element is ee32 else partial(map, element.from_word)
+        self._bytes = struct.Struct(f"{self.size}s").unpack_from
+        self.decode = lru_cache(maxsize=256)(self._decode)  # a vector is often read again unchanged
 
     @cached_property
     def parts(self) -> Sequence[Part]:
         return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
 
+    def _decode(self, data: bytes) -> T:
+        return tuple.__new__(self._class, self._from_words(self._words.unpack(data)))  # type: ignore[arg-type,type-var]
+
     def get(self, block: Block, offset: int) -> T:
-        return tuple.__new__(self._class, self._from_words(self._words.unpack_from(block.data, offset)))  # type: ignore[arg-type,type-var]
+        return self.decode(self._bytes(block.data, offset)[0])
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not isinstance(value, (tuple, list)) or len(value) != len(self._names):
@@ -243,12 +259,12 @@ class packed(Type[T]):
             words.append(each.bits if is_ee and type(each) is EeFloat else to_word(each) & mask)
         self._words.pack_into(block.data, offset, *words)
 
-    def _default(self) -> Fill:
-        return self._element[len(self._names)].filler()
+    def _default(self) -> list[Step]:
+        return self._element[len(self._names)].steps()
 
-    def _custom(self, values: object) -> Fill:
+    def _custom(self, values: object) -> list[Step]:
         """A tuple gives each member its own range."""
         if not isinstance(values, tuple):
             return super()._custom(values)
         draws = [drawn(each) for each in values]
-        return lambda block, offset, pick: self.set(block, offset, [draw(pick) for draw in draws])
+        return [(0, lambda block, offset, pick: self.set(block, offset, [draw(pick) for draw in draws]))]

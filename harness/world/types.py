@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
@@ -11,7 +12,9 @@ from ..errors import DoesNotFit, InputError
 from ..junk import USUAL
 from ..machine.convention import Kind
 from .pick import Pick
-from .space import Block
+from .space import footprint
+from .stage import Block
+from .steps import Fill, Step, compile_steps
 from .values import NOISE, ZERO, drawn
 
 if TYPE_CHECKING:
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 S = TypeVar("S")
 
-Fill = Callable[[Block, int, Pick], None]
 Part = tuple[str, int, "Type[Any]"]
 """What a part adds to a path, such as ".rate" or "[3]", its offset and its type."""
 Plain = Any
@@ -37,6 +39,9 @@ class Filling(ABC):
 
 
 class Type(ABC, Generic[T]):
+    is_view = False
+    """Whether `get` gives the same live object for a place, whatever the bytes there."""
+
     def __init__(self, name: str, size: int) -> None:
         if not 0 <= size <= LARGEST:
             raise InputError(f"{name} has a size of {size:,} bytes; the limit is {LARGEST:,}")
@@ -67,34 +72,35 @@ class Type(ABC, Generic[T]):
             self.set(block, offset + n * self.size, value)
 
     @abstractmethod
-    def _default(self) -> Fill: ...
+    def _default(self) -> list[Step]: ...
 
-    def _custom(self, values: object) -> Fill:
+    def _custom(self, values: object) -> list[Step]:
         draw, store = drawn(values), self.set
-        return lambda block, offset, pick: store(block, offset, draw(pick))
+        return [(0, lambda block, offset, pick: store(block, offset, draw(pick)))]
 
-    def filler(self, values: object = None) -> Fill:
-        """Compile the generation of this type."""
+    def _noise(self, block: Block, offset: int, pick: Pick) -> None:
+        size, data = self.size, pick.noise(self.size)
+        if self.padded:
+            kept = int.from_bytes(block.data[offset : offset + size], "little") & ~self.mask
+            data = (int.from_bytes(data, "little") & self.mask | kept).to_bytes(size, "little")
+        block.data[offset : offset + size] = data
+
+    def steps(self, values: object = None) -> list[Step]:
+        """How this type is generated within a range."""
         if values is None:
             return self._default()
         if isinstance(values, Filling):
-            return values.filler(self)
+            return [(0, values.filler(self))]
         if values is ZERO:
-            return lambda block, offset, pick: None
+            return []
         if values is not NOISE:
             return self._custom(values)
         if self.pointers:
             raise InputError(f"{self} holds pointers, so it cannot be NOISE")
-        size, mask = self.size, self.mask
+        return [(0, self._noise)]
 
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            data = pick.noise(size)
-            if self.padded:
-                kept = int.from_bytes(block.data[offset : offset + size], "little") & ~mask
-                data = (int.from_bytes(data, "little") & mask | kept).to_bytes(size, "little")
-            block.data[offset : offset + size] = data
-
-        return fill
+    def filler(self, values: object = None) -> Fill:
+        return compile_steps(self.steps(values))
 
     def cached_filler(self, values: object) -> Fill:
         if self._last_filler is None or self._last_filler[0] is not values:
@@ -125,6 +131,16 @@ class Type(ABC, Generic[T]):
     def blank(self) -> bytes:
         """Zero fields amid the usual junk."""
         return (int.from_bytes(USUAL.at(0, self.size), "little") & ~self.mask).to_bytes(self.size, "little")
+
+    @cached_property
+    def blank_with_gap(self) -> bytes:
+        return self.blank + USUAL.at(0, footprint(self.size) - self.size)
+
+    @cached_property
+    def undeclared(self) -> Sequence[tuple[int, int, int]]:
+        """The offset, size and mask of each run of undeclared bytes, and of each byte that is partly declared."""
+        masks = self.mask.to_bytes(self.size, "little") if self.padded else b""
+        return [(run.start(), len(run[0]), run[0][0]) for run in re.finditer(b"\0+|[^\xff]", masks)]
 
     @cached_property
     def pointers(self) -> Sequence[tuple[str, int, Pointer[Any]]]:

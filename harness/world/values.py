@@ -14,10 +14,13 @@ Draw = Callable[[Pick], Any]
 
 
 def drawn(values: object) -> Draw:
-    if isinstance(values, ints):
-        low, high = values.low, values.high
-        return lambda pick: pick.integer(low, high)
-    return values if callable(values) else lambda pick: values
+    return (
+        values.__call__
+        if isinstance(values, ints | one_of | chance)
+        else values
+        if callable(values)
+        else lambda _: values
+    )
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,27 @@ def floats(low: float, high: float) -> Draw:
     return lambda pick: pick.real(low, high)
 
 
-def one_of(*options: object, weights: Sequence[float] | None = None) -> Draw:
+class one_of:
     """Options are constants or other ranges. Shrinking moves towards the first."""
-    if not options or (weights and (len(weights) != len(options) or min(weights) <= 0)):
-        raise InputError("one_of needs options, and a positive weight for each if it has weights")
-    draws, totals = [drawn(option) for option in options], list(accumulate(weights or [1] * len(options)))
-    return lambda pick: draws[pick.index(totals)](pick)
+
+    def __init__(self, *options: object, weights: Sequence[float] | None = None) -> None:
+        if not options or (weights and (len(weights) != len(options) or min(weights) <= 0)):
+            raise InputError("one_of needs options, and a positive weight for each if it has weights")
+        self.options, self._draws = options, [drawn(option) for option in options]
+        self.totals = [float(total) for total in accumulate(weights or [1] * len(options))]
+
+    def __call__(self, pick: Pick) -> Any:
+        return self._draws[pick.index(self.totals)](pick)
 
 
-def chance(probability: float) -> Draw:
+@dataclass(frozen=True)
+class chance:
     """1 with this probability, else 0."""
-    return lambda pick: pick.chance(probability)
+
+    probability: float
+
+    def __call__(self, pick: Pick) -> bool:
+        return pick.chance(self.probability)
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,15 @@ from itertools import pairwise
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ..errors import DoesNotFit, InputError
-from .kept import Reader, SpaceOnState
+from .kept import Reader, StageOnState
 from .pick import Pick
 from .scalars import Int
-from .space import Block, Space
+from .space import Outline, Space
+from .stage import Block, Stage
+from .steps import Fill
 from .structs import Field, _Slotted, declared_fields, named
-from .types import Fill, Type, as_type
-from .values import same_as
+from .types import Type, as_type
+from .values import ZERO, same_as
 
 T = TypeVar("T")
 W = TypeVar("W", bound="World")
@@ -32,13 +34,15 @@ def _property(name: str, index: int, type: Type[Any]) -> property:
     if isinstance(type, Int):
         unpack = type.unpack_from
         return property(lambda world: unpack(world._blocks[index].data)[0], write)
+    if type.is_view:
+        return property(lambda world: world._views[index], write)
     return property(lambda world: load(world._blocks[index], 0), write)
 
 
 class World(metaclass=_Slotted):
     """Subclass it with `at(address or symbol, ...)` and `given(...)` fields."""
 
-    __slots__ = ("_blocks", "_space")
+    __slots__ = ("_blocks", "_stage", "_views")
     _fields: ClassVar[dict[str, Field]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -46,9 +50,12 @@ class World(metaclass=_Slotted):
         for index, (name, field) in enumerate(cls._fields.items()):
             setattr(cls, name, _property(name, index, field.type))
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
-        self._blocks: list[Block] = space.blocks
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._blocks = stage, stage.fields
+        self._views = [
+            field.type.get(block, 0) if field.type.is_view else None
+            for field, block in zip(stage.outline.fields, stage.fields, strict=True)
+        ]
 
     def aim(self, pick: Pick) -> None:
         """Override this to adjust a freshly generated world, such as to put a field on a boundary."""
@@ -56,9 +63,10 @@ class World(metaclass=_Slotted):
     def new(self, type: Type[T] | type[T], pick: Pick, values: object = None) -> T:
         """For `aim`: generate one more object, for a pointer to point at."""
         layout: Type[T] = as_type(type)
-        block = self._space.allocate(layout)
-        layout.cached_filler(values)(block, 0, pick)
-        return layout.get(block, 0)
+        heap = self._stage.heap
+        offset = self._stage.allocate(layout, layout.blank_with_gap) - heap.address
+        layout.cached_filler(values)(heap, offset, pick)
+        return layout.get(heap, offset)
 
 
 class Plan(Generic[W]):
@@ -72,15 +80,23 @@ class Plan(Generic[W]):
             name: address_of(field.where) if isinstance(field.where, str) else field.where or 0
             for name, field in cls._fields.items()
         }
-        self._roots = [(field.type, self.addresses[name]) for name, field in cls._fields.items()]
         spans = [(at, at + cls._fields[name].type.size, name) for name, at in self.addresses.items() if at]
         for (_, end, first), (start, _, second) in pairwise(sorted([*spans, (arena.start, arena.stop, "the arena")])):
             if start < end:
                 raise InputError(f"in {cls.__name__}, {first} and {second} overlap at {start:#010x}")
+        self.outline = self.outline_at(self.addresses)
+
+    def outline_at(self, addresses: Mapping[str, int]) -> Outline:
+        return Outline(((field.type, addresses[name]) for name, field in self.cls._fields.items()), self.arena)
 
     @cached_property
-    def _fills(self) -> list[Fill]:
-        return [self._filler(name, field) for name, field in self.cls._fields.items()]
+    def _world(self) -> W:
+        return self.cls(StageOnState(self.outline, self._state) if self._state else Stage(self.outline))
+
+    @cached_property
+    def _fills(self) -> list[tuple[Fill, Block]]:
+        fields = zip(self.cls._fields.items(), self._world._blocks, strict=True)
+        return [(self._filler(name, field), block) for (name, field), block in fields if field.values is not ZERO]
 
     def _filler(self, name: str, field: Field) -> Fill:
         values, names = field.values, list(self.cls._fields)
@@ -92,27 +108,25 @@ class Plan(Generic[W]):
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
             if pick.chance(values.probability):
-                block.data[:] = block.space.blocks[other].data
+                block.data[:] = block.stage.fields[other].data
             else:
                 fresh(block, offset, pick)
 
         return fill
 
-    def blank(self) -> Space:
-        return self._lay(SpaceOnState(self.arena, self._state)) if self._state else self._blank.copy()
+    def open(self, space: Space) -> W:
+        """A copy to read and change, which lasts until the plan next opens or generates a world."""
+        self._world._stage.load(space)
+        return self._world
 
-    @cached_property
-    def _blank(self) -> Space:
-        return self._lay(Space(self.arena))
-
-    def _lay(self, space: Space) -> Space:
-        for type, address in self._roots:
-            space.add(type, address, bytearray(type.blank))
-        return space
+    def freeze(self) -> Space:
+        """The open world as it is now."""
+        return self._world._stage.freeze()
 
     def generate(self, pick: Pick) -> Space:
-        space = self.blank()
-        for fill, block in zip(self._fills, space.blocks, strict=False):  # which grows meanwhile
+        world = self._world
+        world._stage.load(self.outline.blank)
+        for fill, block in self._fills:
             fill(block, 0, pick)
-        self.cls(space).aim(pick)
-        return space
+        world.aim(pick)
+        return world._stage.freeze()

@@ -1,11 +1,13 @@
 """Putting a vector through both the port and the stand-in of a case."""
 
 import json
+from copy import copy
 from functools import cache
 
 from harness.check.rig import LiveRig
 from harness.project import Project, examples
 from harness.world.plain import Names, from_plain, value_at
+from tests.support import opened
 
 
 @cache
@@ -39,10 +41,9 @@ class Outcome:
     @property
     def after(self):
         """The world as the side left it."""
-        space = self._world.copy()
-        for block, data in zip(space.blocks, self._observation.raw[-1][2], strict=False):
-            block.data[:] = data
-        return self._plan.cls(space)
+        space = copy(self._world)
+        space.image = bytes(self._observation.raw[-1][2][0])
+        return opened(self._plan, space)
 
 
 def memory(view):
@@ -55,7 +56,8 @@ def outcomes(case, values, prepare=None):
     chosen = rig(case)
     world = from_plain(chosen.plan, values)
     if prepare:
-        prepare(chosen.plan.cls(world))
+        prepare(chosen.plan.open(world))
+        world = chosen.plan.freeze()
     return [Outcome(chosen, world, side.observe(world)) for side in (chosen.port, chosen.original)]
 
 

@@ -1,0 +1,116 @@
+"""Compiles the steps that generate a layout into one Python function.
+
+A plain Pick's arithmetic is written out in it, with the bounds as constants. A Tape is asked for each choice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import floor
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .pick import NARROW, WIDE, Pick
+from .values import chance, ints, one_of
+
+if TYPE_CHECKING:
+    from .stage import Block
+
+Fill = Callable[["Block", int, Pick], None]
+MOST_STEPS = 64
+"""A part with more steps is called rather than written out, and a `one_of` with more options too."""
+
+
+class Number(NamedTuple):
+    """An integer field whose range passes `can_write_out`."""
+
+    pack_into: Callable[..., None]
+    values: object
+
+
+Step = tuple[int, Fill | Number]
+"""An offset, and what fills the bytes there."""
+
+
+def can_write_out(values: object, low: int, high: int) -> bool:
+    """Whether a range is made of few enough known parts, which give only integers from `low` to `high`."""
+    parts = [values]
+    for part in parts:  # which grows
+        if isinstance(part, one_of):
+            parts += part.options
+            fits = len(parts) <= MOST_STEPS
+        elif isinstance(part, ints):
+            fits = type(part.low) is type(part.high) is int and low <= part.low and part.high <= high
+        else:
+            fits = isinstance(part, chance) or (type(part) is int and low <= part <= high)
+        if not fits:
+            return False
+    return True
+
+
+def shifted(offset: int, steps: Sequence[Step]) -> list[Step]:
+    """The steps of a part, as steps of the whole."""
+    if len(steps) > MOST_STEPS:
+        return [(offset, compile_steps(steps))]
+    return [(offset + at, step) for at, step in steps]
+
+
+def compile_steps(steps: Sequence[Step]) -> Fill:
+    if len(steps) == 1 and steps[0][0] == 0 and not isinstance(steps[0][1], Number):
+        return steps[0][1]
+    source = _Source()
+    lines = ["def fill(block, offset, pick):", "  data = block.data", "  if type(pick) is Pick:"]
+    lines += ["    random, bits = pick._random, pick._bits", *source.body(steps, source.written_out), "  else:"]
+    lines += ["    pass", *source.body(steps, source.asked)]
+    exec(compile("\n".join(lines), "<generator>", "exec"), source.names)
+    fill: Fill = source.names["fill"]
+    return fill
+
+
+class _Source:
+    """Only integers are put into the text. All else goes by name."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, Any] = {"Pick": Pick, "floor": floor}
+
+    def name(self, value: object) -> str:
+        name = f"known{len(self.names)}"
+        self.names[name] = value
+        return name
+
+    def body(self, steps: Sequence[Step], draw: Callable[[Any], str]) -> list[str]:
+        return [
+            f"    {self.name(step.pack_into)}(data, offset + {at:d}, {draw(step.values)})"
+            if isinstance(step, Number)
+            else f"    {self.name(step)}(block, offset + {at:d}, pick)"
+            for at, step in steps
+        ]
+
+    def asked(self, values: Any) -> str:
+        if isinstance(values, ints):
+            return f"pick.integer({values.low:d}, {values.high:d})"
+        if isinstance(values, chance):
+            return f"pick.chance({self.name(values.probability)})"
+        if not isinstance(values, one_of):
+            return f"{values:d}"
+        first = f"pick.index({self.name(values.totals)})"
+        return _branch(first, [*map(str, range(1, len(values.options) + 1))], [*map(self.asked, values.options)])
+
+    def written_out(self, values: Any) -> str:
+        if isinstance(values, one_of):
+            totals = [*map(self.name, values.totals)]
+            return _branch(f"random() * {totals[-1]}", totals, [*map(self.written_out, values.options)])
+        if not isinstance(values, ints):
+            return self.asked(values)
+        low, high, span = values.low, values.high, values.high - values.low
+        if span < NARROW:
+            return f"({low} + floor(random() * {span + 1}.0))"
+        even = f"{low} + bits({span.bit_length() + 32}) % {span + 1}"
+        return _branch(
+            "random()", ["0.5" if span > WIDE else "0.125", "1.0"], [f"pick._favoured({low}, {high}, roll)", even]
+        )
+
+
+def _branch(roll: str, limits: Sequence[str], options: Sequence[str]) -> str:
+    """The first option whose limit the roll is below. Nested ones can share the name, as only one is evaluated."""
+    tests = [f"(roll := {roll}) < {limits[0]}", *(f"roll < {limit}" for limit in limits[1:-1])]
+    return "(" + "".join(f"{a} if {test} else " for a, test in zip(options, tests, strict=False)) + f"{options[-1]})"
