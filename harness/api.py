@@ -13,10 +13,11 @@ from .params import data, inout, out, ref, text, text_at, unused
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.kept import kept
+from .world.packed import packed
 from .world.pick import Pick
 from .world.pointers import Foreign, address_of, ptr
 from .world.scalars import bits, ee32, f32, f64, s8, s16, s32, s64, u8, u16, u32, u64
-from .world.structs import Struct, at, given, packed
+from .world.structs import Struct, at, given
 from .world.values import NOISE, ZERO, chance, floats, ints, lists, maybe, one_of, same_as, set_bits
 from .world.world import World
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .errors import DoesNotFit, InputError
@@ -21,8 +22,8 @@ from .world.types import Plain, as_type
 if TYPE_CHECKING:
     from .sides.original import OriginalSide
     from .sides.python import PythonSide
-    from .sides.run import LiveSide
 
+_NONE: Any = ()
 _UNLOGGED: list[Any] = [None] * 3
 """Stands for the event of a call that is not logged: its result goes nowhere."""
 
@@ -88,14 +89,6 @@ class Call(Hook):
         if not port and answer is None and (self.result or self._out_count):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
-    def _log(self, side: LiveSide, values: Sequence[Any], raws: Sequence[Any], site: Any) -> list[Any]:
-        """Returns the call's event, which still lacks the result."""
-        if self.sees:
-            raws = (*raws, tuple(self.sees(side.world, *values)))
-        event = [self.label, tuple(raws), None]
-        side.run.log(event, site)
-        return event
-
     def _split(self, answer: Any) -> tuple[Any, Sequence[Any]]:
         """An answer's result, and its values for the `out` parameters."""
         if self.result:
@@ -112,27 +105,39 @@ class Call(Hook):
         result, result_kind = self.result, (self.result and self.result.kind) or side.pointer_kind
         result_slot = convention.result(result_kind)
         take_result, put_result = machine.taker(result_slot, result_kind), machine.putter(result_slot, result_kind)
+        label, answer, world, link = (
+            self.label,
+            self.answer,
+            side.world,
+            machine.taker((convention.link,), side.pointer_kind),
+        )
+        unusual = self._unusual(world)
         open_events: list[list[Any]] = []
+
+        def logged() -> tuple[Sequence[Any], list[Any]]:
+            """The arguments, and the call's event, which still lacks the result."""
+            values, raws = _NONE, _NONE
+            for convert, take in passed:
+                value, raw = convert(side, take())
+                values, raws = values + (value,), raws + (raw,)  # noqa: RUF005 (quicker)
+            if unusual and (raws := unusual(values, raws)) is None:
+                return values, _UNLOGGED
+            side.run.log(event := [label, raws, None], link())
+            return values, event
 
         def returned() -> None:
             event = open_events.pop()
             if result:
                 event[2] = result.from_guest(side, take_result())[1]
 
-        def entered() -> bool:
-            if not self.skips and not machine.on_return(returned):
-                return False
-            values, raws, event = [], [], _UNLOGGED
-            for convert, take in passed:
-                value, raw = convert(side, take())
-                values.append(value)
-                raws.append(raw)
-            if not self.unlogged or (self.except_when and self.except_when(*values)):
-                event = self._log(side, values, raws, machine.return_address)
-            if not self.skips:
-                open_events.append(event)
-                return False
-            value = self.answer(side.world, *values)
+        def tapped() -> bool:
+            if machine.on_return(returned):
+                open_events.append(logged()[1])
+            return False
+
+        def answered() -> bool:
+            values, event = logged()
+            value = answer(world, *values)
             if outs:
                 value, written = self._split(value)
                 for (type, take), each in zip(outs, written, strict=True):
@@ -141,36 +146,57 @@ class Call(Hook):
                 event[2] = result.from_port(side, value)[1]
                 put_result(result.to_word(value))
             else:
-                side.leave_junk(self.label)
+                side.leave_junk(label)
             return True
 
-        side.hook(self, entered)
+        side.hook(self, answered if self.skips else tapped)
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
-        converters = [param.from_port for _, param in self._passed]
+        converters, count = [param.from_port for _, param in self._passed], len(self._passed)
+        label, result, outs, unusual = self.label, self.result, self._out_count, self._unusual(side.world)
+        stand_in = self._stand_in(side)
 
         def call(*arguments: Any, **keywords: Any) -> Any:
-            if keywords:
-                arguments += tuple(keywords.pop(key) for key, _ in self._passed[len(arguments) :] if key in keywords)
-            if keywords or len(arguments) != len(self._passed):
-                raise TypeError(f"{self.name} takes ({', '.join(key for key, _ in self._passed)})")
-            values, raws, event = [], [], _UNLOGGED
-            for n, argument in enumerate(arguments):
-                try:
-                    value, raw = converters[n](side, argument)
-                except DoesNotFit as error:
-                    raise DoesNotFit(f"{self.name}'s {self._passed[n][0]}: {error}") from None
-                values.append(value)
-                raws.append(raw)
-            if not self.unlogged or (self.except_when and self.except_when(*values)):
-                event = self._log(side, values, raws, side.caller())
-            answer = self.port(side.world, side.calls, *values) if self.port else self.answer(side.world, *values)
-            if not self.result:
-                return answer if self._out_count else None
-            value, event[2] = self.result.from_port(side, answer[0] if self._out_count else answer)
-            return (value, *answer[1:]) if self._out_count else value
+            if keywords or len(arguments) != count:
+                arguments = self._in_order(arguments, keywords)
+            values, raws = _NONE, _NONE
+            try:
+                for convert in converters:
+                    value, raw = convert(side, arguments[len(values)])
+                    values, raws = values + (value,), raws + (raw,)  # noqa: RUF005 (quicker)
+            except DoesNotFit as error:
+                raise DoesNotFit(f"{self.name}'s {self._passed[len(values)][0]}: {error}") from None
+            if unusual and (raws := unusual(values, raws)) is None:
+                event = _UNLOGGED
+            else:
+                side.run.log(event := [label, raws, None], side.caller())
+            answer = stand_in(*values)
+            if not result:
+                return answer if outs else None
+            value, event[2] = result.from_port(side, answer[0] if outs else answer)
+            return (value, *answer[1:]) if outs else value
 
         return call
+
+    def _stand_in(self, side: PythonSide) -> Callable[..., Any]:
+        """What runs for the port, given the arguments."""
+        return partial(self.port, side.world, side.calls) if self.port else partial(self.answer, side.world)
+
+    def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+        arguments += tuple(keywords.pop(key) for key, _ in self._passed[len(arguments) :] if key in keywords)
+        if keywords or len(arguments) != len(self._passed):
+            raise TypeError(f"{self.name} takes ({', '.join(key for key, _ in self._passed)})")
+        return arguments
+
+    def _unusual(self, world: Any) -> Callable[[Any, Any], Any] | None:
+        """Unless each call is logged as it is: what takes its values and raws to the raws to log, or to None."""
+
+        def to_log(values: tuple[Any, ...], raws: tuple[Any, ...]) -> tuple[Any, ...] | None:
+            if self.unlogged and not (self.except_when and self.except_when(*values)):
+                return None
+            return (*raws, tuple(self.sees(world, *values))) if self.sees else raws
+
+        return to_log if self.unlogged or self.sees else None
 
     def describe(self, arguments: Sequence[Any], value: Any, names: Names) -> tuple[dict[str, Plain], Plain]:
         described: dict[str, Plain] = {}
@@ -203,9 +229,11 @@ class Rng(Call):
         name: str | None = None,
         **parameters: Any,
     ) -> None:
-        super().__init__(
-            routine, returns=returns, port=lambda world, calls, *rest: port(world, *rest), name=name, **parameters
-        )
+        super().__init__(routine, returns=returns, port=port, name=name, **parameters)
+
+    def _stand_in(self, side: PythonSide) -> Callable[..., Any]:
+        assert self.port
+        return partial(self.port, side.world)
 
 
 class InlinedRng(Hook):

@@ -7,13 +7,18 @@ that copying padding changes nothing; NOISE catches code that compares one undec
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import shake_128
 
 Place = str | int
 """A byte of memory by its address, or a register or a hook's result by its name."""
 
 _CHUNK = 0x1000
+
+
+@lru_cache(maxsize=1024)
+def _noise(chunk: int) -> bytes:
+    return shake_128(b"%d" % chunk).digest(_CHUNK)
 
 
 @dataclass(frozen=True)
@@ -26,9 +31,11 @@ class Junk:
     def at(self, address: int, size: int) -> bytes:
         if self.fill is None:
             chunks = range(address // _CHUNK, (address + size - 1) // _CHUNK + 1)
-            data = b"".join(shake_128(b"%d" % n).digest(_CHUNK) for n in chunks)[address % _CHUNK :][:size]
+            data = b"".join(map(_noise, chunks))[address % _CHUNK : address % _CHUNK + size]
         else:
-            data = bytes([self.fill]) * size
+            data = self.fill.to_bytes() * size
+        if not self.swapped:
+            return data
         inside = [p - address for p in self.swapped if isinstance(p, int) and 0 <= p - address < size]
         if not (inside and self.other):
             return data

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import DoesNotFit, InputError
 from .machine.convention import Kind
-from .world.arrays import ArrayView, quoted
+from .world.arrays import quoted
 from .world.plain import Names
 from .world.pointers import Foreign, Pointer, address_of
+from .world.scalars import Int
 from .world.stage import Block
-from .world.structs import Struct
 from .world.types import Plain, Scalar, Type, as_type
+from .world.views import View
 
 if TYPE_CHECKING:
     from .sides.original import OriginalSide
@@ -53,14 +54,14 @@ class Param(ABC):
 
 class Number(Param):
     def __init__(self, type: Scalar[Any]) -> None:
-        self.type, self.kind = type, type.kind
+        self.type, self.kind, self._mask = type, type.kind, type.mask
 
     def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        return self.type.from_word(word), word & self.type.mask
+        return self.type.from_word(word), word & self._mask
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
         word = self.type.to_word(value)
-        return self.type.from_word(word), word & self.type.mask
+        return self.type.from_word(word), word & self._mask
 
     def describe(self, name: str, raw: int, names: Names) -> Iterator[tuple[str, Plain]]:
         yield name, self.type.plain_word(raw)
@@ -69,23 +70,35 @@ class Number(Param):
         return self.type.to_word(value)
 
 
+class _Integer(Number):
+    """The same, quicker."""
+
+    def __init__(self, type: Int) -> None:
+        super().__init__(type)
+        self._low, self._high = type.low, type.high
+
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:
+        raw = word & self._mask
+        return raw if raw <= self._high else raw - self._mask - 1, raw
+
+    def from_port(self, side: LiveSide, value: Any) -> Taken:
+        if type(value) is int and self._low <= value <= self._high:
+            return value, value & self._mask
+        return super().from_port(side, value)
+
+
 class ref(Param):
     """A pointer that is compared by what it points at, but not by the fields there."""
 
     def __init__(self, target: Any) -> None:
         self.pointer: Pointer[Any] = target if isinstance(target, Pointer) else Pointer(target, 4)
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        return self._taken(side, word)
+    def from_guest(self, side: LiveSide, word: int) -> Taken:
+        pointer, allocations = self.pointer, side.run.allocations
+        return pointer.follow(side.stage, word), allocations.identity(word, pointer.target) if allocations else word
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
-        return self._taken(side, address_of(value))
-
-    def _taken(self, side: LiveSide, address: int) -> Taken:
-        pointer, allocations = self.pointer, side.run.allocations
-        return pointer.follow(side.stage, address), allocations.identity(
-            address, pointer.target
-        ) if allocations else address
+        return ref.from_guest(self, side, address_of(value))
 
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
         yield name, names.pointer(raw)
@@ -97,20 +110,21 @@ class data(Param):
     def __init__(self, type: Any) -> None:
         self.type: Type[Any] = as_type(type)
 
-    def _taken(self, side: LiveSide, block: Block) -> Taken:
-        return self.type.get(block, 0), side.run.declared(self.type, bytes(block.data))
-
     def from_guest(self, side: OriginalSide, word: int) -> Taken:
         if not word:
             return None, None
-        return self._taken(side, Block(side.stage, 0, bytearray(side.read(word, self.type.size))))
+        type = self.type
+        fields = side.read(word, type.size)
+        return type.decode(side.stage, fields), side.run.declared(type, fields)
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
         if value is None:
             return None, None
-        block = Block(side.stage, 0, bytearray(self.type.blank))
-        self.type.set(block, 0, value)
-        return self._taken(side, block)
+        type = self.type
+        block = Block(side.stage, 0, bytearray(type.blank))
+        type.set(block, 0, value)
+        fields = bytes(block.data)
+        return type.decode(side.stage, fields), side.run.declared(type, fields)
 
     def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
         return iter([(name, None)]) if raw is None else names.leaves(name, self.type, raw)
@@ -129,14 +143,14 @@ class _Pointed(ref):
         fields = view._block.data[view._offset : view._offset + self._data.type.size]
         return view, (identity, side.run.declared(self._data.type, bytes(fields)))
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
+    def from_guest(self, side: OriginalSide, word: int) -> Taken:  # type: ignore[override]
         if word not in side.machine.setup.stack:
             return self._with_fields(side, *super().from_guest(side, word))
         value, raw = self._data.from_guest(side, word)
         return value, (_LOCAL, raw)
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
-        if value is None or isinstance(value, (Foreign, Struct, ArrayView)):
+        if value is None or isinstance(value, (View, Foreign)):
             return self._with_fields(side, *super().from_port(side, value))
         value, raw = self._data.from_port(side, value)
         return value, (_LOCAL, raw)
@@ -211,7 +225,7 @@ def as_param(declared: object) -> Param:
     if isinstance(declared, Param):
         return declared
     if isinstance(declared, Scalar):
-        return Number(declared)
+        return _Integer(declared) if isinstance(declared, Int) else Number(declared)
     if isinstance(declared, Pointer):
         return _Pointed(declared)
     raise InputError(f"{declared!r} cannot travel in a register: use a number type, ptr(...) or data(...)")

@@ -5,6 +5,7 @@ Their behaviour was established by Toyz/piney_apples. This port has not been run
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Protocol
 
 from harness.numbers import EeFloat, rem
@@ -161,7 +162,7 @@ def _emit(scene: Scene, engine: Engine, gimmick: int, pos: Vec) -> None:
 
 def _chips(world: World) -> Iterator[Scenery]:
     rows = zip(*(column[:] for column in world.chips), strict=True)
-    return (chip for row in rows for chip in filter(None, row))
+    return filter(None, chain.from_iterable(rows))
 
 
 def _search(engine: Engine, scenery: Scenery, pattern: str) -> Found:

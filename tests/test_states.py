@@ -194,7 +194,7 @@ def test_a_long_ring_is_kept_and_a_pointer_to_rom_is_foreign(gba):
     ring = b"".join(word(gba.heap + 8 * ((n + 1) % 600), n) for n in range(600))
     state = gba.state({gba.heap: ring, "counter": word(0x08000000)})
     rig = LiveRig(gba.case(Whole, "sum_list", sum_list, state), gba.program)
-    node = head = (world := Whole(rig.world(Source(seed=0)))).head
+    node = head = (world := rig.plan.open(rig.world(Source(seed=0)))).head
     for n in range(600):
         assert node.value == n
         node = node.next

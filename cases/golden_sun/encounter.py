@@ -14,14 +14,12 @@ from harness import (
     array,
     at,
     case,
-    flags,
     given,
     ints,
     one_of,
     ptr,
     s16,
     s32,
-    set_bits,
     u8,
     u16,
     u32,
@@ -29,7 +27,7 @@ from harness import (
 from port import encounter
 
 from .game import DIVISION, GAME, ONLY_THE_PARTY
-from .ranges import ANY_S16, ANY_S32, mostly
+from .ranges import ANY_S16, ANY_S32, game_flags, mostly
 
 LEVELS = one_of(ints(1, 12), ints(0, 255), weights=(9, 1))
 
@@ -89,7 +87,7 @@ class Walking(Drawing):
     zone = given(s32, ints(0, 103))
     steps = given(s32, mostly(ints(0, 0x30000), ANY_S32, 2))
     stale_row = given(ptr(Zone), ZERO)
-    flags = at(0x02000040, flags(4096), set_bits(PARTY | SWITCHES))
+    flags = game_flags(PARTY | SWITCHES)
     game = at(0x02000240, GameState)
     units = at(0x02000500, array(Unit, 8))
     work = at(0x03001EBC, ptr(FieldWork))

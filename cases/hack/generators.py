@@ -49,7 +49,7 @@ class Seeded(World):
     randcnt = at("randcnt", u32)
 
     def aim(self, pick: Pick) -> None:
-        self.mt = list(struct.unpack("<624I", pick.noise(4 * 624)))  # 64-bit words that hold 32 bits
+        self.mt = [*struct.unpack("<624I", pick.noise(4 * 624))]  # 64-bit words that hold 32 bits
         if not any(self.mt[:2]):  # a twister of zeros would only ever draw 0
             self.mt = [n * 0x9E3779B9 & WORD for n in range(624)]
         self.mt[self.mti % 624] = pick.integer(0, WORD)

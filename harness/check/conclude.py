@@ -110,6 +110,7 @@ def conclude(rig: Rig, tally: Tally, options: Options) -> tuple[CaseResult, Tall
     if tally.slow >= MOST_SLOW:
         result["notes"].append("The case was ended early, as worlds kept running until they were stopped.")
     result["seconds"] = round(tally.seconds + time.process_time() - started, 2)
+    result["doubts"] = [*result["doubts"], *(f"it rests on a guess, that {guess}" for guess in case.guesses)]
     result["verdict"] = judge(result, whole=options.shard is None)
     return result, tally
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +34,8 @@ from .compare import Comparer, Divergence, Signature
 
 SAMPLE = 64
 """One world in so many gets the checks that need further runs, beside each that reaches a new edge."""
+MOST_AT_ONCE = 32
+"""How many worlds may be under way together."""
 HIDDEN, UNSTEADY = "hidden input", "two answers"
 
 
@@ -52,7 +54,7 @@ class Source(NamedTuple):
         return f"seed {self.seed}" if self.seed is not None else self.file.name if self.file else "a searched world"
 
 
-@dataclass
+@dataclass(slots=True)
 class Trial:
     verdict: Verdict
     original: Observation
@@ -162,7 +164,7 @@ class LiveRig(Rig):
         return self.traceable.observe(world)
 
     def source(self, number: int) -> Source:
-        return Source(seed=number)
+        return tuple.__new__(Source, (number, None, None, None))  # a third of the usual cost
 
     def generate(self, pick: Pick) -> Space:
         return self._in_float_model(self.plan.generate, pick)
@@ -179,7 +181,7 @@ class LiveRig(Rig):
         if source.choices is not None:
             return self.generate(Tape(0, source.choices))
         if source.file is None:
-            return self.generate(Pick(source.seed or 0))
+            return self._in_float_model(self.plan.generate, Pick(source.seed or 0))
         saved = SavedWorld.read(source.file)
         if saved.state not in ("", self.state):
             raise _other_state(source.file, saved.state, self.state)
@@ -238,7 +240,7 @@ class ReplayRig(Rig):
 
         plan = Plan(case.world, address, case.game.arena or case.game.platform.arena)
         super().__init__(case, plan, header["against"], make_port)
-        self._row = recording[0] if len(recording) else None, 0
+        self._recorded = lru_cache(maxsize=MOST_AT_ONCE)(recording.__getitem__)
 
     @property
     def against(self) -> Against:
@@ -247,11 +249,6 @@ class ReplayRig(Rig):
     @property
     def origin(self) -> str:
         return f"recorded from {self.recording.header['origin']}"
-
-    def _recorded(self, row: int) -> Any:
-        if self._row[1] != row or self._row[0] is None:
-            self._row = self.recording[row], row
-        return self._row[0]
 
     def source(self, number: int) -> Source:
         return Source(seed=self._recorded(number).seed, row=number)

@@ -6,19 +6,21 @@ import marshal
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ..machine.base import Edge, Machine
 from ..result import Verdict
 from ..sides.observation import Observation, Stop
 from ..world.space import Space
 from .compare import Signature
-from .rig import SAMPLE, LiveRig, Rig, Source, Trial
+from .rig import MOST_AT_ONCE, SAMPLE, LiveRig, Rig, Source, Trial
 
 MOST_SEEDS = 1000
 MOST_GROUPS = 100
 MOST_SLOW = 3
+_SECONDS_AT_ONCE = 0.005
 
 
 @dataclass
@@ -83,7 +85,8 @@ class Tally:
         self.seconds += later.seconds
         self.notes += later.notes
         if later.kept is not None:
-            self.kept = (self.kept or []) + later.kept
+            self.kept = self.kept or []
+            self.kept += later.kept
 
 
 def digest(observation: Observation) -> int:
@@ -95,23 +98,18 @@ class Trier:
 
     def __init__(self, rig: Rig, tally: Tally) -> None:
         self.rig, self.tally = rig, tally
+        self._machine = rig.original.machine if isinstance(rig, LiveRig) else None
         self._seen: dict[Machine, int] = {}
 
     def note_edges(self, machine: Machine, reached: int, source: Source) -> bool:
         """True if the tally had not seen them all."""
         seen = self._seen.get(machine, 0)
-        if not reached & ~seen:
+        if reached | seen == seen:
             return False
         self._seen[machine] = seen | reached
         new = [edge for edge in machine.edges(reached & ~seen) if edge not in self.tally.edges]
         self.tally.edges |= dict.fromkeys(new, source)
         return bool(new)
-
-    def admits(self, world: Space) -> bool:
-        reason = self.rig.excluded_by(world) if self.rig.case.assume else None
-        if reason is not None:
-            self.tally.excluded[reason] += 1
-        return reason is None
 
     def judge(self, source: Source, world: Space, original: Observation, thorough: bool) -> Trial:
         tally, trial = self.tally, self.rig.trial(world, original, thorough)
@@ -126,13 +124,20 @@ class Trier:
 
     def attempt(self, source: Source, thorough: bool) -> bool:
         """False if a precondition excludes the world."""
-        rig = self.rig
-        world = rig.world(source)
-        if not self.admits(world):
+        world = self.rig.world(source)
+        return self.finish(source, world, self.begin(source, world), thorough)
+
+    def begin(self, source: Source, world: Space) -> Observation | str:
+        """What the original does, or the precondition that excludes the world."""
+        reason = self.rig.excluded_by(world) if self.rig.case.assume else None
+        return self.rig.observe(source, world) if reason is None else reason
+
+    def finish(self, source: Source, world: Space, original: Observation | str, thorough: bool) -> bool:
+        if isinstance(original, str):
+            self.tally.excluded[original] += 1
             return False
-        original = rig.observe(source, world)
-        if isinstance(rig, LiveRig):
-            self.note_edges(rig.original.machine, original.reached, source)
+        if self._machine:
+            self.note_edges(self._machine, original.reached, source)
         self.judge(source, world, original, thorough)
         return True
 
@@ -140,14 +145,33 @@ class Trier:
 def try_numbers(
     rig: Rig, numbers: Iterable[int], fail_fast: bool, keep: bool, at: Callable[[int], None] = lambda number: None
 ) -> Tally:
-    """The worlds with these seeds, or these rows of a recording. `at` is told of each beforehand."""
+    """The worlds with these seeds, or these rows of a recording. `at` is told of each before any work on it."""
     tally, started = Tally(kept=[] if keep else None), time.process_time()
     trier = Trier(rig, tally)
     with rig.case_code():
-        for number in numbers:
+        for number, source, world, original in _begun(trier, iter(numbers), at):
             at(number)
-            tally.worlds += trier.attempt(rig.source(number), thorough=number % SAMPLE == 0)
+            tally.worlds += trier.finish(source, world, original, number % SAMPLE == 0)
             if tally.failing and (tally.slow >= MOST_SLOW or (fail_fast and tally.mismatched)):
                 break
     tally.seconds = time.process_time() - started
     return tally
+
+
+def _begun(
+    trier: Trier, numbers: Iterator[int], at: Callable[[int], None]
+) -> Iterator[tuple[int, Source, Space, Observation | str]]:
+    """Small worlds take each step several at a time, which keeps the processor's caches warm."""
+    rig, count = trier.rig, 1
+    while some := list(islice(numbers, count)):
+        started, made, begun = time.perf_counter(), [], []
+        for number in some:
+            at(number)
+            source = rig.source(number)
+            made.append((number, source, rig.world(source)))
+        for number, source, world in made:
+            at(number)
+            begun.append((number, source, world, trier.begin(source, world)))
+        yield from begun
+        quick = time.perf_counter() - started < _SECONDS_AT_ONCE
+        count = min(count + 1, MOST_AT_ONCE) if quick else max(count // 2, 1)

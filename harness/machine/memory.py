@@ -5,7 +5,6 @@ from __future__ import annotations
 import mmap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from ..errors import Halt
 from ..junk import USUAL, Junk
@@ -24,11 +23,6 @@ class Span:
     def __init__(self, address: int, live: memoryview, pristine: memoryview) -> None:
         self.address, self.live, self.pristine = address, live, pristine
         self.pages = frozenset(pages(address, len(live)))
-
-
-class Spans(NamedTuple):
-    spans: Sequence[Span]
-    pages: frozenset[int]
 
 
 def pages(address: int, size: int) -> range:
@@ -58,7 +52,10 @@ class Memory:
         self._live: dict[int, tuple[int, bytes]] = {}  # page: its offset in the buffer, its pristine bytes
         self._pristine_page = lru_cache(maxsize=1024)(self._make_page)
         self._spans: dict[tuple[int, int], Span] = {}
-        self._checked: tuple[set[int] | None, list[bytes], list[memoryview]] = None, [], []
+        self._aside: list[Span] = []
+        self._aside_pages = frozenset[int]()
+        self._checked: set[int] = set()
+        self._compared: dict[int, tuple[list[bytes], list[memoryview], Junk]] = {}  # for those pages, by junk
 
     def offset(self, address: int, size: int = 1) -> int | None:
         """Where these bytes are in the buffer, or None if they are not all in one region."""
@@ -97,10 +94,14 @@ class Memory:
             span = self._spans[address, size] = Span(folded, self._view[part], self._pristine[part])
         return span
 
-    def together(self, places: Iterable[tuple[int, int]]) -> Spans:
-        """Addresses and sizes that are always written at once."""
-        spans = [self.span(*place) for place in places]
-        return Spans(spans, frozenset().union(*(span.pages for span in spans)))
+    def set_aside(self, places: Iterable[tuple[int, int]]) -> None:
+        """Every world fills these addresses and sizes anew through their spans, so they need not be pristine."""
+        self._aside = sorted((self.span(*place) for place in places), key=lambda span: span.address)
+        self._aside_pages = frozenset().union(*(span.pages for span in self._aside))
+
+    def is_steady(self, address: int, size: int) -> bool:
+        """Whether these bytes are in pages that no world has changed."""
+        return all(page not in self.dirty and page not in self._aside_pages for page in pages(address, size))
 
     def window(self, addresses: range) -> memoryview:
         """A live view, of which only what has been read or written through `Memory` is filled."""
@@ -126,13 +127,6 @@ class Memory:
         view[:] = data
         return view
 
-    def changing(self, places: Spans) -> None:
-        """As `writable`, for many."""
-        if not self.code_pages.isdisjoint(places.pages):
-            self._tell_code(places.spans)
-        self.dirty |= places.pages
-        self.is_pristine = False
-
     def _tell_code(self, spans: Iterable[Span]) -> None:
         for span in spans:
             if not self.code_pages.isdisjoint(span.pages):
@@ -152,36 +146,48 @@ class Memory:
         address = self.platform.fold(address)
         return any(-size < address - start < len(segment) for start, segment in self._segments)
 
-    def check(self) -> bool:
-        """Whether every page is pristine."""
-        dirty, pristine, live = self._checked
-        if dirty != self.dirty:
-            pristine = [self._live[page][1] for page in self.dirty]
-            live = [self._view[self._live[page][0] :][:PAGE] for page in self.dirty]
-            self._checked = set(self.dirty), pristine, live
-        self.is_pristine = all(map(bytes.startswith, pristine, live))  # the one comparison that copies nothing
-        return self.is_pristine
+    def _parts(self, page: int) -> Iterator[tuple[int, bytes, memoryview]]:
+        """The address, pristine bytes and live view of each part of a page that is not set aside."""
+        (offset, pristine), start = self._live[page], 0
+        taken = [(span.address - page, len(span.live)) for span in self._aside if page in span.pages]
+        for end, size in (*taken, (PAGE, 0)):
+            if start < end:
+                yield page + start, pristine[start:end], self._view[offset + start : offset + end]
+            start = end + size
 
-    def _changed_pages(self) -> list[int]:
-        buffer, live = self.buffer, self._live
-        return sorted(page for page in self.dirty if buffer[(at := live[page][0]) : at + PAGE] != live[page][1])
+    def check(self) -> bool:
+        """Whether all is pristine."""
+        if self._checked != self.dirty:
+            self._checked, self._compared = set(self.dirty), {}
+        compared = self._compared.get(id(self.junk))
+        if compared is None:
+            parts = [part for page in self.dirty for part in self._parts(page)]
+            compared = [part[1] for part in parts], [part[2] for part in parts], self.junk
+            self._compared = {**self._compared, id(self.junk): compared} if len(self._compared) < 8 else {}
+        self.is_pristine = all(
+            map(bytes.startswith, compared[0], compared[1])
+        )  # the one comparison that copies nothing
+        return self.is_pristine
 
     def changes(self) -> Iterator[tuple[int, int]]:
         """The address and value of each byte that is not pristine."""
-        for page in self._changed_pages():
-            offset, pristine = self._live[page]
-            pairs = enumerate(zip(self.buffer[offset : offset + PAGE], pristine, strict=True), page)
-            yield from ((address, now) for address, (now, before) in pairs if now != before)
+        for start, pristine, live in (part for page in sorted(self.dirty) for part in self._parts(page)):
+            if not pristine.startswith(live):
+                pairs = enumerate(zip(live, pristine, strict=True), start)
+                yield from ((address, now) for address, (now, before) in pairs if now != before)
 
     def reset(self, junk: Junk) -> None:
-        """Make every page pristine."""
-        for page in () if self.is_pristine else self._changed_pages():
-            if page in self.code_pages:
-                self.on_code_write(page, PAGE)
+        """Make all pristine, for a world to be put in."""
+        for page in () if self.is_pristine else self.dirty:
             offset, pristine = self._live[page]
-            self.buffer[offset : offset + PAGE] = pristine
+            if self.buffer[offset : offset + PAGE] != pristine:
+                if page in self.code_pages:
+                    self.on_code_write(page, PAGE)
+                self.buffer[offset : offset + PAGE] = pristine
         self.is_pristine = False
+        if not self.code_pages.isdisjoint(self._aside_pages):
+            self._tell_code(self._aside)
         if junk is not self.junk:
-            self.junk, self._checked = junk, (None, [], [])
+            self.junk = junk
             for page, (offset, _) in self._live.items():
                 self._fill(page, offset)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import Context, ContextVar, copy_context
 
 from . import softfloat
@@ -62,7 +62,9 @@ class EeFloat:
     __radd__ = __add__
 
     def __sub__(self, other: EeFloat | float) -> EeFloat:
-        return _number(_model.get().add(self.bits, (other.bits if type(other) is EeFloat else pattern(other)) ^ SIGN))
+        result, bits = _blank(EeFloat), other.bits if type(other) is EeFloat else pattern(other)
+        result.bits = _model.get().add(self.bits, bits ^ SIGN) & WORD
+        return result
 
     def __rsub__(self, other: float) -> EeFloat:
         return EeFloat(other) - self
@@ -126,6 +128,8 @@ class EeFloat:
 
 
 _number = EeFloat.from_bits
+bits_of: Callable[[EeFloat], int] = vars(EeFloat)["bits"].__get__
+"""Raises TypeError for anything else."""
 
 
 def from_patterns(patterns: Iterable[int]) -> list[EeFloat]:
@@ -139,10 +143,10 @@ def from_patterns(patterns: Iterable[int]) -> list[EeFloat]:
 
 def pattern(value: EeFloat | float) -> int:
     """The bits of a number."""
-    if type(value) is float and math.isfinite(value):
-        return int.from_bytes(_single(value), "little")
     if isinstance(value, EeFloat):
         return value.bits
+    if type(value) is float and math.isfinite(value):
+        return int.from_bytes(_single(value), "little")
     if isinstance(value, int):
         return softfloat.from_int(value) & WORD
     raise ValueError(f"the PS2 has no number {value!r}")

@@ -16,17 +16,11 @@ class GuestStage(ScatteredStage):
     def __init__(self, machine: Machine, outline: Outline) -> None:
         self._machine, self._memory = machine, machine.memory
         places = [(field.address, field.type.size) for field in outline.fields]
-        self._places = machine.memory.together([place for place in places if place[0]])
         views = [machine.memory.span(*place).live if place[0] else memoryview(bytearray(place[1])) for place in places]
-        regions = [machine.platform.region(address) if address else None for address, _ in places]
-        self._registers = [(at, v) for (at, _), v, r in zip(places, views, regions, strict=True) if r and not r.direct]
+        machine.memory.set_aside(place for place in places if place[0])
+        for address, size in places:
+            machine.declare(address, size)
         super().__init__(outline, views, machine.memory.window(outline.arena))
-
-    def _put(self, image: bytes) -> None:
-        self._memory.changing(self._places)
-        super()._put(image)
-        for address, view in self._registers:
-            self._machine.place(address, view)
 
     def _in_arena(self, address: int, data: bytes) -> None:
         if data:
@@ -36,12 +30,11 @@ class GuestStage(ScatteredStage):
         return self._machine.place(address, data)
 
     def strays(self, goes_on: bool) -> Strays:
-        """With the world and the call's own stack taken out, all memory should be pristine."""
+        """With the objects and the call's own stack taken out, all memory should be pristine."""
         memory, stack, used = self._memory, self._machine.stack_used, self.free - self.heap.address
         spans = [memory.span(stack.start, len(stack)), memory.span(self.heap.address, used)]
         if self.kept:
             spans += [memory.span(block.address, len(block.data)) for _, block in self.kept]
-        spans += self._places.spans
         saved = [(span.live, span.live.tobytes()) for span in spans[1:]] if goes_on else ()
         memory.restore(spans)
         strays = () if memory.check() else tuple(islice(memory.changes(), _MOST_STRAYS))

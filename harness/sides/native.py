@@ -18,13 +18,13 @@ from ..native.interface import Function, Interface, Value
 from ..native.process import Ended, Process
 from ..numbers import EeFloat
 from ..params import Taken
-from ..world.arrays import ArrayView
 from ..world.plain import Names
 from ..world.pointers import Foreign, address_of
 from ..world.scalars import ee32, u8
 from ..world.space import GAP, Outline, Space, footprint
 from ..world.stage import Block, ScatteredStage
 from ..world.structs import Struct
+from ..world.views import ArrayView
 from ..world.world import Plan
 from .observation import Stop
 from .python import PythonSide, line_name

@@ -14,6 +14,7 @@ from ..machine.base import OUT_OF_BUDGET, Setup
 from ..machine.convention import Kind, Slot
 from ..params import Taken
 from ..world.pointers import Pointer
+from ..world.scalars import Int
 from ..world.space import Space
 from ..world.stage import Block
 from ..world.types import Scalar, Type
@@ -101,7 +102,8 @@ class OriginalSide(LiveSide):
 
     def leave_junk(self, label: str) -> None:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        self._put_result(self.machine.memory.junk.word or self.machine.memory.junk.named(result_of(label), 4))
+        junk = self.machine.memory.junk
+        self._put_result(junk.word or junk.named(result_of(label), 4))
 
     def _name_site(self, return_address: int) -> str:
         return (
@@ -115,6 +117,9 @@ class OriginalSide(LiveSide):
     def _reader(self, name: str) -> tuple[Kind, Callable[[], int]]:
         index, type = list(self.plan.addresses).index(name), self.plan.cls._fields[name].type
         block, scalar = self.stage.fields[index], type.word if isinstance(type, Pointer) else type
+        if isinstance(scalar, Int):
+            unpack = scalar.unpack_from
+            return scalar.kind, lambda: unpack(block.data)[0]
         if isinstance(scalar, Scalar):
             return scalar.kind, lambda: scalar.to_word(scalar.get(block, 0))
         if not self.plan.addresses[name]:
@@ -131,19 +136,21 @@ class OriginalSide(LiveSide):
         readers = [self._reader(name) for name in (*routine.arguments, *routine.registers.values())]
         slots: list[Slot] = convention.slots([kind for kind, _ in readers[: len(routine.arguments)]])
         slots += [(register,) for register in routine.registers]
-        arguments = [(slot, kind, read) for slot, (kind, read) in zip(slots, readers, strict=True)]
+        run = machine.caller(entry, [(slot, kind) for slot, (kind, _) in zip(slots, readers, strict=True)])
+        words, stack = [read for _, read in readers], machine.setup.stack
         result = routine.result
         kind = (result and result.kind) or self.pointer_kind
+        take_result = machine.taker(convention.result(kind), kind)
 
         def call() -> Taken:
             for prepare in self.before_each_call:
                 prepare()
-            clobbered = machine.call(entry, [(slot, kind, read()) for slot, kind, read in arguments])
+            clobbered = run(*[word() for word in words])
             if clobbered:
                 raise Halt(f"returns with {', '.join(clobbered)} changed, against the calling convention", entry)
-            if machine.stack_used.start < machine.setup.stack.start:
-                raise Halt(f"uses more than its {len(machine.setup.stack):,} bytes of stack", entry)
-            return result.from_guest(self, machine.take(convention.result(kind), kind)) if result else (None, None)
+            if machine.stack_used.start < stack.start:
+                raise Halt(f"uses more than its {len(stack):,} bytes of stack", entry)
+            return result.from_guest(self, take_result()) if result else (None, None)
 
         return call
 

@@ -3,103 +3,24 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Iterator, MutableSet, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress, repeat
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
-from ..errors import DoesNotFit, InputError
+from ..errors import InputError
 from .pick import Pick
 from .scalars import Int, bits, u32
 from .stage import Block
-from .steps import MOST_STEPS, Step, compile_steps, shifted
+from .steps import MOST_STEPS, Flag, Step, compile_steps, shifted
 from .types import Part, Plain, Type, as_type
 from .values import drawn, lists, set_bits
+from .views import ArrayView, FlagsView, NumbersView, ViewsView, set_bit_numbers
 
 T = TypeVar("T")
 
 
-class ArrayView(Sequence[T]):
-    """Behaves as a list whose length cannot change."""
-
-    __slots__ = ("_block", "_element", "_length", "_offset")
-
-    def __init__(self, block: Block, offset: int, element: Type[T], length: int) -> None:
-        self._block, self._offset, self._element, self._length = block, offset, element, length
-
-    def __len__(self) -> int:
-        return self._length
-
-    def _at(self, index: int) -> int:
-        if not -self._length <= index < self._length:
-            raise IndexError(f"index {index} is outside an array of {self._length}")
-        return self._offset + index % self._length * self._element.size
-
-    @overload
-    def __getitem__(self, index: int) -> T: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[T]: ...
-    def __getitem__(self, index: int | slice) -> T | list[T]:
-        element = self._element
-        if type(index) is int and 0 <= index < self._length:
-            return element.get(self._block, self._offset + index * element.size)
-        if not isinstance(index, slice):
-            return element.get(self._block, self._at(index))
-        start, stop, step = index.indices(self._length)
-        if step != 1:
-            return self[:][index]
-        return element.get_many(self._block, self._offset + start * element.size, max(0, stop - start))
-
-    def __setitem__(self, index: int | slice, value: Any) -> None:
-        if not isinstance(index, slice):
-            self._element.set(self._block, self._at(index), value)
-            return
-        indices, values = range(self._length)[index], list(value)
-        if len(indices) != len(values):
-            raise DoesNotFit(f"{len(values)} values do not fit {len(indices)} elements")
-        if indices.step == 1:
-            self._element.set_many(self._block, self._offset + indices.start * self._element.size, values)
-            return
-        for n, each in zip(indices, values, strict=True):
-            self[n] = each
-
-    def __iter__(self) -> Iterator[T]:
-        size = self._element.size
-        return map(
-            self._element.get, repeat(self._block), range(self._offset, self._offset + self._length * size, size)
-        )
-
-    def __eq__(self, other: object) -> bool:
-        return list(self) == list(other) if isinstance(other, list | ArrayView) else NotImplemented
-
-    def __repr__(self) -> str:
-        return repr(list(self))
-
-
-class NumbersView(ArrayView[int]):
-    """The same, quicker for integers."""
-
-    __slots__ = ("_numbers",)
-
-    def __init__(self, block: Block, offset: int, element: Int, length: int) -> None:
-        super().__init__(block, offset, element, length)
-        self._numbers: Any = memoryview(block.data)[offset : offset + length * element.size].cast(element.code)  # type: ignore[call-overload]
-
-    def __getitem__(self, index: Any) -> Any:
-        try:
-            return self._numbers[index].tolist() if type(index) is slice else self._numbers[index]
-        except (IndexError, TypeError):
-            return super().__getitem__(index)  # which says what is wrong
-
-    def __setitem__(self, index: int | slice, value: Any) -> None:
-        try:
-            self._numbers[index] = value
-        except (IndexError, TypeError, ValueError):
-            super().__setitem__(index, value)  # which takes any row, or says what is wrong
-
-    def __iter__(self) -> Iterator[int]:
-        numbers: Iterator[int] = iter(self._numbers)
-        return numbers
+_FEW, _SMALL = 256, 1 << 16
+"""An array within these, in elements and bytes, makes the views of all its elements at once."""
 
 
 class Array(Type[list[T]]):
@@ -109,6 +30,8 @@ class Array(Type[list[T]]):
         super().__init__(f"{element}[{length}]", element.size * length)
         self.element, self.length = element, length
         self.numbers = struct.Struct(f"<{length}{element.code}") if isinstance(element, Int) else None
+        few = element.is_view and length <= _FEW and 0 < self.size <= _SMALL
+        self._view: Any = NumbersView if self.numbers and self.size else ViewsView if few else ArrayView
 
     @cached_property
     def parts(self) -> Sequence[Part]:
@@ -121,12 +44,11 @@ class Array(Type[list[T]]):
     def get(self, block: Block, offset: int) -> Any:
         view = block.views.get((offset, self))
         if view is None:
-            kind: Any = NumbersView if self.numbers and self.size else ArrayView
-            view = block.views[offset, self] = kind(block, offset, self.element, self.length)
+            view = block.views[offset, self] = self._view(block, offset, self.element, self.length)
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        if type(value) is list and len(value) == self.length:
+        if type(value) in (list, tuple) and len(value) == self.length:
             self.element.set_many(block, offset, value)
         elif isinstance(value, Iterable):
             self.get(block, offset)[:] = value
@@ -220,38 +142,6 @@ def up_to(most: int, element: Type[T] | type[T]) -> Type[list[T]]:
     return Counted(as_type(element), most)
 
 
-class FlagsView(MutableSet[int]):
-    """Behaves as the set of the numbers whose bits are set."""
-
-    __slots__ = ("_block", "_count", "_offset")
-
-    def __init__(self, block: Block, offset: int, count: int) -> None:
-        self._block, self._offset, self._count = block, offset, count
-
-    def __contains__(self, number: Any) -> bool:
-        return 0 <= number < self._count and self._block.data[self._offset + (number >> 3)] >> (number & 7) & 1 == 1  # type: ignore[no-any-return]
-
-    def __iter__(self) -> Iterator[int]:
-        data = self._block.data[self._offset : self._offset + self._count // 8]
-        return iter(_numbers(bytes(data)))
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-    def add(self, number: int) -> None:
-        if not 0 <= number < self._count:
-            raise DoesNotFit(f"there is no flag {number} among {self._count}")
-        self._block.data[self._offset + (number >> 3)] |= 1 << (number & 7)
-
-    def discard(self, number: int) -> None:
-        if number in self:
-            self._block.data[self._offset + (number >> 3)] ^= 1 << (number & 7)
-
-
-def _numbers(data: bytes) -> list[int]:
-    return [8 * n + bit for n, byte in enumerate(data) if byte for bit in range(8) if byte >> bit & 1]
-
-
 class flags(Type[set[int]]):
     """`count` bits, lowest first, that a port sees as a set of numbers."""
 
@@ -274,7 +164,7 @@ class flags(Type[set[int]]):
     def get(self, block: Block, offset: int) -> Any:
         view = block.views.get((offset, self))
         if view is None:
-            view = block.views[offset, self] = FlagsView(block, offset, 8 * self.size)
+            view = block.views[offset, self] = FlagsView(block, offset, self.size)
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
@@ -288,7 +178,7 @@ class flags(Type[set[int]]):
     set_plain = set
 
     def plain(self, data: bytes) -> Plain:
-        return _numbers(data)
+        return set_bit_numbers(data)
 
     def _default(self) -> list[Step]:
         return Array(Int(1, False), self.size).steps()
@@ -298,14 +188,7 @@ class flags(Type[set[int]]):
             return super()._custom(values)
         if not all(0 <= number < 8 * self.size for number in values.probabilities):
             raise InputError(f"set_bits names a flag outside {self}")
-        places = [(n >> 3, 1 << (n & 7)) for n in values.probabilities]
-        odds = [1 - probability for probability in values.probabilities.values()]
-
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            for at, bit in compress(places, pick.each_above(odds)):
-                block.data[offset + at] |= bit
-
-        return [(0, fill)]
+        return [(n >> 3, Flag(1 << (n & 7), 1 - probability)) for n, probability in values.probabilities.items()]
 
 
 class chars(Type[bytes]):

@@ -56,13 +56,12 @@ class Pick:
         """A position among running totals of weights."""
         return bisect(totals, self._random() * totals[-1])
 
-    def each_above(self, thresholds: Sequence[float]) -> list[bool]:
-        """For each, whether a fresh number from 0 to 1 reaches it."""
-        random = self._random
-        return [random() >= threshold for threshold in thresholds]
+    def reaches(self, threshold: float) -> bool:
+        """Whether a fresh number from 0 to 1 does."""
+        return self._random() >= threshold
 
     def chance(self, probability: float) -> bool:
-        return self._random() >= 1.0 - probability if 0.0 < probability < 1.0 else probability >= 1
+        return self.reaches(1.0 - probability) if 0.0 < probability < 1.0 else probability >= 1
 
     def repeat(self, least: int, most: int) -> Iterable[int]:
         """Loop over this to make a varying number of things. Shrinking can then take out any one of them."""
@@ -78,13 +77,15 @@ class Pick:
 
     def real(self, low: float, high: float) -> float:
         """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
-        whole = self.integer(floor(low), floor(high))
-        fraction = self.uniform(_LEAST_FRACTION, _FRACTION - 1) / _FRACTION
-        fraction = fraction if fraction > 0.0 else 0.0
+        whole, part = self.integer(floor(low), floor(high)), self._fraction()
+        fraction = part / _FRACTION if part > 0 else 0.0
         if low <= whole <= high - 1:
             return whole + fraction
         start, end = max(low, whole), min(high, whole + 1)
         return start + fraction * (end - start)
+
+    def _fraction(self) -> int:
+        return _LEAST_FRACTION + self._bits(63) % (_FRACTION - _LEAST_FRACTION)
 
     def noise(self, size: int) -> bytes:
         """Bytes from a single choice: quick, but the search cannot steer them."""
@@ -136,12 +137,11 @@ class Tape(Pick):
     def uniform(self, low: int, high: int) -> int:
         return self._take(low, high, Pick.uniform(self, low, high))
 
+    def _fraction(self) -> int:
+        return self.uniform(_LEAST_FRACTION, _FRACTION - 1)
+
     def index(self, totals: Sequence[float]) -> int:
         return self._take(0, len(totals) - 1, Pick.index(self, totals))
 
-    def each_above(self, thresholds: Sequence[float]) -> list[bool]:
-        return [self._take(0, 1, int(fresh)) == 1 for fresh in Pick.each_above(self, thresholds)]
-
-    def chance(self, probability: float) -> bool:
-        fresh = Pick.chance(self, probability)
-        return self._take(0, 1, int(fresh)) == 1 if 0 < probability < 1 else fresh
+    def reaches(self, threshold: float) -> bool:
+        return self._take(0, 1, int(self._random() >= threshold)) == 1

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeVar, overload
 
 from ..errors import DoesNotFit, InputError
-from .arrays import Array, ArrayView
+from .arrays import Array
 from .pick import Pick
 from .scalars import Int
 from .stage import Block, Stage
@@ -16,12 +18,14 @@ from .steps import Fill, Step
 from .structs import Layout, Struct
 from .types import Type, as_type
 from .values import maybe
+from .views import View
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 
 DEEPEST = 24
 """Generated pointers are null from this depth on, which ends a recursive layout."""
+_ZEROS = bytes(0x1000)
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,12 @@ class Foreign:
 
 
 def address_of(value: object) -> int:
+    if isinstance(value, View) and value._block.address:
+        return value._block.address + value._offset
     if value is None:
         return 0
     if isinstance(value, Foreign):
         return value.address
-    if isinstance(value, (Struct, ArrayView)) and value._block.address:
-        return value._block.address + value._offset
     raise DoesNotFit(f"{value!r:.80} is not in the game's memory, so nothing can point at it")
 
 
@@ -69,13 +73,18 @@ class Pointer(Type[T]):
         return self.follow(block.stage, address) if address else None
 
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
-        if bytes(block.data[offset : offset + count * self.size]) == bytes(count * self.size):
+        if _ZEROS.startswith(block.data[offset : offset + count * self.size]):  # most tables are sparse
             return [None] * count
-        addresses = self.word.get_many(block, offset, count)
-        return [self.follow(block.stage, address) if address else None for address in addresses]
+        targets, addresses = [None] * count, self.word.get_many(block, offset, count)
+        for n in compress(range(count), addresses):
+            targets[n] = self.follow(block.stage, addresses[n])
+        return targets
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        self.word.set(block, offset, address_of(value))
+        try:
+            self.word.pack_into(block.data, offset, address_of(value))
+        except struct.error:
+            raise self.word.misfit(address_of(value)) from None
 
     def _default(self) -> list[Step]:
         return self._custom(maybe(1))
@@ -87,20 +96,25 @@ class Pointer(Type[T]):
         spec = values if isinstance(values, maybe) else maybe(1, values)
         compiled: list[Fill] = []  # on first use: the target may hold this very pointer
 
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            stage = block.stage
-            for _ in pick.optional(spec.probability if stage.depth < DEEPEST else 0):
-                if not compiled:
-                    compiled.append(self.target.filler(spec.target))
-                address = stage.allocate(self.target, self.target.blank_with_gap)
-                if address > self.word.high:
-                    raise InputError(f"pointers have 8 bytes on this machine: write ptr({self.target}, size=8)")
-                self.word.pack_into(block.data, offset, address)
-                stage.depth += 1
-                compiled[0](stage.heap, address - stage.heap.address, pick)
-                stage.depth -= 1
+        def new(block: Block, offset: int, pick: Pick) -> None:
+            stage, target = block.stage, self.target
+            if stage.depth >= DEEPEST:
+                return
+            if not compiled:
+                compiled.append(target.filler(spec.target))
+            address = stage.allocate(target, target.blank_with_gap)
+            if address > self.word.high:
+                raise InputError(f"pointers have 8 bytes on this machine: write ptr({target}, size=8)")
+            self.word.pack_into(block.data, offset, address)
+            stage.depth += 1
+            compiled[0](stage.heap, address - stage.heap.address, pick)
+            stage.depth -= 1
 
-        return [(0, fill)]
+        def perhaps(block: Block, offset: int, pick: Pick) -> None:
+            for _ in pick.optional(spec.probability if block.stage.depth < DEEPEST else 0):
+                new(block, offset, pick)
+
+        return [(0, new if spec.probability >= 1 else perhaps)]
 
 
 @overload

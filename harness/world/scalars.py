@@ -16,9 +16,11 @@ from .pick import Pick
 from .stage import Block
 from .steps import Number, Step, can_write_out
 from .types import Plain, Scalar, Type
-from .values import ints
+from .values import floats, ints
 
 T = TypeVar("T")
+
+_FITS_ANY_FLOAT = 1e38
 
 
 @lru_cache(maxsize=1024)
@@ -137,6 +139,13 @@ class _Float(Scalar[T]):
             block.data[offset : offset + self.size] = (word | sign * pick.chance(0.5)).to_bytes(self.size, "little")
 
         return [(0, fill)]
+
+    def _custom(self, values: object) -> list[Step]:
+        if isinstance(values, floats) and max(-values.low, values.high) < _FITS_ANY_FLOAT:
+            return [(0, Number(self._codec.pack_into, values))]
+        if isinstance(values, int | float):
+            return [(0, Number(Int(self.size, False).pack_into, self.to_word(values)))]
+        return super()._custom(values)
 
     def plain(self, data: bytes) -> Plain:
         value = self._codec.unpack(data)[0]

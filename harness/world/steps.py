@@ -10,7 +10,7 @@ from math import floor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .pick import NARROW, WIDE, Pick
-from .values import chance, ints, one_of
+from .values import chance, floats, ints, one_of
 
 if TYPE_CHECKING:
     from .stage import Block
@@ -21,13 +21,20 @@ MOST_STEPS = 64
 
 
 class Number(NamedTuple):
-    """An integer field whose range passes `can_write_out`."""
+    """A field whose range is `floats`, or passes `can_write_out`."""
 
     pack_into: Callable[..., None]
     values: object
 
 
-Step = tuple[int, Fill | Number]
+class Flag(NamedTuple):
+    """A bit that is set if a number from 0 to 1 reaches a threshold."""
+
+    bit: int
+    threshold: float
+
+
+Step = tuple[int, Fill | Number | Flag]
 """An offset, and what fills the bytes there."""
 
 
@@ -55,7 +62,7 @@ def shifted(offset: int, steps: Sequence[Step]) -> list[Step]:
 
 
 def compile_steps(steps: Sequence[Step]) -> Fill:
-    if len(steps) == 1 and steps[0][0] == 0 and not isinstance(steps[0][1], Number):
+    if len(steps) == 1 and steps[0][0] == 0 and callable(steps[0][1]):
         return steps[0][1]
     source = _Source()
     lines = ["def fill(block, offset, pick):", "  data = block.data", "  if type(pick) is Pick:"]
@@ -78,16 +85,22 @@ class _Source:
         return name
 
     def body(self, steps: Sequence[Step], draw: Callable[[Any], str]) -> list[str]:
-        return [
-            f"    {self.name(step.pack_into)}(data, offset + {at:d}, {draw(step.values)})"
-            if isinstance(step, Number)
-            else f"    {self.name(step)}(block, offset + {at:d}, pick)"
-            for at, step in steps
-        ]
+        return [f"    {self._statement(f'offset + {at:d}', step, draw)}" for at, step in steps]
+
+    def _statement(self, at: str, step: Fill | Number | Flag, draw: Callable[[Any], str]) -> str:
+        if isinstance(step, Number):
+            return f"{self.name(step.pack_into)}(data, {at}, {draw(step.values)})"
+        if isinstance(step, Flag):
+            return f"if {draw(step)}: data[{at}] |= {step.bit:d}"
+        return f"{self.name(step)}(block, {at}, pick)"
 
     def asked(self, values: Any) -> str:
+        if isinstance(values, Flag):
+            return f"pick.reaches({self.name(values.threshold)})"
         if isinstance(values, ints):
             return f"pick.integer({values.low:d}, {values.high:d})"
+        if isinstance(values, floats):
+            return f"pick.real({self.name(values.low)}, {self.name(values.high)})"
         if isinstance(values, chance):
             return f"pick.chance({self.name(values.probability)})"
         if not isinstance(values, one_of):
@@ -96,6 +109,8 @@ class _Source:
         return _branch(first, [*map(str, range(1, len(values.options) + 1))], [*map(self.asked, values.options)])
 
     def written_out(self, values: Any) -> str:
+        if isinstance(values, Flag):
+            return f"random() >= {self.name(values.threshold)}"
         if isinstance(values, one_of):
             totals = [*map(self.name, values.totals)]
             return _branch(f"random() * {totals[-1]}", totals, [*map(self.written_out, values.options)])

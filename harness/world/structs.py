@@ -6,18 +6,19 @@ import re
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
 
 from ..errors import DoesNotFit, InputError
-from ..numbers.ee import EeFloat, from_patterns
+from ..numbers.ee import EeFloat
 from .pick import Pick
 from .scalars import Int, bits, ee32, u8, u32
 from .stage import Block
 from .steps import Fill, Step, shifted
-from .types import Part, Scalar, Type, as_type
-from .values import drawn, same_as
+from .types import Part, Type, as_type
+from .values import same_as
+from .views import View
 
 T = TypeVar("T")
 
@@ -76,7 +77,14 @@ def _property(name: str, offset: int, type: Type[Any]) -> property:
     if type is ee32:
         unpack, number = u32.unpack_from, EeFloat.from_bits
         return property(lambda view: number(unpack(view._block.data, view._offset + offset)[0]), write)
-    return property(lambda view: load(view._block, view._offset + offset), write)
+
+    def inner_view(view: Struct) -> Any:
+        inner = view._inner.get(name)
+        if inner is None:
+            inner = view._inner[name] = load(view._block, view._offset + offset)
+        return inner
+
+    return property(inner_view if type.is_view else lambda view: load(view._block, view._offset + offset), write)
 
 
 def _gaps(layout: Type[Any], values: object) -> dict[str, Field]:
@@ -97,15 +105,15 @@ class _Slotted(type):
         return super().__new__(cls, name, bases, {"__slots__": (), **namespace}, **options)
 
 
-class Struct(metaclass=_Slotted):
+class Struct(View, metaclass=_Slotted):
     """Subclass it with `size=` and `at(...)` fields. With `given(...)` fields it lays itself out.
 
     `rest=NOISE` declares the bytes between its fields too, for a routine that copies or clears it whole.
     """
 
-    __slots__ = ("_block", "_offset")
-    _block: Block
-    _offset: int
+    __slots__ = ("_inner",)
+    _inner: dict[str, Any]
+    """The views of its fields that have been asked for."""
     _fields: ClassVar[dict[str, Field]]
     _layout: ClassVar[Layout[Any]]
 
@@ -178,7 +186,7 @@ class Layout(Type[T]):
         view = block.views.get((offset, self))
         if view is None:
             view = block.views[offset, self] = object.__new__(self._class)
-            view._block, view._offset = block, offset
+            view._block, view._offset, view._inner = block, offset, {}
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
@@ -190,11 +198,13 @@ class Layout(Type[T]):
             values = self._values_of(value)
         except AttributeError as error:
             raise DoesNotFit(f"{value!r:.80} has no `{error.name}`, which {self} has") from None
-        for (step, at, part), each in zip(self._parts, values, strict=False):
-            try:
-                part.set(block, offset + at, each)
-            except DoesNotFit as error:
-                raise named(self.name + step, error) from None
+        n = 0
+        try:
+            for _, at, part in self._parts:
+                part.set(block, offset + at, values[n])
+                n += 1
+        except DoesNotFit as error:
+            raise named(self.name + self._parts[n][0], error) from None
 
     @cached_property
     def _values_of(self) -> Callable[[object], tuple[Any, ...]]:
@@ -227,44 +237,3 @@ class Layout(Type[T]):
                 fresh(block, offset, pick)
 
         return fill
-
-
-class packed(Type[T]):
-    """A NamedTuple of like scalars, such as a vector. It is read and written whole, as a value."""
-
-    def __init__(self, cls: Callable[..., T], element: Scalar[Any]) -> None:
-        self._names: Sequence[str] = cls._fields  # type: ignore[attr-defined]
-        super().__init__(cls.__name__, element.size * len(self._names))
-        self._class, self._element = cls, element
-        self._words = struct.Struct(f"<{len(self._names)}{Int(element.size, False).code}")
-        self._from_words = from_patterns if element is ee32 else partial(map, element.from_word)
-        self._bytes = struct.Struct(f"{self.size}s").unpack_from
-        self.decode = lru_cache(maxsize=256)(self._decode)  # a vector is often read again unchanged
-
-    @cached_property
-    def parts(self) -> Sequence[Part]:
-        return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
-
-    def _decode(self, data: bytes) -> T:
-        return tuple.__new__(self._class, self._from_words(self._words.unpack(data)))  # type: ignore[arg-type,type-var]
-
-    def get(self, block: Block, offset: int) -> T:
-        return self.decode(self._bytes(block.data, offset)[0])
-
-    def set(self, block: Block, offset: int, value: Any) -> None:
-        if not isinstance(value, (tuple, list)) or len(value) != len(self._names):
-            raise self.misfit(value)
-        to_word, mask, is_ee, words = self._element.to_word, self._element.mask, self._element is ee32, []
-        for each in value:
-            words.append(each.bits if is_ee and type(each) is EeFloat else to_word(each) & mask)
-        self._words.pack_into(block.data, offset, *words)
-
-    def _default(self) -> list[Step]:
-        return self._element[len(self._names)].steps()
-
-    def _custom(self, values: object) -> list[Step]:
-        """A tuple gives each member its own range."""
-        if not isinstance(values, tuple):
-            return super()._custom(values)
-        draws = [drawn(each) for each in values]
-        return [(0, lambda block, offset, pick: self.set(block, offset, [draw(pick) for draw in draws]))]

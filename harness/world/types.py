@@ -13,7 +13,7 @@ from ..junk import USUAL
 from ..machine.convention import Kind
 from .pick import Pick
 from .space import footprint
-from .stage import Block
+from .stage import Block, Stage
 from .steps import Fill, Step, compile_steps
 from .values import NOISE, ZERO, drawn
 
@@ -63,6 +63,10 @@ class Type(ABC, Generic[T]):
     @abstractmethod
     def set(self, block: Block, offset: int, value: Any) -> None:
         """Raises DoesNotFit rather than wrap or convert."""
+
+    def decode(self, stage: Stage, data: bytes) -> T:
+        """The value in these bytes, apart from the world."""
+        return self.get(Block(stage, 0, bytearray(data)), 0)
 
     def get_many(self, block: Block, offset: int, count: int) -> list[T]:
         return [self.get(block, offset + n * self.size) for n in range(count)]

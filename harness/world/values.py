@@ -14,13 +14,9 @@ Draw = Callable[[Pick], Any]
 
 
 def drawn(values: object) -> Draw:
-    return (
-        values.__call__
-        if isinstance(values, ints | one_of | chance)
-        else values
-        if callable(values)
-        else lambda _: values
-    )
+    if isinstance(values, ints | floats | one_of | chance):
+        return values.__call__  # quicker than calling the object
+    return values if callable(values) else lambda pick: values
 
 
 @dataclass(frozen=True)
@@ -38,10 +34,17 @@ class ints:
         return pick.integer(self.low, self.high)
 
 
-def floats(low: float, high: float) -> Draw:
-    if low > high:
-        raise InputError(f"floats({low}, {high}) is empty")
-    return lambda pick: pick.real(low, high)
+@dataclass(frozen=True)
+class floats:
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if self.low > self.high:
+            raise InputError(f"floats({self.low}, {self.high}) is empty")
+
+    def __call__(self, pick: Pick) -> float:
+        return pick.real(self.low, self.high)
 
 
 class one_of:

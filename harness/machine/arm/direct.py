@@ -300,7 +300,7 @@ class DirectMachine(Machine):
                 return None
             block = self._blocks[start]
         self._served = None
-        if address not in self._traps and self.memory.dirty.isdisjoint(pages(address, size)):
+        if address not in self._traps and self.memory.is_steady(address, size):
             self._block.links[address] = block, edges
         return block, edges
 
