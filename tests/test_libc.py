@@ -233,7 +233,7 @@ def test_a_use_after_free_is_no_pass(tmp_path):
 def test_open_files_do_not_outlive_their_world():
     side = rig().original
     for _ in range(3):
-        side.observe(rig().plan.blank())
+        side.observe(rig().plan.outline.blank)
         assert len(LIBC.process(side).streams) == 1
         LIBC.process(side).streams[1] = None
 
