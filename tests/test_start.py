@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,6 +22,7 @@ from harness.sides.original import OriginalSide
 from harness.start import layout, quoting, scaffold
 from harness.start.model import Shape, Slot
 from harness.start.new import add_case
+from harness.testing import check
 from tests.machines import EE_CODE, JR_RA, ee, halves, words
 from tests.support import SAMPLES, refusal, twinrun
 
@@ -121,6 +123,14 @@ def test_an_index_a_global_in_the_arena_and_a_scratch_register(tmp_path):
 def test_a_draft_lists_the_guesses_that_no_run_can_check(tmp_path, code, guess):
     drafted(folder := raw(tmp_path, *code), 0x08000001)
     assert [guess in each for each in Project(folder).cases["draft"].guesses] == ([True] if guess else [])
+
+
+def test_a_draft_is_not_equal_until_its_guesses_are_confirmed(tmp_path):
+    drafted(folder := raw(tmp_path, 0x1880, 0x4159, 0x4770), 0x08000001)  # a sum of two longs
+    (folder / "port/draft.py").write_text("from harness.numbers import s32\ndraft = lambda a, *b: s32(a + b[-1])\n")
+    case = Project(folder).cases["draft"]
+    results = [check(each, tmp_path / "code.bin", worlds=20) for each in (case, replace(case, guesses=[]))]
+    assert [result["verdict"] for result in results] == ["inconclusive", "equal"]
 
 
 def test_a_long_result_on_the_ps2_is_suspected(tmp_path):
