@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from .compiled import Function, indented, listed
 from .errors import DoesNotFit, InputError
 from .machine.convention import Kind
-from .params import as_param, as_result
+from .params import Param, as_param, as_result
 from .world.plain import Names
 from .world.pointers import address_of
 from .world.scalars import Int
@@ -22,10 +22,7 @@ from .world.types import Plain, as_type
 if TYPE_CHECKING:
     from .sides.original import OriginalSide
     from .sides.python import PythonSide
-
-_NONE: Any = ()
-_UNLOGGED: list[Any] = [None] * 3
-"""Stands for the event of a call that is not logged: its result goes nowhere."""
+    from .sides.run import LiveSide
 
 
 class Hook(ABC):
@@ -81,7 +78,7 @@ class Call(Hook):
         self.result = as_result(returns)
         self.port, self.sees, self.unlogged, self.skips = port, sees, unlogged, port is None
         self.except_when = except_when
-        self.answer: Callable[..., Any] = answer if callable(answer) else lambda *_: answer
+        self.answer = answer
         self._passed = [(key, param) for key, param in self.parameters.items() if param.from_caller]
         self._out_count = sum(param.written is not None for param in self.parameters.values())
         if port and (answer is not None or self._out_count):
@@ -89,114 +86,93 @@ class Call(Hook):
         if not port and answer is None and (self.result or self._out_count):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
-    def _split(self, answer: Any) -> tuple[Any, Sequence[Any]]:
-        """An answer's result, and its values for the `out` parameters."""
-        if self.result:
-            return answer[0], answer[1:]
-        return None, answer if self._out_count > 1 else (answer,)
+    def _function(self, parameters: str, side: LiveSide) -> Function:
+        """Each side's handler takes its arguments into value0, raw0 and so on, and then goes on alike."""
+        return Function(parameters, side=side, world=side.world, label=self.label, DoesNotFit=DoesNotFit)
+
+    def _converters(self, wanted: bool) -> list[Param]:
+        """The parameters that the caller passes. Their values are made only if something will look at them."""
+        wanted = wanted or bool(self.sees or self.except_when)
+        return [param if wanted else param.raw_only() for _, param in self._passed]
+
+    def _logging(self, code: Function, site: str) -> list[str]:
+        values, raws = listed("value", len(self._passed)), listed("raw", len(self._passed))
+        raws += f"tuple({code.name(self.sees)}(world, {values})), " if self.sees else ""
+        log = [f"event = [label, ({raws}), None]", f"side.run.log(event, {site})"]
+        if not self.unlogged:
+            return log
+        excepted = [f"if {code.name(self.except_when)}({values}):", *indented(log)] if self.except_when else []
+        return ["event = [None, None, None]", *excepted]
+
+    def _answering(self, code: Function) -> str:
+        if not callable(self.answer):
+            return f"answer = {code.name(self.answer)}"
+        return f"answer = {code.name(self.answer)}(world, {listed('value', len(self._passed))})"
 
     def install(self, side: OriginalSide) -> None:
-        machine, convention = side.machine, side.machine.setup.convention
+        machine, convention, result = side.machine, side.machine.setup.convention, self.result
         kinds: list[Kind] = [param.kind or side.pointer_kind for param in self.parameters.values()]
-        takers = list(map(machine.taker, convention.slots(kinds), kinds))
-        parameters = list(zip(self.parameters.values(), takers, strict=True))
-        passed = [(param.from_guest, take) for param, take in parameters if param.from_caller]
-        outs = [(param.written, take) for param, take in parameters if param.written]
-        result, result_kind = self.result, (self.result and self.result.kind) or side.pointer_kind
-        result_slot = convention.result(result_kind)
-        take_result, put_result = machine.taker(result_slot, result_kind), machine.putter(result_slot, result_kind)
-        label, answer, world, link = (
-            self.label,
-            self.answer,
-            side.world,
-            machine.taker((convention.link,), side.pointer_kind),
-        )
-        unusual = self._unusual(world)
-        open_events: list[list[Any]] = []
-
-        def logged() -> tuple[Sequence[Any], list[Any]]:
-            """The arguments, and the call's event, which still lacks the result."""
-            values, raws = _NONE, _NONE
-            for convert, take in passed:
-                value, raw = convert(side, take())
-                values, raws = values + (value,), raws + (raw,)  # noqa: RUF005 (quicker)
-            if unusual and (raws := unusual(values, raws)) is None:
-                return values, _UNLOGGED
-            side.run.log(event := [label, raws, None], link())
-            return values, event
+        takers = dict(zip(self.parameters, map(machine.taker, convention.slots(kinds), kinds), strict=True))
+        result_kind = (result and result.kind) or side.pointer_kind
+        take_result, open_events = machine.taker(convention.result(result_kind), result_kind), list[list[Any]]()
 
         def returned() -> None:
             event = open_events.pop()
             if result:
                 event[2] = result.from_guest(side, take_result())[1]
 
-        def tapped() -> bool:
-            if machine.on_return(returned):
-                open_events.append(logged()[1])
-            return False
-
-        def answered() -> bool:
-            values, event = logged()
-            value = answer(world, *values)
-            if outs:
-                value, written = self._split(value)
-                for (type, take), each in zip(outs, written, strict=True):
-                    side.write(take(), type, each)
-            if result:
-                event[2] = result.from_port(side, value)[1]
-                put_result(result.to_word(value))
-            else:
-                side.leave_junk(label)
-            return True
-
-        side.hook(self, answered if self.skips else tapped)
+        code = self._function("", side)
+        if not self.skips:
+            code.add(f"if not {code.name(machine.on_return)}({code.name(returned)}): return False")
+        for n, param in enumerate(self._converters(callable(self.answer))):
+            take = takers[self._passed[n][0]]
+            code.add(f"value{n}, raw{n} = {code.name(param.from_guest)}(side, {code.name(take)}())")
+        code.add(*self._logging(code, f"{code.name(machine.taker((convention.link,), side.pointer_kind))}()"))
+        if not self.skips:
+            code.add(f"{code.name(open_events.append)}(event)", "return False")
+            return side.hook(self, code.define())
+        code.add(self._answering(code))
+        outs = [(takers[key], param.written) for key, param in self.parameters.items() if param.written]
+        if outs:
+            code.add(f"{'answer, ' * bool(result)}{listed('out', len(outs))}".rstrip(", ") + " = answer")
+        for n, (take, type) in enumerate(outs):
+            code.add(f"side.write({code.name(take)}(), {code.name(type)}, out{n})")
+        if result:
+            put = machine.putter(convention.result(result_kind), result_kind)
+            code.add(f"event[2] = {code.name(result.raw_only().from_port)}(side, answer)[1]")
+            code.add(f"{code.name(put)}({code.name(result.to_word)}(answer))")
+        else:
+            code.add("side.leave_junk(label)")
+        code.add("return True")
+        return side.hook(self, code.define())
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
-        converters, count = [param.from_port for _, param in self._passed], len(self._passed)
-        label, result, outs, unusual = self.label, self.result, self._out_count, self._unusual(side.world)
-        stand_in = self._stand_in(side)
-
-        def call(*arguments: Any, **keywords: Any) -> Any:
-            if keywords or len(arguments) != count:
-                arguments = self._in_order(arguments, keywords)
-            values, raws = _NONE, _NONE
-            try:
-                for convert in converters:
-                    value, raw = convert(side, arguments[len(values)])
-                    values, raws = values + (value,), raws + (raw,)  # noqa: RUF005 (quicker)
-            except DoesNotFit as error:
-                raise DoesNotFit(f"{self.name}'s {self._passed[len(values)][0]}: {error}") from None
-            if unusual and (raws := unusual(values, raws)) is None:
-                event = _UNLOGGED
-            else:
-                side.run.log(event := [label, raws, None], side.caller())
-            answer = stand_in(*values)
-            if not result:
-                return answer if outs else None
-            value, event[2] = result.from_port(side, answer[0] if outs else answer)
-            return (value, *answer[1:]) if outs else value
-
-        return call
-
-    def _stand_in(self, side: PythonSide) -> Callable[..., Any]:
-        """What runs for the port, given the arguments."""
-        return partial(self.port, side.world, side.calls) if self.port else partial(self.answer, side.world)
+        code, count = self._function("*arguments, **keywords", side), len(self._passed)
+        code.add(f"if keywords or len(arguments) != {count}:")
+        code.add(f"    arguments = {code.name(self._in_order)}(arguments, keywords)")
+        for n, param in enumerate(self._converters(bool(self.port) or callable(self.answer))):
+            blame = code.name(f"{self.name}'s {self._passed[n][0]}: ")
+            code.add(f"try: value{n}, raw{n} = {code.name(param.from_port)}(side, arguments[{n}])")
+            code.add(f"except DoesNotFit as error: raise DoesNotFit({blame} + str(error)) from None")
+        code.add(*self._logging(code, "side.caller()"))
+        first = "world" if self.is_draw else "world, side.calls"
+        code.add(
+            f"answer = {code.name(self.port)}({first}, {listed('value', count)})"
+            if self.port
+            else self._answering(code)
+        )
+        if not self.result:
+            code.add("return answer" if self._out_count else "return None")
+            return code.define()
+        code.add(f"result, event[2] = {code.name(self.result.from_port)}(side, answer{'[0]' * bool(self._out_count)})")
+        code.add("return (result, *answer[1:])" if self._out_count else "return result")
+        return code.define()
 
     def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
         arguments += tuple(keywords.pop(key) for key, _ in self._passed[len(arguments) :] if key in keywords)
         if keywords or len(arguments) != len(self._passed):
             raise TypeError(f"{self.name} takes ({', '.join(key for key, _ in self._passed)})")
         return arguments
-
-    def _unusual(self, world: Any) -> Callable[[Any, Any], Any] | None:
-        """Unless each call is logged as it is: what takes its values and raws to the raws to log, or to None."""
-
-        def to_log(values: tuple[Any, ...], raws: tuple[Any, ...]) -> tuple[Any, ...] | None:
-            if self.unlogged and not (self.except_when and self.except_when(*values)):
-                return None
-            return (*raws, tuple(self.sees(world, *values))) if self.sees else raws
-
-        return to_log if self.unlogged or self.sees else None
 
     def describe(self, arguments: Sequence[Any], value: Any, names: Names) -> tuple[dict[str, Plain], Plain]:
         described: dict[str, Plain] = {}
@@ -230,10 +206,6 @@ class Rng(Call):
         **parameters: Any,
     ) -> None:
         super().__init__(routine, returns=returns, port=port, name=name, **parameters)
-
-    def _stand_in(self, side: PythonSide) -> Callable[..., Any]:
-        assert self.port
-        return partial(self.port, side.world)
 
 
 class InlinedRng(Hook):

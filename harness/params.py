@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from copy import copy
+from typing import TYPE_CHECKING, Any, Self
 
 from .errors import DoesNotFit, InputError
 from .machine.convention import Kind
@@ -38,6 +39,14 @@ class Param(ABC):
     """Whether the port passes it, and an answer receives it."""
     written: Type[Any] | None = None
     """What an answer stores through it."""
+    makes_value = True
+    """If not, the value that it takes may be None."""
+
+    def raw_only(self) -> Self:
+        """The same, for where only the log has a use for it."""
+        quicker = copy(self)
+        quicker.makes_value = False
+        return quicker
 
     @abstractmethod
     def from_guest(self, side: OriginalSide, word: int) -> Taken: ...
@@ -95,7 +104,8 @@ class ref(Param):
 
     def from_guest(self, side: LiveSide, word: int) -> Taken:
         pointer, allocations = self.pointer, side.run.allocations
-        return pointer.follow(side.stage, word), allocations.identity(word, pointer.target) if allocations else word
+        value = pointer.follow(side.stage, word) if self.makes_value else None
+        return value, allocations.identity(word, pointer.target) if allocations else word
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
         return ref.from_guest(self, side, address_of(value))
@@ -115,7 +125,7 @@ class data(Param):
             return None, None
         type = self.type
         fields = side.read(word, type.size)
-        return type.decode(side.stage, fields), side.run.declared(type, fields)
+        return type.decode(side.stage, fields) if self.makes_value else None, side.run.declared(type, fields)
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
         if value is None:
@@ -124,7 +134,7 @@ class data(Param):
         block = Block(side.stage, 0, bytearray(type.blank))
         type.set(block, 0, value)
         fields = bytes(block.data)
-        return type.decode(side.stage, fields), side.run.declared(type, fields)
+        return type.decode(side.stage, fields) if self.makes_value else None, side.run.declared(type, fields)
 
     def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
         return iter([(name, None)]) if raw is None else names.leaves(name, self.type, raw)
@@ -137,21 +147,27 @@ class _Pointed(ref):
         super().__init__(pointer)
         self._data = data(pointer.target)
 
+    def raw_only(self) -> Self:
+        return self  # its fields are found through its value
+
     def _with_fields(self, side: LiveSide, view: Any, identity: int) -> Taken:
         if view is None or isinstance(view, Foreign):
             return view, (identity, None)
-        fields = view._block.data[view._offset : view._offset + self._data.type.size]
-        return view, (identity, side.run.declared(self._data.type, bytes(fields)))
+        type = self._data.type
+        return view, (
+            identity,
+            side.run.declared(type, bytes(view._block.data[view._offset : view._offset + type.size])),
+        )
 
     def from_guest(self, side: OriginalSide, word: int) -> Taken:  # type: ignore[override]
         if word not in side.machine.setup.stack:
-            return self._with_fields(side, *super().from_guest(side, word))
+            return self._with_fields(side, *ref.from_guest(self, side, word))
         value, raw = self._data.from_guest(side, word)
         return value, (_LOCAL, raw)
 
     def from_port(self, side: LiveSide, value: Any) -> Taken:
         if value is None or isinstance(value, (View, Foreign)):
-            return self._with_fields(side, *super().from_port(side, value))
+            return self._with_fields(side, *ref.from_port(self, side, value))
         value, raw = self._data.from_port(side, value)
         return value, (_LOCAL, raw)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Callable, Iterable
 from contextvars import Context, ContextVar, copy_context
 
 from . import softfloat
@@ -128,17 +127,6 @@ class EeFloat:
 
 
 _number = EeFloat.from_bits
-bits_of: Callable[[EeFloat], int] = vars(EeFloat)["bits"].__get__
-"""Raises TypeError for anything else."""
-
-
-def from_patterns(patterns: Iterable[int]) -> list[EeFloat]:
-    numbers = []
-    for bits in patterns:
-        number = _blank(EeFloat)
-        number.bits = bits
-        numbers.append(number)
-    return numbers
 
 
 def pattern(value: EeFloat | float) -> int:

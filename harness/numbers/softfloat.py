@@ -39,12 +39,16 @@ def _adder(guard_bits: int) -> Callable[[int, int], int]:
     def add(a: int, b: int) -> int:
         if a & LARGEST < b & LARGEST:
             a, b = b, a
-        if not b & EXPONENT:
-            return a if a & EXPONENT else a & b & SIGN
-        exponent = a >> 23 & 255
+        top, other_top = a >> 23, b >> 23  # the sign and the exponent
+        exponent, other_exponent = top & 255, other_top & 255
+        if not other_exponent:
+            return a if exponent else a & b & SIGN
         large = (a & FRACTION | HIDDEN) << guard_bits
-        small = (b & FRACTION | HIDDEN) << guard_bits >> exponent - (b >> 23 & 255)
-        total = large - small if (a ^ b) & SIGN else large + small
+        small = (b & FRACTION | HIDDEN) << guard_bits >> exponent - other_exponent
+        total = large + small if top - exponent == other_top - other_exponent else large - small
+        excess = total.bit_length() - 24
+        if excess >= 0 and 0 < exponent + excess - guard_bits < 256:  # nearly always, and quicker than _pack
+            return (top + excess - guard_bits - 1 << 23) + (total >> excess)
         return _pack(a & SIGN, exponent - guard_bits, total) if total else 0
 
     return add

@@ -47,6 +47,7 @@ class OriginalSide(LiveSide):
         )
         self.before_each_call: list[Callable[[], None]] = []
         super().__init__(case, plan, GuestStage(self.machine, plan.outline))
+        self._written = Block(self.stage, 0, bytearray())
         self.name_site = cache(self._name_site)
         self._put_result = self.machine.putter(convention.results[:1], "int")
         self._calls: dict[Routine, Callable[[], Taken]] = {}
@@ -60,8 +61,9 @@ class OriginalSide(LiveSide):
     # For hooks.
 
     def read(self, address: int, size: int) -> bytes:
-        self.machine.accessed(address, size, 0, False)
-        return self.machine.memory.read(address, size)
+        machine = self.machine
+        machine.accessed(address, size, 0, False)
+        return machine.memory.read(address, size)
 
     def read_text(self, address: int, limit: int) -> bytes:
         text = b""
@@ -73,8 +75,11 @@ class OriginalSide(LiveSide):
         return text[:end]
 
     def write(self, address: int, type: Type[Any], value: Any) -> None:
-        type.set(Block(self.stage, 0, self.machine.memory.writable(address, type.size)), 0, value)
-        self.machine.accessed(address, type.size, 0, True)
+        machine, block = self.machine, self._written
+        block.data = machine.memory.writable(address, type.size)
+        block.views.clear()
+        type.set(block, 0, value)
+        machine.accessed(address, type.size, 0, True)
 
     def guarded(self, hook: Hook, handler: Callable[[], T]) -> Callable[[], T]:
         """A hook's own code may fail on what the original hands it."""

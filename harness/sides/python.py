@@ -57,8 +57,7 @@ class PythonSide(LiveSide):
         super().__init__(case, plan, stage or Stage(plan.outline))
         self.patience: float | None = case.patience
         self.name_site = cache(_name_site)
-        self.calls = Calls()
-        vars(self.calls).update({hook.name: hook.bind(self) for hook in case.hooks})
+        self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
 
     def caller(self) -> tuple[CodeType, int]:
         """From a hook: where the port called it."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from math import floor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..compiled import Function, indented
 from .pick import NARROW, WIDE, Pick
 from .values import chance, floats, ints, one_of
 
@@ -64,30 +65,16 @@ def shifted(offset: int, steps: Sequence[Step]) -> list[Step]:
 def compile_steps(steps: Sequence[Step]) -> Fill:
     if len(steps) == 1 and steps[0][0] == 0 and callable(steps[0][1]):
         return steps[0][1]
-    source = _Source()
-    lines = ["def fill(block, offset, pick):", "  data = block.data", "  if type(pick) is Pick:"]
-    lines += ["    random, bits = pick._random, pick._bits", *source.body(steps, source.written_out), "  else:"]
-    lines += ["    pass", *source.body(steps, source.asked)]
-    exec(compile("\n".join(lines), "<generator>", "exec"), source.names)
-    fill: Fill = source.names["fill"]
-    return fill
+    fill = _Fill("block, offset, pick", Pick=Pick, floor=floor)
+    fill.add("data = block.data", "if type(pick) is Pick:", "    random, bits = pick._random, pick._bits")
+    fill.add(*indented(fill.statement(at, step, fill.written_out) for at, step in steps), "else:")
+    fill.add(*indented(fill.statement(at, step, fill.asked) for at, step in steps))
+    return fill.define()
 
 
-class _Source:
-    """Only integers are put into the text. All else goes by name."""
-
-    def __init__(self) -> None:
-        self.names: dict[str, Any] = {"Pick": Pick, "floor": floor}
-
-    def name(self, value: object) -> str:
-        name = f"known{len(self.names)}"
-        self.names[name] = value
-        return name
-
-    def body(self, steps: Sequence[Step], draw: Callable[[Any], str]) -> list[str]:
-        return [f"    {self._statement(f'offset + {at:d}', step, draw)}" for at, step in steps]
-
-    def _statement(self, at: str, step: Fill | Number | Flag, draw: Callable[[Any], str]) -> str:
+class _Fill(Function):
+    def statement(self, offset: int, step: Fill | Number | Flag, draw: Callable[[Any], str]) -> str:
+        at = f"offset + {offset:d}" if offset else "offset"
         if isinstance(step, Number):
             return f"{self.name(step.pack_into)}(data, {at}, {draw(step.values)})"
         if isinstance(step, Flag):

@@ -1,0 +1,35 @@
+"""Python source that is written for one layout or hook, so that what is known beforehand costs nothing later."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+class Function:
+    """Only integers and our own words go into its text. All else goes in by `name`."""
+
+    def __init__(self, parameters: str, **names: object) -> None:
+        self._lines, self._names = [f"def compiled({parameters}):"], names
+
+    def name(self, value: object) -> str:
+        name = f"known{len(self._names)}"
+        self._names[name] = value
+        return name
+
+    def add(self, *lines: str) -> None:
+        self._lines += [f"    {line}" for line in lines]
+
+    def define(self) -> Callable[..., Any]:
+        exec(compile("\n".join(self._lines), "<twinrun>", "exec"), self._names)
+        function: Any = self._names.pop("compiled")
+        return function  # type: ignore[no-any-return]
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines] or ["    pass"]
+
+
+def listed(stem: str, count: int, suffix: str = "") -> str:
+    """Such as "raw0, raw1, ", to go between brackets."""
+    return "".join(f"{stem}{n}{suffix}, " for n in range(count))
