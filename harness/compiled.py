@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Function:
@@ -24,6 +26,12 @@ class Function:
         exec(compile("\n".join(self._lines), "<twinrun>", "exec"), self._names)
         function: Any = self._names.pop("compiled")
         return function  # type: ignore[no-any-return]
+
+
+def specialised(function: F) -> F:
+    """Give a closure its own copy of its code. Python tunes code to the types that it meets, and they then stay one."""
+    function.__code__ = function.__code__.replace()
+    return function
 
 
 def indented(lines: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 Their behaviour was established by Toyz/piney_apples. This port has not been run against the retail disc.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Protocol
@@ -20,6 +20,7 @@ FOODS = (23, 24, 25, 26, 33, 27, 28, 29, 30, 31, 32, 23)
 AREAS_WITHOUT_ENTRANCE = {28, *range(39, 43), *range(53, 58), *range(78, 83), *range(109, 114)}
 AREA_WITHOUT_ENEMIES = 14
 BLOCK, BLOCKS_ACROSS = 10, 4
+FIELD_CHIPS = BLOCK * BLOCKS_ACROSS
 SLOTS = BLOCKS_ACROSS * BLOCKS_ACROSS
 SWIRL_GENERATOR = 238
 SWIRL_COLOURS = (-1, 0x66, 0x67, 0x68)
@@ -160,9 +161,10 @@ def _emit(scene: Scene, engine: Engine, gimmick: int, pos: Vec) -> None:
     engine.enter(scene.entry_control, Entry(pos, gimmick, scene.game.field, land=0))
 
 
-def _chips(world: World) -> Iterator[Scenery]:
-    rows = zip(*(column[:] for column in world.chips), strict=True)
-    return filter(None, chain.from_iterable(rows))
+def _chips(world: World) -> list[Scenery]:
+    """Row by row, though the game keeps them by column."""
+    columns = [column[:] for column in world.chips if column.count(None) < FIELD_CHIPS]
+    return [*filter(None, chain.from_iterable(zip(*columns, strict=True)))]
 
 
 def _search(engine: Engine, scenery: Scenery, pattern: str) -> Found:

@@ -1,6 +1,5 @@
 """ccRand and its kin, and fieldrand."""
 
-import struct
 from typing import Any
 
 from harness import (
@@ -49,7 +48,8 @@ class Seeded(World):
     randcnt = at("randcnt", u32)
 
     def aim(self, pick: Pick) -> None:
-        self.mt = [*struct.unpack("<624I", pick.noise(4 * 624))]  # 64-bit words that hold 32 bits
+        words: Any = memoryview(pick.noise(4 * 624)).cast("I")
+        self.mt = words  # 64-bit words that hold 32 bits
         if not any(self.mt[:2]):  # a twister of zeros would only ever draw 0
             self.mt = [n * 0x9E3779B9 & WORD for n in range(624)]
         self.mt[self.mti % 624] = pick.integer(0, WORD)

@@ -14,7 +14,7 @@ from .stage import Block
 from .steps import MOST_STEPS, Flag, Step, compile_steps, shifted
 from .types import Part, Plain, Type, as_type
 from .values import drawn, lists, set_bits
-from .views import ArrayView, FlagsView, NumbersView, ViewsView, set_bit_numbers
+from .views import ArrayView, FlagsView, ViewsView, set_bit_numbers
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class Array(Type[list[T]]):
         self.element, self.length = element, length
         self.numbers = struct.Struct(f"<{length}{element.code}") if isinstance(element, Int) else None
         few = element.is_view and length <= _FEW and 0 < self.size <= _SMALL
-        self._view: Any = NumbersView if self.numbers and self.size else ViewsView if few else ArrayView
+        self._view: Any = ViewsView if few else element.row_view if self.size else ArrayView
 
     @cached_property
     def parts(self) -> Sequence[Part]:
@@ -50,10 +50,18 @@ class Array(Type[list[T]]):
     def set(self, block: Block, offset: int, value: Any) -> None:
         if type(value) in (list, tuple) and len(value) == self.length:
             self.element.set_many(block, offset, value)
+        elif isinstance(value, memoryview) and len(value) == self.length and self._widens(value):
+            row = memoryview(bytearray(self.size))
+            row.cast(value.format)[:: self.element.size // value.itemsize] = value  # type: ignore[call-overload]
+            block.data[offset : offset + self.size] = row
         elif isinstance(value, Iterable):
             self.get(block, offset)[:] = value
         else:
             raise self.misfit(value)
+
+    def _widens(self, row: memoryview) -> bool:
+        """Whether each of its numbers fits an element, which then need not be looked at one by one."""
+        return bool(self.numbers) and row.format in ("B", "H", "I") and row.itemsize < self.element.size
 
     def _each(self, values: object, least: int, most: int) -> list[Step]:
         steps, size = self.element.steps(values), self.element.size

@@ -9,23 +9,23 @@ from functools import cached_property
 from itertools import compress
 from typing import Any, TypeVar, overload
 
+from ..compiled import specialised
 from ..errors import DoesNotFit, InputError
 from .arrays import Array
 from .pick import Pick
 from .scalars import Int
 from .stage import Block, Stage
-from .steps import Fill, Step
+from .steps import Step
 from .structs import Layout, Struct
 from .types import Type, as_type
 from .values import maybe
-from .views import View
+from .views import PointersView, View
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Struct)
 
 DEEPEST = 24
 """Generated pointers are null from this depth on, which ends a recursive layout."""
-_ZEROS = bytes(0x1000)
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ def address_of(value: object) -> int:
 
 
 class Pointer(Type[T]):
+    row_view = PointersView
+
     def __init__(self, target: Any, size: int) -> None:
         super().__init__("a pointer", size)
         self._target = target
@@ -73,8 +75,6 @@ class Pointer(Type[T]):
         return self.follow(block.stage, address) if address else None
 
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
-        if _ZEROS.startswith(block.data[offset : offset + count * self.size]):  # most tables are sparse
-            return [None] * count
         targets, addresses = [None] * count, self.word.get_many(block, offset, count)
         for n in compress(range(count), addresses):
             targets[n] = self.follow(block.stage, addresses[n])
@@ -94,20 +94,24 @@ class Pointer(Type[T]):
         if isinstance(values, Foreign):
             return super()._custom(values)
         spec = values if isinstance(values, maybe) else maybe(1, values)
-        compiled: list[Fill] = []  # on first use: the target may hold this very pointer
+        target: Any = None  # compiled on first use, as it may hold this very pointer
+        fill: Any = None
+        blank, pack, highest = b"", self.word.pack_into, self.word.high
 
+        @specialised
         def new(block: Block, offset: int, pick: Pick) -> None:
-            stage, target = block.stage, self.target
+            nonlocal target, fill, blank
+            stage = block.stage
             if stage.depth >= DEEPEST:
                 return
-            if not compiled:
-                compiled.append(target.filler(spec.target))
-            address = stage.allocate(target, target.blank_with_gap)
-            if address > self.word.high:
+            if fill is None:
+                target, blank, fill = self.target, self.target.blank_with_gap, self.target.filler(spec.target)
+            address = stage.allocate(target, blank)
+            if address > highest:
                 raise InputError(f"pointers have 8 bytes on this machine: write ptr({target}, size=8)")
-            self.word.pack_into(block.data, offset, address)
+            pack(block.data, offset, address)
             stage.depth += 1
-            compiled[0](stage.heap, address - stage.heap.address, pick)
+            fill(stage.heap, address - stage.heap.address, pick)
             stage.depth -= 1
 
         def perhaps(block: Block, offset: int, pick: Pick) -> None:

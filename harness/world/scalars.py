@@ -17,6 +17,7 @@ from .stage import Block
 from .steps import Number, Step, can_write_out
 from .types import Plain, Scalar, Type
 from .values import floats, ints
+from .views import NumbersView
 
 T = TypeVar("T")
 
@@ -29,6 +30,8 @@ def _row(count: int, code: str) -> struct.Struct:
 
 
 class Int(Scalar[int]):
+    row_view = NumbersView
+
     def __init__(self, size: int, is_signed: bool) -> None:
         super().__init__(f"{'s' if is_signed else 'u'}{8 * size}", size)
         self.kind = "long" if size == 8 else "int"

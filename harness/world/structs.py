@@ -10,10 +10,10 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
 
+from ..compiled import specialised
 from ..errors import DoesNotFit, InputError
-from ..numbers.ee import EeFloat
 from .pick import Pick
-from .scalars import Int, bits, ee32, u8, u32
+from .scalars import Int, bits, u8
 from .stage import Block
 from .steps import Fill, Step, shifted
 from .types import Part, Type, as_type
@@ -58,33 +58,39 @@ def named(name: str, error: DoesNotFit) -> DoesNotFit:
 def _property(name: str, offset: int, type: Type[Any]) -> property:
     load, store = type.get, type.set
 
+    def read(view: Struct) -> Any:
+        return load(view._block, view._offset + offset)
+
     def write(view: Struct, value: Any) -> None:
         try:
             store(view._block, view._offset + offset, value)
         except DoesNotFit as error:
             raise named(name, error) from None
 
-    if isinstance(type, Int):
-        unpack, pack = type.unpack_from, type.pack_into
-
-        def write_number(view: Struct, value: Any) -> None:
-            try:
-                pack(view._block.data, view._offset + offset, value)
-            except struct.error:
-                raise named(name, type.misfit(value)) from None
-
-        return property(lambda view: unpack(view._block.data, view._offset + offset)[0], write_number)
-    if type is ee32:
-        unpack, number = u32.unpack_from, EeFloat.from_bits
-        return property(lambda view: number(unpack(view._block.data, view._offset + offset)[0]), write)
-
-    def inner_view(view: Struct) -> Any:
+    def read_view(view: Struct) -> Any:
         inner = view._inner.get(name)
         if inner is None:
             inner = view._inner[name] = load(view._block, view._offset + offset)
         return inner
 
-    return property(inner_view if type.is_view else lambda view: load(view._block, view._offset + offset), write)
+    if isinstance(type, Int):
+        return _integer_property(name, offset, type)
+    return property(specialised(read_view if type.is_view else read), specialised(write))
+
+
+def _integer_property(name: str, offset: int, type: Int) -> property:
+    unpack, pack = type.unpack_from, type.pack_into
+
+    def read(view: Struct) -> Any:
+        return unpack(view._block.data, view._offset + offset)[0]
+
+    def write(view: Struct, value: Any) -> None:
+        try:
+            pack(view._block.data, view._offset + offset, value)
+        except struct.error:
+            raise named(name, type.misfit(value)) from None
+
+    return property(specialised(read), specialised(write))
 
 
 def _gaps(layout: Type[Any], values: object) -> dict[str, Field]:
@@ -220,7 +226,7 @@ class Layout(Type[T]):
                 else shifted(offset, type.steps(values))
             )
         if self._class.aim is not Struct.aim:
-            steps.append((0, lambda block, offset, pick: self.get(block, offset).aim(pick)))
+            steps.append((0, specialised(lambda block, offset, pick: self.get(block, offset).aim(pick))))
         return steps
 
     def _shared(self, step: str, values: same_as) -> Fill:

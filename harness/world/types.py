@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 from ..errors import DoesNotFit, InputError
 from ..junk import USUAL
@@ -16,6 +16,7 @@ from .space import footprint
 from .stage import Block, Stage
 from .steps import Fill, Step, compile_steps
 from .values import NOISE, ZERO, drawn
+from .views import ArrayView
 
 if TYPE_CHECKING:
     from .pointers import Pointer
@@ -39,6 +40,8 @@ class Filling(ABC):
 
 
 class Type(ABC, Generic[T]):
+    row_view: ClassVar[Any] = ArrayView
+    """The view of an array of these."""
     is_view = False
     """Whether `get` gives the same live object for a place, whatever the bytes there."""
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _ALL = slice(None)
+_ZEROS = bytes(0x1000)
 
 
 class View:
@@ -103,6 +104,19 @@ class NumbersView(ArrayView[int]):
     def __iter__(self) -> Iterator[int]:
         numbers: Iterator[int] = iter(self._numbers)
         return numbers
+
+
+class PointersView(ArrayView[T]):
+    """The same, quicker for a table of pointers, which is often empty."""
+
+    __slots__ = ("_bytes",)
+
+    def __init__(self, block: Block, offset: int, element: Type[T], length: int) -> None:
+        super().__init__(block, offset, element, length)
+        self._bytes = memoryview(block.data)[offset : offset + length * element.size]
+
+    def count(self, value: object) -> int:
+        return self._length if value is None and _ZEROS.startswith(self._bytes) else self[:].count(value)
 
 
 class ViewsView(ArrayView[T]):

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Generic, TypeVar
 
+from ..compiled import specialised
 from ..errors import DoesNotFit, InputError
 from .kept import Reader, StageOnState
 from .pick import Pick
@@ -31,12 +32,18 @@ def _property(name: str, index: int, type: Type[Any]) -> property:
         except DoesNotFit as error:
             raise named(name, error) from None
 
+    def read(world: World) -> Any:
+        return load(world._blocks[index], 0)
+
+    def read_view(world: World) -> Any:
+        return world._views[index]
+
+    def read_integer(world: World) -> Any:
+        return unpack(world._blocks[index].data)[0]
+
     if isinstance(type, Int):
-        unpack = type.unpack_from
-        return property(lambda world: unpack(world._blocks[index].data)[0], write)
-    if type.is_view:
-        return property(lambda world: world._views[index], write)
-    return property(lambda world: load(world._blocks[index], 0), write)
+        unpack, read = type.unpack_from, read_integer
+    return property(specialised(read_view if type.is_view else read), specialised(write))
 
 
 class World(metaclass=_Slotted):
