@@ -379,14 +379,35 @@ def test_a_case_that_could_not_fail_is_refused(game, options, message):
         run(game, Two, Routine("halve", "a", returns=s32), lambda w, calls: 0, **options())
 
 
+def thumb_game(folder, code):
+    file = folder / "code.bin"
+    file.write_bytes(bytes.fromhex(code))
+    return Game("thumb", "some Thumb code", "gba", Executable(base=0x08000000), stand_in=file)
+
+
+def test_a_boundary_of_a_product_that_one_factor_steps_over(tmp_path):
+    class Factors(World):
+        a = given(s32, ints(1, 40_000))
+        b = given(s32, ints(1, 40_000))
+
+    # return a * b > 30011, which is prime
+    game, routine = (
+        thumb_game(tmp_path, "4843 7521 0902 3b31 8842 01dd 0120 7047 0020 7047"),
+        Routine(0x08000001, "a", "b", returns=s32),
+    )
+
+    def above(limit):
+        return lambda w, calls: int(w.a * w.b > limit)
+
+    assert [verdict(game, Factors, routine, above(limit)) for limit in (30010, 30011)] == ["mismatch", "equal"]
+
+
 def test_a_boundary_in_one_part_of_a_word_behind_a_guard_on_another(tmp_path):
     class Packed(World):
         word = given(u32)
 
-    # In Thumb: return (word & 0x1FF) == 0xA7 && word >> 24 > 200
-    code = tmp_path / "code.bin"
-    code.write_bytes(bytes.fromhex("c105 c90d a729 04d1 000e c828 01d9 0120 7047 0020 7047"))
-    game = Game("packed", "packed", "gba", Executable(base=0x08000000), stand_in=code)
+    # return (word & 0x1FF) == 0xA7 && word >> 24 > 200
+    game = thumb_game(tmp_path, "c105 c90d a729 04d1 000e c828 01d9 0120 7047 0020 7047")
 
     def above(limit):
         return lambda w, calls: int(w.word & 0x1FF == 0xA7 and w.word >> 24 > limit)

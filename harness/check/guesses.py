@@ -22,8 +22,7 @@ def exact_guesses(
     low, _, start = choice
     slope, leftover = divmod(other_error - error, other - start)
     if slope and not leftover:
-        if error % slope == 0:
-            yield start - error // slope
+        yield start - error // slope
         for bits in (32, 16, 8):
             grain = gcd(slope, 1 << bits)  # beside 0, the nearest that can be reached will do
             change = -error + (error % grain if want > 0 else -(-error % grain) if want < 0 else 0)
@@ -33,9 +32,9 @@ def exact_guesses(
 
 
 def next_guess(errors: dict[int, int], step: int) -> int | None:
-    """Between two values whose errors have opposite signs, if there are any; else along the best two."""
+    """Between the best two neighbours whose errors have opposite signs, if there are any; else along the best two."""
     points = sorted(errors.items())
-    for (x, e), (y, f) in pairwise(points):
+    for (x, e), (y, f) in sorted(pairwise(points), key=lambda pair: min(abs(pair[0][1]), abs(pair[1][1]))):
         if (e < 0) != (f < 0) and y - x > 1:
             return (x + y) // 2 if step % 2 else max(x + 1, min(y - 1, x - e * (y - x) // (f - e)))
     (x, e), *rest = sorted(points, key=lambda point: abs(point[1]))

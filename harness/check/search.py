@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, product
 
 from ..machine.base import TAKEN, Tracer
@@ -18,7 +17,7 @@ from ..world.plain import to_plain
 from .constants import compared_constants
 from .coverage import Coverage
 from .divisors import watch_divisors
-from .guesses import exact_guesses, next_guess, solve
+from .lever import Lever, Overstep, Probe
 from .rig import SAMPLE, LiveRig, Source
 from .tally import Trier
 
@@ -29,6 +28,8 @@ MISSING_BUDGET = 12_000_000
 _BOUNDARIES = (0, 1, -1)
 _OCCURRENCES = 16
 _NUDGES = 160
+_GROUP = 8
+_SCALES = 3
 _VARIATIONS = 20
 _PORT_BASES = 4
 _SEEDS_SUFFICE = 64
@@ -37,26 +38,6 @@ _TRIES_AT_A_BOUNDARY = 16
 
 class _Done(Exception):
     pass
-
-
-@dataclass(eq=False)
-class Probe:
-    choices: list[Choice]
-    compared: dict[int, list[tuple[int, int]]]
-    """The first few pairs of values that each site compared."""
-
-    def gap(self, site: int, occurrence: int) -> int | None:
-        pairs = self.compared.get(site, ())
-        return _gap(*pairs[occurrence]) if occurrence < len(pairs) else None
-
-    def changing(self, index: int, value: int) -> list[int]:
-        values = [choice.value for choice in self.choices]
-        values[index] = value
-        return values
-
-
-def _gap(a: int, b: int) -> int:
-    return s32(a - b) if a == s32(a) and b == s32(b) else a - b
 
 
 class Search:
@@ -73,6 +54,7 @@ class Search:
         self._met: set[tuple[int, int]] = set()
         self._tries: Counter[tuple[int, int]] = Counter()
         self._closest: dict[int, Probe] = {}
+        self._oversteps: dict[tuple[int, int], Overstep] = {}
         self._constants: dict[int, None] = {}
         self._influences: dict[int, dict[int, tuple[Probe, Probe]]] = {}  # by site, and then by choice
         self.found: list[Source] = []
@@ -91,6 +73,7 @@ class Search:
                     self._corpus[explored:] = sorted(self._corpus[explored:], key=self._promise, reverse=True)
                     explored += 1
                     self._explore(self._corpus[explored - 1])
+                    self._rescale()
                     while self._rare:
                         self._vary(self._rare.pop(0))
                 else:
@@ -108,7 +91,7 @@ class Search:
         """A branch that only the port has is in no coverage, so give each choice the value that it may wait for."""
         bases, limit = self._corpus[:_PORT_BASES], self._work + PORT_BUDGET
         known = {s32(value) for probe in self._corpus for pairs in probe.compared.values() for value in chain(*pairs)}
-        tapes = [Tape(0, [choice.value for choice in base.choices]) for base in bases]
+        tapes = [Tape(0, base.values) for base in bases]
         constants = compared_constants(self._rig.port, [self._rig.generate(tape) for tape in tapes])
         own = [value for value in constants if known.isdisjoint(s32(value + gap) for gap in _BOUNDARIES)]
         for base, constant in product(bases, sorted(own, key=abs, reverse=True)):
@@ -177,13 +160,13 @@ class Search:
             if high - low > _SEEDS_SUFFICE and value not in needed
         ]
         for _ in range(_VARIATIONS if free else 0):
-            values = [choice.value for choice in rare.choices]
+            values = rare.values
             for n in free:
                 if self._pick.chance(0.3):
                     values[n] = self._pick.integer(*rare.choices[n][:2])
             self._probe(values)
 
-    # Steering one comparison.
+    # Steering comparisons.
 
     def _goals(self, base: Probe) -> list[tuple[int, int]]:
         """Each a site, and a difference between its two values that no world has had."""
@@ -205,31 +188,15 @@ class Search:
         goals = self._goals(base)
         for site in dict.fromkeys(site for site, _ in goals):
             self._constants |= dict.fromkeys(value for pair in base.compared[site][:2] for value in pair)
-        for index in self._suspects(base, {site for site, _ in goals}) if goals else ():
+        suspects = self._suspects(base, {site for site, _ in goals}) if goals else []
+        groups = (suspects[n : n + _GROUP] for n in range(0, len(suspects), _GROUP))
+        for index in chain.from_iterable(self._sift(base, group) for group in groups):
+            lever = Lever(self._probe, base, index)
             for value in self._nudges(base.choices[index]):
-                nudged = self._probe(base.changing(index, value))
+                nudged = lever.at(value)
                 if nudged is not None and nudged.compared != base.compared:
-                    self._steer_all(base, nudged, index, goals)
-                    self._flip_bits(base, index, [goal for goal in goals if goal[0] not in nudged.compared])
+                    self._steer_all(lever, value, nudged, goals)
                     break
-
-    def _flip_bits(self, base: Probe, index: int, lost: list[tuple[int, int]]) -> None:
-        """A nudge has left the way to these goals. In a packed word, other bits may steer them and stay on it."""
-        low, high, value = base.choices[index]
-        lost = list(filter(self._is_open, lost))
-        if not lost or high - low <= _SEEDS_SUFFICE:
-            return
-        bits = [1 << n for n in range((high - low).bit_length()) if low <= value ^ 1 << n <= high]
-        flipped = {bit: probe for bit in bits if (probe := self._probe(base.changing(index, value ^ bit)))}
-        for site, want in lost:
-            self._tries[site, want] += 1
-            gap, mask = base.gap(site, 0) or 0, 0
-            moves = [(bit, moved - gap) for bit, probe in flipped.items() if (moved := probe.gap(site, 0)) is not None]
-            for bit, move in moves:
-                if move and (want - gap) // abs(move) % 2:
-                    gap, mask = gap + move, mask | bit
-            if gap == want and (site, want) not in self._met:
-                self._probe(base.changing(index, value ^ mask))
 
     def _suspects(self, base: Probe, sites: set[int]) -> list[int]:
         """Choices whose very value was compared come first. A large world has only a sample of the rest."""
@@ -238,66 +205,56 @@ class Search:
         order = {n: self._pick.uniform(0, 1 << 30) for n in indices}
         return sorted(indices, key=lambda n: (base.choices[n].value not in operands, order[n]))[:_NUDGES]
 
+    def _sift(self, base: Probe, group: list[int]) -> Iterator[int]:
+        """Most choices move no comparison, and one world can show that of a whole group."""
+        if len(group) <= 2:
+            yield from group
+            return
+        values = base.values
+        for n in group:
+            values[n] = [value for value in self._nudges(base.choices[n]) if value != values[n]][-1]
+        probe = self._probe(values)
+        if probe is None or probe.compared != base.compared:
+            yield from self._sift(base, group[: len(group) // 2])
+            yield from self._sift(base, group[len(group) // 2 :])
+
     def _nudges(self, choice: Choice) -> Iterator[int]:
         low, high, value = choice
         yield value + 1 if value < high else value - 1
         if high - low > 1:
             yield self._pick.uniform(low, high)
 
-    def _steer_all(self, base: Probe, nudged: Probe, index: int, goals: list[tuple[int, int]]) -> None:
+    def _steer_all(self, lever: Lever, value: int, nudged: Probe, goals: list[tuple[int, int]]) -> None:
+        base = lever.base
+        low, high, _ = base.choices[lever.index]
         for site in base.compared:
             if base.compared[site][:1] != nudged.compared.get(site, base.compared[site])[:1]:
-                self._influences.setdefault(site, {}).setdefault(index, (base, nudged))
-        for goal in goals:
+                self._influences.setdefault(site, {}).setdefault(lever.index, (base, nudged))
+        for goal in filter(self._is_open, goals):
             site, want = goal
             gaps = [(base.gap(site, n), nudged.gap(site, n), n) for n in range(len(base.compared[site]))]
             moved = [(abs(a - want), n) for a, b, n in gaps if a is not None and b is not None and a != b]
-            if moved and self._is_open(goal):
+            if moved:
                 self._tries[goal] += 1
-                if self._steer(base, nudged, index, site, min(moved)[1], want):
+                if lever.steer(value, site, min(moved)[1], want, urgent=self._urgent(site)):
                     self._met.add(goal)
+            elif site not in nudged.compared and high - low > _SEEDS_SUFFICE:
+                self._tries[goal] += 1
+                lever.flip_bits(site, want)
+        self._oversteps |= lever.oversteps
 
-    def _steer(self, base: Probe, nudged: Probe, index: int, site: int, occurrence: int, want: int) -> bool:
-        """Look for the value of one choice at which a comparison's two sides differ by `want`."""
-        low, high, start = base.choices[index]
-        errors: dict[int, int | None] = {}
-
-        def note(value: int, probe: Probe | None) -> None:
-            gap = probe.gap(site, occurrence) if probe else None
-            errors[value] = None if gap is None else gap - want
-
-        def attempt(value: int) -> bool:
-            if low <= value <= high and value not in errors:
-                note(value, self._probe(base.changing(index, value)))
-            return errors.get(value) == 0
-
-        other = nudged.choices[index].value
-        note(start, base)
-        note(other, nudged)
-        error, other_error = errors[start] or 0, errors[other] or 0
-        if other != start and any(
-            map(
-                attempt,
-                exact_guesses(base.choices[index], other, error, other_error, base.compared[site][occurrence], want),
-            )
-        ):
-            return True
-        for step in range(48):
-            guess = next_guess({x: e for x, e in errors.items() if e is not None}, step)
-            if guess is None or max(low, min(high, guess)) in errors:
-                break
-            if attempt(max(low, min(high, guess))):
-                return True
-        # A congruential generator's output is linear in the part of its state that it is taken from.
-        for shift in (16, 8, 24) if high - low >= 1 << 31 and self._urgent(site) else ():
-            moved = low + (start + (1 << shift) - low) % (1 << 32)
-            if attempt(moved):
-                return True
-            slope = (errors.get(moved) or error) - error
-            steps = (solve(slope, -error, 1 << bits) for bits in (16, 15, 8))
-            if any(attempt(low + (start + (n << shift) - low) % (1 << 32)) for n in steps if n):
-                return True
-        return False
+    def _rescale(self) -> None:
+        """One choice has stepped over a goal. In a quotient or a product, another sets the size of its steps."""
+        for (site, want), (nearest, index, stride) in list(self._oversteps.items()):
+            others = [n for n in self._influences.get(site, ()) if n != index and n < len(nearest.choices)]
+            if others:
+                del self._oversteps[site, want]
+            for other in others[:_SCALES]:
+                low, high, value = nearest.choices[other]
+                for scaled in (value * (stride + 1), value // (stride + 1) or 1):
+                    worth_a_run = (site, want) not in self._met and low <= scaled <= high and scaled != value
+                    if worth_a_run and (probe := self._probe(nearest.changing(other, scaled))):
+                        self._push(probe, index, site, want)
 
     # Blind mutation, for what no single comparison leads to.
 
@@ -307,7 +264,7 @@ class Search:
         constants = list(self._constants) or [0]
         for attempt in range(200):
             base = pick.choice(near if near and pick.chance(0.8) else self._corpus)
-            values = [choice.value for choice in base.choices]
+            values = base.values
             for _ in range(pick.choice((1, 1, 2, 4, 8)) if values else 0):
                 index = pick.uniform(0, len(values) - 1)
                 low, high, _ = base.choices[index]
@@ -343,12 +300,13 @@ class Search:
             for index in list(self._influences.get(site, ())):
                 self._push(self._closest[site], index, site)
 
-    def _push(self, probe: Probe, index: int, site: int) -> None:
-        """Steer a site's first comparison towards equality by one choice."""
-        for choice in probe.choices[index : index + 1]:
-            nudged = self._probe(probe.changing(index, next(self._nudges(choice))))
-            if nudged and probe.gap(site, 0) and nudged.gap(site, 0) not in (None, probe.gap(site, 0)):
-                self._steer(probe, nudged, index, site, 0, 0)
+    def _push(self, probe: Probe, index: int, site: int, want: int = 0) -> None:
+        """Steer a site's first comparison towards a difference of `want` by one choice."""
+        if index < len(probe.choices):
+            lever, value = Lever(self._probe, probe, index), next(self._nudges(probe.choices[index]))
+            gap, nudged = probe.gap(site, 0), lever.at(value)
+            if nudged and gap not in (None, want) and nudged.gap(site, 0) not in (None, gap):
+                lever.steer(value, site, 0, want, urgent=self._urgent(site))
 
     def tested_fields(self) -> dict[int, list[str]]:
         """For each branch with a missing direction, the fields that were seen to move its comparison."""
@@ -357,9 +315,7 @@ class Search:
             nearest = max((site for site in self._influences if 0 <= branch - site <= 8), default=None)
             fields: dict[str, None] = {}
             for pair in list(self._influences[nearest].values())[:8] if nearest else ():
-                a, b = (
-                    to_plain(self._rig.plan, self._rig.generate(Tape(0, [c.value for c in p.choices]))) for p in pair
-                )
+                a, b = (to_plain(self._rig.plan, self._rig.generate(Tape(0, p.values))) for p in pair)
                 changed = [path for path in a | b if a.get(path) != b.get(path)]
                 fields |= dict.fromkeys(changed if len(changed) == 1 else ())
             tests[branch] = list(fields)[:4]
