@@ -385,21 +385,30 @@ def thumb_game(folder, code):
     return Game("thumb", "some Thumb code", "gba", Executable(base=0x08000000), stand_in=file)
 
 
-def test_a_boundary_of_a_product_that_one_factor_steps_over(tmp_path):
-    class Factors(World):
-        a = given(s32, ints(1, 40_000))
-        b = given(s32, ints(1, 40_000))
+# Thumb code that leaves a number in r0, the same in Python, and the range of its arguments.
+NUMBERS = {
+    "a product that one factor steps over": ("4843", lambda w: wrap(w.a * w.b), ints(1, 2**23)),
+    "a squared distance": ("4043 4943 4018", lambda w: w.a**2 + w.b**2, ints(-30_000, 30_000)),
+    "a word made of bytes": ("0902 1204 0843 1043", lambda w: w.a | w.b << 8 | w.c << 16, ints(0, 255)),
+}
 
-    # return a * b > 30011, which is prime
-    game, routine = (
-        thumb_game(tmp_path, "4843 7521 0902 3b31 8842 01dd 0120 7047 0020 7047"),
-        Routine(0x08000001, "a", "b", returns=s32),
-    )
+
+@pytest.mark.parametrize("name", NUMBERS)
+def test_a_boundary_that_no_one_field_reaches(name, tmp_path):
+    code, number, values = NUMBERS[name]
+
+    class Three(World):
+        a = given(s32, values)
+        b = given(s32, values)
+        c = given(s32, values)
+
+    game = thumb_game(tmp_path, code + " fb21 c900 4943 8842 01dd 0120 7047 0020 7047")  # return r0 > 2008**2
+    routine = Routine(0x08000001, "a", "b", "c", returns=s32)
 
     def above(limit):
-        return lambda w, calls: int(w.a * w.b > limit)
+        return lambda w, calls: int(number(w) > limit)
 
-    assert [verdict(game, Factors, routine, above(limit)) for limit in (30010, 30011)] == ["mismatch", "equal"]
+    assert [verdict(game, Three, routine, above(2008**2 - less)) for less in (1, 0)] == ["mismatch", "equal"]
 
 
 def test_a_boundary_in_one_part_of_a_word_behind_a_guard_on_another(tmp_path):

@@ -1,8 +1,8 @@
-"""Steering a comparison by one of a world's choices, with all the others held."""
+"""Steering a comparison by a choice of a world, with the others held."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ class Lever:
             self._probes[value] = self._run(self.base.changing(self.index, value))
         return self._probes.get(value)
 
-    def steer(self, nudged: int, site: int, occurrence: int, want: int, *, urgent: bool) -> bool:
+    def steer(self, nudged: int, site: int, occurrence: int, want: int, *, urgent: bool) -> Probe | None:
         """Look for a value at which the comparison's sides differ by `want`. The value `nudged` has moved it."""
         low, high, start = choice = self.base.choices[self.index]
 
@@ -68,20 +68,23 @@ class Lever:
             gap = probe.gap(site, occurrence) if probe else None
             return None if gap is None else gap - want
 
+        def first_hit(values: Iterable[int]) -> Probe | None:
+            return next((self.at(value) for value in values if error_at(value) == 0), None)
+
         error, nudged_error = error_at(start) or 0, error_at(nudged) or 0
         guesses = exact_guesses(choice, nudged, error, nudged_error, self.base.compared[site][occurrence], want)
-        if 0 in map(error_at, guesses):
-            return True
+        if hit := first_hit(guesses):
+            return hit
         stride = abs(nudged_error - error) if abs(nudged - start) == 1 else 0
         for step in range(_MOST_STEPS):
             errors = {value: each for value in self._probes if (each := error_at(value)) is not None}
             best = min(errors, key=lambda value: abs(errors[value]))
             if errors[best] == 0:
-                return True
+                return self.at(best)
             if abs(errors[best]) < stride:
+                if hit := first_hit((best - 1, best + 1)):
+                    return hit
                 beside = [each for value in (best - 1, best + 1) if (each := error_at(value)) is not None]
-                if 0 in beside:
-                    return True
                 if any(abs(abs(each - errors[best]) - stride) <= 1 for each in beside):
                     if occurrence == 0:
                         self.oversteps[site, want] = Overstep(self.at(best) or self.base, self.index, stride)
@@ -90,7 +93,7 @@ class Lever:
             if guess is None or (guess := max(low, min(high, guess))) in self._probes:
                 break
             self.at(guess)
-        return urgent and 0 in map(error_at, self._generator_states(error_at))
+        return first_hit(self._generator_states(error_at)) if urgent else None
 
     def _generator_states(self, error_at: Callable[[int], int | None]) -> Iterator[int]:
         """A congruential generator's output is linear in the part of its state that it is taken from."""
@@ -101,15 +104,25 @@ class Lever:
             steps = (solve(slope, -error, 1 << bits) for bits in (16, 15, 8))
             yield from (low + (start + (n << shift) - low) % (1 << 32) for n in steps if n)
 
-    def flip_bits(self, site: int, want: int) -> None:
-        """In a packed word, some bits may guard a comparison of the others. Steer it by those that keep to it."""
-        gap = start = self.base.gap(site, 0) or 0
-        mask = 0
+    def bit_moves(self, site: int) -> Iterator[tuple[int, int]]:
+        """Each bit whose flipping moves a site's first comparison, and by how much."""
+        gap = self.base.gap(site, 0) or 0
         for bit in (1 << n for n in range((self._high - self._low).bit_length())):
-            probe = self.at(self._start ^ bit)
-            flipped = probe.gap(site, 0) if probe else None
-            move = 0 if flipped is None else flipped - start
-            if move and (want - gap) // abs(move) % 2:
-                gap, mask = gap + move, mask | bit
-        if gap == want:
-            self.at(self._start ^ mask)
+            probe = self.at(self.flipped(self._start, bit))
+            if probe and (moved := probe.gap(site, 0)) is not None and moved != gap:
+                yield bit, moved - gap
+
+    def flipped(self, value: int, bit: int) -> int:
+        """In a signed range, the top bit is the sign."""
+        return value ^ bit if self._low <= value ^ bit <= self._high else value ^ -bit
+
+
+def by_bits(levers: Sequence[Lever], site: int, want: int) -> list[int] | None:
+    """The choices that reach a goal if its number is put together from their bits, as a packed field is."""
+    base = levers[0].base
+    values, left = base.values, want - (base.gap(site, 0) or 0)
+    moves = [(move, lever, bit) for lever in levers for bit, move in lever.bit_moves(site)]
+    for move, lever, bit in sorted(moves, key=lambda each: abs(each[0])):
+        if left // abs(move) % 2:
+            values[lever.index], left = lever.flipped(values[lever.index], bit), left - move
+    return None if s32(left) else values

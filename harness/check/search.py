@@ -17,7 +17,7 @@ from ..world.plain import to_plain
 from .constants import compared_constants
 from .coverage import Coverage
 from .divisors import watch_divisors
-from .lever import Lever, Overstep, Probe
+from .lever import Lever, Overstep, Probe, by_bits
 from .rig import SAMPLE, LiveRig, Source
 from .tally import Trier
 
@@ -55,6 +55,7 @@ class Search:
         self._tries: Counter[tuple[int, int]] = Counter()
         self._closest: dict[int, Probe] = {}
         self._oversteps: dict[tuple[int, int], Overstep] = {}
+        self._combined: set[int] = set()
         self._constants: dict[int, None] = {}
         self._influences: dict[int, dict[int, tuple[Probe, Probe]]] = {}  # by site, and then by choice
         self.found: list[Source] = []
@@ -74,6 +75,7 @@ class Search:
                     explored += 1
                     self._explore(self._corpus[explored - 1])
                     self._rescale()
+                    self._combine()
                     while self._rare:
                         self._vary(self._rare.pop(0))
                 else:
@@ -240,7 +242,8 @@ class Search:
                     self._met.add(goal)
             elif site not in nudged.compared and high - low > _SEEDS_SUFFICE:
                 self._tries[goal] += 1
-                lever.flip_bits(site, want)
+                if values := by_bits([lever], site, want):  # some bits of a word may guard the way to the others
+                    self._probe(values)
         self._oversteps |= lever.oversteps
 
     def _rescale(self) -> None:
@@ -255,6 +258,31 @@ class Search:
                     worth_a_run = (site, want) not in self._met and low <= scaled <= high and scaled != value
                     if worth_a_run and (probe := self._probe(nearest.changing(other, scaled))):
                         self._push(probe, index, site, want)
+
+    def _combine(self) -> None:
+        """Where no one choice has made a comparison's sides equal, use all that move it."""
+        for site, influences in list(self._influences.items()):
+            if site in self._combined or (site, 0) in self._met or self._coverage.library(site):
+                continue
+            self._combined.add(site)
+            base, _ = next(iter(influences.values()))
+            indices = [n for n, (each, _) in influences.items() if each is base][:_GROUP]
+            levers = [Lever(self._probe, base, n) for n in indices]
+            for want in _BOUNDARIES:
+                if values := by_bits(levers, site, want):
+                    self._probe(values)
+            for neutral, index in product((0, 1), indices[:_SCALES]):
+                if (site, 0) not in self._met:
+                    self._isolate(base, index, indices, neutral, site)
+
+    def _isolate(self, base: Probe, index: int, indices: list[int], neutral: int, site: int) -> None:
+        """Steer by one choice with the rest out of the way, as on an axis for a distance, and then step off it."""
+        values = [neutral if n in indices and n != index else value for n, value in enumerate(base.values)]
+        probe = self._probe(values)
+        if probe and (equal := self._push(probe, index, site)):
+            for n, want in product(indices, _BOUNDARIES):
+                if (site, want) not in self._met:
+                    self._push(equal, n, site, want)
 
     # Blind mutation, for what no single comparison leads to.
 
@@ -300,13 +328,14 @@ class Search:
             for index in list(self._influences.get(site, ())):
                 self._push(self._closest[site], index, site)
 
-    def _push(self, probe: Probe, index: int, site: int, want: int = 0) -> None:
+    def _push(self, probe: Probe, index: int, site: int, want: int = 0) -> Probe | None:
         """Steer a site's first comparison towards a difference of `want` by one choice."""
         if index < len(probe.choices):
             lever, value = Lever(self._probe, probe, index), next(self._nudges(probe.choices[index]))
             gap, nudged = probe.gap(site, 0), lever.at(value)
             if nudged and gap not in (None, want) and nudged.gap(site, 0) not in (None, gap):
-                lever.steer(value, site, 0, want, urgent=self._urgent(site))
+                return lever.steer(value, site, 0, want, urgent=self._urgent(site))
+        return None
 
     def tested_fields(self) -> dict[int, list[str]]:
         """For each branch with a missing direction, the fields that were seen to move its comparison."""
