@@ -7,7 +7,6 @@ from itertools import islice
 from ..machine.base import Machine
 from ..world.space import Outline
 from ..world.stage import ScatteredStage
-from .run import Strays
 
 _MOST_STRAYS = 4096
 
@@ -29,7 +28,7 @@ class GuestStage(ScatteredStage):
     def _apart(self, address: int, data: bytes) -> memoryview:
         return self._machine.place(address, data)
 
-    def strays(self, goes_on: bool) -> Strays:
+    def strays(self, goes_on: bool) -> tuple[tuple[int, int], ...]:
         """With the objects and the call's own stack taken out, all memory should be pristine."""
         memory, stack, used = self._memory, self._machine.stack_used, self.free - self.heap.address
         spans = [memory.span(stack.start, len(stack)), memory.span(self.heap.address, used)]

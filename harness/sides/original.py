@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
+from ..compiled import Function
 from ..definition import Case, Port, Routine
 from ..errors import Halt, InputError
 from ..game import Program
@@ -119,17 +120,17 @@ class OriginalSide(LiveSide):
 
     # Running.
 
-    def _reader(self, name: str) -> tuple[Kind, Callable[[], int]]:
+    def _argument(self, name: str, code: Function) -> tuple[Kind, str]:
+        """How a field travels, and the expression for its word."""
         index, type = list(self.plan.addresses).index(name), self.plan.cls._fields[name].type
         block, scalar = self.stage.fields[index], type.word if isinstance(type, Pointer) else type
         if isinstance(scalar, Int):
-            unpack = scalar.unpack_from
-            return scalar.kind, lambda: unpack(block.data)[0]
+            return scalar.kind, f"{code.name(memoryview(block.data).cast(scalar.code))}[0]"  # type: ignore[call-overload]
         if isinstance(scalar, Scalar):
-            return scalar.kind, lambda: scalar.to_word(scalar.get(block, 0))
+            return scalar.kind, f"{code.name(lambda: scalar.to_word(scalar.get(block, 0)))}()"
         if not self.plan.addresses[name]:
             raise InputError(f"in the case {self.case.name}, the argument {name} must be a number or a ptr(...)")
-        return self.pointer_kind, lambda: self.plan.addresses[name]
+        return self.pointer_kind, f"{self.plan.addresses[name]:d}"
 
     def _compile(self, routine: Routine) -> Callable[[], Taken]:
         machine, convention, entry = self.machine, self.machine.setup.convention, self.program.entry(routine.where)
@@ -138,11 +139,14 @@ class OriginalSide(LiveSide):
         for register in routine.registers:
             if register not in machine.REGISTERS:
                 raise InputError(f"in the case {self.case.name}, {machine.platform.name} has no register {register!r}")
-        readers = [self._reader(name) for name in (*routine.arguments, *routine.registers.values())]
-        slots: list[Slot] = convention.slots([kind for kind, _ in readers[: len(routine.arguments)]])
+        code = Function("")
+        arguments = [self._argument(name, code) for name in (*routine.arguments, *routine.registers.values())]
+        kinds = [kind for kind, _ in arguments]
+        slots: list[Slot] = convention.slots(kinds[: len(routine.arguments)])
         slots += [(register,) for register in routine.registers]
-        run = machine.caller(entry, [(slot, kind) for slot, (kind, _) in zip(slots, readers, strict=True)])
-        words, stack = [read for _, read in readers], machine.setup.stack
+        caller = machine.caller(entry, list(zip(slots, kinds, strict=True)))
+        code.add(f"return {code.name(caller)}({', '.join(word for _, word in arguments)})")
+        run, stack = code.define(), machine.setup.stack
         result = routine.result
         kind = (result and result.kind) or self.pointer_kind
         take_result = machine.taker(convention.result(kind), kind)
@@ -150,7 +154,7 @@ class OriginalSide(LiveSide):
         def call() -> Taken:
             for prepare in self.before_each_call:
                 prepare()
-            clobbered = run(*[word() for word in words])
+            clobbered = run()
             if clobbered:
                 raise Halt(f"returns with {', '.join(clobbered)} changed, against the calling convention", entry)
             if machine.stack_used.start < stack.start:
@@ -163,9 +167,8 @@ class OriginalSide(LiveSide):
         return self._calls[routine]()
 
     def strays(self) -> Strays:
-        strays, allocations = self.stage.strays, self.run.allocations
-        goes_on = self.case.frames is not None
-        return (*allocations.overruns(), *strays(goes_on)) if allocations else strays(goes_on)
+        overruns = tuple(self.run.allocations.overruns()) if self.run.allocations else ()
+        return overruns + self.stage.strays(self.case.frames is not None)
 
     def _begin(self, world: Space) -> Run:
         return Run(self, world)

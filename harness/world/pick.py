@@ -5,6 +5,7 @@ from __future__ import annotations
 from _random import Random  # without the `random` module's wrapper, which slows seeding by a third
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from hashlib import shake_128
 from itertools import accumulate
 from math import floor
@@ -16,6 +17,11 @@ _FRACTION = 1 << 30
 _LEAST_FRACTION = -_FRACTION // 6  # so that some numbers are whole
 NARROW, WIDE = 16, 4096
 """A range below the first is drawn evenly. In one above the second, each magnitude is favoured."""
+
+
+@lru_cache(maxsize=256)
+def _totals(*weights: float) -> list[float]:
+    return list(accumulate(weights))
 
 
 class Pick:
@@ -61,7 +67,7 @@ class Pick:
         return self._random() >= threshold
 
     def chance(self, probability: float) -> bool:
-        return self.reaches(1.0 - probability) if 0.0 < probability < 1.0 else probability >= 1
+        return self._random() >= 1.0 - probability if 0.0 < probability < 1.0 else probability >= 1
 
     def repeat(self, least: int, most: int) -> Iterable[int]:
         """Loop over this to make a varying number of things. Shrinking can then take out any one of them."""
@@ -73,7 +79,7 @@ class Pick:
 
     def choice(self, options: Sequence[T], weights: Sequence[float] | None = None) -> T:
         """One of `options`. Shrinking moves towards the first."""
-        return options[self.index([*accumulate(weights)] if weights else range(1, len(options) + 1))]
+        return options[self.index(_totals(*weights) if weights else range(1, len(options) + 1))]
 
     def real(self, low: float, high: float) -> float:
         """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
@@ -145,3 +151,6 @@ class Tape(Pick):
 
     def reaches(self, threshold: float) -> bool:
         return self._take(0, 1, int(self._random() >= threshold)) == 1
+
+    def chance(self, probability: float) -> bool:
+        return self.reaches(1.0 - probability) if 0 < probability < 1 else probability >= 1

@@ -39,8 +39,8 @@ class Int(Scalar[int]):
         self.high = self.low + (1 << 8 * size) - 1
         code = {1: "B", 2: "H", 4: "I", 8: "Q"}[size]
         self.code = code.lower() if is_signed else code
-        codec = struct.Struct("<" + self.code)
-        self.unpack_from, self.pack_into = codec.unpack_from, codec.pack_into
+        self.codec = struct.Struct("<" + self.code)
+        self.unpack_from, self.pack_into = self.codec.unpack_from, self.codec.pack_into
 
     def get(self, block: Block, offset: int) -> int:
         return self.unpack_from(block.data, offset)[0]  # type: ignore[no-any-return]
@@ -73,7 +73,7 @@ class Int(Scalar[int]):
 
     def _custom(self, values: object) -> list[Step]:
         if can_write_out(values, self.low, self.high):
-            return [(0, Number(self.pack_into, values))]
+            return [(0, Number(self.codec, values))]
         return super()._custom(values)
 
     def plain(self, data: bytes) -> Plain:
@@ -145,9 +145,9 @@ class _Float(Scalar[T]):
 
     def _custom(self, values: object) -> list[Step]:
         if isinstance(values, floats) and max(-values.low, values.high) < _FITS_ANY_FLOAT:
-            return [(0, Number(self._codec.pack_into, values))]
+            return [(0, Number(self._codec, values))]
         if isinstance(values, int | float):
-            return [(0, Number(Int(self.size, False).pack_into, self.to_word(values)))]
+            return [(0, Number(Int(self.size, False).codec, self.to_word(values)))]
         return super()._custom(values)
 
     def plain(self, data: bytes) -> Plain:

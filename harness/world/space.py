@@ -47,7 +47,7 @@ class Outline:
 
     @cached_property
     def blank(self) -> Space:
-        return Space(self, b"".join(field.type.blank for field in self.fields), (), (), self.arena.start, ())
+        return Space(self, b"".join(field.type.blank for field in self.fields), [], [], self.arena.start, ())
 
 
 class Space:
@@ -57,8 +57,8 @@ class Space:
         self,
         outline: Outline,
         image: bytes,
-        starts: Sequence[int],
-        types: Sequence[Type[Any]],
+        starts: list[int],
+        types: list[Type[Any]],
         free: int,
         kept: Sequence[tuple[Type[Any], int]],
         junk: Junk = USUAL,

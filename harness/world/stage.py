@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import mmap
+import struct
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ..compiled import Function
 from ..errors import DoesNotFit
 from .space import Outline, Space
 
@@ -38,6 +40,8 @@ class Stage:
         self.starts: list[int] = []
         self.types: list[Type[Any]] = []
         """The addresses and types of the arena's objects."""
+        self._shares_objects = False
+        """Whether a Space has those lists too, so that they must be copied before they change."""
         self.free = self.arena.start
         self.depth = 0
         """How many pointers deep generation is."""
@@ -69,16 +73,17 @@ class Stage:
     # Whole worlds.
 
     def load(self, world: Space) -> None:
-        self.starts, self.types, self.free, self.depth = [*world.starts], [*world.types], world.free, 0
+        self.starts, self.types, self.free, self.depth = world.starts, world.types, world.free, 0
+        self._shares_objects = True
         if len(self.heap.views) > _MOST_VIEWS:
             self.heap.views.clear()
-        while self.kept:
-            del self._own_places[self.kept.pop()[1].address]
-        if not world.kept:
+        if not (world.kept or self.kept):
             self._put(world.image)
             return
+        while self.kept:
+            del self._own_places[self.kept.pop()[1].address]
         self._put(world.image[: self.outline.size + world.used])
-        for kept in world.objects[-len(world.kept) :]:
+        for kept in world.objects[len(world.objects) - len(world.kept) :]:
             self.keep(kept.type, kept.address, world.image[kept.part])
 
     def image(self, free: int) -> bytes:
@@ -88,7 +93,8 @@ class Stage:
 
     def freeze(self) -> Space:
         kept = [(type, block.address) for type, block in self.kept] if self.kept else ()
-        return Space(self.outline, self.image(self.free), tuple(self.starts), tuple(self.types), self.free, kept)
+        self._shares_objects = True
+        return Space(self.outline, self.image(self.free), self.starts, self.types, self.free, kept)
 
     # Objects.
 
@@ -99,6 +105,8 @@ class Stage:
             raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
         self._in_arena(address, data)
         self.free = address + len(data)
+        if self._shares_objects:
+            self.starts, self.types, self._shares_objects = self.starts.copy(), self.types.copy(), False
         self.starts.append(address)
         self.types.append(type)
         return address
@@ -137,15 +145,16 @@ class ScatteredStage(Stage):
 
     def __init__(self, outline: Outline, fields: Sequence[memoryview], heap: memoryview) -> None:
         self._views, self._heap = fields, heap
-        self._parts = [(view, field.part) for view, field in zip(fields, outline.fields, strict=True)]
+        scatter = Function("image", cut=struct.Struct("".join(f"{len(view)}s" for view in fields)).unpack_from)
+        scatter.add("[" + "".join(f"{scatter.name(view)}[:], " for view in fields) + "] = cut(image)")
+        self._scatter = scatter.define()
         super().__init__(outline)
 
     def _lay_out(self) -> tuple[Sequence[memoryview], memoryview]:
         return self._views, self._heap
 
     def _put(self, image: bytes) -> None:
-        for view, part in self._parts:
-            view[:] = image[part]
+        self._scatter(image)
         self._in_arena(self.heap.address, image[self.outline.size :])
 
     def _take(self, used: int) -> bytes:

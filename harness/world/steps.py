@@ -5,7 +5,8 @@ A plain Pick's arithmetic is written out in it, with the bounds as constants. A 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import floor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from .stage import Block
 
 Fill = Callable[["Block", int, Pick], None]
+_Draw = Callable[[Any], str]
+"""Gives the expression for a range."""
 MOST_STEPS = 64
 """A part with more steps is called rather than written out, and a `one_of` with more options too."""
 
@@ -24,7 +27,7 @@ MOST_STEPS = 64
 class Number(NamedTuple):
     """A field whose range is `floats`, or passes `can_write_out`."""
 
-    pack_into: Callable[..., None]
+    codec: struct.Struct
     values: object
 
 
@@ -65,18 +68,37 @@ def shifted(offset: int, steps: Sequence[Step]) -> list[Step]:
 def compile_steps(steps: Sequence[Step]) -> Fill:
     if len(steps) == 1 and steps[0][0] == 0 and callable(steps[0][1]):
         return steps[0][1]
-    fill = _Fill("block, offset, pick", Pick=Pick, floor=floor)
-    fill.add("data = block.data", "if type(pick) is Pick:", "    random, bits = pick._random, pick._bits")
-    fill.add(*indented(fill.statement(at, step, fill.written_out) for at, step in steps), "else:")
-    fill.add(*indented(fill.statement(at, step, fill.asked) for at, step in steps))
-    return fill.define()
+    fill = _Fill("block, offset, pick")
+    fill.add("data = block.data")
+    return fill.either_way(lambda draw: [fill.statement(f"offset + {at:d}", step, draw) for at, step in steps])
+
+
+def compile_fields(fields: Sequence[tuple[Block, Sequence[Step]]]) -> Callable[[Pick], None]:
+    """For the fields of a world, whose blocks are always the same."""
+    fill = _Fill("pick")
+
+    def body(draw: _Draw) -> Iterator[str]:
+        for block, steps in fields:
+            yield f"block, data = {fill.name(block)}, {fill.name(block.data)}"
+            yield from (fill.statement(f"{at:d}", step, draw) for at, step in shifted(0, steps))
+
+    return fill.either_way(body)
 
 
 class _Fill(Function):
-    def statement(self, offset: int, step: Fill | Number | Flag, draw: Callable[[Any], str]) -> str:
-        at = f"offset + {offset:d}" if offset else "offset"
+    def either_way(self, body: Callable[[_Draw], Iterable[str]]) -> Callable[..., None]:
+        self.add(f"if type(pick) is {self.name(Pick)}:", "    random, bits = pick._random, pick._bits")
+        self.add(*indented(body(self.written_out)), "else:", *indented(body(self.asked)))
+        return self.define()
+
+    def statement(self, at: str, step: Fill | Number | Flag, draw: _Draw) -> str:
         if isinstance(step, Number):
-            return f"{self.name(step.pack_into)}(data, {at}, {draw(step.values)})"
+            value = draw(step.values)
+            return (
+                f"data[{at}] = {value}"
+                if step.codec.format == "<B"
+                else f"{self.name(step.codec.pack_into)}(data, {at}, {value})"
+            )
         if isinstance(step, Flag):
             return f"if {draw(step)}: data[{at}] |= {step.bit:d}"
         return f"{self.name(step)}(block, {at}, pick)"
@@ -104,9 +126,11 @@ class _Fill(Function):
         if not isinstance(values, ints):
             return self.asked(values)
         low, high, span = values.low, values.high, values.high - values.low
+        start = f"{low} + " if low else ""
         if span < NARROW:
-            return f"({low} + floor(random() * {span + 1}.0))"
-        even = f"{low} + bits({span.bit_length() + 32}) % {span + 1}"
+            return f"({start}{self.name(floor)}(random() * {span + 1}.0))"
+        remainder = f"% {span + 1}" if span & span + 1 else f"& {span}"
+        even = f"{start}(bits({span.bit_length() + 32}) {remainder})"
         return _branch(
             "random()", ["0.5" if span > WIDE else "0.125", "1.0"], [f"pick._favoured({low}, {high}, roll)", even]
         )

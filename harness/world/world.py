@@ -14,10 +14,10 @@ from .pick import Pick
 from .scalars import Int
 from .space import Outline, Space
 from .stage import Block, Stage
-from .steps import Fill
+from .steps import Step, compile_fields
 from .structs import Field, _Slotted, declared_fields, named
 from .types import Type, as_type
-from .values import ZERO, same_as
+from .values import same_as
 
 T = TypeVar("T")
 W = TypeVar("W", bound="World")
@@ -101,14 +101,14 @@ class Plan(Generic[W]):
         return self.cls(StageOnState(self.outline, self._state) if self._state else Stage(self.outline))
 
     @cached_property
-    def _fills(self) -> list[tuple[Fill, Block]]:
-        fields = zip(self.cls._fields.items(), self._world._blocks, strict=True)
-        return [(self._filler(name, field), block) for (name, field), block in fields if field.values is not ZERO]
+    def _fill(self) -> Callable[[Pick], None]:
+        steps = [self._steps(name, field) for name, field in self.cls._fields.items()]
+        return compile_fields([pair for pair in zip(self._world._blocks, steps, strict=True) if pair[1]])
 
-    def _filler(self, name: str, field: Field) -> Fill:
+    def _steps(self, name: str, field: Field) -> list[Step]:
         values, names = field.values, list(self.cls._fields)
         if not isinstance(values, same_as):
-            return field.type.filler(values)
+            return field.type.steps(values)
         if values.field not in names[: names.index(name)]:
             raise InputError(f"{self.cls.__name__}.{name} is the same as {values.field!r}, which is no earlier field")
         fresh, other = field.type.filler(), names.index(values.field)
@@ -119,7 +119,7 @@ class Plan(Generic[W]):
             else:
                 fresh(block, offset, pick)
 
-        return fill
+        return [(0, fill)]
 
     def open(self, space: Space) -> W:
         """A copy to read and change, which lasts until the plan next opens or generates a world."""
@@ -133,7 +133,6 @@ class Plan(Generic[W]):
     def generate(self, pick: Pick) -> Space:
         world = self._world
         world._stage.load(self.outline.blank)
-        for fill, block in self._fills:
-            fill(block, 0, pick)
+        self._fill(pick)
         world.aim(pick)
         return world._stage.freeze()
