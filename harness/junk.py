@@ -6,8 +6,7 @@ that copying padding changes nothing; NOISE catches code that compares one undec
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import shake_128
 
 Place = str | int
@@ -21,37 +20,33 @@ def _noise(chunk: int) -> bytes:
     return shake_128(b"%d" % chunk).digest(_CHUNK)
 
 
-@dataclass(frozen=True)
 class Junk:
-    fill: int | None
-    other: Junk | None = None
-    swapped: frozenset[Place] = frozenset()
-    """The places that take their junk from `other`."""
+    def __init__(self, fill: int | None, other: Junk | None = None, swapped: frozenset[Place] = frozenset()) -> None:
+        self.fill, self._other = fill, other
+        self._swapped = swapped if other else frozenset()
+        """The places that take their junk from `other`."""
+        self._byte = b"" if fill is None or self._swapped else bytes([fill])
+        self.word = int.from_bytes(4 * self._byte, signed=True) if self._byte else None
+        """What every register holds, if they are all alike."""
 
     def at(self, address: int, size: int) -> bytes:
+        if self._byte:
+            return self._byte * size
         if self.fill is None:
             chunks = range(address // _CHUNK, (address + size - 1) // _CHUNK + 1)
             data = b"".join(map(_noise, chunks))[address % _CHUNK : address % _CHUNK + size]
         else:
-            data = self.fill.to_bytes() * size
-        if not self.swapped:
+            data = bytes([self.fill]) * size
+        if not self._other:
             return data
-        inside = [p - address for p in self.swapped if isinstance(p, int) and 0 <= p - address < size]
-        if not (inside and self.other):
-            return data
-        mixed, other = bytearray(data), self.other.at(address, size)
-        for offset in inside:
+        mixed, other = bytearray(data), self._other.at(address, size)
+        for offset in (p - address for p in self._swapped if isinstance(p, int) and 0 <= p - address < size):
             mixed[offset] = other[offset]
         return bytes(mixed)
 
-    @cached_property
-    def word(self) -> int | None:
-        """What every register holds, if they are all alike."""
-        return None if self.fill is None or self.swapped else self.fill * 0x01010101
-
     def named(self, name: str, size: int) -> int:
-        if self.other and name in self.swapped:
-            return self.other.named(name, size)
+        if self._other and name in self._swapped:
+            return self._other.named(name, size)
         data = shake_128(name.encode()).digest(size) if self.fill is None else bytes([self.fill]) * size
         return int.from_bytes(data, "little")
 

@@ -174,4 +174,4 @@ def _begun(
             begun.append((number, source, world, trier.begin(source, world)))
         yield from begun
         quick = time.perf_counter() - started < _SECONDS_AT_ONCE
-        count = min(count + 1, MOST_AT_ONCE) if quick else max(count // 2, 1)
+        count = min(2 * count, MOST_AT_ONCE) if quick else max(count // 2, 1)

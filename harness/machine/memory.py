@@ -52,10 +52,12 @@ class Memory:
         self._live: dict[int, tuple[int, bytes]] = {}  # page: its offset in the buffer, its pristine bytes
         self._pristine_page = lru_cache(maxsize=1024)(self._make_page)
         self._spans: dict[tuple[int, int], Span] = {}
+        self._without_junk: set[int] = set()
+        """Pages that the image fills."""
         self._aside: list[Span] = []
         self._aside_pages = frozenset[int]()
         self._checked: set[int] = set()
-        self._compared: dict[int, tuple[list[bytes], list[memoryview], Junk]] = {}  # for those pages, by junk
+        self._compared: dict[Junk, tuple[list[bytes], list[memoryview]]] = {}  # for those pages
 
     def offset(self, address: int, size: int = 1) -> int | None:
         """Where these bytes are in the buffer, or None if they are not all in one region."""
@@ -79,6 +81,8 @@ class Memory:
             first, end = max(page, start), min(page + PAGE, start + len(segment))
             if first < end:
                 data[first - page : end - page] = segment[first - start : end - start]
+            if end - first == PAGE:
+                self._without_junk.add(page)
         return bytes(data)
 
     def span(self, address: int, size: int) -> Span:
@@ -157,17 +161,18 @@ class Memory:
 
     def check(self) -> bool:
         """Whether all is pristine."""
-        if self._checked != self.dirty:
+        if self._checked != self.dirty or len(self._compared) > 8:
             self._checked, self._compared = set(self.dirty), {}
-        compared = self._compared.get(id(self.junk))
-        if compared is None:
-            parts = [part for page in self.dirty for part in self._parts(page)]
-            compared = [part[1] for part in parts], [part[2] for part in parts], self.junk
-            self._compared = {**self._compared, id(self.junk): compared} if len(self._compared) < 8 else {}
-        self.is_pristine = all(
-            map(bytes.startswith, compared[0], compared[1])
-        )  # the one comparison that copies nothing
+        pristine, live = self._compared.get(self.junk) or self._compare()
+        self.is_pristine = all(map(bytes.startswith, pristine, live))  # the one comparison that copies nothing
         return self.is_pristine
+
+    def _compare(self) -> tuple[list[bytes], list[memoryview]]:
+        """Parts that are all junk are compared with one page of it, which stays in the processor's cache."""
+        parts, junk = [part for page in self.dirty for part in self._parts(page)], self.junk.at(0, PAGE)
+        pristine = [junk if junk.startswith(data) else data for _, data, _ in parts]
+        self._compared[self.junk] = compared = pristine, [live for _, _, live in parts]
+        return compared
 
     def changes(self) -> Iterator[tuple[int, int]]:
         """The address and value of each byte that is not pristine."""
@@ -190,4 +195,5 @@ class Memory:
         if junk is not self.junk:
             self.junk = junk
             for page, (offset, _) in self._live.items():
-                self._fill(page, offset)
+                if page not in self._without_junk:
+                    self._fill(page, offset)

@@ -114,7 +114,7 @@ class ShadowMachine(Machine):
             view[index] = value & mask
 
         def put_extended(value: int) -> None:
-            view[index] = value if 0 <= value < 0x8000_0000 else s32(value) & mask
+            view[index] = (value if -0x8000_0000 <= value < 0x8000_0000 else s32(value)) & mask
 
         return put_extended if kind == "int" and view.itemsize == 8 else put
 

@@ -109,7 +109,7 @@ class OriginalSide(LiveSide):
     def leave_junk(self, label: str) -> None:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
         junk = self.machine.memory.junk
-        self._put_result(junk.word or junk.named(result_of(label), 4))
+        self._put_result(junk.named(result_of(label), 4) if junk.word is None else junk.word)
 
     def _name_site(self, return_address: int) -> str:
         return (

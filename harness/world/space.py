@@ -35,6 +35,18 @@ class Placed(NamedTuple):
         return slice(self.offset, self.offset + self.type.size)
 
 
+_Undeclared = tuple[int, int, int, int]
+"""As in `Type.undeclared`, with the address after the offset."""
+
+
+def _undeclared(objects: Iterable[Placed]) -> list[_Undeclared]:
+    return [
+        (offset + at, address + at, size, mask)
+        for _, type, address, offset in objects
+        for at, size, mask in type.undeclared
+    ]
+
+
 class Outline:
     """What all the worlds of a case have in common: their own fields, and the arena."""
 
@@ -44,6 +56,10 @@ class Outline:
         for number, (type, address) in enumerate(fields):
             self.fields.append(Placed(number, type, address, self.size))
             self.size += type.size
+
+    @cached_property
+    def undeclared(self) -> list[_Undeclared]:
+        return _undeclared(self.fields)
 
     @cached_property
     def blank(self) -> Space:
@@ -106,22 +122,18 @@ class Space:
         ]
 
     @cached_property
-    def _undeclared(self) -> list[tuple[int, int, int, int]]:
-        """As `Type.undeclared`, with each one's address after its offset."""
-        return [(*gap, 0) for gap in self.gaps] + [
-            (offset + at, address + at, size, mask)
-            for _, type, address, offset in self.objects
-            for at, size, mask in type.undeclared
-        ]
+    def _undeclared(self) -> list[_Undeclared]:
+        others = self.objects[len(self.outline.fields) :]
+        return [*self.outline.undeclared, *((*gap, 0) for gap in self.gaps), *_undeclared(others)]
 
     def refilled(self, image: bytes | bytearray, junk: Junk) -> bytes:
         """An image of this world, with `junk` wherever no field is."""
-        data = bytearray(image)
+        data, at = bytearray(image), junk.at
         for offset, address, size, mask in self._undeclared:
             if mask:
-                data[offset] = data[offset] & mask | junk.at(address, 1)[0] & ~mask
+                data[offset] = data[offset] & mask | at(address, 1)[0] & ~mask
             else:
-                data[offset : offset + size] = junk.at(address, size)
+                data[offset : offset + size] = at(address, size)
         return bytes(data)
 
     def with_junk(self, junk: Junk) -> Space:
