@@ -98,7 +98,7 @@ class Call(Hook):
     def _logging(self, code: Function, site: str) -> list[str]:
         values, raws = listed("value", len(self._passed)), listed("raw", len(self._passed))
         raws += f"tuple({code.name(self.sees)}(world, {values})), " if self.sees else ""
-        log = [f"event = [label, ({raws}), None]", f"side.run.log(event, {site})"]
+        log = [f"side.run.log(event := [label, ({raws}), None], {site})"]
         if not self.unlogged:
             return log
         excepted = [f"if {code.name(self.except_when)}({values}):", *indented(log)] if self.except_when else []

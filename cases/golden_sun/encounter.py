@@ -16,6 +16,7 @@ from harness import (
     case,
     given,
     ints,
+    lists,
     one_of,
     ptr,
     s16,
@@ -53,12 +54,8 @@ class Zone(Struct, size=28):
     rate = at(0x00, u16, mostly(ints(0, 300), ints(0, 0xFFFF)))
     level = at(0x02, u16, mostly(ints(0, 10), ints(0, 0xFFFF)))
     groups = at(0x04, u16[8], NOISE)
-    weights = at(0x14, u8[8], ZERO)
-
-    def aim(self, pick: Pick) -> None:
-        # Small weights put most picks on the border between two slots.
-        heaviest = pick.choice((0, 2, 255), weights=(1, 6, 4))
-        self.weights = [pick.integer(0, heaviest) for _ in range(8)]
+    # Small weights put most picks on the border between two slots.
+    weights = at(0x14, u8[8], one_of(*(lists(ints(0, most), least=8) for most in (0, 2, 255)), weights=(1, 6, 4)))
 
 
 class Unit(Struct, size=332):

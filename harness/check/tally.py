@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import marshal
 import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -148,7 +150,7 @@ def try_numbers(
     """The worlds with these seeds, or these rows of a recording. `at` is told of each before any work on it."""
     tally, started = Tally(kept=[] if keep else None), time.process_time()
     trier = Trier(rig, tally)
-    with rig.case_code():
+    with rig.case_code(), _seldom_collecting():
         for number, source, world, original in _begun(trier, iter(numbers), at):
             at(number)
             tally.worlds += trier.finish(source, world, original, number % SAMPLE == 0)
@@ -156,6 +158,17 @@ def try_numbers(
                 break
     tally.seconds = time.process_time() - started
     return tally
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Python would otherwise look for garbage among the worlds that are under way, again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(20_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _begun(

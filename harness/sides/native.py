@@ -57,7 +57,7 @@ class SharedStage(ScatteredStage):
         self._next_spare = self._spare
         super().load(world)
         shift = self._spare - footprint(len(self.arena)) - self.arena.start
-        offsets = [*self._offsets, *(start + shift for start in world.starts), *(each[1] for each in self.moved)]
+        offsets = [*self._offsets, *(start + shift for start in world.types), *(each[1] for each in self.moved)]
         self._guards: list[tuple[memoryview, int | None]] = [(self._memory[:GAP], None)]
         for offset, (number, type, _, _) in zip(offsets, world.objects, strict=True):
             self._guards.append((self._memory[offset + type.size : offset + footprint(type.size)], number))

@@ -49,10 +49,10 @@ class LiveSide:
 class Run(Observation):
     """The side's stage holds its world only until the side's next run."""
 
-    allocations: Allocations | None = None
-
     def __init__(self, side: LiveSide, initial: Space) -> None:
-        self.side, self.initial = side, initial
+        self.side = side
+        self.initial = initial
+        self.allocations: Allocations | None = None
         self.frames: list[RawFrame] = []
         self.raw = self.frames
         self.events: list[Any] = []

@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-_FRACTION = 1 << 30
-_LEAST_FRACTION = -_FRACTION // 6  # so that some numbers are whole
+FRACTIONS = -(1 << 30) // 6, (1 << 30) - 1
+"""The choices for the fraction of a real number. Those below 0 leave it whole."""
 NARROW, WIDE = 16, 4096
 """A range below the first is drawn evenly. In one above the second, each magnitude is favoured."""
 
@@ -35,24 +35,25 @@ class Pick:
 
     def integer(self, low: int, high: int) -> int:
         """Any integer from `low` to `high`, favouring the limits and, in a wide range, each magnitude."""
-        span, roll = high - low, self._random()
+        random, span = self._random, high - low
         if span < NARROW:
             if span < 0:
                 raise ValueError(f"there is no integer from {low} to {high}")
-            return low + floor(roll * (span + 1))
-        if roll < (0.5 if span > WIDE else 0.125):
+            return low + floor(random() * (span + 1))
+        if (roll := random()) < (0.5 if span > WIDE else 0.125):
             return self._favoured(low, high, roll)
         return low + self._bits(span.bit_length() + 32) % (span + 1)
 
     def _favoured(self, low: int, high: int, roll: float) -> int:
-        span = high - low
+        bits, length = self._bits, (high - low).bit_length()
         if roll < 0.125:
-            value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[floor(roll * 64)]
+            value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[floor(roll * 64.0)]
         else:
-            size = floor(self._random() * span.bit_length())
-            value = (1 << size) + (self._bits(size) if roll > 0.2 else floor(self._random() * 3) - 1)
-            value = -value if low < 0 and self._bits(1) else value
-        return value if low <= value <= high else low + self._bits(span.bit_length() + 32) % (span + 1)
+            size = floor(self._random() * length)
+            value = (1 << size) + (bits(size) if roll > 0.2 else floor(self._random() * 3.0) - 1)
+            if low < 0 and bits(1):
+                value = -value
+        return value if low <= value <= high else low + bits(length + 32) % (high - low + 1)
 
     def uniform(self, low: int, high: int) -> int:
         """Any integer from `low` to `high`, all equally likely."""
@@ -83,15 +84,14 @@ class Pick:
 
     def real(self, low: float, high: float) -> float:
         """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
-        whole, part = self.integer(floor(low), floor(high)), self._fraction()
-        fraction = part / _FRACTION if part > 0 else 0.0
+        return self._real_from(self.integer(floor(low), floor(high)), low, high)
+
+    def _real_from(self, whole: int, low: float, high: float) -> float:
+        fraction = max(0, self.uniform(*FRACTIONS)) / (FRACTIONS[1] + 1)
         if low <= whole <= high - 1:
             return whole + fraction
         start, end = max(low, whole), min(high, whole + 1)
         return start + fraction * (end - start)
-
-    def _fraction(self) -> int:
-        return _LEAST_FRACTION + self._bits(63) % (_FRACTION - _LEAST_FRACTION)
 
     def noise(self, size: int) -> bytes:
         """Bytes from a single choice: quick, but the search cannot steer them."""
@@ -142,9 +142,6 @@ class Tape(Pick):
 
     def uniform(self, low: int, high: int) -> int:
         return self._take(low, high, Pick.uniform(self, low, high))
-
-    def _fraction(self) -> int:
-        return self.uniform(_LEAST_FRACTION, _FRACTION - 1)
 
     def index(self, totals: Sequence[float]) -> int:
         return self._take(0, len(totals) - 1, Pick.index(self, totals))

@@ -65,7 +65,7 @@ class Pointer(Type[T]):
 
     def follow(self, stage: Stage, address: int) -> Any:
         target = self.target
-        block = stage.find(address, target.size)
+        block = stage.heap if stage.types.get(address) is target else stage.find(address, target.size)
         if block is None:
             return Foreign(address) if address else None
         return target.get(block, address - block.address)

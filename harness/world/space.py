@@ -63,7 +63,7 @@ class Outline:
 
     @cached_property
     def blank(self) -> Space:
-        return Space(self, b"".join(field.type.blank for field in self.fields), [], [], self.arena.start, ())
+        return Space(self, b"".join(field.type.blank for field in self.fields), {}, self.arena.start, ())
 
 
 class Space:
@@ -73,15 +73,14 @@ class Space:
         self,
         outline: Outline,
         image: bytes,
-        starts: list[int],
-        types: list[Type[Any]],
+        types: dict[int, Type[Any]],
         free: int,
         kept: Sequence[tuple[Type[Any], int]],
         junk: Junk = USUAL,
     ) -> None:
         self.outline, self.image, self.free, self.junk = outline, image, free, junk
-        self.starts, self.types = starts, types
-        """The addresses and types of the arena's objects."""
+        self.types = types
+        """The arena's objects by address, lowest first."""
         self.kept = kept
         """The objects with an address of their own, as in a save state."""
 
@@ -94,7 +93,7 @@ class Space:
     def objects(self) -> list[Placed]:
         """In the order of the image."""
         objects, shift = list(self.outline.fields), self.outline.size - self.outline.arena.start
-        for type, address in zip(self.types, self.starts, strict=True):
+        for address, type in self.types.items():
             objects.append(Placed(len(objects), type, address, address + shift))
         offset = self.free + shift
         for type, address in self.kept:
@@ -118,7 +117,7 @@ class Space:
         shift = self.outline.size - self.outline.arena.start
         return [
             (start + type.size + shift, start + type.size, footprint(type.size) - type.size)
-            for type, start in zip(self.types, self.starts, strict=True)
+            for start, type in self.types.items()
         ]
 
     @cached_property
@@ -138,9 +137,7 @@ class Space:
 
     def with_junk(self, junk: Junk) -> Space:
         """The same world, with other junk between its fields."""
-        space = Space(
-            self.outline, self.refilled(self.image, junk), self.starts, self.types, self.free, self.kept, junk
-        )
+        space = Space(self.outline, self.refilled(self.image, junk), self.types, self.free, self.kept, junk)
         space._undeclared = self._undeclared
         return space
 

@@ -6,6 +6,7 @@ import mmap
 import struct
 from bisect import bisect
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..compiled import Function
@@ -33,15 +34,15 @@ class Block:
 
 class Stage:
     def __init__(self, outline: Outline) -> None:
-        self.outline, self.arena = outline, outline.arena
+        self.outline, self.arena, self._arena_end = outline, outline.arena, outline.arena.stop
         fields, heap = self._lay_out()
         self.fields = [Block(self, field.address, data) for field, data in zip(outline.fields, fields, strict=True)]
         self.heap = Block(self, self.arena.start, heap)
-        self.starts: list[int] = []
-        self.types: list[Type[Any]] = []
-        """The addresses and types of the arena's objects."""
-        self._shares_objects = False
-        """Whether a Space has those lists too, so that they must be copied before they change."""
+        self.types: dict[int, Type[Any]] = {}
+        """The arena's objects by address, lowest first."""
+        self._shares_types = False
+        """Whether a Space has that table too, so that it must be copied before it changes."""
+        self._starts: tuple[object, list[int]] = None, []
         self.free = self.arena.start
         self.depth = 0
         """How many pointers deep generation is."""
@@ -53,6 +54,7 @@ class Stage:
     def _lay_out(self) -> tuple[Sequence[memoryview], memoryview]:
         """The memory of each field, and of the arena."""
         self._buffer = mmap.mmap(-1, self.outline.size + len(self.arena) + 1)
+        self._shift = self.outline.size - self.arena.start
         whole = memoryview(self._buffer)
         return [whole[field.part] for field in self.outline.fields], whole[self.outline.size :]
 
@@ -64,8 +66,8 @@ class Stage:
         return self._buffer[: self.outline.size + used]
 
     def _in_arena(self, address: int, data: bytes) -> None:
-        offset = address - self.heap.address
-        self.heap.data[offset : offset + len(data)] = data
+        offset = address + self._shift
+        self._buffer[offset : offset + len(data)] = data
 
     def _apart(self, address: int, data: bytes) -> bytearray | memoryview:
         return bytearray(data)
@@ -73,8 +75,10 @@ class Stage:
     # Whole worlds.
 
     def load(self, world: Space) -> None:
-        self.starts, self.types, self.free, self.depth = world.starts, world.types, world.free, 0
-        self._shares_objects = True
+        self.types = world.types
+        self._shares_types = True
+        self.free = world.free
+        self.depth = 0
         if len(self.heap.views) > _MOST_VIEWS:
             self.heap.views.clear()
         if not (world.kept or self.kept):
@@ -93,22 +97,22 @@ class Stage:
 
     def freeze(self) -> Space:
         kept = [(type, block.address) for type, block in self.kept] if self.kept else ()
-        self._shares_objects = True
-        return Space(self.outline, self.image(self.free), self.starts, self.types, self.free, kept)
+        self._shares_types = True
+        return Space(self.outline, self.image(self.free), self.types, self.free, kept)
 
     # Objects.
 
     def allocate(self, type: Type[Any], data: bytes) -> int:
         """Put an object in the arena, and return its address. `data` includes the gap after it."""
         address = self.free
-        if address + len(data) > self.arena.stop:
+        end = address + len(data)
+        if end > self._arena_end:
             raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
         self._in_arena(address, data)
-        self.free = address + len(data)
-        if self._shares_objects:
-            self.starts, self.types, self._shares_objects = self.starts.copy(), self.types.copy(), False
-        self.starts.append(address)
-        self.types.append(type)
+        if self._shares_types:
+            self.types, self._shares_types = self.types.copy(), False
+        self.types[address] = type
+        self.free = end
         return address
 
     def has_room(self, address: int, size: int) -> bool:
@@ -126,17 +130,24 @@ class Stage:
     def find(self, address: int, size: int) -> Block | None:
         """The block in which these bytes are all part of one object."""
         if self.heap.address <= address < self.free:
-            number = bisect(self.starts, address) - 1
-            return self.heap if address + size <= self.starts[number] + self.types[number].size else None
+            start = address if address in self.types else self._start_before(address)
+            return self.heap if address + size <= start + self.types[start].size else None
         block = self._own_places.get(address)
         if block is None:
             block = next((b for at, b in self._own_places.items() if 0 <= address - at <= len(b.data) - size), None)
         return block if block and address + size <= block.address + len(block.data) else None
 
+    def _start_before(self, address: int) -> int:
+        if self._starts[0] is not self.types:
+            self._starts = self.types, []
+        starts = self._starts[1]
+        starts += reversed([*islice(reversed(self.types), len(self.types) - len(starts))])
+        return starts[bisect(starts, address) - 1]
+
     def objects(self) -> Iterator[tuple[int, bytearray | memoryview]]:
         """The address and bytes of each that is in guest memory. New ones come last."""
         yield from ((address, block.data) for address, block in self._own_places.items())
-        for start, type in zip(self.starts, self.types, strict=True):
+        for start, type in self.types.items():
             yield start, self.heap.data[start - self.heap.address :][: type.size]
 
 
@@ -156,6 +167,9 @@ class ScatteredStage(Stage):
     def _put(self, image: bytes) -> None:
         self._scatter(image)
         self._in_arena(self.heap.address, image[self.outline.size :])
+
+    def _in_arena(self, address: int, data: bytes) -> None:
+        self._heap[address - self.arena.start :][: len(data)] = data
 
     def _take(self, used: int) -> bytes:
         return b"".join([*self._views, self._heap[:used]])

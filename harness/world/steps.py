@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import floor
+from math import ceil, floor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..compiled import Function, indented
-from .pick import NARROW, WIDE, Pick
+from .pick import FRACTIONS, NARROW, WIDE, Pick
 from .values import chance, floats, ints, one_of
 
 if TYPE_CHECKING:
@@ -123,6 +123,8 @@ class _Fill(Function):
         if isinstance(values, one_of):
             totals = [*map(self.name, values.totals)]
             return _branch(f"random() * {totals[-1]}", totals, [*map(self.written_out, values.options)])
+        if isinstance(values, floats):
+            return self._real(values.low, values.high)
         if not isinstance(values, ints):
             return self.asked(values)
         low, high, span = values.low, values.high, values.high - values.low
@@ -133,6 +135,15 @@ class _Fill(Function):
         even = f"{start}(bits({span.bit_length() + 32}) {remainder})"
         return _branch(
             "random()", ["0.5" if span > WIDE else "0.125", "1.0"], [f"pick._favoured({low}, {high}, roll)", even]
+        )
+
+    def _real(self, low: float, high: float) -> str:
+        whole, (least, most) = self.written_out(ints(floor(low), floor(high))), FRACTIONS
+        part = f"{least} + bits({(most - least).bit_length() + 32}) % {most - least + 1}"
+        return (
+            f"(whole + (part / {most + 1}.0 if (part := {part}) > 0 else 0.0)"
+            f" if {ceil(low)} <= (whole := {whole}) <= {floor(high - 1)}"
+            f" else pick._real_from(whole, {self.name(low)}, {self.name(high)}))"
         )
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
 
-from ..compiled import specialised
+from ..compiled import Function, listed, specialised
 from ..errors import DoesNotFit, InputError
 from .pick import Pick
 from .scalars import Int, bits, u8
@@ -201,20 +201,28 @@ class Layout(Type[T]):
             block.data[offset : offset + self.size] = bytes(value._block.data[value._offset :][: self.size])
             return
         try:
-            values = self._values_of(value)
-        except AttributeError as error:
-            raise DoesNotFit(f"{value!r:.80} has no `{error.name}`, which {self} has") from None
-        n = 0
-        try:
-            for _, at, part in self._parts:
-                part.set(block, offset + at, values[n])
-                n += 1
-        except DoesNotFit as error:
-            raise named(self.name + self._parts[n][0], error) from None
+            self._store_fields(block, offset, value)
+        except (AttributeError, DoesNotFit, struct.error):
+            self._blame(block, offset, value)
+            raise
 
     @cached_property
-    def _values_of(self) -> Callable[[object], tuple[Any, ...]]:
-        return attrgetter(*self._class._fields, "__class__", "__class__")  # which make it a tuple for any count
+    def _store_fields(self) -> Callable[[Block, int, object], None]:
+        code = Function("block, offset, value", fields=attrgetter(*self._class._fields, "__class__", "__class__"))
+        code.add(f"[{listed('field', len(self._parts))}_, _] = fields(value)")  # two more make it a tuple for any count
+        for n, (_, at, part) in enumerate(self._parts):
+            store = (
+                f"{code.name(part.pack_into)}(block.data" if isinstance(part, Int) else f"{code.name(part.set)}(block"
+            )
+            code.add(f"{store}, offset + {at:d}, field{n})")
+        return code.define()
+
+    def _blame(self, block: Block, offset: int, value: object) -> None:
+        """Raise the error that names the field."""
+        for name in self._class._fields:
+            if not hasattr(value, name):
+                raise DoesNotFit(f"{value!r:.80} has no `{name}`, which {self} has") from None
+            setattr(self.get(block, offset), name, getattr(value, name))
 
     def _default(self) -> list[Step]:
         steps: list[Step] = []

@@ -15,7 +15,7 @@ from .pick import Pick
 from .space import footprint
 from .stage import Block, Stage
 from .steps import Fill, Step, compile_steps
-from .values import NOISE, ZERO, drawn
+from .values import NOISE, ZERO, drawn, is_for_a_whole, one_of
 from .views import ArrayView
 
 if TYPE_CHECKING:
@@ -100,6 +100,9 @@ class Type(ABC, Generic[T]):
             return [(0, values.filler(self))]
         if values is ZERO:
             return []
+        if isinstance(values, one_of) and any(map(is_for_a_whole, values.options)):
+            fills, totals = [*map(self.filler, values.options)], values.totals
+            return [(0, lambda block, offset, pick: fills[pick.index(totals)](block, offset, pick))]
         if values is not NOISE:
             return self._custom(values)
         if self.pointers:

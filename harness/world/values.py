@@ -115,3 +115,8 @@ ZERO = _Special("ZERO")
 """All zero and null, for `aim` to fill in."""
 NOISE = _Special("NOISE")
 """Random bytes from one choice: for large tables and generator states."""
+
+
+def is_for_a_whole(values: object) -> bool:
+    """Whether a range tells how to fill a field, rather than giving a value to store in it."""
+    return isinstance(values, lists | maybe | set_bits | _Special)
