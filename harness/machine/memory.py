@@ -5,12 +5,15 @@ from __future__ import annotations
 import mmap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from ..errors import Halt
 from ..junk import USUAL, Junk
 from .platforms import Platform
 
 PAGE = 0x1000
+_MOST_CHANGES = 4096
+_starts_with = bytes.startswith
 
 Segment = tuple[int, bytes]
 
@@ -37,8 +40,8 @@ class Memory:
         self.junk = USUAL
         self.dirty: set[int] = set()
         """Pages that may differ from pristine. It outlives a world, as the guest's right to write does."""
-        self.is_pristine = False
-        """Whether `check` has just passed, which spares `reset` the same search. Guest code must not run between."""
+        self._is_pristine = False
+        """Whether all was pristine when last compared, which spares `reset` the same search."""
         self.code_pages: set[int] = set()
         self.on_code_write: Callable[[int, int], None] = lambda address, size: None
         self._segments = [(platform.fold(start), data) for start, data in segments]
@@ -122,7 +125,7 @@ class Memory:
         if not self.code_pages.isdisjoint(span.pages):
             self.on_code_write(span.address, size)
         self.dirty |= span.pages
-        self.is_pristine = False
+        self._is_pristine = False
         return span.live
 
     def write(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
@@ -139,12 +142,6 @@ class Memory:
     def pristine(self, address: int, size: int) -> memoryview:
         return self.span(address, size).pristine
 
-    def restore(self, spans: Sequence[Span]) -> None:
-        for span in spans:
-            span.live[:] = span.pristine
-        if not self.code_pages.isdisjoint(self.dirty):
-            self._tell_code(spans)
-
     def in_image(self, address: int, size: int = 1) -> bool:
         """Whether the image has any of these bytes."""
         address = self.platform.fold(address)
@@ -159,23 +156,28 @@ class Memory:
                 yield page + start, pristine[start:end], self._view[offset + start : offset + end]
             start = end + size
 
-    def check(self) -> bool:
-        """Whether all is pristine."""
-        if self._checked != self.dirty or len(self._compared) > 8:
-            self._checked, self._compared = set(self.dirty), {}
-        pristine, live = self._compared.get(self.junk) or self._compare()
-        self.is_pristine = all(map(bytes.startswith, pristine, live))  # the one comparison that copies nothing
-        return self.is_pristine
+    def changed_but_for(self, spans: Sequence[Span]) -> tuple[tuple[int, int], ...]:
+        """Make these spans pristine, and return the address and value of the first few other bytes that are not."""
+        for span in spans:
+            span.live[:] = span.pristine
+        if not self.code_pages.isdisjoint(self.dirty):
+            self._tell_code(spans)
+        pristine, live = (self._checked == self.dirty and self._compared.get(self.junk)) or self._compare()
+        if all(map(_starts_with, pristine, live)):  # the one comparison that copies nothing
+            self._is_pristine = True
+            return ()
+        return tuple(islice(self._changes(), _MOST_CHANGES))
 
     def _compare(self) -> tuple[list[bytes], list[memoryview]]:
         """Parts that are all junk are compared with one page of it, which stays in the processor's cache."""
+        if self._checked != self.dirty or len(self._compared) > 8:
+            self._checked, self._compared = set(self.dirty), {}
         parts, junk = [part for page in self.dirty for part in self._parts(page)], self.junk.at(0, PAGE)
         pristine = [junk if junk.startswith(data) else data for _, data, _ in parts]
         self._compared[self.junk] = compared = pristine, [live for _, _, live in parts]
         return compared
 
-    def changes(self) -> Iterator[tuple[int, int]]:
-        """The address and value of each byte that is not pristine."""
+    def _changes(self) -> Iterator[tuple[int, int]]:
         for start, pristine, live in (part for page in sorted(self.dirty) for part in self._parts(page)):
             if not pristine.startswith(live):
                 pairs = enumerate(zip(live, pristine, strict=True), start)
@@ -183,13 +185,13 @@ class Memory:
 
     def reset(self, junk: Junk) -> None:
         """Make all pristine, for a world to be put in."""
-        for page in () if self.is_pristine else self.dirty:
+        for page in () if self._is_pristine else self.dirty:
             offset, pristine = self._live[page]
             if self.buffer[offset : offset + PAGE] != pristine:
                 if page in self.code_pages:
                     self.on_code_write(page, PAGE)
                 self.buffer[offset : offset + PAGE] = pristine
-        self.is_pristine = False
+        self._is_pristine = False
         if not self.code_pages.isdisjoint(self._aside_pages):
             self._tell_code(self._aside)
         if junk is not self.junk:

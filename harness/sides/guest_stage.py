@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
 from ..machine.base import Machine
 from ..world.space import Outline
 from ..world.stage import ScatteredStage
-
-_MOST_STRAYS = 4096
 
 
 class GuestStage(ScatteredStage):
@@ -30,13 +26,14 @@ class GuestStage(ScatteredStage):
 
     def strays(self, goes_on: bool) -> tuple[tuple[int, int], ...]:
         """With the objects and the call's own stack taken out, all memory should be pristine."""
-        memory, stack, used = self._memory, self._machine.stack_used, self.free - self.heap.address
-        spans = [memory.span(stack.start, len(stack)), memory.span(self.heap.address, used)]
-        if self.kept:
-            spans += [memory.span(block.address, len(block.data)) for _, block in self.kept]
-        saved = [(span.live, span.live.tobytes()) for span in spans[1:]] if goes_on else ()
-        memory.restore(spans)
-        strays = () if memory.check() else tuple(islice(memory.changes(), _MOST_STRAYS))
-        for view, data in saved:
-            view[:], memory.is_pristine = data, False
+        memory, stack, start = self._memory, self._machine.stack_used, self.heap.address
+        objects = [memory.span(start, self.free - start)]
+        for _, block in self.kept:
+            objects.append(memory.span(block.address, len(block.data)))
+        if not goes_on:
+            return memory.changed_but_for([memory.span(stack.start, len(stack)), *objects])
+        saved = [span.live.tobytes() for span in objects]
+        strays = memory.changed_but_for([memory.span(stack.start, len(stack)), *objects])
+        for span, data in zip(objects, saved, strict=True):
+            memory.write(span.address, data)
         return strays

@@ -49,6 +49,7 @@ class OriginalSide(LiveSide):
         self.before_each_call: list[Callable[[], None]] = []
         super().__init__(case, plan, GuestStage(self.machine, plan.outline))
         self._written = Block(self.stage, 0, bytearray())
+        self._goes_on = case.frames is not None
         self.name_site = cache(self._name_site)
         self._put_result = self.machine.putter(convention.results[:1], "int")
         self._calls: dict[Routine, Callable[[], Taken]] = {}
@@ -167,8 +168,9 @@ class OriginalSide(LiveSide):
         return self._calls[routine]()
 
     def strays(self) -> Strays:
-        overruns = tuple(self.run.allocations.overruns()) if self.run.allocations else ()
-        return overruns + self.stage.strays(self.case.frames is not None)
+        if self.run.allocations:
+            return (*self.run.allocations.overruns(), *self.stage.strays(self._goes_on))
+        return self.stage.strays(self._goes_on)
 
     def _begin(self, world: Space) -> Run:
         return Run(self, world)

@@ -127,13 +127,13 @@ class Space:
 
     def refilled(self, image: bytes | bytearray, junk: Junk) -> bytes:
         """An image of this world, with `junk` wherever no field is."""
-        data, at = bytearray(image), junk.at
+        data, at = memoryview(bytearray(image)), junk.at
         for offset, address, size, mask in self._undeclared:
             if mask:
                 data[offset] = data[offset] & mask | at(address, 1)[0] & ~mask
             else:
                 data[offset : offset + size] = at(address, size)
-        return bytes(data)
+        return data.tobytes()
 
     def with_junk(self, junk: Junk) -> Space:
         """The same world, with other junk between its fields."""

@@ -62,8 +62,8 @@ class Stage:
         """Take the fields, and the arena up to `free`."""
         self._buffer[: len(image)] = image
 
-    def _take(self, used: int) -> bytes:
-        return self._buffer[: self.outline.size + used]
+    def _take(self, free: int) -> bytes:
+        return self._buffer[: free + self._shift]
 
     def _in_arena(self, address: int, data: bytes) -> None:
         offset = address + self._shift
@@ -92,8 +92,9 @@ class Stage:
 
     def image(self, free: int) -> bytes:
         """Laid out as that of a world whose arena ends at `free`."""
-        image = self._take(free - self.heap.address)
-        return b"".join([image, *(block.data for _, block in self.kept)]) if self.kept else image
+        if self.kept:
+            return b"".join([self._take(free), *[block.data for _, block in self.kept]])
+        return self._take(free)
 
     def freeze(self) -> Space:
         kept = [(type, block.address) for type, block in self.kept] if self.kept else ()
@@ -171,5 +172,5 @@ class ScatteredStage(Stage):
     def _in_arena(self, address: int, data: bytes) -> None:
         self._heap[address - self.arena.start :][: len(data)] = data
 
-    def _take(self, used: int) -> bytes:
-        return b"".join([*self._views, self._heap[:used]])
+    def _take(self, free: int) -> bytes:
+        return b"".join([*self._views, self._heap[: free - self.heap.address]])
