@@ -20,9 +20,9 @@ from .world.scalars import Int
 from .world.types import Plain, as_type
 
 if TYPE_CHECKING:
+    from .sides.live import LiveSide
     from .sides.original import OriginalSide
     from .sides.python import PythonSide
-    from .sides.run import LiveSide
 
 
 class Hook(ABC):

@@ -22,8 +22,8 @@ from .world.types import Plain, Scalar, Type, as_type
 from .world.views import View
 
 if TYPE_CHECKING:
+    from .sides.live import LiveSide
     from .sides.original import OriginalSide
-    from .sides.run import LiveSide
 
 Taken = tuple[Any, Any]
 """A value as Python code sees it, and its raw form for the log."""

@@ -99,7 +99,7 @@ def watch_code(side: OriginalSide, world: Space, index: int, registers: bool) ->
 
 def _stack(frame: FrameType | None) -> list[str]:
     sites = []
-    while frame and frame.f_code is not Run.play.__code__:
+    while frame and frame.f_code is not PythonSide.observe.__code__:
         if is_users(frame.f_code.co_filename):
             sites.append(line_name(frame.f_code.co_filename, frame.f_lineno))
         frame = frame.f_back

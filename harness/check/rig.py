@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..game import Program
 from ..junk import NOISE, ONES, ZEROS, Junk
 from ..machine.base import Tracer
-from ..numbers.ee import float_context
+from ..numbers.ee import in_float_model
 from ..project import explain_error
 from ..result import Against, Verdict
 from ..sides.observation import Observation, Stop
@@ -145,7 +145,8 @@ class LiveRig(Rig):
         )
         super().__init__(case, plan, self.against, make_port)
         self.original = original_side(case, program, plan)
-        self._in_float_model = float_context(case.floats).run
+        self.generate = in_float_model(case.floats, plan.generate)
+        self._pick = Pick(0)
 
     @property
     def against(self) -> Against:
@@ -166,9 +167,6 @@ class LiveRig(Rig):
     def source(self, number: int) -> Source:
         return tuple.__new__(Source, (number, None, None, None))  # a third of the usual cost
 
-    def generate(self, pick: Pick) -> Space:
-        return self._in_float_model(self.plan.generate, pick)
-
     def tape(self, source: Source) -> Tape | None:
         """The choices behind a world, if it was generated."""
         if source.seed is None and source.choices is None:
@@ -178,18 +176,23 @@ class LiveRig(Rig):
         return tape
 
     def world(self, source: Source) -> Space:
-        if source.choices is not None:
-            return self.generate(Tape(0, source.choices))
-        if source.file is None:
-            return self._in_float_model(self.plan.generate, Pick(source.seed or 0))
-        saved = SavedWorld.read(source.file)
+        seed, choices, file, _ = source
+        if choices is not None:
+            return self.generate(Tape(0, choices))
+        if file is None:
+            self._pick.start_over(seed or 0)
+            return self.generate(self._pick)
+        return self._saved(file)
+
+    def _saved(self, file: Path) -> Space:
+        saved = SavedWorld.read(file)
         if saved.state not in ("", self.state):
-            raise _other_state(source.file, saved.state, self.state)
+            raise _other_state(file, saved.state, self.state)
         try:
             return from_plain(self.plan, saved.values)
         except InputError as error:
             whose = f" (it was saved for {saved.case})" * (saved.case != self.case.name)
-            raise InputError(f"{source.file}: {error}{whose}") from None
+            raise InputError(f"{file}: {error}{whose}") from None
 
     def observe(self, source: Source, world: Space) -> Observation:
         return self.original.observe(world)

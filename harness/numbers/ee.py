@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import math
 import struct
-from contextvars import Context, ContextVar, copy_context
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import TypeVar
 
 from . import softfloat
 from .softfloat import EXPONENT, FRACTION, HIDDEN, LARGEST, SIGN, WORD, rank
+
+A = TypeVar("A")
+R = TypeVar("R")
 
 _model = ContextVar("float model", default=softfloat.CONSOLE)
 _blank = object.__new__
@@ -27,10 +32,17 @@ class float_model:
         _model.reset(self._token)
 
 
-def float_context(name: str) -> Context:
-    """For running much in one model: its `run` is quicker than `with`."""
-    with float_model(name):
-        return copy_context()
+def in_float_model(name: str, function: Callable[[A], R]) -> Callable[[A], R]:
+    """The function, always under this model. It costs little if that is in use already."""
+    model, in_use = softfloat.MODELS[name], _model.get
+
+    def under_model(argument: A) -> R:
+        if in_use() is model:
+            return function(argument)
+        with float_model(name):
+            return function(argument)
+
+    return under_model
 
 
 class EeFloat:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -178,10 +178,15 @@ class NativeSide(PythonSide):
         if self.run.allocations and any(self.run.allocations.overruns()):
             raise Ended("writes outside the world's objects")
 
-    def call(self, routine: Routine, port: Port) -> Taken:
-        self._site = b"", 0
-        self.process.start()
-        return super().call(routine, partial(self._port, self.case.routines.index(routine)))
+    def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
+        timed = super()._caller(routine, partial(self._port, self.case.routines.index(routine)))
+
+        def call() -> Taken:
+            self._site = b"", 0
+            self.process.start()
+            return timed()
+
+        return call
 
     def _stop(self, error: BaseException) -> Stop:
         if isinstance(error, Ended):

@@ -21,8 +21,9 @@ from ..world.stage import Block
 from ..world.types import Scalar, Type
 from ..world.world import Plan
 from .guest_stage import GuestStage
+from .live import LiveSide
 from .observation import Stop
-from .run import LiveSide, Run, Strays
+from .run import Run, Strays
 
 T = TypeVar("T")
 
@@ -52,13 +53,11 @@ class OriginalSide(LiveSide):
         self._goes_on = case.frames is not None
         self.name_site = cache(self._name_site)
         self._put_result = self.machine.putter(convention.results[:1], "int")
-        self._calls: dict[Routine, Callable[[], Taken]] = {}
         self.hooked: dict[int, Hook] = {}
         self.machine.refuse_imports(image.imports)
         for hook in case.hooks:
             hook.install(self)
-        for routine in case.routines:
-            self._calls[routine] = self._compile(routine)
+        self._play = self._player(self._strays)
 
     # For hooks.
 
@@ -133,7 +132,7 @@ class OriginalSide(LiveSide):
             raise InputError(f"in the case {self.case.name}, the argument {name} must be a number or a ptr(...)")
         return self.pointer_kind, f"{self.plan.addresses[name]:d}"
 
-    def _compile(self, routine: Routine) -> Callable[[], Taken]:
+    def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
         machine, convention, entry = self.machine, self.machine.setup.convention, self.program.entry(routine.where)
         if (hook := self.hooked.get(entry & ~1)) and hook.skips:
             raise InputError(f"in the case {self.case.name}, the hook {hook.label} skips the routine under test")
@@ -164,10 +163,7 @@ class OriginalSide(LiveSide):
 
         return call
 
-    def call(self, routine: Routine, port: Port) -> Taken:
-        return self._calls[routine]()
-
-    def strays(self) -> Strays:
+    def _strays(self) -> Strays:
         if self.run.allocations:
             return (*self.run.allocations.overruns(), *self.stage.strays(self._goes_on))
         return self.stage.strays(self._goes_on)
@@ -180,7 +176,7 @@ class OriginalSide(LiveSide):
         self.machine.begin(world.junk)
         self.stage.load(run.initial)
         try:
-            self._in_float_model(run.play)
+            self._play(run)
         except Halt as halt:
             site = "" if halt.address is None else self.program.where(halt.address)
             run.end_with(Stop(halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET))

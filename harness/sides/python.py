@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import CodeType, SimpleNamespace
@@ -16,8 +17,9 @@ from ..params import Taken
 from ..world.space import Space
 from ..world.stage import Stage
 from ..world.world import Plan
+from .live import LiveSide
 from .observation import Stop
-from .run import LiveSide, Run
+from .run import Run
 from .watchdog import WATCHDOG, NeverEnded
 
 _HARNESS = str(Path(__file__).parent.parent) + os.sep
@@ -58,6 +60,7 @@ class PythonSide(LiveSide):
         self.patience: float | None = case.patience
         self.name_site = cache(_name_site)
         self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
+        self._play = self._player()
 
     def caller(self) -> tuple[CodeType, int]:
         """From a hook: where the port called it."""
@@ -66,21 +69,26 @@ class PythonSide(LiveSide):
         frame = sys._getframe(2)
         return frame.f_code, frame.f_lasti
 
-    def call(self, routine: Routine, port: Port) -> Taken:
-        if self.patience:
-            WATCHDOG.arm(self.patience)
-        try:
-            value = port(self.world, self.calls)
-        finally:
-            WATCHDOG.watched = None
-        try:
-            if routine.result:
-                return routine.result.from_port(self, value)
-            if value is not None:
-                raise DoesNotFit(f"{value!r:.80} comes back, and the case has returns=None")
-        except DoesNotFit as error:
-            raise DoesNotFit(f"the result: {error}") from None
-        return None, None
+    def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
+        world, calls, result = self.world, self.calls, routine.result
+
+        def call() -> Taken:
+            if self.patience:
+                WATCHDOG.arm(self.patience)
+            try:
+                value = port(world, calls)
+            finally:
+                WATCHDOG.watched = None
+            try:
+                if result:
+                    return result.from_port(self, value)
+                if value is not None:
+                    raise DoesNotFit(f"{value!r:.80} comes back, and the case has returns=None")
+            except DoesNotFit as error:
+                raise DoesNotFit(f"the result: {error}") from None
+            return None, None
+
+        return call
 
     def _stop(self, error: BaseException) -> Stop:
         return _stop(error)
@@ -89,7 +97,7 @@ class PythonSide(LiveSide):
         run = self.run = Run(self, world)
         self.stage.load(world)
         try:
-            self._in_float_model(run.play)
+            self._play(run)
         except KeyboardInterrupt:
             raise
         except BaseException as error:

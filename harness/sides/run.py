@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..definition import Case, Port, Routine
 from ..junk import ZEROS
-from ..numbers.ee import float_context
-from ..params import Taken
 from ..world.plain import Named, Names, changed_leaves
 from ..world.space import Space
-from ..world.stage import Stage
 from ..world.types import Type
-from ..world.world import Plan
 from .allocations import Allocations
 from .observation import Event, Frame, Observation, Stop
+
+if TYPE_CHECKING:
+    from .live import LiveSide
 
 _RUNAWAY_EVENTS = 1000
 
@@ -25,25 +23,6 @@ Strays = Sequence[tuple[int, int]]
 """The address and value of each byte outside every object that has changed."""
 RawFrame = tuple[Any, list[Any], Sequence[bytes | bytearray], Strays]
 """A result, the events, the world's image and then each allocated block, and the strays."""
-
-
-class LiveSide:
-    """What the sides that run code have in common."""
-
-    run: Run
-    name_site: Callable[[Any], str]
-
-    def __init__(self, case: Case, plan: Plan[Any], stage: Stage) -> None:
-        self.case, self.plan, self.stage = case, plan, stage
-        self.world = plan.cls(stage)
-        self.on_event: Callable[[], None] | None = None
-        self._in_float_model = float_context(case.floats).run
-
-    def call(self, routine: Routine, port: Port) -> Taken:
-        raise NotImplementedError
-
-    def strays(self) -> Strays:
-        return ()
 
 
 class Run(Observation):
@@ -60,33 +39,7 @@ class Run(Observation):
         self.sites: list[Any] = []
         """Of every frame's events."""
 
-    # Playing.
-
-    def play(self) -> None:
-        case, world = self.side.case, self.side.world
-        frames = case.frames
-        if frames is None:
-            self._frame(case.routine, case.port)
-            return
-        if frames.first:
-            self._frame(*frames.first)
-        each = getattr(world, frames.each)
-        for element in range(each) if isinstance(each, int) else each:
-            if frames.before:
-                frames.before(world, element)
-            result = self._frame(case.routine, case.port)
-            if frames.until and frames.until(result):
-                return
-
-    def _frame(self, routine: Routine, port: Port) -> Any:
-        side = self.side
-        result, raw = side.call(routine, port)
-        if routine.into:
-            setattr(side.world, routine.into, result)
-        memory = self.allocations.snapshot() if self.allocations else [side.stage.image(self.initial.free)]
-        self.frames.append((raw, self.events, memory, side.strays()))
-        self.events = []
-        return result
+    # While it runs.
 
     def end_with(self, stop: Stop) -> None:
         """Of a run that never ended, only the first events are worth keeping."""

@@ -27,11 +27,12 @@ def _totals(*weights: float) -> list[float]:
 class Pick:
     """Draws from a seed. Only the Mersenne Twister's raw output is used, which no Python version changes."""
 
-    __slots__ = ("_bits", "_random")
+    __slots__ = ("_bits", "_random", "start_over")
 
     def __init__(self, seed: int) -> None:
         generator = Random(seed)
         self._random, self._bits = generator.random, generator.getrandbits
+        self.start_over = generator.seed
 
     def integer(self, low: int, high: int) -> int:
         """Any integer from `low` to `high`, favouring the limits and, in a wide range, each magnitude."""

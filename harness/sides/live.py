@@ -1,0 +1,71 @@
+"""What the sides that run code have in common: they play a case's frames, and keep what each did."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from ..compiled import specialised
+from ..definition import Case, Frames, Port, Routine
+from ..numbers.ee import in_float_model
+from ..params import Taken
+from ..world.stage import Stage
+from ..world.world import Plan
+from .run import Run, Strays
+
+Play = Callable[[Run], Any]
+
+
+class LiveSide(ABC):
+    run: Run
+    name_site: Callable[[Any], str]
+
+    def __init__(self, case: Case, plan: Plan[Any], stage: Stage) -> None:
+        self.case, self.plan, self.stage = case, plan, stage
+        self.world = plan.cls(stage)
+        self.on_event: Callable[[], None] | None = None
+
+    @abstractmethod
+    def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
+        """What calls this side's version of a routine."""
+
+    def _player(self, strays: Callable[[], Strays] = tuple) -> Play:
+        """What plays the world that is on the stage. `strays` finds what a frame changed outside it."""
+        case = self.case
+        frame = self._frame(case.routine, case.port, strays)
+        if case.frames:
+            first = self._frame(*case.frames.first, strays) if case.frames.first else None
+            frame = self._frames(case.frames, first, frame)
+        return in_float_model(case.floats, frame)
+
+    def _frame(self, routine: Routine, port: Port, strays: Callable[[], Strays]) -> Play:
+        call, image, world, into = self._caller(routine, port), self.stage.image, self.world, routine.into
+
+        @specialised
+        def frame(run: Run) -> Any:
+            result, raw = call()
+            if into:
+                setattr(world, into, result)
+            memory = run.allocations.snapshot() if run.allocations else [image(run.initial.free)]
+            run.frames.append((raw, run.events, memory, strays()))
+            run.events = []
+            return result
+
+        return frame
+
+    def _frames(self, frames: Frames, first: Play | None, frame: Play) -> Play:
+        world = self.world
+
+        def play(run: Run) -> None:
+            if first:
+                first(run)
+            each = getattr(world, frames.each)
+            for element in range(each) if isinstance(each, int) else each:
+                if frames.before:
+                    frames.before(world, element)
+                result = frame(run)
+                if frames.until and frames.until(result):
+                    return
+
+        return play
