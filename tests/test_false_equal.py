@@ -208,9 +208,10 @@ def test_draws_taken_in_the_other_order(game):
 
 def test_a_port_that_steps_the_generator_without_drawing(game):
     def port(w, calls):
-        w.position[1], w.position[0] = DRAW.port(w, calls), DRAW.port(w, calls)
+        w.position[1], w.position[0] = DRAW.port(w), DRAW.port(w)
 
-    assert verdict(game, Placing, Routine("place", returns=None), port, hooks=[DRAW]) == "mismatch"
+    result = run(game, Placing, Routine("place", returns=None), port, hooks=[DRAW])
+    assert result["verdict"] == "mismatch" and "traceback" not in result["findings"][0]
 
 
 def test_a_field_that_differs_only_while_a_callee_sees_it(game):

@@ -42,16 +42,16 @@ class Pick:
                 raise ValueError(f"there is no integer from {low} to {high}")
             return low + floor(random() * (span + 1))
         if (roll := random()) < (0.5 if span > WIDE else 0.125):
-            return self._favoured(low, high, roll)
+            return self._favoured(low, high, span.bit_length(), roll)
         return low + self._bits(span.bit_length() + 32) % (span + 1)
 
-    def _favoured(self, low: int, high: int, roll: float) -> int:
-        bits, length = self._bits, (high - low).bit_length()
+    def _favoured(self, low: int, high: int, length: int, roll: float) -> int:
+        random, bits = self._random, self._bits
         if roll < 0.125:
             value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[floor(roll * 64.0)]
         else:
-            size = floor(self._random() * length)
-            value = (1 << size) + (bits(size) if roll > 0.2 else floor(self._random() * 3.0) - 1)
+            size = floor(random() * length)
+            value = (1 << size) + (bits(size) if roll > 0.2 else floor(random() * 3.0) - 1)
             if low < 0 and bits(1):
                 value = -value
         return value if low <= value <= high else low + bits(length + 32) % (high - low + 1)

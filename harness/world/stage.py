@@ -78,12 +78,10 @@ class Stage:
         self.types = world.types
         self._shares_types = True
         self.free = world.free
-        self.depth = 0
-        if len(self.heap.views) > _MOST_VIEWS:
-            self.heap.views.clear()
-        if not (world.kept or self.kept):
+        if not (world.kept or self.kept or len(self.heap.views) > _MOST_VIEWS):
             self._put(world.image)
             return
+        self.heap.views.clear()
         while self.kept:
             del self._own_places[self.kept.pop()[1].address]
         self._put(world.image[: self.outline.size + world.used])

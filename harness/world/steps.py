@@ -133,9 +133,8 @@ class _Fill(Function):
             return f"({start}{self.name(floor)}(random() * {span + 1}.0))"
         remainder = f"% {span + 1}" if span & span + 1 else f"& {span}"
         even = f"{start}(bits({span.bit_length() + 32}) {remainder})"
-        return _branch(
-            "random()", ["0.5" if span > WIDE else "0.125", "1.0"], [f"pick._favoured({low}, {high}, roll)", even]
-        )
+        favoured = f"pick._favoured({low}, {high}, {span.bit_length()}, roll)"
+        return _branch("random()", ["0.5" if span > WIDE else "0.125", "1.0"], [favoured, even])
 
     def _real(self, low: float, high: float) -> str:
         whole, (least, most) = self.written_out(ints(floor(low), floor(high))), FRACTIONS

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_HAS_BIT = [[byte >> bit & 1 == 1 for byte in range(256)] for bit in range(8)]
 _ALL = slice(None)
 _ZEROS = bytes(0x1000)
 
@@ -147,7 +148,10 @@ class FlagsView(MutableSet[int]):
         self._bytes, self._count = memoryview(block.data)[offset : offset + size], 8 * size
 
     def __contains__(self, number: Any) -> bool:
-        return 0 <= number < self._count and self._bytes[number // 8] & _BITS[number % 8] != 0  # type: ignore[no-any-return]
+        try:
+            return number >= 0 and _HAS_BIT[number & 7][self._bytes[number >> 3]]  # type: ignore[no-any-return]
+        except IndexError:
+            return False
 
     def __iter__(self) -> Iterator[int]:
         return iter(set_bit_numbers(bytes(self._bytes)))
@@ -158,14 +162,11 @@ class FlagsView(MutableSet[int]):
     def add(self, number: int) -> None:
         if not 0 <= number < self._count:
             raise DoesNotFit(f"there is no flag {number} among {self._count}")
-        self._bytes[number // 8] |= _BITS[number % 8]
+        self._bytes[number // 8] |= 1 << number % 8
 
     def discard(self, number: int) -> None:
         if number in self:
-            self._bytes[number // 8] ^= _BITS[number % 8]
-
-
-_BITS = [1 << bit for bit in range(8)]
+            self._bytes[number // 8] ^= 1 << number % 8
 
 
 def set_bit_numbers(data: bytes) -> list[int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from ..compiled import specialised
 from ..errors import DoesNotFit, InputError
@@ -35,34 +35,49 @@ def _property(name: str, index: int, type: Type[Any]) -> property:
     def read(world: World) -> Any:
         return load(world._blocks[index], 0)
 
-    def read_view(world: World) -> Any:
-        return world._views[index]
-
     def read_integer(world: World) -> Any:
         return unpack(world._blocks[index].data)[0]
 
     if isinstance(type, Int):
         unpack, read = type.unpack_from, read_integer
-    return property(specialised(read_view if type.is_view else read), specialised(write))
+    return property(specialised(read), specialised(write))
 
 
 class World(metaclass=_Slotted):
     """Subclass it with `at(address or symbol, ...)` and `given(...)` fields."""
 
-    __slots__ = ("_blocks", "_stage", "_views")
+    __slots__ = ("_blocks", "_stage")
+    _blocks: list[Block]
+    _stage: Stage
     _fields: ClassVar[dict[str, Field]] = {}
 
     def __init_subclass__(cls) -> None:
         cls._fields = declared_fields(cls)
         for index, (name, field) in enumerate(cls._fields.items()):
-            setattr(cls, name, _property(name, index, field.type))
+            if name not in cls.__slots__:
+                setattr(cls, name, _property(name, index, field.type))
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._blocks = stage, stage.fields
-        self._views = [
-            field.type.get(block, 0) if field.type.is_view else None
-            for field, block in zip(stage.outline.fields, stage.fields, strict=True)
-        ]
+    @classmethod
+    def _on(cls, stage: Stage) -> Self:
+        """Its views never change, so they are read from slots. Assigning to one still stores into the field."""
+        setters = {name: getattr(cls, name).fset for name in cls._fields}
+
+        def assign(world: World, name: str, value: object) -> None:
+            if name in setters:
+                setters[name](world, value)
+            else:
+                object.__setattr__(world, name, value)
+
+        views = {
+            name: block
+            for (name, field), block in zip(cls._fields.items(), stage.fields, strict=True)
+            if field.type.is_view
+        }
+        world: Self = _Slotted(cls.__name__, (cls,), {"__slots__": tuple(views), "__setattr__": assign})()
+        world._stage, world._blocks = stage, stage.fields
+        for name, block in views.items():
+            object.__setattr__(world, name, cls._fields[name].type.get(block, 0))
+        return world
 
     def aim(self, pick: Pick) -> None:
         """Override this to adjust a freshly generated world, such as to put a field on a boundary."""
@@ -98,12 +113,13 @@ class Plan(Generic[W]):
 
     @cached_property
     def _world(self) -> W:
-        return self.cls(StageOnState(self.outline, self._state) if self._state else Stage(self.outline))
+        return self.cls._on(StageOnState(self.outline, self._state) if self._state else Stage(self.outline))
 
     @cached_property
-    def _fill(self) -> Callable[[Pick], None]:
-        steps = [self._steps(name, field) for name, field in self.cls._fields.items()]
-        return compile_fields([pair for pair in zip(self._world._blocks, steps, strict=True) if pair[1]])
+    def _generation(self) -> tuple[Stage, Space, Callable[[Pick], None], Callable[[Pick], None]]:
+        world, steps = self._world, [self._steps(name, field) for name, field in self.cls._fields.items()]
+        fill = compile_fields([pair for pair in zip(world._blocks, steps, strict=True) if pair[1]])
+        return world._stage, self.outline.blank, fill, world.aim
 
     def _steps(self, name: str, field: Field) -> list[Step]:
         values, names = field.values, list(self.cls._fields)
@@ -131,8 +147,9 @@ class Plan(Generic[W]):
         return self._world._stage.freeze()
 
     def generate(self, pick: Pick) -> Space:
-        world = self._world
-        world._stage.load(self.outline.blank)
-        self._fill(pick)
-        world.aim(pick)
-        return world._stage.freeze()
+        stage, blank, fill, aim = self._generation
+        stage.load(blank)
+        stage.depth = 0
+        fill(pick)
+        aim(pick)
+        return stage.freeze()
