@@ -99,4 +99,4 @@ def opened(plan, space):
     """A world on a stage of its own, which outlasts the plan's next."""
     stage = Stage(plan.outline)
     stage.load(space)
-    return plan.cls._on(stage)
+    return plan.on(stage)

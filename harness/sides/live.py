@@ -23,7 +23,7 @@ class LiveSide(ABC):
 
     def __init__(self, case: Case, plan: Plan[Any], stage: Stage) -> None:
         self.case, self.plan, self.stage = case, plan, stage
-        self.world = plan.cls._on(stage)
+        self.world = plan.on(stage)
         self.on_event: Callable[[], None] | None = None
 
     @abstractmethod

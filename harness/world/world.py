@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -57,28 +57,6 @@ class World(metaclass=_Slotted):
             if name not in cls.__slots__:
                 setattr(cls, name, _property(name, index, field.type))
 
-    @classmethod
-    def _on(cls, stage: Stage) -> Self:
-        """Its views never change, so they are read from slots. Assigning to one still stores into the field."""
-        setters = {name: getattr(cls, name).fset for name in cls._fields}
-
-        def assign(world: World, name: str, value: object) -> None:
-            if name in setters:
-                setters[name](world, value)
-            else:
-                object.__setattr__(world, name, value)
-
-        views = {
-            name: block
-            for (name, field), block in zip(cls._fields.items(), stage.fields, strict=True)
-            if field.type.is_view
-        }
-        world: Self = _Slotted(cls.__name__, (cls,), {"__slots__": tuple(views), "__setattr__": assign})()
-        world._stage, world._blocks = stage, stage.fields
-        for name, block in views.items():
-            object.__setattr__(world, name, cls._fields[name].type.get(block, 0))
-        return world
-
     def aim(self, pick: Pick) -> None:
         """Override this to adjust a freshly generated world, such as to put a field on a boundary."""
 
@@ -89,6 +67,21 @@ class World(metaclass=_Slotted):
         offset = self._stage.allocate(layout, layout.blank_with_gap) - heap.address
         layout.cached_filler(values)(heap, offset, pick)
         return layout.get(heap, offset)
+
+
+@cache
+def _with_slots(cls: type[World]) -> type[World]:
+    """A world's views never change, so they are read from slots. Assigning to one still stores into the field."""
+    setters = {name: getattr(cls, name).fset for name in cls._fields}
+
+    def assign(world: World, name: str, value: object) -> None:
+        if name in setters:
+            setters[name](world, value)
+        else:
+            object.__setattr__(world, name, value)
+
+    views = tuple(name for name, field in cls._fields.items() if field.type.is_view)
+    return _Slotted(cls.__name__, (cls,), {"__slots__": views, "__setattr__": assign})  # type: ignore[return-value]
 
 
 class Plan(Generic[W]):
@@ -111,9 +104,18 @@ class Plan(Generic[W]):
     def outline_at(self, addresses: Mapping[str, int]) -> Outline:
         return Outline(((field.type, addresses[name]) for name, field in self.cls._fields.items()), self.arena)
 
+    def on(self, stage: Stage) -> W:
+        """The fields of whichever world is on a stage."""
+        world: Any = _with_slots(self.cls)()
+        world._stage, world._blocks = stage, stage.fields
+        for name, field, block in zip(self.addresses, self.outline.fields, stage.fields, strict=True):
+            if field.type.is_view:
+                object.__setattr__(world, name, field.type.get(block, 0))
+        return world  # type: ignore[no-any-return]
+
     @cached_property
     def _world(self) -> W:
-        return self.cls._on(StageOnState(self.outline, self._state) if self._state else Stage(self.outline))
+        return self.on(StageOnState(self.outline, self._state) if self._state else Stage(self.outline))
 
     @cached_property
     def _generation(self) -> tuple[Stage, Space, Callable[[Pick], None], Callable[[Pick], None]]:
