@@ -10,17 +10,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .compiled import Function, indented, listed
-from .errors import DoesNotFit, InputError
-from .machine.convention import Kind
-from .params import Param, as_param, as_result
+from . import handlers
+from .errors import InputError
+from .params import as_param, as_result
 from .world.plain import Names
 from .world.pointers import address_of
 from .world.scalars import Int
 from .world.types import Plain, as_type
 
 if TYPE_CHECKING:
-    from .sides.live import LiveSide
     from .sides.original import OriginalSide
     from .sides.python import PythonSide
 
@@ -79,104 +77,22 @@ class Call(Hook):
         self.port, self.sees, self.unlogged, self.skips = port, sees, unlogged, port is None
         self.except_when = except_when
         self.answer = answer
-        self._passed = [(key, param) for key, param in self.parameters.items() if param.from_caller]
-        self._out_count = sum(param.written is not None for param in self.parameters.values())
-        if port and (answer is not None or self._out_count):
+        self.passed = [(key, param) for key, param in self.parameters.items() if param.from_caller]
+        self.out_count = sum(param.written is not None for param in self.parameters.values())
+        if port and (answer is not None or self.out_count):
             raise InputError(f"the hook {self.label} runs for real, so it can have no answer and no `out`")
-        if not port and answer is None and (self.result or self._out_count):
+        if not port and answer is None and (self.result or self.out_count):
             raise InputError(f"the hook {self.label} gives a value back, so it needs an `answer` or a `port`")
 
-    def _function(self, parameters: str, side: LiveSide) -> Function:
-        """Each side's handler takes its arguments into value0, raw0 and so on, and then goes on alike."""
-        return Function(parameters, side=side, world=side.world, label=self.label, DoesNotFit=DoesNotFit)
-
-    def _converters(self, wanted: bool) -> list[Param]:
-        """The parameters that the caller passes. Their values are made only if something will look at them."""
-        wanted = wanted or bool(self.sees or self.except_when)
-        return [param if wanted else param.raw_only() for _, param in self._passed]
-
-    def _logging(self, code: Function, site: str) -> list[str]:
-        values, raws = listed("value", len(self._passed)), listed("raw", len(self._passed))
-        raws += f"tuple({code.name(self.sees)}(world, {values})), " if self.sees else ""
-        log = [f"side.run.log(event := [label, ({raws}), None], {site})"]
-        if not self.unlogged:
-            return log
-        excepted = [f"if {code.name(self.except_when)}({values}):", *indented(log)] if self.except_when else []
-        return ["event = [None, None, None]", *excepted]
-
-    def _answering(self, code: Function) -> str:
-        if not callable(self.answer):
-            return f"answer = {code.name(self.answer)}"
-        return f"answer = {code.name(self.answer)}(world, {listed('value', len(self._passed))})"
-
     def install(self, side: OriginalSide) -> None:
-        machine, convention, result = side.machine, side.machine.setup.convention, self.result
-        kinds: list[Kind] = [param.kind or side.pointer_kind for param in self.parameters.values()]
-        takers = dict(zip(self.parameters, map(machine.taker, convention.slots(kinds), kinds), strict=True))
-        result_kind = (result and result.kind) or side.pointer_kind
-        take_result, open_events = machine.taker(convention.result(result_kind), result_kind), list[list[Any]]()
-
-        def returned() -> None:
-            event = open_events.pop()
-            if result:
-                event[2] = result.from_guest(side, take_result())[1]
-
-        code = self._function("", side)
-        if not self.skips:
-            code.add(f"if not {code.name(machine.on_return)}({code.name(returned)}): return False")
-        for n, param in enumerate(self._converters(callable(self.answer))):
-            take = takers[self._passed[n][0]]
-            code.add(f"value{n}, raw{n} = {code.name(param.from_guest)}(side, {code.name(take)}())")
-        code.add(*self._logging(code, f"{code.name(machine.taker((convention.link,), side.pointer_kind))}()"))
-        if not self.skips:
-            code.add(f"{code.name(open_events.append)}(event)", "return False")
-            return side.hook(self, code.define())
-        code.add(self._answering(code))
-        outs = [(takers[key], param.written) for key, param in self.parameters.items() if param.written]
-        if outs:
-            code.add(f"{'answer, ' * bool(result)}{listed('out', len(outs))}".rstrip(", ") + " = answer")
-        for n, (take, type) in enumerate(outs):
-            code.add(f"side.write({code.name(take)}(), {code.name(type)}, out{n})")
-        if result:
-            put = machine.putter(convention.result(result_kind), result_kind)
-            code.add(f"event[2] = {code.name(result.raw_only().from_port)}(side, answer)[1]")
-            code.add(f"{code.name(put)}({code.name(result.to_word)}(answer))")
-        else:
-            code.add("side.leave_junk(label)")
-        code.add("return True")
-        return side.hook(self, code.define())
+        side.hook(self, handlers.for_guest(self, side))
 
     def bind(self, side: PythonSide) -> Callable[..., Any]:
-        code, count = self._function("*arguments, **keywords", side), len(self._passed)
-        code.add(f"if keywords or len(arguments) != {count}:")
-        code.add(f"    arguments = {code.name(self._in_order)}(arguments, keywords)")
-        for n, param in enumerate(self._converters(bool(self.port) or callable(self.answer))):
-            blame = code.name(f"{self.name}'s {self._passed[n][0]}: ")
-            code.add(f"try: value{n}, raw{n} = {code.name(param.from_port)}(side, arguments[{n}])")
-            code.add(f"except DoesNotFit as error: raise DoesNotFit({blame} + str(error)) from None")
-        code.add(*self._logging(code, "side.caller()"))
-        first = "world" if self.is_draw else "world, side.calls"
-        code.add(
-            f"answer = {code.name(self.port)}({first}, {listed('value', count)})"
-            if self.port
-            else self._answering(code)
-        )
-        if not self.result:
-            code.add("return answer" if self._out_count else "return None")
-            return code.define()
-        code.add(f"result, event[2] = {code.name(self.result.from_port)}(side, answer{'[0]' * bool(self._out_count)})")
-        code.add("return (result, *answer[1:])" if self._out_count else "return result")
-        return code.define()
-
-    def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
-        arguments += tuple(keywords.pop(key) for key, _ in self._passed[len(arguments) :] if key in keywords)
-        if keywords or len(arguments) != len(self._passed):
-            raise TypeError(f"{self.name} takes ({', '.join(key for key, _ in self._passed)})")
-        return arguments
+        return handlers.for_port(self, side)
 
     def describe(self, arguments: Sequence[Any], value: Any, names: Names) -> tuple[dict[str, Plain], Plain]:
         described: dict[str, Plain] = {}
-        for (key, param), raw in zip(self._passed, arguments, strict=False):
+        for (key, param), raw in zip(self.passed, arguments, strict=False):
             described.update(param.describe(key, raw, names))
         if self.sees:
             described |= {f"sees[{n}]": _plain(seen) for n, seen in enumerate(arguments[-1])}

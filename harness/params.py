@@ -7,10 +7,10 @@ there at that moment. The classes here say otherwise.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from copy import copy
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .compiled import specialised
 from .errors import DoesNotFit, InputError
 from .machine.convention import Kind
 from .world.arrays import quoted
@@ -27,9 +27,20 @@ if TYPE_CHECKING:
 
 Taken = tuple[Any, Any]
 """A value as Python code sees it, and its raw form for the log."""
+Taker = Callable[[Any], Taken]
 
 _LOCAL = -1
 _LONGEST_TEXT = 1 << 16
+
+
+class Wanted(NamedTuple):
+    """What is not wanted may be taken as None."""
+
+    value: bool = True
+    raw: bool = True
+
+
+BOTH, RAW = Wanted(), Wanted(value=False)
 
 
 class Param(ABC):
@@ -39,61 +50,51 @@ class Param(ABC):
     """Whether the port passes it, and an answer receives it."""
     written: Type[Any] | None = None
     """What an answer stores through it."""
-    makes_value = True
-    """If not, the value that it takes may be None."""
-
-    def raw_only(self) -> Self:
-        """The same, for where only the log has a use for it."""
-        quicker = copy(self)
-        quicker.makes_value = False
-        return quicker
 
     @abstractmethod
-    def from_guest(self, side: OriginalSide, word: int) -> Taken: ...
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        """What takes it from the word that it travels in."""
 
     @abstractmethod
-    def from_port(self, side: LiveSide, value: Any) -> Taken: ...
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        """What takes it from a Python value."""
 
     @abstractmethod
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]: ...
 
-    def to_word(self, value: Any) -> int:
-        return address_of(value)
+    @property
+    def to_word(self) -> Callable[[Any], int]:
+        return address_of
 
 
 class Number(Param):
     def __init__(self, type: Scalar[Any]) -> None:
-        self.type, self.kind, self._mask = type, type.kind, type.mask
+        self.type, self.kind = type, type.kind
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        return self.type.from_word(word), word & self._mask
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        mask, from_word = self.type.mask, self.type.from_word
+        if isinstance(self.type, Int) and not self.type.low:
+            return lambda word: (raw := word & mask, raw)
+        return lambda word: (from_word(word), word & mask)
 
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        word = self.type.to_word(value)
-        return self.type.from_word(word), word & self._mask
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        mask, from_word, to_word = self.type.mask, self.type.from_word, self.type.to_word
+        low, high = (self.type.low, self.type.high) if isinstance(self.type, Int) else (1, 0)
+
+        def take(value: Any) -> Taken:
+            if type(value) is int and low <= value <= high:
+                return value, value & mask
+            word = to_word(value)
+            return from_word(word), word & mask
+
+        return take
 
     def describe(self, name: str, raw: int, names: Names) -> Iterator[tuple[str, Plain]]:
         yield name, self.type.plain_word(raw)
 
-    def to_word(self, value: Any) -> int:
-        return self.type.to_word(value)
-
-
-class _Integer(Number):
-    """The same, quicker."""
-
-    def __init__(self, type: Int) -> None:
-        super().__init__(type)
-        self._low, self._high = type.low, type.high
-
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        raw = word & self._mask
-        return raw if raw <= self._high else raw - self._mask - 1, raw
-
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        if type(value) is int and self._low <= value <= self._high:
-            return value, value & self._mask
-        return super().from_port(side, value)
+    @property
+    def to_word(self) -> Callable[[Any], int]:
+        return self.type.to_word
 
 
 class ref(Param):
@@ -102,16 +103,38 @@ class ref(Param):
     def __init__(self, target: Any) -> None:
         self.pointer: Pointer[Any] = target if isinstance(target, Pointer) else Pointer(target, 4)
 
-    def from_guest(self, side: LiveSide, word: int) -> Taken:
-        pointer, allocations = self.pointer, side.run.allocations
-        value = pointer.follow(side.stage, word) if self.makes_value else None
-        return value, allocations.identity(word, pointer.target) if allocations else word
+    def _from_address(self, side: LiveSide, wanted: Wanted) -> Taker:
+        follow, target, stage, follows = self.pointer.follow, self.pointer.target, side.stage, wanted.value
 
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        return ref.from_guest(self, side, address_of(value))
+        @specialised
+        def take(address: int) -> Taken:
+            allocations = side.run.allocations
+            identity = allocations.identity(address, target) if allocations else address
+            return follow(stage, address) if follows else None, identity
+
+        return take
+
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        return self._from_address(side, wanted)
+
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        take = self._from_address(side, wanted)
+        return lambda value: take(address_of(value))
 
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
         yield name, names.pointer(raw)
+
+
+def _declared(side: LiveSide, type: Type[Any]) -> Callable[[Any], bytes]:
+    """What gives the fields in some bytes, as they compare between sides."""
+    mask, size, has_pointers = type.mask, type.size, bool(type.pointers)
+
+    def fields(data: Any) -> bytes:
+        if has_pointers and side.run.allocations:
+            data = side.run.allocations.readdressed(type, data)
+        return (int.from_bytes(data, "little") & mask).to_bytes(size, "little")
+
+    return fields if type.padded or has_pointers else bytes
 
 
 class data(Param):
@@ -120,21 +143,36 @@ class data(Param):
     def __init__(self, type: Any) -> None:
         self.type: Type[Any] = as_type(type)
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        if not word:
-            return None, None
-        type = self.type
-        fields = side.read(word, type.size)
-        return type.decode(side.stage, fields) if self.makes_value else None, side.run.declared(type, fields)
+    def _takers(self, side: LiveSide, wanted: Wanted) -> tuple[Any, Any]:
+        """What gives its value and what gives its raw form, or None. Its pointers always pair their blocks."""
+        declared = _declared(side, self.type) if wanted.raw or self.type.pointers else None
+        return self.type.decoder(side.stage) if wanted.value else None, declared
 
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        if value is None:
-            return None, None
-        type = self.type
-        block = Block(side.stage, 0, bytearray(type.blank))
-        type.set(block, 0, value)
-        fields = bytes(block.data)
-        return type.decode(side.stage, fields) if self.makes_value else None, side.run.declared(type, fields)
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        (decode, declared), read, size = self._takers(side, wanted), side.read, self.type.size
+
+        @specialised
+        def take(address: int) -> Taken:
+            if not address:
+                return None, None
+            fields = read(address, size)
+            return decode and decode(fields), declared and declared(fields)
+
+        return take
+
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        (decode, declared), blank, store = self._takers(side, wanted), self.type.blank, self.type.setter
+        block = Block(side.stage, 0, bytearray(blank))
+
+        @specialised
+        def take(value: Any) -> Taken:
+            if value is None:
+                return None, None
+            block.data[:] = blank
+            store(block, 0, value)
+            return decode and decode(block.data), declared and declared(block.data)
+
+        return take
 
     def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
         return iter([(name, None)]) if raw is None else names.leaves(name, self.type, raw)
@@ -147,35 +185,41 @@ class _Pointed(ref):
         super().__init__(pointer)
         self._data = data(pointer.target)
 
-    def raw_only(self) -> Self:
-        return self  # its fields are found through its value
-
-    def _with_fields(self, side: LiveSide, view: Any, identity: int) -> Taken:
-        if view is None or isinstance(view, Foreign):
-            return view, (identity, None)
-        type = self._data.type
-        return view, (
-            identity,
-            side.run.declared(type, bytes(view._block.data[view._offset : view._offset + type.size])),
+    def _from_address(self, side: LiveSide, wanted: Wanted) -> Taker:
+        locate, declared, size = (
+            super()._from_address(side, BOTH),
+            _declared(side, self._data.type),
+            self._data.type.size,
         )
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:  # type: ignore[override]
-        if word not in side.machine.setup.stack:
-            return self._with_fields(side, *ref.from_guest(self, side, word))
-        value, raw = self._data.from_guest(side, word)
-        return value, (_LOCAL, raw)
+        @specialised
+        def take(address: int) -> Taken:
+            view, identity = locate(address)
+            if not isinstance(view, View):
+                return view, (identity, None)
+            return view, (identity, declared(view._block.data[view._offset : view._offset + size]))
 
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        if value is None or isinstance(value, (View, Foreign)):
-            return self._with_fields(side, *ref.from_port(self, side, value))
-        value, raw = self._data.from_port(side, value)
-        return value, (_LOCAL, raw)
+        return take
+
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        placed, local, stack = super().from_guest(side), self._data.from_guest(side, wanted), side.machine.setup.stack
+        return lambda address: _as_local(*local(address)) if stack.start <= address < stack.stop else placed(address)
+
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        placed, local = super().from_port(side), self._data.from_port(side, wanted)
+        return lambda value: (
+            placed(value) if value is None or isinstance(value, (View, Foreign)) else _as_local(*local(value))
+        )
 
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
         identity, fields = raw
         yield name, "&(a local)" if identity == _LOCAL else names.pointer(identity)
         if fields is not None:
             yield from self._data.describe(name, fields, names)
+
+
+def _as_local(value: Any, fields: bytes) -> Taken:
+    return value, (_LOCAL, fields)
 
 
 class inout(data):
@@ -189,11 +233,11 @@ class inout(data):
 class _Unseen(Param):
     from_caller = False
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        return None, None
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        return self.from_port(side)
 
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        return None, None
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        return lambda value: (None, None)
 
     def describe(self, name: str, raw: None, names: Names) -> Iterator[tuple[str, Plain]]:
         return iter(())
@@ -206,15 +250,22 @@ class out(_Unseen):
         self.written = as_type(type)
 
 
-class _Text(Param):
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        return self.from_port(side, side.read_text(word, _LONGEST_TEXT) if word else None)
+def _text(value: Any) -> Taken:
+    if isinstance(value, str):
+        value = value.encode("utf-8", "surrogateescape")
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "surrogateescape"), value
+    if value is not None:
+        raise DoesNotFit(f"{value!r:.80} is not text")
+    return None, None
 
-    def from_port(self, side: LiveSide, value: Any) -> Taken:
-        if value is not None and not isinstance(value, (str, bytes)):
-            raise DoesNotFit(f"{value!r:.80} is not text")
-        raw = value.encode("utf-8", "surrogateescape") if isinstance(value, str) else value
-        return None if raw is None else raw.decode("utf-8", "surrogateescape"), raw
+
+class _Text(Param):
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        return lambda address: _text(side.read_text(address, _LONGEST_TEXT) if address else None)
+
+    def from_port(self, side: LiveSide, wanted: Wanted = BOTH) -> Taker:
+        return _text
 
     def describe(self, name: str, raw: bytes | None, names: Names) -> Iterator[tuple[str, Plain]]:
         yield name, None if raw is None else quoted(raw)
@@ -226,9 +277,11 @@ class text_at(_Text):
     def __init__(self, offset: int, pointer_size: int = 4) -> None:
         self.offset, self.pointer_size = offset, pointer_size
 
-    def from_guest(self, side: OriginalSide, word: int) -> Taken:
-        inner = word and int.from_bytes(side.read(word + self.offset, self.pointer_size), "little")
-        return super().from_guest(side, inner)
+    def from_guest(self, side: OriginalSide, wanted: Wanted = BOTH) -> Taker:
+        take = super().from_guest(side)
+        return lambda address: take(
+            address and int.from_bytes(side.read(address + self.offset, self.pointer_size), "little")
+        )
 
 
 text: Param = _Text()
@@ -241,7 +294,7 @@ def as_param(declared: object) -> Param:
     if isinstance(declared, Param):
         return declared
     if isinstance(declared, Scalar):
-        return _Integer(declared) if isinstance(declared, Int) else Number(declared)
+        return Number(declared)
     if isinstance(declared, Pointer):
         return _Pointed(declared)
     raise InputError(f"{declared!r} cannot travel in a register: use a number type, ptr(...) or data(...)")

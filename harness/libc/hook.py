@@ -98,12 +98,14 @@ class _Function(OriginalsOwn):
         result = types.get(returns)
         result_slot = convention.result(result.kind if result else "int")
 
+        leave_junk = side.junk_leaver(self.label)
+
         def call() -> bool:
             value = function(process, *[take() for take in takers])
             if result:
                 machine.put(result_slot, result.kind, result.to_word(value))
             else:
-                side.leave_junk(self.label)
+                leave_junk()
             return True
 
         side.hook(self, call)

@@ -90,7 +90,7 @@ class Machine(ABC):
         """By folded address."""
         self.return_traps: set[int] = set()
         """The addresses at which `serve_returns` is due."""
-        self._returns: list[tuple[int, int, Callable[[], None]]] = []
+        self._returns: list[tuple[int, int, Callable[[], object]]] = []
         self._watches: list[tuple[range, Callable[[], None]]] = []
 
     @property
@@ -171,7 +171,7 @@ class Machine(ABC):
         for name, address in imports.items():
             self.hook(address, partial(refuse, name))
 
-    def on_return(self, callback: Callable[[], None]) -> bool:
+    def on_return(self, callback: Callable[[], object]) -> bool:
         """From a hook: call `callback` when this call returns. False if the routine only looped here."""
         address, returns = self.return_address & ~1, self._returns
         awaited = address, self.get("sp"), callback

@@ -15,6 +15,7 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 _model = ContextVar("float model", default=softfloat.CONSOLE)
+_in_use = _model.get
 _blank = object.__new__
 _single = struct.Struct("<f").pack
 
@@ -34,10 +35,10 @@ class float_model:
 
 def in_float_model(name: str, function: Callable[[A], R]) -> Callable[[A], R]:
     """The function, always under this model. It costs little if that is in use already."""
-    model, in_use = softfloat.MODELS[name], _model.get
+    model = softfloat.MODELS[name]
 
     def under_model(argument: A) -> R:
-        if in_use() is model:
+        if _in_use() is model:
             return function(argument)
         with float_model(name):
             return function(argument)
@@ -67,14 +68,14 @@ class EeFloat:
 
     def __add__(self, other: EeFloat | float) -> EeFloat:
         result = _blank(EeFloat)
-        result.bits = _model.get().add(self.bits, other.bits if type(other) is EeFloat else pattern(other)) & WORD
+        result.bits = _in_use().add(self.bits, other.bits if type(other) is EeFloat else pattern(other)) & WORD
         return result
 
     __radd__ = __add__
 
     def __sub__(self, other: EeFloat | float) -> EeFloat:
         result, bits = _blank(EeFloat), other.bits if type(other) is EeFloat else pattern(other)
-        result.bits = _model.get().add(self.bits, bits ^ SIGN) & WORD
+        result.bits = _in_use().add(self.bits, bits ^ SIGN) & WORD
         return result
 
     def __rsub__(self, other: float) -> EeFloat:
@@ -82,21 +83,21 @@ class EeFloat:
 
     def __mul__(self, other: EeFloat | float) -> EeFloat:
         result = _blank(EeFloat)
-        result.bits = _model.get().mul(self.bits, other.bits if type(other) is EeFloat else pattern(other)) & WORD
+        result.bits = _in_use().mul(self.bits, other.bits if type(other) is EeFloat else pattern(other)) & WORD
         return result
 
     def __rmul__(self, other: float) -> EeFloat:
         return EeFloat(other) * self
 
     def __truediv__(self, other: EeFloat | float) -> EeFloat:
-        return _number(_model.get().div(self.bits, pattern(other)))
+        return _number(_in_use().div(self.bits, pattern(other)))
 
     def __rtruediv__(self, other: float) -> EeFloat:
         return EeFloat(other) / self
 
     def sqrt(self) -> EeFloat:
         """The root of the magnitude, as `sqrt.s` and `vsqrt` give it."""
-        return _number(_model.get().sqrt(self.bits))
+        return _number(_in_use().sqrt(self.bits))
 
     def __neg__(self) -> EeFloat:
         return _number(self.bits ^ SIGN)

@@ -112,13 +112,13 @@ class Allocations:
         block = self._find(address)
         return block.known_as + address - block.address if block and block.known_as else address
 
-    def readdressed(self, type: Type[Any], data: bytes) -> bytes:
+    def readdressed(self, type: Type[Any], data: bytes) -> bytearray:
         copy = bytearray(data)
         for _, offset, pointer in type.pointers:
             address = pointer.word.unpack_from(copy, offset)[0]
             if address >= self._world.free:
                 pointer.word.pack_into(copy, offset, self.identity(address, pointer.target))
-        return bytes(copy)
+        return copy
 
     def snapshot(self) -> list[bytearray]:
         """The world's image and then each block that has been reached, with their pointers as identities."""

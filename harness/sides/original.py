@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from ..compiled import Function
+from ..compiled import Function, specialised
 from ..definition import Case, Port, Routine
 from ..errors import Halt, InputError
 from ..game import Program
@@ -49,10 +49,9 @@ class OriginalSide(LiveSide):
         )
         self.before_each_call: list[Callable[[], None]] = []
         super().__init__(case, plan, GuestStage(self.machine, plan.outline))
-        self._written = Block(self.stage, 0, bytearray())
+        self.read: Callable[[int, int], bytes] = self._traced_read if traceable else self.machine.memory.read
         self._goes_on = case.frames is not None
         self.name_site = cache(self._name_site)
-        self._put_result = self.machine.putter(convention.results[:1], "int")
         self.hooked: dict[int, Hook] = {}
         self.machine.refuse_imports(image.imports)
         for hook in case.hooks:
@@ -61,30 +60,39 @@ class OriginalSide(LiveSide):
 
     # For hooks.
 
-    def read(self, address: int, size: int) -> bytes:
-        machine = self.machine
-        machine.accessed(address, size, 0, False)
-        return machine.memory.read(address, size)
+    def _traced_read(self, address: int, size: int) -> bytes:
+        self.machine.accessed(address, size, 0, False)
+        return self.machine.memory.read(address, size)
 
     def read_text(self, address: int, limit: int) -> bytes:
-        text = b""
+        read = self.machine.memory.read
+        text = read(address, 64 - address % 64)
         while (end := text.find(0, -64)) < 0:
             if len(text) > limit:
                 raise Halt(f"passes a string of over {limit:,} bytes")
-            text += self.machine.memory.read(address + len(text), 64 - (address + len(text)) % 64)
+            text += read(address + len(text), 64)
         self.machine.accessed(address, end + 1, 0, False)
         return text[:end]
 
-    def write(self, address: int, type: Type[Any], value: Any) -> None:
-        machine, block = self.machine, self._written
-        block.data = machine.memory.writable(address, type.size)
-        block.views.clear()
-        type.set(block, 0, value)
-        machine.accessed(address, type.size, 0, True)
+    def writer(self, type: Type[Any]) -> Callable[[int, Any], None]:
+        """What stores a value at an address, as the original would."""
+        writable, accessed, store, size = self.machine.memory.writable, self.machine.accessed, type.setter, type.size
+        block = Block(self.stage, 0, bytearray())
+
+        @specialised
+        def write(address: int, value: Any) -> None:
+            block.data = writable(address, size)
+            if block.views:
+                block.views.clear()
+            store(block, 0, value)
+            accessed(address, size, 0, True)
+
+        return write
 
     def guarded(self, hook: Hook, handler: Callable[[], T]) -> Callable[[], T]:
         """A hook's own code may fail on what the original hands it."""
 
+        @specialised
         def run() -> T:
             try:
                 return handler()
@@ -106,10 +114,10 @@ class OriginalSide(LiveSide):
             raise InputError(f"in the case {self.case.name}, {other.label} and {hook.label} hook one address")
         self.machine.hook(address, self.guarded(hook, handler))
 
-    def leave_junk(self, label: str) -> None:
+    def junk_leaver(self, label: str) -> Callable[[], None]:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        junk = self.machine.memory.junk
-        self._put_result(junk.named(result_of(label), 4) if junk.word is None else junk.word)
+        put, memory = self.machine.putter(self.machine.setup.convention.results[:1], "int"), self.machine.memory
+        return lambda: put(memory.junk.named(result_of(label), 4) if (word := memory.junk.word) is None else word)
 
     def _name_site(self, return_address: int) -> str:
         return (
@@ -149,7 +157,7 @@ class OriginalSide(LiveSide):
         run, stack = code.define(), machine.setup.stack
         result = routine.result
         kind = (result and result.kind) or self.pointer_kind
-        take_result = machine.taker(convention.result(kind), kind)
+        result_word, take = machine.taker(convention.result(kind), kind), result and result.from_guest(self)
 
         def call() -> Taken:
             for prepare in self.before_each_call:
@@ -159,7 +167,7 @@ class OriginalSide(LiveSide):
                 raise Halt(f"returns with {', '.join(clobbered)} changed, against the calling convention", entry)
             if machine.stack_used.start < stack.start:
                 raise Halt(f"uses more than its {len(stack):,} bytes of stack", entry)
-            return result.from_guest(self, take_result()) if result else (None, None)
+            return take(result_word()) if take else (None, None)
 
         return call
 

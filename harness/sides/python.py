@@ -70,7 +70,7 @@ class PythonSide(LiveSide):
         return frame.f_code, frame.f_lasti
 
     def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
-        world, calls, result = self.world, self.calls, routine.result
+        world, calls, take = self.world, self.calls, routine.result and routine.result.from_port(self)
 
         def call() -> Taken:
             if self.patience:
@@ -80,8 +80,8 @@ class PythonSide(LiveSide):
             finally:
                 WATCHDOG.watched = None
             try:
-                if result:
-                    return result.from_port(self, value)
+                if take:
+                    return take(value)
                 if value is not None:
                     raise DoesNotFit(f"{value!r:.80} comes back, and the case has returns=None")
             except DoesNotFit as error:

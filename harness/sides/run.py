@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from ..junk import ZEROS
 from ..world.plain import Named, Names, changed_leaves
 from ..world.space import Space
-from ..world.types import Type
 from .allocations import Allocations
 from .observation import Event, Frame, Observation, Stop
 
@@ -66,12 +65,6 @@ class Run(Observation):
 
     def known_as(self, address: int) -> int:
         return self.allocations.known_as(address) if self.allocations else address
-
-    def declared(self, type: Type[Any], data: bytes) -> bytes:
-        """The fields in `data`, as they compare between sides."""
-        if self.allocations and type.pointers:
-            data = self.allocations.readdressed(type, data)
-        return (int.from_bytes(data, "little") & type.mask).to_bytes(type.size, "little") if type.padded else data
 
     # Looking back.
 

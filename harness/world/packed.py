@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ..compiled import Function, listed
 from ..errors import InputError
-from ..numbers.ee import EeFloat
+from ..numbers import EeFloat
 from .scalars import Int, ee32
 from .stage import Block, Stage
 from .steps import Step, shifted
@@ -25,47 +25,50 @@ class packed(Type[T]):
         self._names: Sequence[str] = cls._fields  # type: ignore[attr-defined]
         super().__init__(cls.__name__, element.size * len(self._names))
         self._class, self._element = cls, element
+        self._words = struct.Struct(f"<{len(self._names)}{Int(element.size, False).code}")
         self._bytes = struct.Struct(f"{self.size}s").unpack_from
-        self._value = lru_cache(maxsize=256)(self._decoder())  # a vector is often read again unchanged
-        self._store_ee = self._ee_encoder() if element is ee32 else None
-
-    def _decoder(self) -> Callable[[bytes], T]:
-        count, element = len(self._names), self._element
-        decode = Function("data", new=object.__new__, EeFloat=EeFloat, make=tuple.__new__, cls=self._class)
-        decode.add(f"[{listed('word', count)}] = {decode.name(self._words.unpack)}(data)")
-        for n in range(count):
-            ee = f"member{n} = new(EeFloat); member{n}.bits = word{n}"
-            decode.add(ee if element is ee32 else f"member{n} = {decode.name(element.from_word)}(word{n})")
-        decode.add(f"return make(cls, ({listed('member', count)}))")
-        return decode.define()
-
-    def _ee_encoder(self) -> Callable[[Any, int, Any], bool]:
-        """It returns False, and stores nothing, if there are plain numbers among the members."""
-        count, store = len(self._names), Function("data, offset, value", EeFloat=EeFloat, pack=self._words.pack_into)
-        store.add(f"[{listed('member', count)}] = value")
-        store.add(*(f"if type(member{n}) is not EeFloat: return False" for n in range(count)))
-        store.add(f"pack(data, offset, {listed('member', count, '.bits')})", "return True")
-        return store.define()
-
-    @cached_property
-    def _words(self) -> struct.Struct:
-        return struct.Struct(f"<{len(self._names)}{Int(self._element.size, False).code}")
+        self._decode = self._decoder()
+        self._remembered = lru_cache(maxsize=256)(self._decode)  # a field is often read again unchanged
 
     @cached_property
     def parts(self) -> Sequence[Part]:
         return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
 
-    def get(self, block: Block, offset: int) -> T:
-        return self._value(self._bytes(block.data, offset)[0])
+    def _decoder(self) -> Callable[[bytes], T]:
+        count, element = len(self._names), self._element
+        code = Function("data", new=object.__new__, EeFloat=EeFloat, make=tuple.__new__, cls=self._class)
+        code.add(f"[{listed('word', count)}] = {code.name(self._words.unpack)}(data)")
+        for n in range(count):
+            ee = f"member{n} = new(EeFloat); member{n}.bits = word{n}"
+            code.add(ee if element is ee32 else f"member{n} = {code.name(element.from_word)}(word{n})")
+        code.add(f"return make(cls, ({listed('member', count)}))")
+        return code.define()
 
-    def decode(self, stage: Stage, data: bytes) -> T:
-        return self._value(data)
+    def get(self, block: Block, offset: int) -> T:
+        return self._remembered(self._bytes(block.data, offset)[0])
+
+    def decoder(self, stage: Stage) -> Callable[[bytes], T]:
+        return self._decode
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not isinstance(value, (tuple, list)) or len(value) != len(self._names):
             raise self.misfit(value)
-        if not (self._store_ee and self._store_ee(block.data, offset, value)):
-            self._element.set_many(block, offset, value)
+        self._element.set_many(block, offset, value)
+
+    @cached_property
+    def setter(self) -> Callable[[Block, int, Any], None]:
+        if self._element is not ee32:
+            return self.set
+        count = len(self._names)
+        code = Function("block, offset, value", EeFloat=EeFloat, cls=self._class, pack=self._words.pack_into)
+        code.add(
+            "if type(value) is cls:",
+            f"    [{listed('member', count)}] = value",
+            f"    if {''.join(f'type(member{n}) is ' for n in range(count))}EeFloat:",
+            f"        return pack(block.data, offset, {listed('member', count, '.bits')})",
+            f"{code.name(self.set)}(block, offset, value)",
+        )
+        return code.define()
 
     def _default(self) -> list[Step]:
         return self._element[len(self._names)].steps()

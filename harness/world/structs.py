@@ -56,7 +56,7 @@ def named(name: str, error: DoesNotFit) -> DoesNotFit:
 
 
 def _property(name: str, offset: int, type: Type[Any]) -> property:
-    load, store = type.get, type.set
+    load, store = type.get, type.setter
 
     def read(view: Struct) -> Any:
         return load(view._block, view._offset + offset)
@@ -212,7 +212,9 @@ class Layout(Type[T]):
         code.add(f"[{listed('field', len(self._parts))}_, _] = fields(value)")  # two more make it a tuple for any count
         for n, (_, at, part) in enumerate(self._parts):
             store = (
-                f"{code.name(part.pack_into)}(block.data" if isinstance(part, Int) else f"{code.name(part.set)}(block"
+                f"{code.name(part.pack_into)}(block.data"
+                if isinstance(part, Int)
+                else f"{code.name(part.setter)}(block"
             )
             code.add(f"{store}, offset + {at:d}, field{n})")
         return code.define()

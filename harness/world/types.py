@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
@@ -67,9 +67,14 @@ class Type(ABC, Generic[T]):
     def set(self, block: Block, offset: int, value: Any) -> None:
         """Raises DoesNotFit rather than wrap or convert."""
 
-    def decode(self, stage: Stage, data: bytes) -> T:
-        """The value in these bytes, apart from the world."""
-        return self.get(Block(stage, 0, bytearray(data)), 0)
+    @cached_property
+    def setter(self) -> Callable[[Block, int, Any], None]:
+        """`set`, made ready for use again and again."""
+        return self.set
+
+    def decoder(self, stage: Stage) -> Callable[[bytes], T]:
+        """What gives the value in some bytes, apart from the world."""
+        return lambda data: self.get(Block(stage, 0, bytearray(data)), 0)
 
     def get_many(self, block: Block, offset: int, count: int) -> list[T]:
         return [self.get(block, offset + n * self.size) for n in range(count)]

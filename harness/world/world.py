@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from ..compiled import specialised
 from ..errors import DoesNotFit, InputError
@@ -24,7 +24,7 @@ W = TypeVar("W", bound="World")
 
 
 def _property(name: str, index: int, type: Type[Any]) -> property:
-    load, store = type.get, type.set
+    load, store = type.get, type.setter
 
     def write(world: World, value: Any) -> None:
         try:
