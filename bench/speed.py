@@ -7,22 +7,26 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from harness.check.conclude import Options, conclude
-from harness.check.rig import LiveRig, Source
+from harness.check.rig import LiveRig
 from harness.check.tally import try_numbers
 from harness.project import Project
 from harness.sides.original import OriginalSide
 
 from . import baselines
 
+T = TypeVar("T")
+
 ROOT = Path(__file__).parent.parent
 PARTS = ("generation", "original", "port")
+_SAMPLE, _AT_ONCE = 5000, 50
 Costs = dict[str, float]
 """Seconds for one world: for each part, and for "all"."""
 
@@ -35,16 +39,26 @@ def timed(costs: Counter[str], part: str, worlds: int) -> Iterator[None]:
 
 
 def baseline(harness: baselines.Careful, worlds: int) -> Costs:
+    """World by world, as a script runs; then its three parts again."""
     costs = Counter[str]()
-    for first in range(0, worlds, 100):
-        with timed(costs, "generation", worlds):
-            walks = [baselines.generate(seed) for seed in range(first, first + 100)]
-        with timed(costs, "original", worlds):
-            expected = [harness.run(walk) for walk in walks]
-        with timed(costs, "port", worlds):
-            if [baselines.run_port(walk) for walk in walks] != expected:
+    with timed(costs, "all", worlds):
+        for walk in map(baselines.generate, range(worlds)):
+            if harness.run(walk) != baselines.run_port(walk):
                 raise click.ClickException("a baseline finds the port unequal")
-    return {**costs, "all": sum(costs.values())}
+    parts = {"original": harness.run, "port": baselines.run_port}
+    return {**costs, **part_by_part(baselines.generate, parts, min(worlds, _SAMPLE))}
+
+
+def part_by_part(generate: Callable[[int], T], parts: Mapping[str, Callable[[T], object]], worlds: int) -> Costs:
+    costs = Counter[str]()
+    for first in range(0, worlds, _AT_ONCE):
+        with timed(costs, "generation", worlds):
+            made = [generate(seed) for seed in range(first, first + _AT_ONCE)]
+        for part, run in parts.items():
+            with timed(costs, part, worlds):
+                for world in made:
+                    run(world)
+    return dict(costs)
 
 
 def twinrun(rig: LiveRig, worlds: int) -> Costs:
@@ -54,24 +68,20 @@ def twinrun(rig: LiveRig, worlds: int) -> Costs:
         result, _ = conclude(rig, try_numbers(rig, range(worlds), False, False), Options(reports=Path(reports)))
     if result["verdict"] != "equal":
         raise click.ClickException(f"{rig.case.name} is not equal")
-    for first in range(0, 2000, 100):
-        with timed(costs, "generation", 2000):
-            spaces = [rig.world(Source(seed)) for seed in range(first, first + 100)]
-        for part, side in (("original", rig.original), ("port", rig.port)):
-            with timed(costs, part, 2000):
-                for space in spaces:
-                    side.observe(space)
-    return dict(costs)
+    parts = {"original": rig.original.observe, "port": rig.port.observe}
+    return {**costs, **part_by_part(lambda seed: rig.world(rig.source(seed)), parts, _SAMPLE)}
 
 
-def tiers(rig: LiveRig, worlds: int) -> Costs:
-    costs, spaces = Counter[str](), [rig.world(Source(seed)) for seed in range(worlds)]
+def tiers(rig: LiveRig) -> Costs:
+    """The case's own worlds, after others have had its code translated."""
+    costs, count = Counter[str](), rig.case.worlds
+    worlds = [rig.world(rig.source(seed)) for seed in range(count + count // 4)]
     for tier in ("guest", "Python"):
         side = OriginalSide(rig.case, rig.program, rig.plan, python_tier=tier == "Python")
-        for part in ("warming up", tier):
-            with timed(costs, part, worlds):
-                for space in spaces:
-                    side.observe(space)
+        for part, some in (("warming up", worlds[count:]), (tier, worlds[:count])):
+            with timed(costs, part, len(some)):
+                for world in some:
+                    side.observe(world)
     return dict(costs)
 
 
@@ -115,16 +125,16 @@ def main(original: Path | None) -> None:
 
     encounters = rig("select_enemy_group", original)
     measures: dict[str, Callable[[], Costs]] = {
-        "Naive harness": lambda: baseline(baselines.Naive(encounters.program), 200),
-        "Careful script": lambda: baseline(baselines.Careful(encounters.program), 10_000),
-        "Twinrun, `select_enemy_group`": lambda: twinrun(encounters, 100_000),
-        "Twinrun, `set_food` (stand-in)": lambda: twinrun(rig("set_food"), 20_000),
+        "Naive harness": lambda: baseline(baselines.Naive(encounters.program), 500),
+        "Careful script": lambda: baseline(baselines.Careful(encounters.program), 50_000),
+        "Twinrun, `select_enemy_group`": lambda: twinrun(encounters, 1_000_000),
+        "Twinrun, `set_food` (stand-in)": lambda: twinrun(rig("set_food"), 100_000),
     }
     rows = {name: measure() for name, measure in measures.items()}
     rows["The port alone"] = dict.fromkeys(("port", "all"), rows["Careful script"]["port"])
     print(f"The encounter routine, against {encounters.origin}:\n")
     table(rows)
-    guest, python = map(tiers(rig("gim_symbol"), 8).__getitem__, ("guest", "Python"))
+    guest, python = map(tiers(rig("gim_symbol")).__getitem__, ("guest", "Python"))
     print(
         f"\ngim_symbol's original side: {guest * 1e3:.0f} ms a world, {python / guest:.1f} times the Python tier's rate"
     )
