@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
+from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,9 +25,12 @@ class Function:
         self._lines += [f"    {line}" for line in lines]
 
     def define(self) -> Callable[..., Any]:
-        exec(compile("\n".join(self._lines), "<twinrun>", "exec"), self._names)
-        function: Any = self._names.pop("compiled")
-        return function  # type: ignore[no-any-return]
+        return specialised(FunctionType(_code("\n".join(self._lines)), self._names))
+
+
+@lru_cache(maxsize=256)  # most fields have the same text
+def _code(text: str) -> CodeType:
+    return next(each for each in compile(text, "<twinrun>", "exec").co_consts if isinstance(each, CodeType))
 
 
 def specialised(function: F) -> F:

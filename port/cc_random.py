@@ -34,9 +34,9 @@ def initialise(state: Generators, seed: int) -> None:
 
 def _twist(state: Generators) -> None:
     mt = state.mt[:]
-    for n in range(WORDS):
-        mixed = mt[n] & 0x80000000 | mt[(n + 1) % WORDS] & 0x7FFFFFFF
-        mt[n] = mt[(n + SHIFT) % WORDS] ^ mixed >> 1 ^ (0x9908B0DF if mixed & 1 else 0)
+    for n in range(-WORDS, 0):  # counted from the end, so that the later words wrap round to the first
+        mixed = mt[n] & 0x80000000 | mt[n + 1] & 0x7FFFFFFF
+        mt[n] = mt[n + SHIFT] ^ mixed >> 1 ^ (0x9908B0DF if mixed & 1 else 0)
     state.mt, state.mti = mt, 0
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Any, TypeVar, overload
 
-from ..compiled import specialised
+from ..compiled import Function, specialised
 from ..errors import DoesNotFit, InputError
 from .arrays import Array
 from .pick import Pick
@@ -36,8 +35,8 @@ class Foreign:
 
 
 def address_of(value: object) -> int:
-    if isinstance(value, View) and value._block.address:
-        return value._block.address + value._offset
+    if isinstance(value, View) and (start := value._block.address):
+        return start + value._offset
     if value is None:
         return 0
     if isinstance(value, Foreign):
@@ -51,6 +50,7 @@ class Pointer(Type[T]):
     def __init__(self, target: Any, size: int) -> None:
         super().__init__("a pointer", size)
         self._target = target
+        self._followed: object = self  # its target, once that is known
         self.word = Int(size, False)
 
     @cached_property
@@ -64,7 +64,7 @@ class Pointer(Type[T]):
         return [("", 0, self)]
 
     def follow(self, stage: Stage, address: int) -> Any:
-        target = self.target
+        target = self._followed = self.target
         block = stage.heap if stage.types.get(address) is target else stage.find(address, target.size)
         if block is None:
             return Foreign(address) if address else None
@@ -74,6 +74,22 @@ class Pointer(Type[T]):
         address = self.word.unpack_from(block.data, offset)[0]
         return self.follow(block.stage, address) if address else None
 
+    def reading(self, code: Function, block: str, offset: str) -> list[str]:
+        """Most lead to an object of the arena that has been seen before."""
+        pointer = code.name(self)
+        return [
+            f"address = {code.name(self.word.unpack_from)}({block}.data, {offset})[0]",
+            "if not address: return None",
+            f"stage, target = {block}.stage, {pointer}._followed",
+            "if stage.types.get(address) is target:",
+            "    view = stage.heap.views.get((address - stage.heap.address, target))",
+            "    if view is not None: return view",
+            f"return {pointer}.follow(stage, address)",
+        ]
+
+    def storing(self, code: Function, block: str, offset: str, value: str) -> str:
+        return self.word.storing(code, block, offset, f"{code.name(address_of)}({value})")
+
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
         targets, addresses = [None] * count, self.word.get_many(block, offset, count)
         for n in compress(range(count), addresses):
@@ -81,10 +97,7 @@ class Pointer(Type[T]):
         return targets
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        try:
-            self.word.pack_into(block.data, offset, address_of(value))
-        except struct.error:
-            raise self.word.misfit(address_of(value)) from None
+        self.word.set(block, offset, address_of(value))
 
     def _default(self) -> list[Step]:
         return self._custom(maybe(1))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
+from ..compiled import Function
 from ..errors import InputError
 from ..numbers import EeFloat, signed
 from ..numbers.ee import pattern
@@ -50,6 +51,12 @@ class Int(Scalar[int]):
             self.pack_into(block.data, offset, value)
         except struct.error:
             raise self.misfit(value) from None
+
+    def reading(self, code: Function, block: str, offset: str) -> list[str]:
+        return [f"return {code.name(self.unpack_from)}({block}.data, {offset})[0]"]
+
+    def storing(self, code: Function, block: str, offset: str, value: str) -> str:
+        return f"{code.name(self.pack_into)}({block}.data, {offset}, {value})"
 
     def get_many(self, block: Block, offset: int, count: int) -> list[int]:
         return list(_row(count, self.code).unpack_from(block.data, offset))

@@ -12,8 +12,9 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from ..compiled import Function, listed, specialised
 from ..errors import DoesNotFit, InputError
+from .accessors import field_property
 from .pick import Pick
-from .scalars import Int, bits, u8
+from .scalars import bits, u8
 from .stage import Block
 from .steps import Fill, Step, shifted
 from .types import Part, Type, as_type
@@ -49,48 +50,6 @@ def declared_fields(cls: type) -> dict[str, Field]:
     for base in reversed(cls.__mro__[1:]):
         fields |= vars(base).get("_fields", {})
     return fields | {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
-
-
-def named(name: str, error: DoesNotFit) -> DoesNotFit:
-    return DoesNotFit(f"{name}: {error}")
-
-
-def _property(name: str, offset: int, type: Type[Any]) -> property:
-    load, store = type.get, type.setter
-
-    def read(view: Struct) -> Any:
-        return load(view._block, view._offset + offset)
-
-    def write(view: Struct, value: Any) -> None:
-        try:
-            store(view._block, view._offset + offset, value)
-        except DoesNotFit as error:
-            raise named(name, error) from None
-
-    def read_view(view: Struct) -> Any:
-        inner = view._inner.get(name)
-        if inner is None:
-            inner = view._inner[name] = load(view._block, view._offset + offset)
-        return inner
-
-    if isinstance(type, Int):
-        return _integer_property(name, offset, type)
-    return property(specialised(read_view if type.is_view else read), specialised(write))
-
-
-def _integer_property(name: str, offset: int, type: Int) -> property:
-    unpack, pack = type.unpack_from, type.pack_into
-
-    def read(view: Struct) -> Any:
-        return unpack(view._block.data, view._offset + offset)[0]
-
-    def write(view: Struct, value: Any) -> None:
-        try:
-            pack(view._block.data, view._offset + offset, value)
-        except struct.error:
-            raise named(name, type.misfit(value)) from None
-
-    return property(specialised(read), specialised(write))
 
 
 def _gaps(layout: Type[Any], values: object) -> dict[str, Field]:
@@ -130,7 +89,13 @@ class Struct(View, metaclass=_Slotted):
             cls._fields |= _gaps(Layout(cls, size, least), rest)
         cls._layout = Layout(cls, size, least)
         for step, offset, type in cls._layout.parts:
-            setattr(cls, step[1:], _property(cls.__name__ + step, offset, type))
+            setattr(
+                cls,
+                step[1:],
+                field_property(
+                    cls.__name__ + step, type, "self._block", "self._offset + number", offset, "self._inner"
+                ),
+            )
 
     def __init__(self) -> None:
         raise TypeError(f"{type(self).__name__} is a layout: its instances come from a world or an allocator")
@@ -211,12 +176,7 @@ class Layout(Type[T]):
         code = Function("block, offset, value", fields=attrgetter(*self._class._fields, "__class__", "__class__"))
         code.add(f"[{listed('field', len(self._parts))}_, _] = fields(value)")  # two more make it a tuple for any count
         for n, (_, at, part) in enumerate(self._parts):
-            store = (
-                f"{code.name(part.pack_into)}(block.data"
-                if isinstance(part, Int)
-                else f"{code.name(part.setter)}(block"
-            )
-            code.add(f"{store}, offset + {at:d}, field{n})")
+            code.add(part.storing(code, "block", f"offset + {at:d}", f"field{n}"))
         return code.define()
 
     def _blame(self, block: Block, offset: int, value: object) -> None:

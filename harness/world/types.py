@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
+from ..compiled import Function
 from ..errors import DoesNotFit, InputError
 from ..junk import USUAL
 from ..machine.convention import Kind
@@ -50,7 +51,7 @@ class Type(ABC, Generic[T]):
             raise InputError(f"{name} has a size of {size:,} bytes; the limit is {LARGEST:,}")
         self.name = name
         self.size = size
-        self._last_filler: tuple[object, Fill] | None = None
+        self._last_filler: tuple[object, Any] = self, None  # a type is no range
 
     def __repr__(self) -> str:
         return self.name
@@ -66,6 +67,14 @@ class Type(ABC, Generic[T]):
     @abstractmethod
     def set(self, block: Block, offset: int, value: Any) -> None:
         """Raises DoesNotFit rather than wrap or convert."""
+
+    def reading(self, code: Function, block: str, offset: str) -> list[str]:
+        """Lines that return what `get` does."""
+        return [f"return {code.name(self.get)}({block}, {offset})"]
+
+    def storing(self, code: Function, block: str, offset: str, value: str) -> str:
+        """A statement that does what `set` does, but may raise struct.error for a misfit."""
+        return f"{code.name(self.setter)}({block}, {offset}, {value})"
 
     @cached_property
     def setter(self) -> Callable[[Block, int, Any], None]:
@@ -118,9 +127,11 @@ class Type(ABC, Generic[T]):
         return compile_steps(self.steps(values))
 
     def cached_filler(self, values: object) -> Fill:
-        if self._last_filler is None or self._last_filler[0] is not values:
-            self._last_filler = values, self.filler(values)
-        return self._last_filler[1]
+        last, fill = self._last_filler
+        if last is not values:
+            fill = self.filler(values)
+            self._last_filler = values, fill
+        return fill  # type: ignore[no-any-return]
 
     @cached_property
     def parts(self) -> Sequence[Part]:

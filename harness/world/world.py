@@ -7,40 +7,19 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, ClassVar, Generic, TypeVar
 
-from ..compiled import specialised
-from ..errors import DoesNotFit, InputError
+from ..errors import InputError
+from .accessors import field_property
 from .kept import Reader, StageOnState
 from .pick import Pick
-from .scalars import Int
 from .space import Outline, Space
 from .stage import Block, Stage
 from .steps import Step, compile_fields
-from .structs import Field, _Slotted, declared_fields, named
+from .structs import Field, _Slotted, declared_fields
 from .types import Type, as_type
 from .values import same_as
 
 T = TypeVar("T")
 W = TypeVar("W", bound="World")
-
-
-def _property(name: str, index: int, type: Type[Any]) -> property:
-    load, store = type.get, type.setter
-
-    def write(world: World, value: Any) -> None:
-        try:
-            store(world._blocks[index], 0, value)
-        except DoesNotFit as error:
-            raise named(name, error) from None
-
-    def read(world: World) -> Any:
-        return load(world._blocks[index], 0)
-
-    def read_integer(world: World) -> Any:
-        return unpack(world._blocks[index].data)[0]
-
-    if isinstance(type, Int):
-        unpack, read = type.unpack_from, read_integer
-    return property(specialised(read), specialised(write))
 
 
 class World(metaclass=_Slotted):
@@ -55,7 +34,7 @@ class World(metaclass=_Slotted):
         cls._fields = declared_fields(cls)
         for index, (name, field) in enumerate(cls._fields.items()):
             if name not in cls.__slots__:
-                setattr(cls, name, _property(name, index, field.type))
+                setattr(cls, name, field_property(name, field.type, "self._blocks[number]", "0", index))
 
     def aim(self, pick: Pick) -> None:
         """Override this to adjust a freshly generated world, such as to put a field on a boundary."""
