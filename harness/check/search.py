@@ -115,7 +115,7 @@ class Search:
             raise _Done
         tape = Tape(trier.tally.searched, values)
         world, probe = rig.generate(tape), Probe(tape.choices, {})
-        self._work += 200 + 2 * len(tape.choices) + world.used // 1000
+        self._work += 200 + 2 * len(tape.choices) + len(world.heap) // 1000
         if rig.excluded_by(world):
             return None
         compares, met = 0, len(self._met)

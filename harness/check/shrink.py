@@ -54,7 +54,7 @@ class _Shrinker:
         world = rig.generate(tape)
         if self.work > BUDGET:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
             raise _Spent
-        self.work += 300 + cost_of_a_choice * len(tape.choices) + world.used // 1000
+        self.work += 300 + cost_of_a_choice * len(tape.choices) + len(world.heap) // 1000
         if rig.excluded_by(world):
             return False
         trial = rig.compare(world, rig.original.observe(world))

@@ -38,7 +38,7 @@ class Allocation:
 
 class Allocations:
     def __init__(self, stage: Stage, world: Space) -> None:
-        self._stage, self._world = stage, world
+        self._stage, self._world, self._first = stage, world, world.free
         self._starts: list[int] = []
         self._blocks: list[Allocation] = []
         self.reached: list[Allocation] = []
@@ -53,14 +53,14 @@ class Allocations:
         self._parts: list[slice] = []
 
     def allocate(self, size: int, zeroed: bool) -> int:
-        stage, junk, address = self._stage, self._world.junk, self._stage.free
+        stage, junk, address = self._stage, self._world.junk, self._stage.arena.start + self._stage.used
         if size > LARGEST or address + footprint(size) > stage.arena.stop:
             raise DoesNotFit(f"the arena has no room for {size:,} more bytes")
         fresh, gap = bytes(size) if zeroed else junk.at(address, size), junk.at(address + size, footprint(size) - size)
-        stage.allocate(_bytes(size), fresh + gap)
+        offset = stage.allocate(_bytes(size), fresh + gap)
         self._starts.append(address)
         self._blocks.append(Allocation(address, fresh))
-        self._gaps.append(stage.heap.data[address + size - stage.arena.start : stage.free - stage.arena.start])
+        self._gaps.append(stage.heap.data[offset + size : stage.used])
         self._junk_in_gaps += gap
         return address
 
@@ -116,15 +116,14 @@ class Allocations:
         copy = bytearray(data)
         for _, offset, pointer in type.pointers:
             address = pointer.word.unpack_from(copy, offset)[0]
-            if address >= self._world.free:
+            if address >= self._first:
                 pointer.word.pack_into(copy, offset, self.identity(address, pointer.target))
         return copy
 
     def snapshot(self) -> list[bytearray]:
-        """The world's image and then each block that has been reached, with their pointers as identities."""
-        stage, start = self._stage, self._stage.arena.start
-        memory = bytearray(stage.image(self._world.free))
-        memory += stage.heap.data[self._world.free - start : stage.free - start]
+        """The world's head and heap and then each block that has been reached, with their pointers as identities."""
+        stage = self._stage
+        memory = bytearray().join((stage.head(), stage.heap.data[: stage.used]))
         if [*map(memory.__getitem__, self._pointers)] != self._values:
             self._survey(memory)
         for place, identity in self._patches:
@@ -132,7 +131,7 @@ class Allocations:
         return [*map(memory.__getitem__, self._parts)]
 
     def _survey(self, memory: bytearray) -> None:
-        world, shift = self._world, len(self._world.image) - self._world.free
+        world, shift = self._world, len(self._world.head) - self._stage.arena.start
         own = ((placed.offset, placed.type) for placed in world.objects)
         allocated = ((block.address + shift, block.type) for block in self.reached)  # which grows meanwhile
         self._values, self._pointers, self._patches = [], [], []
@@ -141,7 +140,7 @@ class Allocations:
                 self._note(memory, offset + at, pointer)
         if self._values is not None:
             self._values = [*map(memory.__getitem__, self._pointers)]
-        self._parts = [slice(len(world.image))]
+        self._parts = [slice(len(world.head)), slice(len(world.head), len(world.head) + len(world.heap))]
         self._parts += [
             slice(b.address + shift, 0 if b.freed else b.address + shift + len(b.fresh)) for b in self.reached
         ]
@@ -149,7 +148,7 @@ class Allocations:
     def _note(self, memory: bytearray, offset: int, pointer: Pointer[Any]) -> None:
         place, address = slice(offset, offset + pointer.size), pointer.word.unpack_from(memory, offset)[0]
         self._pointers.append(place)
-        if address >= self._world.free and (identity := self.identity(address, pointer.target)) != address:
+        if address >= self._first and (identity := self.identity(address, pointer.target)) != address:
             self._patches.append((place, identity.to_bytes(pointer.size, "little")))
 
     def names(self) -> Iterator[Named]:

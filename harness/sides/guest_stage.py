@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..machine.base import Machine
 from ..world.space import Outline
-from ..world.stage import ScatteredStage
+from ..world.stage import Stage
 
 
-class GuestStage(ScatteredStage):
+class GuestStage(Stage):
     def __init__(self, machine: Machine, outline: Outline) -> None:
         self._machine, self._memory = machine, machine.memory
         places = [(field.address, field.type.size) for field in outline.fields]
@@ -15,19 +15,16 @@ class GuestStage(ScatteredStage):
         machine.memory.set_aside(place for place in places if place[0])
         for address, size in places:
             machine.declare(address, size)
-        super().__init__(outline, views, machine.memory.window(outline.arena))
-
-    def _in_arena(self, address: int, data: bytes) -> None:
-        if data:
-            self._memory.write(address, data)
+        super().__init__(outline, (views, machine.memory.window(outline.arena)))
+        self.will_write = machine.memory.writable
 
     def _apart(self, address: int, data: bytes) -> memoryview:
         return self._machine.place(address, data)
 
     def strays(self, goes_on: bool) -> tuple[tuple[int, int], ...]:
         """With the objects and the call's own stack taken out, all memory should be pristine."""
-        memory, stack, start = self._memory, self._machine.stack_used, self.heap.address
-        objects = [memory.span(start, self.free - start)]
+        memory, stack = self._memory, self._machine.stack_used
+        objects = [memory.span(self.heap.address, self.used)]
         for _, block in self.kept:
             objects.append(memory.span(block.address, len(block.data)))
         if not goes_on:

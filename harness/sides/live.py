@@ -40,14 +40,14 @@ class LiveSide(ABC):
         return in_float_model(case.floats, frame)
 
     def _frame(self, routine: Routine, port: Port, strays: Callable[[], Strays]) -> Play:
-        call, image, world, into = self._caller(routine, port), self.stage.image, self.world, routine.into
+        call, snapshot, world, into = self._caller(routine, port), self.stage.snapshot, self.world, routine.into
 
         @specialised
         def frame(run: Run) -> Any:
             result, raw = call()
             if into:
                 setattr(world, into, result)
-            memory = run.allocations.snapshot() if run.allocations else [image(run.initial.free)]
+            memory = run.allocations.snapshot() if run.allocations else snapshot()
             run.frames.append((raw, run.events, memory, strays()))
             run.events = []
             return result

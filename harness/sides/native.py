@@ -22,7 +22,7 @@ from ..world.plain import Names
 from ..world.pointers import Foreign, address_of
 from ..world.scalars import ee32, u8
 from ..world.space import GAP, Outline, Space, footprint
-from ..world.stage import Block, ScatteredStage
+from ..world.stage import Block, Stage
 from ..world.structs import Struct
 from ..world.views import ArrayView
 from ..world.world import Plan
@@ -42,14 +42,14 @@ def _wire(value: Value | None) -> tuple[str, str, int] | None:
     return (value.way, value.shape.name, value.size) if value else None
 
 
-class SharedStage(ScatteredStage):
+class SharedStage(Stage):
     """A stage in the memory that the port shares, with junk after each object."""
 
     def __init__(self, outline: Outline, memory: memoryview, offsets: Sequence[int], arena_offset: int) -> None:
         self._memory, self._offsets = memory, offsets
         self._spare = arena_offset + footprint(len(outline.arena))
         views = [memory[offset:][: field.type.size] for offset, field in zip(offsets, outline.fields, strict=True)]
-        super().__init__(outline, views, memory[arena_offset:][: len(outline.arena)])
+        super().__init__(outline, (views, memory[arena_offset:][: len(outline.arena)]))
 
     def load(self, world: Space) -> None:
         self.moved: list[tuple[int, int, int]] = []
@@ -57,7 +57,7 @@ class SharedStage(ScatteredStage):
         self._next_spare = self._spare
         super().load(world)
         shift = self._spare - footprint(len(self.arena)) - self.arena.start
-        offsets = [*self._offsets, *(start + shift for start in world.types), *(each[1] for each in self.moved)]
+        offsets = [*self._offsets, *(each[1] for each in self.moved), *(start + shift for start in world.types)]
         self._guards: list[tuple[memoryview, int | None]] = [(self._memory[:GAP], None)]
         for offset, (number, type, _, _) in zip(offsets, world.objects, strict=True):
             self._guards.append((self._memory[offset + type.size : offset + footprint(type.size)], number))

@@ -174,5 +174,4 @@ class RebuiltSide(OriginalSide):
             for _, offset, pointer in placed.type.pointers:
                 if address := pointer.word.unpack_from(image, placed.offset + offset)[0]:
                     pointer.word.pack_into(image, placed.offset + offset, self._to_rebuilt(address))
-        moved = Space(self.plan.outline, bytes(image), world.types, world.free, world.kept, world.junk)
-        return RebuiltRun(self, moved)
+        return RebuiltRun(self, world.with_image(image, world.junk, self.plan.outline))

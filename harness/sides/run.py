@@ -21,7 +21,7 @@ _RUNAWAY_EVENTS = 1000
 Strays = Sequence[tuple[int, int]]
 """The address and value of each byte outside every object that has changed."""
 RawFrame = tuple[Any, list[Any], Sequence[bytes | bytearray], Strays]
-"""A result, the events, the world's image and then each allocated block, and the strays."""
+"""A result, the events, the world's head and heap and then each allocated block, and the strays."""
 
 
 class Run(Observation):
@@ -78,11 +78,11 @@ class Run(Observation):
         blocks = self.allocations.reached if self.allocations else []
         masks = [block.type.mask if block.type else 0 for block in blocks]
         frames: list[Any] = [[(block.type, len(block.fresh)) for block in blocks]]
-        for result, events, (image, *allocated), _ in self.frames:
+        for result, events, (head, heap, *allocated), _ in self.frames:
             fields = [
                 (len(data), int.from_bytes(data, "little") & m) for data, m in zip(allocated, masks, strict=False)
             ]
-            frames.append((result, events, self.initial.refilled(image, ZEROS), fields))
+            frames.append((result, events, self.initial.refilled(head, heap, ZEROS), fields))
         return frames
 
     @cached_property
@@ -93,8 +93,8 @@ class Run(Observation):
 
     def strays(self, index: int) -> Strays:
         """With those between the arena's objects, which are in the image."""
-        _, _, (image, *_), strays = self.frames[index]
-        before = self.initial.image
+        _, _, memory, strays = self.frames[index]
+        before, image = self.initial.image, b"".join(memory[:2])
         changed = [gap for gap in self.initial.gaps if image[(part := slice(gap[0], gap[0] + gap[2]))] != before[part]]
         found = [
             (at + n, image[to + n]) for to, at, size in changed for n in range(size) if image[to + n] != before[to + n]
@@ -102,7 +102,8 @@ class Run(Observation):
         return sorted([*strays, *found])
 
     def _blocks(self, memory: Sequence[bytes | bytearray]) -> list[bytes]:
-        return [bytes(data) for data in (*(memory[0][each.part] for each in self.initial.objects), *memory[1:])]
+        image = b"".join(memory[:2])
+        return [*(image[each.part] for each in self.initial.objects), *map(bytes, memory[2:])]
 
     def frame(self, index: int) -> Frame:
         case, names, frame = self.side.case, self.names, Frame(None, [], {}, {})
@@ -117,7 +118,7 @@ class Run(Observation):
         routine = case.frames.first[0] if case.frames and case.frames.first and not index else case.routine
         if routine.result:
             frame.result = next(routine.result.describe("", result, names))[1]
-        earlier = self._blocks(self.frames[index - 1][2] if index else [self.initial.image])
+        earlier = self._blocks(self.frames[index - 1][2] if index else [self.initial.head, self.initial.heap])
         fresh = [block.fresh for block in self.allocations.reached] if self.allocations else []
         for n, (block, now) in enumerate(zip(names.blocks, self._blocks(memory), strict=False)):
             before = earlier[n] if n < len(earlier) else fresh[n - len(self.initial.objects)]

@@ -154,7 +154,7 @@ def with_values(plan: Plan[Any], world: Space, values: Mapping[str, Plain]) -> S
 
 def _address(plan: Plan[Any], stage: Stage, pointer: Pointer[Any], value: Plain) -> Plain:
     if value == NEW:
-        return stage.allocate(pointer.target, pointer.target.blank_with_gap)
+        return stage.arena.start + stage.allocate(pointer.target, pointer.target.blank_with_gap)
     if placed := re.fullmatch(f"{NEW} at (0x[0-9a-fA-F]+)", str(value)):
         if not stage.has_room(address := int(placed[1], 16), pointer.target.size):
             raise DoesNotFit(f"{pointer.target} at {address:#010x} would overlap another object or the arena")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -109,23 +110,24 @@ class Pointer(Type[T]):
         spec = values if isinstance(values, maybe) else maybe(1, values)
         target: Any = None  # compiled on first use, as it may hold this very pointer
         fill: Any = None
-        blank, pack, highest = b"", self.word.pack_into, self.word.high
+        blank, pack = b"", self.word.pack_into
 
         @specialised
         def new(block: Block, offset: int, pick: Pick) -> None:
             nonlocal target, fill, blank
             stage = block.stage
-            if stage.depth >= DEEPEST:
+            if (depth := stage.depth) >= DEEPEST:
                 return
             if fill is None:
                 target, blank, fill = self.target, self.target.blank_with_gap, self.target.filler(spec.target)
-            address = stage.allocate(target, blank)
-            if address > highest:
-                raise InputError(f"pointers have 8 bytes on this machine: write ptr({target}, size=8)")
-            pack(block.data, offset, address)
-            stage.depth += 1
-            fill(stage.heap, address - stage.heap.address, pick)
-            stage.depth -= 1
+            heap, start = stage.heap, stage.allocate(target, blank)
+            try:
+                pack(block.data, offset, heap.address + start)
+            except struct.error:
+                raise InputError(f"pointers have 8 bytes on this machine: write ptr({target}, size=8)") from None
+            stage.depth = depth + 1
+            fill(heap, start, pick)
+            stage.depth = depth
 
         def perhaps(block: Block, offset: int, pick: Pick) -> None:
             for _ in pick.optional(spec.probability if block.stage.depth < DEEPEST else 0):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..junk import USUAL, Junk
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 GAP = 32
 """Junk between the arena's objects, so that running off the end of one is noticed."""
+
+_Undeclared = tuple[int, int, int, int]
+"""As in `Type.undeclared`, with the address after the offset."""
+_address = attrgetter("address")
 
 
 def footprint(size: int) -> int:
@@ -35,8 +40,12 @@ class Placed(NamedTuple):
         return slice(self.offset, self.offset + self.type.size)
 
 
-_Undeclared = tuple[int, int, int, int]
-"""As in `Type.undeclared`, with the address after the offset."""
+def _in_a_row(objects: Iterable[tuple[Type[Any], int]], number: int, offset: int) -> list[Placed]:
+    row = []
+    for type, address in objects:
+        row.append(Placed(number, type, address, offset))
+        number, offset = number + 1, offset + type.size
+    return row
 
 
 def _undeclared(objects: Iterable[Placed]) -> list[_Undeclared]:
@@ -51,11 +60,8 @@ class Outline:
     """What all the worlds of a case have in common: their own fields, and the arena."""
 
     def __init__(self, fields: Iterable[tuple[Type[Any], int]], arena: range) -> None:
-        self.arena, self.size = arena, 0
-        self.fields: list[Placed] = []
-        for number, (type, address) in enumerate(fields):
-            self.fields.append(Placed(number, type, address, self.size))
-            self.size += type.size
+        self.arena, self.fields = arena, _in_a_row(fields, 0, 0)
+        self.size = sum(field.type.size for field in self.fields)
 
     @cached_property
     def undeclared(self) -> list[_Undeclared]:
@@ -63,47 +69,56 @@ class Outline:
 
     @cached_property
     def blank(self) -> Space:
-        return Space(self, b"".join(field.type.blank for field in self.fields), {}, self.arena.start, ())
+        return Space(self, b"".join(field.type.blank for field in self.fields), b"", {}, ())
 
 
 class Space:
-    """It never changes. Its image has the world's fields, then the arena up to `free`, then the kept objects."""
+    """It never changes."""
 
     def __init__(
         self,
         outline: Outline,
-        image: bytes,
+        head: bytes,
+        heap: bytes,
         types: dict[int, Type[Any]],
-        free: int,
         kept: Sequence[tuple[Type[Any], int]],
         junk: Junk = USUAL,
     ) -> None:
-        self.outline, self.image, self.free, self.junk = outline, image, free, junk
+        self.outline = outline
+        self.head = head
+        """The bytes of the world's fields, and then of the kept objects."""
+        self.heap = heap
+        """The start of the arena, as far as it is used."""
         self.types = types
         """The arena's objects by address, lowest first."""
         self.kept = kept
-        """The objects with an address of their own, as in a save state."""
+        """The type and address of each object with a place of its own, as in a save state."""
+        self.junk = junk
 
     @property
-    def used(self) -> int:
-        """How many bytes of the arena it takes."""
-        return self.free - self.outline.arena.start
+    def free(self) -> int:
+        return self.outline.arena.start + len(self.heap)
+
+    @cached_property
+    def image(self) -> bytes:
+        return self.head + self.heap
+
+    def with_image(self, image: bytes | bytearray | memoryview, junk: Junk, outline: Outline | None = None) -> Space:
+        head, heap = bytes(image[: len(self.head)]), bytes(image[len(self.head) :])
+        return Space(outline or self.outline, head, heap, self.types, self.kept, junk)
 
     @cached_property
     def objects(self) -> list[Placed]:
         """In the order of the image."""
-        objects, shift = list(self.outline.fields), self.outline.size - self.outline.arena.start
+        fields, shift = self.outline.fields, len(self.head) - self.outline.arena.start
+        objects = fields + _in_a_row(self.kept, len(fields), self.outline.size)
         for address, type in self.types.items():
             objects.append(Placed(len(objects), type, address, address + shift))
-        offset = self.free + shift
-        for type, address in self.kept:
-            objects.append(Placed(len(objects), type, address, offset))
-            offset += type.size
         return objects
 
     @cached_property
     def _by_address(self) -> list[Placed]:
-        return sorted((each for each in self.objects if each.address), key=_address)
+        return sorted(filter(_address, self.objects), key=_address)
 
     def find(self, address: int) -> Placed | None:
         """The object that an address is in, or just past the end of."""
@@ -114,7 +129,7 @@ class Space:
     @cached_property
     def gaps(self) -> list[tuple[int, int, int]]:
         """The offset, address and size of the junk after each of the arena's objects."""
-        shift = self.outline.size - self.outline.arena.start
+        shift = len(self.head) - self.outline.arena.start
         return [
             (start + type.size + shift, start + type.size, footprint(type.size) - type.size)
             for start, type in self.types.items()
@@ -123,24 +138,21 @@ class Space:
     @cached_property
     def _undeclared(self) -> list[_Undeclared]:
         others = self.objects[len(self.outline.fields) :]
-        return [*self.outline.undeclared, *((*gap, 0) for gap in self.gaps), *_undeclared(others)]
+        return [*self.outline.undeclared, *[(*gap, 0) for gap in self.gaps], *_undeclared(others)]
 
-    def refilled(self, image: bytes | bytearray, junk: Junk) -> bytes:
+    def refilled(self, head: bytes | bytearray, heap: bytes | bytearray, junk: Junk) -> bytearray:
         """An image of this world, with `junk` wherever no field is."""
-        data, at = memoryview(bytearray(image)), junk.at
+        image, at = bytearray().join((head, heap)), junk.at
+        data = memoryview(image)
         for offset, address, size, mask in self._undeclared:
             if mask:
                 data[offset] = data[offset] & mask | at(address, 1)[0] & ~mask
             else:
                 data[offset : offset + size] = at(address, size)
-        return data.tobytes()
+        return image
 
     def with_junk(self, junk: Junk) -> Space:
         """The same world, with other junk between its fields."""
-        space = Space(self.outline, self.refilled(self.image, junk), self.types, self.free, self.kept, junk)
+        space = self.with_image(memoryview(self.refilled(self.head, self.heap, junk)), junk)
         space._undeclared = self._undeclared
         return space
-
-
-def _address(placed: Placed) -> int:
-    return placed.address

@@ -5,7 +5,8 @@ from __future__ import annotations
 import mmap
 import struct
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .types import Type
 
 _MOST_VIEWS = 50_000
+_ALL = slice(None)
 
 
 class Block:
@@ -33,86 +35,87 @@ class Block:
 
 
 class Stage:
-    def __init__(self, outline: Outline) -> None:
-        self.outline, self.arena, self._arena_end = outline, outline.arena, outline.arena.stop
-        fields, heap = self._lay_out()
+    """It has memory of its own, unless it is given that of each field and of the arena."""
+
+    def __init__(self, outline: Outline, memory: tuple[Sequence[memoryview], memoryview] | None = None) -> None:
+        self.outline, self.arena = outline, outline.arena
+        self._put_fields: Callable[[bytes], None]
+        self._take_fields: Callable[[], bytes]
+        if memory:
+            fields, heap = memory
+            self._put_fields, self._take_fields = _scatterer(fields), partial(b"".join, fields)
+        else:
+            whole, heap = memoryview(bytearray(outline.size)), memoryview(mmap.mmap(-1, len(self.arena) or 1))
+            fields = [whole[field.part] for field in outline.fields]
+            self._put_fields, self._take_fields = partial(whole.__setitem__, _ALL), whole.tobytes
         self.fields = [Block(self, field.address, data) for field, data in zip(outline.fields, fields, strict=True)]
         self.heap = Block(self, self.arena.start, heap)
+        self.used = 0
+        """How many bytes of the arena its objects take."""
         self.types: dict[int, Type[Any]] = {}
-        """The arena's objects by address, lowest first."""
-        self._shares_types = False
-        """Whether a Space has that table too, so that it must be copied before it changes."""
-        self._starts: tuple[object, list[int]] = None, []
-        self.free = self.arena.start
+        """The arena's objects by address, lowest first. It is the world's own table until one is added."""
+        self.kept: list[tuple[Type[Any], Block]] = []
         self.depth = 0
         """How many pointers deep generation is."""
-        self.kept: list[tuple[Type[Any], Block]] = []
+        self.will_write: Callable[[int, int], object] | None = None
+        """Told the address and size of each part of the arena that is about to be filled."""
+        self._world = outline.blank
+        self._starts: tuple[object, list[int]] = None, []
         self._own_places = {block.address: block for block in self.fields if block.address}
-
-    # Where the bytes are.
-
-    def _lay_out(self) -> tuple[Sequence[memoryview], memoryview]:
-        """The memory of each field, and of the arena."""
-        self._buffer = mmap.mmap(-1, self.outline.size + len(self.arena) + 1)
-        self._shift = self.outline.size - self.arena.start
-        whole = memoryview(self._buffer)
-        return [whole[field.part] for field in self.outline.fields], whole[self.outline.size :]
-
-    def _put(self, image: bytes) -> None:
-        """Take the fields, and the arena up to `free`."""
-        self._buffer[: len(image)] = image
-
-    def _take(self, free: int) -> bytes:
-        return self._buffer[: free + self._shift]
-
-    def _in_arena(self, address: int, data: bytes) -> None:
-        offset = address + self._shift
-        self._buffer[offset : offset + len(data)] = data
-
-    def _apart(self, address: int, data: bytes) -> bytearray | memoryview:
-        return bytearray(data)
 
     # Whole worlds.
 
     def load(self, world: Space) -> None:
+        self._world = world
         self.types = world.types
-        self._shares_types = True
-        self.free = world.free
+        self.used = used = len(world.heap)
+        if used:
+            if self.will_write:
+                self.will_write(self.heap.address, used)
+            self.heap.data[:used] = world.heap
         if not (world.kept or self.kept or len(self.heap.views) > _MOST_VIEWS):
-            self._put(world.image)
+            self._put_fields(world.head)
             return
         self.heap.views.clear()
         while self.kept:
             del self._own_places[self.kept.pop()[1].address]
-        self._put(world.image[: self.outline.size + world.used])
-        for kept in world.objects[len(world.objects) - len(world.kept) :]:
-            self.keep(kept.type, kept.address, world.image[kept.part])
+        self._put_fields(world.head[: self.outline.size])
+        for kept in world.objects[len(self.fields) :][: len(world.kept)]:
+            self.keep(kept.type, kept.address, world.head[kept.part])
 
-    def image(self, free: int) -> bytes:
-        """Laid out as that of a world whose arena ends at `free`."""
-        if self.kept:
-            return b"".join([self._take(free), *[block.data for _, block in self.kept]])
-        return self._take(free)
+    def head(self) -> bytes:
+        return b"".join([self._take_fields(), *[block.data for _, block in self.kept]])
+
+    def snapshot(self) -> list[bytes]:
+        """The head and heap of the loaded world, as they are now. A heap that has not changed is not copied."""
+        loaded = self._world.heap
+        heap = self.heap.data[: len(loaded)]
+        return [self.head() if self.kept else self._take_fields(), loaded if loaded.startswith(heap) else bytes(heap)]
 
     def freeze(self) -> Space:
-        kept = [(type, block.address) for type, block in self.kept] if self.kept else ()
-        self._shares_types = True
-        return Space(self.outline, self.image(self.free), self.types, self.free, kept)
+        heap = bytes(self.heap.data[: self.used])
+        if self.kept:
+            self._world = Space(self.outline, self.head(), heap, self.types, [(t, b.address) for t, b in self.kept])
+        else:
+            self._world = Space(self.outline, self._take_fields(), heap, self.types, ())
+        return self._world
 
     # Objects.
 
     def allocate(self, type: Type[Any], data: bytes) -> int:
-        """Put an object in the arena, and return its address. `data` includes the gap after it."""
-        address = self.free
-        end = address + len(data)
-        if end > self._arena_end:
+        """Put an object in the arena, and return its offset there. `data` includes the gap after it."""
+        offset, heap = self.used, self.heap
+        end, address = offset + len(data), heap.address + offset
+        if end > len(heap.data):
             raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
-        self._in_arena(address, data)
-        if self._shares_types:
-            self.types, self._shares_types = self.types.copy(), False
+        if self.will_write:
+            self.will_write(address, len(data))
+        heap.data[offset:end] = data
+        if self.types is self._world.types:
+            self.types = self.types.copy()
         self.types[address] = type
-        self.free = end
-        return address
+        self.used = end
+        return offset
 
     def has_room(self, address: int, size: int) -> bool:
         """Whether an object could have this place of its own."""
@@ -126,9 +129,12 @@ class Stage:
         self.kept.append((type, block))
         return block
 
+    def _apart(self, address: int, data: bytes) -> bytearray | memoryview:
+        return bytearray(data)
+
     def find(self, address: int, size: int) -> Block | None:
         """The block in which these bytes are all part of one object."""
-        if self.heap.address <= address < self.free:
+        if 0 <= address - self.heap.address < self.used:
             start = address if address in self.types else self._start_before(address)
             return self.heap if address + size <= start + self.types[start].size else None
         block = self._own_places.get(address)
@@ -140,7 +146,7 @@ class Stage:
         if self._starts[0] is not self.types:
             self._starts = self.types, []
         starts = self._starts[1]
-        starts += reversed([*islice(reversed(self.types), len(self.types) - len(starts))])
+        starts += reversed([*islice(reversed(self.types), len(self.types) - len(starts))])  # those added since
         return starts[bisect(starts, address) - 1]
 
     def objects(self) -> Iterator[tuple[int, bytearray | memoryview]]:
@@ -150,25 +156,7 @@ class Stage:
             yield start, self.heap.data[start - self.heap.address :][: type.size]
 
 
-class ScatteredStage(Stage):
-    """A stage whose fields lie apart, in memory that others use too."""
-
-    def __init__(self, outline: Outline, fields: Sequence[memoryview], heap: memoryview) -> None:
-        self._views, self._heap = fields, heap
-        scatter = Function("image", cut=struct.Struct("".join(f"{len(view)}s" for view in fields)).unpack_from)
-        scatter.add("[" + "".join(f"{scatter.name(view)}[:], " for view in fields) + "] = cut(image)")
-        self._scatter = scatter.define()
-        super().__init__(outline)
-
-    def _lay_out(self) -> tuple[Sequence[memoryview], memoryview]:
-        return self._views, self._heap
-
-    def _put(self, image: bytes) -> None:
-        self._scatter(image)
-        self._in_arena(self.heap.address, image[self.outline.size :])
-
-    def _in_arena(self, address: int, data: bytes) -> None:
-        self._heap[address - self.arena.start :][: len(data)] = data
-
-    def _take(self, free: int) -> bytes:
-        return b"".join([*self._views, self._heap[: free - self.heap.address]])
+def _scatterer(fields: Sequence[memoryview]) -> Callable[[bytes], None]:
+    code = Function("head", cut=struct.Struct("".join(f"{len(view)}s" for view in fields)).unpack)
+    code.add("[" + "".join(f"{code.name(view)}[:], " for view in fields) + "] = cut(head)")
+    return code.define()

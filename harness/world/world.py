@@ -43,7 +43,7 @@ class World(metaclass=_Slotted):
         """For `aim`: generate one more object, for a pointer to point at."""
         layout: Type[T] = as_type(type)
         heap = self._stage.heap
-        offset = self._stage.allocate(layout, layout.blank_with_gap) - heap.address
+        offset = self._stage.allocate(layout, layout.blank_with_gap)
         layout.cached_filler(values)(heap, offset, pick)
         return layout.get(heap, offset)
 

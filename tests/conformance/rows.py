@@ -1,7 +1,6 @@
 """Putting a vector through both the port and the stand-in of a case."""
 
 import json
-from copy import copy
 from functools import cache
 
 from harness.check.rig import LiveRig
@@ -41,9 +40,8 @@ class Outcome:
     @property
     def after(self):
         """The world as the side left it."""
-        space = copy(self._world)
-        space.image = bytes(self._observation.raw[-1][2][0])
-        return opened(self._plan, space)
+        image = b"".join(self._observation.raw[-1][2][:2])
+        return opened(self._plan, self._world.with_image(image, self._world.junk))
 
 
 def memory(view):
