@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from harness.numbers import EeFloat, s16, s32, u16, u32
 
@@ -22,14 +23,19 @@ class Generators:
     randcnt: int
 
 
-def initialise(state: Generators, seed: int) -> None:
+@cache
+def _seeded(seed: int) -> tuple[int, ...]:
     """The Mersenne Twister's seeding of 1999, which takes half a word from each step."""
     words = []
     for _ in range(WORDS):
         following = u32(69069 * seed + 1)
         words.append(seed & 0xFFFF0000 | following >> 16)
         seed = u32(69069 * following + 1)
-    state.mt, state.mti = words, WORDS
+    return tuple(words)
+
+
+def initialise(state: Generators, seed: int) -> None:
+    state.mt, state.mti = list(_seeded(seed)), WORDS
 
 
 def _twist(state: Generators) -> None:
