@@ -123,7 +123,7 @@ MISTAKES = {
         "engine.fieldrand(found.count) + 1",
         "engine.fieldrand(found.count) + 1 if found.count > 1 else 1",
     ),
-    "11a": ("set_food", GIMMICK, "zip(*(column[:] for column in world.chips), strict=True)", "world.chips"),
+    "11a": ("set_food", GIMMICK, "zip(*columns, strict=True)", "columns"),
     "11b": (
         "set_food",
         GIMMICK,

@@ -1,7 +1,10 @@
 """Layouts, generation, and worlds as plain values."""
 
 import json
+import zlib
+from array import array
 from dataclasses import dataclass
+from random import Random
 from typing import NamedTuple
 
 import pytest
@@ -15,18 +18,22 @@ from harness import (
     World,
     at,
     bits,
+    chance,
     chars,
     ee32,
     f32,
     f64,
     flags,
+    floats,
     given,
     ints,
     lists,
     maybe,
+    one_of,
     packed,
     ptr,
     s16,
+    s32,
     s64,
     same_as,
     u8,
@@ -121,6 +128,67 @@ def test_a_worlds_choices_make_it_again():
         made = to_plain(PLAN, PLAN.generate(tape))
         assert made == to_plain(PLAN, PLAN.generate(Pick(seed)))
         assert made == to_plain(PLAN, PLAN.generate(Tape(seed + 1, [choice.value for choice in tape.choices])))
+
+
+def any_range(random, depth=0):
+    """For an s32 field."""
+    low = random.choice((0, 1, -1, -(2**31), random.randint(-5000, 5000)))
+    span = random.choice((0, 1, 14, 15, 16, 17, 255, 4095, 4096, 4097, 2**31 - 5001))
+    simple = [ints(low, low + span), ints(low, low + span), low, chance(random.choice((0, 0.3, 1))), lambda pick: 7]
+    if depth > 2 or random.random() < 0.6:
+        return random.choice(simple)
+    options = [any_range(random, depth + 1) for _ in range(random.choice((1, 2, 3, 9)))]
+    return one_of(*options, weights=random.choice((None, [random.choice((1, 0.25, 30)) for _ in options])))
+
+
+@pytest.mark.parametrize("number", range(40))
+def test_a_compiled_generator_draws_what_its_ranges_do(number):
+    random = Random(number)
+    low = random.choice((0, -0.5, 3.25, -1e6))
+    ranges = [any_range(random) for _ in range(6)] + [floats(low, low + random.choice((0, 0.25, 1, 2.5, 20, 1e9)))]
+    fields = {f"f{n}": given(s32 if n < 6 else f64, each) for n, each in enumerate(ranges)}
+    plan = Plan(type(World)("Any", (World,), fields), int, PLAN.arena)
+    for seed in range(60):
+        pick = Pick(seed)
+        expected = [each(pick) if callable(each) else each for each in ranges]
+        for source in (Pick(seed), Tape(seed)):
+            made = plan.open(plan.generate(source))
+            assert [getattr(made, name) for name in fields] == expected
+
+
+def test_seeds_give_the_worlds_that_they_always_have():
+    text = json.dumps([to_plain(PLAN, PLAN.generate(Pick(seed))) for seed in range(200)])
+    assert zlib.crc32(text.encode()) == 1140302364
+
+
+def test_one_of_chooses_how_a_whole_field_is_filled():
+    class Mixed(World):
+        row = given(u8[4], one_of(ZERO, lists(9, least=4), [1, 2, 3, 4]))
+
+    plan = Plan(Mixed, int, PLAN.arena)
+    rows = {tuple(plan.open(plan.generate(Pick(seed))).row) for seed in range(30)}
+    assert rows == {(0, 0, 0, 0), (9, 9, 9, 9), (1, 2, 3, 4)}
+
+
+def test_a_view_is_of_the_world_that_is_open_now():
+    spaces = [PLAN.generate(Pick(seed)) for seed in range(40)]
+
+    def seen(w):
+        chain, link = [], w.root
+        while link:
+            chain, link = [*chain, link.value], link.following
+        return chain, w.holder.inner.value, list(w.holder.grid[1]), list(w.script), set(w.switches), w.holder.number[0]
+
+    assert [seen(PLAN.open(space)) for space in spaces] == [seen(opened(PLAN, space)) for space in spaces]
+
+
+@pytest.mark.parametrize("code", "BHIbq")
+def test_a_row_of_narrower_numbers_is_widened_or_refused(code):
+    w, row = world(), array(code, [1, 2, 100, 0] * 10)
+    w.table = memoryview(row)
+    assert w.table == list(row)
+    with pytest.raises(DoesNotFit):
+        w.table = memoryview(array("b", [-1] * 40))
 
 
 def test_any_choices_stay_within_the_ranges():

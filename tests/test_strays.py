@@ -1,0 +1,123 @@
+"""Every store outside the declared fields is seen, wherever it falls, and no world leaves a trace on the next."""
+
+import pytest
+
+from harness import (
+    ZERO,
+    Allocator,
+    Call,
+    Executable,
+    Frames,
+    Game,
+    Routine,
+    Struct,
+    World,
+    at,
+    case,
+    given,
+    ints,
+    maybe,
+    out,
+    ptr,
+    u8,
+    u16,
+    u32,
+)
+from harness.check.rig import LiveRig, Source
+from harness.world.plain import from_plain
+
+ROM, ARENA, GLOBAL = 0x08000000, 0x02020000, 0x02000100
+POKE, NEW_AND_POKE, CALLEE, PASS_ON, JUMP = (ROM + offset + 1 for offset in (0x00, 0x04, 0x20, 0x24, 0x2C))
+THUMB = {
+    POKE: "0170 7047",  # strb r1, [r0]; bx lr
+    # r4 = r0; r5 = r1; r6 = CALLEE(5); CALLEE(5); r6[r4] = r5; return r6
+    NEW_AND_POKE: "70b5 0400 0d00 0520 00f008f8 0600 0520 00f004f8 3555 3000 70bd",
+    CALLEE: "7047",
+    PASS_ON: "00b5 fff7fbff 00bd",
+    JUMP: "0047",  # bx r0
+}
+
+
+@pytest.fixture(scope="module")
+def game(tmp_path_factory):
+    code, path = bytearray(0x40), tmp_path_factory.mktemp("strays") / "code.bin"
+    for address, text in THUMB.items():
+        data = bytes.fromhex(text)
+        code[address - 1 - ROM : address - 1 - ROM + len(data)] = data
+    path.write_bytes(code)
+    return Game("strays", "strays", "gba", Executable(base=ROM), stand_in=path)
+
+
+class Pair(Struct, size=5):
+    low = at(0, u8)
+    high = at(4, u8)
+
+
+class Poked(World):
+    where = given(u32, ZERO)
+    value = given(u8, ZERO)
+    times = given(u8, 2)
+    first = at(GLOBAL, Pair)
+    second = at(GLOBAL + 8, ptr(Pair))
+    third = at(GLOBAL + 12, ptr(Pair), maybe())
+    table = at(ROM + 0x1000, u8[4])
+
+
+def rig_of(game, routine, port=lambda w, calls: None, **options):
+    return LiveRig(case(game, Poked, routine, **options)(port), game.open(game.stand_in))
+
+
+def verdict(rig, **values):
+    world = from_plain(rig.plan, {"times": 2, "second": "new", "third": "new", **values})
+    return rig.trial(world, rig.original.observe(world), thorough=True).verdict
+
+
+@pytest.mark.parametrize("frames", [None, Frames("times")])
+@pytest.mark.parametrize("value", [0, 0xA5, 0xFF])
+def test_a_store_anywhere_near_the_world_is_seen_and_then_forgotten(game, frames, value):
+    rig = rig_of(game, Routine(POKE, "where", "value", returns=None), frames=frames)
+    fields = {GLOBAL, GLOBAL + 4, ARENA, ARENA + 4, ARENA + 48, ARENA + 52}
+    near = [*range(GLOBAL - 2, GLOBAL + 8), GLOBAL + 16, *range(ARENA - 2, ARENA + 100), ARENA + 0x5000]
+    for where in near:
+        harmless = where in fields and not value
+        assert verdict(rig, where=where, value=value) == ("equal" if harmless else "mismatch"), hex(where)
+        assert verdict(rig, where=GLOBAL) == "equal"
+
+
+def test_a_smaller_world_finds_junk_where_a_larger_one_lay(game):
+    rig = rig_of(game, Routine(POKE, "where", "value", returns=None))
+    assert verdict(rig, where=ARENA + 48) == "equal"
+    assert verdict(rig, where=ARENA + 48, third=None) == "mismatch"
+
+
+@pytest.mark.parametrize("frames", [None, Frames("times")])
+def test_a_store_past_an_allocated_block_is_seen(game, frames):
+    def port(w, calls):
+        block = calls.new(u8[5])
+        block[:] = [0] * 5
+        return block
+
+    hooks = [Allocator(CALLEE, zeroed=True, name="new")]
+    rig = rig_of(game, Routine(NEW_AND_POKE, "where", "value", returns=ptr(u8[5])), port, hooks=hooks, frames=frames)
+    for offset in range(100):
+        inside_one = offset < 5 or 48 <= offset < 53  # the second block is never reached, so it is not compared
+        assert verdict(rig, where=offset) == ("equal" if inside_one else "mismatch"), offset
+
+
+def test_an_answer_that_is_stored_beside_a_table_in_rom_is_seen(game):
+    hook = Call(CALLEE, name="fill", target=out(u8), answer=0)
+    rig = rig_of(game, Routine(PASS_ON, "where", returns=None), lambda w, calls: calls.fill() or None, hooks=[hook])
+    assert [verdict(rig, where=ROM + 0x1000 + n) for n in (3, 4, 3)] == ["equal", "mismatch", "equal"]
+
+
+@pytest.mark.parametrize("address", [0x03000000, ROM + 0x1000])
+def test_a_field_that_is_run_as_code_is_read_anew_in_each_world(game, address):
+    class Code(World):
+        entry = given(u32, address + 1)
+        move = at(address, u16, ints(0x2000, 0x20FF))  # movs r0, #n
+        leave = at(address + 2, u16, 0x4770)
+
+    made = case(game, Code, Routine(JUMP, "entry", returns=u32))(lambda w, calls: w.move & 0xFF)
+    rig = LiveRig(made, game.open(game.stand_in))
+    worlds = [rig.world(Source(seed)) for seed in range(30)]
+    assert {rig.compare(world, rig.original.observe(world)).verdict for world in worlds} == {"equal"}
