@@ -4,6 +4,7 @@ import json
 import zlib
 from array import array
 from dataclasses import dataclass
+from functools import reduce
 from random import Random
 from typing import NamedTuple
 
@@ -154,6 +155,16 @@ def test_a_compiled_generator_draws_what_its_ranges_do(number):
         for source in (Pick(seed), Tape(seed)):
             made = plan.open(plan.generate(source))
             assert [getattr(made, name) for name in fields] == expected
+
+
+def test_deeply_nested_ranges_compile():
+    class Nested(World):
+        shallow = given(u8, reduce(lambda inner, _: one_of(inner), range(60), 5))
+        deep = given(u8, reduce(lambda inner, _: one_of(inner), range(200), 6))
+
+    plan = Plan(Nested, int, PLAN.arena)
+    made = plan.open(plan.generate(Pick(0)))
+    assert (made.shallow, made.deep) == (5, 6)
 
 
 def test_seeds_give_the_worlds_that_they_always_have():

@@ -148,5 +148,7 @@ class _Fill(Function):
 
 def _branch(roll: str, limits: Sequence[str], options: Sequence[str]) -> str:
     """The first option whose limit the roll is below. Nested ones can share the name, as only one is evaluated."""
+    if len(options) == 1:
+        return f"({roll}, {options[0]})[1]"
     tests = [f"(roll := {roll}) < {limits[0]}", *(f"roll < {limit}" for limit in limits[1:-1])]
     return "(" + "".join(f"{a} if {test} else " for a, test in zip(options, tests, strict=False)) + f"{options[-1]})"
