@@ -34,7 +34,7 @@ from .compare import Comparer, Divergence, Signature
 
 SAMPLE = 64
 """One world in so many gets the checks that need further runs, beside each that reaches a new edge."""
-MOST_AT_ONCE = 64
+MOST_AT_ONCE = 256
 """How many worlds may be under way together."""
 HIDDEN, UNSTEADY = "hidden input", "two answers"
 

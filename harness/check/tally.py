@@ -22,7 +22,7 @@ from .rig import MOST_AT_ONCE, SAMPLE, LiveRig, Rig, Source, Trial
 MOST_SEEDS = 1000
 MOST_GROUPS = 100
 MOST_SLOW = 3
-_SECONDS_AT_ONCE = 0.025
+_SECONDS_AT_ONCE = 0.06
 
 
 @dataclass

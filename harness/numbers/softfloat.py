@@ -47,8 +47,8 @@ def _adder(guard_bits: int) -> Callable[[int, int], int]:
         small = (b & FRACTION | HIDDEN) << guard_bits >> exponent - other_exponent
         total = large + small if top - exponent == other_top - other_exponent else large - small
         excess = total.bit_length() - 24
-        if excess >= 0 and 0 < exponent + excess - guard_bits < 256:  # nearly always, and quicker than _pack
-            return (top + excess - guard_bits - 1 << 23) + (total >> excess)
+        if total and 0 < exponent + excess - guard_bits < 256:  # nearly always, and quicker than _pack
+            return (top + excess - guard_bits - 1 << 23) + (total >> excess if excess >= 0 else total << -excess)
         return _pack(a & SIGN, exponent - guard_bits, total) if total else 0
 
     return add

@@ -117,6 +117,9 @@ class bits(Type[int]):
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not (isinstance(value, int) and self.low <= value <= self.high):
             raise self.misfit(value)
+        if self.size == 1:
+            block.data[offset] = block.data[offset] & ~self.mask | value << self._first & self.mask
+            return
         old = int.from_bytes(block.data[offset : offset + self.size], "little")
         new = old & ~self.mask | value << self._first & self.mask
         block.data[offset : offset + self.size] = new.to_bytes(self.size, "little")
