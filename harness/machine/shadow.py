@@ -56,7 +56,6 @@ class ShadowMachine(Machine):
         self._link_word = self.LAYOUT[setup.convention.link][0] // 4
         places = {name: range(offset, offset + min(size, 8)) for name, (offset, size) in self.LAYOUT.items()}
         self._preserved = Preserved({name: places[name] for name in ("sp", *setup.convention.preserved)})
-        self._junk_registers = lru_cache(maxsize=8)(self._make_junk_registers)
         self._traps = {RETURN}
         self._edges: dict[Edge, int] = {}
         self._size_marks()
@@ -149,14 +148,10 @@ class ShadowMachine(Machine):
         reason, budget_left, lowest_stack = REASON // 4, BUDGET // 4, LOWEST_STACK // 4
         # An exit takes as long as hundreds of instructions, so a loop through Python has a limit of its own.
         most_exits = 1 << 62 if self.setup.traceable else max(budget // 20, 500_000)
-        junk: Junk | None = None
-        prepared = b""
+        prepared = lru_cache(maxsize=4)(lambda junk: self._prepare(entry))
 
         def call(*arguments: int) -> list[str]:
-            nonlocal junk, prepared
-            if junk is not memory.junk:
-                prepared, junk = self._prepare(entry), memory.junk
-            per_call[:] = prepared
+            per_call[:] = prepared(memory.junk)
             n = 0
             for put in putters:  # quicker than zip or enumerate
                 put(arguments[n])
@@ -177,14 +172,10 @@ class ShadowMachine(Machine):
 
         return call
 
-    def _make_junk_registers(self, junk: Junk) -> bytes:
-        self.state[:REGISTER_FILE] = bytes(REGISTER_FILE)
-        self._initial_registers(junk)
-        return self._area[:REGISTER_FILE]
-
     def _prepare(self, entry: int) -> bytes:
         """What the state page starts with in each call under the present junk, but for the arguments."""
-        self.state[:REGISTER_FILE] = self._junk_registers(self.memory.junk)
+        self.state[:REGISTER_FILE] = bytes(REGISTER_FILE)
+        self._initial_registers(self.memory.junk)
         self._set_up_call(entry)
         self.words[TARGET // 4], self.words[BUDGET // 4], self.words[REASON // 4] = entry, self.setup.budget, FAILED
         return self._area[: area.CALL_END]

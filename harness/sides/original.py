@@ -13,6 +13,7 @@ from ..game import Program
 from ..hooks import Hook
 from ..machine.base import OUT_OF_BUDGET, Setup
 from ..machine.convention import Kind, Slot
+from ..numbers import s32
 from ..params import Taken
 from ..world.pointers import Pointer
 from ..world.scalars import Int
@@ -116,8 +117,8 @@ class OriginalSide(LiveSide):
 
     def junk_leaver(self, label: str) -> Callable[[], None]:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        put, memory = self.machine.putter(self.machine.setup.convention.results[:1], "int"), self.machine.memory
-        return lambda: put(memory.junk.named(result_of(label), 4) if (word := memory.junk.word) is None else word)
+        put, memory = self.machine.putter(self.machine.setup.convention.results[:1], "long"), self.machine.memory
+        return lambda: put(s32(memory.junk.named(result_of(label), 4)) if (word := memory.junk.word) is None else word)
 
     def _name_site(self, return_address: int) -> str:
         return (

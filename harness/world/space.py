@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 GAP = 32
 """Junk between the arena's objects, so that running off the end of one is noticed."""
 
-_Undeclared = tuple[int, int, int, int]
-"""As in `Type.undeclared`, with the address after the offset."""
 _address = attrgetter("address")
 
 
@@ -48,12 +46,24 @@ def _in_a_row(objects: Iterable[tuple[Type[Any], int]], number: int, offset: int
     return row
 
 
-def _undeclared(objects: Iterable[Placed]) -> list[_Undeclared]:
-    return [
-        (offset + at, address + at, size, mask)
-        for _, type, address, offset in objects
-        for at, size, mask in type.undeclared
-    ]
+class _Filling:
+    """Junk for the places in an image where these objects have no field, and for these gaps."""
+
+    def __init__(self, objects: Iterable[Placed], gaps: Iterable[tuple[int, int, int]], junk: Junk) -> None:
+        self._runs = [(slice(offset, offset + size), junk.at(address, size)) for offset, address, size in gaps]
+        self._bits: list[tuple[int, int, int]] = []
+        for _, type, address, offset in objects:
+            for at, size, mask in type.undeclared:
+                if mask:
+                    self._bits.append((offset + at, mask, junk.at(address + at, 1)[0] & ~mask))
+                else:
+                    self._runs.append((slice(offset + at, offset + at + size), junk.at(address + at, size)))
+
+    def put(self, image: memoryview) -> None:
+        for part, junk in self._runs:
+            image[part] = junk
+        for offset, mask, bits in self._bits:
+            image[offset] = image[offset] & mask | bits
 
 
 class Outline:
@@ -62,10 +72,7 @@ class Outline:
     def __init__(self, fields: Iterable[tuple[Type[Any], int]], arena: range) -> None:
         self.arena, self.fields = arena, _in_a_row(fields, 0, 0)
         self.size = sum(field.type.size for field in self.fields)
-
-    @cached_property
-    def undeclared(self) -> list[_Undeclared]:
-        return _undeclared(self.fields)
+        self.filling = lru_cache(maxsize=4)(partial(_Filling, self.fields, ()))
 
     @cached_property
     def blank(self) -> Space:
@@ -136,23 +143,21 @@ class Space:
         ]
 
     @cached_property
-    def _undeclared(self) -> list[_Undeclared]:
-        others = self.objects[len(self.outline.fields) :]
-        return [*self.outline.undeclared, *[(*gap, 0) for gap in self.gaps], *_undeclared(others)]
+    def _fillings(self) -> dict[Junk, _Filling]:
+        """Those that have been made for the objects that are not in the outline."""
+        return {}
 
     def refilled(self, head: bytes | bytearray, heap: bytes | bytearray, junk: Junk) -> bytearray:
         """An image of this world, with `junk` wherever no field is."""
-        image, at = bytearray().join((head, heap)), junk.at
-        data = memoryview(image)
-        for offset, address, size, mask in self._undeclared:
-            if mask:
-                data[offset] = data[offset] & mask | at(address, 1)[0] & ~mask
-            else:
-                data[offset : offset + size] = at(address, size)
+        if junk not in self._fillings:
+            self._fillings[junk] = _Filling(self.objects[len(self.outline.fields) :], self.gaps, junk)
+        image = bytearray().join((head, heap))
+        self.outline.filling(junk).put(view := memoryview(image))
+        self._fillings[junk].put(view)
         return image
 
     def with_junk(self, junk: Junk) -> Space:
         """The same world, with other junk between its fields."""
         space = self.with_image(memoryview(self.refilled(self.head, self.heap, junk)), junk)
-        space._undeclared = self._undeclared
+        space._fillings = self._fillings
         return space
