@@ -34,7 +34,7 @@ def _code(text: str) -> CodeType:
 
 
 def specialised(function: F) -> F:
-    """Give a closure its own copy of its code. Python tunes code to the types that it meets, and they then stay one."""
+    """Give a function its own copy of its code, which Python can then tune to the types that it alone meets."""
     function.__code__ = function.__code__.replace()
     return function
 

@@ -46,7 +46,7 @@ class Allocations:
         self._identities: dict[tuple[int, object], int] = {}
         self._gaps: list[bytearray | memoryview] = []
         self._junk_in_gaps = bytearray()
-        # What the last survey found. It holds while no pointer changes, and no block is reached or freed.
+        # What the last survey found. It holds while no pointer changes, and no block is made, reached or freed.
         self._pointers: list[slice] = []
         self._values: list[bytearray] | None = None
         self._patches: list[tuple[slice, bytes]] = []
@@ -62,6 +62,7 @@ class Allocations:
         self._blocks.append(Allocation(address, fresh))
         self._gaps.append(stage.heap.data[offset + size : stage.used])
         self._junk_in_gaps += gap
+        self._values = None
         return address
 
     def _find(self, address: int) -> Allocation | None:

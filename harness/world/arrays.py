@@ -18,7 +18,6 @@ from .views import ArrayView, FlagsView, ViewsView, set_bit_numbers
 
 T = TypeVar("T")
 
-
 _FEW, _SMALL = 256, 1 << 16
 """An array within these, in elements and bytes, makes the views of all its elements at once."""
 

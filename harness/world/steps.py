@@ -68,14 +68,14 @@ def shifted(offset: int, steps: Sequence[Step]) -> list[Step]:
 def compile_steps(steps: Sequence[Step]) -> Fill:
     if len(steps) == 1 and steps[0][0] == 0 and callable(steps[0][1]):
         return steps[0][1]
-    fill = _Fill("block, offset, pick")
+    fill = _Generator("block, offset, pick")
     fill.add("data = block.data")
     return fill.either_way(lambda draw: [fill.statement(f"offset + {at:d}", step, draw) for at, step in steps])
 
 
 def compile_fields(fields: Sequence[tuple[Block, Sequence[Step]]]) -> Callable[[Pick], None]:
     """For the fields of a world, whose blocks are always the same."""
-    fill = _Fill("pick")
+    fill = _Generator("pick")
 
     def body(draw: _Draw) -> Iterator[str]:
         for block, steps in fields:
@@ -85,7 +85,7 @@ def compile_fields(fields: Sequence[tuple[Block, Sequence[Step]]]) -> Callable[[
     return fill.either_way(body)
 
 
-class _Fill(Function):
+class _Generator(Function):
     def either_way(self, body: Callable[[_Draw], Iterable[str]]) -> Callable[..., None]:
         self.add(f"if type(pick) is {self.name(Pick)}:", "    random, bits = pick._random, pick._bits")
         self.add(*indented(body(self.written_out)), "else:", *indented(body(self.asked)))

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from ..compiled import Function, listed, specialised
 from ..errors import DoesNotFit, InputError
-from .accessors import field_property
+from .accessors import struct_field
 from .pick import Pick
 from .scalars import bits, u8
 from .stage import Block
@@ -89,13 +89,7 @@ class Struct(View, metaclass=_Slotted):
             cls._fields |= _gaps(Layout(cls, size, least), rest)
         cls._layout = Layout(cls, size, least)
         for step, offset, type in cls._layout.parts:
-            setattr(
-                cls,
-                step[1:],
-                field_property(
-                    cls.__name__ + step, type, "self._block", "self._offset + number", offset, "self._inner"
-                ),
-            )
+            setattr(cls, step[1:], struct_field(cls.__name__ + step, type, offset))
 
     def __init__(self) -> None:
         raise TypeError(f"{type(self).__name__} is a layout: its instances come from a world or an allocator")

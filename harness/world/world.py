@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ..errors import InputError
-from .accessors import field_property
+from .accessors import world_field
 from .kept import Reader, StageOnState
 from .pick import Pick
 from .space import Outline, Space
@@ -34,7 +34,7 @@ class World(metaclass=_Slotted):
         cls._fields = declared_fields(cls)
         for index, (name, field) in enumerate(cls._fields.items()):
             if name not in cls.__slots__:
-                setattr(cls, name, field_property(name, field.type, "self._blocks[number]", "0", index))
+                setattr(cls, name, world_field(name, field.type, index))
 
     def aim(self, pick: Pick) -> None:
         """Override this to adjust a freshly generated world, such as to put a field on a boundary."""
