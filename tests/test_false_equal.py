@@ -386,11 +386,18 @@ def thumb_game(folder, code):
     return Game("thumb", "some Thumb code", "gba", Executable(base=0x08000000), stand_in=file)
 
 
+def xorshift(word):
+    word ^= word << 13 & 0xFFFFFFFF
+    word ^= word >> 17
+    return word ^ word << 5
+
+
 # Thumb code that leaves a number in r0, the same in Python, and the range of its arguments.
 NUMBERS = {
     "a product that one factor steps over": ("4843", lambda w: wrap(w.a * w.b), ints(1, 2**23)),
     "a squared distance": ("4043 4943 4018", lambda w: w.a**2 + w.b**2, ints(-30_000, 30_000)),
     "a word made of bytes": ("0902 1204 0843 1043", lambda w: w.a | w.b << 8 | w.c << 16, ints(0, 255)),
+    "a step of a xorshift generator": ("4103 4840 410c 4840 4101 4840", lambda w: wrap(xorshift(w.a % 2**32)), None),
 }
 
 

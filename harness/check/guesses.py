@@ -1,6 +1,6 @@
 """Guessing the value of a choice at which a comparison's error, the distance from its goal, is 0."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import gcd
 
@@ -40,3 +40,19 @@ def next_guess(errors: dict[int, int], step: int) -> int | None:
     (x, e), *rest = sorted(points, key=lambda point: abs(point[1]))
     y, f = next((point for point in rest if point[1] != e), (x, e))
     return x - e * (y - x) // (f - e) if f != e and step < 6 else None
+
+
+def solve_xor(words: Sequence[int], wanted: int) -> list[int] | None:
+    """The positions of some words whose exclusive or is `wanted`, by elimination."""
+    pivots: dict[int, tuple[int, int]] = {}  # by highest bit: a word, and a mask of those that make it
+
+    def reduced(word: int, used: int) -> tuple[int, int]:
+        while pivot := pivots.get(word.bit_length()):
+            word, used = word ^ pivot[0], used ^ pivot[1]
+        return word, used
+
+    for n, word in enumerate(words):
+        if (pivot := reduced(word, 1 << n))[0]:
+            pivots[pivot[0].bit_length()] = pivot
+    left, used = reduced(wanted, 0)
+    return None if left else [n for n in range(len(words)) if used >> n & 1]

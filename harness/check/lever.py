@@ -6,11 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..numbers import s32
+from ..numbers import s32, u32
 from ..world.pick import Choice
-from .guesses import exact_guesses, next_guess, solve
+from .guesses import exact_guesses, next_guess, solve, solve_xor
 
 _MOST_STEPS = 48
+
+
+def _gap(a: int, b: int) -> int:
+    return s32(a - b) if a == s32(a) and b == s32(b) else a - b
 
 
 @dataclass(eq=False)
@@ -21,10 +25,7 @@ class Probe:
 
     def gap(self, site: int, occurrence: int) -> int | None:
         pairs = self.compared.get(site, ())
-        if occurrence >= len(pairs):
-            return None
-        a, b = pairs[occurrence]
-        return s32(a - b) if a == s32(a) and b == s32(b) else a - b
+        return _gap(*pairs[occurrence]) if occurrence < len(pairs) else None
 
     @property
     def values(self) -> list[int]:
@@ -104,13 +105,12 @@ class Lever:
             steps = (solve(slope, -error, 1 << bits) for bits in (16, 15, 8))
             yield from (low + (start + (n << shift) - low) % (1 << 32) for n in steps if n)
 
-    def bit_moves(self, site: int) -> Iterator[tuple[int, int]]:
-        """Each bit whose flipping moves a site's first comparison, and by how much."""
-        gap = self.base.gap(site, 0) or 0
+    def bit_flips(self, site: int) -> Iterator[tuple[int, tuple[int, int]]]:
+        """Each bit whose flipping moves a site's first comparison, and the values that are then compared."""
         for bit in (1 << n for n in range((self._high - self._low).bit_length())):
             probe = self.at(self.flipped(self._start, bit))
-            if probe and (moved := probe.gap(site, 0)) is not None and moved != gap:
-                yield bit, moved - gap
+            if probe and probe.gap(site, 0) not in (None, self.base.gap(site, 0)):
+                yield bit, probe.compared[site][0]
 
     def flipped(self, value: int, bit: int) -> int:
         """In a signed range, the top bit is the sign."""
@@ -120,9 +120,26 @@ class Lever:
 def by_bits(levers: Sequence[Lever], site: int, want: int) -> list[int] | None:
     """The choices that reach a goal if its number is put together from their bits, as a packed field is."""
     base = levers[0].base
-    values, left = base.values, want - (base.gap(site, 0) or 0)
-    moves = [(move, lever, bit) for lever in levers for bit, move in lever.bit_moves(site)]
+    gap = base.gap(site, 0) or 0
+    values, left = base.values, want - gap
+    moves = [(_gap(*pair) - gap, lever, bit) for lever in levers for bit, pair in lever.bit_flips(site)]
     for move, lever, bit in sorted(moves, key=lambda each: abs(each[0])):
         if left // abs(move) % 2:
             values[lever.index], left = lever.flipped(values[lever.index], bit), left - move
     return None if s32(left) else values
+
+
+def by_xor(levers: Sequence[Lever], site: int, want: int) -> list[int] | None:
+    """The same if one side is made by shifts and exclusive ors, as in a xorshift generator or a CRC."""
+    base = levers[0].base
+    a, b = base.compared[site][0]
+    for side, needed in ((0, b + want), (1, a - want)):
+        flips = [(lever, bit, pair) for lever in levers for bit, pair in lever.bit_flips(site)]
+        flips = [flip for flip in flips if flip[2][1 - side] == (a, b)[1 - side]]
+        chosen = solve_xor([u32(pair[side] ^ (a, b)[side]) for _, _, pair in flips], u32(needed ^ (a, b)[side]))
+        if chosen:
+            values = base.values
+            for lever, bit, _ in (flips[n] for n in chosen):
+                values[lever.index] = lever.flipped(values[lever.index], bit)
+            return values
+    return None

@@ -17,14 +17,14 @@ from ..world.plain import to_plain
 from .constants import compared_constants
 from .coverage import Coverage
 from .divisors import watch_divisors
-from .lever import Lever, Overstep, Probe, by_bits
+from .lever import Lever, Overstep, Probe, by_bits, by_xor
 from .rig import SAMPLE, LiveRig, Source
 from .tally import Trier
 
 BOUNDARY_BUDGET = 1_200_000
 PORT_BUDGET = 200_000
 MISSING_BUDGET = 12_000_000
-"""Units of work, each about a microsecond."""
+"""Units of work, each somewhat under a microsecond."""
 _BOUNDARIES = (0, 1, -1)
 _OCCURRENCES = 16
 _NUDGES = 160
@@ -268,8 +268,8 @@ class Search:
             base, _ = next(iter(influences.values()))
             indices = [n for n, (each, _) in influences.items() if each is base][:_GROUP]
             levers = [Lever(self._probe, base, n) for n in indices]
-            for want in _BOUNDARIES:
-                if values := by_bits(levers, site, want):
+            for solver, want in product((by_bits, by_xor), _BOUNDARIES):
+                if (site, want) not in self._met and (values := solver(levers, site, want)):
                     self._probe(values)
             for neutral, index in product((0, 1), indices[:_SCALES]):
                 if (site, 0) not in self._met:
