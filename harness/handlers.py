@@ -27,7 +27,7 @@ def for_guest(hook: Call, side: OriginalSide) -> Callable[[], bool]:
     code, wanted = Function("", side=side, world=side.world), _wanted(hook, callable(hook.answer))
     under_way: list[list[Any]] = []
     if not hook.skips:
-        code.add(f"if not {code.name(machine.on_return)}({code.name(_returned(hook, side, under_way))}): return False")
+        code.add(f"if not {code.name(machine.awaiter(_returned(hook, side, under_way)))}(): return False")
     for n, (key, param) in enumerate(hook.passed):
         code.add(f"value{n}, raw{n} = {code.name(param.from_guest(side, wanted))}({code.name(words[key])}())")
     code.add(*_logging(hook, code, f"{code.name(machine.taker((convention.link,), side.pointer_kind))}()"))

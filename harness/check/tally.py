@@ -101,6 +101,8 @@ class Trier:
     def __init__(self, rig: Rig, tally: Tally) -> None:
         self.rig, self.tally = rig, tally
         self._machine = rig.original.machine if isinstance(rig, LiveRig) else None
+        self.begin = self._begin_if_admitted if rig.case.assume else rig.observe
+        """Gives what the original does in a world, or the precondition that excludes it."""
         self._seen: dict[Machine, int] = {}
 
     def note_edges(self, machine: Machine, reached: int, source: Source) -> bool:
@@ -129,9 +131,8 @@ class Trier:
         world = self.rig.world(source)
         return self.finish(source, world, self.begin(source, world), thorough)
 
-    def begin(self, source: Source, world: Space) -> Observation | str:
-        """What the original does, or the precondition that excludes the world."""
-        reason = self.rig.excluded_by(world) if self.rig.case.assume else None
+    def _begin_if_admitted(self, source: Source, world: Space) -> Observation | str:
+        reason = self.rig.excluded_by(world)
         return self.rig.observe(source, world) if reason is None else reason
 
     def finish(self, source: Source, world: Space, original: Observation | str, thorough: bool) -> bool:

@@ -88,8 +88,8 @@ class Machine(ABC):
         """Given the address and size of code before it first runs. It may raise Halt."""
         self.hooks: dict[int, Callable[[], bool]] = {}
         """By folded address."""
-        self.return_traps: set[int] = set()
-        """The addresses at which `serve_returns` is due."""
+        self.return_traps: dict[int, Callable[[], None]] = {}
+        """What is due at each address that an awaited call returns to."""
         self._returns: list[tuple[int, int, Callable[[], object]]] = []
         self._watches: list[tuple[range, Callable[[], None]]] = []
 
@@ -171,27 +171,39 @@ class Machine(ABC):
         for name, address in imports.items():
             self.hook(address, partial(refuse, name))
 
-    def on_return(self, callback: Callable[[], object]) -> bool:
-        """From a hook: call `callback` when this call returns. False if the routine only looped here."""
-        address, returns = self.return_address & ~1, self._returns
-        awaited = address, self.get("sp"), callback
-        if returns and returns[-1] == awaited:
-            return False
-        returns.append(awaited)
-        if address not in self.return_traps:
-            self.return_traps.add(address)
-            self._trap(address, by_return=True)
-        return True
+    def awaiter(self, callback: Callable[[], object]) -> Callable[[], bool]:
+        """What a hook calls to have `callback` called when its call returns. False if the routine only looped there."""
+        link, stack_pointer = self._word_in(self.setup.convention.link), self._word_in("sp")
+        returns, traps = self._returns, self.return_traps
+
+        def await_return() -> bool:
+            address = link() & ~1
+            awaited = address, stack_pointer(), callback
+            if returns and returns[-1] == awaited:
+                return False
+            returns.append(awaited)
+            if address not in traps:
+                traps[address] = self._return_server(address)
+                self._trap(address, by_return=True)
+            return True
+
+        return await_return
+
+    def _return_server(self, address: int) -> Callable[[], None]:
+        returns, stack_pointer = self._returns, self._word_in("sp")
+
+        def serve() -> None:
+            while returns and (last := returns[-1])[0] == address and last[1] <= stack_pointer():
+                returns.pop()[2]()
+
+        return serve
+
+    def _word_in(self, register: str) -> Callable[[], int]:
+        return self.taker((register,), "int" if self.platform.pointer_size == 4 else "long")
 
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
         """Call `callback` after each store that touches these bytes."""
         self._watches.append((range(address, address + size), callback))
-
-    def serve_returns(self) -> None:
-        """Call back for each call that has returned to `site`."""
-        address, returns = self.site & ~1, self._returns
-        while returns and returns[-1][0] == address and returns[-1][1] <= self.get("sp"):
-            returns.pop()[2]()
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
         if not (self.tracer.access or self._watches):

@@ -50,8 +50,8 @@ class Translator(ABC, Generic[M]):
         machine = self.machine
         self.site = self.start = address
         self.end = address & ~1
-        if self.end in machine.return_traps:
-            self.python(machine.serve_returns)
+        if serve := machine.return_traps.get(self.end):
+            self.python(serve)
         if self.end == RETURN and not address % self.ALIGNMENT:
             self.leave_for(FINISHED)
             return self.code, 0

@@ -99,12 +99,11 @@ class Type(ABC, Generic[T]):
         draw, store = drawn(values), self.set
         return [(0, lambda block, offset, pick: store(block, offset, draw(pick)))]
 
-    def _noise(self, block: Block, offset: int, pick: Pick) -> None:
-        size, data = self.size, pick.noise(self.size)
-        if self.padded:
-            kept = int.from_bytes(block.data[offset : offset + size], "little") & ~self.mask
-            data = (int.from_bytes(data, "little") & self.mask | kept).to_bytes(size, "little")
-        block.data[offset : offset + size] = data
+    def _noise_in_fields(self, block: Block, offset: int, pick: Pick) -> None:
+        size = self.size
+        kept = int.from_bytes(block.data[offset : offset + size], "little") & ~self.mask
+        noise = int.from_bytes(pick.noise(size), "little") & self.mask
+        block.data[offset : offset + size] = (noise | kept).to_bytes(size, "little")
 
     def steps(self, values: object = None) -> list[Step]:
         """How this type is generated within a range."""
@@ -121,7 +120,14 @@ class Type(ABC, Generic[T]):
             return self._custom(values)
         if self.pointers:
             raise InputError(f"{self} holds pointers, so it cannot be NOISE")
-        return [(0, self._noise)]
+        if self.padded:
+            return [(0, self._noise_in_fields)]
+        size = self.size
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            block.data[offset : offset + size] = pick.noise(size)
+
+        return [(0, fill)]
 
     def filler(self, values: object = None) -> Fill:
         return compile_steps(self.steps(values))

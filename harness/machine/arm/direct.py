@@ -222,7 +222,8 @@ class DirectMachine(Machine):
 
     def _arrive(self) -> bool:
         """Serve the returns and the hook at `site`. True if its routine is to be skipped."""
-        self.serve_returns()
+        if serve := self.return_traps.get(self.site & ~1):
+            serve()
         handler = self.hooks.get(self.site & ~1)
         if handler is None:
             return False
