@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from . import files
 from .errors import InputError
@@ -15,9 +15,13 @@ from .game import Game
 from .hooks import Hook
 from .image.states import State
 from .machine.base import DEFAULT_BUDGET
+from .numbers.ee import in_float_model
 from .numbers.softfloat import MODELS
 from .params import as_result
 from .world.world import World
+
+A = TypeVar("A")
+R = TypeVar("R")
 
 Port = Callable[[Any, Any], Any]
 """Takes the world and the hooks, and returns what the routine returns."""
@@ -164,6 +168,10 @@ class Case:
     @property
     def routines(self) -> list[Routine]:
         return [self.routine, *([self.frames.first[0]] if self.frames and self.frames.first else [])]
+
+    def in_its_floats(self, function: Callable[[A], R]) -> Callable[[A], R]:
+        """The function, under the case's float model if its machine has a choice of them."""
+        return in_float_model(self.floats, function) if self.game.machine == "ps2" else function
 
     @property
     def summary(self) -> str:

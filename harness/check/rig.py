@@ -16,7 +16,6 @@ from ..errors import InputError
 from ..game import Program
 from ..junk import NOISE, ONES, ZEROS, Junk
 from ..machine.base import Tracer
-from ..numbers.ee import in_float_model
 from ..project import explain_error
 from ..result import Against, Verdict
 from ..sides.observation import Observation, Stop
@@ -145,7 +144,7 @@ class LiveRig(Rig):
         )
         super().__init__(case, plan, self.against, make_port)
         self.original = original_side(case, program, plan)
-        self.generate = in_float_model(case.floats, plan.generate)
+        self.generate = case.in_its_floats(plan.generate)
         self._pick = Pick(0)
 
     @property

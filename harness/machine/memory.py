@@ -183,14 +183,18 @@ class Memory:
                 pairs = enumerate(zip(live, pristine, strict=True), start)
                 yield from ((address, now) for address, (now, before) in pairs if now != before)
 
-    def reset(self, junk: Junk) -> None:
-        """Make all pristine, for a world to be put in."""
-        for page in () if self._is_pristine else self.dirty:
+    def _restore_pages(self) -> None:
+        for page in self.dirty:
             offset, pristine = self._live[page]
             if self.buffer[offset : offset + PAGE] != pristine:
                 if page in self.code_pages:
                     self.on_code_write(page, PAGE)
                 self.buffer[offset : offset + PAGE] = pristine
+
+    def reset(self, junk: Junk) -> None:
+        """Make all pristine, for a world to be put in."""
+        if not self._is_pristine:
+            self._restore_pages()
         self._is_pristine = False
         if not self.code_pages.isdisjoint(self._aside_pages):
             self._tell_code(self._aside)

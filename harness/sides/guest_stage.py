@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..machine.base import Machine
+from ..machine.memory import Span
 from ..world.space import Outline
 from ..world.stage import Stage
 
@@ -21,16 +22,19 @@ class GuestStage(Stage):
     def _apart(self, address: int, data: bytes) -> memoryview:
         return self._machine.place(address, data)
 
-    def strays(self, goes_on: bool) -> tuple[tuple[int, int], ...]:
+    def strays(self) -> tuple[tuple[int, int], ...]:
         """With the objects and the call's own stack taken out, all memory should be pristine."""
         memory, stack = self._memory, self._machine.stack_used
-        objects = [memory.span(self.heap.address, self.used)]
-        for _, block in self.kept:
-            objects.append(memory.span(block.address, len(block.data)))
-        if not goes_on:
-            return memory.changed_but_for([memory.span(stack.start, len(stack)), *objects])
-        saved = [span.live.tobytes() for span in objects]
-        strays = memory.changed_but_for([memory.span(stack.start, len(stack)), *objects])
+        spans = memory.span(stack.start, len(stack)), memory.span(self.heap.address, self.used)
+        return memory.changed_but_for([*spans, *self._kept_spans()] if self.kept else spans)
+
+    def strays_so_far(self) -> tuple[tuple[int, int], ...]:
+        """The same, with the objects put back for the next frame."""
+        objects = [self._memory.span(self.heap.address, self.used), *self._kept_spans()]
+        saved, strays = [span.live.tobytes() for span in objects], self.strays()
         for span, data in zip(objects, saved, strict=True):
-            memory.write(span.address, data)
+            self._memory.write(span.address, data)
         return strays
+
+    def _kept_spans(self) -> list[Span]:
+        return [self._memory.span(block.address, len(block.data)) for _, block in self.kept]

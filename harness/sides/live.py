@@ -8,7 +8,6 @@ from typing import Any
 
 from ..compiled import specialised
 from ..definition import Case, Frames, Port, Routine
-from ..numbers.ee import in_float_model
 from ..params import Taken
 from ..world.stage import Stage
 from ..world.world import Plan
@@ -37,7 +36,7 @@ class LiveSide(ABC):
         if case.frames:
             first = self._frame(*case.frames.first, strays) if case.frames.first else None
             frame = self._frames(case.frames, first, frame)
-        return in_float_model(case.floats, frame)
+        return case.in_its_floats(frame)
 
     def _frame(self, routine: Routine, port: Port, strays: Callable[[], Strays]) -> Play:
         call, snapshot, world, into = self._caller(routine, port), self.stage.snapshot, self.world, routine.into
@@ -47,8 +46,10 @@ class LiveSide(ABC):
             result, raw = call()
             if into:
                 setattr(world, into, result)
-            memory = run.allocations.snapshot() if run.allocations else snapshot()
-            run.frames.append((raw, run.events, memory, strays()))
+            if allocations := run.allocations:
+                run.frames.append((raw, run.events, allocations.snapshot(), (*allocations.overruns(), *strays())))
+            else:
+                run.frames.append((raw, run.events, snapshot(), strays()))
             run.events = []
             return result
 

@@ -24,7 +24,7 @@ from ..world.world import Plan
 from .guest_stage import GuestStage
 from .live import LiveSide
 from .observation import Stop
-from .run import Run, Strays
+from .run import Run
 
 T = TypeVar("T")
 
@@ -51,13 +51,12 @@ class OriginalSide(LiveSide):
         self.before_each_call: list[Callable[[], None]] = []
         super().__init__(case, plan, GuestStage(self.machine, plan.outline))
         self.read: Callable[[int, int], bytes] = self._traced_read if traceable else self.machine.memory.read
-        self._goes_on = case.frames is not None
         self.name_site = cache(self._name_site)
         self.hooked: dict[int, Hook] = {}
         self.machine.refuse_imports(image.imports)
         for hook in case.hooks:
             hook.install(self)
-        self._play = self._player(self._strays)
+        self._play = self._player(self.stage.strays_so_far if case.frames else self.stage.strays)
 
     # For hooks.
 
@@ -171,11 +170,6 @@ class OriginalSide(LiveSide):
             return take(result_word()) if take else (None, None)
 
         return call
-
-    def _strays(self) -> Strays:
-        if self.run.allocations:
-            return (*self.run.allocations.overruns(), *self.stage.strays(self._goes_on))
-        return self.stage.strays(self._goes_on)
 
     def _begin(self, world: Space) -> Run:
         return Run(self, world)
