@@ -164,7 +164,8 @@ class Job:
 
 def _last_stop(last_words: str) -> Stop:
     """From what faulthandler wrote as a worker died."""
-    frames = re.findall(r'File "(.*)", line (\d+) in (.*)', last_words.rpartition("(most recent call first):")[2])
+    in_python = last_words.partition("C stack trace")[0]  # which follows from Python 3.14 on
+    frames = re.findall(r'File "(.*)", line (\d+) in (.*)', in_python.rpartition("(most recent call first):")[2])
     lines = [f"{line_name(file, int(line))} in {name}" for file, line, name in reversed(frames) if is_users(file)]
     stuck, errors = last_words.startswith("Timeout"), re.findall("Fatal Python error: (.*)", last_words)
     cause = "never ends" if stuck else "ends its process" + "".join(f" ({error})" for error in errors)
