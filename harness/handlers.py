@@ -5,7 +5,7 @@ Each takes its arguments into value0, raw0 and so on, logs an `event`, and gets 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -100,12 +100,17 @@ def _wanted(hook: Call, answer_looks: bool) -> Wanted:
 
 def _logging(hook: Call, code: Function, site: str) -> list[str]:
     values, raws = listed("value", len(hook.passed)), listed("raw", len(hook.passed))
-    raws += f"tuple({code.name(hook.sees)}(world, {values})), " if hook.sees else ""
+    raws += f"{code.name(_as_now)}({code.name(hook.sees)}(world, {values})), " if hook.sees else ""
     log = [f"side.run.log(event := [{code.name(hook.label)}, ({raws}), None], {site})"]
     if not hook.unlogged:
         return log
     excepted = [f"if {code.name(hook.except_when)}({values}):", *indented(log)] if hook.except_when else []
     return [f"event = {code.name([None] * 3)}", *excepted]  # whose result goes nowhere
+
+
+def _as_now(seen: Iterable[object]) -> tuple[int | str, ...]:
+    """A view would go on changing after the call."""
+    return tuple([each if isinstance(each, int) else repr(each) for each in seen])
 
 
 def _answer(hook: Call, code: Function) -> str:

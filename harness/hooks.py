@@ -95,14 +95,10 @@ class Call(Hook):
         for (key, param), raw in zip(self.passed, arguments, strict=False):
             described.update(param.describe(key, raw, names))
         if self.sees:
-            described |= {f"sees[{n}]": _plain(seen) for n, seen in enumerate(arguments[-1])}
+            described |= {f"sees[{n}]": x if isinstance(x, str) else int(x) for n, x in enumerate(arguments[-1])}
         if self.result is None or value is None:
             return described, None
         return described, next(self.result.describe("", value, names))[1]
-
-
-def _plain(value: object) -> Plain:
-    return int(value) if isinstance(value, int) else repr(value)
 
 
 class Rng(Call):

@@ -14,6 +14,7 @@ from harness import (
     World,
     at,
     case,
+    flags,
     given,
     ints,
     maybe,
@@ -23,11 +24,12 @@ from harness import (
     u16,
     u32,
 )
-from harness.check.rig import LiveRig, Source
+from harness.check.rig import LiveRig, Rig, Source
 from harness.world.plain import from_plain
 
 ROM, ARENA, GLOBAL = 0x08000000, 0x02020000, 0x02000100
 POKE, NEW_AND_POKE, CALLEE, PASS_ON, JUMP = (ROM + offset + 1 for offset in (0x00, 0x04, 0x20, 0x24, 0x2C))
+POKE_AND_NEW = ROM + 0x31
 THUMB = {
     POKE: "0170 7047",  # strb r1, [r0]; bx lr
     # r4 = r0; r5 = r1; r6 = CALLEE(5); CALLEE(5); r6[r4] = r5; return r6
@@ -35,6 +37,7 @@ THUMB = {
     CALLEE: "7047",
     PASS_ON: "00b5 fff7fbff 00bd",
     JUMP: "0047",  # bx r0
+    POKE_AND_NEW: "00b5 0170 0520 fff7f3ff 00bd",  # strb r1, [r0]; CALLEE(5)
 }
 
 
@@ -121,3 +124,68 @@ def test_a_field_that_is_run_as_code_is_read_anew_in_each_world(game, address):
     rig = LiveRig(made, game.open(game.stand_in))
     worlds = [rig.world(Source(seed)) for seed in range(30)]
     assert {rig.compare(world, rig.original.observe(world)).verdict for world in worlds} == {"equal"}
+
+
+@pytest.mark.parametrize("frames", [None, Frames("times")])
+def test_a_store_is_seen_though_a_block_is_then_allocated_over_it(game, frames):
+    hooks = [Allocator(CALLEE, name="new")]
+    rig = rig_of(game, Routine(POKE_AND_NEW, "where", "value", returns=None), hooks=hooks, frames=frames)
+    for where in range(ARENA + 96, ARENA + 200):
+        assert verdict(rig, where=where) == "mismatch", hex(where)
+        assert verdict(rig, where=GLOBAL) == "equal"
+
+
+def test_a_field_that_is_run_as_code_is_read_anew_in_each_frame(game):
+    class Code(World):
+        entry = given(u32, 0x03000001)
+        times = given(u8, 3)
+        move = at(0x03000000, u16, 0x2000)
+        leave = at(0x03000002, u16, 0x4770)
+
+    frames = Frames("times", before=lambda w, n: setattr(w, "move", 0x2000 + n))
+    made = case(game, Code, Routine(JUMP, "entry", returns=u32), frames=frames)(lambda w, calls: 0)
+    rig = LiveRig(made, game.open(game.stand_in))
+    run = rig.original.observe(rig.world(Source(0)))
+    assert [run.frame(n).result for n in range(3)] == [0, 1, 2]
+
+
+def test_an_empty_field_does_not_hide_the_one_at_its_address(game):
+    class Marked(Poked):
+        start = at(GLOBAL, u8[0])
+
+    made = case(game, Marked, Routine(POKE, "where", "value", returns=None))(lambda w, calls: None)
+    assert verdict(LiveRig(made, game.open(game.stand_in)), where=GLOBAL) == "equal"
+
+
+@pytest.mark.parametrize("keeps", ["the first", "the last"])
+def test_a_port_that_uses_a_pointer_from_another_world_is_caught(game, keeps):
+    pointers = []
+
+    def port(w, calls):
+        pointers.append(w.second)
+        pointers[0 if keeps == "the first" else -2 % len(pointers)].low = w.value
+
+    rig = rig_of(game, Routine(POKE, "second", "value", returns=None), port)
+    assert [verdict(rig, value=value) for value in (1, 2, 3)] == ["mismatch"] * 3
+    pointers.clear()
+    world = rig.world(Source(0))
+    assert Rig.trial(rig, world, rig.original.observe(world), thorough=True).verdict == "mismatch"  # as in a replay
+
+
+@pytest.mark.parametrize("field", ["row", "marks"])
+def test_what_a_hook_sees_is_taken_at_the_call(game, field):
+    class Seen(Poked):
+        row = given(u8[1], ZERO)
+        marks = given(flags(8), ZERO)
+
+    def answer(w):
+        w.row[0], w.marks = 1, {0}
+
+    def early(w, calls):
+        answer(w)
+        calls.look()
+
+    hook = Call(CALLEE, name="look", answer=answer, sees=lambda w: [getattr(w, field)])
+    for port, expected in (early, "mismatch"), (lambda w, calls: calls.look(), "equal"):
+        made = case(game, Seen, Routine(PASS_ON, returns=None), hooks=[hook])(port)
+        assert verdict(LiveRig(made, game.open(game.stand_in))) == expected

@@ -320,3 +320,21 @@ def test_bad_layouts_are_refused():
         Plan(type(World)("Bad", (World,), {"a": at(16, u32), "b": at(18, u8)}), int, range(64, 128))
     with pytest.raises(InputError, match="limit"):
         u32[1 << 40]
+
+
+def test_a_field_cannot_be_the_same_as_one_of_another_size():
+    class Uneven(World):
+        a = given(u16)
+        b = given(u32, same_as("a"))
+
+    with pytest.raises(InputError, match="which has another size"):
+        Plan(Uneven, int, range(0x1000, 0x2000)).generate(Pick(0))
+
+
+def test_flags_combine_as_sets_do():
+    class Marked(World):
+        marks = given(flags(8), {1, 2})
+
+    plan = Plan(Marked, int, range(0x1000, 0x2000))
+    marks = plan.open(plan.generate(Pick(0))).marks
+    assert (marks | {9}, marks - {1}, marks & {2, 3}, repr(marks)) == ({1, 2, 9}, {2}, {2}, "{1, 2}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -125,10 +125,15 @@ class Rig(ABC):
             return Trial("equal", original, port)
         return Trial("mismatch", original, port, divergence.signature, divergence)
 
+    def _with_new_views(self) -> AbstractContextManager[None]:
+        """Worlds put their objects at the same addresses, which would hide a port's use of a pointer that it kept."""
+        return self.port.stage.arena_elsewhere() if type(self.port) is PythonSide else nullcontext()
+
     def trial(self, world: Space, original: Observation, thorough: bool) -> Trial:
         trial = self.compare(world, original)
         if trial.verdict == "equal" and thorough:
-            trial = self.compare(world, original)
+            with self._with_new_views():
+                trial = self.compare(world, original)
             trial.signature = trial.signature and (UNSTEADY,)
         return trial
 
@@ -210,7 +215,8 @@ class LiveRig(Rig):
         if isinstance(self.original, SideOnState) and (stopped := self.original.stopped_by_store(world)).stop:
             return self.compare(world, stopped)
         for junk, other, observation in varied[:2]:
-            again = self.compare(other, observation)
+            with self._with_new_views():
+                again = self.compare(other, observation)
             if again.verdict != "equal":
                 assert trial.port and again.port
                 again.junk = junk

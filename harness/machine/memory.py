@@ -32,6 +32,11 @@ def pages(address: int, size: int) -> range:
     return range(address & -PAGE, address + size, PAGE)
 
 
+def changes(start: int, pristine: bytes, live: memoryview) -> Iterator[tuple[int, int]]:
+    """The address and value of each byte that is not pristine."""
+    return ((at, now) for at, (now, before) in enumerate(zip(live, pristine, strict=True), start) if now != before)
+
+
 class Memory:
     """A page is pristine when it holds the image's bytes, and junk wherever the image has none."""
 
@@ -103,8 +108,13 @@ class Memory:
 
     def set_aside(self, places: Iterable[tuple[int, int]]) -> None:
         """Every world fills these addresses and sizes anew through their spans, so they need not be pristine."""
-        self._aside = sorted((self.span(*place) for place in places), key=lambda span: span.address)
+        self._aside = sorted((self.span(*place) for place in places if place[1]), key=lambda span: span.address)
         self._aside_pages = frozenset().union(*(span.pages for span in self._aside))
+
+    def aside_may_change(self) -> None:
+        """Any code there is to be read anew."""
+        if not self.code_pages.isdisjoint(self._aside_pages):
+            self._tell_code(self._aside)
 
     def is_steady(self, address: int, size: int) -> bool:
         """Whether these bytes are in pages that no world has changed."""
@@ -180,8 +190,7 @@ class Memory:
     def _changes(self) -> Iterator[tuple[int, int]]:
         for start, pristine, live in (part for page in sorted(self.dirty) for part in self._parts(page)):
             if not pristine.startswith(live):
-                pairs = enumerate(zip(live, pristine, strict=True), start)
-                yield from ((address, now) for address, (now, before) in pairs if now != before)
+                yield from changes(start, pristine, live)
 
     def _restore_pages(self) -> None:
         for page in self.dirty:

@@ -46,6 +46,7 @@ class Allocations:
         self._identities: dict[tuple[int, object], int] = {}
         self._gaps: list[bytearray | memoryview] = []
         self._junk_in_gaps = bytearray()
+        self._buried: list[tuple[int, int]] = []  # strays that a later block was put over
         # What the last survey found. It holds while no pointer changes, and no block is made, reached or freed.
         self._pointers: list[slice] = []
         self._values: list[bytearray] | None = None
@@ -57,6 +58,7 @@ class Allocations:
         if size > LARGEST or address + footprint(size) > stage.arena.stop:
             raise DoesNotFit(f"the arena has no room for {size:,} more bytes")
         fresh, gap = bytes(size) if zeroed else junk.at(address, size), junk.at(address + size, footprint(size) - size)
+        self._buried += stage.strays_ahead(len(fresh) + len(gap))
         offset = stage.allocate(_bytes(size), fresh + gap)
         self._starts.append(address)
         self._blocks.append(Allocation(address, fresh))
@@ -80,7 +82,8 @@ class Allocations:
         return bytes(self._stage.heap.data[address - self._stage.arena.start :][: len(block.fresh)])
 
     def overruns(self) -> Iterator[tuple[int, int]]:
-        """The address and value of each byte between the blocks that has changed."""
+        """The address and value of each byte that was changed outside the blocks."""
+        yield from self._buried
         if b"".join(self._gaps) == self._junk_in_gaps:
             return
         for block, gap in zip(self._blocks, self._gaps, strict=True):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..machine.base import Machine
-from ..machine.memory import Span
+from ..machine.memory import Span, changes
 from ..world.space import Outline
 from ..world.stage import Stage
 
@@ -22,6 +22,11 @@ class GuestStage(Stage):
     def _apart(self, address: int, data: bytes) -> memoryview:
         return self._machine.place(address, data)
 
+    def strays_ahead(self, size: int) -> list[tuple[int, int]]:
+        span = self._memory.span(self.heap.address + self.used, size)
+        pristine = span.pristine.tobytes()
+        return [] if pristine.startswith(span.live) else [*changes(span.address, pristine, span.live)]
+
     def strays(self) -> tuple[tuple[int, int], ...]:
         """With the objects and the call's own stack taken out, all memory should be pristine."""
         memory, stack = self._memory, self._machine.stack_used
@@ -34,6 +39,7 @@ class GuestStage(Stage):
         saved, strays = [span.live.tobytes() for span in objects], self.strays()
         for span, data in zip(objects, saved, strict=True):
             self._memory.write(span.address, data)
+        self._memory.aside_may_change()
         return strays
 
     def _kept_spans(self) -> list[Span]:

@@ -6,12 +6,14 @@ import mmap
 import struct
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import contextmanager
+from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..compiled import Function
 from ..errors import DoesNotFit
+from ..junk import USUAL
 from .space import Outline, Space
 
 if TYPE_CHECKING:
@@ -61,7 +63,8 @@ class Stage:
         """Told the address and size of each part of the arena that is about to be filled."""
         self._world = outline.blank
         self._starts: tuple[object, list[int]] = None, []
-        self._own_places = {block.address: block for block in self.fields if block.address}
+        placed = sorted((block for block in self.fields if block.address), key=lambda block: bool(block.data))
+        self._own_places = {block.address: block for block in placed}  # an empty field may share an address
 
     # Whole worlds.
 
@@ -100,7 +103,25 @@ class Stage:
             self._world = Space(self.outline, self._take_fields(), heap, self.types, ())
         return self._world
 
+    @cached_property
+    def _other_heap(self) -> Block:
+        return Block(self, self.arena.start, memoryview(mmap.mmap(-1, len(self.heap.data))))
+
+    @contextmanager
+    def arena_elsewhere(self) -> Iterator[None]:
+        """For a stage with its own memory. Worlds that are loaded meanwhile leave junk under the earlier views."""
+        usual, self.heap = self.heap, self._other_heap
+        usual.data[: self.used] = USUAL.at(0, self.used)
+        try:
+            yield
+        finally:
+            self.heap = usual
+
     # Objects.
+
+    def strays_ahead(self, size: int) -> Sequence[tuple[int, int]]:
+        """The address and value of each byte that has changed among the arena's next free ones."""
+        return ()
 
     def allocate(self, type: Type[Any], data: bytes) -> int:
         """Put an object in the arena, and return its offset there. `data` includes the gap after it."""

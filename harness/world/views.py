@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableSet, Sequence
+from collections.abc import Iterable, Iterator, MutableSet, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -147,6 +147,11 @@ class FlagsView(MutableSet[int]):
     def __init__(self, block: Block, offset: int, size: int) -> None:
         self._bytes, self._count = memoryview(block.data)[offset : offset + size], 8 * size
 
+    @classmethod
+    def _from_iterable(cls, numbers: Iterable[T]) -> set[T]:
+        """What operators such as `|` give."""
+        return set(numbers)
+
     def __contains__(self, number: Any) -> bool:
         try:
             return number >= 0 and _HAS_BIT[number & 7][self._bytes[number >> 3]]  # type: ignore[no-any-return]
@@ -158,6 +163,9 @@ class FlagsView(MutableSet[int]):
 
     def __len__(self) -> int:
         return int.from_bytes(self._bytes).bit_count()
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join(map(str, self)) + "}"
 
     def add(self, number: int) -> None:
         if not 0 <= number < self._count:

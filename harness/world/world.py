@@ -108,6 +108,8 @@ class Plan(Generic[W]):
             return field.type.steps(values)
         if values.field not in names[: names.index(name)]:
             raise InputError(f"{self.cls.__name__}.{name} is the same as {values.field!r}, which is no earlier field")
+        if self.cls._fields[values.field].type.size != field.type.size:
+            raise InputError(f"{self.cls.__name__}.{name} is the same as {values.field!r}, which has another size")
         fresh, other = field.type.filler(), names.index(values.field)
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
