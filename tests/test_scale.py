@@ -16,7 +16,7 @@ from harness.work.merge import merge
 from harness.work.targets import choose
 
 from .machines import halves
-from .support import ROOT, SAMPLES, command, environment, refusal, sample_project
+from .support import ROOT, SAMPLES, command, environment, refusal, sample_project, twinrun
 from .test_command import RIGHT, halving, results, run
 
 GUARD = """
@@ -117,6 +117,14 @@ def test_a_worker_that_dies_costs_only_its_world(tmp_path):
     (case,) = results(tmp_path)["cases"]
     assert (done.returncode, case["worlds"], case["failing_seeds"]) == (1, 200, [77])
     assert "ends its process (Segmentation fault)" in done.stdout and "cases/sample.py:11" in done.stdout
+
+
+def test_a_worker_that_cannot_start_is_no_fault_of_the_port(tmp_path):
+    halving(tmp_path)
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text("import os, sys\nif '--multiprocessing-fork' in sys.argv: os._exit(1)\n")
+    done = twinrun("diff", cwd=tmp_path, PYTHONPATH=os.pathsep.join([str(site), str(ROOT)]))
+    assert "a worker process could not be started" in refusal(done)
 
 
 def test_a_saved_world_that_kills_its_worker_is_named_and_the_rest_run(tmp_path):

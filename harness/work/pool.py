@@ -19,6 +19,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..errors import InputError
+
 T = TypeVar("T")
 
 _NO_WORLD = -1
@@ -46,6 +48,13 @@ def _serve(connection: Any, world: Any, log: str) -> None:
             except Exception as error:
                 reply = False, error
             connection.send(reply)
+
+
+def _death(world: int, log: Path) -> Exception:
+    """A worker makes its log before it runs anything of the user's."""
+    if not log.exists():
+        return InputError("a worker process could not be started")
+    return WorkerDied(None if world == _NO_WORLD else world, log.read_text(errors="replace"))
 
 
 class Pool(Executor):
@@ -82,9 +91,7 @@ class Pool(Executor):
                 succeeded, value = connection.recv()
             except (EOFError, OSError):
                 connection = None
-                words = log.read_text(errors="replace") if log.exists() else ""
-                died = WorkerDied(None if world.value == _NO_WORLD else world.value, words)
-                succeeded, value = False, CancelledError() if self._closed else died
+                succeeded, value = False, CancelledError() if self._closed else _death(world.value, log)
             except Exception as error:
                 succeeded, value = False, error
             (future.set_result if succeeded else future.set_exception)(value)
@@ -93,6 +100,7 @@ class Pool(Executor):
         with self._lock:
             if self._closed:
                 raise EOFError
+            log.unlink(missing_ok=True)
             ours, theirs = self._context.Pipe()
             self._processes[slot] = self._context.Process(target=_serve, args=(theirs, world, str(log)), daemon=True)
             self._processes[slot].start()
