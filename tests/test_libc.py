@@ -246,8 +246,9 @@ def test_a_cases_own_hook_comes_first():
 @pytest.mark.parametrize("contents", [None, b"", b"\0", b"a\0\0"])
 def test_a_file_survives_being_saved_as_text(contents):
     plan = rig().plan
-    plan.open(plan.outline.blank).source = contents
-    assert plan.open(from_plain(plan, to_plain(plan, plan.freeze()))).source == contents
+    world = plan.open(plan.outline.blank)
+    world.source = contents
+    assert plan.open(from_plain(plan, to_plain(plan, world._stage.freeze()))).source == contents
 
 
 def test_a_mistake_in_the_case_is_named():

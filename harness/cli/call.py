@@ -91,7 +91,7 @@ def call(
     outcome: dict[str, Any] = {"outcome": "returned", "result": None}
     try:
         clobbered = machine.call(entry, [(slot, *value) for slot, value in zip(slots, values, strict=True)])
-        outcome["result"] = machine.take(convention.results[:1], "int" if platform.pointer_size == 4 else "long")
+        outcome["result"] = machine.take(convention.results[:1], platform.pointer_kind)
         outcome["clobbered"] = clobbered
         kinds: list[Kind | None] = ["float" if convention.float_result else None, given["returns"]]
         for kind in filter(None, kinds):

@@ -118,7 +118,7 @@ class Machine(ABC):
     def _set_up_call(self, entry: int) -> None:
         """Set the registers that every call is given."""
         for name, value in self.setup.registers.items():
-            self.put((name,), "int" if self.platform.pointer_size == 4 else "long", value)
+            self.put((name,), self.platform.pointer_kind, value)
         self.set("sp", self.setup.stack.stop - _STACK_ARGUMENTS)
         self.set(self.setup.convention.link, RETURN | entry & 1)
 
@@ -199,7 +199,7 @@ class Machine(ABC):
         return serve
 
     def _word_in(self, register: str) -> Callable[[], int]:
-        return self.taker((register,), "int" if self.platform.pointer_size == 4 else "long")
+        return self.taker((register,), self.platform.pointer_kind)
 
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
         """Call `callback` after each store that touches these bytes."""

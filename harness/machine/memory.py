@@ -32,8 +32,10 @@ def pages(address: int, size: int) -> range:
     return range(address & -PAGE, address + size, PAGE)
 
 
-def changes(start: int, pristine: bytes, live: memoryview) -> Iterator[tuple[int, int]]:
+def changes(start: int, pristine: bytes, live: bytes | bytearray | memoryview) -> Iterable[tuple[int, int]]:
     """The address and value of each byte that is not pristine."""
+    if pristine.startswith(live):
+        return ()
     return ((at, now) for at, (now, before) in enumerate(zip(live, pristine, strict=True), start) if now != before)
 
 
@@ -188,9 +190,9 @@ class Memory:
         return compared
 
     def _changes(self) -> Iterator[tuple[int, int]]:
-        for start, pristine, live in (part for page in sorted(self.dirty) for part in self._parts(page)):
-            if not pristine.startswith(live):
-                yield from changes(start, pristine, live)
+        for page in sorted(self.dirty):
+            for part in self._parts(page):
+                yield from changes(*part)
 
     def _restore_pages(self) -> None:
         for page in self.dirty:
@@ -205,8 +207,7 @@ class Memory:
         if not self._is_pristine:
             self._restore_pages()
         self._is_pristine = False
-        if not self.code_pages.isdisjoint(self._aside_pages):
-            self._tell_code(self._aside)
+        self.aside_may_change()
         if junk is not self.junk:
             self.junk = junk
             for page, (offset, _) in self._live.items():

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import InputError
-from .convention import AAPCS, AAPCS64, METROWERKS, Convention
+from .convention import AAPCS, AAPCS64, METROWERKS, Convention, Kind
 
 if TYPE_CHECKING:
     from .base import Machine, Setup
@@ -41,6 +41,10 @@ class Platform:
     """Where a module that can lie anywhere is loaded. Empty if the machine has no loader."""
     imports: range = range(0)
     """Where the names that a module takes from others are bound."""
+
+    @property
+    def pointer_kind(self) -> Kind:
+        return "int" if self.pointer_size == 4 else "long"
 
     def region(self, address: int, size: int = 1) -> Region | None:
         for region in self.regions:

@@ -11,6 +11,7 @@ from itertools import chain
 from typing import Any
 
 from ..errors import DoesNotFit
+from ..machine.memory import changes
 from ..world.plain import Named
 from ..world.pointers import Pointer
 from ..world.scalars import u8
@@ -88,8 +89,7 @@ class Allocations:
             return
         for block, gap in zip(self._blocks, self._gaps, strict=True):
             start = block.address + len(block.fresh)
-            pairs = enumerate(zip(gap, self._world.junk.at(start, len(gap)), strict=True), start)
-            yield from ((address, now) for address, (now, junk) in pairs if now != junk)
+            yield from changes(start, self._world.junk.at(start, len(gap)), gap)
 
     # Pairing.
 

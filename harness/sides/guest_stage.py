@@ -24,8 +24,7 @@ class GuestStage(Stage):
 
     def strays_ahead(self, size: int) -> list[tuple[int, int]]:
         span = self._memory.span(self.heap.address + self.used, size)
-        pristine = span.pristine.tobytes()
-        return [] if pristine.startswith(span.live) else [*changes(span.address, pristine, span.live)]
+        return [*changes(span.address, span.pristine.tobytes(), span.live)]
 
     def strays(self) -> tuple[tuple[int, int], ...]:
         """With the objects and the call's own stack taken out, all memory should be pristine."""

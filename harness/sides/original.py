@@ -43,7 +43,7 @@ class OriginalSide(LiveSide):
         game, image, platform = case.game, program.image, case.game.platform
         self.program = program
         _check_places(case, program, plan)
-        self.pointer_kind: Kind = "int" if platform.pointer_size == 4 else "long"
+        self.pointer_kind = platform.pointer_kind
         convention, stack = game.convention or platform.convention, game.stack or platform.stack
         self.machine = platform.create(
             Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier)

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from ..junk import ZEROS
+from ..machine.memory import changes
 from ..world.plain import Named, Names, changed_leaves
 from ..world.space import Space
 from .allocations import Allocations
@@ -95,11 +96,10 @@ class Run(Observation):
         """With those between the arena's objects, which are in the image."""
         _, _, memory, strays = self.frames[index]
         before, image = self.initial.image, b"".join(memory[:2])
-        changed = [gap for gap in self.initial.gaps if image[(part := slice(gap[0], gap[0] + gap[2]))] != before[part]]
-        found = [
-            (at + n, image[to + n]) for to, at, size in changed for n in range(size) if image[to + n] != before[to + n]
-        ]
-        return sorted([*strays, *found])
+        found = list(strays)
+        for offset, address, size in self.initial.gaps:
+            found += changes(address, before[offset : offset + size], image[offset : offset + size])
+        return sorted(found)
 
     def _blocks(self, memory: Sequence[bytes | bytearray]) -> list[bytes]:
         image = b"".join(memory[:2])

@@ -92,7 +92,4 @@ def _copy(type: Type[Any], block: Block, offset: int, pick: Pick) -> None:
     data = stage.read(address, type.size)
     if data is None:
         raise InputError(f"a kept() {type} is at {address:#010x}, which the state does not hold")
-    if type.padded:
-        others = int.from_bytes(block.data[offset : offset + type.size], "little") & ~type.mask
-        data = (int.from_bytes(data, "little") & type.mask | others).to_bytes(type.size, "little")
-    block.data[offset : offset + type.size] = data
+    type.set_declared(block, offset, data)

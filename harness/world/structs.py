@@ -54,12 +54,10 @@ def declared_fields(cls: type) -> dict[str, Field]:
 
 def _gaps(layout: Type[Any], values: object) -> dict[str, Field]:
     """A field for each run of undeclared bytes, and of undeclared bits within a byte."""
-    fields, masks = {}, layout.mask.to_bytes(layout.size, "little")
-    for run in re.finditer(b"\0+", masks):
-        fields[f"rest_{run.start():x}"] = Field(run.start(), u8[len(run[0])], values)
-    for offset, mask in enumerate(masks):
+    fields = {f"rest_{at:x}": Field(at, u8[size], values) for at, size, mask in layout.undeclared if not mask}
+    for at, _, mask in layout.undeclared:
         for gap in re.finditer("0+", f"{mask:08b}"[::-1]) if mask else ():
-            fields[f"rest_{offset:x}_{gap.start()}"] = Field(offset, bits(gap.start(), len(gap[0])), values)
+            fields[f"rest_{at:x}_{gap.start()}"] = Field(at, bits(gap.start(), len(gap[0])), values)
     return fields
 
 

@@ -12,7 +12,6 @@ from ..compiled import Function
 from ..errors import DoesNotFit, InputError
 from ..junk import USUAL
 from ..machine.convention import Kind
-from .pick import Pick
 from .space import footprint
 from .stage import Block, Stage
 from .steps import Fill, Step, compile_steps
@@ -85,6 +84,14 @@ class Type(ABC, Generic[T]):
         """What gives the value in some bytes, apart from the world."""
         return lambda data: self.get(Block(stage, 0, bytearray(data)), 0)
 
+    def set_declared(self, block: Block, offset: int, data: bytes) -> None:
+        """Take the declared bits from `data`, and leave those between them as they are."""
+        part = slice(offset, offset + self.size)
+        if self.padded:
+            others = int.from_bytes(block.data[part], "little") & ~self.mask
+            data = (int.from_bytes(data, "little") & self.mask | others).to_bytes(self.size, "little")
+        block.data[part] = data
+
     def get_many(self, block: Block, offset: int, count: int) -> list[T]:
         return [self.get(block, offset + n * self.size) for n in range(count)]
 
@@ -98,12 +105,6 @@ class Type(ABC, Generic[T]):
     def _custom(self, values: object) -> list[Step]:
         draw, store = drawn(values), self.set
         return [(0, lambda block, offset, pick: store(block, offset, draw(pick)))]
-
-    def _noise_in_fields(self, block: Block, offset: int, pick: Pick) -> None:
-        size = self.size
-        kept = int.from_bytes(block.data[offset : offset + size], "little") & ~self.mask
-        noise = int.from_bytes(pick.noise(size), "little") & self.mask
-        block.data[offset : offset + size] = (noise | kept).to_bytes(size, "little")
 
     def steps(self, values: object = None) -> list[Step]:
         """How this type is generated within a range."""
@@ -120,14 +121,7 @@ class Type(ABC, Generic[T]):
             return self._custom(values)
         if self.pointers:
             raise InputError(f"{self} holds pointers, so it cannot be NOISE")
-        if self.padded:
-            return [(0, self._noise_in_fields)]
-        size = self.size
-
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            block.data[offset : offset + size] = pick.noise(size)
-
-        return [(0, fill)]
+        return [(0, lambda block, offset, pick: self.set_declared(block, offset, pick.noise(self.size)))]
 
     def filler(self, values: object = None) -> Fill:
         return compile_steps(self.steps(values))

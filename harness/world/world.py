@@ -125,10 +125,6 @@ class Plan(Generic[W]):
         self._world._stage.load(space)
         return self._world
 
-    def freeze(self) -> Space:
-        """The open world as it is now."""
-        return self._world._stage.freeze()
-
     def generate(self, pick: Pick) -> Space:
         stage, blank, fill, aim = self._generation
         stage.load(blank)

@@ -54,8 +54,8 @@ def outcomes(case, values, prepare=None):
     chosen = rig(case)
     world = from_plain(chosen.plan, values)
     if prepare:
-        prepare(chosen.plan.open(world))
-        world = chosen.plan.freeze()
+        prepare(prepared := chosen.plan.open(world))
+        world = prepared._stage.freeze()
     return [Outcome(chosen, world, side.observe(world)) for side in (chosen.port, chosen.original)]
 
 
