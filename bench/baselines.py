@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import unicorn
 from unicorn import arm_const as arm
 
-from harness.game import Program
+from harness.declare.game import Program
 from port import encounter
 
 MEMORY = ((0x02000000, 0x40000), (0x03000000, 0x8000), (0x08000000, 0x800000))

@@ -7,10 +7,11 @@ import re
 import sys
 from pathlib import Path
 
-from harness.errors import Halt
-from harness.junk import ZEROS
 from harness.machine.base import Setup
-from harness.machine.platforms import GBA
+from harness.machine.create import create_machine
+from harness.platforms.gba import GBA
+from harness.support.errors import Halt
+from harness.support.junk import ZEROS
 
 ROM = 0x0800_0000
 NOP = bytes.fromhex("0000a0e1")
@@ -20,7 +21,7 @@ VSYNC = bytes.fromhex("03002de90103a0e3")  # each program waits for the screen b
 def failures(rom: bytes, register: str) -> list[int]:
     """The numbers of the checks that fail. An ARM check that fails goes on into the next."""
     end = rom.index(VSYNC)
-    machine = GBA.create(Setup([(ROM, rom)], GBA.convention, range(0x0200_0000, GBA.stack.stop)))
+    machine = create_machine(GBA, Setup([(ROM, rom)], GBA.convention, range(0x0200_0000, GBA.stack.stop)))
     jumps = [ROM + at for at in range(4, end, 4) if machine.flow(ROM + at).target == ROM + end]
     exits = [at for at in jumps if register in machine.disassemble(at - 4)[0]]
     failed: list[int] = []

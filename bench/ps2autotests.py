@@ -11,12 +11,13 @@ from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
 
-from harness.errors import Halt
-from harness.junk import ZEROS
 from harness.machine.base import Setup
-from harness.machine.platforms import PS2
+from harness.machine.create import create_machine
 from harness.machine.ps2.decode import decode
 from harness.machine.ps2.translate import BRANCHES, target_of
+from harness.platforms.ps2 import PS2
+from harness.support.errors import Halt
+from harness.support.junk import ZEROS
 
 SUITES = ("ee", "ee_fpu", "ee_simd", "vu0_macro")
 CREATE_THREAD, END_OF_HEAP = 32, 62
@@ -43,7 +44,7 @@ class Program:
             if op.name == "vcallms" or (op.name in BRANCHES and following.name in BRANCHES):
                 segments.append((at, bytes(4)))  # the machine refuses these: go on, so that later lines count
         setup = Setup(segments, PS2.convention, PS2.stack, {"gp": gp}, 200_000_000, python_tier=python_tier)
-        self.machine = machine = PS2.create(setup)
+        self.machine = machine = create_machine(PS2, setup)
         prologues = [at for at, op in ops.items() if op.word >> 15 == 0x27BD8000 >> 15]  # addiu sp, sp, -n
         for target in {*calls.values(), *prologues}:
             machine.hook(target, partial(self._maybe_write, target))

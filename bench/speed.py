@@ -14,9 +14,9 @@ from typing import TypeVar
 
 import click
 
+from harness.check.checker import try_numbers
+from harness.check.comparison import LiveComparison
 from harness.check.conclude import Options, conclude
-from harness.check.rig import LiveRig
-from harness.check.tally import try_numbers
 from harness.project import Project
 from harness.sides.original import OriginalSide
 
@@ -61,23 +61,25 @@ def part_by_part(generate: Callable[[int], T], parts: Mapping[str, Callable[[T],
     return dict(costs)
 
 
-def twinrun(rig: LiveRig, worlds: int) -> Costs:
+def twinrun(comparison: LiveComparison, worlds: int) -> Costs:
     """The whole of `diff` for one case, search and coverage included; then its three main parts again."""
     costs = Counter[str]()
     with tempfile.TemporaryDirectory() as reports, timed(costs, "all", worlds):
-        result, _ = conclude(rig, try_numbers(rig, range(worlds), False, False), Options(reports=Path(reports)))
+        result, _ = conclude(
+            comparison, try_numbers(comparison, range(worlds), False, False), Options(reports=Path(reports))
+        )
     if result["verdict"] != "equal":
-        raise click.ClickException(f"{rig.case.name} is not equal")
-    parts = {"original": rig.original.observe, "port": rig.port.observe}
-    return {**costs, **part_by_part(lambda seed: rig.world(rig.source(seed)), parts, _SAMPLE)}
+        raise click.ClickException(f"{comparison.case.name} is not equal")
+    parts = {"original": comparison.original.observe, "port": comparison.port.observe}
+    return {**costs, **part_by_part(lambda seed: comparison.world(comparison.world_id(seed)), parts, _SAMPLE)}
 
 
-def tiers(rig: LiveRig) -> Costs:
+def tiers(comparison: LiveComparison) -> Costs:
     """The case's own worlds, after others have had its code translated."""
-    costs, count = Counter[str](), rig.case.worlds
-    worlds = [rig.world(rig.source(seed)) for seed in range(count + count // 4)]
+    costs, count = Counter[str](), comparison.case.worlds
+    worlds = [comparison.world(comparison.world_id(seed)) for seed in range(count + count // 4)]
     for tier in ("guest", "Python"):
-        side = OriginalSide(rig.case, rig.program, rig.plan, python_tier=tier == "Python")
+        side = OriginalSide(comparison.case, comparison.program, comparison.bound_world, python_tier=tier == "Python")
         for part, some in (("warming up", worlds[count:]), (tier, worlds[:count])):
             with timed(costs, part, len(some)):
                 for world in some:
@@ -118,23 +120,23 @@ def table(rows: dict[str, Costs]) -> None:
 def main(original: Path | None) -> None:
     cases = Project(ROOT).cases
 
-    def rig(name: str, path: Path | None = None) -> LiveRig:
+    def comparison(name: str, path: Path | None = None) -> LiveComparison:
         game = cases[name].game
         assert game.stand_in
-        return LiveRig(cases[name], game.open(path or game.stand_in))
+        return LiveComparison(cases[name], game.open(path or game.stand_in))
 
-    encounters = rig("select_enemy_group", original)
+    encounters = comparison("select_enemy_group", original)
     measures: dict[str, Callable[[], Costs]] = {
         "Naive harness": lambda: baseline(baselines.Naive(encounters.program), 500),
         "Careful script": lambda: baseline(baselines.Careful(encounters.program), 50_000),
         "Twinrun, `select_enemy_group`": lambda: twinrun(encounters, 1_000_000),
-        "Twinrun, `set_food` (stand-in)": lambda: twinrun(rig("set_food"), 100_000),
+        "Twinrun, `set_food` (stand-in)": lambda: twinrun(comparison("set_food"), 100_000),
     }
     rows = {name: measure() for name, measure in measures.items()}
     rows["The port alone"] = dict.fromkeys(("port", "all"), rows["Careful script"]["port"])
     print(f"The encounter routine, against {encounters.origin}:\n")
     table(rows)
-    guest, python = map(tiers(rig("gim_symbol")).__getitem__, ("guest", "Python"))
+    guest, python = map(tiers(comparison("gim_symbol")).__getitem__, ("guest", "Python"))
     print(
         f"\ngim_symbol's original side: {guest * 1e3:.0f} ms a world, {python / guest:.1f} times the Python tier's rate"
     )

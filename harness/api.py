@@ -1,24 +1,26 @@
 """The public names of `harness`."""
 
-from .definition import Case, Frames, Ignore, Library, Routine, Unreached, case
-from .game import Address, Game
+from .declare.case import Case, case
+from .declare.exemptions import Ignore, Library, Unreached
+from .declare.game import Address, Game
+from .declare.params import data, inout, out, ref, text, text_at, unused
+from .declare.routine import Frames, Routine
 from .header.header import Header
 from .hooks import Allocator, Call, Free, InlinedRng, Rng
 from .image.cartridge import Cartridge
 from .image.executable import Executable
 from .image.ps2 import Disc, Overlay
 from .image.states import State
-from .machine.convention import AAPCS, AAPCS64, METROWERKS, Convention
-from .params import data, inout, out, ref, text, text_at, unused
+from .platforms.convention import AAPCS, AAPCS64, METROWERKS, Convention
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.kept import kept
 from .world.packed import packed
 from .world.pick import Pick
 from .world.pointers import Foreign, address_of, ptr
+from .world.ranges import NOISE, ZERO, chance, floats, ints, lists, maybe, one_of, same_as, set_bits
 from .world.scalars import bits, ee32, f32, f64, s8, s16, s32, s64, u8, u16, u32, u64
 from .world.structs import Struct, at, given
-from .world.values import NOISE, ZERO, chance, floats, ints, lists, maybe, one_of, same_as, set_bits
 from .world.world import World
 
 __all__ = [

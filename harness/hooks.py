@@ -10,10 +10,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import handlers
-from .errors import InputError
-from .params import as_param, as_result
-from .world.plain import Names
+from .declare.params import as_param, as_result
+from .sides import handlers
+from .support.errors import InputError
+from .world.named_values import Names
 from .world.pointers import address_of
 from .world.scalars import Int
 from .world.types import Plain, as_type
@@ -136,7 +136,7 @@ class InlinedRng(Hook):
         self.state, self.step = state, step
 
     def install(self, side: OriginalSide) -> None:
-        field, address = side.plan.cls._fields.get(self.state), side.plan.addresses.get(self.state)
+        field, address = side.bound_world.fields.get(self.state), side.bound_world.addresses.get(self.state)
         if not (field and address and isinstance(field.type, Int)):
             raise InputError(f"the state of {self.label}, {self.state!r}, is no integer global of the world")
         last = [0]
@@ -188,7 +188,9 @@ class Allocator(Hook):
     def bind(self, side: PythonSide) -> Callable[..., Any]:
         def allocate(layout: Any) -> Any:
             type = as_type(layout)
-            return type.get(side.stage.heap, side.run.allocate(type.size, self.zeroed) - side.stage.arena.start)
+            return type.get(
+                side.world_memory.heap, side.run.allocate(type.size, self.zeroed) - side.world_memory.arena.start
+            )
 
         return allocate
 

@@ -6,7 +6,6 @@ import hashlib
 import importlib
 import sys
 import tomllib
-import traceback
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -16,19 +15,15 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from .definition import Case
-from .errors import InputError
-from .game import Game
-from .sides.python import is_users, line_name
+from .declare.case import Case
+from .declare.game import Game
+from .support.errors import InputError
+from .support.user_code import examples, explain_error
+
+__all__ = ["PACKAGES", "SETTINGS", "Project", "examples"]
 
 PACKAGES = ("cases", "port")
 SETTINGS = "twinrun.toml"
-
-
-def examples() -> Path:
-    """The bundled cases: inside the package once it is installed, beside it in a checkout."""
-    package = Path(__file__).parent
-    return package / "examples" if (package / "examples").is_dir() else package.parent
 
 
 @lru_cache(maxsize=512)
@@ -143,12 +138,3 @@ def _import(name: str) -> ModuleType:
         return importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise InputError(explain_error(error)) from error
-
-
-def explain_error(error: BaseException) -> str:
-    """One line for a fault in a case: where in the user's code, and what."""
-    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-    places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
-    users = [line_name(file, line) + ": " for file, line in places if is_users(file) and file.endswith(".py")]
-    what = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return "".join(users[-1:]) + what

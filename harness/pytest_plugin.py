@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .errors import InputError
+from .support.errors import InputError
 
 if TYPE_CHECKING:
     from .project import Project
-    from .work.targets import Target
+    from .run.targets import Target
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,7 +38,7 @@ def pytest_collection_modifyitems(session: pytest.Session, config: pytest.Config
 class Cases(pytest.Collector):
     def collect(self) -> Iterator[CaseItem]:
         from .project import Project
-        from .work.targets import choose
+        from .run.targets import choose
 
         project = Project(self.config.rootpath)
         targets, notes = choose(project, (), self.config.getoption("--twinrun-original"))
@@ -58,8 +58,8 @@ class CaseItem(pytest.Item):
         """An inconclusive case fails: a skip would pass for success."""
         from .check.conclude import Options
         from .report import ci, terminal
-        from .work.pool import Pool
-        from .work.runner import Job
+        from .run.pool import Pool
+        from .run.runner import Job
 
         worlds, reports = self.config.getoption("--twinrun-worlds"), self._project.root / "reports"
         options = Options(worlds, reports=reports, disassembly=not ci.running())

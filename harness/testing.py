@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from .check.comparison import LiveComparison
 from .check.conclude import Options, conclude
-from .check.rig import LiveRig
 from .check.store import try_kept_and_seeds
-from .definition import Case
-from .errors import InputError
+from .declare.case import Case
 from .result import CaseResult
+from .support.errors import InputError
 
 
 def check(
@@ -19,6 +19,6 @@ def check(
     path = original or case.game.stand_in
     if path is None:
         raise InputError(f"{case.game.title} has no stand-in: name an original")
-    rig = LiveRig(case, case.game.open(path))
-    tally = try_kept_and_seeds(rig, range(seed, seed + (worlds or case.worlds)), fail_fast, keep=False)
-    return conclude(rig, tally, Options(worlds, seed, fail_fast))[0]
+    comparison = LiveComparison(case, case.game.open(path))
+    totals = try_kept_and_seeds(comparison, range(seed, seed + (worlds or case.worlds)), fail_fast, keep=False)
+    return conclude(comparison, totals, Options(worlds, seed, fail_fast))[0]

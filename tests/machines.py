@@ -2,10 +2,12 @@
 
 import struct
 
-from harness.junk import ZEROS
 from harness.machine.base import Setup
-from harness.machine.platforms import GBA, PS2
+from harness.machine.create import create_machine
 from harness.machine.ps2.decode import OPCODES
+from harness.platforms.gba import GBA
+from harness.platforms.ps2 import PS2
+from harness.support.junk import ZEROS
 
 EE_CODE, EE_DATA = 0x100000, 0x108000
 GBA_CODE, GBA_DATA = 0x08000000, 0x02008000
@@ -28,7 +30,7 @@ class Bench:
     """A machine that is given new code for each run."""
 
     def __init__(self, platform, code_address, **options):
-        self.machine = platform.create(Setup([], platform.convention, platform.stack, **options))
+        self.machine = create_machine(platform, Setup([], platform.convention, platform.stack, **options))
         self.address = code_address
         self._prepare = None
         self.machine.hook(code_address, self._start)

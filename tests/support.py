@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import Call, Executable, Game, Rng, Struct, World, at, given, ptr, s32, u8, u16, u32
 from harness.project import Project
-from harness.world.stage import Stage
+from harness.world.memory import WorldMemory
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
@@ -95,8 +95,8 @@ def sample_project(folder, body, build="gba"):
     return folder
 
 
-def opened(plan, space):
+def opened(bound_world, space):
     """A world on a stage of its own, which outlasts the plan's next."""
-    stage = Stage(plan.outline)
-    stage.load(space)
-    return plan.on(stage)
+    world_memory = WorldMemory(bound_world.outline)
+    world_memory.load(space)
+    return bound_world.on(world_memory)

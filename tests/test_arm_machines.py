@@ -7,13 +7,15 @@ from random import Random
 import pytest
 
 from harness import Call, InlinedRng, Routine, World, at, case, f64, floats, given, ints, one_of, ptr, s32, s64
-from harness.check import search
-from harness.errors import Halt
-from harness.junk import ZEROS
+from harness.check.search import search
 from harness.machine.arm.instruction import CONDITIONS
 from harness.machine.base import OUT_OF_BUDGET, Setup, Tracer
-from harness.machine.platforms import AARCH64, ARM
+from harness.machine.create import create_machine
 from harness.numbers import s32 as wrap
+from harness.platforms.aarch64 import AARCH64
+from harness.platforms.arm import ARM
+from harness.support.errors import Halt
+from harness.support.junk import ZEROS
 from harness.testing import check
 
 from .machines import BX_LR, THUMB_BX_LR, Bench, halves, words
@@ -202,7 +204,9 @@ def test_a_jump_in_an_it_block_reaches_a_hook_once():
 
 
 def test_a_routine_that_was_skipped_before_still_shows_its_edges():
-    machine = ARM.create(Setup([(CODE, words(0xEAFFFFFF, 0xE1A00000, 0x03A00001, BX_LR))], ARM.convention, ARM.stack))
+    machine = create_machine(
+        ARM, Setup([(CODE, words(0xEAFFFFFF, 0xE1A00000, 0x03A00001, BX_LR))], ARM.convention, ARM.stack)
+    )
     machine.hook(CODE + 4, iter([True, False]).__next__)
     for entry in (CODE, CODE + 8, CODE):
         machine.begin(ZEROS)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harness import Address, Executable, Game, Library, Routine, World, case, given, ints, s32
-from harness.errors import InputError
+from harness.support.errors import InputError
 from harness.testing import check
 
 from .machines import halves
@@ -35,7 +35,7 @@ def identity(routine, helper=HELPER):
 
 
 def test_a_library_with_no_size_does_not_exempt_the_code_after_it(original, monkeypatch):
-    monkeypatch.setattr("harness.check.search.MISSING_BUDGET", 50_000)
+    monkeypatch.setattr("harness.check.search.search.MISSING_BUDGET", 50_000)
     result = check(identity(ROUTINE), original)
     assert result["verdict"] == "inconclusive"
     assert [row["where"] for row in result["branches"]["missing"]] == ["helper+0x10"]

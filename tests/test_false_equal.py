@@ -24,10 +24,10 @@ from harness import (
     s32,
     u32,
 )
-from harness.check import search
-from harness.errors import InputError
+from harness.check.search import search
 from harness.numbers import div
 from harness.numbers import s32 as wrap
+from harness.support.errors import InputError
 from harness.testing import check
 
 from .support import DRAW, NOTIFY, Seeds, Thing, WithThing, sample_game

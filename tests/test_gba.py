@@ -6,10 +6,11 @@ import pytest
 import unicorn
 from unicorn import arm_const
 
-from harness.errors import Halt
-from harness.junk import ZEROS
 from harness.machine.base import OUT_OF_BUDGET, Setup, Tracer
-from harness.machine.platforms import GBA
+from harness.machine.create import create_machine
+from harness.platforms.gba import GBA
+from harness.support.errors import Halt
+from harness.support.junk import ZEROS
 
 from .machines import BX_LR, GBA_CODE, GBA_DATA, THUMB_BX_LR, gba, halves, words
 
@@ -250,8 +251,8 @@ def test_arithmetic_agrees_with_unicorns_own_armv4(bench, is_thumb):
 
 
 def test_nothing_survives_into_the_next_world():
-    machine = GBA.create(
-        Setup([(GBA_CODE, words(0xE5910000, 0xE2802001, 0xE5812000, BX_LR))], GBA.convention, GBA.stack)
+    machine = create_machine(
+        GBA, Setup([(GBA_CODE, words(0xE5910000, 0xE2802001, 0xE5812000, BX_LR))], GBA.convention, GBA.stack)
     )
     for _ in range(3):
         machine.begin(ZEROS)

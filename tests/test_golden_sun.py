@@ -1,9 +1,9 @@
 import pytest
 
-from harness.check.rig import Source
+from harness.check.comparison import WorldId
 from harness.testing import check
 
-from .conformance.rows import Outcome, rig
+from .conformance.rows import Outcome, comparison
 from .support import ROOT, planted
 from .wrong_golden_sun import MISTAKES
 
@@ -22,8 +22,8 @@ def test_each_wrong_port_is_a_mismatch_on_a_seed(case, port, edits):
 
 
 def test_requests_that_cancel_wait_for_another():
-    chosen = rig("run_scene")
-    world = chosen.world(Source(file=ROOT / "cases/golden_sun/worlds/run_scene/requests-cancel.json"))
+    chosen = comparison("run_scene")
+    world = chosen.world(WorldId(file=ROOT / "cases/golden_sun/worlds/run_scene/requests-cancel.json"))
     for side in (chosen.port, chosen.original):
         outcome = Outcome(chosen, world, side.observe(world))
         calls = [event.name for event in outcome.events]

@@ -282,12 +282,12 @@ def test_a_fault_after_the_cast_shrinks_to_few_frames():
 def test_the_ports_hold_under_truncating_floats(name):
     from dataclasses import replace
 
-    from harness.check.rig import LiveRig
-    from harness.check.tally import try_numbers
+    from harness.check.checker import try_numbers
+    from harness.check.comparison import LiveComparison
 
     case = replace(planted(name, SYMBOL), floats="truncate")
-    tally = try_numbers(LiveRig(case, case.game.open(case.game.stand_in)), range(20), False, False)
-    assert (tally.worlds, tally.failing) == (20, 0)
+    totals = try_numbers(LiveComparison(case, case.game.open(case.game.stand_in)), range(20), False, False)
+    assert (totals.worlds, totals.failing) == (20, 0)
 
 
 def test_swapped_operands_are_told_from_other_faults():

@@ -6,11 +6,12 @@ from random import Random
 import pytest
 
 from harness import Header, Routine, World, at, case, chars, ee32, f32, given, ints, maybe, ptr, s8, s32, u8, u32, u64
-from harness.errors import InputError
 from harness.numbers import s32 as wrap
+from harness.platforms.gba import GBA
+from harness.support.errors import InputError
 from harness.testing import check
 from harness.world.pick import Pick
-from harness.world.world import Plan
+from harness.world.world import BoundWorld
 
 from .compiled_layouts import COMPILERS, disagreements, random_structs
 from .support import SAMPLES, sample_game
@@ -33,8 +34,8 @@ def written(folder, text, **options):
 
 def generated(layout, seed=0):
     world = type("One", (World,), {"it": at(0x02000000, layout)})
-    plan = Plan(world, int, range(0x02020000, 0x02040000))
-    return plan.open(plan.generate(Pick(seed))).it
+    bound_world = BoundWorld(world, GBA, int, range(0x02020000, 0x02040000))
+    return bound_world.open(bound_world.generate(Pick(seed))).it
 
 
 @pytest.mark.parametrize("machine", COMPILERS)

@@ -7,11 +7,11 @@ from random import Random
 import pytest
 
 from harness import ZERO, Call, Executable, Game, Routine, World, case, given, s32
-from harness.check.rig import LiveRig
-from harness.errors import Halt, InputError
+from harness.check.comparison import LiveComparison
 from harness.libc import Libc, file, stdio
+from harness.support.errors import Halt, InputError
 from harness.testing import check
-from harness.world.plain import from_plain, to_plain
+from harness.world.named_values import from_plain, to_plain
 
 from .machines import halves
 from .support import SAMPLES
@@ -30,16 +30,16 @@ def made(routine, port=lambda w, calls: None, returns=None, hooks=(LIBC,)):
 
 
 @cache
-def rig():
-    return LiveRig(made("copy_upper"), GAME.open(GAME.stand_in))
+def comparison():
+    return LiveComparison(made("copy_upper"), GAME.open(GAME.stand_in))
 
 
 class C:
     """Calls by name. Bytes are passed as a new C string, a float as a double and a tuple as a long long."""
 
     def __init__(self):
-        self.side = rig().original
-        self.side.observe(rig().plan.outline.blank)
+        self.side = comparison().original
+        self.side.observe(comparison().bound_world.outline.blank)
         self.world, self.process, self.machine = self.side.world, LIBC.process(self.side), self.side.machine
         self.process.streams.clear()
         self.world.target = None
@@ -231,9 +231,9 @@ def test_a_use_after_free_is_no_pass(tmp_path):
 
 
 def test_open_files_do_not_outlive_their_world():
-    side = rig().original
+    side = comparison().original
     for _ in range(3):
-        side.observe(rig().plan.outline.blank)
+        side.observe(comparison().bound_world.outline.blank)
         assert len(LIBC.process(side).streams) == 1
         LIBC.process(side).streams[1] = None
 
@@ -245,15 +245,18 @@ def test_a_cases_own_hook_comes_first():
 
 @pytest.mark.parametrize("contents", [None, b"", b"\0", b"a\0\0"])
 def test_a_file_survives_being_saved_as_text(contents):
-    plan = rig().plan
-    world = plan.open(plan.outline.blank)
+    bound_world = comparison().bound_world
+    world = bound_world.open(bound_world.outline.blank)
     world.source = contents
-    assert plan.open(from_plain(plan, to_plain(plan, world._stage.freeze()))).source == contents
+    assert (
+        bound_world.open(from_plain(bound_world, to_plain(bound_world, world._world_memory.freeze()))).source
+        == contents
+    )
 
 
 def test_a_mistake_in_the_case_is_named():
     with pytest.raises(InputError, match="source: 'hex:z' does not fit"):
-        from_plain(rig().plan, {"source": "hex:z"})
+        from_plain(comparison().bound_world, {"source": "hex:z"})
     with pytest.raises(InputError, match=r"no file.* named 'typo'"):
         check(made("copy_upper", hooks=[Libc({"in": "typo"})]))
     with pytest.raises(InputError, match="qsort is not modelled"):

@@ -17,17 +17,17 @@ from cases.golden_sun import encounter
 from cases.golden_sun.game import GAME as SUN
 from cases.hack.game import GAME as HACK
 from harness import Header, State
+from harness.check.checker import try_numbers
+from harness.check.comparison import LiveComparison, ReplayComparison, WorldId
 from harness.check.conclude import Options, conclude
-from harness.check.rig import LiveRig, ReplayRig, Source
-from harness.check.tally import try_numbers
-from harness.errors import InputError
 from harness.image.archive import zipfile
 from harness.image.executable import load_any
 from harness.image.symbol_files import read_symbols
 from harness.report import terminal
 from harness.sides import recording
 from harness.sides.recording import Recording
-from harness.world.plain import to_plain
+from harness.support.errors import InputError
+from harness.world.named_values import to_plain
 from harness.world.saved import SavedWorld
 
 from . import discs, states
@@ -40,8 +40,8 @@ RECORDING = ROOT / "cases/golden_sun/recordings/select_enemy_group.jsonl.xz"
 
 
 @cache
-def rig():
-    return LiveRig(CASE, SUN.open(SUN.stand_in))
+def comparison():
+    return LiveComparison(CASE, SUN.open(SUN.stand_in))
 
 
 def open_overlay(path):
@@ -65,13 +65,13 @@ def raw_disc():
 
 
 def saved_world():
-    values = to_plain(rig().plan, rig().world(Source(seed=1)))
+    values = to_plain(comparison().bound_world, comparison().world(WorldId(seed=1)))
     return json.dumps({"format": 1, "case": CASE.name, "generated": {"choices": [1]}, "values": values}).encode()
 
 
 def open_world(path):
     SavedWorld.read(path)
-    return rig().world(Source(file=path))
+    return comparison().world(WorldId(file=path))
 
 
 def short_recording():
@@ -84,9 +84,9 @@ def packed(lines):
 
 
 def replay(path):
-    replayed = ReplayRig(CASE, Recording(path))
-    tally = try_numbers(replayed, range(len(replayed.recording)), fail_fast=False, keep=False)
-    return list(terminal.case_parts(conclude(replayed, tally, Options())[0]))
+    replayed = ReplayComparison(CASE, Recording(path))
+    totals = try_numbers(replayed, range(len(replayed.recording)), fail_fast=False, keep=False)
+    return list(terminal.case_parts(conclude(replayed, totals, Options())[0]))
 
 
 @dataclass

@@ -7,10 +7,10 @@ from random import Random
 import lz4.block
 import pytest
 
-from harness.errors import InputError
 from harness.image.elf import load_elf
 from harness.image.executable import Executable, load_any
 from harness.image.nso import load_nso
+from harness.support.errors import InputError
 
 from .support import SAMPLES, refusal, twinrun
 

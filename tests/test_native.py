@@ -38,14 +38,14 @@ from harness import (
     u32,
     up_to,
 )
-from harness.errors import InputError
-from harness.native import c, rust
-from harness.native.interface import Interface
 from harness.numbers import EeFloat, float_model
 from harness.project import Project
-from harness.world.plain import with_values
+from harness.sides.native import c, rust
+from harness.sides.native.interface import Interface
+from harness.support.errors import InputError
+from harness.world.named_values import with_values
 
-from .ports import checked, mismatch, rig_with
+from .ports import checked, comparison_with, mismatch
 from .support import (
     DRAW,
     NOTIFY,
@@ -164,8 +164,8 @@ def test_the_right_port_is_equal_and_may_print(tmp_path, capfd):
 def test_a_crash_and_a_hang_are_mismatches_with_their_seeds_in_spawned_workers(tmp_path):
     body = "from dataclasses import replace\nfrom tests import test_native as t\nscore = replace(t.SCORE, patience=1)\n"
     sample_project(tmp_path, body)
-    rig = rig_with(SCORE, with_body(tmp_path, SCORE, SCORING))
-    worlds = [opened(rig.plan, rig.world(rig.source(seed))) for seed in range(12)]
+    comparison = comparison_with(SCORE, with_body(tmp_path, SCORE, SCORING))
+    worlds = [opened(comparison.bound_world, comparison.world(comparison.world_id(seed))) for seed in range(12)]
     seed = next(n for n, w in enumerate(worlds) if n > 2 and [each.seed for each in worlds].count(w.seed) == 1)
     crash = "crashes (SIGSEGV)" if sys.platform != "win32" else "access violation"
     for fault, words in [("*(volatile int *)16 = 1", crash), ("for (;;) {}", "never ends")]:
@@ -179,10 +179,13 @@ def test_a_crash_and_a_hang_are_mismatches_with_their_seeds_in_spawned_workers(t
 @needs_c
 def test_a_port_that_draws_for_ever_is_stopped_and_the_next_world_runs(tmp_path):
     body = "while (w->level == 12345) tw_call_draw(calls);\n" + SCORING
-    rig = rig_with(replace(SCORE, patience=0.5), with_body(tmp_path, SCORE, body))
-    endless, usual = with_values(rig.plan, rig.world(rig.source(1)), {"level": 12345}), rig.world(rig.source(2))
-    assert rig.port.observe(endless).stop.cause == "never ends"
-    assert rig.compare(usual, rig.original.observe(usual)).verdict == "equal"
+    comparison = comparison_with(replace(SCORE, patience=0.5), with_body(tmp_path, SCORE, body))
+    endless, usual = (
+        with_values(comparison.bound_world, comparison.world(comparison.world_id(1)), {"level": 12345}),
+        comparison.world(comparison.world_id(2)),
+    )
+    assert comparison.port.observe(endless).stop.cause == "never ends"
+    assert comparison.compare(usual, comparison.original.observe(usual)).verdict == "equal"
 
 
 @needs_c
@@ -194,13 +197,13 @@ def test_a_library_for_another_header_is_refused(tmp_path):
 
     for changed in ({"world": Narrower}, {"hooks": [NOTIFY, DRAW]}, {"routine": Routine("score", returns=u32)}):
         with pytest.raises(InputError, match="stale header: run `twinrun header sample` again"):
-            rig_with(replace(SCORE, **changed), library)
+            comparison_with(replace(SCORE, **changed), library)
     with pytest.raises(InputError, match="does not define twinrun_other"):
-        rig_with(replace(SCORE, name="other"), library)
+        comparison_with(replace(SCORE, name="other"), library)
     assert checked(replace(SCORE, game=sample_game("gba-O0"), worlds=5), library)["verdict"] == "equal"
     (tmp_path / "cut.so").write_bytes(library.read_bytes()[:4096])
     with pytest.raises(InputError, match=r"cannot be loaded|does not define"):
-        rig_with(SCORE, tmp_path / "cut.so")
+        comparison_with(SCORE, tmp_path / "cut.so")
 
 
 class Node(Struct, size=8):
@@ -281,8 +284,8 @@ def test_a_pointer_outside_the_world_can_be_kept_but_not_followed(tmp_path):
     chosen = case(GAME, Foreigner, Routine("count", returns=s32))(sample)
     place = "tw_Node *node = tw_Node_ptr_at(calls, w->thing);"
     for body, cause in [("return tw_Node_ptr_to(calls, node).address;", None), ("return node->value;", "crashes")]:
-        rig = rig_with(chosen, with_body(tmp_path, chosen, place + body))
-        run = rig.port.observe(rig.world(rig.source(0)))
+        comparison = comparison_with(chosen, with_body(tmp_path, chosen, place + body))
+        run = comparison.port.observe(comparison.world(comparison.world_id(0)))
         assert cause in run.stop.cause if cause else run.frame(0).result == 0x08000100
 
 
@@ -298,12 +301,12 @@ def test_objects_that_a_save_state_keeps_are_in_reach(tmp_path):
     for (tw_Node *node = tw_Node_ptr_at(calls, w->head); node; node = tw_Node_ptr_at(calls, node->next))
         total += node->value;
     return total;"""
-    rig = rig_with(chosen, with_body(tmp_path, chosen, body))
-    world = rig.world(rig.source(0))
-    trial = rig.trial(world, rig.original.observe(world), thorough=True)
+    comparison = comparison_with(chosen, with_body(tmp_path, chosen, body))
+    world = comparison.world(comparison.world_id(0))
+    trial = comparison.trial(world, comparison.original.observe(world), thorough=True)
     assert (trial.verdict, trial.port.frame(0).result) == ("equal", 65)
     with pytest.raises(InputError, match="lies on a save state"):
-        rig_with(chosen, ROOT / "tests/samples/gba-O0.elf")
+        comparison_with(chosen, ROOT / "tests/samples/gba-O0.elf")
 
 
 class Odd(Struct, size=15):
@@ -370,9 +373,9 @@ def test_every_kind_of_field_means_what_it_does_in_python(tmp_path, language):
     library = (with_body if language == "c" else in_rust)(tmp_path, EVERYTHING, SOURCES[language])
     for floats in ("console", "truncate"):
         chosen = replace(EVERYTHING, floats=floats, port=in_python)
-        native, python = rig_with(chosen, library), rig_with(chosen, None)
+        native, python = comparison_with(chosen, library), comparison_with(chosen, None)
         for seed in range(100):
-            world = python.world(python.source(seed))
+            world = python.world(python.world_id(seed))
             with float_model(floats):
                 ours, theirs = python.port.observe(world), native.port.observe(world)
             assert (ours.stop, theirs.stop) == (None, None) and ours.raw == theirs.raw

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.check.rig import ReplayRig
-from harness.check.tally import try_numbers
+from harness.check.checker import try_numbers
+from harness.check.comparison import ReplayComparison
 from harness.sides.recording import Recording, recordings_of
 from harness.testing import check
 
@@ -75,8 +75,8 @@ def test_each_mistake_is_a_mismatch_with_the_release(mistake):
     case = wrong(mistake)
     recording = Recording(recordings_of(case)[0])
     assert recording.header["against"] == "original"
-    tally = try_numbers(ReplayRig(case, recording), range(len(recording)), fail_fast=True, keep=False)
-    assert tally.mismatched and not any(group.stop for group in tally.groups.values())
+    totals = try_numbers(ReplayComparison(case, recording), range(len(recording)), fail_fast=True, keep=False)
+    assert totals.mismatched and not any(group.stop for group in totals.groups.values())
 
 
 @pytest.mark.parametrize("mistake", ["the modern sign, read", "a warning left out", "forms sorted", "a draw truncated"])

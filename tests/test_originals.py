@@ -7,8 +7,8 @@ import pytest
 
 from cases.golden_sun.game import GAME as SUN
 from cases.hack.game import GAME as HACK
-from harness.errors import InputError
 from harness.image.image import STAND_IN_MARK
+from harness.support.errors import InputError
 
 from . import discs
 from .support import SAMPLES, refusal, twinrun
@@ -61,7 +61,7 @@ def test_other_code_under_the_right_header_runs_as_modified(rom, tmp_path):
 def test_routines_are_recognised_by_their_hashes_in_a_trimmed_rom(rom, tmp_path):
     from dataclasses import replace
 
-    from harness.game import Address, code_hash
+    from harness.declare.game import Address, code_hash
 
     game = replace(SUN, symbols={"Random16": Address(0x08004459, 16, code=code_hash(rom[0x4458:0x4468]))})
     (tmp_path / "trimmed.gba").write_bytes(unmarked(rom)[:0xB0000])

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from harness.errors import Halt
 from harness.machine.area import REGISTER_FILE
 from harness.machine.base import OUT_OF_BUDGET, Tracer
 from harness.machine.ps2 import guest, state, translate, vu0
 from harness.machine.ps2.decode import OPCODES, decode
 from harness.numbers import EeFloat, s64
+from harness.support.errors import Halt
 
 from .machines import EE_CODE, EE_DATA, JR_RA, ee, ps2, words
 

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from harness.errors import Halt
 from harness.machine.ps2.decode import OPCODES
+from harness.support.errors import Halt
 
 from . import machines
 

@@ -26,10 +26,10 @@ from harness import (
     s32,
     u8,
 )
-from harness.errors import InputError
 from harness.project import Project
+from harness.support.errors import InputError
 
-from .ports import checked, mismatch, rig_with
+from .ports import checked, comparison_with, mismatch
 from .support import DRAW, NOTIFY, ROOT, SAMPLES, Seeds, WithThing, refusal, sample_game, sample_project, twinrun
 
 
@@ -141,7 +141,7 @@ def test_files_that_cannot_be_the_port_are_refused(tmp_path):
         (score("gba"), tmp_path / "absent", "there is no such file"),
     ]:
         with pytest.raises(InputError, match=words):
-            rig_with(chosen, port)
+            comparison_with(chosen, port)
 
 
 def test_a_damaged_build_is_refused_or_loaded(tmp_path):
@@ -152,7 +152,7 @@ def test_a_damaged_build_is_refused_or_loaded(tmp_path):
             data[chance.randrange(len(data))] = chance.randrange(256)
         (tmp_path / "damaged.elf").write_bytes(data)
         try:
-            rig_with(score("gba"), tmp_path / "damaged.elf")
+            comparison_with(score("gba"), tmp_path / "damaged.elf")
         except InputError:
             refused += 1
     assert refused

@@ -11,9 +11,9 @@ import pytest
 
 from harness.check.conclude import Options
 from harness.project import Project
-from harness.work import runner, tasks
-from harness.work.merge import merge
-from harness.work.targets import choose
+from harness.run import runner, tasks
+from harness.run.merge import merge
+from harness.run.targets import choose
 
 from .machines import halves
 from .support import ROOT, SAMPLES, command, environment, refusal, sample_project, twinrun

@@ -2,11 +2,13 @@
 
 import pytest
 
-from harness.errors import Halt
-from harness.junk import NOISE, ONES, ZEROS
 from harness.machine import area, translations
 from harness.machine.base import OUT_OF_BUDGET, RETURN, Setup
-from harness.machine.platforms import GBA, PS2
+from harness.machine.create import create_machine
+from harness.platforms.gba import GBA
+from harness.platforms.ps2 import PS2
+from harness.support.errors import Halt
+from harness.support.junk import NOISE, ONES, ZEROS
 
 from .machines import BX_LR, EE_CODE, EE_DATA, GBA_CODE, GBA_DATA, JR_RA, ee, words
 
@@ -34,14 +36,16 @@ ROUTINES = {
 }
 
 
-class Rig:
+class Comparison:
     def __init__(self, platform, **options):
         self.code, self.data = (GBA_CODE, GBA_DATA) if platform is GBA else (EE_CODE, EE_DATA)
         image = b"".join(words(*code).ljust(0x100, b"\0") for code in ROUTINES[platform.name])
-        self.machine = platform.create(Setup([(self.code, image)], platform.convention, platform.stack, **options))
+        self.machine = create_machine(
+            platform, Setup([(self.code, image)], platform.convention, platform.stack, **options)
+        )
         self.machine.begin(ZEROS)
         self.parameters = [(slot, "int") for slot in platform.convention.slots(["int"])]
-        self.result = self.machine.taker(platform.convention.result("int"), "int")
+        self.result = self.machine.slot_reader(platform.convention.result("int"), "int")
 
     def call(self, routine, argument=0):
         return self.machine.caller(self.code + routine, self.parameters)(argument)
@@ -51,25 +55,25 @@ class Rig:
 
 
 @pytest.fixture(params=[GBA, PS2], ids=["gba", "ps2"])
-def rig(request):
-    return Rig(request.param)
+def comparison(request):
+    return Comparison(request.param)
 
 
-def test_a_prepared_call_follows_its_arguments_and_the_junk(rig):
-    machine = rig.machine
-    call, other = machine.caller(rig.code + CALLEE, rig.parameters), machine.setup.convention.integers[3]
+def test_a_prepared_call_follows_its_arguments_and_the_junk(comparison):
+    machine = comparison.machine
+    call, other = machine.caller(comparison.code + CALLEE, comparison.parameters), machine.setup.convention.integers[3]
     for junk, argument in ((ZEROS, 1), (ONES, -2), (NOISE, 2**31), (ZEROS, 2**32 - 1)):
         machine.begin(junk)
         assert call(argument) == []
-        assert (rig.result(), machine.take((other,), "int")) == ((argument + 1) % 2**32, junk.named(other, 4))
+        assert (comparison.result(), machine.take((other,), "int")) == ((argument + 1) % 2**32, junk.named(other, 4))
 
 
-def test_changed_registers_are_named(rig):
-    assert rig.call(CLOBBER) == (["r4", "r11"] if rig.code == GBA_CODE else ["s0", "f31"])
+def test_changed_registers_are_named(comparison):
+    assert comparison.call(CLOBBER) == (["r4", "r11"] if comparison.code == GBA_CODE else ["s0", "f31"])
 
 
 @pytest.mark.parametrize("failure", [Halt("stops"), KeyboardInterrupt(), StopIteration(), SystemExit()])
-def test_whatever_a_hook_raises_stops_the_call_and_spoils_no_other(rig, failure):
+def test_whatever_a_hook_raises_stops_the_call_and_spoils_no_other(comparison, failure):
     met = []
 
     def handler():
@@ -78,77 +82,82 @@ def test_whatever_a_hook_raises_stops_the_call_and_spoils_no_other(rig, failure)
             raise failure
         return True
 
-    rig.machine.hook(rig.code + CALLEE, handler)
+    comparison.machine.hook(comparison.code + CALLEE, handler)
     with pytest.raises(type(failure)) as caught:
-        rig.call(LOOP, 5)
+        comparison.call(LOOP, 5)
     assert (caught.value, len(met)) == (failure, 3)
-    rig.call(LOOP, 5)
-    assert len(met) == rig.machine.hooks_met == 8
+    comparison.call(LOOP, 5)
+    assert len(met) == comparison.machine.hooks_met == 8
 
 
-def test_an_interrupt_while_a_page_is_filled_is_not_lost(rig, monkeypatch):
+def test_an_interrupt_while_a_page_is_filled_is_not_lost(comparison, monkeypatch):
     def interrupt(page, access):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(rig.machine.engine, "_fill_tlb", interrupt)
-        rig.call(CALLEE)
-    assert (rig.call(CALLEE, 6), rig.result()) == ([], 7)
+        patch.setattr(comparison.machine.engine, "_fill_tlb", interrupt)
+        comparison.call(CALLEE)
+    assert (comparison.call(CALLEE, 6), comparison.result()) == ([], 7)
 
 
-def test_a_loop_through_a_hook_ends_at_that_hook(rig):
-    rig = Rig(rig.machine.platform, budget=9_000_000)
-    rig.machine.hook(rig.code + CALLEE, lambda: True)
+def test_a_loop_through_a_hook_ends_at_that_hook(comparison):
+    comparison = Comparison(comparison.machine.platform, budget=9_000_000)
+    comparison.machine.hook(comparison.code + CALLEE, lambda: True)
     with pytest.raises(Halt, match=OUT_OF_BUDGET) as caught:
-        rig.call(LOOP, 600_000)
-    assert caught.value.address == rig.code + CALLEE
+        comparison.call(LOOP, 600_000)
+    assert caught.value.address == comparison.code + CALLEE
 
 
-def test_a_hook_with_no_code_under_it_can_be_replaced(rig):
+def test_a_hook_with_no_code_under_it_can_be_replaced(comparison):
     met = []
     for n in range(2):
-        rig.machine.hook(rig.data, lambda n=n: met.append(n) or True)
-        rig.call(JUMP, rig.data)
+        comparison.machine.hook(comparison.data, lambda n=n: met.append(n) or True)
+        comparison.call(JUMP, comparison.data)
     assert met == [0, 1]
 
 
-def test_a_computed_jump_marks_its_edge_in_every_world(rig):
-    twin = rig.code + CALLEE + (2 << area.SEEN_BITS)  # shares CALLEE's slot of the table
-    rig.machine.hook(twin, lambda: True)
-    for target in [rig.code + BACK, rig.code + CALLEE, rig.code + CALLEE, twin, twin] * 2:
-        rig.machine.begin(ZEROS)
-        rig.call(JUMP, target)
-        assert rig.reached() == [(rig.code + JUMP, target)]
+def test_a_computed_jump_marks_its_edge_in_every_world(comparison):
+    twin = comparison.code + CALLEE + (2 << area.SEEN_BITS)  # shares CALLEE's slot of the table
+    comparison.machine.hook(twin, lambda: True)
+    for target in [comparison.code + BACK, comparison.code + CALLEE, comparison.code + CALLEE, twin, twin] * 2:
+        comparison.machine.begin(ZEROS)
+        comparison.call(JUMP, target)
+        assert comparison.reached() == [(comparison.code + JUMP, target)]
 
 
-def test_a_jump_to_code_that_is_gone_marks_no_edge(rig):
-    rig.machine.place(rig.data, rig.machine.memory.read(rig.code + BACK, 8))
-    rig.call(JUMP, rig.data)
-    rig.machine.begin(ZEROS)
+def test_a_jump_to_code_that_is_gone_marks_no_edge(comparison):
+    comparison.machine.place(comparison.data, comparison.machine.memory.read(comparison.code + BACK, 8))
+    comparison.call(JUMP, comparison.data)
+    comparison.machine.begin(ZEROS)
     with pytest.raises(Halt, match="nothing is loaded"):
-        rig.call(JUMP, rig.data)
-    assert rig.reached() == []
+        comparison.call(JUMP, comparison.data)
+    assert comparison.reached() == []
 
 
-def test_a_full_shadow_starts_over(rig, monkeypatch):
-    rig.machine.hook(rig.code + CALLEE, lambda: False)
-    rig.call(LOOP, 3)
-    expected = rig.machine.spent, rig.machine.hooks_met, rig.result(), rig.reached()
-    rig = Rig(rig.machine.platform)
-    rig.machine.hook(rig.code + CALLEE, lambda: False)
+def test_a_full_shadow_starts_over(comparison, monkeypatch):
+    comparison.machine.hook(comparison.code + CALLEE, lambda: False)
+    comparison.call(LOOP, 3)
+    expected = comparison.machine.spent, comparison.machine.hooks_met, comparison.result(), comparison.reached()
+    comparison = Comparison(comparison.machine.platform)
+    comparison.machine.hook(comparison.code + CALLEE, lambda: False)
     monkeypatch.setattr(translations, "_LONGEST_TRANSLATION", area.SIZE)
-    rig.call(LOOP, 3)
-    assert (rig.machine.spent, rig.machine.hooks_met, rig.result(), rig.reached()) == expected
+    comparison.call(LOOP, 3)
+    assert (
+        comparison.machine.spent,
+        comparison.machine.hooks_met,
+        comparison.result(),
+        comparison.reached(),
+    ) == expected
 
 
 def test_a_misaligned_return_is_no_return():
     with pytest.raises(Halt, match="misaligned"):
-        Rig(PS2).call(JUMP, RETURN + 1)
+        Comparison(PS2).call(JUMP, RETURN + 1)
 
 
 def test_a_hardware_register_is_placed_for_one_world_and_declared_for_all():
     keys = 0x04000130
-    machine = GBA.create(Setup([(GBA_CODE, words(0xE1D000B0, BX_LR))], GBA.convention, GBA.stack))
+    machine = create_machine(GBA, Setup([(GBA_CODE, words(0xE1D000B0, BX_LR))], GBA.convention, GBA.stack))
     read = machine.caller(GBA_CODE, [(("r0",), "int")])
     machine.place(keys, b"\1\2")
     assert (read(keys), machine.get("r0")) == ([], 0x201)

@@ -14,14 +14,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import Struct, at, u8
-from harness.check.rig import LiveRig, Source
-from harness.errors import InputError
-from harness.game import loose_program
+from harness.check.comparison import LiveComparison, WorldId
+from harness.declare.game import loose_program
+from harness.draft import layout, quoting, scaffold
+from harness.draft.model import Shape, Slot
+from harness.draft.new import add_case
 from harness.project import Project
 from harness.sides.original import OriginalSide
-from harness.start import layout, quoting, scaffold
-from harness.start.model import Shape, Slot
-from harness.start.new import add_case
+from harness.support.errors import InputError
 from harness.testing import check
 from tests.machines import EE_CODE, JR_RA, ee, halves, words
 from tests.support import SAMPLES, refusal, twinrun
@@ -40,13 +40,16 @@ def drafted(folder, target):
     loaded = Project(folder)
     case = loaded.cases["draft"]
     program = case.game.open(loaded.originals[case.game.name])
-    itself, empty = LiveRig(case, program, lambda c, plan: OriginalSide(c, program, plan)), LiveRig(case, program)
+    itself, empty = (
+        LiveComparison(case, program, lambda c, bound_world: OriginalSide(c, program, bound_world)),
+        LiveComparison(case, program),
+    )
     for seed in range(12):
-        world = itself.world(Source(seed=seed))
+        world = itself.world(WorldId(seed=seed))
         seen = itself.original.observe(world)
         assert not seen.stop and not seen.frame(0).strays
         assert itself.trial(world, seen, thorough=True).verdict == "equal"
-    world = empty.world(Source(seed=0))
+    world = empty.world(WorldId(seed=0))
     assert empty.compare(world, empty.original.observe(world)).verdict == "mismatch"
     return (folder / "cases/draft.py").read_text("utf-8")
 

@@ -9,16 +9,16 @@ import pytest
 
 from cases.golden_sun.game import GAME as SUN
 from harness import Foreign, Routine, State, Struct, World, at, case, given, ints, kept, ptr, s32, u16, u32
-from harness.check import search
+from harness.check.comparison import LiveComparison, ReplayComparison, WorldId
 from harness.check.conclude import Options
-from harness.check.rig import LiveRig, ReplayRig, Source
-from harness.errors import InputError
+from harness.check.search import search
 from harness.image.archive import zipfile
 from harness.numbers import s32 as wrap
+from harness.run.record import record
 from harness.sides.recording import Recording
+from harness.support.errors import InputError
 from harness.testing import check
-from harness.work.record import record
-from harness.world.plain import from_plain, to_plain
+from harness.world.named_values import from_plain, to_plain
 
 from . import states
 from .support import Thing, refusal, sample_game, sample_project, twinrun
@@ -175,13 +175,13 @@ def test_the_states_memory_is_no_hidden_input(bench):
 
 def test_kept_pointers_lead_to_the_states_objects_with_chosen_fields_random(bench):
     listed = bench.case(Listed, "sum_list", sum_list)
-    rig = LiveRig(listed, bench.program)
-    worlds = [to_plain(rig.plan, rig.world(Source(seed=seed))) for seed in range(10)]
+    comparison = LiveComparison(listed, bench.program)
+    worlds = [to_plain(comparison.bound_world, comparison.world(WorldId(seed=seed))) for seed in range(10)]
     assert {(w["head"], w["head.value"], w["head.next.next.value"]) for w in worlds} == {
         (f"new at {bench.heap:#010x}", 5, 700)
     }
     assert len({w.get("head.next.value") for w in worlds}) > 5
-    assert [to_plain(rig.plan, from_plain(rig.plan, w)) for w in worlds] == worlds
+    assert [to_plain(comparison.bound_world, from_plain(comparison.bound_world, w)) for w in worlds] == worlds
     assert check(listed)["findings"] == []
     assert check(replace(listed, port=lambda w, calls: 765))["verdict"] == "mismatch"
 
@@ -193,8 +193,8 @@ def test_a_long_ring_is_kept_and_a_pointer_to_rom_is_foreign(gba):
 
     ring = b"".join(word(gba.heap + 8 * ((n + 1) % 600), n) for n in range(600))
     state = gba.state({gba.heap: ring, "counter": word(0x08000000)})
-    rig = LiveRig(gba.case(Whole, "sum_list", sum_list, state), gba.program)
-    node = head = (world := rig.plan.open(rig.world(Source(seed=0)))).head
+    comparison = LiveComparison(gba.case(Whole, "sum_list", sum_list, state), gba.program)
+    node = head = (world := comparison.bound_world.open(comparison.world(WorldId(seed=0)))).head
     for n in range(600):
         assert node.value == n
         node = node.next
@@ -275,12 +275,12 @@ def test_a_recording_holds_the_hash_and_replays_without_the_state_but_not_with_a
     others = [gba.state({"seed": word(1)}, "other"), State("absent", hash="0123"), None]
     for other in others:
         with pytest.raises(InputError, match=f"was made on the state {own}, and the case has"):
-            ReplayRig(replace(listed, state=other), Recording(path))
+            ReplayComparison(replace(listed, state=other), Recording(path))
     listed.state.path.unlink()
     for port, verdict in ((sum_list, "equal"), (lambda w, calls: -1, "mismatch")):
-        rig = ReplayRig(replace(listed, port=port), Recording(path))
-        world = rig.world(rig.source(3))
-        assert rig.compare(world, rig.observe(rig.source(3), world)).verdict == verdict
+        comparison = ReplayComparison(replace(listed, port=port), Recording(path))
+        world = comparison.world(comparison.world_id(3))
+        assert comparison.compare(world, comparison.observe(comparison.world_id(3), world)).verdict == verdict
 
 
 CASE = """

@@ -24,8 +24,8 @@ from harness import (
     u16,
     u32,
 )
-from harness.check.rig import LiveRig, Rig, Source
-from harness.world.plain import from_plain
+from harness.check.comparison import Comparison, LiveComparison, WorldId
+from harness.world.named_values import from_plain
 
 ROM, ARENA, GLOBAL = 0x08000000, 0x02020000, 0x02000100
 POKE, NEW_AND_POKE, CALLEE, PASS_ON, JUMP = (ROM + offset + 1 for offset in (0x00, 0x04, 0x20, 0x24, 0x2C))
@@ -66,31 +66,31 @@ class Poked(World):
     table = at(ROM + 0x1000, u8[4])
 
 
-def rig_of(game, routine, port=lambda w, calls: None, **options):
-    return LiveRig(case(game, Poked, routine, **options)(port), game.open(game.stand_in))
+def comparison_of(game, routine, port=lambda w, calls: None, **options):
+    return LiveComparison(case(game, Poked, routine, **options)(port), game.open(game.stand_in))
 
 
-def verdict(rig, **values):
-    world = from_plain(rig.plan, {"times": 2, "second": "new", "third": "new", **values})
-    return rig.trial(world, rig.original.observe(world), thorough=True).verdict
+def verdict(comparison, **values):
+    world = from_plain(comparison.bound_world, {"times": 2, "second": "new", "third": "new", **values})
+    return comparison.trial(world, comparison.original.observe(world), thorough=True).verdict
 
 
 @pytest.mark.parametrize("frames", [None, Frames("times")])
 @pytest.mark.parametrize("value", [0, 0xA5, 0xFF])
 def test_a_store_anywhere_near_the_world_is_seen_and_then_forgotten(game, frames, value):
-    rig = rig_of(game, Routine(POKE, "where", "value", returns=None), frames=frames)
+    comparison = comparison_of(game, Routine(POKE, "where", "value", returns=None), frames=frames)
     fields = {GLOBAL, GLOBAL + 4, ARENA, ARENA + 4, ARENA + 48, ARENA + 52}
     near = [*range(GLOBAL - 2, GLOBAL + 8), GLOBAL + 16, *range(ARENA - 2, ARENA + 100), ARENA + 0x5000]
     for where in near:
         harmless = where in fields and not value
-        assert verdict(rig, where=where, value=value) == ("equal" if harmless else "mismatch"), hex(where)
-        assert verdict(rig, where=GLOBAL) == "equal"
+        assert verdict(comparison, where=where, value=value) == ("equal" if harmless else "mismatch"), hex(where)
+        assert verdict(comparison, where=GLOBAL) == "equal"
 
 
 def test_a_smaller_world_finds_junk_where_a_larger_one_lay(game):
-    rig = rig_of(game, Routine(POKE, "where", "value", returns=None))
-    assert verdict(rig, where=ARENA + 48) == "equal"
-    assert verdict(rig, where=ARENA + 48, third=None) == "mismatch"
+    comparison = comparison_of(game, Routine(POKE, "where", "value", returns=None))
+    assert verdict(comparison, where=ARENA + 48) == "equal"
+    assert verdict(comparison, where=ARENA + 48, third=None) == "mismatch"
 
 
 @pytest.mark.parametrize("frames", [None, Frames("times")])
@@ -101,16 +101,20 @@ def test_a_store_past_an_allocated_block_is_seen(game, frames):
         return block
 
     hooks = [Allocator(CALLEE, zeroed=True, name="new")]
-    rig = rig_of(game, Routine(NEW_AND_POKE, "where", "value", returns=ptr(u8[5])), port, hooks=hooks, frames=frames)
+    comparison = comparison_of(
+        game, Routine(NEW_AND_POKE, "where", "value", returns=ptr(u8[5])), port, hooks=hooks, frames=frames
+    )
     for offset in range(100):
         inside_one = offset < 5 or 48 <= offset < 53  # the second block is never reached, so it is not compared
-        assert verdict(rig, where=offset) == ("equal" if inside_one else "mismatch"), offset
+        assert verdict(comparison, where=offset) == ("equal" if inside_one else "mismatch"), offset
 
 
 def test_an_answer_that_is_stored_beside_a_table_in_rom_is_seen(game):
     hook = Call(CALLEE, name="fill", target=out(u8), answer=0)
-    rig = rig_of(game, Routine(PASS_ON, "where", returns=None), lambda w, calls: calls.fill() or None, hooks=[hook])
-    assert [verdict(rig, where=ROM + 0x1000 + n) for n in (3, 4, 3)] == ["equal", "mismatch", "equal"]
+    comparison = comparison_of(
+        game, Routine(PASS_ON, "where", returns=None), lambda w, calls: calls.fill() or None, hooks=[hook]
+    )
+    assert [verdict(comparison, where=ROM + 0x1000 + n) for n in (3, 4, 3)] == ["equal", "mismatch", "equal"]
 
 
 @pytest.mark.parametrize("address", [0x03000000, ROM + 0x1000])
@@ -121,18 +125,18 @@ def test_a_field_that_is_run_as_code_is_read_anew_in_each_world(game, address):
         leave = at(address + 2, u16, 0x4770)
 
     made = case(game, Code, Routine(JUMP, "entry", returns=u32))(lambda w, calls: w.move & 0xFF)
-    rig = LiveRig(made, game.open(game.stand_in))
-    worlds = [rig.world(Source(seed)) for seed in range(30)]
-    assert {rig.compare(world, rig.original.observe(world)).verdict for world in worlds} == {"equal"}
+    comparison = LiveComparison(made, game.open(game.stand_in))
+    worlds = [comparison.world(WorldId(seed)) for seed in range(30)]
+    assert {comparison.compare(world, comparison.original.observe(world)).verdict for world in worlds} == {"equal"}
 
 
 @pytest.mark.parametrize("frames", [None, Frames("times")])
 def test_a_store_is_seen_though_a_block_is_then_allocated_over_it(game, frames):
     hooks = [Allocator(CALLEE, name="new")]
-    rig = rig_of(game, Routine(POKE_AND_NEW, "where", "value", returns=None), hooks=hooks, frames=frames)
+    comparison = comparison_of(game, Routine(POKE_AND_NEW, "where", "value", returns=None), hooks=hooks, frames=frames)
     for where in range(ARENA + 96, ARENA + 200):
-        assert verdict(rig, where=where) == "mismatch", hex(where)
-        assert verdict(rig, where=GLOBAL) == "equal"
+        assert verdict(comparison, where=where) == "mismatch", hex(where)
+        assert verdict(comparison, where=GLOBAL) == "equal"
 
 
 def test_a_field_that_is_run_as_code_is_read_anew_in_each_frame(game):
@@ -144,8 +148,8 @@ def test_a_field_that_is_run_as_code_is_read_anew_in_each_frame(game):
 
     frames = Frames("times", before=lambda w, n: setattr(w, "move", 0x2000 + n))
     made = case(game, Code, Routine(JUMP, "entry", returns=u32), frames=frames)(lambda w, calls: 0)
-    rig = LiveRig(made, game.open(game.stand_in))
-    run = rig.original.observe(rig.world(Source(0)))
+    comparison = LiveComparison(made, game.open(game.stand_in))
+    run = comparison.original.observe(comparison.world(WorldId(0)))
     assert [run.frame(n).result for n in range(3)] == [0, 1, 2]
 
 
@@ -154,7 +158,7 @@ def test_an_empty_field_does_not_hide_the_one_at_its_address(game):
         start = at(GLOBAL, u8[0])
 
     made = case(game, Marked, Routine(POKE, "where", "value", returns=None))(lambda w, calls: None)
-    assert verdict(LiveRig(made, game.open(game.stand_in)), where=GLOBAL) == "equal"
+    assert verdict(LiveComparison(made, game.open(game.stand_in)), where=GLOBAL) == "equal"
 
 
 @pytest.mark.parametrize("keeps", ["the first", "the last"])
@@ -165,11 +169,13 @@ def test_a_port_that_uses_a_pointer_from_another_world_is_caught(game, keeps):
         pointers.append(w.second)
         pointers[0 if keeps == "the first" else -2 % len(pointers)].low = w.value
 
-    rig = rig_of(game, Routine(POKE, "second", "value", returns=None), port)
-    assert [verdict(rig, value=value) for value in (1, 2, 3)] == ["mismatch"] * 3
+    comparison = comparison_of(game, Routine(POKE, "second", "value", returns=None), port)
+    assert [verdict(comparison, value=value) for value in (1, 2, 3)] == ["mismatch"] * 3
     pointers.clear()
-    world = rig.world(Source(0))
-    assert Rig.trial(rig, world, rig.original.observe(world), thorough=True).verdict == "mismatch"  # as in a replay
+    world = comparison.world(WorldId(0))
+    assert (
+        Comparison.trial(comparison, world, comparison.original.observe(world), thorough=True).verdict == "mismatch"
+    )  # as in a replay
 
 
 @pytest.mark.parametrize("field", ["row", "marks"])
@@ -188,4 +194,4 @@ def test_what_a_hook_sees_is_taken_at_the_call(game, field):
     hook = Call(CALLEE, name="look", answer=answer, sees=lambda w: [getattr(w, field)])
     for port, expected in (early, "mismatch"), (lambda w, calls: calls.look(), "equal"):
         made = case(game, Seen, Routine(PASS_ON, returns=None), hooks=[hook])(port)
-        assert verdict(LiveRig(made, game.open(game.stand_in))) == expected
+        assert verdict(LiveComparison(made, game.open(game.stand_in))) == expected

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from harness.errors import InputError
-from harness.game import loose_program
+from harness.declare.game import loose_program
 from harness.image.elf import load_elf
 from harness.image.symbol_files import read_symbols
+from harness.support.errors import InputError
 
 from .support import SAMPLES, refusal, twinrun
 

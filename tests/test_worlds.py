@@ -42,11 +42,12 @@ from harness import (
     u32,
     up_to,
 )
-from harness.errors import DoesNotFit, InputError
+from harness.platforms.gba import GBA
+from harness.support.errors import DoesNotFit, InputError
+from harness.world.named_values import from_plain, to_plain
 from harness.world.pick import Tape
-from harness.world.plain import from_plain, to_plain
 from harness.world.saved import SavedWorld
-from harness.world.world import Plan
+from harness.world.world import BoundWorld
 
 from .support import ROOT, opened
 
@@ -92,7 +93,7 @@ class Everything(World):
     twin = given(ptr(Link), same_as("root", 0.5))
 
 
-PLAN = Plan(Everything, int, range(0x02020000, 0x02040000))
+PLAN = BoundWorld(Everything, GBA, int, range(0x02020000, 0x02040000))
 
 
 def world(seed=0):
@@ -148,12 +149,12 @@ def test_a_compiled_generator_draws_what_its_ranges_do(number):
     low = random.choice((0, -0.5, 3.25, -1e6))
     ranges = [any_range(random) for _ in range(6)] + [floats(low, low + random.choice((0, 0.25, 1, 2.5, 20, 1e9)))]
     fields = {f"f{n}": given(s32 if n < 6 else f64, each) for n, each in enumerate(ranges)}
-    plan = Plan(type(World)("Any", (World,), fields), int, PLAN.arena)
+    bound_world = BoundWorld(type(World)("Any", (World,), fields), GBA, int, PLAN.arena)
     for seed in range(60):
         pick = Pick(seed)
         expected = [each(pick) if callable(each) else each for each in ranges]
         for source in (Pick(seed), Tape(seed)):
-            made = plan.open(plan.generate(source))
+            made = bound_world.open(bound_world.generate(source))
             assert [getattr(made, name) for name in fields] == expected
 
 
@@ -162,8 +163,8 @@ def test_deeply_nested_ranges_compile():
         shallow = given(u8, reduce(lambda inner, _: one_of(inner), range(60), 5))
         deep = given(u8, reduce(lambda inner, _: one_of(inner), range(200), 6))
 
-    plan = Plan(Nested, int, PLAN.arena)
-    made = plan.open(plan.generate(Pick(0)))
+    bound_world = BoundWorld(Nested, GBA, int, PLAN.arena)
+    made = bound_world.open(bound_world.generate(Pick(0)))
     assert (made.shallow, made.deep) == (5, 6)
 
 
@@ -176,8 +177,8 @@ def test_one_of_chooses_how_a_whole_field_is_filled():
     class Mixed(World):
         row = given(u8[4], one_of(ZERO, lists(9, least=4), [1, 2, 3, 4]))
 
-    plan = Plan(Mixed, int, PLAN.arena)
-    rows = {tuple(plan.open(plan.generate(Pick(seed))).row) for seed in range(30)}
+    bound_world = BoundWorld(Mixed, GBA, int, PLAN.arena)
+    rows = {tuple(bound_world.open(bound_world.generate(Pick(seed))).row) for seed in range(30)}
     assert rows == {(0, 0, 0, 0), (9, 9, 9, 9), (1, 2, 3, 4)}
 
 
@@ -317,7 +318,7 @@ def test_bad_layouts_are_refused():
     with pytest.raises(InputError, match="past its size"):
         type(Struct)("Bad", (Struct,), {"a": at(2, u32)}, size=4)
     with pytest.raises(InputError, match="overlap"):
-        Plan(type(World)("Bad", (World,), {"a": at(16, u32), "b": at(18, u8)}), int, range(64, 128))
+        BoundWorld(type(World)("Bad", (World,), {"a": at(16, u32), "b": at(18, u8)}), GBA, int, range(64, 128))
     with pytest.raises(InputError, match="limit"):
         u32[1 << 40]
 
@@ -328,13 +329,13 @@ def test_a_field_cannot_be_the_same_as_one_of_another_size():
         b = given(u32, same_as("a"))
 
     with pytest.raises(InputError, match="which has another size"):
-        Plan(Uneven, int, range(0x1000, 0x2000)).generate(Pick(0))
+        BoundWorld(Uneven, GBA, int, range(0x1000, 0x2000)).generate(Pick(0))
 
 
 def test_flags_combine_as_sets_do():
     class Marked(World):
         marks = given(flags(8), {1, 2})
 
-    plan = Plan(Marked, int, range(0x1000, 0x2000))
-    marks = plan.open(plan.generate(Pick(0))).marks
+    bound_world = BoundWorld(Marked, GBA, int, range(0x1000, 0x2000))
+    marks = bound_world.open(bound_world.generate(Pick(0))).marks
     assert (marks | {9}, marks - {1}, marks & {2, 3}, repr(marks)) == ({1, 2, 9}, {2}, {2}, "{1, 2}")

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from ..result import Branches, CaseResult, Exempt, Finding, judge
 from . import hidden, store
-from .compare import Signature
+from .checker import MOST_SLOW, Checker, Group, Totals
+from .comparison import HIDDEN, UNSTEADY, Comparison, LiveComparison, ReplayComparison, WorldId
 from .coverage import Coverage
-from .explain import TWO_ANSWERS, Detail, Explanation
-from .rig import HIDDEN, UNSTEADY, LiveRig, ReplayRig, Rig, Source
-from .search import Search
+from .divergence import Signature
+from .explain.explanation import TWO_ANSWERS, Detail, Explanation
+from .search.search import Search
 from .shrink import shrink
-from .tally import MOST_SLOW, Group, Tally, Trier
 
 DIED = "died"
 _EXPLAINED, _SHRUNK = 6, 3
@@ -39,7 +39,7 @@ class Options:
     """Whether the tally keeps every world, for recording or mutation."""
 
 
-def blank_result(name: str, game: str, tally: Tally, options: Options) -> CaseResult:
+def blank_result(name: str, game: str, totals: Totals, options: Options) -> CaseResult:
     return CaseResult(
         name=name,
         game=game,
@@ -47,23 +47,23 @@ def blank_result(name: str, game: str, tally: Tally, options: Options) -> CaseRe
         origin="",
         port="",
         verdict="inconclusive",
-        worlds=tally.worlds,
-        excluded=dict(tally.excluded),
-        saved=tally.saved,
-        searched=tally.searched,
+        worlds=totals.worlds,
+        excluded=dict(totals.excluded),
+        saved=totals.saved,
+        searched=totals.searched,
         first_seed=options.first_seed,
-        seconds=round(tally.seconds, 2),
+        seconds=round(totals.seconds, 2),
         floats="",
-        failing=tally.failing,
-        failing_seeds=sorted(set(tally.failing_seeds)),
+        failing=totals.failing,
+        failing_seeds=sorted(set(totals.failing_seeds)),
         branches=Branches(reached=0, total=0, exempted=0, missing=[], taken=[]),
         doubts=[],
         findings=[],
         exemptions=[],
         image_reads=[],
-        notes=list(tally.notes),
+        notes=list(totals.notes),
         listing=[],
-        observed=tally.observed,
+        observed=totals.observed,
         fingerprint="",
         partial=False,
     )
@@ -75,8 +75,8 @@ def bare_finding(group: Group, summary: str, replay: str = "") -> Finding:
         verdict=group.verdict,
         summary=summary,
         count=group.count,
-        seed=group.source.seed,
-        label=group.source.label,
+        seed=group.world_id.seed,
+        label=group.world_id.label,
         replay=replay,
         world={},
         more_fields=0,
@@ -89,99 +89,111 @@ def bare_finding(group: Group, summary: str, replay: str = "") -> Finding:
     return finding
 
 
-def conclude(rig: Rig, tally: Tally, options: Options) -> tuple[CaseResult, Tally]:
+def conclude(comparison: Comparison, totals: Totals, options: Options) -> tuple[CaseResult, Totals]:
     started = time.process_time()
-    show_code = options.disassembly or rig.against == "stand-in"
-    with rig.case_code():
-        if isinstance(rig, LiveRig):
-            result = _conclude_live(rig, tally, options, show_code)
+    show_code = options.disassembly or comparison.against == "stand-in"
+    with comparison.case_code():
+        if isinstance(comparison, LiveComparison):
+            result = _conclude_live(comparison, totals, options, show_code)
         else:
-            assert isinstance(rig, ReplayRig)
-            result = _conclude_replay(rig, tally, options)
-        result["findings"] = _findings(rig, tally, options, Detail(show_code))
-        if isinstance(rig, LiveRig) and result["findings"]:
-            result["notes"] += _other_floats(rig, tally)
-    case = rig.case
-    result["against"], result["origin"], result["port"] = rig.against, rig.origin, rig.port_name
+            assert isinstance(comparison, ReplayComparison)
+            result = _conclude_replay(comparison, totals, options)
+        result["findings"] = _findings(comparison, totals, options, Detail(show_code))
+        if isinstance(comparison, LiveComparison) and result["findings"]:
+            result["notes"] += _other_floats(comparison, totals)
+    case = comparison.case
+    result["against"], result["origin"], result["port"] = comparison.against, comparison.origin, comparison.port_name
     result["floats"] = case.floats if case.game.machine == "ps2" else ""
-    result["exemptions"] += [Exempt(what=each.what, why=each.why) for each in rig.ignores]
+    result["exemptions"] += [Exempt(what=each.what, why=each.why) for each in comparison.ignores]
     result["exemptions"] += [Exempt(what=f"calls of {h.label}", why=h.unlogged) for h in case.hooks if h.unlogged]
     result["notes"] = [*case.game.notes, *case.notes, *filter(None, [case.stand_in_only]), *result["notes"]]
-    if tally.slow >= MOST_SLOW:
+    if totals.slow >= MOST_SLOW:
         result["notes"].append("The case was ended early, as worlds kept running until they were stopped.")
-    result["seconds"] = round(tally.seconds + time.process_time() - started, 2)
+    result["seconds"] = round(totals.seconds + time.process_time() - started, 2)
     result["doubts"] = [*result["doubts"], *(f"it rests on a guess, that {guess}" for guess in case.guesses)]
     result["verdict"] = judge(result, whole=options.shard is None)
-    return result, tally
+    return result, totals
 
 
-def _conclude_live(rig: LiveRig, tally: Tally, options: Options, show_code: bool) -> CaseResult:
-    trier, coverage = Trier(rig, tally), Coverage(rig, tally.edges)
+def _conclude_live(comparison: LiveComparison, totals: Totals, options: Options, show_code: bool) -> CaseResult:
+    checker, coverage = Checker(comparison, totals), Coverage(comparison, totals.edges)
     tests: dict[int, list[str]] = {}
     reads: list[str] = []
-    for source in dict.fromkeys([*tally.edges.values(), *([Source(seed=options.first_seed)] * bool(tally.worlds))]):
-        world = rig.world(source)
-        if not tally.groups and not rig.excluded_by(world):
-            trial = rig.trial(world, rig.observe(source, world), thorough=True)
+    for world_id in dict.fromkeys(
+        [*totals.edges.values(), *([WorldId(seed=options.first_seed)] * bool(totals.worlds))]
+    ):
+        world = comparison.world(world_id)
+        if not totals.groups and not comparison.excluded_by(world):
+            trial = comparison.trial(world, comparison.observe(world_id, world), thorough=True)
             if trial.verdict != "equal":
-                tally.fail(trial.signature, Group(trial.verdict, source, 1, trial.stop))
-    if not tally.groups and tally.worlds:
-        search = Search(rig, trier, coverage)
+                totals.fail(trial.signature, Group(trial.verdict, world_id, 1, trial.stop))
+    if not totals.groups and totals.worlds:
+        search = Search(comparison, checker, coverage)
         search.run()
         tests = search.tested_fields()
-        for source in search.found if options.reports else ():
-            store.save(rig, source, options.reports or Path(), "found", "Reaches a branch direction that no seed did.")
+        for world_id in search.found if options.reports else ():
+            store.save(
+                comparison, world_id, options.reports or Path(), "found", "Reaches a branch direction that no seed did."
+            )
         reads = hidden.image_reads(
-            rig, list(dict.fromkeys(tally.edges.values()))[:40] or [Source(seed=options.first_seed)]
+            comparison, list(dict.fromkeys(totals.edges.values()))[:40] or [WorldId(seed=options.first_seed)]
         )
-    result = blank_result(rig.case.name, rig.case.game.title, tally, options)
+    result = blank_result(comparison.case.name, comparison.case.game.title, totals, options)
     result["branches"], result["exemptions"] = coverage.branches(tests, show_code), coverage.exemptions()
     result["image_reads"], result["listing"] = reads, coverage.listing() if show_code else []
     return result
 
 
-def _conclude_replay(rig: ReplayRig, tally: Tally, options: Options) -> CaseResult:
+def _conclude_replay(comparison: ReplayComparison, totals: Totals, options: Options) -> CaseResult:
     """The coverage, and any doubt about the original, are as they were when the recording was made."""
-    header, result = rig.recording.header, blank_result(rig.case.name, rig.case.game.title, tally, options)
+    header, result = (
+        comparison.recording.header,
+        blank_result(comparison.case.name, comparison.case.game.title, totals, options),
+    )
     result["branches"], result["doubts"] = header["branches"], list(header["doubts"])
     result["exemptions"] = list(header["exemptions"])
-    if tally.excluded:
+    if totals.excluded:
         result["doubts"].append(
             "the case now excludes recorded worlds, so their coverage no longer holds: record it again"
         )
     return result
 
 
-def _other_floats(rig: LiveRig, tally: Tally) -> list[str]:
+def _other_floats(comparison: LiveComparison, totals: Totals) -> list[str]:
     """The operand order of a port's floats is a guess until it has met the real code."""
-    sources = [
-        group.source
-        for key, group in tally.groups.items()
+    world_ids = [
+        group.world_id
+        for key, group in totals.groups.items()
         if group.verdict == "mismatch" and not group.stop and key[0] != DIED
     ]
-    if rig.case.game.machine != "ps2" or rig.case.floats != "console" or not sources or rig.port_name:
+    if (
+        comparison.case.game.machine != "ps2"
+        or comparison.case.floats != "console"
+        or not world_ids
+        or comparison.port_name
+    ):
         return []
-    sources = list(dict.fromkeys([*sources, *(Source(seed=seed) for seed in tally.failing_seeds[:20])]))
-    other = LiveRig(replace(rig.case, floats="truncate"), rig.program)
-    worlds = map(other.world, sources)
+    world_ids = list(dict.fromkeys([*world_ids, *(WorldId(seed=seed) for seed in totals.failing_seeds[:20])]))
+    other = LiveComparison(replace(comparison.case, floats="truncate"), comparison.program)
+    worlds = map(other.world, world_ids)
     gone = sum(other.compare(world, other.original.observe(world)).verdict == "equal" for world in worlds)
     hint = ": the last bit of a float differs, so try the operands the other way round" * bool(gone)
-    return [f"With --floats truncate, {gone} of {len(sources)} failing worlds tried are equal{hint}."]
+    return [f"With --floats truncate, {gone} of {len(world_ids)} failing worlds tried are equal{hint}."]
 
 
-def replay_command(rig: Rig, source: Source) -> str:
-    if source.row is not None:
-        which = ["--row", str(source.row)]
+def replay_command(comparison: Comparison, world_id: WorldId) -> str:
+    if world_id.row is not None:
+        which = ["--row", str(world_id.row)]
     else:
-        which = ["--world", str(source.file)] if source.file else ["--seed", str(source.seed)]
-    return shlex.join(["twinrun", "show", rig.case.name, *which, *rig.arguments])
+        which = ["--world", str(world_id.file)] if world_id.file else ["--seed", str(world_id.seed)]
+    return shlex.join(["twinrun", "show", comparison.case.name, *which, *comparison.arguments])
 
 
-def _findings(rig: Rig, tally: Tally, options: Options, detail: Detail) -> list[Finding]:
-    ranked = sorted(tally.groups.items(), key=lambda item: (item[1].verdict != "mismatch", -item[1].count))
+def _findings(comparison: Comparison, totals: Totals, options: Options, detail: Detail) -> list[Finding]:
+    ranked = sorted(totals.groups.items(), key=lambda item: (item[1].verdict != "mismatch", -item[1].count))
     findings: dict[str, Finding] = {}
     for n, (signature, group) in enumerate(ranked[:_EXPLAINED]):
-        finding = _finding(rig, signature, group, options, detail, n < _SHRUNK and not options.fail_fast)
+        finding = _finding(comparison, signature, group, options, detail, n < _SHRUNK and not options.fail_fast)
         # Code that the compiler has copied gives one cause several signatures.
         key = finding["summary"] if signature[0] == HIDDEN else re.sub(r"\d+", "", finding["summary"])
         key += finding.get("port_line") or str(n) * (signature[0] != HIDDEN)
@@ -190,33 +202,39 @@ def _findings(rig: Rig, tally: Tally, options: Options, detail: Detail) -> list[
     return list(findings.values())
 
 
-def _finding(rig: Rig, signature: Signature, group: Group, options: Options, detail: Detail, shrinks: bool) -> Finding:
-    source, stop = group.source, group.stop
-    known = source.seed is not None or source.row is not None or source.file is not None
-    label = source.label
+def _finding(
+    comparison: Comparison, signature: Signature, group: Group, options: Options, detail: Detail, shrinks: bool
+) -> Finding:
+    world_id, stop = group.world_id, group.stop
+    known = world_id.seed is not None or world_id.row is not None or world_id.file is not None
+    label = world_id.label
     reruns = signature[0] != DIED and not (stop and stop.slow and group.verdict == "mismatch")
-    if isinstance(rig, LiveRig) and signature[0] != DIED:
+    if isinstance(comparison, LiveComparison) and signature[0] != DIED:
         if shrinks and reruns and signature[0] not in (HIDDEN, UNSTEADY) and not (stop and stop.slow):
-            small = shrink(rig, source, signature)
-            source, label, known = (source, label, known) if small is source else (small, f"shrunk from {label}", False)
-        if options.reports and not source.file:
-            source = source._replace(file=store.save(rig, source, options.reports, "failure", f"Failed; {label}."))
+            small = shrink(comparison, world_id, signature)
+            world_id, label, known = (
+                (world_id, label, known) if small is world_id else (small, f"shrunk from {label}", False)
+            )
+        if options.reports and not world_id.file:
+            world_id = world_id._replace(
+                file=store.save(comparison, world_id, options.reports, "failure", f"Failed; {label}.")
+            )
             known = True
-    shown = source._replace(file=None) if source.seed is not None else source
-    replay = replay_command(rig, shown) if known else ""
+    shown = world_id._replace(file=None) if world_id.seed is not None else world_id
+    replay = replay_command(comparison, shown) if known else ""
     if not reruns:
         assert stop
         return bare_finding(group, f"the port {stop.cause}" + f", at {stop.site}" * bool(stop.site), replay)
-    world = rig.world(shown if source.choices is None else source)
-    trial = rig.trial(world, rig.observe(source, world), thorough=True)
+    world = comparison.world(shown if world_id.choices is None else world_id)
+    trial = comparison.trial(world, comparison.observe(world_id, world), thorough=True)
     if trial.verdict == "equal":
         return bare_finding(group, TWO_ANSWERS, replay)
     if signature == (UNSTEADY,):
         trial.signature = signature
-    finding = Explanation(rig, world, trial, detail).finding()
+    finding = Explanation(comparison, world, trial, detail).finding()
     finding["count"], finding["seed"], finding["label"], finding["replay"] = (
         group.count,
-        group.source.seed,
+        group.world_id.seed,
         label,
         replay,
     )

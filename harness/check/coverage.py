@@ -10,11 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
-from ..definition import Library, Unreached
-from ..errors import Halt, InputError
+from ..declare.exemptions import Library, Unreached
 from ..machine.base import NOT_TAKEN, TAKEN, Edge
 from ..result import Branches, Exempt, Line, Missing
-from .rig import LiveRig, Source
+from ..support.errors import Halt, InputError
+from .comparison import LiveComparison, WorldId
 from .tables import Tables
 
 _MOST_INSTRUCTIONS = 20_000
@@ -22,21 +22,23 @@ _MOST_LINES = 2500
 
 
 class Coverage:
-    def __init__(self, rig: LiveRig, edges: Mapping[Edge, Source]) -> None:
-        self._program, self._machine = rig.program, rig.original.machine
+    def __init__(self, comparison: LiveComparison, edges: Mapping[Edge, WorldId]) -> None:
+        self._program, self._machine = comparison.program, comparison.original.machine
         self.edges = edges
-        self.tables = Tables(rig)
-        self._libraries = {each.routine: each for each in rig.case.exempt if isinstance(each, Library)}
-        self._unreached = {(e.where, e.direction, e.code): e for e in rig.case.exempt if isinstance(e, Unreached)}
-        self._skipped = {self._program.address(hook.routine) & ~1 for hook in rig.case.hooks if hook.skips}
-        self._entries = [self._program.entry(routine.where) for routine in rig.case.routines]
+        self.tables = Tables(comparison)
+        self._libraries = {each.routine: each for each in comparison.case.exempt if isinstance(each, Library)}
+        self._unreached = {
+            (e.where, e.direction, e.code): e for e in comparison.case.exempt if isinstance(e, Unreached)
+        }
+        self._skipped = {self._program.address(hook.routine) & ~1 for hook in comparison.case.hooks if hook.skips}
+        self._entries = [self._program.entry(routine.where) for routine in comparison.case.routines]
         self._routine, self._key = cache(self._program.routine), cache(self._name)
         self._own_code = cache(self._walk_own_code)
         self._jumps = self._computed_jumps()
         for entry in self._entries:
             if library := self._surely_library(entry):
                 raise InputError(
-                    f"in the case {rig.case.name}, the Library {library.routine} is the routine under test"
+                    f"in the case {comparison.case.name}, the Library {library.routine} is the routine under test"
                 )
 
     def library(self, site: int) -> Library | None:
@@ -66,7 +68,7 @@ class Coverage:
 
     def required(self) -> list[Edge]:
         self._jumps = self._computed_jumps()
-        self.tables.update({edge: source for edge, source in self.edges.items() if not self.library(edge[0])})
+        self.tables.update({edge: world_id for edge, world_id in self.edges.items() if not self.library(edge[0])})
         branches = {(site, way) for site, seen in self.edges if seen <= TAKEN for way in (NOT_TAKEN, TAKEN)}
         entries = {(site, target) for site, table in self.tables.found.items() for target in table.targets}
         return sorted(edge for edge in branches | entries if not self.library(edge[0]))

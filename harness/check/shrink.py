@@ -9,8 +9,8 @@ from random import Random
 from typing import Any
 
 from ..world.pick import Choice, Tape
-from .compare import Signature
-from .rig import LiveRig, Source
+from .comparison import LiveComparison, WorldId
+from .divergence import Signature
 
 BUDGET = 3_000_000
 """Units of work, as the search counts them, for each stage."""
@@ -41,8 +41,8 @@ def _size(tape: Tape) -> tuple[int, list[int]]:
 
 
 class _Shrinker:
-    def __init__(self, rig: LiveRig, tape: Tape, signature: Signature) -> None:
-        self._rig, self._signature, self.best = rig, signature, tape
+    def __init__(self, comparison: LiveComparison, tape: Tape, signature: Signature) -> None:
+        self._comparison, self._signature, self.best = comparison, signature, tape
         self.work = 0
 
     @property
@@ -50,15 +50,15 @@ class _Shrinker:
         return [choice.value for choice in self.best.choices]
 
     def fails(self, tape: Tape, cost_of_a_choice: int) -> bool:
-        rig = self._rig
-        world = rig.generate(tape)
+        comparison = self._comparison
+        world = comparison.generate(tape)
         if self.work > BUDGET:  # only now, as Hypothesis takes a test that stops drawing early for a flaky one
             raise _Spent
         self.work += 300 + cost_of_a_choice * len(tape.choices) + len(world.heap) // 1000
-        if rig.excluded_by(world):
+        if comparison.excluded_by(world):
             return False
-        trial = rig.compare(world, rig.original.observe(world))
-        self.work += rig.original.machine.effort + 100 * len(trial.original)
+        trial = comparison.compare(world, comparison.original.observe(world))
+        self.work += comparison.original.machine.effort + 100 * len(trial.original)
         if trial.stop and trial.stop.slow:
             self.work += BUDGET // 2
         if trial.signature == self._signature and _size(tape) < _size(self.best):
@@ -142,17 +142,17 @@ class _Shrinker:
             )
 
 
-def shrink(rig: LiveRig, source: Source, signature: Signature) -> Source:
+def shrink(comparison: LiveComparison, world_id: WorldId, signature: Signature) -> WorldId:
     """A small world that fails with the same signature: `source` itself if there is no smaller."""
-    tape = rig.tape(source)
+    tape = comparison.tape(world_id)
     if tape is None:
-        return source
-    shrinker = _Shrinker(rig, tape, signature)
+        return world_id
+    shrinker = _Shrinker(comparison, tape, signature)
     for stage in (shrinker.trim_ends, shrinker.by_structure, shrinker.by_hypothesis, shrinker.trim_ends):
         shrinker.work = 0
         with suppress(_Spent):
             stage()
-    small = Source(choices=tuple(shrinker.values))
-    world = rig.world(small)
-    still_fails = rig.trial(world, rig.original.observe(world), thorough=False).signature == signature
-    return small if shrinker.best is not tape and still_fails else source
+    small = WorldId(choices=tuple(shrinker.values))
+    world = comparison.world(small)
+    still_fails = comparison.trial(world, comparison.original.observe(world), thorough=False).signature == signature
+    return small if shrinker.best is not tape and still_fails else world_id

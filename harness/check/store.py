@@ -6,11 +6,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..definition import Case
-from ..world.plain import to_plain
+from ..declare.case import Case
+from ..world.named_values import to_plain
 from ..world.saved import SavedWorld, digest
-from .rig import LiveRig, Source
-from .tally import MOST_SLOW, Tally, Trier, try_numbers
+from .checker import MOST_SLOW, Checker, Totals, try_numbers
+from .comparison import LiveComparison, WorldId
 
 
 def saved_worlds(case: Case, reports: Path | None) -> list[Path]:
@@ -18,42 +18,47 @@ def saved_worlds(case: Case, reports: Path | None) -> list[Path]:
     return [file for folder in dict.fromkeys(folders) for file in sorted(folder.glob("*.json"))]
 
 
-def save(rig: LiveRig, source: Source, reports: Path, kind: str, note: str) -> Path:
+def save(comparison: LiveComparison, world_id: WorldId, reports: Path, kind: str, note: str) -> Path:
     """The name comes from the values, so that saving a world again adds nothing and loses no edit."""
-    values, tape = to_plain(rig.plan, rig.world(source)), rig.tape(source)
-    path = reports / "worlds" / rig.case.name / f"{kind}-{digest(values)}.json"
-    saved = SavedWorld(rig.case.name, values, [choice.value for choice in tape.choices] if tape else None, rig.state)
-    while path.exists() and ((old := SavedWorld.read(path)).values, old.state) != (values, rig.state):
+    values, tape = to_plain(comparison.bound_world, comparison.world(world_id)), comparison.tape(world_id)
+    path = reports / "worlds" / comparison.case.name / f"{kind}-{digest(values)}.json"
+    saved = SavedWorld(
+        comparison.case.name, values, [choice.value for choice in tape.choices] if tape else None, comparison.state
+    )
+    while path.exists() and ((old := SavedWorld.read(path)).values, old.state) != (values, comparison.state):
         path = path.with_stem(path.stem + "+")
     saved.write(path, note)
     return path
 
 
-def try_saved(rig: LiveRig, files: Sequence[Path], keep: bool) -> Tally:
+def try_saved(comparison: LiveComparison, files: Sequence[Path], keep: bool) -> Totals:
     """A world that Twinrun saved runs only while the case can still generate it: outside the case's ranges
     it would prove nothing. One that the user has edited, or keeps with the case, always runs."""
-    tally, started, stale = Tally(kept=[] if keep else None), time.process_time(), 0
-    trier = Trier(rig, tally)
-    with rig.case_code():
+    totals, started, stale = Totals(kept=[] if keep else None), time.process_time(), 0
+    checker = Checker(comparison, totals)
+    with comparison.case_code():
         for file in files:
-            saved, source = SavedWorld.read(file), Source(file=file)
+            saved, world_id = SavedWorld.read(file), WorldId(file=file)
             if saved.choices is not None:
-                generated = Source(choices=tuple(saved.choices), file=file)
-                if saved.state == rig.state and to_plain(rig.plan, rig.world(generated)) == saved.values:
-                    source = generated
-                elif not (rig.case.folder and file.is_relative_to(rig.case.folder / "worlds")):
+                generated = WorldId(choices=tuple(saved.choices), file=file)
+                if (
+                    saved.state == comparison.state
+                    and to_plain(comparison.bound_world, comparison.world(generated)) == saved.values
+                ):
+                    world_id = generated
+                elif not (comparison.case.folder and file.is_relative_to(comparison.case.folder / "worlds")):
                     stale += 1
                     continue
-            if tally.slow < MOST_SLOW:
-                tally.saved += trier.attempt(source, thorough=True)
+            if totals.slow < MOST_SLOW:
+                totals.saved += checker.attempt(world_id, thorough=True)
     if stale:
-        tally.notes.append(f"Saved worlds left out, as the case no longer generates them: {stale:,}.")
-    tally.seconds = time.process_time() - started
-    return tally
+        totals.notes.append(f"Saved worlds left out, as the case no longer generates them: {stale:,}.")
+    totals.seconds = time.process_time() - started
+    return totals
 
 
-def try_kept_and_seeds(rig: LiveRig, seeds: range, fail_fast: bool, keep: bool) -> Tally:
+def try_kept_and_seeds(comparison: LiveComparison, seeds: range, fail_fast: bool, keep: bool) -> Totals:
     """A whole run in this process, with no folder of reports."""
-    tally = try_saved(rig, saved_worlds(rig.case, None), keep)
-    tally.add(try_numbers(rig, seeds, fail_fast, keep))
-    return tally
+    totals = try_saved(comparison, saved_worlds(comparison.case, None), keep)
+    totals.add(try_numbers(comparison, seeds, fail_fast, keep))
+    return totals

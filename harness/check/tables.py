@@ -10,10 +10,10 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..errors import Halt
 from ..machine.base import TAKEN, Edge, Tracer
 from ..numbers import signed
-from .rig import LiveRig, Source
+from ..support.errors import Halt
+from .comparison import LiveComparison, WorldId
 
 _LOOK_BACK = 20
 _MOST_ENTRIES = 1024
@@ -35,20 +35,20 @@ class _Step:
 
 
 class Tables:
-    def __init__(self, rig: LiveRig) -> None:
+    def __init__(self, comparison: LiveComparison) -> None:
         self.found: dict[int, Table] = {}
-        self._rig = rig
+        self._comparison = comparison
         self._studied: set[Edge] = set()
 
-    def update(self, edges: Mapping[Edge, Source]) -> None:
-        for edge, source in list(edges.items()):
+    def update(self, edges: Mapping[Edge, WorldId]) -> None:
+        for edge, world_id in list(edges.items()):
             known = edge[0] in self.found and edge[1] in self.found[edge[0]].targets
             if edge[1] > TAKEN and edge not in self._studied and not known:
-                self._study({e for e, s in edges.items() if s == source and e[1] > TAKEN} - self._studied, source)
+                self._study({e for e, s in edges.items() if s == world_id and e[1] > TAKEN} - self._studied, world_id)
 
-    def _study(self, wanted: set[Edge], source: Source) -> None:
+    def _study(self, wanted: set[Edge], world_id: WorldId) -> None:
         self._studied |= wanted
-        machine = self._rig.traceable.machine
+        machine = self._comparison.traceable.machine
         history: deque[_Step] = deque(maxlen=_LOOK_BACK)
 
         def step() -> None:
@@ -64,7 +64,7 @@ class Tables:
             if history and not store and machine.memory.in_image(address):
                 history[-1].loads.append((address, size, value))
 
-        self._rig.traced(self._rig.world(source), Tracer(step=step, access=access, image_only=True))
+        self._comparison.traced(self._comparison.world(world_id), Tracer(step=step, access=access, image_only=True))
 
     def _read(self, edge: Edge, history: list[_Step]) -> None:
         site, target = edge
@@ -80,7 +80,7 @@ class Tables:
         self._read_unbounded(edge, history)
 
     def _readings(self, steps: list[_Step], index: int, count: int, target: int) -> Iterator[list[int]]:
-        image, machine = self._rig.program.image, self._rig.traceable.machine
+        image, machine = self._comparison.program.image, self._comparison.traceable.machine
         loads = [(step.site, *load) for step in steps for load in step.loads]
         if not loads and len(steps) == 1:  # a row of branches, jumped into
             yield [target + 4 * (n - index) for n in range(count)]
@@ -98,7 +98,7 @@ class Tables:
 
     def _read_unbounded(self, edge: Edge, history: list[_Step]) -> None:
         """With no check in sight, a table is as long as its entries stay within the jump's own routine."""
-        program, (site, target) = self._rig.program, edge
+        program, (site, target) = self._comparison.program, edge
         routine = program.routine(site)
 
         def entry(address: int) -> int | None:
@@ -115,4 +115,4 @@ class Tables:
 
     def _is_code(self, address: int) -> bool:
         aligned = address & 1 or address % 4 == 0
-        return bool(aligned and self._rig.program.image.read(address & ~1, 2))
+        return bool(aligned and self._comparison.program.image.read(address & ~1, 2))

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .call import call
 from .diff import diff, merge, mutate
 from .header import header

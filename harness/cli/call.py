@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import Halt, InputError
+from ..support.errors import Halt, InputError
 from . import options
 
 if TYPE_CHECKING:
-    from ..game import Program
-    from ..machine.convention import Kind
+    from ..declare.game import Program
+    from ..platforms.convention import Kind
 
 _LONGEST_DUMP = 1 << 25
 _FORMS = {"int": "<i", "long": "<q", "float": "<f", "double": "<d"}
@@ -70,10 +70,11 @@ def call(
 
     An argument is a word (42, -1, 0x2a or a symbol), a long (42L), a float (1.5) or a double (1.5d).
     """
-    from ..game import loose_program
-    from ..junk import ZEROS
+    from ..declare.game import loose_program
     from ..machine.base import Setup
+    from ..machine.create import create_machine
     from ..report.words import tame
+    from ..support.junk import ZEROS
 
     for unknown in (argument for argument in arguments if argument.startswith("--")):
         raise click.NoSuchOption(unknown)
@@ -82,8 +83,8 @@ def call(
     entry = _address(program, target) if target[:1].isdigit() else program.entry(target)
     values, spans = [_argument(program, text) for text in arguments], [_dump(program, text) for text in dumps]
     convention, floats = platform.convention, given["floats"] or "console"
-    machine = platform.create(
-        Setup(image.segments, convention, platform.stack, image.registers, given["budget"], floats)
+    machine = create_machine(
+        platform, Setup(image.segments, convention, platform.stack, image.registers, given["budget"], floats)
     )
     machine.refuse_imports(image.imports)
     machine.begin(ZEROS)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..support.errors import InputError
 from . import options
 
 
@@ -84,7 +84,7 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
     import shutil
 
     from ..report import folder, terminal
-    from ..work.merge import merge as merged
+    from ..run.merge import merge as merged
     from .session import publish
 
     results = merged([(path, folder.read_results(path)) for path in folders])

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from ..support.errors import InputError
 from . import options
 
 
@@ -55,15 +55,15 @@ def _setting(text: str) -> tuple[str, Any]:
 @options.project
 def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...], **given: Any) -> int:
     """One world, in full."""
-    from ..check.explain import Detail, Explanation
-    from ..check.rig import Source
+    from ..check.comparison import WorldId
+    from ..check.explain.explanation import Detail, Explanation
     from ..report import terminal
     from ..report.words import tame
-    from ..work import targets
-    from ..world.plain import to_plain, with_values
+    from ..run import targets
+    from ..world.named_values import to_plain, with_values
     from ..world.saved import SavedWorld
 
-    source = Source(seed=given["seed"], file=given["world"], row=given["row"])
+    source = WorldId(seed=given["seed"], file=given["world"], row=given["row"])
     if sum(part is not None for part in source) != 1 or (recording is None) != (source.row is None):
         raise InputError("name one world: --seed N, --world FILE, or --recording FILE with --row N")
     if recording and (settings or given["original"]):
@@ -73,20 +73,22 @@ def show(case: str, recording: Path | None, settings: tuple[tuple[str, Any], ...
         target = targets.Target(project.root, case, "recording", recording)
     elif (target := targets.choose(project, [case], given["original"])[0][0]).against == "recording":
         raise InputError(f"the case {case} has only recordings here: pass --original, or --recording with --row")
-    rig = targets.build_rig(project, replace(target, floats=given["floats"], port=given["port"]))
-    with rig.case_code():
-        world = with_values(rig.plan, rig.world(source), dict(settings))
+    comparison = targets.build_comparison(project, replace(target, floats=given["floats"], port=given["port"]))
+    with comparison.case_code():
+        world = with_values(comparison.bound_world, comparison.world(source), dict(settings))
         if given["save"]:
-            saved = SavedWorld(case, to_plain(rig.plan, world), state=rig.state)
+            saved = SavedWorld(case, to_plain(comparison.bound_world, world), state=comparison.state)
             saved.write(given["save"], "Saved by `twinrun show`.")
-        if reason := rig.excluded_by(world):
+        if reason := comparison.excluded_by(world):
             click.echo(tame(f"INCONCLUSIVE  {case}  this world is excluded by {reason!r}"))
             return 3
-        trial = rig.trial(world, rig.observe(source, world), thorough=True)
-        explanation = Explanation(rig, world, trial, Detail(trace=given["trace"], rows=400, frames=3, fields=2000))
+        trial = comparison.trial(world, comparison.observe(source, world), thorough=True)
+        explanation = Explanation(
+            comparison, world, trial, Detail(trace=given["trace"], rows=400, frames=3, fields=2000)
+        )
         finding = explanation.finding()
         finding["label"] = source.label + " with changes" * bool(settings)
-        terminal.show(terminal.console(), terminal.world_parts(case, rig.origin, finding))
+        terminal.show(terminal.console(), terminal.world_parts(case, comparison.origin, finding))
         if given["debug"]:
             explanation.debug()
     return {"equal": 0, "mismatch": 1, "inconclusive": 3}[trial.verdict]
@@ -106,8 +108,8 @@ def record(cases: tuple[str, ...], original: Path | None, output: Path | None, *
     from ..check.conclude import Options
     from ..report import terminal
     from ..report.words import tame
-    from ..work import record as recorder
-    from ..work import targets
+    from ..run import record as recorder
+    from ..run import targets
 
     project, out = options.load_project(given["examples"], given["folder"]), terminal.console()
     if output and len(cases) > 1:

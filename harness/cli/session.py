@@ -20,9 +20,9 @@ from ..report import ci, terminal
 from ..report.folder import write_reports
 from ..report.words import tame
 from ..result import FORMAT, Mutation, Results, exit_status
-from ..work import targets
-from ..work.pool import Pool
-from ..work.runner import Job, run_jobs
+from ..run import targets
+from ..run.pool import Pool
+from ..run.runner import Job, run_jobs
 from . import options
 
 _QUIET = 30
@@ -78,7 +78,7 @@ class Session(ExitStack):
     def _start(self) -> Executor:
         if self._scheduler is None:
             return self.enter_context(Pool(self._workers))
-        from ..work.cluster import Cluster
+        from ..run.cluster import Cluster
 
         cluster = self.enter_context(Cluster(self._scheduler))
         self._workers = cluster.size
@@ -104,7 +104,7 @@ class Session(ExitStack):
             def tick() -> None:
                 nonlocal spoken
                 running = ", ".join(tame(job.case.name) for job in self._jobs if job.started and not job.result)
-                done = sum(job.tally.worlds + job.tally.excluded.total() for job in self._jobs)
+                done = sum(job.totals.worlds + job.totals.excluded.total() for job in self._jobs)
                 progress.update(bar, completed=done, description=running)
                 self._print_finished()
                 if progress.disable and running and time.monotonic() > spoken + _QUIET:
@@ -118,7 +118,7 @@ class Session(ExitStack):
         self._print_finished(rest=True)
 
     def mutate(self, files: Sequence[Path]) -> None:
-        from ..work.mutate import mutate
+        from ..run.mutate import mutate
 
         if any(job.result is None or job.result["verdict"] != "equal" for job in self._jobs):
             self._out.print("No faults were planted: every case must be equal first.")

@@ -24,7 +24,7 @@ def _say(lines: Iterable[str]) -> int:
 @options.program
 def init(folder: Path, original: Path, machine: str | None, base: int | None, symbols: tuple[Path, ...]) -> int:
     """Make a project for your own game. It overwrites nothing."""
-    from ..start.scaffold import scaffold
+    from ..draft.scaffold import scaffold
 
     return _say(scaffold(folder, original, machine, base, symbols))
 
@@ -36,6 +36,6 @@ def init(folder: Path, original: Path, machine: str | None, base: int | None, sy
 @options.together(options.original, options.folder)
 def new(target: str, name: str | None, game: str | None, original: Path | None, folder: Path) -> int:
     """Study a routine, and write a case and an empty port. TARGET is a symbol or an address (odd for Thumb)."""
-    from ..start.new import add_case
+    from ..draft.new import add_case
 
     return _say(add_case(folder, options.number(target) if target[:1].isdigit() else target, name, game, original))

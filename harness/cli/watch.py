@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import InputError
 from ..project import PACKAGES, SETTINGS
 from ..report.words import tame
-from ..work.targets import program_of
+from ..run.targets import program_of
+from ..support.errors import InputError
 
 
 def _stamps(folder: Path, port: Path | None) -> dict[Path, tuple[int, int]]:

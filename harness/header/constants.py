@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from pycparser import c_ast
 
-from ..errors import InputError
 from ..numbers import div, rem
+from ..support.errors import InputError
 from .model import ArrayOf, CType, Member, Number, PointerTo, Record
 
 if TYPE_CHECKING:

@@ -9,16 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import files
-from ..errors import InputError
+from ..platforms.c_types import target
+from ..support import files
+from ..support.errors import InputError
 from ..world.structs import Struct
 from ..world.types import Type
 from .model import ArrayOf, Record
-from .targets import target
 
 if TYPE_CHECKING:
     from .layouts import Layouts
-    from .preprocess import Source
+    from .preprocess import WorldId
     from .scope import Scope
 
 
@@ -50,10 +50,10 @@ class Header:
                 raise InputError(f"{self._paths[-1]} has a type that holds itself, or nests too deeply") from None
 
     @cached_property
-    def _source(self) -> Source:
-        from .preprocess import Source
+    def _source(self) -> WorldId:
+        from .preprocess import WorldId
 
-        return Source(self._target, [*self._include, *(path.parent for path in self._paths)], self._defines)
+        return WorldId(self._target, [*self._include, *(path.parent for path in self._paths)], self._defines)
 
     @cached_property
     def _scope(self) -> Scope:

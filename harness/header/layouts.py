@@ -9,16 +9,16 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from ..errors import InputError
+from ..platforms.c_types import Target
+from ..support.errors import InputError
 from ..world.arrays import Array
 from ..world.pointers import Pointer
+from ..world.ranges import ZERO, ints
 from ..world.scalars import Int, bits, ee32, f32, f64, u32
 from ..world.structs import Field, Struct
 from ..world.types import Type
-from ..world.values import ZERO, ints
 from .model import ArrayOf, CType, Member, Number, PointerTo, Record
 from .statements import UNNAMED
-from .targets import Target
 
 Ranges = Mapping[str, object]
 

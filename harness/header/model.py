@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from .targets import Target
+from ..platforms.c_types import Target
 
 
 @dataclass(frozen=True)

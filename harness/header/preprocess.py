@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import pcpp
 
-from .. import files
-from ..errors import InputError
-from .targets import Target
+from ..platforms.c_types import Target
+from ..support import files
+from ..support.errors import InputError
 
 LARGEST = 16 << 20
 DEEPEST_INCLUDE = 64
@@ -49,7 +49,7 @@ def _standard(target: Target) -> str:
 _BOOL = "#define bool _Bool\n#define true 1\n#define false 0\n"
 
 
-class Source(pcpp.Preprocessor):  # type: ignore[misc]
+class WorldId(pcpp.Preprocessor):  # type: ignore[misc]
     def __init__(self, target: Target, include: Sequence[Path], defines: Mapping[str, object]) -> None:
         super().__init__()
         self._target, self._size, self._expansions, self._nesting = target, 0, 0, 0

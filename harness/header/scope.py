@@ -10,12 +10,12 @@ from typing import Any
 
 from pycparser import c_ast
 
-from ..errors import InputError
+from ..platforms.c_types import Target
+from ..support.errors import InputError
 from .constants import Evaluator
 from .model import ArrayOf, CType, Member, Number, PointerTo, lay_out
 from .preprocess import Word
 from .statements import TYPE_WORDS, UNNAMED, Attributes, Statement, split
-from .targets import Target
 
 Declared = tuple[Any, Statement]
 _MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16}

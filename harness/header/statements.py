@@ -11,7 +11,7 @@ from typing import Any
 
 from pycparser import c_parser
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .preprocess import Word
 
 UNNAMED = "__unnamed_"

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
+from ..support import files
+from ..support.errors import InputError
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
+from ..support import files
+from ..support.errors import InputError
 from .elf import MAGIC, load_elf
 from .image import Image
 from .release import Loaded, Release

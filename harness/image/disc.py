@@ -6,8 +6,8 @@ import re
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
+from ..support import files
+from ..support.errors import InputError
 
 SECTOR, RAW_SECTOR = 2048, 2352
 _SYNC = b"\0" + b"\xff" * 10 + b"\0"

@@ -6,8 +6,8 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from ..errors import InputError
-from ..machine.platforms import Platform
+from ..platforms.base import Platform
+from ..support.errors import InputError
 from .symbols import Symbol
 
 MOST_ROWS = 2_000_000

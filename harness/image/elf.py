@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterator, Mapping
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
-from ..files import LARGEST_FILE, WrongKind, parsing
 from ..machine.memory import Segment
-from ..machine.platforms import PLATFORMS, Platform
+from ..platforms.base import Platform
+from ..platforms.registry import PLATFORMS
+from ..support.errors import InputError
+from ..support.files import LARGEST_FILE, WrongKind, parsing
 from .dynamic import Module
 from .image import Image
 from .symbols import Symbol, Symbols

@@ -6,9 +6,9 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
-from ..machine.platforms import platform
+from ..platforms.registry import platform
+from ..support import files
+from ..support.errors import InputError
 from . import cartridge, nso
 from .elf import MAGIC, load_elf
 from .image import Image

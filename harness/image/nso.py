@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import struct
 
-from ..errors import InputError
-from ..files import WrongKind, parsing
-from ..machine.platforms import AARCH64
+from ..platforms.aarch64 import AARCH64
+from ..support.errors import InputError
+from ..support.files import WrongKind, parsing
 from .dynamic import Module
 from .image import Image
 from .symbols import Symbols

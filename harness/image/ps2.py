@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
 from ..machine.memory import Segment
+from ..support import files
+from ..support.errors import InputError
 from .disc import Folder, Volume, open_volume
 from .elf import MAGIC, load_elf
 from .release import Loaded, Release

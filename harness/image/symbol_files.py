@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
+from ..support import files
+from ..support.errors import InputError
 from .elf import MAGIC, load_elf
 from .image import Image
 from .symbols import Symbol, Symbols

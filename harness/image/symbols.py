@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 
-from ..errors import InputError
+from ..support.errors import InputError
 
 _UNSIZED_REACH = 0x2000
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..world.generator import Step
+from ..world.memory import Block
 from ..world.scalars import u32
-from ..world.stage import Block
-from ..world.steps import Step
 from ..world.types import Plain, Type
 
 _PREFIX = "hex:"

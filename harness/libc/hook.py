@@ -7,11 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, get_type_hints
 from weakref import WeakValueDictionary
 
-from ..errors import InputError
 from ..hooks import Hook
+from ..support.errors import InputError
 from ..world.scalars import f64, s32, s64
 from ..world.types import Scalar
-from . import memory, numbers, stdio, system  # noqa: F401 (they fill FUNCTIONS)
 from .file import file
 from .process import FUNCTIONS, Address, Int64, Long, Process
 
@@ -48,7 +47,7 @@ class Libc(OriginalsOwn):
         process = self._processes.get(id(side))
         if process is None:
             for field in self.files.values():
-                declared = side.plan.cls._fields.get(field)
+                declared = side.bound_world.fields.get(field)
                 if declared is None or not isinstance(declared.type, file):
                     raise InputError(f"in the case {side.case.name}, the world has no file(...) named {field!r}")
             process = self._processes[id(side)] = Process(side, self.files)
@@ -92,7 +91,7 @@ class _Function(OriginalsOwn):
             raise InputError(f"annotate the function for {self.label} with int, float, Address, Size, Long or Int64")
         slots = convention.slots([types[each].kind for each in parameters])
         takers = [
-            machine.taker(slot, types[each].kind) if each == Address else _taker(side, slot, types[each])
+            machine.slot_reader(slot, types[each].kind) if each == Address else _taker(side, slot, types[each])
             for each, slot in zip(parameters, slots, strict=True)
         ]
         result = types.get(returns)
@@ -112,5 +111,5 @@ class _Function(OriginalsOwn):
 
 
 def _taker(side: OriginalSide, slot: Any, type: Scalar[Any]) -> Callable[[], Any]:
-    take, convert = side.machine.taker(slot, type.kind), type.from_word
+    take, convert = side.machine.slot_reader(slot, type.kind), type.from_word
     return lambda: convert(take())

@@ -1,6 +1,6 @@
 """The allocator, and the functions on memory and strings."""
 
-from ..errors import Halt
+from ..support.errors import Halt
 from .process import Address, Process, Size, provides
 
 

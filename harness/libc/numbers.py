@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from ..errors import Halt
+from ..support.errors import Halt
 from ..world.scalars import Int, s32, s64, u32, u64
 from .process import Address, Int64, Long, Process, Size, provides
 

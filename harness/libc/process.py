@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from ..errors import Halt
-from ..machine.convention import Kind
+from ..platforms.convention import Kind
+from ..support.errors import Halt
 from ..world.scalars import Int
 
 if TYPE_CHECKING:

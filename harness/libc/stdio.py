@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import Halt
+from ..support.errors import Halt
 from ..world.types import LARGEST
 from .process import Address, Long, Process, Size, Stream, provides
 

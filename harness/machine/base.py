@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar
 
-from ..errors import Halt
-from ..junk import Junk
 from ..numbers import s32
-from .convention import Convention, Kind, Slot, width
+from ..platforms.base import Platform
+from ..platforms.convention import Convention, Kind, Slot, width
+from ..support.errors import Halt
+from ..support.junk import Junk
 from .memory import Memory, Segment
-from .platforms import Platform
 
 DEFAULT_BUDGET = 2_000_000
 RETURN = 0x7FFF_FFF0
@@ -128,14 +128,14 @@ class Machine(ABC):
         ends = [slot + max(width(kind), convention.word) for slot, kind in parameters if isinstance(slot, int)]
         return self.setup.stack.stop - _STACK_ARGUMENTS + max(ends, default=convention.home)
 
-    def taker(self, slot: Slot, kind: Kind) -> Callable[[], int]:
+    def slot_reader(self, slot: Slot, kind: Kind) -> Callable[[], int]:
         """`take`, made ready for use on every call."""
         if isinstance(slot, int) or len(slot) != 1:
             return partial(self.take, slot, kind)
         register, mask = slot[0], (1 << 8 * width(kind)) - 1
         return lambda: self.get(register) & mask
 
-    def putter(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
+    def slot_writer(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
         """`put`, made ready for use on every call."""
         return partial(self.put, slot, kind)
 
@@ -171,7 +171,7 @@ class Machine(ABC):
         for name, address in imports.items():
             self.hook(address, partial(refuse, name))
 
-    def awaiter(self, callback: Callable[[], object]) -> Callable[[], bool]:
+    def on_return(self, callback: Callable[[], object]) -> Callable[[], bool]:
         """What a hook calls to have `callback` called when its call returns. False if the routine only looped there."""
         link, stack_pointer = self._word_in(self.setup.convention.link), self._word_in("sp")
         returns, traps = self._returns, self.return_traps
@@ -199,7 +199,7 @@ class Machine(ABC):
         return serve
 
     def _word_in(self, register: str) -> Callable[[], int]:
-        return self.taker((register,), self.platform.pointer_kind)
+        return self.slot_reader((register,), self.platform.pointer_kind)
 
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
         """Call `callback` after each store that touches these bytes."""

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from ..errors import Halt
+from ..support.errors import Halt
 from .area import EXIT, REASON, RESUME
 from .base import OUT_OF_BUDGET
 

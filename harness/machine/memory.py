@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from ..errors import Halt
-from ..junk import USUAL, Junk
-from .platforms import Platform
+from ..platforms.base import Platform
+from ..support.errors import Halt
+from ..support.junk import USUAL, Junk
 
 PAGE = 0x1000
 _MOST_CHANGES = 4096

@@ -17,17 +17,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import unicorn
 from unicorn import unicorn_const as uc
 
-from ..errors import Halt
-from ..junk import Junk
 from ..numbers import s32
+from ..platforms.base import Platform
+from ..platforms.convention import Kind, Slot, width
+from ..support.errors import Halt
+from ..support.junk import Junk
 from . import area
 from .area import BUDGET, EDGES, LOWEST_STACK, REASON, REGISTER_FILE, TARGET
 from .base import OUT_OF_BUDGET, RETURN, Edge, Machine, Parameters, Setup, Tracer
-from .convention import Kind, Slot, width
 from .engine import Engine
 from .exits import FAILED, FINISHED, Exits
 from .memory import PAGE, pages
-from .platforms import Platform
 from .preserved import Preserved
 from .translations import Translations
 
@@ -98,15 +98,15 @@ class ShadowMachine(Machine):
         view, index, mask = self._cells[register]
         view[index] = value & mask
 
-    def taker(self, slot: Slot, kind: Kind) -> Callable[[], int]:
+    def slot_reader(self, slot: Slot, kind: Kind) -> Callable[[], int]:
         if isinstance(slot, int) or len(slot) != 1 or width(kind) != 4:
-            return super().taker(slot, kind)
+            return super().slot_reader(slot, kind)
         words, index = self.words, self.LAYOUT[slot[0]][0] // 4
         return lambda: words[index]
 
-    def putter(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
+    def slot_writer(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
         if isinstance(slot, int) or len(slot) != 1:
-            return super().putter(slot, kind)
+            return super().slot_writer(slot, kind)
         view, index, mask = self._cells[slot[0]]
 
         def put(value: int) -> None:
@@ -143,7 +143,7 @@ class ShadowMachine(Machine):
     def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
         memory, words, exits, returns, start = self.memory, self.words, self.exits, self._returns, self._start
         state, per_call, snapshot = self._area, self.state[: area.CALL_END], self._preserved.snapshot
-        putters = [self.putter(slot, kind) for slot, kind in parameters]
+        writers = [self.slot_writer(slot, kind) for slot, kind in parameters]
         budget, stack_end = self.setup.budget, self._stack_end(parameters)
         reason, budget_left, lowest_stack = REASON // 4, BUDGET // 4, LOWEST_STACK // 4
         # An exit takes as long as hundreds of instructions, so a loop through Python has a limit of its own.
@@ -153,7 +153,7 @@ class ShadowMachine(Machine):
         def call(*arguments: int) -> list[str]:
             per_call[:] = prepared(memory.junk)
             n = 0
-            for put in putters:  # quicker than zip or enumerate
+            for put in writers:  # quicker than zip or enumerate
                 put(arguments[n])
                 n += 1  # noqa: SIM113
             if returns:

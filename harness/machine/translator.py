@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import ClassVar, Generic, NoReturn, TypeVar
 
-from ..errors import Halt
 from ..numbers import u32
+from ..support.errors import Halt
 from .area import TRACE_STEPS
 from .base import RETURN
 from .exits import FINISHED, UNTRANSLATED, Action, Stubs

@@ -6,10 +6,10 @@ import json
 import os
 from pathlib import Path
 
-from .. import files
-from ..errors import InputError
 from ..result import FORMAT, Results
-from ..shapes import shape
+from ..support import files
+from ..support.errors import InputError
+from ..support.json_shapes import shape
 from . import ci, html
 
 RESULTS = "results.json"

@@ -10,13 +10,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from ..errors import DoesNotFit
 from ..machine.memory import changes
-from ..world.plain import Named
+from ..support.errors import DoesNotFit
+from ..world.image import WorldImage, footprint
+from ..world.memory import WorldMemory
+from ..world.named_values import Named
 from ..world.pointers import Pointer
 from ..world.scalars import u8
-from ..world.space import Space, footprint
-from ..world.stage import Stage
 from ..world.types import LARGEST, Type
 
 
@@ -38,8 +38,8 @@ class Allocation:
 
 
 class Allocations:
-    def __init__(self, stage: Stage, world: Space) -> None:
-        self._stage, self._world, self._first = stage, world, world.free
+    def __init__(self, world_memory: WorldMemory, world: WorldImage) -> None:
+        self._world_memory, self._world, self._first = world_memory, world, world.free
         self._starts: list[int] = []
         self._blocks: list[Allocation] = []
         self.reached: list[Allocation] = []
@@ -55,15 +55,19 @@ class Allocations:
         self._parts: list[slice] = []
 
     def allocate(self, size: int, zeroed: bool) -> int:
-        stage, junk, address = self._stage, self._world.junk, self._stage.arena.start + self._stage.used
-        if size > LARGEST or address + footprint(size) > stage.arena.stop:
+        world_memory, junk, address = (
+            self._world_memory,
+            self._world.junk,
+            self._world_memory.arena.start + self._world_memory.used,
+        )
+        if size > LARGEST or address + footprint(size) > world_memory.arena.stop:
             raise DoesNotFit(f"the arena has no room for {size:,} more bytes")
         fresh, gap = bytes(size) if zeroed else junk.at(address, size), junk.at(address + size, footprint(size) - size)
-        self._buried += stage.strays_ahead(len(fresh) + len(gap))
-        offset = stage.allocate(_bytes(size), fresh + gap)
+        self._buried += world_memory.strays_ahead(len(fresh) + len(gap))
+        offset = world_memory.allocate(_bytes(size), fresh + gap)
         self._starts.append(address)
         self._blocks.append(Allocation(address, fresh))
-        self._gaps.append(stage.heap.data[offset + size : stage.used])
+        self._gaps.append(world_memory.heap.data[offset + size : world_memory.used])
         self._junk_in_gaps += gap
         self._values = None
         return address
@@ -80,7 +84,7 @@ class Allocations:
         if block is None or block.address != address or block.freed:
             raise DoesNotFit("what is freed is not a live block from an Allocator")
         block.freed, self._values = True, None
-        return bytes(self._stage.heap.data[address - self._stage.arena.start :][: len(block.fresh)])
+        return bytes(self._world_memory.heap.data[address - self._world_memory.arena.start :][: len(block.fresh)])
 
     def overruns(self) -> Iterator[tuple[int, int]]:
         """The address and value of each byte that was changed outside the blocks."""
@@ -126,8 +130,8 @@ class Allocations:
 
     def snapshot(self) -> list[bytearray]:
         """The world's head and heap and then each block that has been reached, with their pointers as identities."""
-        stage = self._stage
-        memory = bytearray().join((stage.head(), stage.heap.data[: stage.used]))
+        world_memory = self._world_memory
+        memory = bytearray().join((world_memory.head(), world_memory.heap.data[: world_memory.used]))
         if [*map(memory.__getitem__, self._pointers)] != self._values:
             self._survey(memory)
         for place, identity in self._patches:
@@ -135,7 +139,7 @@ class Allocations:
         return [*map(memory.__getitem__, self._parts)]
 
     def _survey(self, memory: bytearray) -> None:
-        world, shift = self._world, len(self._world.head) - self._stage.arena.start
+        world, shift = self._world, len(self._world.head) - self._world_memory.arena.start
         own = ((placed.offset, placed.type) for placed in world.objects)
         allocated = ((block.address + shift, block.type) for block in self.reached)  # which grows meanwhile
         self._values, self._pointers, self._patches = [], [], []

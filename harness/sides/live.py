@@ -6,11 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from ..compiled import specialised
-from ..definition import Case, Frames, Port, Routine
-from ..params import Taken
-from ..world.stage import Stage
-from ..world.world import Plan
+from ..declare.case import Case
+from ..declare.params import Taken
+from ..declare.routine import Frames, Port, Routine
+from ..support.generated_source import specialised
+from ..world.memory import WorldMemory
+from ..world.world import BoundWorld
 from .run import Run, Strays
 
 Play = Callable[[Run], Any]
@@ -20,9 +21,9 @@ class LiveSide(ABC):
     run: Run
     name_site: Callable[[Any], str]
 
-    def __init__(self, case: Case, plan: Plan[Any], stage: Stage) -> None:
-        self.case, self.plan, self.stage = case, plan, stage
-        self.world = plan.on(stage)
+    def __init__(self, case: Case, bound_world: BoundWorld[Any], world_memory: WorldMemory) -> None:
+        self.case, self.bound_world, self.world_memory = case, bound_world, world_memory
+        self.world = bound_world.on(world_memory)
         self.on_event: Callable[[], None] | None = None
 
     @abstractmethod
@@ -39,7 +40,7 @@ class LiveSide(ABC):
         return case.in_its_floats(frame)
 
     def _frame(self, routine: Routine, port: Port, strays: Callable[[], Strays]) -> Play:
-        call, snapshot, world, into = self._caller(routine, port), self.stage.snapshot, self.world, routine.into
+        call, snapshot, world, into = self._caller(routine, port), self.world_memory.snapshot, self.world, routine.into
 
         @specialised
         def frame(run: Run) -> Any:

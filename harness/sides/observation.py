@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ..world.image import WorldImage
 from ..world.scalars import as_number
-from ..world.space import Space
 from ..world.types import Plain
 
 
@@ -71,5 +71,5 @@ class Observation(ABC):
 
 
 class Side(Protocol):
-    def observe(self, world: Space) -> Observation:
+    def observe(self, world: WorldImage) -> Observation:
         """The world is left as it was."""

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
-from ..definition import Case
-from ..errors import Halt, InputError
-from ..game import Program
+from ..declare.case import Case
+from ..declare.game import Program
 from ..machine.base import Tracer
-from ..world.space import Space
-from ..world.world import Plan
+from ..support.errors import Halt, InputError
+from ..world.image import WorldImage
+from ..world.world import BoundWorld
 from .original import OriginalSide
 from .run import Run
 
@@ -20,8 +20,8 @@ class SideOnState(OriginalSide):
     """A store outside the declared fields stops it. What is stored may be the state's bytes, which no report
     or recording is to hold; or just what the state has there, which comparing memory would not show."""
 
-    def __init__(self, case: Case, program: Program, plan: Plan[Any], traceable: bool = False) -> None:
-        super().__init__(case, program, plan, traceable)
+    def __init__(self, case: Case, program: Program, bound_world: BoundWorld[Any], traceable: bool = False) -> None:
+        super().__init__(case, program, bound_world, traceable)
         self.machine.vet_code = self._vet
         for routine in case.routines:
             if program.is_replaced(entry := program.entry(routine.where) & ~1, 2):
@@ -36,21 +36,21 @@ class SideOnState(OriginalSide):
 
     @cached_property
     def _watched(self) -> OriginalSide:
-        return OriginalSide(self.case, self.program, self.plan, traceable=True)
+        return OriginalSide(self.case, self.program, self.bound_world, traceable=True)
 
-    def stopped_by_store(self, world: Space, strays: Collection[int] = ()) -> Run:
+    def stopped_by_store(self, world: WorldImage, strays: Collection[int] = ()) -> Run:
         """A run that stops at its first store to the state's undeclared memory, or to one of `strays`."""
         side, machine = self._watched, self._watched.machine
 
         def access(address: int, size: int, value: int, store: bool) -> None:
             for byte in range(address, address + size) if store else ():
-                if (byte in strays or machine.memory.in_image(byte)) and not side.stage.find(byte, 1):
+                if (byte in strays or machine.memory.in_image(byte)) and not side.world_memory.find(byte, 1):
                     raise Halt(f"writes to {self.program.where(byte)}, outside the declared fields", machine.site)
 
         machine.trace(Tracer(access=access))
         return side.observe(world)
 
-    def observe(self, world: Space) -> Run:
+    def observe(self, world: WorldImage) -> Run:
         run = super().observe(world)
         strays = {address for index in range(len(run.frames)) for address, _ in run.strays(index)}
         if not strays or self.machine.setup.traceable:
@@ -60,5 +60,5 @@ class SideOnState(OriginalSide):
         return stopped
 
 
-def original_side(case: Case, program: Program, plan: Plan[Any], traceable: bool = False) -> OriginalSide:
-    return (SideOnState if program.base else OriginalSide)(case, program, plan, traceable)
+def original_side(case: Case, program: Program, bound_world: BoundWorld[Any], traceable: bool = False) -> OriginalSide:
+    return (SideOnState if program.base else OriginalSide)(case, program, bound_world, traceable)

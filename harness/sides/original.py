@@ -6,22 +6,24 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from ..compiled import Function, specialised
-from ..definition import Case, Port, Routine
-from ..errors import Halt, InputError
-from ..game import Program
+from ..declare.case import Case
+from ..declare.game import Program
+from ..declare.params import Taken
+from ..declare.routine import Port, Routine
 from ..hooks import Hook
 from ..machine.base import OUT_OF_BUDGET, Setup
-from ..machine.convention import Kind, Slot
+from ..machine.create import create_machine
 from ..numbers import s32
-from ..params import Taken
+from ..platforms.convention import Kind, Slot
+from ..support.errors import Halt, InputError
+from ..support.generated_source import Function, specialised
+from ..world.image import WorldImage
+from ..world.memory import Block
 from ..world.pointers import Pointer
 from ..world.scalars import Int
-from ..world.space import Space
-from ..world.stage import Block
 from ..world.types import Scalar, Type
-from ..world.world import Plan
-from .guest_stage import GuestStage
+from ..world.world import BoundWorld
+from .guest_memory import GuestMemory
 from .live import LiveSide
 from .observation import Stop
 from .run import Run
@@ -30,33 +32,34 @@ T = TypeVar("T")
 
 
 class OriginalSide(LiveSide):
-    stage: GuestStage
+    world_memory: GuestMemory
 
     def __init__(
         self,
         case: Case,
         program: Program,
-        plan: Plan[Any],
+        bound_world: BoundWorld[Any],
         traceable: bool = False,
         python_tier: bool = False,
     ) -> None:
         game, image, platform = case.game, program.image, case.game.platform
         self.program = program
-        _check_places(case, program, plan)
+        _check_places(case, program, bound_world)
         self.pointer_kind = platform.pointer_kind
         convention, stack = game.convention or platform.convention, game.stack or platform.stack
-        self.machine = platform.create(
-            Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier)
+        self.machine = create_machine(
+            platform,
+            Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier),
         )
         self.before_each_call: list[Callable[[], None]] = []
-        super().__init__(case, plan, GuestStage(self.machine, plan.outline))
+        super().__init__(case, bound_world, GuestMemory(self.machine, bound_world.outline))
         self.read: Callable[[int, int], bytes] = self._traced_read if traceable else self.machine.memory.read
         self.name_site = cache(self._name_site)
         self.hooked: dict[int, Hook] = {}
         self.machine.refuse_imports(image.imports)
         for hook in case.hooks:
             hook.install(self)
-        self._play = self._player(self.stage.strays_so_far if case.frames else self.stage.strays)
+        self._play = self._player(self.world_memory.strays_so_far if case.frames else self.world_memory.strays)
 
     # For hooks.
 
@@ -77,7 +80,7 @@ class OriginalSide(LiveSide):
     def writer(self, type: Type[Any]) -> Callable[[int, Any], None]:
         """What stores a value at an address, as the original would."""
         writable, accessed, store, size = self.machine.memory.writable, self.machine.accessed, type.setter, type.size
-        block = Block(self.stage, 0, bytearray())
+        block = Block(self.world_memory, 0, bytearray())
 
         @specialised
         def write(address: int, value: Any) -> None:
@@ -116,7 +119,7 @@ class OriginalSide(LiveSide):
 
     def junk_leaver(self, label: str) -> Callable[[], None]:
         """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        put, memory = self.machine.putter(self.machine.setup.convention.results[:1], "long"), self.machine.memory
+        put, memory = self.machine.slot_writer(self.machine.setup.convention.results[:1], "long"), self.machine.memory
         return lambda: put(s32(memory.junk.named(result_of(label), 4)) if (word := memory.junk.word) is None else word)
 
     def _name_site(self, return_address: int) -> str:
@@ -130,15 +133,15 @@ class OriginalSide(LiveSide):
 
     def _argument(self, name: str, code: Function) -> tuple[Kind, str]:
         """How a field travels, and the expression for its word."""
-        index, type = list(self.plan.addresses).index(name), self.plan.cls._fields[name].type
-        block, scalar = self.stage.fields[index], type.word if isinstance(type, Pointer) else type
+        index, type = list(self.bound_world.addresses).index(name), self.bound_world.fields[name].type
+        block, scalar = self.world_memory.fields[index], type.word if isinstance(type, Pointer) else type
         if isinstance(scalar, Int):
             return scalar.kind, f"{code.name(memoryview(block.data).cast(scalar.code))}[0]"  # type: ignore[call-overload]
         if isinstance(scalar, Scalar):
             return scalar.kind, f"{code.name(lambda: scalar.to_word(scalar.get(block, 0)))}()"
-        if not self.plan.addresses[name]:
+        if not self.bound_world.addresses[name]:
             raise InputError(f"in the case {self.case.name}, the argument {name} must be a number or a ptr(...)")
-        return self.pointer_kind, f"{self.plan.addresses[name]:d}"
+        return self.pointer_kind, f"{self.bound_world.addresses[name]:d}"
 
     def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
         machine, convention, entry = self.machine, self.machine.setup.convention, self.program.entry(routine.where)
@@ -157,7 +160,7 @@ class OriginalSide(LiveSide):
         run, stack = code.define(), machine.setup.stack
         result = routine.result
         kind = (result and result.kind) or self.pointer_kind
-        result_word, take = machine.taker(convention.result(kind), kind), result and result.from_guest(self)
+        result_word, take = machine.slot_reader(convention.result(kind), kind), result and result.from_guest(self)
 
         def call() -> Taken:
             for prepare in self.before_each_call:
@@ -171,13 +174,13 @@ class OriginalSide(LiveSide):
 
         return call
 
-    def _begin(self, world: Space) -> Run:
+    def _begin(self, world: WorldImage) -> Run:
         return Run(self, world)
 
-    def observe(self, world: Space) -> Run:
+    def observe(self, world: WorldImage) -> Run:
         run = self.run = self._begin(world)
         self.machine.begin(world.junk)
-        self.stage.load(run.initial)
+        self.world_memory.load(run.initial)
         try:
             self._play(run)
         except Halt as halt:
@@ -187,9 +190,9 @@ class OriginalSide(LiveSide):
         return run
 
 
-def _check_places(case: Case, program: Program, plan: Plan[Any]) -> None:
-    arena = plan.arena
-    places = {name: (at, plan.cls._fields[name].type.size) for name, at in plan.addresses.items() if at}
+def _check_places(case: Case, program: Program, bound_world: BoundWorld[Any]) -> None:
+    arena = bound_world.arena
+    places = {name: (at, bound_world.fields[name].type.size) for name, at in bound_world.addresses.items() if at}
     for name, (address, size) in {**places, "the arena": (arena.start, len(arena))}.items():
         if case.game.platform.region(address, size) is None:
             raise InputError(f"in the case {case.name}, {name} is at {address:#010x}, outside memory or in a mirror")

@@ -6,7 +6,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from ..game import Address
+from ..declare.game import Address
 from ..image.image import Image
 from ..image.symbols import Symbol
 

@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import files
-from ..definition import Case
-from ..errors import InputError
-from ..game import Program
+from ..declare.case import Case
+from ..declare.game import Program
 from ..image.image import Image
-from ..world.world import Plan
+from ..support import files
+from ..support.errors import InputError
+from ..world.world import BoundWorld
 from .observation import Side
 from .python import PythonSide
 
-PortMaker = Callable[[Case, Plan[Any]], Side]
+PortMaker = Callable[[Case, BoundWorld[Any]], Side]
 
 _WINDOWS_AND_MACOS = b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"
 
@@ -27,17 +27,17 @@ def port_maker(path: Path | None, original: Program | None = None) -> PortMaker:
     if path is None:
         return PythonSide
     if _is_library(path):
-        from .native import NativeSide
+        from .native.side import NativeSide
 
         return partial(NativeSide, library=path)
     from .rebuilt import Rebuilt, RebuiltSide
 
-    def make(case: Case, plan: Plan[Any]) -> Side:
+    def make(case: Case, bound_world: BoundWorld[Any]) -> Side:
         try:
             rebuilt = Rebuilt(path, original or Program(case.game, Image(case.game.machine, [])))
         except files.WrongKind as error:
             raise InputError(f"{error}, and it defines no entry point from `twinrun header`") from None
-        return RebuiltSide(case, rebuilt, plan)
+        return RebuiltSide(case, rebuilt, bound_world)
 
     return make
 

@@ -2,44 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import traceback
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from types import CodeType, SimpleNamespace
 from typing import Any
 
-from ..definition import Case, Port, Routine
-from ..errors import DoesNotFit
-from ..params import Taken
-from ..world.space import Space
-from ..world.stage import Stage
-from ..world.world import Plan
+from ..declare.case import Case
+from ..declare.params import Taken
+from ..declare.routine import Port, Routine
+from ..support.errors import DoesNotFit
+from ..support.user_code import is_users, line_name
+from ..world.image import WorldImage
+from ..world.memory import WorldMemory
+from ..world.world import BoundWorld
 from .live import LiveSide
 from .observation import Stop
 from .run import Run
 from .watchdog import WATCHDOG, NeverEnded
 
-_HARNESS = str(Path(__file__).parent.parent) + os.sep
-_EXAMPLES = _HARNESS + "examples" + os.sep
 _MOST_EVENTS = 250_000
-
-
-def is_users(filename: str) -> bool:
-    """Whether code is a port's or a case's, as opposed to ours or a library's."""
-    library = filename.startswith((_HARNESS, sys.base_prefix + os.sep + "lib", "<")) or "site-packages" in filename
-    return filename.startswith(_EXAMPLES) or not library
-
-
-def line_name(filename: str, line: int | None) -> str:
-    """A place in the user's code, as short as it can be from here."""
-    path = Path(filename)
-    for root in (Path(_EXAMPLES), Path.cwd(), Path(_HARNESS).parent):
-        if path.is_relative_to(root):
-            return f"{path.relative_to(root).as_posix()}:{line}"
-    return f"{path}:{line}"
 
 
 def _name_site(site: tuple[CodeType, int]) -> str:
@@ -55,8 +38,8 @@ class Calls(SimpleNamespace):
 
 
 class PythonSide(LiveSide):
-    def __init__(self, case: Case, plan: Plan[Any], stage: Stage | None = None) -> None:
-        super().__init__(case, plan, stage or Stage(plan.outline))
+    def __init__(self, case: Case, bound_world: BoundWorld[Any], world_memory: WorldMemory | None = None) -> None:
+        super().__init__(case, bound_world, world_memory or WorldMemory(bound_world.outline))
         self.patience: float | None = case.patience
         self.name_site = cache(_name_site)
         self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
@@ -93,9 +76,9 @@ class PythonSide(LiveSide):
     def _stop(self, error: BaseException) -> Stop:
         return _stop(error)
 
-    def observe(self, world: Space) -> Run:
+    def observe(self, world: WorldImage) -> Run:
         run = self.run = Run(self, world)
-        self.stage.load(world)
+        self.world_memory.load(world)
         try:
             self._play(run)
         except KeyboardInterrupt:

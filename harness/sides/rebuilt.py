@@ -10,18 +10,18 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from .. import files
-from ..definition import Case
-from ..errors import InputError
-from ..game import Program
+from ..declare.case import Case
+from ..declare.game import Program
 from ..hooks import Hook
 from ..image.disc import Folder
 from ..image.elf import load_elf
 from ..image.ps2 import Disc
-from ..world.plain import Names
-from ..world.space import Space
+from ..support import files
+from ..support.errors import InputError
+from ..world.image import WorldImage
+from ..world.named_values import Names
 from ..world.types import Plain
-from ..world.world import Plan
+from ..world.world import BoundWorld
 from .observation import Frame
 from .original import OriginalSide
 from .pairing import Pairing
@@ -71,15 +71,17 @@ class Rebuilt(Program):
             raise InputError(f"{self.path} has no code for {f'{name:#010x}' if isinstance(name, int) else name}")
         return self.image.entry(symbol)
 
-    def plan(self, original: Plan[Any]) -> Plan[Any]:
-        plan, fields = copy(original), original.cls._fields
-        plan.addresses = {name: self.address(field.where) if field.where else 0 for name, field in fields.items()}
-        spans = sorted((at, at + fields[name].type.size, name) for name, at in plan.addresses.items() if at)
+    def bound_world(self, original: BoundWorld[Any]) -> BoundWorld[Any]:
+        bound_world, fields = copy(original), original.cls._fields
+        bound_world.addresses = {
+            name: self.address(field.where) if field.where else 0 for name, field in fields.items()
+        }
+        spans = sorted((at, at + fields[name].type.size, name) for name, at in bound_world.addresses.items() if at)
         for (_, end, first), (start, _, second) in pairwise(spans):
             if start < end:
                 raise InputError(f"in {self.path}, the world's {first} and {second} overlap at {start:#010x}")
-        plan.outline = plan.outline_at(plan.addresses)
-        return plan
+        bound_world.outline = bound_world.outline_at(bound_world.addresses)
+        return bound_world
 
 
 class _PairedNames(Names):
@@ -95,7 +97,7 @@ class _PairedNames(Names):
 
 
 class RebuiltRun(Run):
-    def __init__(self, side: RebuiltSide, world: Space) -> None:
+    def __init__(self, side: RebuiltSide, world: WorldImage) -> None:
         super().__init__(side, world)
         self._side = side
         self.raw = None  # its pointers are not the original's, so equal bytes prove nothing
@@ -122,14 +124,16 @@ class RebuiltRun(Run):
 class RebuiltSide(OriginalSide):
     program: Rebuilt
 
-    def __init__(self, case: Case, program: Rebuilt, plan: Plan[Any], traceable: bool = False) -> None:
+    def __init__(self, case: Case, program: Rebuilt, bound_world: BoundWorld[Any], traceable: bool = False) -> None:
         if case.state:
             raise InputError(f"the case {case.name} lies on a save state, whose addresses fit no other build")
-        self._arguments = case, program, plan
-        own = program.plan(plan)
-        self.original_addresses = list(plan.addresses.values())
+        self._arguments = case, program, bound_world
+        own = program.bound_world(bound_world)
+        self.original_addresses = list(bound_world.addresses.values())
         self._globals = [
-            (at, own.addresses[name], plan.cls._fields[name].type.size) for name, at in plan.addresses.items() if at
+            (at, own.addresses[name], bound_world.fields[name].type.size)
+            for name, at in bound_world.addresses.items()
+            if at
         ]
         try:
             super().__init__(replace(case, budget=min(_SLOWER * case.budget, (1 << 31) - 1)), program, own, traceable)
@@ -147,7 +151,7 @@ class RebuiltSide(OriginalSide):
             super().hook(hook, handler)
 
     def to_original(self, address: int) -> int | None:
-        if not address or address in self.plan.arena:
+        if not address or address in self.bound_world.arena:
             return address
         pairing = self.program.pairing
         past_the_end = not pairing.rebuilt.claims(address)
@@ -160,7 +164,7 @@ class RebuiltSide(OriginalSide):
         return None if there and any(0 <= there - theirs < size for theirs, _, size in self._globals) else there
 
     def _to_rebuilt(self, address: int) -> int:
-        if not address or address in self.plan.arena:
+        if not address or address in self.bound_world.arena:
             return address
         inside = (ours + address - theirs for theirs, ours, size in self._globals if 0 <= address - theirs < size)
         return next(inside, None) or self.program.pairing.to_rebuilt(address) or address
@@ -168,10 +172,10 @@ class RebuiltSide(OriginalSide):
     def unpaired(self, address: int) -> str:
         return f"{self.program.where(address)} of {self.program.path.name}"
 
-    def _begin(self, world: Space) -> Run:
+    def _begin(self, world: WorldImage) -> Run:
         image = bytearray(world.image)
         for placed in world.objects:
             for _, offset, pointer in placed.type.pointers:
                 if address := pointer.word.unpack_from(image, placed.offset + offset)[0]:
                     pointer.word.pack_into(image, placed.offset + offset, self._to_rebuilt(address))
-        return RebuiltRun(self, world.with_image(image, world.junk, self.plan.outline))
+        return RebuiltRun(self, world.with_image(image, world.junk, self.bound_world.outline))

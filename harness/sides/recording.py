@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
-from .. import files
-from ..definition import Case
-from ..errors import InputError
+from ..declare.case import Case
 from ..result import Branches, Exempt
-from ..shapes import shape
+from ..support import files
+from ..support.errors import InputError
+from ..support.json_shapes import shape
 from ..world.types import Plain
 from .observation import Event, Frame, Observation, Stop
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from ..junk import ZEROS
 from ..machine.memory import changes
-from ..world.plain import Named, Names, changed_leaves
-from ..world.space import Space
+from ..support.junk import ZEROS
+from ..world.image import WorldImage
+from ..world.named_values import Named, Names, changed_leaves
 from .allocations import Allocations
 from .observation import Event, Frame, Observation, Stop
 
@@ -28,7 +28,7 @@ RawFrame = tuple[Any, list[Any], Sequence[bytes | bytearray], Strays]
 class Run(Observation):
     """The side's stage holds its world only until the side's next run."""
 
-    def __init__(self, side: LiveSide, initial: Space) -> None:
+    def __init__(self, side: LiveSide, initial: WorldImage) -> None:
         self.side = side
         self.initial = initial
         self.allocations: Allocations | None = None
@@ -54,7 +54,7 @@ class Run(Observation):
             self.side.on_event()
 
     def _allocations(self) -> Allocations:
-        self.allocations = self.allocations or Allocations(self.side.stage, self.initial)
+        self.allocations = self.allocations or Allocations(self.side.world_memory, self.initial)
         return self.allocations
 
     def allocate(self, size: int, zeroed: bool) -> int:
@@ -88,7 +88,7 @@ class Run(Observation):
 
     @cached_property
     def names(self) -> Names:
-        names = Names(self.side.plan, self.initial)
+        names = Names(self.side.bound_world, self.initial)
         names.blocks += self.allocations.names() if self.allocations else ()
         return names
 

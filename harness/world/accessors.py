@@ -6,8 +6,8 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from ..compiled import Function
-from ..errors import DoesNotFit
+from ..support.errors import DoesNotFit
+from ..support.generated_source import Function
 from .types import Type
 
 

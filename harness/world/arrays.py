@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ..errors import InputError
+from ..support.errors import InputError
+from .generator import MOST_STEPS, Flag, Step, compile_steps, shifted
+from .memory import Block
 from .pick import Pick
+from .ranges import drawn, lists, set_bits
 from .scalars import Int, bits, u32
-from .stage import Block
-from .steps import MOST_STEPS, Flag, Step, compile_steps, shifted
 from .types import Part, Plain, Type, as_type
-from .values import drawn, lists, set_bits
 from .views import ArrayView, FlagsView, ViewsView, set_bit_numbers
 
 T = TypeVar("T")

@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from ..errors import InputError
+from ..support.errors import InputError
 from .arrays import Array
+from .generator import Fill, compile_steps
+from .image import Outline, WorldImage
+from .memory import Block, WorldMemory
 from .pick import Pick
 from .pointers import Pointer
-from .space import Outline, Space
-from .stage import Block, Stage
-from .steps import Fill, compile_steps
 from .structs import Layout
 from .types import Filling, Type
 
@@ -21,7 +21,7 @@ Reader = Callable[[int, int], bytes | None]
 MOST_OBJECTS = 2000
 
 
-class StageOnState(Stage):
+class MemoryOnState(WorldMemory):
     """Where the worlds of a case with a state are generated."""
 
     def __init__(self, outline: Outline, read: Reader) -> None:
@@ -30,7 +30,7 @@ class StageOnState(Stage):
         self.unfilled: deque[Callable[[], None]] = deque()
         """The targets of kept pointers. They take turns, as a game's list may be too long to recurse down."""
 
-    def load(self, world: Space) -> None:
+    def load(self, world: WorldImage) -> None:
         super().load(world)
         self.unfilled.clear()
 
@@ -63,33 +63,35 @@ class kept(Filling):
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
             _copy(pointer, block, offset, pick)
-            stage, address, target = block.stage, pointer.word.get(block, offset), pointer.target
-            assert isinstance(stage, StageOnState)
-            if address in stage.arena:
+            world_memory, address, target = block.world_memory, pointer.word.get(block, offset), pointer.target
+            assert isinstance(world_memory, MemoryOnState)
+            if address in world_memory.arena:
                 raise InputError(f"the state points at {address:#010x}, in the arena: give the Game another arena")
-            if stage.read(address, target.size) is None or not stage.has_room(address, target.size):
+            if world_memory.read(address, target.size) is None or not world_memory.has_room(address, target.size):
                 return
-            if len(stage.kept) >= MOST_OBJECTS:
+            if len(world_memory.kept) >= MOST_OBJECTS:
                 raise InputError(f"kept pointers reach over {MOST_OBJECTS:,} objects: declare some as numbers")
             if not compiled:
                 compiled.append(self.filler(target))
-            stage.unfilled.append(partial(compiled[0], stage.keep(target, address, target.blank), 0, pick))
-            if len(stage.unfilled) == 1:
-                while stage.unfilled:
-                    stage.unfilled[0]()
-                    stage.unfilled.popleft()
+            world_memory.unfilled.append(
+                partial(compiled[0], world_memory.keep(target, address, target.blank), 0, pick)
+            )
+            if len(world_memory.unfilled) == 1:
+                while world_memory.unfilled:
+                    world_memory.unfilled[0]()
+                    world_memory.unfilled.popleft()
 
         return fill
 
 
 def _copy(type: Type[Any], block: Block, offset: int, pick: Pick) -> None:
     """Only declared bits: the rest of the state's bytes never enter a world."""
-    stage, address = block.stage, block.address + offset
-    if not isinstance(stage, StageOnState):
+    world_memory, address = block.world_memory, block.address + offset
+    if not isinstance(world_memory, MemoryOnState):
         raise InputError("a field is kept(), and the case has no state=")
-    if not block.address or block.address in stage.arena:
+    if not block.address or block.address in world_memory.arena:
         raise InputError(f"a kept() {type} is given or newly made, so the state does not hold it: use at(...)")
-    data = stage.read(address, type.size)
+    data = world_memory.read(address, type.size)
     if data is None:
         raise InputError(f"a kept() {type} is at {address:#010x}, which the state does not hold")
     type.set_declared(block, offset, data)

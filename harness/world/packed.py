@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from ..compiled import Function, listed
-from ..errors import InputError
 from ..numbers import EeFloat
+from ..support.errors import InputError
+from ..support.generated_source import Function, listed
+from .generator import Step, shifted
+from .memory import Block, WorldMemory
 from .scalars import Int, ee32
-from .stage import Block, Stage
-from .steps import Step, shifted
 from .types import Part, Scalar, Type
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class packed(Type[T]):
     def get(self, block: Block, offset: int) -> T:
         return self._remembered(self._bytes(block.data, offset)[0])
 
-    def decoder(self, stage: Stage) -> Callable[[bytes], T]:
+    def decoder(self, world_memory: WorldMemory) -> Callable[[bytes], T]:
         return self._decode
 
     def set(self, block: Block, offset: int, value: Any) -> None:

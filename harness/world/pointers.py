@@ -9,16 +9,16 @@ from functools import cached_property
 from itertools import compress
 from typing import Any, TypeVar, overload
 
-from ..compiled import Function, specialised
-from ..errors import DoesNotFit, InputError
+from ..support.errors import DoesNotFit, InputError
+from ..support.generated_source import Function, specialised
 from .arrays import Array
+from .generator import Step
+from .memory import Block, WorldMemory
 from .pick import Pick
+from .ranges import maybe
 from .scalars import Int
-from .stage import Block, Stage
-from .steps import Step
 from .structs import Layout, Struct
 from .types import Type, as_type
-from .values import maybe
 from .views import PointersView, View
 
 T = TypeVar("T")
@@ -64,16 +64,18 @@ class Pointer(Type[T]):
     def pointers(self) -> Sequence[tuple[str, int, Pointer[Any]]]:
         return [("", 0, self)]
 
-    def follow(self, stage: Stage, address: int) -> Any:
+    def follow(self, world_memory: WorldMemory, address: int) -> Any:
         target = self._followed = self.target
-        block = stage.heap if stage.types.get(address) is target else stage.find(address, target.size)
+        block = (
+            world_memory.heap if world_memory.types.get(address) is target else world_memory.find(address, target.size)
+        )
         if block is None:
             return Foreign(address) if address else None
         return target.get(block, address - block.address)
 
     def get(self, block: Block, offset: int) -> Any:
         address = self.word.unpack_from(block.data, offset)[0]
-        return self.follow(block.stage, address) if address else None
+        return self.follow(block.world_memory, address) if address else None
 
     def reading(self, code: Function, block: str, offset: str) -> list[str]:
         """Most lead to an object of the arena that has been seen before."""
@@ -81,7 +83,7 @@ class Pointer(Type[T]):
         return [
             f"address = {code.name(self.word.unpack_from)}({block}.data, {offset})[0]",
             "if not address: return None",
-            f"stage, target = {block}.stage, {pointer}._followed",
+            f"stage, target = {block}.world_memory, {pointer}._followed",
             "if stage.types.get(address) is target:",
             "    view = stage.heap.views.get((address - stage.heap.address, target))",
             "    if view is not None: return view",
@@ -94,7 +96,7 @@ class Pointer(Type[T]):
     def get_many(self, block: Block, offset: int, count: int) -> list[Any]:
         targets, addresses = [None] * count, self.word.get_many(block, offset, count)
         for n in compress(range(count), addresses):
-            targets[n] = self.follow(block.stage, addresses[n])
+            targets[n] = self.follow(block.world_memory, addresses[n])
         return targets
 
     def set(self, block: Block, offset: int, value: Any) -> None:
@@ -115,22 +117,22 @@ class Pointer(Type[T]):
         @specialised
         def new(block: Block, offset: int, pick: Pick) -> None:
             nonlocal target, fill, blank
-            stage = block.stage
-            if (depth := stage.depth) >= DEEPEST:
+            world_memory = block.world_memory
+            if (depth := world_memory.depth) >= DEEPEST:
                 return
             if fill is None:
                 target, blank, fill = self.target, self.target.blank_with_gap, self.target.filler(spec.target)
-            heap, start = stage.heap, stage.allocate(target, blank)
+            heap, start = world_memory.heap, world_memory.allocate(target, blank)
             try:
                 pack(block.data, offset, heap.address + start)
             except struct.error:
                 raise InputError(f"pointers have 8 bytes on this machine: write ptr({target}, size=8)") from None
-            stage.depth = depth + 1
+            world_memory.depth = depth + 1
             fill(heap, start, pick)
-            stage.depth = depth
+            world_memory.depth = depth
 
         def perhaps(block: Block, offset: int, pick: Pick) -> None:
-            for _ in pick.optional(spec.probability if block.stage.depth < DEEPEST else 0):
+            for _ in pick.optional(spec.probability if block.world_memory.depth < DEEPEST else 0):
                 new(block, offset, pick)
 
         return [(0, new if spec.probability >= 1 else perhaps)]

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import files
-from ..errors import InputError
+from ..support import files
+from ..support.errors import InputError
 from .types import Plain
 
 FORMAT = 1

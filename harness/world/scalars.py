@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from ..compiled import Function
-from ..errors import InputError
 from ..numbers import EeFloat, signed
 from ..numbers.ee import pattern
+from ..support.errors import InputError
+from ..support.generated_source import Function
+from .generator import Number, Step, can_write_out
+from .memory import Block
 from .pick import Pick
-from .stage import Block
-from .steps import Number, Step, can_write_out
+from .ranges import floats, ints
 from .types import Plain, Scalar, Type
-from .values import floats, ints
 from .views import NumbersView
 
 T = TypeVar("T")

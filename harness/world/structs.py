@@ -10,15 +10,15 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
 
-from ..compiled import Function, listed, specialised
-from ..errors import DoesNotFit, InputError
+from ..support.errors import DoesNotFit, InputError
+from ..support.generated_source import Function, listed, specialised
 from .accessors import struct_field
+from .generator import Fill, Step, shifted
+from .memory import Block
 from .pick import Pick
+from .ranges import same_as
 from .scalars import bits, u8
-from .stage import Block
-from .steps import Fill, Step, shifted
 from .types import Part, Type, as_type
-from .values import same_as
 from .views import View
 
 T = TypeVar("T")
@@ -110,7 +110,7 @@ class Struct(View, metaclass=_Slotted):
     def __copy__(self) -> Self:
         """As for a dataclass: the same values, apart from the world."""
         data = bytearray(self._block.data[self._offset : self._offset + self._layout.size])
-        copied: Self = self._layout.get(Block(self._block.stage, 0, data), 0)
+        copied: Self = self._layout.get(Block(self._block.world_memory, 0, data), 0)
         return copied
 
     def __repr__(self) -> str:

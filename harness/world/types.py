@@ -8,14 +8,15 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from ..compiled import Function
-from ..errors import DoesNotFit, InputError
-from ..junk import USUAL
-from ..machine.convention import Kind
-from .space import footprint
-from .stage import Block, Stage
-from .steps import Fill, Step, compile_steps
-from .values import NOISE, ZERO, drawn, is_for_a_whole, one_of
+from ..platforms.base import Platform
+from ..platforms.convention import Kind
+from ..support.errors import DoesNotFit, InputError
+from ..support.generated_source import Function
+from ..support.junk import USUAL
+from .generator import Fill, Step, compile_steps
+from .image import footprint
+from .memory import Block, WorldMemory
+from .ranges import NOISE, ZERO, drawn, is_for_a_whole, one_of
 from .views import ArrayView
 
 if TYPE_CHECKING:
@@ -60,6 +61,10 @@ class Type(ABC, Generic[T]):
 
         return Array(self, length)
 
+    def bound(self, platform: Platform) -> Type[T]:
+        """Return this type as it lies in the memory of one machine. Only a bound type may touch bytes."""
+        return self
+
     @abstractmethod
     def get(self, block: Block, offset: int) -> T: ...
 
@@ -80,9 +85,9 @@ class Type(ABC, Generic[T]):
         """`set`, made ready for use again and again."""
         return self.set
 
-    def decoder(self, stage: Stage) -> Callable[[bytes], T]:
+    def decoder(self, world_memory: WorldMemory) -> Callable[[bytes], T]:
         """What gives the value in some bytes, apart from the world."""
-        return lambda data: self.get(Block(stage, 0, bytearray(data)), 0)
+        return lambda data: self.get(Block(world_memory, 0, bytearray(data)), 0)
 
     def set_declared(self, block: Block, offset: int, data: bytes) -> None:
         """Take the declared bits from `data`, and leave those between them as they are."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, MutableSet, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..errors import DoesNotFit
-from .stage import Block
+from ..support.errors import DoesNotFit
+from .memory import Block
 
 if TYPE_CHECKING:
     from .scalars import Int

@@ -3,9 +3,9 @@
 import json
 from functools import cache
 
-from harness.check.rig import LiveRig
+from harness.check.comparison import LiveComparison
 from harness.project import Project, examples
-from harness.world.plain import Names, from_plain, value_at
+from harness.world.named_values import Names, from_plain, value_at
 from tests.support import opened
 
 
@@ -15,23 +15,23 @@ def _project():
 
 
 @cache
-def rig(name):
+def comparison(name):
     case = _project().cases[name]
-    return LiveRig(case, case.game.open(case.game.stand_in))
+    return LiveComparison(case, case.game.open(case.game.stand_in))
 
 
 class Outcome:
     """What one side made of a world."""
 
-    def __init__(self, rig, world, observation):
+    def __init__(self, comparison, world, observation):
         assert observation.stop is None, observation.stop
         self.frames = [observation.frame(n) for n in range(len(observation))]
         self.result = self.frames[-1].result
         self.events = [event for frame in self.frames for event in frame.events]
         self.draws = [event.value for event in self.events if event.is_draw]
         self.changes = {path: value for frame in self.frames for path, value in frame.changes.items()}
-        self._plan, self._world, self._observation = rig.plan, world, observation
-        self._before = lambda path: value_at(rig.plan, world, Names(rig.plan, world), path)
+        self._plan, self._world, self._observation = comparison.bound_world, world, observation
+        self._before = lambda path: value_at(comparison.bound_world, world, Names(comparison.bound_world, world), path)
         assert not any(frame.strays for frame in self.frames)
 
     def __getitem__(self, path):
@@ -51,11 +51,11 @@ def memory(view):
 
 def outcomes(case, values, prepare=None):
     """`prepare(world)` sets what plain values cannot, such as the bytes between fields."""
-    chosen = rig(case)
-    world = from_plain(chosen.plan, values)
+    chosen = comparison(case)
+    world = from_plain(chosen.bound_world, values)
     if prepare:
-        prepare(prepared := chosen.plan.open(world))
-        world = prepared._stage.freeze()
+        prepare(prepared := chosen.bound_world.open(world))
+        world = prepared._world_memory.freeze()
     return [Outcome(chosen, world, side.observe(world)) for side in (chosen.port, chosen.original)]
 
 

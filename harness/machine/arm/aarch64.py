@@ -9,10 +9,10 @@ import capstone
 import unicorn
 from unicorn import arm64_const
 
-from ...junk import Junk
+from ...platforms.base import Platform
+from ...platforms.convention import numbered
+from ...support.junk import Junk
 from ..base import Setup
-from ..convention import numbered
-from ..platforms import Platform
 from .direct import DirectMachine
 from .instruction import CONDITIONS, Instruction
 

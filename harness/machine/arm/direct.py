@@ -14,12 +14,12 @@ from typing import Any, ClassVar
 import unicorn
 from unicorn import unicorn_const as uc
 
-from ...errors import Halt
-from ...junk import Junk
+from ...platforms.base import Platform
+from ...support.errors import Halt
+from ...support.junk import Junk
 from ..base import NOT_TAKEN, OUT_OF_BUDGET, RETURN, TAKEN, Edge, Flow, Machine, Parameters, Setup, Tracer
 from ..engine import Engine
 from ..memory import PAGE, pages
-from ..platforms import Platform
 from .instruction import Instruction, holds
 
 _NULL_REACH = 0x8000

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import isqrt
 from typing import TYPE_CHECKING
 
-from ...errors import Halt
 from ...numbers import div, rem, s32
+from ...support.errors import Halt
 
 if TYPE_CHECKING:
     from .machine import Gba

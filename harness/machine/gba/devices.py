@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ...errors import Halt
+from ...support.errors import Halt
 from ..area import DEVICES
 
 if TYPE_CHECKING:

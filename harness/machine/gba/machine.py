@@ -9,12 +9,12 @@ from typing import Any
 import unicorn
 from unicorn import arm_const
 
-from ...errors import Halt
-from ...junk import Junk
+from ...platforms.base import Platform
+from ...platforms.convention import numbered
+from ...support.errors import Halt
+from ...support.junk import Junk
 from .. import area
 from ..base import Flow, Setup
-from ..convention import numbered
-from ..platforms import Platform
 from ..shadow import ShadowMachine
 from . import encoding as arm
 from . import host

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from unicorn.arm_const import UC_ARM_REG_APSR_NZCV
 
-from ...errors import Halt
-from ...junk import Junk
+from ...support.errors import Halt
+from ...support.junk import Junk
 from ..area import TARGET
 from . import encoding as arm
 

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from ...errors import Halt
 from ...numbers import s32, softfloat, u32
 from ...numbers.softfloat import EXPONENT, LARGEST, SIGN, Model, rank, strict_rank
+from ...support.errors import Halt
 from .decode import Instruction
 from .state import ACC, FCR31, FPR, Cpu, Definition
 

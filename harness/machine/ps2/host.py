@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 from unicorn import mips_const
 
-from ...errors import Halt
 from ...numbers import signed, u32, u64
+from ...support.errors import Halt
 from .. import area
 from ..base import OUT_OF_BUDGET
 from ..exits import UNTRANSLATED, Stubs

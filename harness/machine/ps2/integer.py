@@ -4,8 +4,8 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from ...errors import Halt
 from ...numbers import div, rem, s32, signed, u32, u64
+from ...support.errors import Halt
 from .decode import Instruction
 from .state import HI, INTERRUPTS_ENABLED, LO, SA, STATUS, Cpu, Definition
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import unicorn
 from unicorn import mips_const
 
-from ...errors import Halt
-from ...junk import Junk
 from ...numbers import s32
+from ...platforms.base import Platform
+from ...support.errors import Halt
+from ...support.junk import Junk
 from ..base import TAKEN, Flow, Setup
-from ..platforms import Platform
 from ..shadow import ShadowMachine
 from . import host, state, vu0
 from .decode import OPCODES, Instruction, decode

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from ...errors import Halt
 from ...numbers import s32, u32
 from ...numbers.softfloat import rank
+from ...support.errors import Halt
 from .. import area
 from ..base import NOT_TAKEN, TAKEN
 from . import fpu, guest, integer, mmi, vu0

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...errors import Halt
 from ...numbers import s16, s32, signed, softfloat, u16, u32
 from ...numbers.softfloat import FRACTION, LARGEST, SIGN, rank, strict_rank
+from ...support.errors import Halt
 from .decode import OPCODES, Instruction
 from .fpu import ARITHMETIC, FCR0
 from .state import VF, VI, VU_ACC, VU_FLAGS_STALE, VU_I, VU_Q, VU_R, Cpu, Definition

@@ -1,0 +1,1 @@
+"""Turning a failing world into a finding that a person can act on."""

@@ -1,0 +1,1 @@
+"""The search for the rare worlds that random seeds miss."""

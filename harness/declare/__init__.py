@@ -1,0 +1,1 @@
+"""What a user declares: games, cases, routines and parameters. It is plain data, which each side binds for itself."""

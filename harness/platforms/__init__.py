@@ -1,0 +1,1 @@
+"""One file for each machine, which holds all the facts about it as data. `registry` finds them."""

@@ -1,0 +1,28 @@
+"""The PlayStation 2's main processor, the Emotion Engine."""
+
+from ..numbers.softfloat import MODELS
+from .base import Platform, Region
+from .convention import METROWERKS
+
+
+def _fold_ps2(address: int) -> int:
+    uncached_or_kernel = address >> 28 in (0x2, 0x3, 0x8, 0xA)
+    return address & 0x0FFFFFFF if uncached_or_kernel and address & 0x0FFFFFFF < 0x02000000 else address
+
+
+PS2 = Platform(
+    name="ps2",
+    implementation=".ps2.machine:Ps2",
+    elf_machine="EM_MIPS",
+    regions=(
+        Region("RAM", 0x00080000, 0x01F80000),  # the kernel has the first 512 KiB, so null pointers fault
+        Region("scratchpad", 0x70000000, 0x4000, runs=False),
+        Region("VU0 code", 0x11000000, 0x1000, runs=False),
+        Region("VU0 data", 0x11004000, 0x1000, runs=False),
+    ),
+    fold=_fold_ps2,
+    float_models=tuple(MODELS),
+    convention=METROWERKS,
+    stack=range(0x01F00000, 0x01FFF000),
+    arena=range(0x01000000, 0x01F00000),
+)
