@@ -7,7 +7,7 @@ import pytest
 
 from harness import Header, Routine, World, at, case, chars, ee32, f32, given, ints, maybe, ptr, s8, s32, u8, u32, u64
 from harness.numbers import s32 as wrap
-from harness.platforms.gba import GBA
+from harness.platforms.registry import platform
 from harness.support.errors import InputError
 from harness.testing import check
 from harness.world.pick import Pick
@@ -34,7 +34,7 @@ def written(folder, text, **options):
 
 def generated(layout, seed=0):
     world = type("One", (World,), {"it": at(0x02000000, layout)})
-    bound_world = BoundWorld(world, GBA, int, range(0x02020000, 0x02040000))
+    bound_world = BoundWorld(world, platform("gba"), int, range(0x02020000, 0x02040000))
     return bound_world.open(bound_world.generate(Pick(seed))).it
 
 
