@@ -1,7 +1,8 @@
 """The public names of `harness`."""
 
+from .declare.calls import Calls, drawn, followed, skipped
 from .declare.case import Case, case
-from .declare.exemptions import Ignore, Library, Unreached
+from .declare.exemptions import Distinct, Ignore, Library, Unreached
 from .declare.game import Address, Game
 from .declare.params import data, inout, out, ref, text, text_at, unused
 from .declare.routine import Frames, Routine
@@ -32,10 +33,12 @@ __all__ = [
     "Address",
     "Allocator",
     "Call",
+    "Calls",
     "Cartridge",
     "Case",
     "Convention",
     "Disc",
+    "Distinct",
     "Event",
     "Executable",
     "Foreign",
@@ -62,11 +65,13 @@ __all__ = [
     "chance",
     "chars",
     "data",
+    "drawn",
     "ee32",
     "f32",
     "f64",
     "flags",
     "floats",
+    "followed",
     "given",
     "inout",
     "ints",
@@ -84,6 +89,7 @@ __all__ = [
     "s64",
     "same_as",
     "set_bits",
+    "skipped",
     "text",
     "text_at",
     "u8",

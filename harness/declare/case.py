@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,19 +16,26 @@ from ..numbers.softfloat import MODELS
 from ..support import files
 from ..support.errors import InputError
 from ..world.world import World
+from .calls import Calls, hooks_of
 from .exemptions import Exemption, Library
 from .game import Game
 from .routine import Frames, Port, Routine
 
-A = TypeVar("A")
-R = TypeVar("R")
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
+W = TypeVar("W", bound=World)
+C = TypeVar("C", bound=Calls[Any])
 
 Marks = Sequence[tuple[float, float, str]]
 """Points on a map, each with a label."""
 
+_LARGEST_BUDGET = (1 << 31) - 1
+
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """Everything that is declared about the checking of one routine. `@case` makes one; docs/cases.md explains it."""
+
     name: str
     game: Game
     world: type[World]
@@ -37,78 +45,111 @@ class Case:
     frames: Frames | None = None
     exempt: Sequence[Exemption] = ()
     assume: Mapping[str, Callable[[Any], bool]] = field(default_factory=dict)
+    """Preconditions by name. A world that fails one is excluded."""
     worlds: int = 2000
+    """How many seeds run, unless the command says otherwise."""
     budget: int = DEFAULT_BUDGET
+    """How many instructions the original may run in one call."""
     patience: float = 5.0
+    """How many seconds the port may take in one call."""
     floats: str = "console"
     picture: Callable[[Sequence[Any]], Marks] | None = None
     notes: Sequence[str] = ()
     stand_in_only: str = ""
+    """Why no original fits this case, if none does."""
     folder: Path | None = None
-    """Where its module is. Its recordings and kept worlds are beside it."""
+    """Where its module is. Its recordings, and the worlds that the user keeps with it, are beside the module."""
     state: State | None = None
-    """The memory that its worlds lie on."""
+    """The save state that its worlds lie on."""
     guesses: Sequence[str] = ()
     """What it takes for granted that no run can check. While there are any, it is inconclusive at best."""
+    calls_class: type[Calls[Any]] = Calls
+    """The class of the object through which the port calls its hooks."""
 
     def __post_init__(self) -> None:
-        for problem in self._problems():
-            raise InputError(f"in the case {self.name}, {problem}")
-
-    def _problems(self) -> list[str]:
-        routines = self.routines
-        used = [
-            name
-            for routine in routines
-            for name in (*routine.arguments, *routine.registers.values(), routine.into)
-            if name
-        ]
-        used += [self.frames.each] if self.frames else []
-        own = {routine.where for routine in routines}
-        problems = [f"{self.world.__name__} has no field {name!r}" for name in used if name not in self.world._fields]
-        for names in ([hook.name for hook in self.hooks], [hook.label for hook in self.hooks]):
-            problems += [f"two hooks are both {name}" for name in names if names.count(name) > 1]
-        problems += [
-            f"the hook {h.label} skips the routine under test" for h in self.hooks if h.skips and h.routine in own
-        ]
-        problems += [f"an exemption needs a reason: {each}" for each in self.exempt if not each.why.strip(". ")]
-        problems += [
-            f"{each.routine} is the routine under test, so it is no Library"
-            for each in self.exempt
-            if isinstance(each, Library) and each.routine in own
-        ]
-        if "result" in self.world._fields:
-            problems.append("a world's field cannot be named `result`, which is the routine's")
-        if isinstance(self.notes, str) or isinstance(self.guesses, str):
-            problems.append("notes and guesses are lists of strings")
-        if self.floats not in MODELS:
-            problems.append(f"floats must be one of {', '.join(MODELS)}")
-        if min(self.worlds, self.budget) < 1 or self.budget >= 1 << 31:
-            problems.append("worlds and budget must be positive, and the budget below 2**31")
-        return problems
+        problems = [*self._field_problems(), *self._hook_problems(), *self._option_problems()]
+        if problems:
+            raise InputError(f"in the case {self.name}, {problems[0]}")
 
     @property
     def routines(self) -> list[Routine]:
-        return [self.routine, *([self.frames.first[0]] if self.frames and self.frames.first else [])]
-
-    def in_its_floats(self, function: Callable[[A], R]) -> Callable[[A], R]:
-        """The function, under the case's float model if its machine has a choice of them."""
-        return in_float_model(self.floats, function) if self.game.machine == "ps2" else function
+        """The routine under test, and then the one that runs before the frames, if there is one."""
+        if self.frames and self.frames.first:
+            return [self.routine, self.frames.first[0]]
+        return [self.routine]
 
     @property
     def summary(self) -> str:
+        """The first line of the docstring of the case's function."""
         return (self.port.__doc__ or "").strip().partition("\n")[0]
+
+    def in_its_floats(self, function: Callable[[Argument], Result]) -> Callable[[Argument], Result]:
+        """Wrap a function so that it runs under the case's float model, if the machine has a choice of them."""
+        if self.game.platform.float_models:
+            return in_float_model(self.floats, function)
+        return function
+
+    def _field_problems(self) -> Iterator[str]:
+        used = []
+        for routine in self.routines:
+            used += [*routine.arguments, *routine.registers.values()]
+            if routine.into:
+                used.append(routine.into)
+        if self.frames:
+            used.append(self.frames.each)
+        for name in used:
+            if name not in self.world._fields:
+                yield f"{self.world.__name__} has no field {name!r}"
+        if "result" in self.world._fields:
+            yield "a world's field cannot be named `result`, which is the routine's"
+
+    def _hook_problems(self) -> Iterator[str]:
+        for names in ([hook.name for hook in self.hooks], [hook.label for hook in self.hooks]):
+            for name in names:
+                if names.count(name) > 1:
+                    yield f"two hooks are both {name}"
+        under_test = {routine.where for routine in self.routines}
+        for hook in self.hooks:
+            if hook.skips and hook.routine in under_test:
+                yield f"the hook {hook.label} skips the routine under test"
+
+    def _option_problems(self) -> Iterator[str]:
+        under_test = {routine.where for routine in self.routines}
+        for exemption in self.exempt:
+            if not exemption.why.strip(". "):
+                yield f"an exemption needs a reason: {exemption}"
+            if isinstance(exemption, Library) and exemption.routine in under_test:
+                yield f"{exemption.label} is the routine under test, so it is no Library"
+        if isinstance(self.notes, str) or isinstance(self.guesses, str):
+            yield "notes and guesses are lists of strings"
+        if self.floats not in MODELS:
+            yield f"floats must be one of {', '.join(MODELS)}"
+        if self.worlds < 1 or not 1 <= self.budget <= _LARGEST_BUDGET:
+            yield "worlds and budget must be positive, and the budget below 2**31"
+
+
+_collectors: list[list[Case]] = []
+
+
+@contextmanager
+def cases_declared_during() -> Iterator[list[Case]]:
+    """Collect every case that `@case` makes meanwhile, even one whose name is then bound to something else."""
+    _collectors.append([])
+    try:
+        yield _collectors[-1]
+    finally:
+        _collectors.pop()
 
 
 def case(
     game: Game,
-    world: type[World],
+    world: type[W],
     routine: Routine,
     *,
-    hooks: Sequence[Hook] = (),
+    hooks: type[C] | Sequence[Hook] = (),
     frames: Frames | None = None,
     exempt: Sequence[Exemption] = (),
-    assume: Mapping[str, Callable[[Any], bool]] | None = None,
+    assume: Mapping[str, Callable[[W], bool]] | None = None,
     worlds: int = Case.worlds,
     budget: int = Case.budget,
     patience: float = Case.patience,
@@ -118,13 +159,45 @@ def case(
     stand_in_only: str = "",
     state: State | None = None,
     guesses: Sequence[str] = (),
-) -> Callable[[Port], Case]:
-    """Makes a case of a function that calls the port. docs/cases.md explains each option."""
+) -> Callable[[Callable[[W, C], object]], Case]:
+    """Make a case of a function that takes the world and the hooks, and calls the port.
+
+    `hooks` is a subclass of `Calls`, or a list of hooks. docs/cases.md explains each option.
+    """
+    calls_class: type[Calls[Any]] = Calls
+    if isinstance(hooks, type):
+        if not issubclass(hooks, Calls):
+            raise InputError(f"hooks={hooks.__name__} must be a subclass of Calls, or a list of hooks")
+        calls_class = hooks
+        hooks = hooks_of(calls_class)
+    hook_list = hooks
 
     def make(port: Port) -> Case:
-        options = hooks, frames, exempt, assume or {}, worlds, budget, patience, floats, picture, notes, stand_in_only
         folder = Path(port.__code__.co_filename).parent
-        found = state and replace(state, path=files.beside(folder, state.path))
-        return Case(port.__name__, game, world, routine, port, *options, folder, found, guesses)
+        made = Case(
+            name=port.__name__,
+            game=game,
+            world=world,
+            routine=routine,
+            port=port,
+            hooks=hook_list,
+            frames=frames,
+            exempt=exempt,
+            assume=assume or {},
+            worlds=worlds,
+            budget=budget,
+            patience=patience,
+            floats=floats,
+            picture=picture,
+            notes=notes,
+            stand_in_only=stand_in_only,
+            folder=folder,
+            state=state and replace(state, path=files.beside(folder, state.path)),
+            guesses=guesses,
+            calls_class=calls_class,
+        )
+        if _collectors:
+            _collectors[-1].append(made)
+        return made
 
     return make

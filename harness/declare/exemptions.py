@@ -10,6 +10,11 @@ from typing import Literal
 from ..support.errors import InputError
 
 
+def _path_pattern(path: str) -> str:
+    """Return the regular expression for a path in which `*` stands for any one index or name."""
+    return re.escape(path).replace(r"\*", r"\w+")
+
+
 @dataclass(frozen=True)
 class Ignore:
     """Leaves a field, a call or one of a call's arguments uncompared. `*` stands for any one index or name."""
@@ -17,7 +22,7 @@ class Ignore:
     what: str
     why: str
     against: Literal["original", "stand-in"] | None = None
-    """Only against this kind. A recording counts as what it was made from."""
+    """Limits it to one kind of original. A recording counts as the kind that it was made from."""
 
     def __post_init__(self) -> None:
         if not re.match(r"\w", self.what):
@@ -25,7 +30,8 @@ class Ignore:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return re.compile(re.escape(self.what).replace(r"\*", r"\w+") + r"($|[.\[+ ])")
+        """Matches the path itself, and the paths of everything inside it."""
+        return re.compile(_path_pattern(self.what) + r"($|[.\[+ ])")
 
 
 @dataclass(frozen=True)
@@ -35,16 +41,52 @@ class Unreached:
     where: str
     direction: str
     code: str
-    """The hash of the routine that it is in. For any other code, the exemption does not apply."""
+    """The hash of the routine that the branch is in. For any other code, the exemption does not apply."""
     why: str
 
 
 @dataclass(frozen=True)
 class Library:
-    """Exempts a whole callee from coverage: one that the port replaces rather than follows, such as division."""
+    """Exempts a callee from coverage, with all the code that is reached only through it.
 
-    routine: str
+    It is for a routine that the port replaces rather than follows, such as software division.
+    """
+
+    routine: str | int
+    """Any of its names, or its address."""
     why: str
 
+    @property
+    def label(self) -> str:
+        """What reports call it."""
+        if isinstance(self.routine, int):
+            return f"{self.routine:#010x}"
+        return self.routine
 
-Exemption = Ignore | Unreached | Library
+
+@dataclass(frozen=True)
+class Distinct:
+    """States that the game never lets two pointers lead to one object, so that Twinrun does not try it.
+
+    Both are paths, in either order, in which `*` stands for any one index or name.
+    """
+
+    first: str
+    second: str
+    why: str
+
+    def __post_init__(self) -> None:
+        for path in (self.first, self.second):
+            if not re.match(r"\w", path):
+                raise InputError(f"in Distinct, {path!r} must start with the name of a field")
+
+    def covers(self, one: str, other: str) -> bool:
+        """Say whether this is about the pointers or objects with these two paths."""
+        first = re.compile(_path_pattern(self.first))
+        second = re.compile(_path_pattern(self.second))
+        if first.fullmatch(one) and second.fullmatch(other):
+            return True
+        return bool(first.fullmatch(other) and second.fullmatch(one))
+
+
+Exemption = Ignore | Unreached | Library | Distinct

@@ -26,10 +26,14 @@ def platform(name: str) -> Platform:
 
 
 def _register_those_here() -> None:
+    found = []
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         for value in vars(import_module(f".{module.name}", __package__)).values():
             if isinstance(value, Platform):
-                register(value)
+                found.append(value)
+    # A file that would fit both a console and a process is taken for the console's, so consoles come first.
+    for each in sorted(found, key=lambda each: bool(each.library)):
+        register(each)
 
 
 _register_those_here()

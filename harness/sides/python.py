@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import cache
-from types import CodeType, SimpleNamespace
+from types import CodeType
 from typing import Any
 
 from ..declare.case import Case
@@ -30,19 +30,12 @@ def _name_site(site: tuple[CodeType, int]) -> str:
     return line_name(code.co_filename, next(line for start, end, line in code.co_lines() if start <= offset < end))
 
 
-class Calls(SimpleNamespace):
-    """The hooks of a case, by name, as its port calls them."""
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"the case has no hook named {name}")
-
-
 class PythonSide(LiveSide):
     def __init__(self, case: Case, bound_world: BoundWorld[Any], world_memory: WorldMemory | None = None) -> None:
         super().__init__(case, bound_world, world_memory or WorldMemory(bound_world.outline))
         self.patience: float | None = case.patience
         self.name_site = cache(_name_site)
-        self.calls = Calls(**{hook.name: hook.bind(self) for hook in case.hooks})
+        self.calls = case.calls_class(self.world, {hook.name: hook.bind(self) for hook in case.hooks})
         self._play = self._player()
 
     def caller(self) -> tuple[CodeType, int]:
