@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -12,18 +12,20 @@ from ..declare.routine import Frames, Port, Routine
 from ..support.generated_source import specialised
 from ..world.memory import WorldMemory
 from ..world.world import BoundWorld
+from .observation import Side
 from .run import Run, Strays
 
 Play = Callable[[Run], Any]
 
 
-class LiveSide(ABC):
+class LiveSide(Side):
     run: Run
     name_site: Callable[[Any], str]
 
     def __init__(self, case: Case, bound_world: BoundWorld[Any], world_memory: WorldMemory) -> None:
         self.case, self.bound_world, self.world_memory = case, bound_world, world_memory
         self.world = bound_world.on(world_memory)
+        self.before_each_call: list[Callable[[], None]] = []
         self.on_event: Callable[[], None] | None = None
 
     @abstractmethod

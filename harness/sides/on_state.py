@@ -50,8 +50,12 @@ class SideOnState(OriginalSide):
         machine.trace(Tracer(access=access))
         return side.observe(world)
 
-    def observe(self, world: WorldImage) -> Run:
-        run = super().observe(world)
+    def stopped_by_hidden_store(self, world: WorldImage) -> Run | None:
+        run = self.stopped_by_store(world)
+        return run if run.stop else None
+
+    def observe(self, world: WorldImage, thorough: bool = False) -> Run:
+        run = super().observe(world, thorough)
         strays = {address for index in range(len(run.frames)) for address, _ in run.strays(index)}
         if not strays or self.machine.setup.traceable:
             return run

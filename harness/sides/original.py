@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from ..declare.case import Case
@@ -15,7 +15,7 @@ from ..machine.base import OUT_OF_BUDGET, Setup
 from ..machine.create import create_machine
 from ..numbers import s32
 from ..platforms.convention import Kind, Slot
-from ..support.errors import Halt, InputError
+from ..support.errors import Halt, HaltKind, InputError
 from ..support.generated_source import Function, specialised
 from ..world.image import WorldImage
 from ..world.memory import Block
@@ -25,8 +25,9 @@ from ..world.types import Scalar, Type
 from ..world.world import BoundWorld
 from .guest_memory import GuestMemory
 from .live import LiveSide
-from .observation import Stop
+from .observation import Stop, Watched
 from .run import Run
+from .watch_code import CodeWatcher, constants_in_code
 
 T = TypeVar("T")
 
@@ -51,7 +52,6 @@ class OriginalSide(LiveSide):
             platform,
             Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier),
         )
-        self.before_each_call: list[Callable[[], None]] = []
         super().__init__(case, bound_world, GuestMemory(self.machine, bound_world.outline))
         self.read: Callable[[int, int], bytes] = self._traced_read if traceable else self.machine.memory.read
         self.name_site = cache(self._name_site)
@@ -100,7 +100,11 @@ class OriginalSide(LiveSide):
             try:
                 return handler()
             except Halt as halt:
-                raise Halt(f"calls {hook.label}, and {halt.cause}", self._call_site()) from None
+                raise Halt(
+                    f"calls {hook.label}, and {halt.cause}", self._call_site(), kind=halt.kind, target=halt.target
+                ) from None
+            except MemoryError:
+                raise
             except Exception as error:
                 cause = f"calls {hook.label}, whose hook raised {type(error).__name__}: {error}"
                 raise Halt(cause, self._call_site()) from error
@@ -167,7 +171,11 @@ class OriginalSide(LiveSide):
                 prepare()
             clobbered = run()
             if clobbered:
-                raise Halt(f"returns with {', '.join(clobbered)} changed, against the calling convention", entry)
+                raise Halt(
+                    f"returns with {', '.join(clobbered)} changed, against the calling convention",
+                    entry,
+                    kind=HaltKind.CHANGED_REGISTER,
+                )
             if machine.stack_used.start < stack.start:
                 raise Halt(f"uses more than its {len(stack):,} bytes of stack", entry)
             return take(result_word()) if take else (None, None)
@@ -177,7 +185,7 @@ class OriginalSide(LiveSide):
     def _begin(self, world: WorldImage) -> Run:
         return Run(self, world)
 
-    def observe(self, world: WorldImage) -> Run:
+    def observe(self, world: WorldImage, thorough: bool = False) -> Run:
         run = self.run = self._begin(world)
         self.machine.begin(world.junk)
         self.world_memory.load(run.initial)
@@ -185,9 +193,35 @@ class OriginalSide(LiveSide):
             self._play(run)
         except Halt as halt:
             site = "" if halt.address is None else self.program.where(halt.address)
-            run.end_with(Stop(halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET))
+            run.end_with(
+                Stop(
+                    halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET, kind=halt.kind, target=halt.target
+                )
+            )
         run.reached = self.machine.reached()
         return run
+
+    @cached_property
+    def traceable(self) -> OriginalSide:
+        """The same side on a machine that can be traced."""
+        return type(self)(self.case, self.program, self.bound_world, traceable=True)
+
+    def _traced(self) -> OriginalSide:
+        return self if self.machine.setup.traceable else self.traceable
+
+    def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
+        side = self._traced()
+        return CodeWatcher(side, side.machine, side.program.where, registers).watch(world, frame_index)
+
+    def compared_constants(self, worlds: Sequence[WorldImage]) -> list[int]:
+        side = self._traced()
+        return constants_in_code(side, side.machine, worlds)
+
+    def close(self) -> None:
+        for name in ("traceable", "_watched"):
+            if name in vars(self):
+                vars(self).pop(name).close()
+        getattr(self.machine, "close", bool)()
 
 
 def _check_places(case: Case, program: Program, bound_world: BoundWorld[Any]) -> None:

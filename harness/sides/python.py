@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 import traceback
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cache, partial
 from types import CodeType
 from typing import Any
 
@@ -13,13 +14,15 @@ from ..declare.case import Case
 from ..declare.params import Taken
 from ..declare.routine import Port, Routine
 from ..support.errors import DoesNotFit
+from ..support.misfit import misfit_behind
 from ..support.user_code import is_users, line_name
 from ..world.image import WorldImage
 from ..world.memory import WorldMemory
 from ..world.world import BoundWorld
 from .live import LiveSide
-from .observation import Stop
+from .observation import Stop, Watched
 from .run import Run
+from .watch_python import PythonWatcher, constants_in_python, debug_at
 from .watchdog import WATCHDOG, NeverEnded
 
 _MOST_EVENTS = 250_000
@@ -69,17 +72,53 @@ class PythonSide(LiveSide):
     def _stop(self, error: BaseException) -> Stop:
         return _stop(error)
 
-    def observe(self, world: WorldImage) -> Run:
+    def observe(self, world: WorldImage, thorough: bool = False) -> Run:
         run = self.run = Run(self, world)
         self.world_memory.load(world)
         try:
             self._play(run)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, MemoryError):
             raise
         except BaseException as error:
             WATCHDOG.watched = None
             run.end_with(self._stop(error))
         return run
+
+    def with_new_views(self) -> AbstractContextManager[None]:
+        return self.world_memory.arena_elsewhere()
+
+    def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
+        patience = self.patience
+        self.patience = patience and 10 * patience
+        try:
+            return PythonWatcher(self).watch(world, frame_index)
+        finally:
+            self.patience = patience
+
+    def compared_constants(self, worlds: Sequence[WorldImage]) -> list[int]:
+        return constants_in_python(self, worlds)
+
+    def with_draws_replaced(self, world: WorldImage, frame_index: int, replace: Callable[[int, Any], Any]) -> Run:
+        true_draws = {hook.name: getattr(self.calls, hook.name) for hook in self.case.hooks if hook.is_draw}
+        count = 0
+
+        def draw(true_draw: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+            nonlocal count
+            value = true_draw(*arguments, **keywords)
+            if len(self.run.frames) != frame_index:
+                return value
+            count += 1
+            return replace(count - 1, value)
+
+        vars(self.calls).update({name: partial(draw, true_draw) for name, true_draw in true_draws.items()})
+        try:
+            return self.observe(world)
+        finally:
+            vars(self.calls).update(true_draws)
+
+    def debug(self, world: WorldImage, frame_index: int, step: int) -> None:
+        self.patience = None
+        debug_at(self, world, frame_index, step)
 
 
 def _stop(error: BaseException) -> Stop:
@@ -95,4 +134,4 @@ def _stop(error: BaseException) -> Stop:
     )
     lines = [f"{line_name(frame.filename, frame.lineno)} in {frame.name}\n    {frame.line}" for frame in summary]
     site = line_name(frames[-1][0].co_filename, frames[-1][1]) if frames else ""
-    return Stop(cause, site, traceback="\n".join(lines), slow=slow)
+    return Stop(cause, site, traceback="\n".join(lines), slow=slow, misfit=misfit_behind(error))

@@ -26,7 +26,7 @@ from ...world.scalars import ee32, u8
 from ...world.structs import Struct
 from ...world.views import ArrayView
 from ...world.world import BoundWorld
-from ..observation import Stop
+from ..observation import Moment, Side, Stop, Watched
 from ..python import PythonSide
 from .interface import Function, Interface, Value
 from .process import Ended, Process
@@ -195,6 +195,18 @@ class NativeSide(PythonSide):
             return timed()
 
         return call
+
+    with_new_views = Side.with_new_views
+    compared_constants = Side.compared_constants
+    debug = Side.debug
+
+    def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
+        run = self.observe(world)
+        events = run.frame(frame_index).events if frame_index < len(run) else []
+        return Watched([Moment(event.position, [event.site]) for event in events])
+
+    def close(self) -> None:
+        self.process.stop()
 
     def _stop(self, error: BaseException) -> Stop:
         if isinstance(error, Ended):
