@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from ..support.errors import InputError
 from .generator import MOST_STEPS, Flag, Step, compile_steps, shifted
@@ -16,7 +16,11 @@ from .scalars import Int, bits, u32
 from .types import Part, Plain, Type, as_type
 from .views import ArrayView, FlagsView, ViewsView, set_bit_numbers
 
+if TYPE_CHECKING:
+    from .pointers import Pointer
+
 T = TypeVar("T")
+N = TypeVar("N")
 
 _FEW, _SMALL = 256, 1 << 16
 """An array within these, in elements and bytes, makes the views of all its elements at once."""
@@ -98,7 +102,24 @@ class Array(Type[list[T]]):
         self.set(block, offset, value + [0] * (self.length - len(value)))
 
 
-def array(element: Type[T] | type[T], length: int) -> Type[list[T]]:
+class PointerRow(Type[list[T]], Generic[T, N]):
+    """For type checkers: a row of pointers. An element is a `T`, or an `N` if the field's range allows null."""
+
+
+class PointerArray(Array[T], PointerRow[T, N]):
+    """For type checkers: an array of pointers, or of such arrays."""
+
+    def __getitem__(self, length: int) -> PointerArray[list[T], list[N]]:
+        return PointerArray(self, length)
+
+
+@overload
+def array(element: Pointer[T], length: int) -> PointerArray[T, T | None]: ...
+@overload
+def array(element: PointerRow[T, N], length: int) -> PointerArray[list[T], list[N]]: ...
+@overload
+def array(element: Type[T] | type[T], length: int) -> Array[T]: ...
+def array(element: Any, length: int) -> Any:
     return Array(as_type(element), length)
 
 
@@ -144,7 +165,13 @@ class Counted(Type[list[T]]):
         return [(0, fill)]
 
 
-def up_to(most: int, element: Type[T] | type[T]) -> Type[list[T]]:
+@overload
+def up_to(most: int, element: Pointer[T]) -> PointerRow[T, T | None]: ...
+@overload
+def up_to(most: int, element: PointerRow[T, N]) -> PointerRow[list[T], list[N]]: ...
+@overload
+def up_to(most: int, element: Type[T] | type[T]) -> Type[list[T]]: ...
+def up_to(most: int, element: Any) -> Any:
     """A list that knows its length: for frames and for what hooks answer, not for a game's own memory."""
     return Counted(as_type(element), most)
 

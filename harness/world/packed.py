@@ -21,7 +21,7 @@ T = TypeVar("T")
 class packed(Type[T]):
     """A NamedTuple of like scalars, such as a vector. It is read and written whole, as a value."""
 
-    def __init__(self, cls: Callable[..., T], element: Scalar[Any]) -> None:
+    def __init__(self, cls: type[T], element: Scalar[Any]) -> None:
         self._names: Sequence[str] = cls._fields  # type: ignore[attr-defined]
         super().__init__(cls.__name__, element.size * len(self._names))
         self._class, self._element = cls, element

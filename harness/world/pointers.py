@@ -11,17 +11,18 @@ from typing import Any, TypeVar, overload
 
 from ..support.errors import DoesNotFit, InputError
 from ..support.generated_source import Function, specialised
-from .arrays import Array
+from .arrays import Array, PointerArray
 from .generator import Step
 from .memory import Block, WorldMemory
 from .pick import Pick
-from .ranges import maybe
+from .ranges import Maybe, maybe
 from .scalars import Int
 from .structs import Layout, Struct
 from .types import Type, as_type
 from .views import PointersView, View
 
 T = TypeVar("T")
+N = TypeVar("N")
 S = TypeVar("S", bound=Struct)
 
 DEEPEST = 24
@@ -53,6 +54,9 @@ class Pointer(Type[T]):
         self._target = target
         self._followed: object = self  # its target, once that is known
         self.word = Int(size, False)
+
+    def __getitem__(self, length: int) -> PointerArray[T, T | None]:
+        return PointerArray(self, length)
 
     @cached_property
     def target(self) -> Type[Any]:
@@ -109,7 +113,7 @@ class Pointer(Type[T]):
         """Unless it is a constant pointer, a range is the target's."""
         if isinstance(values, Foreign):
             return super()._custom(values)
-        spec = values if isinstance(values, maybe) else maybe(1, values)
+        spec = values if isinstance(values, Maybe) else maybe(1, values)
         target: Any = None  # compiled on first use, as it may hold this very pointer
         fill: Any = None
         blank, pack = b"", self.word.pack_into
@@ -139,9 +143,19 @@ class Pointer(Type[T]):
 
 
 @overload
-def ptr(target: type[S] | Callable[[], type[S]], size: int = 4) -> Pointer[S]: ...
+def ptr(target: type[S], size: int = 4) -> Pointer[S]: ...
 @overload
-def ptr(target: Type[Any], size: int = 4) -> Pointer[list[Any]]: ...
+def ptr(target: Callable[[], type[S]], size: int = 4) -> Pointer[S | None]: ...
+@overload
+def ptr(target: Pointer[T], size: int = 4) -> Pointer[list[T | None]]: ...
+@overload
+def ptr(target: PointerArray[T, N], size: int = 4) -> Pointer[list[N]]: ...
+@overload
+def ptr(target: Array[T], size: int = 4) -> Pointer[list[T]]: ...
+@overload
+def ptr(target: Type[T], size: int = 4) -> Pointer[list[T]]: ...
+@overload
+def ptr(target: Callable[[], Type[Any]], size: int = 4) -> Pointer[Any]: ...
 def ptr(target: Any, size: int = 4) -> Any:
     """A pointer, which a port sees as its target or as None. Name a later class with `lambda: Node`."""
     return Pointer(target, size)

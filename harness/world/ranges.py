@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal, overload
 
 from ..support.errors import InputError
 from .pick import Pick
@@ -81,11 +81,26 @@ class lists:
 
 
 @dataclass(frozen=True)
-class maybe:
-    """For a pointer: a new target with this probability, else null."""
+class Maybe:
+    """The range that `maybe` gives."""
 
-    probability: float = 0.5
-    target: object = None
+    probability: float
+    target: object
+
+
+class Surely(Maybe):
+    """The range that `maybe(1, ...)` gives. Type checkers know by it that the pointer is never null."""
+
+
+@overload
+def maybe(probability: Literal[1], target: object = None) -> Surely: ...
+@overload
+def maybe(probability: float = 0.5, target: object = None) -> Maybe: ...
+def maybe(probability: float = 0.5, target: object = None) -> Maybe:
+    """Give a pointer a new target with this probability, and else leave it null. `target` is the target's range."""
+    if probability >= 1:
+        return Surely(probability, target)
+    return Maybe(probability, target)
 
 
 @dataclass(frozen=True)
@@ -111,12 +126,16 @@ class _Special:
         return self._name
 
 
+class Noise(_Special):
+    """The class of `NOISE`."""
+
+
 ZERO = _Special("ZERO")
 """All zero and null, for `aim` to fill in."""
-NOISE = _Special("NOISE")
+NOISE = Noise("NOISE")
 """Random bytes from one choice: for large tables and generator states."""
 
 
 def is_for_a_whole(values: object) -> bool:
     """Whether a range tells how to fill a field, rather than giving a value to store in it."""
-    return isinstance(values, lists | maybe | set_bits | _Special)
+    return isinstance(values, lists | Maybe | set_bits | _Special)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 from ..support.errors import DoesNotFit, InputError
 from ..support.generated_source import Function, listed, specialised
@@ -16,12 +16,21 @@ from .accessors import struct_field
 from .generator import Fill, Step, shifted
 from .memory import Block
 from .pick import Pick
-from .ranges import same_as
+from .ranges import Noise, Surely, lists, one_of, same_as
 from .scalars import bits, u8
 from .types import Part, Type, as_type
 from .views import View
 
+if TYPE_CHECKING:
+    from .arrays import PointerRow
+    from .pointers import Foreign, Pointer
+
 T = TypeVar("T")
+N = TypeVar("N")
+NeverNull = (
+    Surely | same_as | Noise | lists | float | bytes | list[Any] | tuple[Any, ...] | Callable[[Pick], Any] | None
+)
+"""The ranges that always give a pointer a target."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +40,45 @@ class Field:
     values: object
 
 
-def at(where: int | str, type: Type[T] | type[T], values: object = None) -> T:
+@overload
+def at(where: int | str, type: Pointer[T], values: one_of) -> T | None: ...
+@overload
+def at(where: int | str, type: Pointer[T], values: NeverNull = None) -> T: ...
+@overload
+def at(where: int | str, type: Pointer[T], values: Foreign) -> T | Foreign: ...
+@overload
+def at(where: int | str, type: Pointer[T], values: object) -> T | None: ...
+@overload
+def at(where: int | str, type: PointerRow[T, N], values: None = None) -> list[T]: ...
+@overload
+def at(where: int | str, type: PointerRow[T, N], values: object) -> list[N]: ...
+@overload
+def at(where: int | str, type: Type[T] | type[T], values: object = None) -> T: ...
+def at(where: int | str, type: Any, values: object = None) -> Any:
     """A field at an offset in a Struct, or at an address or symbol in a World.
 
     `values` is its range: see `ints`, `one_of` and the rest. With none, it takes every value of its type.
     """
-    return Field(where, as_type(type), values)  # type: ignore[return-value]
+    return Field(where, as_type(type), values)
 
 
-def given(type: Type[T] | type[T], values: object = None) -> T:
+@overload
+def given(type: Pointer[T], values: one_of) -> T | None: ...
+@overload
+def given(type: Pointer[T], values: NeverNull = None) -> T: ...
+@overload
+def given(type: Pointer[T], values: Foreign) -> T | Foreign: ...
+@overload
+def given(type: Pointer[T], values: object) -> T | None: ...
+@overload
+def given(type: PointerRow[T, N], values: None = None) -> list[T]: ...
+@overload
+def given(type: PointerRow[T, N], values: object) -> list[N]: ...
+@overload
+def given(type: Type[T] | type[T], values: object = None) -> T: ...
+def given(type: Any, values: object = None) -> Any:
     """A field that is not in the game's memory: an argument, a frame's input or a hook's answer."""
-    return Field(None, as_type(type), values)  # type: ignore[return-value]
+    return Field(None, as_type(type), values)
 
 
 def declared_fields(cls: type) -> dict[str, Field]:

@@ -20,6 +20,7 @@ from .ranges import NOISE, ZERO, drawn, is_for_a_whole, one_of
 from .views import ArrayView
 
 if TYPE_CHECKING:
+    from .arrays import Array
     from .pointers import Pointer
 
 T = TypeVar("T")
@@ -56,7 +57,7 @@ class Type(ABC, Generic[T]):
     def __repr__(self) -> str:
         return self.name
 
-    def __getitem__(self, length: int) -> Type[list[T]]:
+    def __getitem__(self, length: int) -> Array[T]:
         from .arrays import Array
 
         return Array(self, length)
