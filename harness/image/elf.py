@@ -8,13 +8,12 @@ from collections.abc import Collection, Iterator, Mapping
 from io import BytesIO
 from typing import TYPE_CHECKING
 
-from ..machine.memory import Segment
 from ..platforms.base import Platform
 from ..platforms.registry import PLATFORMS
 from ..support.errors import InputError
 from ..support.files import LARGEST_FILE, WrongKind, parsing
 from .dynamic import Module
-from .image import Image
+from .image import Image, Segment
 from .symbols import Symbol, Symbols
 
 if TYPE_CHECKING:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..machine.memory import Segment
 from .symbols import Symbol, Symbols
+
+Segment = tuple[int, bytes]
+"""Some bytes, and the address of the first."""
 
 STAND_IN_MARK = b"TWINRUN STAND-IN"
 """Every stand-in holds these bytes, so that it is known for one in any container."""

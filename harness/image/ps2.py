@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..machine.memory import Segment
 from ..support import files
 from ..support.errors import InputError
 from .disc import Folder, Volume, open_volume
 from .elf import MAGIC, load_elf
+from .image import Segment
 from .release import Loaded, Release
 
 _HEADER = struct.Struct("<4s7I32s")

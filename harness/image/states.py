@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from ..machine.memory import Segment
 from ..platforms.registry import platform
 from ..support import files
 from ..support.errors import InputError
+from .image import Segment
 
 _EWRAM, _IWRAM = (0x0200_0000, 0x4_0000), (0x0300_0000, 0x8000)
 _EE_RAM, _SCRATCHPAD = (0, 32 << 20), (0x7000_0000, 0x4000)
