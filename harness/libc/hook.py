@@ -11,6 +11,7 @@ from ..hooks import Hook
 from ..support.errors import InputError
 from ..world.scalars import f64, s32, s64
 from ..world.types import Scalar
+from . import memory, numbers, stdio, system  # noqa: F401 (they fill FUNCTIONS)
 from .file import file
 from .process import FUNCTIONS, Address, Int64, Long, Process
 
