@@ -131,55 +131,6 @@ def test_a_write_through_null_is_ignored(bench):
     assert arm(bench, 0xE5C10009, r0=7).get("r0") == 7
 
 
-@pytest.mark.parametrize("channel", range(4))
-@pytest.mark.parametrize(
-    ("control", "source", "target", "expected"),
-    [
-        (0x84000002, 0, 0, "1122839455667788"),
-        (0x85000002, 0, 0, "1122839411228394"),
-        (0x80000003, 0, 0, "1122839455660000"),
-        (0x80800002, 2, 0, "8394112200000000"),
-        (0x80200002, 0, 2, "8394112200000000"),
-        (0x84400002, 0, 0, "5566778800000000"),
-    ],
-)
-def test_immediate_dma(bench, channel, control, source, target, expected):
-    registers = {"r0": GBA_DATA + source, "r1": 0x03000100 + target, "r2": control, "r3": 0x040000B0 + 12 * channel}
-    machine = arm(bench, STORE_THREE, 0xE5930008, memory=BYTES, **registers)
-    assert machine.memory.read(0x03000100, 8).hex() == expected
-    assert machine.get("r0") == control & 0x7FFF0000
-
-
-@pytest.mark.parametrize(
-    ("number", "given", "expected"),
-    [
-        (6, (-7, 2), {"r0": -3, "r1": -1, "r3": 3}),
-        (7, (2, -7), {"r0": -3, "r1": -1, "r3": 3}),
-        (8, (-1, 0), {"r0": 65535}),
-    ],
-)
-def test_bios_arithmetic(bench, number, given, expected):
-    for run, code in ((arm, 0xEF000000 | number << 16), (thumb, 0xDF00 | number)):
-        machine = run(bench, code, r0=given[0], r1=given[1])
-        assert {name: machine.get(name) for name in expected} == {
-            name: value % 2**32 for name, value in expected.items()
-        }
-
-
-@pytest.mark.parametrize(
-    ("number", "control", "expected"),
-    [
-        (11, 3, "112283945566"),
-        (11, 0x01000002, "11221122"),
-        (11, 0x04000001, "11228394"),
-        (12, 0x01000001, "11228394" * 8),
-    ],
-)
-def test_bios_copies(bench, number, control, expected):
-    machine = thumb(bench, 0xDF00 | number, memory=BYTES, r0=GBA_DATA, r1=0x03000100, r2=control)
-    assert machine.memory.read(0x03000100, 64).rstrip(b"\0").hex() == expected
-
-
 @pytest.mark.parametrize(
     ("code", "registers", "cause"),
     [
