@@ -153,7 +153,6 @@ def test_vu0_arithmetic(bench):
         ([ee("add", S0, S0, V0)], "overflows"),
         ([ee("sw", 0, V0, immediate=-0x8000)], "no memory"),
         ([ee("vdiv"), ee("vmulq", 15)], "Q while a division"),
-        ([ee("vadd", 15, 1, 1, 1), ee("cfc2", rt=V0, rd=17)], "flags of VU0"),
         ([0x1000FFFF, 0], OUT_OF_BUDGET),
         ([ee("jr", A1), 0], "nothing is loaded"),
     ],
@@ -205,9 +204,11 @@ def _same_on_both_tiers(tiers, random, code):
             (16, 16 * 8),
             (state.HI, state.FCR31),
             (state.FPR, state.VF),
-            (state.VF + 16, state.VU_FLAGS_STALE),
+            (state.VF + 16, state.VU_ACC_OVERFLOW),
         ):
             machine.state[first:end] = registers[first:end]
+        machine.words[state.ACC_OVERFLOW // 4] = registers[0] & registers[4] & 1
+        machine.words[state.VU_ACC_OVERFLOW // 4] = registers[0] & registers[4] & 15
 
     machines = [tier.run(words(*code, JR_RA, 0), prepare, memory={EE_DATA: data}, gp=EE_DATA) for tier in tiers]
     made = [(bytes(machine.state[:REGISTER_FILE]), machine.memory.read(EE_DATA, 80)) for machine in machines]

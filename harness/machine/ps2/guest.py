@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import fpu, vu0
+from . import guest_arithmetic
 from .decode import Instruction
 from .host import MipsHost
 from .integer import PIPELINES
-from .state import ACC, FCR31, FPR, HI, LO, VF, VU_ACC, VU_FLAGS_STALE, VU_Q
+from .state import HI, LO, VF
 
 Emitter = Callable[[MipsHost, Instruction], None]
 
@@ -108,132 +108,6 @@ def _vector_move(turn: int, host: MipsHost, op: Instruction) -> None:
         host.emit(";".join(f"sw t{n}, {VF + 16 * op.ft + 4 * n}(state)" for n in op.lanes))
 
 
-# Floats.
-
-_ROUTINES = {
-    "add": ("add", False),
-    "sub": ("add", True),
-    "mul": ("mul", False),
-    "madd": ("madd", False),
-    "msub": ("madd", True),
-}
-"""Each operation's routine in `guest_floats`, and whether the second operand is negated first."""
-
-
-def _fpr(n: int) -> str:
-    return f"{FPR + 4 * n}(state)"
-
-
-def _float_access(host: MipsHost, op: Instruction) -> None:
-    host.address(op)
-    if op.name == "swc1":
-        host.emit(f"lw v0, {_fpr(op.ft)}")
-        host.access("sw")
-    else:
-        host.access("lw")
-        host.emit(f"sw v0, {_fpr(op.ft)}")
-
-
-def _from_fpu(host: MipsHost, op: Instruction) -> None:
-    host.emit(f"lw v0, {_fpr(op.fs)}")
-    host.write(op.rt, "v0")
-
-
-def _to_fpu(host: MipsHost, op: Instruction) -> None:
-    host.read("v0", op.rt)
-    host.emit(f"sw v0, {_fpr(op.fs)}")
-
-
-def _set_flags(host: MipsHost, cleared: int, raised: str) -> None:
-    host.emit(f"lw t0, {FCR31}(state); li t1, {~cleared}; and t0, t0, t1; or t0, t0, {raised}; sw t0, {FCR31}(state)")
-
-
-def _arithmetic(host: MipsHost, operation: str, a: int, b: int, acc: int) -> None:
-    """Of the words at these offsets."""
-    routine, negated = _ROUTINES[operation]
-    host.emit(f"lwu a0, {a}(state); lwu a1, {b}(state)")
-    if routine == "madd":
-        host.emit(f"lwu s1, {acc}(state)")
-    if negated:
-        host.emit("ori t0, zero, 1; dsll t0, t0, 31; xor a1, a1, t0")
-    host.emit(f"jal {routine}")
-
-
-def _quotient(host: MipsHost, operation: str, a: int, b: int) -> None:
-    """div, sqrt or rsqrt, of the words at these offsets."""
-    host.emit(f"lwu a1, {b}(state)")
-    if operation == "rsqrt":
-        host.emit(f"jal sqrt; or s1, v1, zero; lwu a0, {a}(state); or a1, v0, zero; jal div; or v1, v1, s1")
-    else:
-        host.emit(f"lwu a0, {a}(state); jal {operation}")
-
-
-def _fpu_arithmetic(operation: str, to_acc: bool, host: MipsHost, op: Instruction) -> None:
-    _arithmetic(host, operation, FPR + 4 * op.fs, FPR + 4 * op.ft, ACC)
-    host.emit(f"sw v0, {ACC if to_acc else FPR + 4 * op.fd}(state)")
-    _set_flags(host, fpu.OVERFLOW | fpu.UNDERFLOW, "v1")
-
-
-def _fpu_quotient(host: MipsHost, op: Instruction) -> None:
-    _quotient(host, op.name.removesuffix(".s"), FPR + 4 * op.fs, FPR + 4 * op.ft)
-    host.emit(f"sw v0, {_fpr(op.fd)}")
-    _set_flags(host, fpu.INVALID | fpu.DIVIDE, "v1")
-
-
-def _sign_change(change: str, host: MipsHost, op: Instruction) -> None:
-    host.emit(f"lw a0, {_fpr(op.fs)}; {change}; sw a0, {_fpr(op.fd)}")
-    _set_flags(host, fpu.OVERFLOW | fpu.UNDERFLOW, "zero")
-
-
-def _compare(test: str, host: MipsHost, op: Instruction) -> None:
-    for register, n in (("a0", op.fs), ("a1", op.ft)):  # softfloat.rank
-        host.emit(f"""
-            lw t0, {_fpr(n)}; ext {register}, t0, 0, 31; subu t1, zero, {register}
-            slt t2, t0, zero; movn {register}, t1, t2; ext t2, t0, 23, 8; movz {register}, zero, t2
-        """)
-    host.emit(f"{test}; sll v0, v0, 23")
-    _set_flags(host, fpu.CONDITION, "v0")
-
-
-# VU0.
-
-_STALE_FLAGS = f"ori k0, zero, 1; sw k0, {VU_FLAGS_STALE}(state)"
-
-
-def _vector_quotient(host: MipsHost, op: Instruction) -> None:
-    _quotient(host, op.name[1:], VF + 16 * op.fs + 4 * (op.rs & 3), VF + 16 * op.ft + 4 * (op.rs >> 2 & 3))
-    host.emit(f"sw v0, {VU_Q}(state); {_STALE_FLAGS}")
-
-
-def _vector_arithmetic(form: vu0.Form, host: MipsHost, op: Instruction) -> None:
-    lanes, destination = form.lanes(op), form.destination(op)
-    host.emit(_STALE_FLAGS)
-    if destination is None:
-        return
-    if len(lanes) == 4:
-        _all_lanes(form, host, op)
-        host.emit(f"sd s1, {destination}(state); sd s2, {destination + 8}(state)")
-        return
-    for lane in lanes:  # the results are held until every lane has read its operands
-        _arithmetic(host, form.operation, *form.operands(op, lane), VU_ACC + 4 * lane)
-        host.emit(f"or s{2 + lane}, v0, zero")
-    host.emit(";".join(f"sw s{2 + lane}, {destination + 4 * lane}(state)" for lane in lanes))
-
-
-def _all_lanes(form: vu0.Form, host: MipsHost, op: Instruction) -> None:
-    (routine, negated), (a, b) = _ROUTINES[form.operation], form.operands(op, 0)
-    host.emit(f"ld s3, {a}(state); ld s4, {a + 8}(state)")
-    if form.source:
-        host.emit(f"lwu s5, {b}(state); dsll32 s6, s5, 0; or s5, s5, s6; or s6, s5, zero")
-    else:
-        host.emit(f"ld s5, {b}(state); ld s6, {b + 8}(state)")
-    if routine == "madd":
-        host.emit(f"ld s1, {VU_ACC}(state); ld s2, {VU_ACC + 8}(state)")
-    if negated:
-        host.emit("ori t0, zero, 1; dsll t0, t0, 31; dsll32 t1, t0, 0; or t0, t0, t1; xor s5, s5, t0; xor s6, s6, t0")
-    host.emit(f"jal {routine}4")
-
-
 EMITTERS: dict[str, Emitter] = {
     "lq": partial(_quad_access, "ld", 0),
     "sq": partial(_quad_access, "sd", 0),
@@ -245,21 +119,7 @@ EMITTERS: dict[str, Emitter] = {
     **dict.fromkeys(("qmfc2", "qmtc2"), _vector_transfer),
     "vmove": partial(_vector_move, 0),
     "vmr32": partial(_vector_move, 1),
-    **dict.fromkeys(("lwc1", "swc1"), _float_access),
-    "mfc1": _from_fpu,
-    "mtc1": _to_fpu,
-    "mov.s": lambda host, op: host.emit(f"lw v0, {_fpr(op.fs)}; sw v0, {_fpr(op.fd)}"),
-    "cvt.s.w": lambda host, op: host.emit(f"lwu a0, {_fpr(op.fs)}; jal from_int; sw v0, {_fpr(op.fd)}"),
-    "abs.s": partial(_sign_change, "ext a0, a0, 0, 31"),
-    "neg.s": partial(_sign_change, "lui t0, 0x8000; xor a0, a0, t0"),
-    "c.eq.s": partial(_compare, "xor v0, a0, a1; sltiu v0, v0, 1"),
-    "c.lt.s": partial(_compare, "slt v0, a0, a1"),
-    "c.le.s": partial(_compare, "slt v0, a1, a0; xori v0, v0, 1"),
-    **dict.fromkeys(("div.s", "sqrt.s", "rsqrt.s"), _fpu_quotient),
-    **dict.fromkeys(vu0.LATENCY, _vector_quotient),
-    **{f"{name}.s": partial(_fpu_arithmetic, name, False) for name in fpu.ARITHMETIC},
-    **{f"{name}a.s": partial(_fpu_arithmetic, name, True) for name in fpu.ARITHMETIC},
-    **{name: partial(_vector_arithmetic, form) for name, form in vu0.FORMS.items() if form.operation in fpu.ARITHMETIC},
+    **guest_arithmetic.EMITTERS,
 }
 for _suffix, _pipeline in PIPELINES.items():
     for _sign, _signed in (("", True), ("u", False)):

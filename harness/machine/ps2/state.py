@@ -11,7 +11,12 @@ from .decode import Instruction
 
 # Byte offsets. The general registers come first, 16 bytes each.
 HI, LO, ACC, FCR31, SA, STATUS = 0x200, 0x210, 0x220, 0x224, 0x228, 0x22C
-FPR, VF, VU_ACC, VI, VU_FLAGS_STALE = 0x280, 0x400, 0x600, 0x610, 0x690
+FPR, VF, VU_ACC, VI = 0x280, 0x400, 0x600, 0x610
+ACC_OVERFLOW = 0x230
+"""1 if the FPU's accumulator holds the result of an overflow, and otherwise 0. No instruction reads it directly."""
+VU_ACC_OVERFLOW = 0x690
+"""The same for VU0's accumulator, with a bit for each lane."""
+VU_STATUS, VU_MAC, VU_CLIP = VI + 4 * 16, VI + 4 * 17, VI + 4 * 18
 VU_R, VU_I, VU_Q = VI + 4 * 20, VI + 4 * 21, VI + 4 * 22
 SP, RA = 29, 31
 INTERRUPTS_ENABLED = 1 << 16
@@ -27,6 +32,7 @@ LAYOUT = {
     **{f"vf{n}": (VF + 16 * n, 16) for n in range(1, 32)},
     **{f"vi{n}": (VI + 4 * n, 4) for n in range(1, 16)},
     **{"vacc": (VU_ACC, 16), "r": (VU_R, 4), "i": (VU_I, 4), "q": (VU_Q, 4)},
+    **{"vstatus": (VU_STATUS, 4), "vmac": (VU_MAC, 4), "vclip": (VU_CLIP, 4)},
 }
 
 

@@ -1,148 +1,216 @@
-"""Python definitions for VU0 in macro mode. Each lane computes as the FPU does."""
+"""Python definitions for VU0 in macro mode, where the CPU issues the vector unit's instructions one by one.
+
+A vector register has four lanes, x, y, z and w, numbered from 0. Each lane computes as the FPU does.
+"""
 
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from ...numbers import s16, s32, signed, softfloat, u16, u32
-from ...numbers.softfloat import FRACTION, LARGEST, SIGN, rank, strict_rank
+from ...numbers.softfloat import FRACTION, LARGEST, WORD
 from ...support.errors import Halt
+from . import fpu, vu0_flags
 from .decode import OPCODES, Instruction
-from .fpu import ARITHMETIC, FCR0
-from .state import VF, VI, VU_ACC, VU_FLAGS_STALE, VU_I, VU_Q, VU_R, Cpu, Definition
+from .state import VF, VI, VU_ACC, VU_ACC_OVERFLOW, VU_I, VU_Q, VU_R, Cpu, Definition
+from .vu0_flags import lane_bit
 
 ONE = 0x3F80_0000
+LATENCY = {"vdiv": 7, "vsqrt": 7, "vrsqrt": 13}
+"""The cycles until Q holds the result of each instruction of the divider."""
+
 _DATA_MEMORY = 0x1100_4000
-_STATUS, _MAC, _CLIP, _REVISION, _CMSAR1 = 16, 17, 18, 19, 31
-_WRITABLE = {  # the bits of each control register that ctc2 sets
-    **dict.fromkeys((*range(1, 16), 27, _CMSAR1), 0xFFFF),
-    **{_STATUS: 0xFC0, _CLIP: 0xFFFFFF, 20: FRACTION, 21: 0xFFFFFFFF, 22: 0xFFFFFFFF, 24: 0xC0C},
+_VU1_REGISTERS = 0x400
+"""From this quadword on, VU0's data addresses reach the registers of VU1."""
+
+# The control registers, by the numbers that cfc2 and ctc2 use. 0 to 15 are the integer registers.
+_STATUS, _MAC, _CLIP, _REVISION, _R, _I, _Q = range(16, 23)
+_RESERVED, _CMSAR0, _CMSAR1 = 24, 27, 31
+_WRITABLE = {
+    **dict.fromkeys(range(1, 16), 0xFFFF),
+    _STATUS: vu0_flags.STICKY,
+    _CLIP: vu0_flags.CLIP_BITS,
+    _R: FRACTION,
+    _I: WORD,
+    _Q: WORD,
+    _RESERVED: 0xC0C,
+    _CMSAR0: 0xFFFF,
+    _CMSAR1: 0xFFFF,
 }
+_READABLE = _WRITABLE | {_STATUS: vu0_flags.STATUS_BITS, _MAC: vu0_flags.MAC_BITS}
+
+_SELECTIONS = {"max": softfloat.maximum, "mini": softfloat.minimum}
+"""The operations that choose one of their operands. They set no flags."""
 
 
 class Form(NamedTuple):
-    """An arithmetic instruction, as its name spells it: vmadday is madd, to ACC, of ft's lane y."""
+    """An arithmetic instruction, as its name spells it: vmadday is madd, to the accumulator, of ft's lane y."""
 
     operation: str
-    to_acc: bool
+    to_accumulator: bool
     source: str
+    """Where the second operand comes from: "" for the same lane of ft, a lane's letter, "q", "i" or "cross"."""
 
     def operands(self, op: Instruction, lane: int) -> tuple[int, int]:
-        """The state offsets of one lane's two operands."""
-        s, t = VF + 16 * op.fs, VF + 16 * op.ft
+        """Returns the offsets in the state page of one lane's two operands."""
+        fs = VF + 16 * op.fs
+        ft = VF + 16 * op.ft
         match self.source:
             case "":
-                return s + 4 * lane, t + 4 * lane
+                return fs + 4 * lane, ft + 4 * lane
             case "cross":
-                return s + 4 * ((lane + 1) % 3), t + 4 * ((lane + 2) % 3)
-            case "q" | "i":
-                return s + 4 * lane, VU_Q if self.source == "q" else VU_I
-        return s + 4 * lane, t + 4 * "xyzw".index(self.source)
+                return fs + 4 * ((lane + 1) % 3), ft + 4 * ((lane + 2) % 3)
+            case "q":
+                return fs + 4 * lane, VU_Q
+            case "i":
+                return fs + 4 * lane, VU_I
+        return fs + 4 * lane, ft + 4 * "xyzw".index(self.source)
 
     def lanes(self, op: Instruction) -> list[int]:
+        """Returns the lanes that the instruction computes."""
         return [0, 1, 2] if self.source == "cross" else op.lanes
 
     def destination(self, op: Instruction) -> int | None:
-        return VU_ACC if self.to_acc else VF + 16 * op.fd if op.fd else None
+        """Returns the offset in the state page of the result. It is None for vf0, which is constant."""
+        if self.to_accumulator:
+            return VU_ACC
+        return VF + 16 * op.fd if op.fd else None
 
 
-FORMS = {
-    name: Form(operation, to_acc == "a", source)
-    for operation in (*ARITHMETIC, "max", "mini")
-    for to_acc in ("", "a")
-    for source in ("", *"xyzwqi")
-    if (name := f"v{operation}{to_acc}{source}") in OPCODES
-} | {"vopmula": Form("mul", True, "cross"), "vopmsub": Form("msub", False, "cross")}
-LATENCY = {"vdiv": 7, "vsqrt": 7, "vrsqrt": 13}
-"""Cycles until Q holds the result."""
+def _forms() -> dict[str, Form]:
+    forms = {"vopmula": Form("mul", True, "cross"), "vopmsub": Form("msub", False, "cross")}
+    for operation, suffix, source in product((*fpu.ARITHMETIC, *_SELECTIONS), ("", "a"), ("", *"xyzwqi")):
+        name = f"v{operation}{suffix}{source}"
+        if name in OPCODES:
+            forms[name] = Form(operation, suffix == "a", source)
+    return forms
+
+
+FORMS = _forms()
+
+
+def divider_operands(op: Instruction) -> tuple[int, int]:
+    """Returns the offsets in the state page of the one lane of fs, and of ft, that an instruction names."""
+    return VF + 16 * op.fs + 4 * (op.rs & 3), VF + 16 * op.ft + 4 * (op.rs >> 2 & 3)
+
+
+def _lane_result(form: Form, cpu: Cpu, op: Instruction, lane: int) -> int:
+    a, b = (cpu.words[offset // 4] for offset in form.operands(op, lane))
+    if form.operation in _SELECTIONS:
+        return _SELECTIONS[form.operation](a, b)
+    accumulator = cpu.words[VU_ACC // 4 + lane]
+    if cpu.words[VU_ACC_OVERFLOW // 4] & lane_bit(lane):
+        accumulator |= softfloat.OVERFLOW
+    return fpu.ARITHMETIC[form.operation](cpu.floats, accumulator, a, b)
 
 
 def _arithmetic(form: Form, cpu: Cpu, op: Instruction) -> None:
-    words, results = cpu.words, {}
-    for lane in form.lanes(op):
-        a, b = (words[offset // 4] for offset in form.operands(op, lane))
-        if form.operation in ARITHMETIC:
-            results[lane] = ARITHMETIC[form.operation](cpu.floats, words[VU_ACC // 4 + lane], a, b)
-        else:
-            results[lane] = (max if form.operation == "max" else min)(a, b, key=strict_rank)
-    if form.operation in ARITHMETIC:
-        words[VU_FLAGS_STALE // 4] = 1
-    if (destination := form.destination(op)) is not None:
-        for lane, result in results.items():
-            words[destination // 4 + lane] = u32(result)
+    # Every lane reads its operands before any is written.
+    results = {lane: _lane_result(form, cpu, op, lane) for lane in form.lanes(op)}
+    if form.operation not in _SELECTIONS:
+        vu0_flags.note_arithmetic(cpu, results)
+    destination = form.destination(op)
+    if destination is None:
+        return
+    for lane, result in results.items():
+        cpu.words[destination // 4 + lane] = u32(result)
+        if form.to_accumulator:
+            cpu.words[VU_ACC_OVERFLOW // 4] &= ~lane_bit(lane)
+            if result & softfloat.OVERFLOW:
+                cpu.words[VU_ACC_OVERFLOW // 4] |= lane_bit(lane)
 
 
-def _vector(cpu: Cpu, n: int) -> list[int]:
-    return list(cpu.words[VF // 4 + 4 * n : VF // 4 + 4 * n + 4])
+def _vector(cpu: Cpu, number: int) -> list[int]:
+    first = VF // 4 + 4 * number
+    return list(cpu.words[first : first + 4])
 
 
 def _write_ft(cpu: Cpu, op: Instruction, values: Sequence[int]) -> None:
-    for lane in op.lanes if op.ft else ():
-        cpu.words[VF // 4 + 4 * op.ft + lane] = u32(values[lane])
+    """Writes the lanes of ft that the instruction names."""
+    if op.ft:
+        for lane in op.lanes:
+            cpu.words[VF // 4 + 4 * op.ft + lane] = u32(values[lane])
 
 
 def _each_lane(convert: Callable[[int], int]) -> Definition:
+    """Defines an instruction that sets each lane of ft from the same lane of fs."""
     return lambda cpu, op: _write_ft(cpu, op, [convert(lane) for lane in _vector(cpu, op.fs)])
 
 
-def _fixed_point(to_float: bool, fraction_bits: int, lane: int) -> int:
-    return softfloat.from_int(s32(lane), fraction_bits) if to_float else softfloat.to_int(lane, fraction_bits)
+def _from_fixed_point(fraction_bits: int, lane: int) -> int:
+    return softfloat.from_int(s32(lane), fraction_bits)
 
 
-def _fs_lane(cpu: Cpu, op: Instruction) -> int:
+def _rotate(cpu: Cpu, op: Instruction) -> None:
+    x, y, z, w = _vector(cpu, op.fs)
+    _write_ft(cpu, op, (y, z, w, x))
+
+
+def _named_lane_of_fs(cpu: Cpu, op: Instruction) -> int:
     return _vector(cpu, op.fs)[op.rs & 3]
 
 
 def _quotient(cpu: Cpu, op: Instruction) -> None:
-    t = _vector(cpu, op.ft)[op.rs >> 2 & 3]
-    t = t if op.name == "vdiv" else cpu.floats.sqrt(t)
-    cpu.words[VU_Q // 4] = t if op.name == "vsqrt" else u32(cpu.floats.div(_fs_lane(cpu, op), t))
-    cpu.words[VU_FLAGS_STALE // 4] = 1
+    a, b = (cpu.words[offset // 4] for offset in divider_operands(op))
+    result, raised = fpu.quotient(cpu.floats, op.name.removeprefix("v"), a, b)
+    cpu.words[VU_Q // 4] = result
+    vu0_flags.note_division(cpu, raised)
 
 
 def _clip(cpu: Cpu, op: Instruction) -> None:
-    limit, flags = abs(rank(_vector(cpu, op.ft)[3])), 0
-    for lane, value in enumerate(_vector(cpu, op.fs)[:3]):
-        flags |= (rank(value) > limit) << 2 * lane | (rank(value ^ SIGN) > limit) << 2 * lane + 1
-    cpu.words[VI // 4 + _CLIP] = (cpu.words[VI // 4 + _CLIP] << 6 | flags) & _WRITABLE[_CLIP]
+    vu0_flags.note_clipping(cpu, _vector(cpu, op.fs)[:3], limit=_vector(cpu, op.ft)[3])
 
 
 def _random(cpu: Cpu, op: Instruction) -> None:
+    """The register R is a 23-bit shift register, which is read as the fraction of a number from 1 to 2."""
     state = cpu.words[VU_R // 4]
     if op.name == "vrnext":
         state = state << 1 | (state >> 4 ^ state >> 22) & 1
-    elif op.name != "vrget":
-        state = _fs_lane(cpu, op) ^ (state if op.name == "vrxor" else 0)
-    cpu.words[VU_R // 4] = state & FRACTION
+    elif op.name == "vrinit":
+        state = _named_lane_of_fs(cpu, op)
+    elif op.name == "vrxor":
+        state ^= _named_lane_of_fs(cpu, op)
+    state &= FRACTION
+    cpu.words[VU_R // 4] = state
     if op.name in ("vrnext", "vrget"):
-        _write_ft(cpu, op, [ONE | state & FRACTION] * 4)
+        _write_ft(cpu, op, [ONE | state] * 4)
 
 
-def _integer(cpu: Cpu, n: int) -> int:
-    return u16(cpu.words[VI // 4 + n % 16])
+# The 16 integer registers have 16 bits each, and the first is always 0.
 
 
-def _set_integer(cpu: Cpu, n: int, value: int) -> None:
-    if n % 16:
-        cpu.words[VI // 4 + n % 16] = u16(value)
+def _integer(cpu: Cpu, number: int) -> int:
+    return u16(cpu.words[VI // 4 + number % 16])
+
+
+def _set_integer(cpu: Cpu, number: int, value: int) -> None:
+    if number % 16:
+        cpu.words[VI // 4 + number % 16] = u16(value)
 
 
 def _integer_arithmetic(combine: Callable[[int, int], int]) -> Definition:
     return lambda cpu, op: _set_integer(cpu, op.fd, combine(_integer(cpu, op.fs), _integer(cpu, op.ft)))
 
 
+# VU0's own data memory, which is addressed in quadwords.
+
+
 def _data_address(quadword: int) -> int:
-    if quadword & 0x400:
+    if quadword & _VU1_REGISTERS:
         raise Halt("reaches VU1's registers, which are not modelled")
     return _DATA_MEMORY + 16 * (quadword & 0xFF)
 
 
 def _stepped_address(cpu: Cpu, op: Instruction, register: int) -> int:
-    """The `i` forms add 1 to their register afterwards; the `d` forms take 1 off first."""
-    before, increments = _integer(cpu, register), op.name[-1] == "i"
-    _set_integer(cpu, register, before + (1 if increments else -1))
-    return _data_address(before if increments else _integer(cpu, register))
+    """The forms that end in `i` add 1 to their register afterwards. Those that end in `d` take 1 off first."""
+    quadword = _integer(cpu, register)
+    if op.name.endswith("i"):
+        _set_integer(cpu, register, quadword + 1)
+        return _data_address(quadword)
+    _set_integer(cpu, register, quadword - 1)
+    return _data_address(_integer(cpu, register))
 
 
 def _load_vector(cpu: Cpu, op: Instruction) -> None:
@@ -167,39 +235,45 @@ def _store_integer(cpu: Cpu, op: Instruction) -> None:
         cpu.machine.store(_data_address(_integer(cpu, op.fs)) + 4 * lane, 4, _integer(cpu, op.ft))
 
 
-def _set_vector(cpu: Cpu, n: int, value: int) -> None:
-    if n:
-        cpu.set_quad_at(VF + 16 * n, value)
+# Transfers to and from the CPU.
+
+
+def _set_vector(cpu: Cpu, number: int, value: int) -> None:
+    if number:
+        cpu.set_quad_at(VF + 16 * number, value)
 
 
 def _read_control(cpu: Cpu, op: Instruction) -> None:
-    if op.fs in (_STATUS, _MAC) and cpu.words[VU_FLAGS_STALE // 4]:
-        raise Halt("reads the flags of VU0's arithmetic, which are not modelled")
-    value = FCR0 if op.fs == _REVISION else cpu.words[VI // 4 + op.fs] & _WRITABLE.get(op.fs, 0)
-    cpu.set_double(op.rt, s32(value))
+    if op.fs == _REVISION:
+        cpu.set_double(op.rt, fpu.REVISION)
+    else:
+        cpu.set_double(op.rt, s32(cpu.words[VI // 4 + op.fs] & _READABLE.get(op.fs, 0)))
 
 
 def _write_control(cpu: Cpu, op: Instruction) -> None:
     """A write to CMSAR1 also starts VU1, which a routine could only learn of through what is refused."""
-    cpu.words[VI // 4 + op.fs] = cpu.word(op.rt) & _WRITABLE.get(op.fs, 0)
+    writable = _WRITABLE.get(op.fs, 0)
+    cpu.words[VI // 4 + op.fs] = cpu.words[VI // 4 + op.fs] & ~writable | cpu.word(op.rt) & writable
 
+
+_FRACTION_BITS = (0, 4, 12, 15)
 
 DEFINITIONS: dict[str, Definition] = {
     **{name: partial(_arithmetic, form) for name, form in FORMS.items()},
-    **{f"vitof{n}": _each_lane(partial(_fixed_point, True, n)) for n in (0, 4, 12, 15)},
-    **{f"vftoi{n}": _each_lane(partial(_fixed_point, False, n)) for n in (0, 4, 12, 15)},
+    **{f"vitof{bits}": _each_lane(partial(_from_fixed_point, bits)) for bits in _FRACTION_BITS},
+    **{f"vftoi{bits}": _each_lane(partial(softfloat.to_int, fraction_bits=bits)) for bits in _FRACTION_BITS},
     **dict.fromkeys(LATENCY, _quotient),
     **dict.fromkeys(("vrnext", "vrget", "vrinit", "vrxor"), _random),
     "vabs": _each_lane(lambda lane: lane & LARGEST),
     "vmove": _each_lane(lambda lane: lane),
-    "vmr32": lambda cpu, op: _write_ft(cpu, op, (_vector(cpu, op.fs) * 2)[1:]),
+    "vmr32": _rotate,
     "vclipw": _clip,
     "viadd": _integer_arithmetic(operator.add),
     "visub": _integer_arithmetic(operator.sub),
     "viand": _integer_arithmetic(operator.and_),
     "vior": _integer_arithmetic(operator.or_),
     "viaddi": lambda cpu, op: _set_integer(cpu, op.ft, _integer(cpu, op.fs) + signed(op.fd, 5)),
-    "vmtir": lambda cpu, op: _set_integer(cpu, op.ft, _fs_lane(cpu, op)),
+    "vmtir": lambda cpu, op: _set_integer(cpu, op.ft, _named_lane_of_fs(cpu, op)),
     "vmfir": lambda cpu, op: _write_ft(cpu, op, [s16(_integer(cpu, op.fs))] * 4),
     **dict.fromkeys(("vlqi", "vlqd"), _load_vector),
     **dict.fromkeys(("vsqi", "vsqd"), _store_vector),
