@@ -12,7 +12,7 @@ from .image.cartridge import Cartridge
 from .image.executable import Executable
 from .image.ps2 import Disc, Overlay
 from .image.states import State
-from .platforms.convention import AAPCS, AAPCS64, METROWERKS, Convention
+from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.kept import kept
@@ -27,6 +27,7 @@ from .world.world import World
 __all__ = [
     "AAPCS",
     "AAPCS64",
+    "AGBCC",
     "METROWERKS",
     "NOISE",
     "ZERO",

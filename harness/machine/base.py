@@ -1,60 +1,75 @@
-"""What the rest of the harness may ask of a machine."""
+"""What the rest of the harness may ask of a machine, and the part of the answers that is the same for every CPU."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from ..numbers import s32
+from ..image.image import Segment
 from ..platforms.base import Platform
-from ..platforms.convention import Convention, Kind, Slot, width
-from ..support.errors import Halt
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Slot, round_up
+from ..platforms.instruction import Instruction
+from ..support.errors import Halt, HaltKind, InputError
 from ..support.junk import Junk
-from .memory import Memory, Segment
+from .memory import Memory
+from .slots import Parameter, SlotAccess, stack_extent
 
 DEFAULT_BUDGET = 2_000_000
+"""How many instructions a call may run, unless its case says otherwise."""
 RETURN = 0x7FFF_FFF0
 """The return address that a routine is given. No machine has memory there."""
 OUT_OF_BUDGET = "did not return within its instruction budget"
-_STACK_ARGUMENTS = 0x100
-"""The room for them, at the top of the stack."""
+MOST_DIRTY_PAGES = 400
+"""After a wild run has written to more pages than this, they are forgotten, lest they slow every later world."""
+_ARGUMENT_ROOM = 0x100
+"""The top of the stack is left for a routine's arguments, in units of this many bytes."""
 
-Parameters = Sequence[tuple[Slot, Kind]]
 NOT_TAKEN, TAKEN = 0, 1
 Edge = tuple[int, int]
-"""An instruction's address, and NOT_TAKEN, TAKEN or the target of a computed jump."""
+"""One way that an instruction went: its code pointer, and NOT_TAKEN, TAKEN or the code pointer that it jumped to.
+
+Every instruction that is `conditional` gives NOT_TAKEN or TAKEN. Every jump or call that `is_computed` gives its
+target, whichever register or memory that came from, and linkers' stubs are no exception. A "return" gives its target
+only if that is no return address (see `Machine.is_return_address`), which shows that it was a computed jump after all.
+No jump to RETURN gives its target, and neither does the return of a routine that a hook has skipped.
+"""
 
 
 @dataclass(frozen=True)
 class Setup:
+    """What a machine is given when it is made."""
+
     segments: Sequence[Segment]
+    """The image: the program's own bytes, and their addresses."""
     convention: Convention
+    """The convention of a call that names no other."""
     stack: range
     registers: Mapping[str, int] = field(default_factory=dict)
-    """Registers that hold one value for the whole program, such as gp."""
+    """The registers that hold one value for the whole program, such as gp."""
     budget: int = DEFAULT_BUDGET
     floats: str = "console"
+    """One of the platform's float models, if it has any."""
     traceable: bool = False
     """Whether `Machine.trace` can be used, which makes even untraced runs slower."""
     python_tier: bool = False
-    """Run every instruction that has a Python definition through it, to test or time the fast forms."""
+    """Whether to run every instruction that has a Python definition through it, to test or time the fast forms."""
 
 
 @dataclass(frozen=True)
 class Tracer:
-    """What to be told as code runs. `Machine.site` is the instruction concerned."""
+    """The callbacks that are told what code does as it runs. `Machine.site` is the instruction concerned."""
 
     step: Callable[[], None] | None = None
-    """Before each instruction."""
+    """Is called before each instruction."""
     compare: Callable[[int, int], None] | None = None
-    """The two values behind each decision."""
+    """Is given the two values behind each decision."""
     access: Callable[[int, int, int, bool], None] | None = None
-    """After each access: its address, size and value, and whether it is a store."""
+    """Is given, after each access, its address, size and value, and whether it is a store."""
     image_only: bool = False
-    """Accesses away from the image need not be told, which is much quicker."""
+    """Whether accesses away from the image may go untold, which is much quicker."""
 
 
 @dataclass(frozen=True)
@@ -66,122 +81,245 @@ class Flow:
     conditional: bool = False
 
 
-class Machine(ABC):
-    """Runs routines. Code addresses are the original's, and odd for Thumb."""
+@dataclass(frozen=True)
+class PreparedCall:
+    """All that an engine needs to make calls of one routine."""
 
-    CALL_SIZE: ClassVar[int]
-    """How far a return address lies past its call."""
+    entry: int
+    set_registers: Callable[[], None]
+    """Sets what is the same in every call, such as the stack pointer, over registers that are full of junk."""
+    argument_writers: Sequence[Callable[[Any], None]]
+    preserved: tuple[str, ...]
+    """The registers that must come back unchanged."""
+    stack_end: int
+    """The address at which the arguments on the stack end."""
+
+
+def out_of_budget(site: int | None = None) -> Halt:
+    """Make the halt for a call that has run too long."""
+    return Halt(OUT_OF_BUDGET, site, kind=HaltKind.OUT_OF_BUDGET)
+
+
+def bad_jump(cause: str, target: int) -> Halt:
+    """Make the halt for a jump to where no code can run."""
+    return Halt(cause, target, kind=HaltKind.BAD_JUMP, target=target)
+
+
+def bad_access(cause: str, target: int, site: int | None = None) -> Halt:
+    """Make the halt for a load or a store that the machine refuses."""
+    return Halt(cause, site, kind=HaltKind.BAD_ACCESS, target=target)
+
+
+def _accept_code(address: int, size: int) -> None:
+    """Serve as `Machine.vet_code` until a side sets its own."""
+
+
+class Machine(SlotAccess):
+    """An emulated CPU with its memory, which runs the routines of one program.
+
+    For each world, call `begin`, put the world in memory, and make one or more calls. Call `close` when there are no
+    more worlds. Code is named by the original's code pointers throughout, however the machine really runs it.
+    """
+
     REGISTERS: ClassVar[Sequence[str]]
+    """The names of the registers, without the program counter."""
+    CALL_SIZE: ClassVar[int]
+    """How far a return address usually lies past its call."""
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
-        self.platform = platform
+        super().__init__(platform, Memory(platform, setup.segments), setup.convention)
         self.setup = setup
-        self.memory = Memory(platform, setup.segments)
         self.spent = 0
-        """Instructions run since `begin`."""
+        """How many instructions have run since `begin`."""
         self.stack_used = range(0)
-        """The last call's own frames and stack arguments."""
+        """The addresses of the last call's own frames and stack arguments."""
         self.site = 0
-        """The instruction on whose behalf a callback is running."""
+        """The code pointer to the instruction on whose behalf a callback is running."""
         self.tracer = Tracer()
-        self.vet_code: Callable[[int, int], None] = lambda address, size: None
-        """Given the address and size of code before it first runs. It may raise Halt."""
+        self.vet_code: Callable[[int, int], None] = _accept_code
+        """Is given the address and size of code before it first runs. It may raise Halt."""
         self.hooks: dict[int, Callable[[], bool]] = {}
-        """By folded address."""
+        """The handler for each hooked address, which is never in a mirror."""
         self.return_traps: dict[int, Callable[[], None]] = {}
-        """What is due at each address that an awaited call returns to."""
-        self._returns: list[tuple[int, int, Callable[[], object]]] = []
+        """What is to be done at each address that an awaited call returns to."""
+        self._awaited: list[tuple[int, int, Callable[[], object]]] = []  # return address, stack pointer, callback
         self._watches: list[tuple[range, Callable[[], None]]] = []
+
+    def close(self) -> None:
+        """Give back the emulator and the memory. The machine, and any view of its memory, must not be used again."""
+        self.memory.close()
+        self.tracer = Tracer()
+        self.vet_code = _accept_code
+        for callbacks in (self.hooks, self.return_traps, self._awaited, self._watches):
+            callbacks.clear()
+
+    # Worlds.
+
+    @abstractmethod
+    def begin(self, junk: Junk) -> None:
+        """Forget the last world: memory becomes pristine amid this junk, no edge is reached and nothing is spent."""
+
+    def place(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
+        """Put part of a world into memory, be it RAM, ROM or a hardware register. Return a live view of it."""
+        return self.memory.write(address, data)
+
+    def declare(self, address: int, size: int) -> None:
+        """Say that every world will set these bytes, though not through `place`. Only hardware registers care."""
 
     @property
     def effort(self) -> int:
         """A measure of the time that the world so far takes on two sides, which is the same on every run."""
         return self.spent // 20 + 50 * self.hooks_met
 
-    def trace(self, tracer: Tracer) -> None:
-        """Takes effect from the next call."""
-        assert self.setup.traceable
-        self.tracer = tracer
+    @property
+    @abstractmethod
+    def hooks_met(self) -> int:
+        """How many times a hook has been reached since `begin`."""
 
-    def place(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
-        """Put part of a world into memory, be it RAM, ROM or a hardware register."""
-        return self.memory.write(address, data)
+    @abstractmethod
+    def reached(self) -> int:
+        """Return the edges taken since `begin`, as a bit mask that only this machine's `edges` can read."""
 
-    def declare(self, address: int, size: int) -> None:  # noqa: B027 (only hardware registers need it)
-        """Every world from now on sets these bytes, though not through `place`."""
+    @abstractmethod
+    def edges(self, mask: int) -> list[Edge]:
+        """List the edges in a mask that `reached` gave, or that was made from such masks with `&`, `|` and `~`."""
 
-    def call(self, entry: int, arguments: Iterable[tuple[Slot, Kind, int]] = ()) -> list[str]:
-        """Use a `caller` once."""
+    # Calling a routine.
+
+    def caller(
+        self,
+        entry: int,
+        parameters: Sequence[Parameter],
+        result: Slot | AggregatePlace | None = None,
+        convention: Convention | None = None,
+    ) -> Callable[..., list[str]]:
+        """Return a function that runs the routine at `entry` until it returns, or raises Halt.
+
+        The function takes each argument's bits, or an aggregate's bytes. Registers that are not given hold junk. It
+        returns the names of the registers that were changed against the convention, which is by default the Setup's.
+        `result` is needed only for an aggregate, which the caller may have to make room for.
+        """
+        convention = convention or self.setup.convention
+        stack = self.setup.stack
+        in_memory = result if isinstance(result, AggregatePlace) and result.pointer is not None else None
+        ends = [convention.home, *(stack_extent(parameter, convention.word) for parameter in parameters)]
+        if in_memory:
+            ends.append(in_memory.copy_offset + in_memory.size)
+        used = round_up(max(ends), convention.word)
+        stack_pointer = stack.stop - round_up(max(used, 1), _ARGUMENT_ROOM)
+        if stack_pointer <= stack.start:
+            raise InputError(f"a routine's arguments and result take {used:,} bytes: give the Game a larger stack")
+
+        def set_registers() -> None:
+            for name, value in self.setup.registers.items():
+                self.put((name,), self.platform.pointer_kind, value)
+            self.set("sp", stack_pointer)
+            if in_memory:
+                self._point_at_copy(in_memory)
+            self._give_return_address(self.platform.code_pointer(RETURN, like=entry), convention)
+
+        writers = [self._argument_writer(parameter) for parameter in parameters]
+        preserved = ("sp", *convention.preserved)
+        return self._caller(PreparedCall(entry, set_registers, writers, preserved, stack_end=stack_pointer + used))
+
+    def call(
+        self,
+        entry: int,
+        arguments: Iterable[tuple[Slot | AggregatePlace, Kind | Aggregate, int | bytes]] = (),
+        result: Slot | AggregatePlace | None = None,
+        convention: Convention | None = None,
+    ) -> list[str]:
+        """Make a `caller` and use it once. Each argument is its place, its kind and its value."""
         given = list(arguments)
-        return self.caller(entry, [(slot, kind) for slot, kind, _ in given])(*[value for _, _, value in given])
+        call = self.caller(entry, [(place, kind) for place, kind, _ in given], result, convention)
+        return call(*[value for _, _, value in given])
 
-    def _set_up_call(self, entry: int) -> None:
-        """Set the registers that every call is given."""
-        for name, value in self.setup.registers.items():
-            self.put((name,), self.platform.pointer_kind, value)
-        self.set("sp", self.setup.stack.stop - _STACK_ARGUMENTS)
-        self.set(self.setup.convention.link, RETURN | entry & 1)
+    @abstractmethod
+    def _caller(self, prepared: PreparedCall) -> Callable[..., list[str]]:
+        """Return the function that `caller` promises."""
 
-    def _stack_end(self, parameters: Parameters) -> int:
-        """The end of a call's stack arguments."""
-        convention = self.setup.convention
-        ends = [slot + max(width(kind), convention.word) for slot, kind in parameters if isinstance(slot, int)]
-        return self.setup.stack.stop - _STACK_ARGUMENTS + max(ends, default=convention.home)
+    def _give_return_address(self, pointer: int, convention: Convention) -> None:
+        """Do what a call instruction does. A CPU with no link register overrides this and `return_address_reader`."""
+        self.set(convention.link, pointer)
 
-    def slot_reader(self, slot: Slot, kind: Kind) -> Callable[[], int]:
-        """`take`, made ready for use on every call."""
-        if isinstance(slot, int) or len(slot) != 1:
-            return partial(self.take, slot, kind)
-        register, mask = slot[0], (1 << 8 * width(kind)) - 1
-        return lambda: self.get(register) & mask
+    @property
+    @abstractmethod
+    def lowest_stack(self) -> int:
+        """The lowest value that the stack pointer took in the last call."""
 
-    def slot_writer(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
-        """`put`, made ready for use on every call."""
-        return partial(self.put, slot, kind)
+    # Hooks.
 
-    def take(self, slot: Slot, kind: Kind) -> int:
-        """The unsigned bits of an argument or result."""
-        size = width(kind)
-        if isinstance(slot, int):
-            return int.from_bytes(self.memory.read(self.get("sp") + slot, size), "little")
-        value = self.get(slot[0]) if len(slot) == 1 else self.get(slot[0]) | self.get(slot[1]) << 32
-        return value & (1 << 8 * size) - 1
-
-    def put(self, slot: Slot, kind: Kind, value: int) -> None:
-        if kind == "int":
-            value = s32(value)  # 64-bit registers hold even unsigned words sign-extended
-        if isinstance(slot, int):
-            size = max(width(kind), self.setup.convention.word)
-            self.memory.write(self.get("sp") + slot, (value & (1 << 8 * size) - 1).to_bytes(size, "little"))
-            return
-        for n, name in enumerate(slot):
-            self.set(name, value >> 32 * n)
-
-    def hook(self, address: int, handler: Callable[[], bool]) -> None:
-        """Call `handler` on reaching `address`. If it returns True, the routine there is skipped."""
-        self.hooks[self.platform.fold(address & ~1)] = handler
-        self._trap(address & ~1, by_return=False)
+    def hook(self, pointer: int, handler: Callable[[], bool]) -> None:
+        """Call `handler` whenever this code is reached. If it returns True, the machine returns from the routine."""
+        address = self.platform.code_address(pointer)
+        self.hooks[self.platform.fold(address)] = handler
+        self._trap(address, by_return=False)
 
     def refuse_imports(self, imports: Mapping[str, int]) -> None:
-        """Stop by name at each, unless it is hooked afterwards."""
+        """Make a call to any of these routines halt and name it, unless it is hooked afterwards."""
 
-        def refuse(name: str) -> bool:
-            raise Halt(f"calls {name}, an import with no hook", self.return_address - self.CALL_SIZE)
+        def refuse(name: str, address: int) -> bool:
+            cause = f"calls {name}, an import with no hook"
+            raise Halt(cause, self.call_site, kind=HaltKind.UNHOOKED_IMPORT, target=address)
 
         for name, address in imports.items():
-            self.hook(address, partial(refuse, name))
+            self.hook(address, partial(refuse, name, address))
+
+    def return_address_reader(self) -> Callable[[], int]:
+        """Return a function that gives `return_address`, and is quick enough for use on every call."""
+        return self.slot_reader((self.setup.convention.link,), self.platform.pointer_kind)
+
+    @property
+    def return_address(self) -> int:
+        """At a routine's entry, as inside a hook: the code pointer that the routine is to return to."""
+        return self.return_address_reader()()
+
+    @property
+    def call_site(self) -> int:
+        """At a routine's entry, as inside a hook: the code pointer to the call. A tail call is not seen."""
+        return self.call_before(self.return_address)
+
+    def call_before(self, return_address: int) -> int:
+        """Return the code pointer to the call that returns here. If there is none, return where it would be."""
+        call = self._find_call(return_address)
+        if call is None:
+            return return_address - self.CALL_SIZE
+        return call.pointer
+
+    def is_return_address(self, pointer: int) -> bool:
+        """Say whether some call returns to this code pointer, be it one in the program or Twinrun's own."""
+        return self.platform.code_address(pointer) == RETURN or self._find_call(pointer) is not None
+
+    def _find_call(self, return_address: int) -> Instruction | None:
+        for distance in self._call_sizes(return_address):
+            try:
+                call = self.instruction(return_address - distance)
+            except Halt:
+                continue
+            if call.jump == "call" and call.following == return_address:
+                return call
+        return None
+
+    def _call_sizes(self, return_address: int) -> Sequence[int]:
+        """List how far before this return address its call may be, the likeliest first."""
+        return (self.CALL_SIZE,)
 
     def on_return(self, callback: Callable[[], object]) -> Callable[[], bool]:
-        """What a hook calls to have `callback` called when its call returns. False if the routine only looped there."""
-        link, stack_pointer = self._word_in(self.setup.convention.link), self._word_in("sp")
-        returns, traps = self._returns, self.return_traps
+        """Return a function that a hook calls to have `callback` called when the hooked routine returns.
+
+        That function returns False, and does nothing, if the routine has only looped back to its own entry.
+        """
+        return_address = self.return_address_reader()
+        stack_pointer = self.slot_reader(("sp",), self.platform.pointer_kind)
+        address_bits = ~self.platform.mode_bits
+        awaited, traps = self._awaited, self.return_traps
 
         def await_return() -> bool:
-            address = link() & ~1
-            awaited = address, stack_pointer(), callback
-            if returns and returns[-1] == awaited:
+            address = return_address() & address_bits
+            call = address, stack_pointer(), callback
+            if awaited and awaited[-1] == call:
                 return False
-            returns.append(awaited)
+            awaited.append(call)
             if address not in traps:
                 traps[address] = self._return_server(address)
                 self._trap(address, by_return=True)
@@ -190,22 +328,37 @@ class Machine(ABC):
         return await_return
 
     def _return_server(self, address: int) -> Callable[[], None]:
-        returns, stack_pointer = self._returns, self._word_in("sp")
+        """Return a function that completes the calls that return to `address`. Tail calls all return at once."""
+        awaited = self._awaited
+        stack_pointer = self.slot_reader(("sp",), self.platform.pointer_kind)
 
         def serve() -> None:
-            while returns and (last := returns[-1])[0] == address and last[1] <= stack_pointer():
-                returns.pop()[2]()
+            while awaited:
+                return_address, stack_at_entry, callback = awaited[-1]
+                if return_address != address or stack_pointer() < stack_at_entry:
+                    return
+                awaited.pop()
+                callback()
 
         return serve
 
-    def _word_in(self, register: str) -> Callable[[], int]:
-        return self.slot_reader((register,), self.platform.pointer_kind)
+    @abstractmethod
+    def _trap(self, address: int, by_return: bool) -> None:
+        """See to it that the hook or the returns at this address are served, even in code that has already run."""
+
+    # Tracing.
+
+    def trace(self, tracer: Tracer) -> None:
+        """Replace the tracer, from the next call on. The machine must have been set up as traceable."""
+        assert self.setup.traceable
+        self.tracer = tracer
 
     def watch(self, address: int, size: int, callback: Callable[[], None]) -> None:
         """Call `callback` after each store that touches these bytes."""
         self._watches.append((range(address, address + size), callback))
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
+        """Tell the tracer and the watches of an access that was made on the guest's behalf."""
         if not (self.tracer.access or self._watches):
             return
         address = self.platform.fold(address)
@@ -216,55 +369,28 @@ class Machine(ABC):
                 if address < watched.stop and watched.start < address + size:
                     callback()
 
+    # Code.
+
     def check_code(self, address: int, size: int) -> None:
-        """Refuse to run where there is no memory, or where neither the image nor the run put anything."""
+        """Raise Halt if code cannot run at this address, or if neither the image nor the run has put anything there."""
         folded = self.platform.fold(address)
         region = self.platform.region(folded, size)
         if region is None or not region.runs:
-            raise Halt(f"jumped to {address:#010x}, where there is no code", address)
+            raise bad_jump(f"jumped to {address:#010x}, where there is no code", address)
         self.vet_code(folded, size)
-        start = max(region.start, folded - 4)  # a copied nop may look like junk, but not its neighbours too
-        memory, size = self.memory, min(folded + 16, region.start + region.size) - start
-        if not memory.in_image(address) and memory.read(start, size) == memory.pristine(start, size):
-            raise Halt(f"reached {address:#010x}, where nothing is loaded", address)
+        if self.memory.in_image(address):
+            return
+        # A copied instruction may look like junk, but its neighbours will not do so too.
+        start = max(region.start, folded - 4)
+        nearby = self.memory.span(start, min(folded + 16, region.start + region.size) - start)
+        if nearby.live == nearby.pristine:
+            raise bad_jump(f"reached {address:#010x}, where nothing is loaded", address)
 
-    @abstractmethod
-    def begin(self, junk: Junk) -> None:
-        """Forget the last world: pristine memory, no edges reached, nothing spent."""
-
-    @abstractmethod
-    def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
-        """A function of the arguments' words that runs a routine until it returns, or raises Halt.
-
-        Registers that are not given hold junk. It returns those that were changed against the calling convention.
-        """
-
-    @property
-    @abstractmethod
-    def hooks_met(self) -> int:
-        """Since `begin`."""
-
-    @property
-    @abstractmethod
-    def return_address(self) -> int: ...
-
-    @abstractmethod
-    def get(self, register: str) -> int: ...
-
-    @abstractmethod
-    def set(self, register: str, value: int) -> None: ...
-
-    @property
-    @abstractmethod
-    def lowest_stack(self) -> int:
-        """The lowest value that the stack pointer took in the last call."""
-
-    @abstractmethod
-    def reached(self) -> int:
-        """The edges taken since `begin`, as a bit mask that only this machine's `edges` can read."""
-
-    @abstractmethod
-    def edges(self, mask: int) -> list[Edge]: ...
+    def instruction(self, pointer: int) -> Instruction:
+        """Decode the instruction that memory now holds at a code pointer. Raise Halt if there is no memory there."""
+        flow, (text, size) = self.flow(pointer), self.disassemble(pointer)
+        jump: Any = "call" if text.startswith(("bl ", "blx", "blr", "jal")) else ""
+        return Instruction(pointer, size, lambda: text, pointer + max(size, self.CALL_SIZE), jump, flow.target)
 
     @abstractmethod
     def flow(self, address: int) -> Flow: ...
@@ -274,9 +400,5 @@ class Machine(ABC):
         """The text and size of an instruction."""
 
     @abstractmethod
-    def range_check(self, address: int) -> tuple[int, int] | None:
-        """If the instruction about to run bounds a value as for a table: that value, and the table's size."""
-
-    @abstractmethod
-    def _trap(self, address: int, by_return: bool) -> None:
-        """See to it that the hook or the returns at this address are served, even in code that has already run."""
+    def range_check(self, pointer: int) -> tuple[int, int] | None:
+        """If the instruction that is about to run bounds a value as for a table, return it and the table's length."""

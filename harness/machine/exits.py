@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from ..support.errors import Halt
 from .area import EXIT, REASON, RESUME
-from .base import OUT_OF_BUDGET
+from .base import out_of_budget
 
 if TYPE_CHECKING:
     from .shadow import ShadowMachine
@@ -71,7 +71,7 @@ class Exits:
                     action, machine.site, if_true, if_not = callbacks[words[number]]
                     self.left = left = self.left - 1
                     if left < 0:
-                        raise Halt(OUT_OF_BUDGET)
+                        raise out_of_budget()
                     words[resume] = if_true if action() else if_not
             except GeneratorExit:
                 raise
@@ -102,7 +102,7 @@ class Exits:
                 action()
                 self.left -= 1
                 if self.left < 0:
-                    raise Halt(OUT_OF_BUDGET)
+                    raise out_of_budget()
                 error = self._go_on()
         except Halt as halt:
             halt.address = machine.site if halt.address is None else halt.address

@@ -7,7 +7,6 @@ the bus makes it.
 
 from __future__ import annotations
 
-import mmap
 import struct
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
@@ -22,9 +21,9 @@ from ..platforms.base import Platform
 from ..platforms.convention import Kind, Slot, width
 from ..support.errors import Halt
 from ..support.junk import Junk
-from . import area
+from . import area, mappings
 from .area import BUDGET, EDGES, LOWEST_STACK, REASON, REGISTER_FILE, TARGET
-from .base import OUT_OF_BUDGET, RETURN, Edge, Machine, Parameters, Setup, Tracer
+from .base import RETURN, Edge, Machine, PreparedCall, Setup, Tracer, out_of_budget
 from .engine import Engine
 from .exits import FAILED, FINISHED, Exits
 from .memory import PAGE, pages
@@ -45,7 +44,7 @@ class ShadowMachine(Machine):
 
     def __init__(self, platform: Platform, setup: Setup, cpu: unicorn.Uc) -> None:
         super().__init__(platform, setup)
-        self._area = mmap.mmap(-1, area.SIZE)
+        self._area = mappings.allocate(area.SIZE)
         self.state = memoryview(self._area)
         self.words = self.state.cast("I")
         views = {4: self.words, 8: self.state.cast("Q")}
@@ -54,8 +53,6 @@ class ShadowMachine(Machine):
             for name, (offset, size) in self.LAYOUT.items()
         }
         self._link_word = self.LAYOUT[setup.convention.link][0] // 4
-        places = {name: range(offset, offset + min(size, 8)) for name, (offset, size) in self.LAYOUT.items()}
-        self._preserved = Preserved({name: places[name] for name in ("sp", *setup.convention.preserved)})
         self._traps = {RETURN}
         self._edges: dict[Edge, int] = {}
         self._size_marks()
@@ -99,13 +96,13 @@ class ShadowMachine(Machine):
         view[index] = value & mask
 
     def slot_reader(self, slot: Slot, kind: Kind) -> Callable[[], int]:
-        if isinstance(slot, int) or len(slot) != 1 or width(kind) != 4:
+        if isinstance(slot, int) or len(slot) != 1 or isinstance(slot[0], int) or width(kind) != 4:
             return super().slot_reader(slot, kind)
         words, index = self.words, self.LAYOUT[slot[0]][0] // 4
         return lambda: words[index]
 
     def slot_writer(self, slot: Slot, kind: Kind) -> Callable[[int], None]:
-        if isinstance(slot, int) or len(slot) != 1:
+        if isinstance(slot, int) or len(slot) != 1 or isinstance(slot[0], int):
             return super().slot_writer(slot, kind)
         view, index, mask = self._cells[slot[0]]
 
@@ -140,15 +137,22 @@ class ShadowMachine(Machine):
             memory.dirty.clear()
             self.engine.flush_tlb()
 
-    def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
-        memory, words, exits, returns, start = self.memory, self.words, self.exits, self._returns, self._start
-        state, per_call, snapshot = self._area, self.state[: area.CALL_END], self._preserved.snapshot
-        writers = [self.slot_writer(slot, kind) for slot, kind in parameters]
-        budget, stack_end = self.setup.budget, self._stack_end(parameters)
+    def close(self) -> None:
+        self.engine.close()
+        mappings.release(self._area)
+        super().close()
+
+    def _caller(self, plan: PreparedCall) -> Callable[..., list[str]]:
+        places = {name: range(offset, offset + min(size, 8)) for name, (offset, size) in self.LAYOUT.items()}
+        preserved = Preserved({name: places[name] for name in plan.preserved})
+        memory, words, exits, returns, start = self.memory, self.words, self.exits, self._awaited, self._start
+        state, per_call, snapshot = self._area, self.state[: area.CALL_END], preserved.snapshot
+        writers = plan.argument_writers
+        budget, stack_end = self.setup.budget, plan.stack_end
         reason, budget_left, lowest_stack = REASON // 4, BUDGET // 4, LOWEST_STACK // 4
         # An exit takes as long as hundreds of instructions, so a loop through Python has a limit of its own.
         most_exits = 1 << 62 if self.setup.traceable else max(budget // 20, 500_000)
-        prepared = lru_cache(maxsize=4)(lambda junk: self._prepare(entry))
+        prepared = lru_cache(maxsize=4)(lambda junk: self._prepare(plan))
 
         def call(*arguments: int) -> list[str]:
             per_call[:] = prepared(memory.junk)
@@ -168,15 +172,16 @@ class ShadowMachine(Machine):
                 self.spent += budget - words[budget_left] & 0xFFFF_FFFF
             self.stack_used = range(words[lowest_stack], stack_end)
             after = snapshot(state)
-            return [] if after == before else self._preserved.changed(before, after)
+            return [] if after == before else preserved.changed(before, after)
 
         return call
 
-    def _prepare(self, entry: int) -> bytes:
+    def _prepare(self, plan: PreparedCall) -> bytes:
         """What the state page starts with in each call under the present junk, but for the arguments."""
         self.state[:REGISTER_FILE] = bytes(REGISTER_FILE)
         self._initial_registers(self.memory.junk)
-        self._set_up_call(entry)
+        entry = plan.entry
+        plan.set_registers()
         self.words[TARGET // 4], self.words[BUDGET // 4], self.words[REASON // 4] = entry, self.setup.budget, FAILED
         return self._area[: area.CALL_END]
 
@@ -253,7 +258,7 @@ class ShadowMachine(Machine):
 
     def spend(self, instructions: int) -> None:
         if instructions > self.words[BUDGET // 4]:
-            raise Halt(OUT_OF_BUDGET)
+            raise out_of_budget()
         self.words[BUDGET // 4] -= instructions
 
     # The TLB, through which dirty pages are found and special accesses sent to the bus.

@@ -11,7 +11,7 @@ from typing import ClassVar, Generic, NoReturn, TypeVar
 from ..numbers import u32
 from ..support.errors import Halt
 from .area import TRACE_STEPS
-from .base import RETURN
+from .base import OUT_OF_BUDGET, RETURN, out_of_budget
 from .exits import FINISHED, UNTRANSLATED, Action, Stubs
 from .shadow import ShadowMachine
 
@@ -23,7 +23,7 @@ LONGEST_RUN = 96
 
 
 def halt(cause: str) -> NoReturn:
-    raise Halt(cause)
+    raise out_of_budget() if cause == OUT_OF_BUDGET else Halt(cause)
 
 
 class Translator(ABC, Generic[M]):

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal
 
 Jump = Literal["", "jump", "call", "return"]
 """How an instruction moves control. It is empty for one that only goes on to the next."""
+
+Comparison = Literal["", "signed", "unsigned", "float"]
+Operation = Literal["", "multiply", "shift left", "shift right", "shift right signed"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Access:
     is_float: bool = False
     address_registers: frozenset[str] = frozenset()
     """The registers that the address is computed from. The program counter is left out."""
+    data_registers: tuple[str, ...] = ()
+    """The registers that are loaded or stored, from the lowest address up. These do include "pc" and "zero"."""
 
 
 @dataclass(frozen=True)
@@ -30,28 +36,47 @@ class Instruction:
     pointer: int
     """The code pointer to it."""
     size: int
-    text: str
-    """Its disassembly, for people to read."""
+    disassemble: Callable[[], str] = field(compare=False, repr=False)
+    """Makes `text`. Most instructions are never shown, and a disassembler is slow to load."""
     following: int | None
     """The code pointer at which control goes on if it does not jump, or once its call returns; past any delay slot.
 
     It is None if control never goes on there.
     """
     jump: Jump = ""
+    """A "return" jumps to the link register or to a value from the stack, as far as the code just before it shows."""
     target: int | None = None
     """The code pointer that it jumps to, if the instruction alone tells. A computed jump has none."""
     conditional: bool = False
     """Whether it has two directions, taken and not taken, that coverage counts."""
     delay_slot: int | None = None
     """The code pointer to the instruction that runs before the jump takes effect, on a CPU that has delay slots."""
+    slot_only_if_taken: bool = False
+    """Whether the delay slot is left out when the branch is not taken."""
     access: Access | None = None
     reads: frozenset[str] = frozenset()
     """The registers whose values it uses, named as in `Machine.REGISTERS`, without the program counter and flags."""
     writes: frozenset[str] = frozenset()
     """The registers that it may change, named likewise."""
+    may_skip: bool = False
+    """Whether a condition may keep it from doing anything, so that the registers in `writes` keep their values."""
     copies: bool = False
     """Whether it only moves the one register that it reads into the one that it writes."""
     extends: tuple[int, bool] | None = None
     """If it takes only the low bytes of a register: how many, and whether it extends their sign."""
-    comparison: Literal["", "signed", "unsigned", "float"] = ""
+    comparison: Comparison = ""
     """How it orders the values that it compares or branches on, if it does order them."""
+    operation: Operation = ""
+    """What it computes, if it is one of the few kinds of arithmetic that tell something about a value's type."""
+    immediate: int | None = None
+    """For a shift by a constant, the number of bits."""
+
+    @property
+    def text(self) -> str:
+        """Its disassembly, for people to read."""
+        return self.disassemble()
+
+    @property
+    def is_computed(self) -> bool:
+        """Whether it is a jump or a call, other than a return, whose target comes from a register or from memory."""
+        return self.jump in ("jump", "call") and self.target is None

@@ -13,6 +13,7 @@ from ...platforms.base import Platform
 from ...platforms.convention import numbered
 from ...support.junk import Junk
 from ..base import Setup
+from ..engine import open_cpu
 from .direct import DirectMachine
 from .instruction import CONDITIONS, Instruction
 
@@ -30,8 +31,7 @@ class Aarch64(DirectMachine):
     }
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
-        cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm64_const.UC_CPU_ARM64_A57)
-        cpu.ctl_set_page_size(0x1000)
+        cpu = open_cpu(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm64_const.UC_CPU_ARM64_A57, 0x1000)
         self._capstone = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
         super().__init__(platform, setup, cpu)
 

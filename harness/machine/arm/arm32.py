@@ -13,6 +13,7 @@ from ...platforms.base import Platform
 from ...platforms.convention import numbered
 from ...support.junk import Junk
 from ..base import Setup
+from ..engine import open_cpu
 from .direct import DirectMachine
 from .instruction import CONDITIONS, Instruction
 
@@ -35,8 +36,7 @@ class Arm(DirectMachine):
     }
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
-        cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15)
-        cpu.ctl_set_page_size(0x1000)
+        cpu = open_cpu(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15, 0x1000)
         cpu.reg_write(arm_const.UC_ARM_REG_C1_C0_2, 0xF << 20)  # let user code at the VFP
         cpu.reg_write(arm_const.UC_ARM_REG_FPEXC, _VFP_ENABLED)
         cpu.reg_write(arm_const.UC_ARM_REG_CPSR, _USER_MODE)

@@ -17,7 +17,7 @@ from unicorn import unicorn_const as uc
 from ...platforms.base import Platform
 from ...support.errors import Halt
 from ...support.junk import Junk
-from ..base import NOT_TAKEN, OUT_OF_BUDGET, RETURN, TAKEN, Edge, Flow, Machine, Parameters, Setup, Tracer
+from ..base import NOT_TAKEN, RETURN, TAKEN, Edge, Flow, Machine, PreparedCall, Setup, Tracer, out_of_budget
 from ..engine import Engine
 from ..memory import PAGE, pages
 from .instruction import Instruction, holds
@@ -124,15 +124,19 @@ class DirectMachine(Machine):
             self.memory.dirty.clear()
             self.engine.flush_tlb()
 
-    def caller(self, entry: int, parameters: Parameters) -> Callable[..., list[str]]:
-        preserved, stack_end = ("sp", *self.setup.convention.preserved), self._stack_end(parameters)
+    def close(self) -> None:
+        self.engine.close()
+        super().close()
+
+    def _caller(self, prepared: PreparedCall) -> Callable[..., list[str]]:
+        entry, preserved, stack_end = prepared.entry, prepared.preserved, prepared.stack_end
 
         def call(*arguments: int) -> list[str]:
             self._clear_registers()
-            self._returns.clear()
-            self._set_up_call(entry)
-            for (slot, kind), value in zip(parameters, arguments, strict=True):
-                self.put(slot, kind, value)
+            self._awaited.clear()
+            prepared.set_registers()
+            for put, value in zip(prepared.argument_writers, arguments, strict=True):
+                put(value)
             before = list(map(self.get, preserved))
             self._run(entry)
             self.stack_used = range(self.lowest_stack, stack_end)
@@ -203,7 +207,7 @@ class DirectMachine(Machine):
         self._accesses.clear()
         address, limit = entry, self.hooks_met + _MOST_HOOKS
         try:
-            while address & ~1 != RETURN or self._returns:
+            while address & ~1 != RETURN or self._awaited:
                 if address & ~1 in self._traps and address != self._served:
                     self.site, self._block, self._served = address, self._outside, address
                     if self._arrive():
@@ -211,7 +215,7 @@ class DirectMachine(Machine):
                     elif address & ~1 == RETURN:
                         return
                     if self._left < 0 or self.hooks_met > limit:
-                        raise Halt(OUT_OF_BUDGET)
+                        raise out_of_budget()
                 else:
                     address = self._go(address)
         except Halt as halt:
@@ -281,7 +285,7 @@ class DirectMachine(Machine):
                 self._reached |= edges
                 self._left -= self._block.cost
                 if self._left < 0:
-                    raise Halt(OUT_OF_BUDGET, self._block.start)
+                    raise out_of_budget(self._block.start)
         except BaseException as failure:
             self._fail(failure)
 

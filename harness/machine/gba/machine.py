@@ -15,6 +15,7 @@ from ...support.errors import Halt
 from ...support.junk import Junk
 from .. import area
 from ..base import Flow, Setup
+from ..engine import open_cpu
 from ..shadow import ShadowMachine
 from . import encoding as arm
 from . import host
@@ -47,8 +48,7 @@ class Gba(ShadowMachine):
     REGISTERS = tuple(LAYOUT)
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
-        engine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15)
-        engine.ctl_set_page_size(0x1000)
+        engine = open_cpu(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15, 0x1000)
         engine.reg_write(arm_const.UC_ARM_REG_C1_C0_2, 0xF << 20)  # these two turn the VFP on
         engine.reg_write(arm_const.UC_ARM_REG_FPEXC, 1 << 30)
         self.stubs: dict[str, int] = {}

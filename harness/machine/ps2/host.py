@@ -17,7 +17,7 @@ from unicorn import mips_const
 from ...numbers import signed, u32, u64
 from ...support.errors import Halt
 from .. import area
-from ..base import OUT_OF_BUDGET
+from ..base import out_of_budget
 from ..exits import UNTRANSLATED, Stubs
 from ..translator import Translator
 from . import guest_floats
@@ -130,7 +130,7 @@ class MipsHost(Translator["Ps2"]):
         return set_cost
 
     def _out_of_budget(self) -> NoReturn:
-        raise Halt(OUT_OF_BUDGET, u32(self.machine.engine.get(mips_const.UC_MIPS_REG_AT)))
+        raise out_of_budget(u32(self.machine.engine.get(mips_const.UC_MIPS_REG_AT)))
 
     def address(self, op: Instruction) -> None:
         """Put an instruction's address in a0. Zero-extended, it cannot reach the host area."""

@@ -10,6 +10,7 @@ from ...platforms.base import Platform
 from ...support.errors import Halt
 from ...support.junk import Junk
 from ..base import TAKEN, Flow, Setup
+from ..engine import open_cpu
 from ..shadow import ShadowMachine
 from . import host, state, vu0
 from .decode import OPCODES, Instruction, decode
@@ -29,7 +30,7 @@ class Ps2(ShadowMachine):
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
         mode = unicorn.UC_MODE_MIPS64 | unicorn.UC_MODE_LITTLE_ENDIAN
-        engine = unicorn.Uc(unicorn.UC_ARCH_MIPS, mode, mips_const.UC_CPU_MIPS64_MIPS64R2_GENERIC)
+        engine = open_cpu(unicorn.UC_ARCH_MIPS, mode, mips_const.UC_CPU_MIPS64_MIPS64R2_GENERIC)
         engine.reg_write(mips_const.UC_MIPS_REG_CP0_STATUS, engine.reg_read(mips_const.UC_MIPS_REG_CP0_STATUS) | _FPU)
         self.stubs: dict[str, int] = {}
         """The addresses of the prelude's routines."""
