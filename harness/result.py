@@ -1,4 +1,7 @@
-"""A run's result: plain data, which results.json holds and reporters only draw. See docs/formats.md."""
+"""A run's result. It is plain data, which results.json holds and which reporters only draw.
+
+A key that is added here must be `NotRequired`, so that stored results still open. docs/formats.md describes the file.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ Against = Literal["original", "recording", "stand-in"]
 
 
 class Lane(TypedDict):
-    """One side's call or draw."""
+    """One side's call or draw, as text."""
 
     text: str
     site: str
@@ -20,15 +23,19 @@ class Lane(TypedDict):
 
 
 class Row(TypedDict):
+    """A line of the table that puts both sides' calls and draws beside each other."""
+
     number: int
     original: Lane | None
     port: Lane | None
     same: bool
     first: bool
-    """Whether this is the first divergence."""
+    """Whether this is where the sides first part."""
 
 
 class FieldRow(TypedDict):
+    """A field's value before a frame and on each side, with the places in the code that last wrote it."""
+
     path: str
     before: str
     original: str
@@ -39,20 +46,26 @@ class FieldRow(TypedDict):
 
 
 class FrameView(TypedDict):
+    """As much of one frame as a report shows."""
+
     number: int
     rows: list[Row]
     events: int
+    """How many rows there would be if none were left out."""
     fields: list[FieldRow]
     more_fields: int
+    """How many fields were left out."""
 
 
 class Source(TypedDict):
-    """Some lines of the port."""
+    """Some lines of the port's source."""
 
     file: str
     first: int
+    """The number of the first of `lines`."""
     lines: list[str]
     marked: int
+    """The number of the line that the finding points at."""
 
 
 class Finding(TypedDict):
@@ -61,88 +74,123 @@ class Finding(TypedDict):
     verdict: Verdict
     summary: str
     count: int
+    """How many worlds failed for this cause."""
     seed: int | None
     label: str
     """Which world this is."""
     replay: str
+    """The command that shows this world again."""
     world: dict[str, Any]
+    """The world's fields that are not zero, by path."""
     more_fields: int
+    """How many of them were left out."""
     frames: list[FrameView]
-    """Up to and including the one that differs."""
+    """The last few frames, up to and including the one that differs."""
     many_frames: bool
+    """Whether the case calls its routine more than once in a world."""
     cause: NotRequired[str]
+    """The likely cause, or what to change in the case."""
     traceback: NotRequired[str]
     port_line: NotRequired[str]
     source: NotRequired[Source]
     decision: NotRequired[str]
+    """The last comparison that the original made before the sides parted."""
     trace: NotRequired[list[str]]
+    """The original's instructions around that point."""
     marks: NotRequired[dict[str, list[tuple[float, float, str]]]]
+    """For each side, the points of the case's picture."""
 
 
 class Missing(TypedDict):
+    """A branch direction that no world reached. The first three keys are what `Unreached` takes."""
+
     where: str
     direction: str
     code: str
     instruction: str
     tests: list[str]
+    """The fields that were seen to move the branch's comparison."""
 
 
 class Branches(TypedDict):
+    """The coverage of the original, counted in branch directions."""
+
     reached: int
     total: int
     exempted: int
     missing: list[Missing]
     taken: list[str]
-    """Each reached direction, so that shards can be merged."""
+    """The name of each reached direction, so that shards can be merged."""
 
 
 class Line(TypedDict):
+    """An instruction in the listing of the original. A partial one is a branch with a missing direction."""
+
     where: str
     text: str
     state: Literal["reached", "unreached", "partial", "exempt"]
 
 
 class Exempt(TypedDict):
+    """Something that was left unchecked, and the case's reason."""
+
     what: str
     why: str
 
 
 class CaseResult(TypedDict):
+    """What came of checking one case against one original."""
+
     name: str
     game: str
     against: Against
     origin: str
+    """What the original was, in words."""
     port: str
+    """The name of the port's file. It is empty for the case's own Python port."""
     verdict: Verdict
     worlds: int
+    """How many seeds or rows ran. The next three keys count worlds that are not among these."""
     excluded: dict[str, int]
     saved: int
     searched: int
     first_seed: int
     seconds: float
     floats: str
+    """The float model. It is empty on a machine that has no choice of them."""
     failing: int
     failing_seeds: list[int]
     branches: Branches
     doubts: list[str]
-    """Why the case is inconclusive, beside its findings and missing branches."""
+    """Why the case is inconclusive, besides its findings and missing branches."""
     findings: list[Finding]
     exemptions: list[Exempt]
     image_reads: list[str]
+    """The data of the original's file that was read and is not declared, such as tables in ROM."""
     notes: list[str]
     listing: list[Line]
     observed: bool
     """Whether the original had any effect at all."""
     fingerprint: str
+    """Changes with the case, the port and the original."""
     partial: bool
+    """Whether the run was interrupted before this case had finished."""
+    error: NotRequired[str]
+    """Why the case could not be run. It is among the doubts too."""
+    pending: NotRequired[bool]
+    """Whether this is a shard in which nothing failed. It is inconclusive until `merge` has judged the coverage."""
 
 
 class Survivor(TypedDict):
+    """A planted fault that no world caught."""
+
     line: int
     change: str
 
 
 class Mutation(TypedDict):
+    """What came of planting faults in one file of a port."""
+
     file: str
     caught: int
     total: int
@@ -150,24 +198,38 @@ class Mutation(TypedDict):
 
 
 class Results(TypedDict):
+    """The whole of results.json."""
+
     format: int
     cases: list[CaseResult]
     partial: bool
     repeat: str
+    """The command that runs the same again."""
     shard: NotRequired[tuple[int, int]]
     mutation: NotRequired[list[Mutation]]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """Return the verdict of a whole that is made of parts with these verdicts."""
     found = set(verdicts)
-    return "mismatch" if "mismatch" in found else "inconclusive" if "inconclusive" in found else "equal"
+    if "mismatch" in found:
+        return "mismatch"
+    if "inconclusive" in found:
+        return "inconclusive"
+    return "equal"
 
 
 def judge(result: CaseResult, whole: bool = True) -> Verdict:
-    """A shard is not `whole`: what all worlds together must show is left to the merge."""
-    unproven = whole and bool(result["branches"]["missing"] or not result["observed"])
-    doubted = unproven or result["doubts"] or result["partial"] or result["failing"]
-    return worst([*(finding["verdict"] for finding in result["findings"]), "inconclusive" if doubted else "equal"])
+    """Work out a case's verdict from its evidence.
+
+    A shard is not `whole`: what all worlds together must show, such as the coverage, is left to the merge.
+    """
+    verdicts = [finding["verdict"] for finding in result["findings"]]
+    if result["doubts"] or result["partial"] or result["failing"]:
+        verdicts.append("inconclusive")
+    if whole and (result["branches"]["missing"] or not result["observed"]):
+        verdicts.append("inconclusive")
+    return worst(verdicts)
 
 
 def exit_status(results: Results) -> int:

@@ -63,6 +63,8 @@ class Case:
     """The save state that its worlds lie on."""
     guesses: Sequence[str] = ()
     """What it takes for granted that no run can check. While there are any, it is inconclusive at best."""
+    overlays: Sequence[str] = ()
+    """Overlays to load besides those that hold its routine, its hooks and its fields."""
     calls_class: type[Calls[Any]] = Calls
     """The class of the object through which the port calls its hooks."""
 
@@ -120,8 +122,8 @@ class Case:
                 yield f"an exemption needs a reason: {exemption}"
             if isinstance(exemption, Library) and exemption.routine in under_test:
                 yield f"{exemption.label} is the routine under test, so it is no Library"
-        if isinstance(self.notes, str) or isinstance(self.guesses, str):
-            yield "notes and guesses are lists of strings"
+        if any(isinstance(option, str) for option in (self.notes, self.guesses, self.overlays)):
+            yield "notes, guesses and overlays are lists of strings"
         if self.floats not in MODELS:
             yield f"floats must be one of {', '.join(MODELS)}"
         if self.worlds < 1 or not 1 <= self.budget <= _LARGEST_BUDGET:
@@ -159,6 +161,7 @@ def case(
     stand_in_only: str = "",
     state: State | None = None,
     guesses: Sequence[str] = (),
+    overlays: Sequence[str] = (),
 ) -> Callable[[Callable[[W, C], object]], Case]:
     """Make a case of a function that takes the world and the hooks, and calls the port.
 
@@ -194,6 +197,7 @@ def case(
             folder=folder,
             state=state and replace(state, path=files.beside(folder, state.path)),
             guesses=guesses,
+            overlays=overlays,
             calls_class=calls_class,
         )
         if _collectors:

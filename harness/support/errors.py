@@ -24,6 +24,8 @@ class HaltKind(Enum):
     """It called a routine of another module, for which the case has no hook."""
     CHANGED_REGISTER = auto()
     """It returned with a register changed that the calling convention preserves."""
+    USE_AFTER_FREE = auto()
+    """It read or wrote a block that it had freed."""
     OTHER = auto()
     """Anything else, such as an instruction or a device that is not modelled."""
 
