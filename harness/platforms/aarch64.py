@@ -1,6 +1,22 @@
 """A 64-bit ARM process, as on the Switch."""
 
+from dataclasses import replace
+
+from .arm_code import Aarch64Code
+from .c_types import AARCH64_DIALECTS
 from .convention import AAPCS64
 from .process import process
+from .relocations import Relocations
 
-AARCH64 = process("aarch64", ".arm.aarch64:Aarch64", "EM_AARCH64", AAPCS64, library=0x71_0000_0000)
+AARCH64 = replace(
+    process("aarch64", ".arm.aarch64:Aarch64", "EM_AARCH64", AAPCS64, library=0x71_0000_0000),
+    c_dialects=AARCH64_DIALECTS,
+    static_code=Aarch64Code,
+    relocations=Relocations(
+        relative=frozenset({1027}),  # R_AARCH64_RELATIVE
+        absolute=frozenset({257}),  # ABS64
+        slots=frozenset({1025, 1026}),  # GLOB_DAT and JUMP_SLOT
+        indirect=frozenset({1032}),  # IRELATIVE
+        ignored=frozenset({0, 1024, 1028, 1029, 1030, 1031}),  # NONE, COPY, and those for thread-local data
+    ),
+)

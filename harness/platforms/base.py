@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
+from .c_types import CDialect
 from .convention import Convention, Kind
-
-ByteOrder = Literal["little", "big"]
+from .relocations import Relocations
+from .static_code import ByteOrder as ByteOrder
+from .static_code import StaticCode
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Region:
     """The accesses that guest code makes by itself. The machine's bus makes the others."""
     runs: bool = True
     """Whether code can run from here."""
+    is_rom: bool = False
+    """Whether nothing can change its bytes."""
 
 
 def no_mirrors(address: int) -> int:
@@ -64,6 +69,22 @@ class Platform:
     """Where a module that can lie anywhere is loaded. It is empty if the machine has no loader."""
     imports: range = range(0)
     """Where the names that a module takes from others are bound."""
+    c_dialects: tuple[CDialect, ...] = ()
+    """How the machine's C compilers lay out types, the usual one first. `Header` finds each by its name."""
+    relocations: Relocations = field(default_factory=Relocations)
+    """What the relocations of its shared objects do."""
+    refused_elf_flags: Mapping[int, str] = field(default_factory=dict)
+    """The bits of an ELF's `e_flags` that it cannot serve. Each has the rest of a sentence about the file."""
+    mapping_symbols: Mapping[str, int] = field(default_factory=dict)
+    """The ELF symbols that mark where an instruction set starts, each with that set's mode bits."""
+    compiler_marks: Mapping[str, Convention] = field(default_factory=dict)
+    """The ELF symbols that give a compiler away, each with that compiler's calling convention."""
+    global_pointer: tuple[str, str] | None = None
+    """The register through which code reaches small globals, and the symbol that has its value."""
+    static_code: type[StaticCode] = StaticCode
+    """Reads its code without running it: to guess a routine's instruction set, and to tell variables from literals."""
+    whole_rams: tuple[range, ...] = ()
+    """The memories that an emulator saves or dumps whole. A dump of such a size is taken for that memory."""
 
     @property
     def pointer_kind(self) -> Kind:
@@ -86,3 +107,11 @@ class Platform:
             if region.start <= address <= region.start + region.size - size:
                 return region
         return None
+
+
+@cache
+def with_convention(platform: Platform, convention: Convention | None) -> Platform:
+    """Return the platform as a game with this convention uses it. Equal arguments give the very same object."""
+    if convention is None or convention == platform.convention:
+        return platform
+    return replace(platform, convention=convention)

@@ -1,18 +1,27 @@
 """The Game Boy Advance."""
 
+from .arm_code import MAPPING_SYMBOLS, THUMB, Arm32Code
 from .base import Platform, Region
-from .convention import AAPCS
+from .c_types import GBA_DIALECTS
+from .convention import AAPCS, AGBCC
 
-_GBA_MIRRORS = {2: 0x0203FFFF, 3: 0x03007FFF, 5: 0x050003FF, 7: 0x070003FF}
+EWRAM = range(0x0200_0000, 0x0204_0000)
+IWRAM = range(0x0300_0000, 0x0300_8000)
+ROM = range(0x0800_0000, 0x0A00_0000)
+
+_MIRROR_MASKS = {2: 0x0203FFFF, 3: 0x03007FFF, 5: 0x050003FF, 7: 0x070003FF}
+"""For the top byte of an address, the address bits that its memory heeds."""
 
 
 def _fold_gba(address: int) -> int:
     area = address >> 24
-    if area == 6:  # 96 KiB in steps of 128, whose last 32 repeat the 32 before them
-        return address & (0x06017FFF if address & 0x10000 else 0x0600FFFF)
-    if 8 <= area <= 0xD:  # the three wait states
+    if area == 6:  # VRAM has 96 KiB in steps of 128, whose last 32 repeat the 32 before them
+        if address & 0x10000:
+            return address & 0x06017FFF
+        return address & 0x0600FFFF
+    if 8 <= area <= 0xD:  # the ROM appears once for each of three wait states
         return 0x08000000 | address & 0x01FFFFFF
-    return address & _GBA_MIRRORS.get(area, address)
+    return address & _MIRROR_MASKS.get(area, address)
 
 
 GBA = Platform(
@@ -20,18 +29,23 @@ GBA = Platform(
     implementation=".gba.machine:Gba",
     elf_machine="EM_ARM",
     regions=(
-        Region("EWRAM", 0x02000000, 0x40000),
-        Region("IWRAM", 0x03000000, 0x8000),
-        Region("ROM", 0x08000000, 0x02000000, "r"),
+        Region("EWRAM", EWRAM.start, len(EWRAM)),
+        Region("IWRAM", IWRAM.start, len(IWRAM)),
+        Region("ROM", ROM.start, len(ROM), "r", is_rom=True),
         Region("I/O", 0x04000000, 0x400, "", runs=False),
         Region("palette", 0x05000000, 0x400, "", runs=False),
         Region("VRAM", 0x06000000, 0x18000, "r"),
         Region("OAM", 0x07000000, 0x400, "", runs=False),
     ),
     fold=_fold_gba,
-    mode_bits=1,
+    mode_bits=THUMB,
     shortest_instruction=2,
     convention=AAPCS,
     stack=range(0x03004000, 0x03007F00),
     arena=range(0x02020000, 0x02040000),
+    c_dialects=GBA_DIALECTS,
+    static_code=Arm32Code,
+    mapping_symbols=MAPPING_SYMBOLS,
+    compiler_marks={".gcc2_compiled.": AGBCC},
+    whole_rams=(EWRAM, IWRAM),
 )

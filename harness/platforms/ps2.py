@@ -2,12 +2,19 @@
 
 from ..numbers.softfloat import MODELS
 from .base import Platform, Region
+from .c_types import PS2_DIALECTS
 from .convention import METROWERKS
+from .mips_code import MipsCode
+
+EE_RAM = range(32 << 20)
+SCRATCHPAD = range(0x7000_0000, 0x7000_4000)
 
 
 def _fold_ps2(address: int) -> int:
     uncached_or_kernel = address >> 28 in (0x2, 0x3, 0x8, 0xA)
-    return address & 0x0FFFFFFF if uncached_or_kernel and address & 0x0FFFFFFF < 0x02000000 else address
+    if uncached_or_kernel and address & 0x0FFFFFFF < EE_RAM.stop:
+        return address & 0x0FFFFFFF
+    return address
 
 
 PS2 = Platform(
@@ -16,7 +23,7 @@ PS2 = Platform(
     elf_machine="EM_MIPS",
     regions=(
         Region("RAM", 0x00080000, 0x01F80000),  # the kernel has the first 512 KiB, so null pointers fault
-        Region("scratchpad", 0x70000000, 0x4000, runs=False),
+        Region("scratchpad", SCRATCHPAD.start, len(SCRATCHPAD), runs=False),
         Region("VU0 code", 0x11000000, 0x1000, runs=False),
         Region("VU0 data", 0x11004000, 0x1000, runs=False),
     ),
@@ -25,4 +32,8 @@ PS2 = Platform(
     convention=METROWERKS,
     stack=range(0x01F00000, 0x01FFF000),
     arena=range(0x01000000, 0x01F00000),
+    global_pointer=("gp", "_gp"),
+    c_dialects=PS2_DIALECTS,
+    static_code=MipsCode,
+    whole_rams=(EE_RAM, SCRATCHPAD),
 )
