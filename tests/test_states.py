@@ -260,7 +260,7 @@ def test_kept_needs_a_state(gba):
     class Seed(World):
         seed = at("seed", u32, kept())
 
-    with pytest.raises(InputError, match="the case has no state="):
+    with pytest.raises(InputError, match="neither a state nor an original"):
         check(replace(gba.case(Seed, "count", lambda w, calls: 0), state=None))
 
 

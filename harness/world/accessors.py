@@ -1,4 +1,7 @@
-"""The property through which a field of a struct or a world is read and written."""
+"""The functions through which a port reads and writes the fields of a struct or a world.
+
+They do what `Type.get` and `Type.set` do. Integers and pointers, which most fields are, get there with fewer calls.
+"""
 
 from __future__ import annotations
 
@@ -7,33 +10,118 @@ from collections.abc import Callable
 from typing import Any
 
 from ..support.errors import DoesNotFit
-from ..support.generated_source import Function
+from ..support.generated_source import specialised
+from .block import Block
+from .pointers import Pointer
+from .scalars import Int
 from .types import Type
 
+Getter = Callable[[Any], Any]
 
-def struct_field(name: str, type: Type[Any], offset: int) -> property:
-    read, block, at = Function("self", number=offset), "self._block", "self._offset + number"
+
+def struct_property(name: str, type: Type[Any], offset: int) -> property:
+    """Return the property for a field of a struct's view. `name` is what an error calls the field."""
     if type.is_view:
-        read.add(f"view = self._inner.get({read.name(name)})", "if view is None:")
-        read.add(f"    view = self._inner[{read.name(name)}] = {read.name(type.get)}({block}, {at})", "return view")
+        read = _view_reader(name, type, offset)
+    elif isinstance(type, Int):
+        read = _integer_reader(type, offset)
+    elif isinstance(type, Pointer):
+        read = _pointer_reader(type, offset)
     else:
-        read.add(*type.reading(read, block, at))
-    return property(read.define(), _writer(name, type, block, at, offset))
+        read = _value_reader(type, offset)
+    return property(specialised(read), specialised(_member_writer(name, type, offset)))
 
 
-def world_field(name: str, type: Type[Any], index: int) -> property:
-    read, block = Function("self", number=index), "self._blocks[number]"
-    read.add(*type.reading(read, block, "0"))
-    return property(read.define(), _writer(name, type, block, "0", index))
+def _value_reader(type: Type[Any], offset: int) -> Getter:
+    get = type.get
+    return lambda view: get(view._block, view._offset + offset)
 
 
-def _writer(name: str, type: Type[Any], block: str, at: str, number: int) -> Callable[[Any, Any], None]:
-    """The number goes in by name, so that fields of one type share a text, which is compiled once."""
+def _integer_reader(type: Int, offset: int) -> Getter:
+    unpack_from = type.unpack_from
+    return lambda view: unpack_from(view._block.data, view._offset + offset)[0]
 
-    def blame(error: Exception, value: object) -> DoesNotFit:
-        return DoesNotFit(f"{name}: {error if isinstance(error, DoesNotFit) else type.misfit(value)}")
 
-    write = Function("self, value", number=number, blame=blame, misfits=(DoesNotFit, struct.error))
-    write.add(f"try: {type.storing(write, block, at, 'value')}")
-    write.add("except misfits as error: raise blame(error, value) from None")
-    return write.define()
+def _view_reader(name: str, type: Type[Any], offset: int) -> Getter:
+    def read(view: Any) -> Any:
+        inner = view._inner.get(name)
+        if inner is None:
+            inner = view._inner[name] = type.get(view._block, view._offset + offset)
+        return inner
+
+    return read
+
+
+def _pointer_reader(pointer: Pointer[Any], offset: int) -> Getter:
+    unpack_from = pointer.word.unpack_from
+    follow = pointer.follow
+
+    def read(view: Any) -> Any:
+        block = view._block
+        address = unpack_from(block.data, view._offset + offset)[0]
+        return follow(block.world_memory, address) if address else None
+
+    return read
+
+
+def _member_writer(name: str, type: Type[Any], offset: int) -> Callable[[Any, Any], None]:
+    store = type.setter
+
+    def write(view: Any, value: Any) -> None:
+        try:
+            store(view._block, view._offset + offset, value)
+        except DoesNotFit as error:
+            raise DoesNotFit(f"{name}: {error}") from None
+
+    if not isinstance(type, Int):
+        return write
+    pack_into = type.pack_into
+
+    def write_integer(view: Any, value: Any) -> None:
+        try:
+            pack_into(view._block.data, view._offset + offset, value)
+        except struct.error:
+            write(view, value)  # It says what is wrong.
+
+    return write_integer
+
+
+def world_attribute(type: Type[Any], block: Block) -> object:
+    """Return the class attribute through which a world's field is read from its block."""
+    if type.is_view:
+        return type.get(block, 0)  # A view never changes, so it needs no property.
+    if isinstance(type, Int):
+        unpack = type.codec.unpack
+        data = block.data
+        return property(lambda world: unpack(data)[0])
+    if isinstance(type, Pointer):
+        return property(_world_pointer_reader(type, block))
+    get = type.get
+    return property(lambda world: get(block, 0))
+
+
+def _world_pointer_reader(pointer: Pointer[Any], block: Block) -> Getter:
+    unpack = pointer.word.codec.unpack
+    follow = pointer.follow
+
+    def read(world: Any) -> Any:
+        address = unpack(block.data)[0]
+        return follow(block.world_memory, address) if address else None
+
+    return read
+
+
+def world_writer(stores: dict[str, tuple[Callable[[Block, int, Any], None], Block]]) -> Callable[[Any, str, Any], None]:
+    """Return a world's `__setattr__`, given the setter and the block of each field."""
+
+    def assign(world: Any, name: str, value: Any) -> None:
+        if name not in stores:
+            object.__setattr__(world, name, value)
+            return
+        store, block = stores[name]
+        try:
+            store(block, 0, value)
+        except DoesNotFit as error:
+            raise DoesNotFit(f"{name}: {error}") from None
+
+    return assign

@@ -1,116 +1,27 @@
-"""Arrays, and the rows of bits and of characters that games keep."""
+"""The types that a case declares for rows: arrays, lists that know their length, flags and strings."""
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 from ..support.errors import InputError
-from .generator import MOST_STEPS, Flag, Step, compile_steps, shifted
-from .memory import Block
+from .block import Block
+from .fixed_array import Array, Repeatable
+from .memory_format import MemoryFormat
 from .pick import Pick
-from .ranges import drawn, lists, set_bits
-from .scalars import Int, bits, u32
-from .types import Part, Plain, Type, as_type
-from .views import ArrayView, FlagsView, ViewsView, set_bit_numbers
+from .pointers import Pointer, PointerArray, PointerRow
+from .ranges import as_draw, lists, set_bits
+from .scalars import bits, u8, u32
+from .steps import DrawnFlag, Step
+from .types import Part, Plain, PointerType, Type, as_type
+from .views import ArrayView, FlagsView, set_bit_numbers
 
-if TYPE_CHECKING:
-    from .pointers import Pointer
+__all__ = ["Array", "Counted", "Repeatable", "array", "chars", "flags", "quoted", "up_to"]
 
 T = TypeVar("T")
 N = TypeVar("N")
-
-_FEW, _SMALL = 256, 1 << 16
-"""An array within these, in elements and bytes, makes the views of all its elements at once."""
-
-
-class Array(Type[list[T]]):
-    is_view = True
-
-    def __init__(self, element: Type[T], length: int) -> None:
-        super().__init__(f"{element}[{length}]", element.size * length)
-        self.element, self.length = element, length
-        self.numbers = struct.Struct(f"<{length}{element.code}") if isinstance(element, Int) else None
-        few = element.is_view and length <= _FEW and 0 < self.size <= _SMALL
-        self._view: Any = ViewsView if few else element.row_view if self.size else ArrayView
-
-    @cached_property
-    def parts(self) -> Sequence[Part]:
-        return [(f"[{n}]", n * self.element.size, self.element) for n in range(self.length)]
-
-    @cached_property
-    def mask(self) -> int:
-        return int.from_bytes(self.element.mask.to_bytes(self.element.size, "little") * self.length, "little")
-
-    def get(self, block: Block, offset: int) -> Any:
-        view = block.views.get((offset, self))
-        if view is None:
-            view = block.views[offset, self] = self._view(block, offset, self.element, self.length)
-        return view
-
-    def set(self, block: Block, offset: int, value: Any) -> None:
-        if type(value) in (list, tuple) and len(value) == self.length:
-            self.element.set_many(block, offset, value)
-        elif isinstance(value, memoryview) and len(value) == self.length and self._widens(value):
-            row = memoryview(bytearray(self.size))
-            row.cast(value.format)[:: self.element.size // value.itemsize] = value  # type: ignore[call-overload]
-            block.data[offset : offset + self.size] = row
-        elif isinstance(value, Iterable):
-            self.get(block, offset)[:] = value
-        else:
-            raise self.misfit(value)
-
-    def _widens(self, row: memoryview) -> bool:
-        """Whether each of its numbers fits an element, which then need not be looked at one by one."""
-        return bool(self.numbers) and row.format in ("B", "H", "I") and row.itemsize < self.element.size
-
-    def _each(self, values: object, least: int, most: int) -> list[Step]:
-        steps, size = self.element.steps(values), self.element.size
-        if least == most and most * len(steps) <= MOST_STEPS:
-            return [step for n in range(most if steps else 0) for step in shifted(n * size, steps)]
-        fill_one = compile_steps(steps)
-
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            for n in pick.repeat(least, most):
-                fill_one(block, offset + n * size, pick)
-
-        return [(0, fill)]
-
-    def _default(self) -> list[Step]:
-        return self._each(None, self.length, self.length)
-
-    def _custom(self, values: object) -> list[Step]:
-        """A list is the whole array. Anything else is for each element."""
-        if isinstance(values, list):
-            return super()._custom(values)
-        if not isinstance(values, lists):
-            return self._each(values, self.length, self.length)
-        most = self.length if values.most is None else values.most
-        if not isinstance(most, int) or not 0 <= values.least <= most <= self.length:
-            raise InputError(f"{self} cannot hold from {values.least} to {most} elements")
-        return self._each(values.each, values.least, most)
-
-    def plain(self, data: bytes) -> Plain:
-        assert self.numbers
-        return list(self.numbers.unpack(data)[: -(-len(data.rstrip(b"\0")) // self.element.size)])
-
-    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
-        if self.numbers is None or not isinstance(value, list):
-            raise self.misfit(value)
-        self.set(block, offset, value + [0] * (self.length - len(value)))
-
-
-class PointerRow(Type[list[T]], Generic[T, N]):
-    """For type checkers: a row of pointers. An element is a `T`, or an `N` if the field's range allows null."""
-
-
-class PointerArray(Array[T], PointerRow[T, N]):
-    """For type checkers: an array of pointers, or of such arrays."""
-
-    def __getitem__(self, length: int) -> PointerArray[list[T], list[N]]:
-        return PointerArray(self, length)
 
 
 @overload
@@ -120,49 +31,63 @@ def array(element: PointerRow[T, N], length: int) -> PointerArray[list[T], list[
 @overload
 def array(element: Type[T] | type[T], length: int) -> Array[T]: ...
 def array(element: Any, length: int) -> Any:
+    """Return the type of an array. It is the same as `element[length]`, but takes a Struct class too."""
     return Array(as_type(element), length)
 
 
-class Counted(Type[list[T]]):
+class Counted(Repeatable[list[T]]):
+    """The type that `up_to` gives: a 32-bit length, and then room for the most elements that it may have."""
+
+    ITEMS_OFFSET = 8
+
     def __init__(self, element: Type[T], most: int) -> None:
-        super().__init__(f"up to {most} of {element}", 8 + element.size * most)
-        self._items = Array(element, most)
+        super().__init__(f"up to {most} of {element}", self.ITEMS_OFFSET + element.size * most, element.format)
+        self.items = self._items = Array(element, most)
+        self._length = u32.in_format(element.format)
+
+    def _make_variant(self, format: MemoryFormat) -> Counted[T]:
+        return Counted(self.items.element.in_format(format), self.items.length)
 
     @cached_property
     def parts(self) -> Sequence[Part]:
-        return [(".length", 0, u32), *((step, 8 + offset, type) for step, offset, type in self._items.parts)]
+        elements = [(step, self.ITEMS_OFFSET + offset, type) for step, offset, type in self.items.parts]
+        return [(".length", 0, self._length), *elements]
 
     @cached_property
     def mask(self) -> int:
-        return self._items.mask << 64 | (1 << 64) - 1
+        header_bits = 8 * self.ITEMS_OFFSET
+        return (self.items.mask << header_bits) | ((1 << header_bits) - 1)
 
     def get(self, block: Block, offset: int) -> Any:
-        return ArrayView(block, offset + 8, self._items.element, min(u32.get(block, offset), self._items.length))
+        length = min(self._length.get(block, offset), self.items.length)
+        return ArrayView(block, offset + self.ITEMS_OFFSET, self.items.element, length)
 
     def set(self, block: Block, offset: int, value: Any) -> None:
         values = list(value)
-        if len(values) > self._items.length:
+        if len(values) > self.items.length:
             raise self.misfit(value)
         block.data[offset : offset + self.size] = self.blank
-        u32.set(block, offset, len(values))
+        self._length.set(block, offset, len(values))
         self.get(block, offset)[:] = values
 
     def _default(self) -> list[Step]:
         return self._custom(lists())
 
     def _custom(self, values: object) -> list[Step]:
+        """A Python list is the whole list. `lists` bounds its length, and any other range is for each element."""
         if isinstance(values, list):
             return super()._custom(values)
-        spec = values if isinstance(values, lists) else lists(values)
-        fill_one, size = self._items.element.filler(spec.each), self._items.element.size
-        most = drawn(self._items.length if spec.most is None else spec.most)
+        bounds = values if isinstance(values, lists) else lists(values)
+        fill_one = self.items.element.filler(bounds.each)
+        size = self.items.element.size
+        draw_most = as_draw(self.items.length if bounds.most is None else bounds.most)
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
-            for n in pick.repeat(spec.least, min(most(pick), self._items.length)):
-                u32.set(block, offset, n + 1)
-                fill_one(block, offset + 8 + n * size, pick)
+            for n in pick.repeat(bounds.least, min(draw_most(pick), self.items.length)):
+                self._length.set(block, offset, n + 1)
+                fill_one(block, offset + self.ITEMS_OFFSET + n * size, pick)
 
-        return [(0, fill)]
+        return [Step(0, fill)]
 
 
 @overload
@@ -170,14 +95,17 @@ def up_to(most: int, element: Pointer[T]) -> PointerRow[T, T | None]: ...
 @overload
 def up_to(most: int, element: PointerRow[T, N]) -> PointerRow[list[T], list[N]]: ...
 @overload
-def up_to(most: int, element: Type[T] | type[T]) -> Type[list[T]]: ...
+def up_to(most: int, element: Type[T] | type[T]) -> Repeatable[list[T]]: ...
 def up_to(most: int, element: Any) -> Any:
-    """A list that knows its length: for frames and for what hooks answer, not for a game's own memory."""
+    """Return the type of a list of varying length. It is for frames and for what hooks answer, not for game memory."""
     return Counted(as_type(element), most)
 
 
-class flags(Type[set[int]]):
-    """`count` bits, lowest first, that a port sees as a set of numbers."""
+class flags(Repeatable[set[int]]):
+    """A row of `count` bits, which a port sees as the set of the numbers whose bits are set.
+
+    On every machine, flag `n` is `bytes[n / 8] & (1 << n % 8)`.
+    """
 
     is_view = True
 
@@ -188,11 +116,11 @@ class flags(Type[set[int]]):
 
     @cached_property
     def parts(self) -> Sequence[Part]:
-        each = [bits(n) for n in range(8)]
-        return [(f"[{n}]", n >> 3, each[n & 7]) for n in range(8 * self.size)]
+        bits_of_a_byte = [bits(n) for n in range(8)]  # They stay unbound, and so count from the lowest bit.
+        return [(f"[{n}]", n // 8, bits_of_a_byte[n % 8]) for n in range(8 * self.size)]
 
     @cached_property
-    def pointers(self) -> Sequence[Any]:
+    def pointers(self) -> Sequence[tuple[str, int, PointerType]]:
         return ()
 
     def get(self, block: Block, offset: int) -> Any:
@@ -202,31 +130,49 @@ class flags(Type[set[int]]):
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        if not isinstance(value, Iterable) or not all(isinstance(number, int) for number in value):
+        if not isinstance(value, Iterable):
             raise self.misfit(value)
-        numbers, view = list(value), self.get(block, offset)
+        numbers = list(value)  # The value may be this very field's view.
+        if not all(isinstance(number, int) for number in numbers):
+            raise self.misfit(value)
         block.data[offset : offset + self.size] = bytes(self.size)
+        view = self.get(block, offset)
         for number in numbers:
             view.add(number)
 
-    set_plain = set
-
-    def plain(self, data: bytes) -> Plain:
-        return set_bit_numbers(data)
+    def reordered(self, data: bytes) -> bytes:
+        return data
 
     def _default(self) -> list[Step]:
-        return Array(Int(1, False), self.size).steps()
+        return u8[self.size].steps()
 
     def _custom(self, values: object) -> list[Step]:
         if not isinstance(values, set_bits):
             return super()._custom(values)
         if not all(0 <= number < 8 * self.size for number in values.probabilities):
             raise InputError(f"set_bits names a flag outside {self}")
-        return [(n >> 3, Flag(1 << (n & 7), 1 - probability)) for n, probability in values.probabilities.items()]
+        return [_flag_step(number, probability) for number, probability in values.probabilities.items()]
+
+    def plain(self, data: bytes) -> Plain:
+        return set_bit_numbers(data)
+
+    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+        self.set(block, offset, value)
 
 
-class chars(Type[bytes]):
-    """A buffer of `size` bytes holding a C string. Storing one leaves the bytes past its NUL alone."""
+def _flag_step(number: int, probability: float) -> Step:
+    mask = 1 << (number % 8)
+    threshold = 1 - probability
+
+    def fill(block: Block, offset: int, pick: Pick) -> None:
+        if pick.reaches(threshold):
+            block.data[offset] |= mask
+
+    return Step(number // 8, fill, DrawnFlag(mask, threshold))
+
+
+class chars(Repeatable[bytes]):
+    """A buffer of `size` bytes that holds a C string. Storing a string leaves the bytes past its NUL alone."""
 
     def __init__(self, size: int) -> None:
         super().__init__(f"chars({size})", size)
@@ -253,5 +199,5 @@ class chars(Type[bytes]):
 
 
 def quoted(text: bytes) -> str:
-    """A game's string as a plain value. The quotes tell it from a float or a pointer."""
+    """Return a game's string as a file holds it. The quotes tell it from a float or a pointer."""
     return f"'{text.decode('utf-8', 'surrogateescape')}'"

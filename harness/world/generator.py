@@ -1,56 +1,41 @@
-"""Compiles the steps that generate a layout into one Python function.
+"""Writes the steps that generate a layout as one Python function, which saves several calls for each number.
 
-A plain Pick's arithmetic is written out in it, with the bounds as constants. A Tape is asked for each choice.
+The function serves a plain `Pick` only: it repeats that class's arithmetic, with the bounds as constants. Any other
+source of choices, such as a `Tape`, runs the steps one by one. A test holds the two ways equal. For the field
+`rate = at(2, u16, one_of(7, ints(0, 3)))`, the lines are:
+
+    roll = random() * 2.0
+    if roll < 1.0:
+        value = 7
+    else:
+        value = floor(random() * 4.0)
+    store_rate_5(data, offset + 2, value)
 """
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from math import ceil, floor
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Sequence
+from math import ceil, floor, isfinite
 
-from ..support.generated_source import Function, indented
-from .pick import FRACTIONS, NARROW, WIDE, Pick
+from ..support.generated_source import Function
+from .block import Block
+from .pick import FAVOURED_SHARE, LEAST_FRACTION, LIMIT_SHARE, NARROW, SPARE_BITS, WHOLE, WIDE, Pick
 from .ranges import chance, floats, ints, one_of
+from .steps import DrawnFlag, DrawnNumber, Fill, Step, one_by_one
 
-if TYPE_CHECKING:
-    from .memory import Block
-
-Fill = Callable[["Block", int, Pick], None]
-_Draw = Callable[[Any], str]
-"""Gives the expression for a range."""
 MOST_STEPS = 64
-"""A part with more steps is called rather than written out, and a `one_of` with more options too."""
-
-
-class Number(NamedTuple):
-    """A field whose range is `floats`, or passes `can_write_out`."""
-
-    codec: struct.Struct
-    values: object
-
-
-class Flag(NamedTuple):
-    """A bit that is set if a number from 0 to 1 reaches a threshold."""
-
-    bit: int
-    threshold: float
-
-
-Step = tuple[int, Fill | Number | Flag]
-"""An offset, and what fills the bytes there."""
+"""A part with more steps gets a function of its own. A `one_of` with more options is not written out."""
 
 
 def can_write_out(values: object, low: int, high: int) -> bool:
-    """Whether a range is made of few enough known parts, which give only integers from `low` to `high`."""
+    """Say whether a range is made of few enough simple ranges, which give only integers from `low` to `high`."""
     parts = [values]
-    for part in parts:  # which grows
+    for part in parts:  # The list grows meanwhile.
         if isinstance(part, one_of):
             parts += part.options
-            fits = len(parts) <= MOST_STEPS
+            fits = len(parts) <= MOST_STEPS and isfinite(part.totals[-1])
         elif isinstance(part, ints):
-            fits = type(part.low) is type(part.high) is int and low <= part.low and part.high <= high
+            fits = type(part.low) is int and type(part.high) is int and low <= part.low and part.high <= high
         else:
             fits = isinstance(part, chance) or (type(part) is int and low <= part <= high)
         if not fits:
@@ -58,97 +43,120 @@ def can_write_out(values: object, low: int, high: int) -> bool:
     return True
 
 
-def shifted(offset: int, steps: Sequence[Step]) -> list[Step]:
-    """The steps of a part, as steps of the whole."""
+def shifted(offset: int, steps: Sequence[Step], title: str) -> list[Step]:
+    """Return the steps of a part that lies at `offset`, as steps of the whole. `title` names the part."""
     if len(steps) > MOST_STEPS:
-        return [(offset, compile_steps(steps))]
-    return [(offset + at, step) for at, step in steps]
+        return [Step(offset, compile_steps(steps, title))]
+    return [step._replace(offset=offset + step.offset) for step in steps]
 
 
-def compile_steps(steps: Sequence[Step]) -> Fill:
-    if len(steps) == 1 and steps[0][0] == 0 and callable(steps[0][1]):
-        return steps[0][1]
-    fill = _Generator("block, offset, pick")
-    fill.add("data = block.data")
-    return fill.either_way(lambda draw: [fill.statement(f"offset + {at:d}", step, draw) for at, step in steps])
+def compile_steps(steps: Sequence[Step], title: str) -> Fill:
+    """Return a function that does what the steps do. `title` names what they generate, for tracebacks."""
+    if not any(step.drawn for step in steps):
+        return one_by_one(steps)
+    source = _Source("block, offset, pick", title, one_by_one(steps))
+    source.add("data = block.data")
+    for step in steps:
+        source.add_step(step, f"offset + {step.offset:d}")
+    return source.define()
 
 
-def compile_fields(fields: Sequence[tuple[Block, Sequence[Step]]]) -> Callable[[Pick], None]:
-    """For the fields of a world, whose blocks are always the same."""
-    fill = _Generator("pick")
+def compile_fields(fields: Sequence[tuple[Block, Sequence[Step]]], title: str) -> Callable[[Pick], None]:
+    """Return a function that generates a world's fields, each of which always lies in the same block."""
+    fills = [(block, one_by_one(steps)) for block, steps in fields]
 
-    def body(draw: _Draw) -> Iterator[str]:
-        for block, steps in fields:
-            yield f"block, data = {fill.name(block)}, {fill.name(block.data)}"
-            yield from (fill.statement(f"{at:d}", step, draw) for at, step in shifted(0, steps))
+    def field_by_field(pick: Pick) -> None:
+        for block, fill in fills:
+            fill(block, 0, pick)
 
-    return fill.either_way(body)
+    source = _Source("pick", title, field_by_field)
+    for block, steps in fields:
+        source.add(f"block = {source.name(block, 'block')}", "data = block.data")
+        for step in steps:
+            source.add_step(step, f"{step.offset:d}")
+    return source.define()
 
 
-class _Generator(Function):
-    def either_way(self, body: Callable[[_Draw], Iterable[str]]) -> Callable[..., None]:
-        self.add(f"if type(pick) is {self.name(Pick)}:", "    random, bits = pick._random, pick._bits")
-        self.add(*indented(body(self.written_out)), "else:", *indented(body(self.asked)))
-        return self.define()
+class _Source(Function):
+    """The source of a generating function. The lines that draw a number leave it in the variable `value`."""
 
-    def statement(self, at: str, step: Fill | Number | Flag, draw: _Draw) -> str:
-        if isinstance(step, Number):
-            value = draw(step.values)
-            return (
-                f"data[{at}] = {value}"
-                if step.codec.format == "<B"
-                else f"{self.name(step.codec.pack_into)}(data, {at}, {value})"
-            )
-        if isinstance(step, Flag):
-            return f"if {draw(step)}: data[{at}] |= {step.bit:d}"
-        return f"{self.name(step)}(block, {at}, pick)"
+    def __init__(self, parameters: str, title: str, for_other_picks: Callable[..., None]) -> None:
+        super().__init__(parameters, f"generate_{title}", Pick=Pick, floor=floor, one_by_one=for_other_picks)
+        with self.under("if type(pick) is not Pick:"):
+            self.add(f"return one_by_one({parameters})")
+        self.add("random = pick._random", "bits = pick._bits")
 
-    def asked(self, values: Any) -> str:
-        if isinstance(values, Flag):
-            return f"pick.reaches({self.name(values.threshold)})"
-        if isinstance(values, ints):
-            return f"pick.integer({values.low:d}, {values.high:d})"
-        if isinstance(values, floats):
-            return f"pick.real({self.name(values.low)}, {self.name(values.high)})"
-        if isinstance(values, chance):
-            return f"pick.chance({self.name(values.probability)})"
-        if not isinstance(values, one_of):
-            return f"{values:d}"
-        first = f"pick.index({self.name(values.totals)})"
-        return _branch(first, [*map(str, range(1, len(values.options) + 1))], [*map(self.asked, values.options)])
+    def add_step(self, step: Step, offset: str) -> None:
+        """Add the lines of one step. `offset` is the expression for its place in `data`."""
+        field_name = step.field.name if step.field else "part"
+        if isinstance(step.drawn, DrawnFlag):
+            with self.under(f"if random() >= {self.name(step.drawn.threshold, 'threshold')}:"):
+                self.add(f"data[{offset}] |= {step.drawn.mask:d}")
+            return
+        if isinstance(step.drawn, DrawnNumber):
+            self._add_draw(step.drawn.values)
+            if step.drawn.codec.format.endswith("B"):
+                self.add(f"data[{offset}] = value")
+            else:
+                self.add(f"{self.name(step.drawn.codec.pack_into, f'store_{field_name}')}(data, {offset}, value)")
+            return
+        call = f"{self.name(step.fill, f'fill_{field_name}')}(block, {offset}, pick)"
+        if step.field is None:
+            self.add(call)
+            return
+        with self.under("try:"):
+            self.add(call)
+        with self.under("except Exception as error:"):
+            self.add(f"{self.name(step.field, f'field_{field_name}')}.blame(error)")
 
-    def written_out(self, values: Any) -> str:
-        if isinstance(values, Flag):
-            return f"random() >= {self.name(values.threshold)}"
+    def _add_draw(self, values: object) -> None:
         if isinstance(values, one_of):
-            totals = [*map(self.name, values.totals)]
-            return _branch(f"random() * {totals[-1]}", totals, [*map(self.written_out, values.options)])
-        if isinstance(values, floats):
-            return self._real(values.low, values.high)
-        if not isinstance(values, ints):
-            return self.asked(values)
-        low, high, span = values.low, values.high, values.high - values.low
-        start = f"{low} + " if low else ""
+            self._add_options(values)
+        elif isinstance(values, ints):
+            self._add_integer(values.low, values.high)
+        elif isinstance(values, floats):
+            self._add_real(values.low, values.high)
+        elif isinstance(values, chance):
+            self.add(f"value = pick.chance({self.name(values.probability, 'probability')})")
+        else:
+            self.add(f"value = {values:d}")
+
+    def _add_options(self, values: one_of) -> None:
+        """Repeat `Pick.index`, and draw from the option that it gives."""
+        *earlier, last = values.options
+        self.add(f"roll = random() * {values.totals[-1]!r}")
+        if not earlier:
+            self._add_draw(last)
+            return
+        keyword = "if"
+        for option, total in zip(earlier, values.totals, strict=False):
+            with self.under(f"{keyword} roll < {total!r}:"):
+                self._add_draw(option)
+            keyword = "elif"
+        with self.under("else:"):
+            self._add_draw(last)
+
+    def _add_integer(self, low: int, high: int) -> None:
+        """Repeat `Pick.integer`."""
+        span = high - low
+        start = f"{low:d} + " if low else ""
         if span < NARROW:
-            return f"({start}{self.name(floor)}(random() * {span + 1}.0))"
-        remainder = f"% {span + 1}" if span & span + 1 else f"& {span}"
-        even = f"{start}(bits({span.bit_length() + 32}) {remainder})"
-        favoured = f"pick._favoured({low}, {high}, {span.bit_length()}, roll)"
-        return _branch("random()", ["0.5" if span > WIDE else "0.125", "1.0"], [favoured, even])
+            self.add(f"value = {start}floor(random() * {span + 1:d}.0)")
+            return
+        self.add("roll = random()")
+        with self.under(f"if roll < {FAVOURED_SHARE if span > WIDE else LIMIT_SHARE}:"):
+            self.add(f"value = pick._favoured({low:d}, {high:d}, {span.bit_length()}, roll)")
+        count_is_a_power_of_two = span & (span + 1) == 0
+        remainder = f"& {span:d}" if count_is_a_power_of_two else f"% {span + 1:d}"
+        with self.under("else:"):
+            self.add(f"value = {start}(bits({span.bit_length() + SPARE_BITS}) {remainder})")
 
-    def _real(self, low: float, high: float) -> str:
-        whole, (least, most) = self.written_out(ints(floor(low), floor(high))), FRACTIONS
-        part = f"{least} + bits({(most - least).bit_length() + 32}) % {most - least + 1}"
-        return (
-            f"(whole + (part / {most + 1}.0 if (part := {part}) > 0 else 0.0)"
-            f" if {ceil(low)} <= (whole := {whole}) <= {floor(high - 1)}"
-            f" else pick._real_from(whole, {self.name(low)}, {self.name(high)}))"
-        )
-
-
-def _branch(roll: str, limits: Sequence[str], options: Sequence[str]) -> str:
-    """The first option whose limit the roll is below. Nested ones can share the name, as only one is evaluated."""
-    if len(options) == 1:
-        return f"({roll}, {options[0]})[1]"
-    tests = [f"(roll := {roll}) < {limits[0]}", *(f"roll < {limit}" for limit in limits[1:-1])]
-    return "(" + "".join(f"{a} if {test} else " for a, test in zip(options, tests, strict=False)) + f"{options[-1]})"
+    def _add_real(self, low: float, high: float) -> None:
+        """Repeat `Pick.real`, but leave a whole part at either end of the range to the Pick."""
+        self._add_integer(floor(low), floor(high))
+        span = WHOLE - 1 - LEAST_FRACTION
+        with self.under(f"if {ceil(low):d} <= value <= {floor(high - 1):d}:"):
+            self.add(f"fraction = {LEAST_FRACTION} + bits({span.bit_length() + SPARE_BITS}) % {span + 1}")
+            self.add(f"value += fraction / {WHOLE}.0 if fraction > 0 else 0.0")
+        with self.under("else:"):
+            self.add(f"value = pick._add_fraction(value, {self.name(low, 'low')}, {self.name(high, 'high')})")

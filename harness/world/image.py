@@ -1,4 +1,8 @@
-"""A world at rest: its bytes, and where its objects lie in them and in guest memory."""
+"""The bytes of one world, and where its objects lie in them and in the game's memory.
+
+A world has objects of three kinds. Its *fields* are declared by its class. *Fixed objects* are the targets of `kept()`
+pointers, which stay at the addresses that the game gave them. All other targets lie in the *arena*.
+"""
 
 from __future__ import annotations
 
@@ -6,81 +10,89 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from ..platforms.base import Platform
 from ..support.junk import USUAL, Junk
+from .block import GAP, footprint
+from .types import Type
 
-if TYPE_CHECKING:
-    from .types import Type
-
-GAP = 32
-"""Junk between the arena's objects, so that running off the end of one is noticed."""
+__all__ = ["GAP", "Outline", "Placed", "WorldImage", "footprint"]
 
 _address = attrgetter("address")
 
 
-def footprint(size: int) -> int:
-    return size + GAP + 15 & ~15
-
-
 class Placed(NamedTuple):
-    """A field of the world, or the target of a pointer."""
+    """One object of a world."""
 
     number: int
+    """Its position in `WorldImage.objects`."""
     type: Type[Any]
     address: int
-    """0 if it is not in guest memory."""
+    """Where it is in the game's memory, or 0 for a field that is given."""
     offset: int
-    """Where it is in the world's image."""
+    """Where it is in `WorldImage.image`."""
 
     @property
     def part(self) -> slice:
+        """Its bytes in `WorldImage.image`."""
         return slice(self.offset, self.offset + self.type.size)
 
 
-def _in_a_row(objects: Iterable[tuple[Type[Any], int]], number: int, offset: int) -> list[Placed]:
+def _in_a_row(objects: Iterable[tuple[Type[Any], int]], first_number: int, offset: int) -> list[Placed]:
+    """Place objects, each given by its type and address, one after another in an image."""
     row = []
-    for type, address in objects:
+    for number, (type, address) in enumerate(objects, first_number):
         row.append(Placed(number, type, address, offset))
-        number, offset = number + 1, offset + type.size
+        offset += type.size
     return row
 
 
-class _Filling:
-    """Junk for the places in an image where these objects have no field, and for these gaps."""
+class _JunkPatch:
+    """The junk for the undeclared bits of some objects and for some gaps, ready to be put into image after image."""
 
     def __init__(self, objects: Iterable[Placed], gaps: Iterable[tuple[int, int, int]], junk: Junk) -> None:
         self._runs = [(slice(offset, offset + size), junk.at(address, size)) for offset, address, size in gaps]
-        self._bits: list[tuple[int, int, int]] = []
-        for _, type, address, offset in objects:
-            for at, size, mask in type.undeclared:
-                if mask:
-                    self._bits.append((offset + at, mask, junk.at(address + at, 1)[0] & ~mask))
+        self._partial_bytes: list[tuple[int, int, int]] = []
+        for placed in objects:
+            for start, size, declared in placed.type.undeclared:
+                offset = placed.offset + start
+                data = junk.at(placed.address + start, size)
+                if declared:
+                    self._partial_bytes.append((offset, declared, data[0] & ~declared))
                 else:
-                    self._runs.append((slice(offset + at, offset + at + size), junk.at(address + at, size)))
+                    self._runs.append((slice(offset, offset + size), data))
 
     def put(self, image: memoryview) -> None:
+        """Write the junk into an image."""
         for part, junk in self._runs:
             image[part] = junk
-        for offset, mask, bits in self._bits:
-            image[offset] = image[offset] & mask | bits
+        for offset, declared, junk_bits in self._partial_bytes:
+            image[offset] = (image[offset] & declared) | junk_bits
 
 
 class Outline:
-    """What all the worlds of a case have in common: their own fields, and the arena."""
+    """What all the worlds of a case have in common: the machine, the arena, and the type and address of each field."""
 
-    def __init__(self, fields: Iterable[tuple[Type[Any], int]], arena: range) -> None:
-        self.arena, self.fields = arena, _in_a_row(fields, 0, 0)
+    def __init__(self, fields: Iterable[tuple[Type[Any], int]], arena: range, platform: Platform) -> None:
+        self.arena = arena
+        self.platform = platform
+        self.fields = _in_a_row(fields, 0, 0)
         self.size = sum(field.type.size for field in self.fields)
-        self.filling = lru_cache(maxsize=4)(partial(_Filling, self.fields, ()))
+        """How many bytes the fields take in an image."""
+        self.junk_patch = lru_cache(maxsize=4)(partial(_JunkPatch, self.fields, ()))
 
     @cached_property
     def blank(self) -> WorldImage:
+        """The world in which every number is zero and every pointer is null."""
         return WorldImage(self, b"".join(field.type.blank for field in self.fields), b"", {}, ())
 
 
 class WorldImage:
-    """It never changes."""
+    """The bytes of one world, with the type and the address of each of its objects.
+
+    It is immutable, so both sides can share it. A side runs on a copy, which it loads into its `WorldMemory`.
+    """
 
     def __init__(
         self,
@@ -88,39 +100,47 @@ class WorldImage:
         head: bytes,
         heap: bytes,
         types: dict[int, Type[Any]],
-        kept: Sequence[tuple[Type[Any], int]],
+        fixed_objects: Sequence[tuple[Type[Any], int]],
         junk: Junk = USUAL,
     ) -> None:
         self.outline = outline
         self.head = head
-        """The bytes of the world's fields, and then of the kept objects."""
+        """The bytes of the fields and then of the fixed objects, with nothing between them."""
         self.heap = heap
-        """The start of the arena, as far as it is used."""
+        """The bytes of the arena, as far as it is used."""
         self.types = types
-        """The arena's objects by address, lowest first."""
-        self.kept = kept
-        """The type and address of each object with a place of its own, as in a save state."""
+        """The type of each of the arena's objects by its address, lowest first."""
+        self.fixed_objects = fixed_objects
+        """The type and the address of each fixed object."""
         self.junk = junk
+        """What lies wherever no field is declared."""
 
     @property
     def free(self) -> int:
+        """The address of the arena's first unused byte."""
         return self.outline.arena.start + len(self.heap)
 
     @cached_property
     def image(self) -> bytes:
+        """All of the world's bytes: the head, and then the heap."""
         return self.head + self.heap
 
     def with_image(
         self, image: bytes | bytearray | memoryview, junk: Junk, outline: Outline | None = None
     ) -> WorldImage:
-        head, heap = bytes(image[: len(self.head)]), bytes(image[len(self.head) :])
-        return WorldImage(outline or self.outline, head, heap, self.types, self.kept, junk)
+        """Return a world with the same objects and other bytes. Another outline gives its fields other addresses."""
+        head = bytes(image[: len(self.head)])
+        heap = bytes(image[len(self.head) :])
+        return WorldImage(outline or self.outline, head, heap, self.types, self.fixed_objects, junk)
+
+    # Objects.
 
     @cached_property
     def objects(self) -> list[Placed]:
-        """In the order of the image."""
-        fields, shift = self.outline.fields, len(self.head) - self.outline.arena.start
-        objects = fields + _in_a_row(self.kept, len(fields), self.outline.size)
+        """The fields, the fixed objects and the arena's objects, in the order of the image."""
+        fields = self.outline.fields
+        objects = fields + _in_a_row(self.fixed_objects, len(fields), self.outline.size)
+        shift = len(self.head) - self.outline.arena.start
         for address, type in self.types.items():
             objects.append(Placed(len(objects), type, address, address + shift))
         return objects
@@ -130,14 +150,26 @@ class WorldImage:
         return sorted(filter(_address, self.objects), key=_address)
 
     def find(self, address: int) -> Placed | None:
-        """The object that an address is in, or just past the end of."""
-        before = bisect(self._by_address, address, key=_address)
-        nearest = self._by_address[before - 1] if before else None
-        return nearest if nearest and address <= nearest.address + nearest.type.size else None
+        """Return the object that an address is in, or is just past the end of."""
+        count_before = bisect(self._by_address, address, key=_address)
+        if count_before == 0:
+            return None
+        nearest = self._by_address[count_before - 1]
+        return nearest if address <= nearest.address + nearest.type.size else None
+
+    def read(self, address: int, size: int) -> bytes | None:
+        """Return the bytes at an address of the game's memory, if one object holds them all."""
+        placed = self.find(address)
+        if placed is None or address + size > placed.address + placed.type.size:
+            return None
+        start = placed.offset + address - placed.address
+        return self.image[start : start + size]
+
+    # Junk.
 
     @cached_property
     def gaps(self) -> list[tuple[int, int, int]]:
-        """The offset, address and size of the junk after each of the arena's objects."""
+        """The offset, the address and the size of the junk after each of the arena's objects."""
         shift = len(self.head) - self.outline.arena.start
         return [
             (start + type.size + shift, start + type.size, footprint(type.size) - type.size)
@@ -145,21 +177,22 @@ class WorldImage:
         ]
 
     @cached_property
-    def _fillings(self) -> dict[Junk, _Filling]:
-        """Those that have been made for the objects that are not in the outline."""
+    def _junk_patches(self) -> dict[Junk, _JunkPatch]:
+        """The patches that have been made for all but the fields, whose patches the outline has."""
         return {}
 
     def refilled(self, head: bytes | bytearray, heap: bytes | bytearray, junk: Junk) -> bytearray:
-        """An image of this world, with `junk` wherever no field is."""
-        if junk not in self._fillings:
-            self._fillings[junk] = _Filling(self.objects[len(self.outline.fields) :], self.gaps, junk)
+        """Return an image of this world's objects, made of this head and heap, with `junk` wherever no field is."""
+        if junk not in self._junk_patches:
+            self._junk_patches[junk] = _JunkPatch(self.objects[len(self.outline.fields) :], self.gaps, junk)
         image = bytearray().join((head, heap))
-        self.outline.filling(junk).put(view := memoryview(image))
-        self._fillings[junk].put(view)
+        view = memoryview(image)
+        self.outline.junk_patch(junk).put(view)
+        self._junk_patches[junk].put(view)
         return image
 
     def with_junk(self, junk: Junk) -> WorldImage:
-        """The same world, with other junk between its fields."""
-        space = self.with_image(memoryview(self.refilled(self.head, self.heap, junk)), junk)
-        space._fillings = self._fillings
-        return space
+        """Return the same world, with other junk between its fields."""
+        world = self.with_image(memoryview(self.refilled(self.head, self.heap, junk)), junk)
+        world._junk_patches = self._junk_patches
+        return world

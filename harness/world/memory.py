@@ -1,74 +1,83 @@
-"""A world in use. One stage takes world after world, so that the views of it are made only once."""
+"""Memory that a world is loaded into, so that a side can run on it."""
 
 from __future__ import annotations
 
 import mmap
 import struct
-from bisect import bisect
+from bisect import bisect, insort
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..support.errors import DoesNotFit
-from ..support.generated_source import Function
 from ..support.junk import USUAL
+from .block import Block
 from .image import Outline, WorldImage
+from .memory_format import MemoryFormat
+from .types import Type
 
-if TYPE_CHECKING:
-    from .types import Type
+__all__ = ["Block", "WorldMemory"]
 
 _MOST_VIEWS = 50_000
+"""Once the arena has more views than this, they are forgotten when the next world is loaded."""
 _ALL = slice(None)
 
 
-class Block:
-    """Bytes that lie together: a field of the world, the whole arena, a kept object or a value apart."""
-
-    __slots__ = ("address", "data", "views", "world_memory")
-
-    def __init__(self, world_memory: WorldMemory, address: int, data: bytearray | memoryview) -> None:
-        self.world_memory = world_memory
-        self.address = address
-        """0 if the block is not in guest memory."""
-        self.data = data
-        self.views: dict[tuple[int, object], Any] = {}
-
-
 class WorldMemory:
-    """It has memory of its own, unless it is given that of each field and of the arena."""
+    """Holds one world at a time, which can be read and changed there.
+
+    It takes world after world into the same blocks, so that views of them are made only once. The bytes are its own,
+    unless `memory` gives those of each field and of the arena, as an emulated machine does.
+    """
 
     def __init__(self, outline: Outline, memory: tuple[Sequence[memoryview], memoryview] | None = None) -> None:
-        self.outline, self.arena = outline, outline.arena
+        self.outline = outline
+        self.arena = outline.arena
+        self.platform = outline.platform
+        self.format = MemoryFormat.of(outline.platform)
         self._put_fields: Callable[[bytes], None]
         self._take_fields: Callable[[], bytes]
         if memory:
             fields, heap = memory
-            self._put_fields, self._take_fields = _scatterer(fields), partial(b"".join, fields)
+            self._put_fields = _scatterer(fields)
+            self._take_fields = partial(b"".join, fields)
         else:
-            whole, heap = memoryview(bytearray(outline.size)), memoryview(mmap.mmap(-1, len(self.arena) or 1))
-            fields = [whole[field.part] for field in outline.fields]
-            self._put_fields, self._take_fields = partial(whole.__setitem__, _ALL), whole.tobytes
+            all_fields = memoryview(bytearray(outline.size))
+            fields = [all_fields[field.part] for field in outline.fields]
+            heap = memoryview(mmap.mmap(-1, len(self.arena) or 1))  # Its pages cost nothing until they are used.
+            self._put_fields = partial(all_fields.__setitem__, _ALL)
+            self._take_fields = all_fields.tobytes
         self.fields = [Block(self, field.address, data) for field, data in zip(outline.fields, fields, strict=True)]
+        """The block of each of the world's fields."""
         self.heap = Block(self, self.arena.start, heap)
+        """The block of the whole arena."""
         self.used = 0
         """How many bytes of the arena its objects take."""
         self.types: dict[int, Type[Any]] = {}
-        """The arena's objects by address, lowest first. It is the world's own table until one is added."""
-        self.kept: list[tuple[Type[Any], Block]] = []
+        """The arena's objects' types by address, lowest first. It is the loaded world's table until one is added."""
+        self.fixed_objects: list[tuple[Type[Any], Block]] = []
+        """The objects outside the arena that are no field: the targets of `kept()` pointers."""
         self.depth = 0
         """How many pointers deep generation is."""
         self.will_write: Callable[[int, int], object] | None = None
-        """Told the address and size of each part of the arena that is about to be filled."""
+        """If set, it is told the address and the size of each part of the arena that is about to be filled."""
         self._world = outline.blank
-        self._starts: tuple[object, list[int]] = None, []
-        placed = sorted((block for block in self.fields if block.address), key=lambda block: bool(block.data))
-        self._own_places = {block.address: block for block in placed}  # an empty field may share an address
+        self._arena_starts: list[int] = []
+        self._arena_starts_of: object = None
+        """The table of types that `_arena_starts` lists."""
+        self._forget_fixed_objects()
+
+    @property
+    def kept(self) -> list[tuple[Type[Any], Block]]:
+        """The former name of `fixed_objects`."""
+        return self.fixed_objects
 
     # Whole worlds.
 
     def load(self, world: WorldImage) -> None:
+        """Replace what is here with a copy of a world."""
         self._world = world
         self.types = world.types
         self.used = used = len(world.heap)
@@ -76,31 +85,38 @@ class WorldMemory:
             if self.will_write:
                 self.will_write(self.heap.address, used)
             self.heap.data[:used] = world.heap
-        if not (world.kept or self.kept or len(self.heap.views) > _MOST_VIEWS):
+        if not (world.fixed_objects or self.fixed_objects or len(self.heap.views) > _MOST_VIEWS):
             self._put_fields(world.head)
             return
         self.heap.views.clear()
-        while self.kept:
-            del self._own_places[self.kept.pop()[1].address]
-        self._put_fields(world.head[: self.outline.size])
-        for kept in world.objects[len(self.fields) :][: len(world.kept)]:
-            self.keep(kept.type, kept.address, world.head[kept.part])
+        self._forget_fixed_objects()
+        offset = self.outline.size
+        self._put_fields(world.head[:offset])
+        for type, address in world.fixed_objects:
+            self.add_fixed_object(type, address, world.head[offset : offset + type.size])
+            offset += type.size
 
     def head(self) -> bytes:
-        return b"".join([self._take_fields(), *[block.data for _, block in self.kept]])
+        """Return the bytes of the fields and of the fixed objects, as they are now."""
+        if not self.fixed_objects:
+            return self._take_fields()
+        return b"".join([self._take_fields(), *[block.data for _, block in self.fixed_objects]])
 
     def snapshot(self) -> list[bytes]:
-        """The head and heap of the loaded world, as they are now. A heap that has not changed is not copied."""
+        """Return the head and the heap of the loaded world, as they are now."""
+        head = self.head() if self.fixed_objects else self._take_fields()
         loaded = self._world.heap
         heap = self.heap.data[: len(loaded)]
-        return [self.head() if self.kept else self._take_fields(), loaded if loaded.startswith(heap) else bytes(heap)]
+        if loaded.startswith(heap):  # A heap that has not changed need not be copied.
+            return [head, loaded]
+        return [head, bytes(heap)]
 
     def freeze(self) -> WorldImage:
+        """Return all that is here as a new world, with the objects that have been added since the last was loaded."""
         heap = bytes(self.heap.data[: self.used])
-        if self.kept:
-            self._world = WorldImage(
-                self.outline, self.head(), heap, self.types, [(t, b.address) for t, b in self.kept]
-            )
+        if self.fixed_objects:
+            places = [(type, block.address) for type, block in self.fixed_objects]
+            self._world = WorldImage(self.outline, self.head(), heap, self.types, places)
         else:
             self._world = WorldImage(self.outline, self._take_fields(), heap, self.types, ())
         return self._world
@@ -111,24 +127,30 @@ class WorldMemory:
 
     @contextmanager
     def arena_elsewhere(self) -> Iterator[None]:
-        """For a stage with its own memory. Worlds that are loaded meanwhile leave junk under the earlier views."""
-        usual, self.heap = self.heap, self._other_heap
+        """Load worlds into other bytes for a while, and leave junk under the earlier views of the arena.
+
+        That exposes a port which holds on to a view from another world. It is only for memory with its own bytes.
+        """
+        usual = self.heap
         usual.data[: self.used] = USUAL.at(0, self.used)
+        self.heap = self._other_heap
         try:
             yield
         finally:
             self.heap = usual
 
-    # Objects.
+    # The arena.
 
     def strays_ahead(self, size: int) -> Sequence[tuple[int, int]]:
-        """The address and value of each byte that has changed among the arena's next free ones."""
-        return ()
+        """Return the address and the value of each byte that has changed among the arena's next `size` free ones."""
+        return ()  # Only machine code can write there.
 
     def allocate(self, type: Type[Any], data: bytes) -> int:
         """Put an object in the arena, and return its offset there. `data` includes the gap after it."""
-        offset, heap = self.used, self.heap
-        end, address = offset + len(data), heap.address + offset
+        heap = self.heap
+        offset = self.used
+        end = offset + len(data)
+        address = heap.address + offset
         if end > len(heap.data):
             raise DoesNotFit(f"the arena of {len(self.arena):,} bytes has no room for {type.size:,} more")
         if self.will_write:
@@ -140,46 +162,81 @@ class WorldMemory:
         self.used = end
         return offset
 
-    def has_room(self, address: int, size: int) -> bool:
-        """Whether an object could have this place of its own."""
-        taken = [(self.arena.start, len(self.arena)), *((at, len(b.data)) for at, b in self._own_places.items())]
-        free = not any(-size < address - start < length for start, length in taken)
-        return free and address != 0 and address not in self._own_places
+    def _arena_start_before(self, address: int) -> int:
+        """Return where the arena's last object that starts before an address does."""
+        if self._arena_starts_of is not self.types:
+            self._arena_starts_of = self.types
+            self._arena_starts = []
+        starts = self._arena_starts
+        newest_first = list(islice(reversed(self.types), len(self.types) - len(starts)))
+        starts += reversed(newest_first)
+        return starts[bisect(starts, address) - 1]
 
-    def keep(self, type: Type[Any], address: int, data: bytes) -> Block:
-        """Add an object at a place of its own."""
-        block = self._own_places[address] = Block(self, address, self._apart(address, data))
-        self.kept.append((type, block))
+    # Objects outside the arena.
+
+    def _forget_fixed_objects(self) -> None:
+        self.fixed_objects.clear()
+        # An empty field may share its address with another, which must then be the one that is found.
+        empty_first = sorted((block for block in self.fields if block.address), key=lambda block: bool(block.data))
+        self._outside = {block.address: block for block in empty_first}
+        self._outside_starts = sorted(self._outside)
+
+    def has_room(self, address: int, size: int) -> bool:
+        """Say whether a fixed object could lie here, clear of the arena and of every other object."""
+        end = address + size
+        if address == 0 or (address < self.arena.stop and end > self.arena.start):
+            return False
+        starts = self._outside_starts
+        count_before = bisect(starts, address)
+        if count_before < len(starts) and starts[count_before] < end:
+            return False
+        if count_before == 0:
+            return True
+        before = self._outside[starts[count_before - 1]]
+        return address != before.address and address >= before.address + len(before.data)
+
+    def add_fixed_object(self, type: Type[Any], address: int, data: bytes) -> Block:
+        """Add an object at an address for which `has_room` holds, and return its block."""
+        block = self._outside[address] = Block(self, address, self.bytes_for_fixed_object(address, data))
+        insort(self._outside_starts, address)
+        self.fixed_objects.append((type, block))
         return block
+
+    def bytes_for_fixed_object(self, address: int, data: bytes) -> bytearray | memoryview:
+        """Return the bytes in which a fixed object will live, filled with `data`. Override it along with `memory`."""
+        return self._apart(address, data)
 
     def _apart(self, address: int, data: bytes) -> bytearray | memoryview:
         return bytearray(data)
 
-    def find(self, address: int, size: int) -> Block | None:
-        """The block in which these bytes are all part of one object."""
-        if 0 <= address - self.heap.address < self.used:
-            start = address if address in self.types else self._start_before(address)
-            return self.heap if address + size <= start + self.types[start].size else None
-        block = self._own_places.get(address)
-        if block is None:
-            block = next((b for at, b in self._own_places.items() if 0 <= address - at <= len(b.data) - size), None)
-        return block if block and address + size <= block.address + len(block.data) else None
+    # All objects.
 
-    def _start_before(self, address: int) -> int:
-        if self._starts[0] is not self.types:
-            self._starts = self.types, []
-        starts = self._starts[1]
-        starts += reversed([*islice(reversed(self.types), len(self.types) - len(starts))])  # those added since
-        return starts[bisect(starts, address) - 1]
+    def find(self, address: int, size: int) -> Block | None:
+        """Return the block in which these bytes are all part of one object, if there is one."""
+        if 0 <= address - self.heap.address < self.used:
+            start = address if address in self.types else self._arena_start_before(address)
+            return self.heap if address + size <= start + self.types[start].size else None
+        count_before = bisect(self._outside_starts, address)
+        if count_before == 0:
+            return None
+        block = self._outside[self._outside_starts[count_before - 1]]
+        return block if address + size <= block.address + len(block.data) else None
 
     def objects(self) -> Iterator[tuple[int, bytearray | memoryview]]:
-        """The address and bytes of each that is in guest memory. New ones come last."""
-        yield from ((address, block.data) for address, block in self._own_places.items())
-        for start, type in self.types.items():
-            yield start, self.heap.data[start - self.heap.address :][: type.size]
+        """Yield the address and the bytes of each object that is in the game's memory. New ones come last."""
+        for address, block in self._outside.items():
+            yield address, block.data
+        for address, type in self.types.items():
+            offset = address - self.heap.address
+            yield address, self.heap.data[offset : offset + type.size]
 
 
 def _scatterer(fields: Sequence[memoryview]) -> Callable[[bytes], None]:
-    code = Function("head", cut=struct.Struct("".join(f"{len(view)}s" for view in fields)).unpack)
-    code.add("[" + "".join(f"{code.name(view)}[:], " for view in fields) + "] = cut(head)")
-    return code.define()
+    """Return the function that cuts a head into its fields, and puts each where it belongs."""
+    cut = struct.Struct("".join(f"{len(field)}s" for field in fields)).unpack
+
+    def scatter(head: bytes) -> None:
+        for field, data in zip(fields, cut(head)):  # noqa: B905 (the lengths are equal, and a keyword is slow)
+            field[_ALL] = data
+
+    return scatter

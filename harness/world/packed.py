@@ -1,4 +1,4 @@
-"""A NamedTuple in memory."""
+"""NamedTuples in memory, such as vectors."""
 
 from __future__ import annotations
 
@@ -9,45 +9,65 @@ from typing import Any, TypeVar
 
 from ..numbers import EeFloat
 from ..support.errors import InputError
-from ..support.generated_source import Function, listed
-from .generator import Step, shifted
-from .memory import Block, WorldMemory
-from .scalars import Int, ee32
-from .types import Part, Scalar, Type
+from .block import Block, ObjectMemory
+from .fixed_array import Array, Repeatable
+from .generator import shifted
+from .memory_format import MemoryFormat
+from .scalars import Ee, Int
+from .steps import Step
+from .types import Part, Scalar
 
 T = TypeVar("T")
 
+_new_object = object.__new__
+_new_tuple = tuple.__new__
 
-class packed(Type[T]):
-    """A NamedTuple of like scalars, such as a vector. It is read and written whole, as a value."""
+
+class packed(Repeatable[T]):
+    """A NamedTuple whose members are numbers of one type. It is read and written whole, as a value."""
 
     def __init__(self, cls: type[T], element: Scalar[Any]) -> None:
         self._names: Sequence[str] = cls._fields  # type: ignore[attr-defined]
-        super().__init__(cls.__name__, element.size * len(self._names))
-        self._class, self._element = cls, element
-        self._words = struct.Struct(f"<{len(self._names)}{Int(element.size, False).code}")
-        self._bytes = struct.Struct(f"{self.size}s").unpack_from
-        self._decode = self._decoder()
-        self._remembered = lru_cache(maxsize=256)(self._decode)  # a field is often read again unchanged
+        super().__init__(cls.__name__, element.size * len(self._names), element.format)
+        self._class: Any = cls
+        self._element = element
+        self._words = Int(element.size, False, element.format).row_codec(len(self._names))
+        self._copy_bytes = struct.Struct(f"{self.size}s").unpack_from
+        self._decode = self._ee_decoder() if isinstance(element, Ee) else self._decode_any
+        self._decode_again = lru_cache(maxsize=256)(self._decode)  # A field is often read again unchanged.
+
+    def _make_variant(self, format: MemoryFormat) -> packed[T]:
+        return packed(self._class, self._element.in_format(format))
 
     @cached_property
     def parts(self) -> Sequence[Part]:
         return [(f".{name}", n * self._element.size, self._element) for n, name in enumerate(self._names)]
 
-    def _decoder(self) -> Callable[[bytes], T]:
-        count, element = len(self._names), self._element
-        code = Function("data", new=object.__new__, EeFloat=EeFloat, make=tuple.__new__, cls=self._class)
-        code.add(f"[{listed('word', count)}] = {code.name(self._words.unpack)}(data)")
-        for n in range(count):
-            ee = f"member{n} = new(EeFloat); member{n}.bits = word{n}"
-            code.add(ee if element is ee32 else f"member{n} = {code.name(element.from_word)}(word{n})")
-        code.add(f"return make(cls, ({listed('member', count)}))")
-        return code.define()
+    def _decode_any(self, data: bytes) -> Any:
+        element = self._element
+        words = [element.word_in(data[start : start + element.size]) for start in range(0, self.size, element.size)]
+        return _new_tuple(self._class, map(element.from_word, words))
+
+    def _ee_decoder(self) -> Callable[[bytes], Any]:
+        """PS2 games pass vectors all the time, so this makes their `EeFloat`s without a call for each."""
+        cls = self._class
+        unpack = self._words.unpack
+
+        def decode(data: bytes) -> Any:
+            members = []
+            for word in unpack(data):
+                member = _new_object(EeFloat)
+                member.bits = word
+                members.append(member)
+            return _new_tuple(cls, members)
+
+        return decode
 
     def get(self, block: Block, offset: int) -> T:
-        return self._remembered(self._bytes(block.data, offset)[0])
+        value: T = self._decode_again(self._copy_bytes(block.data, offset)[0])
+        return value
 
-    def decoder(self, world_memory: WorldMemory) -> Callable[[bytes], T]:
+    def decoder(self, world_memory: ObjectMemory) -> Callable[[bytes], T]:
         return self._decode
 
     def set(self, block: Block, offset: int, value: Any) -> None:
@@ -57,21 +77,25 @@ class packed(Type[T]):
 
     @cached_property
     def setter(self) -> Callable[[Block, int, Any], None]:
-        if self._element is not ee32:
+        if not isinstance(self._element, Ee):
             return self.set
-        count = len(self._names)
-        code = Function("block, offset, value", EeFloat=EeFloat, cls=self._class, pack=self._words.pack_into)
-        code.add(
-            "if type(value) is cls:",
-            f"    [{listed('member', count)}] = value",
-            f"    if {''.join(f'type(member{n}) is ' for n in range(count))}EeFloat:",
-            f"        return pack(block.data, offset, {listed('member', count, '.bits')})",
-            f"{code.name(self.set)}(block, offset, value)",
-        )
-        return code.define()
+        cls = self._class
+        pack_into = self._words.pack_into
+
+        def store_ee_floats(block: Block, offset: int, value: Any) -> None:
+            if type(value) is not cls:
+                return self.set(block, offset, value)
+            words = []
+            for member in value:
+                if type(member) is not EeFloat:
+                    return self.set(block, offset, value)
+                words.append(member.bits)
+            return pack_into(block.data, offset, *words)
+
+        return store_ee_floats
 
     def _default(self) -> list[Step]:
-        return self._element[len(self._names)].steps()
+        return Array(self._element, len(self._names)).steps()
 
     def _custom(self, values: object) -> list[Step]:
         """A tuple gives each member its own range."""
@@ -79,5 +103,7 @@ class packed(Type[T]):
             return super()._custom(values)
         if len(values) != len(self._names):
             raise InputError(f"{self} has {len(self._names)} members, so it cannot take {len(values)} ranges")
-        size = self._element.size
-        return [step for n, each in enumerate(values) for step in shifted(n * size, self._element.steps(each))]
+        steps = []
+        for (_, offset, element), own_range in zip(self.parts, values, strict=True):
+            steps += shifted(offset, element.steps(own_range), element.name)
+        return steps

@@ -1,8 +1,11 @@
-"""The source of a world's choices. Every choice is an integer within stated bounds."""
+"""The source of a world's choices. Every choice is an integer within stated bounds.
+
+A seed must give the same world in every release, so the order and the arithmetic of these draws never change.
+"""
 
 from __future__ import annotations
 
-from _random import Random  # without the `random` module's wrapper, which slows seeding by a third
+from _random import Random  # The `random` module's wrapper would slow seeding by a third.
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -13,101 +16,137 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-FRACTIONS = -(1 << 30) // 6, (1 << 30) - 1
-"""The choices for the fraction of a real number. Those below 0 leave it whole."""
-NARROW, WIDE = 16, 4096
-"""A range below the first is drawn evenly. In one above the second, each magnitude is favoured."""
+NARROW = 16
+"""A range whose ends are closer than this is drawn evenly."""
+WIDE = 4096
+"""In a range whose ends are further apart than this, each order of magnitude is favoured."""
+LIMIT_SHARE = 0.125
+"""The share of draws that go to a range's ends, their neighbours, 0, 1 and -1."""
+NEAR_POWER_SHARE = 0.2
+"""In a wide range, the draws from `LIMIT_SHARE` up to this share go to a power of two or its neighbours."""
+FAVOURED_SHARE = 0.5
+"""In a wide range, the draws from `NEAR_POWER_SHARE` up to this share choose an order of magnitude first."""
+SPARE_BITS = 32
+"""An even draw takes a remainder of this many more bits than it needs, which makes its bias negligible."""
+WHOLE = 1 << 30
+"""The fraction of a real number is a choice divided by this."""
+LEAST_FRACTION = -WHOLE // 6
+"""The lowest such choice. Those below 0 leave the number whole, so one real number in seven is."""
 
 
 @lru_cache(maxsize=256)
-def _totals(*weights: float) -> list[float]:
+def _running_totals(*weights: float) -> list[float]:
     return list(accumulate(weights))
 
 
 class Pick:
-    """Draws from a seed. Only the Mersenne Twister's raw output is used, which no Python version changes."""
+    """Draws choices from a seed. It uses only the Mersenne Twister's raw output, which no Python version changes."""
 
     __slots__ = ("_bits", "_random", "start_over")
 
     def __init__(self, seed: int) -> None:
         generator = Random(seed)
-        self._random, self._bits = generator.random, generator.getrandbits
+        self._random = generator.random
+        self._bits = generator.getrandbits
         self.start_over = generator.seed
+        """Takes another seed, which is quicker than making a new Pick."""
 
     def integer(self, low: int, high: int) -> int:
-        """Any integer from `low` to `high`, favouring the limits and, in a wide range, each magnitude."""
-        random, span = self._random, high - low
+        """Return an integer from `low` to `high`, favouring the limits and, in a wide range, each magnitude."""
+        span = high - low
         if span < NARROW:
             if span < 0:
                 raise ValueError(f"there is no integer from {low} to {high}")
-            return low + floor(random() * (span + 1))
-        if (roll := random()) < (0.5 if span > WIDE else 0.125):
+            return low + floor(self._random() * (span + 1))
+        roll = self._random()
+        if roll < (FAVOURED_SHARE if span > WIDE else LIMIT_SHARE):
             return self._favoured(low, high, span.bit_length(), roll)
-        return low + self._bits(span.bit_length() + 32) % (span + 1)
+        return low + self._bits(span.bit_length() + SPARE_BITS) % (span + 1)
 
-    def _favoured(self, low: int, high: int, length: int, roll: float) -> int:
-        random, bits = self._random, self._bits
-        if roll < 0.125:
-            value = (low, high, low + 1, high - 1, 0, 0, 1, -1)[floor(roll * 64.0)]
+    def _favoured(self, low: int, high: int, bit_length: int, roll: float) -> int:
+        """Return the kind of favoured integer that `roll` asks for, or any integer if that one is out of range."""
+        if roll < LIMIT_SHARE:
+            limits = (low, high, low + 1, high - 1, 0, 0, 1, -1)
+            value = limits[floor(roll * 64.0)]  # Each takes an eighth of the share.
         else:
-            size = floor(random() * length)
-            value = (1 << size) + (bits(size) if roll > 0.2 else floor(random() * 3.0) - 1)
-            if low < 0 and bits(1):
+            power = floor(self._random() * bit_length)
+            if roll > NEAR_POWER_SHARE:
+                value = (1 << power) + self._bits(power)
+            else:
+                value = (1 << power) + floor(self._random() * 3.0) - 1
+            if low < 0 and self._bits(1):
                 value = -value
-        return value if low <= value <= high else low + bits(length + 32) % (high - low + 1)
+        if low <= value <= high:
+            return value
+        return low + self._bits(bit_length + SPARE_BITS) % (high - low + 1)
 
     def uniform(self, low: int, high: int) -> int:
-        """Any integer from `low` to `high`, all equally likely."""
-        return low + self._bits((high - low).bit_length() + 32) % (high - low + 1)
+        """Return an integer from `low` to `high`, all equally likely."""
+        return low + self._bits((high - low).bit_length() + SPARE_BITS) % (high - low + 1)
 
     def index(self, totals: Sequence[float]) -> int:
-        """A position among running totals of weights."""
+        """Return a position among some options, given the running totals of their weights."""
         return bisect(totals, self._random() * totals[-1])
 
     def reaches(self, threshold: float) -> bool:
-        """Whether a fresh number from 0 to 1 does."""
+        """Say whether a fresh number from 0 to 1 is at least `threshold`."""
         return self._random() >= threshold
 
     def chance(self, probability: float) -> bool:
-        return self._random() >= 1.0 - probability if 0.0 < probability < 1.0 else probability >= 1
+        """Return True with this probability. What is certain takes no choice."""
+        if 0.0 < probability < 1.0:
+            return self._random() >= 1.0 - probability
+        return probability >= 1
 
     def repeat(self, least: int, most: int) -> Iterable[int]:
         """Loop over this to make a varying number of things. Shrinking can then take out any one of them."""
-        return range(most if least == most else self.integer(least, most))
+        if least == most:
+            return range(most)
+        return range(self.integer(least, most))
 
     def optional(self, probability: float) -> Iterable[int]:
-        """As `repeat`, for one thing or none."""
+        """Loop over this to make one thing with this probability, or else none."""
         return (0,) if self.chance(probability) else ()
 
     def choice(self, options: Sequence[T], weights: Sequence[float] | None = None) -> T:
-        """One of `options`. Shrinking moves towards the first."""
-        return options[self.index(_totals(*weights) if weights else range(1, len(options) + 1))]
+        """Return one of `options`. Shrinking moves towards the first."""
+        if weights:
+            return options[self.index(_running_totals(*weights))]
+        return options[self.index(range(1, len(options) + 1))]
 
     def real(self, low: float, high: float) -> float:
-        """A number from `low` to `high`. The whole part is a choice of its own, so that it shrinks well."""
-        return self._real_from(self.integer(floor(low), floor(high)), low, high)
+        """Return a number from `low` to `high`. Its whole part is a choice of its own, so that it shrinks well."""
+        return self._add_fraction(self.integer(floor(low), floor(high)), low, high)
 
-    def _real_from(self, whole: int, low: float, high: float) -> float:
-        fraction = max(0, self.uniform(*FRACTIONS)) / (FRACTIONS[1] + 1)
+    def _add_fraction(self, whole: int, low: float, high: float) -> float:
+        fraction = max(0, self.uniform(LEAST_FRACTION, WHOLE - 1)) / WHOLE
         if low <= whole <= high - 1:
             return whole + fraction
-        start, end = max(low, whole), min(high, whole + 1)
+        start = max(low, whole)
+        end = min(high, whole + 1)
         return start + fraction * (end - start)
 
     def noise(self, size: int) -> bytes:
-        """Bytes from a single choice: quick, but the search cannot steer them."""
+        """Return random bytes that come from a single choice. That is quick, but the search cannot steer them."""
         seed = self.uniform(0, 0xFFFF_FFFF)
-        return shake_128(b"%d" % seed).digest(size) if seed else bytes(size)
+        if seed == 0:  # Shrinking ends here.
+            return bytes(size)
+        return shake_128(b"%d" % seed).digest(size)
 
 
 class Choice(NamedTuple):
+    """One integer that was chosen, with the bounds that it was chosen within."""
+
     low: int
     high: int
     value: int
 
 
 class Tape(Pick):
-    """Plays back choices, each forced into its bounds, then goes on from the seed. Keeps all it gave."""
+    """Plays back given choices, each forced into its bounds, and then goes on from the seed. It records every choice.
+
+    Any list of integers thus makes a valid world, which is what lets the search and the shrinker change them freely.
+    """
 
     def __init__(self, seed: int, values: Sequence[int] = ()) -> None:
         super().__init__(seed)
@@ -116,12 +155,13 @@ class Tape(Pick):
         self.repeats: list[tuple[int, list[int]]] = []
         """For each list: where its count is among the choices, and where each element starts and the last ends."""
 
-    def _elements(self, make: Callable[[], Iterable[int]]) -> Iterator[int]:
-        position = len(self.choices)
-        numbers = make()
+    def _elements(self, choose_count: Callable[[], Iterable[int]]) -> Iterator[int]:
+        """Run a loop of `repeat` or `optional`, and note which choices each of its turns takes."""
+        count_position = len(self.choices)
+        numbers = choose_count()
         starts = [len(self.choices)]
-        if starts[0] > position:
-            self.repeats.append((position, starts))
+        if starts[0] > count_position:
+            self.repeats.append((count_position, starts))
         for number in numbers:
             yield number
             starts.append(len(self.choices))
@@ -132,10 +172,13 @@ class Tape(Pick):
     def optional(self, probability: float) -> Iterable[int]:
         return self._elements(lambda: Pick.optional(self, probability))
 
-    def _take(self, low: int, high: int, fresh: int) -> int:
-        value = next(self._values, fresh)
-        value = low if value < low else high if value > high else value
-        self.choices.append(tuple.__new__(Choice, (low, high, value)))
+    def _take(self, low: int, high: int, from_seed: int) -> int:
+        value = next(self._values, from_seed)
+        if value < low:
+            value = low
+        elif value > high:
+            value = high
+        self.choices.append(tuple.__new__(Choice, (low, high, value)))  # This is quicker than calling Choice.
         return value
 
     def integer(self, low: int, high: int) -> int:
@@ -151,4 +194,6 @@ class Tape(Pick):
         return self._take(0, 1, int(self._random() >= threshold)) == 1
 
     def chance(self, probability: float) -> bool:
-        return self.reaches(1.0 - probability) if 0 < probability < 1 else probability >= 1
+        if 0 < probability < 1:
+            return self.reaches(1.0 - probability)
+        return probability >= 1

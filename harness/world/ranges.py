@@ -1,4 +1,8 @@
-"""What a field may hold in a world. Any function of a Pick will do, and anything else is a constant."""
+"""Ranges, which say what a field may hold when a world starts.
+
+Some ranges give a value to store: `ints`, `floats`, `chance`, any function of a Pick, and any constant. The others
+are `FieldRange`s, which say how to fill a field of some type. `one_of` chooses among ranges of either kind.
+"""
 
 from __future__ import annotations
 
@@ -11,17 +15,21 @@ from ..support.errors import InputError
 from .pick import Pick
 
 Draw = Callable[[Pick], Any]
+"""A function that draws one value."""
 
 
-def drawn(values: object) -> Draw:
+def as_draw(values: object) -> Draw:
+    """Return the function that draws from a range which gives values."""
     if isinstance(values, ints | floats | one_of | chance):
-        return values.__call__  # quicker than calling the object
-    return values if callable(values) else lambda pick: values
+        return values.__call__  # This is quicker than calling the object.
+    if callable(values):
+        return values
+    return lambda pick: values
 
 
 @dataclass(frozen=True)
 class ints:
-    """From `low` to `high`, both included and both favoured."""
+    """The integers from `low` to `high`. Both ends are included, and both are favoured."""
 
     low: int
     high: int
@@ -36,6 +44,8 @@ class ints:
 
 @dataclass(frozen=True)
 class floats:
+    """The real numbers from `low` to `high`. Both ends are included, and whole numbers are favoured."""
+
     low: float
     high: float
 
@@ -48,13 +58,16 @@ class floats:
 
 
 class one_of:
-    """Options are constants or other ranges. Shrinking moves towards the first."""
+    """A choice among constants or other ranges. Shrinking moves towards the first."""
 
     def __init__(self, *options: object, weights: Sequence[float] | None = None) -> None:
-        if not options or (weights and (len(weights) != len(options) or min(weights) <= 0)):
+        weights = weights or [1] * len(options)
+        if not options or len(weights) != len(options) or min(weights) <= 0:
             raise InputError("one_of needs options, and a positive weight for each if it has weights")
-        self.options, self._draws = options, [drawn(option) for option in options]
-        self.totals = [float(total) for total in accumulate(weights or [1] * len(options))]
+        self.options = options
+        self.totals = [float(total) for total in accumulate(weights)]
+        """The running totals of the weights."""
+        self._draws = [as_draw(option) for option in options]
 
     def __call__(self, pick: Pick) -> Any:
         return self._draws[pick.index(self.totals)](pick)
@@ -62,7 +75,7 @@ class one_of:
 
 @dataclass(frozen=True)
 class chance:
-    """1 with this probability, else 0."""
+    """The value 1 with this probability, and else 0."""
 
     probability: float
 
@@ -71,21 +84,39 @@ class chance:
 
 
 @dataclass(frozen=True)
-class lists:
-    """For an array: fill a leading part of varying length, and leave the rest zero."""
+class same_as:
+    """With this probability a field is a copy of an earlier one beside it. Else it is drawn as if it had no range.
+
+    Two pointers then share one target.
+    """
+
+    field: str
+    probability: float = 1.0
+
+
+class FieldRange:
+    """A range that says how to fill a field, and gives no value of its own."""
+
+
+@dataclass(frozen=True)
+class lists(FieldRange):
+    """Fills a leading part of an array, of varying length, from the range `each`. The rest stays zero."""
 
     each: object = None
     least: int = 0
     most: int | Draw | None = None
-    """For `up_to` it may be a range itself, to make long lists rare."""
+    """For `up_to` this may be a range itself, to make long lists rare."""
 
 
 @dataclass(frozen=True)
-class Maybe:
+class Maybe(FieldRange):
     """The range that `maybe` gives."""
 
     probability: float
     target: object
+
+    def __repr__(self) -> str:
+        return f"maybe({self.probability})"
 
 
 class Surely(Maybe):
@@ -104,38 +135,27 @@ def maybe(probability: float = 0.5, target: object = None) -> Maybe:
 
 
 @dataclass(frozen=True)
-class same_as:
-    """For a pointer: with this probability the same as an earlier field of its struct, else a new target."""
-
-    field: str
-    probability: float = 1.0
-
-
-@dataclass(frozen=True)
-class set_bits:
-    """For `flags`: the probability of each of these being set. The others are clear."""
+class set_bits(FieldRange):
+    """Gives each of these `flags` its probability of being set. The other flags are clear."""
 
     probabilities: Mapping[int, float]
 
 
-class _Special:
-    def __init__(self, name: str) -> None:
-        self._name = name
+class Zero(FieldRange):
+    """The class of `ZERO`."""
 
     def __repr__(self) -> str:
-        return self._name
+        return "ZERO"
 
 
-class Noise(_Special):
+class Noise(FieldRange):
     """The class of `NOISE`."""
 
-
-ZERO = _Special("ZERO")
-"""All zero and null, for `aim` to fill in."""
-NOISE = Noise("NOISE")
-"""Random bytes from one choice: for large tables and generator states."""
+    def __repr__(self) -> str:
+        return "NOISE"
 
 
-def is_for_a_whole(values: object) -> bool:
-    """Whether a range tells how to fill a field, rather than giving a value to store in it."""
-    return isinstance(values, lists | Maybe | set_bits | _Special)
+ZERO = Zero()
+"""Leaves numbers zero and pointers null, for `aim` to fill in."""
+NOISE = Noise()
+"""Random bytes from one choice, for large tables and generator states. A pointer gets a target of such bytes."""

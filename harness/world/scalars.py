@@ -7,41 +7,54 @@ import re
 import struct
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ..numbers import EeFloat, signed
+from ..numbers import EeFloat, Float32
 from ..numbers.ee import pattern
 from ..support.errors import InputError
-from ..support.generated_source import Function
-from .generator import Number, Step, can_write_out
-from .memory import Block
+from .block import Block
+from .fixed_array import Repeatable
+from .generator import can_write_out
+from .memory_format import DECLARED, MemoryFormat
 from .pick import Pick
 from .ranges import floats, ints
-from .types import Plain, Scalar, Type
-from .views import NumbersView
+from .steps import DrawnNumber, Step
+from .types import Bytes, Plain, Scalar
+from .views import ArrayView, NumbersView
 
 T = TypeVar("T")
 
+_UNSIGNED_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _FITS_ANY_FLOAT = 1e38
+_FITS_A_SINGLE = 3.4028e38
+_FLOAT_KIND_TOTALS = (5, 7, 8)
+"""Of eight floats with no range, five are everyday numbers, two are any finite pattern, and one is special."""
+_EVERYDAY = 1000
+"""The largest magnitude of an everyday number."""
 
 
 @lru_cache(maxsize=1024)
-def _row(count: int, code: str) -> struct.Struct:
-    return struct.Struct(f"<{count}{code}")
+def _row_codec(prefix: str, count: int, code: str) -> struct.Struct:
+    return struct.Struct(f"{prefix}{count}{code}")
 
 
-class Int(Scalar[int]):
-    row_view = NumbersView
+class Int(Scalar[int], Repeatable[int]):
+    """An integer of 1, 2, 4 or 8 bytes."""
 
-    def __init__(self, size: int, is_signed: bool) -> None:
-        super().__init__(f"{'s' if is_signed else 'u'}{8 * size}", size)
+    def __init__(self, size: int, is_signed: bool, format: MemoryFormat = DECLARED) -> None:
+        super().__init__(f"{'s' if is_signed else 'u'}{8 * size}", size, format)
         self.kind = "long" if size == 8 else "int"
-        self.low = -(1 << 8 * size - 1) if is_signed else 0
+        self.low = -(1 << (8 * size - 1)) if is_signed else 0
         self.high = self.low + (1 << 8 * size) - 1
-        code = {1: "B", 2: "H", 4: "I", 8: "Q"}[size]
-        self.code = code.lower() if is_signed else code
-        self.codec = struct.Struct("<" + self.code)
-        self.unpack_from, self.pack_into = self.codec.unpack_from, self.codec.pack_into
+        self.code = _UNSIGNED_CODES[size].lower() if is_signed else _UNSIGNED_CODES[size]
+        """Its letter in the `struct` module."""
+        self._prefix = format.prefix
+        self.codec = struct.Struct(format.prefix + self.code)
+        self.unpack_from = self.codec.unpack_from
+        self.pack_into = self.codec.pack_into
+
+    def _make_variant(self, format: MemoryFormat) -> Int:
+        return Int(self.size, self.low < 0, format)
 
     def get(self, block: Block, offset: int) -> int:
         return self.unpack_from(block.data, offset)[0]  # type: ignore[no-any-return]
@@ -52,23 +65,25 @@ class Int(Scalar[int]):
         except struct.error:
             raise self.misfit(value) from None
 
-    def reading(self, code: Function, block: str, offset: str) -> list[str]:
-        return [f"return {code.name(self.unpack_from)}({block}.data, {offset})[0]"]
-
-    def storing(self, code: Function, block: str, offset: str, value: str) -> str:
-        return f"{code.name(self.pack_into)}({block}.data, {offset}, {value})"
-
     def get_many(self, block: Block, offset: int, count: int) -> list[int]:
-        return list(_row(count, self.code).unpack_from(block.data, offset))
+        return list(_row_codec(self._prefix, count, self.code).unpack_from(block.data, offset))
 
     def set_many(self, block: Block, offset: int, values: Sequence[Any]) -> None:
         try:
-            _row(len(values), self.code).pack_into(block.data, offset, *values)
+            _row_codec(self._prefix, len(values), self.code).pack_into(block.data, offset, *values)
         except struct.error:
-            super().set_many(block, offset, values)  # which finds the one to blame
+            super().set_many(block, offset, values)  # It finds the value to blame.
+
+    def row_view(self, block: Block, offset: int, length: int) -> ArrayView[int]:
+        if self.size == 1 or self.format.is_host_order:
+            return NumbersView(block, offset, self, length, self.code)
+        return super().row_view(block, offset, length)
+
+    def row_codec(self, length: int) -> struct.Struct:
+        return _row_codec(self._prefix, length, self.code)
 
     def from_word(self, word: int) -> int:
-        return (word - self.low & self.mask) + self.low
+        return ((word - self.low) & self.mask) + self.low
 
     def to_word(self, value: Any) -> int:
         if not (isinstance(value, int) and self.low <= value <= self.high):
@@ -79,37 +94,55 @@ class Int(Scalar[int]):
         return self._custom(ints(self.low, self.high))
 
     def _custom(self, values: object) -> list[Step]:
+        [step] = super()._custom(values)
         if can_write_out(values, self.low, self.high):
-            return [(0, Number(self.codec, values))]
-        return super()._custom(values)
+            step = step._replace(drawn=DrawnNumber(self.codec, values))
+        return [step]
 
     def plain(self, data: bytes) -> Plain:
         return self.unpack_from(data)[0]
 
     def set_plain(self, block: Block, offset: int, value: Plain) -> None:
         """JSON has no hexadecimal, so that may be written as a string."""
-        is_hex = isinstance(value, str) and re.fullmatch(r"-?0[xX][0-9a-fA-F]{1,16}", value)
-        self.set(block, offset, int(value, 16) if is_hex else value)
+        if isinstance(value, str) and re.fullmatch(r"-?0[xX][0-9a-fA-F]{1,16}", value):
+            value = int(value, 16)
+        self.set(block, offset, value)
 
 
-class bits(Type[int]):
-    """`count` bits from bit `first` of the bytes at the field's offset. Neighbours may share those bytes."""
+class bits(Repeatable[int]):
+    """A bit field: `count` bits, from bit `first` of the bytes at the field's offset. Neighbours may share the bytes.
 
-    def __init__(self, first: int, count: int = 1, *, signed: bool = False) -> None:
+    Bits are counted in the order in which a C compiler hands them out. On a little-endian machine, bit 0 is the lowest
+    bit of the first byte. On a big-endian machine, it is the highest.
+    """
+
+    def __init__(self, first: int, count: int = 1, *, signed: bool = False, format: MemoryFormat = DECLARED) -> None:
         if first < 0 or not 0 < count <= 64:
             raise InputError(f"bits({first}, {count}) is not a bit field")
-        super().__init__(f"{count} {'signed ' * signed}bit{'s' * (count > 1)}", (first + count + 7) // 8)
-        self._first, self._count = first, count
-        self.low = -(1 << count - 1) if signed else 0
+        noun = "bit" if count == 1 else "bits"
+        name = f"{count} signed {noun}" if signed else f"{count} {noun}"
+        super().__init__(name, (first + count + 7) // 8, format)
+        self.first = self._first = first
+        self.count = self._count = count
+        self.low = -(1 << (count - 1)) if signed else 0
         self.high = self.low + (1 << count) - 1
+        self.shift = first if format.byte_order == "little" else 8 * self.size - first - count
+        """Where its lowest bit is, when its bytes are read as one integer in the machine's byte order."""
+        self._ones = (1 << count) - 1
+
+    def _make_variant(self, format: MemoryFormat) -> bits:
+        return bits(self.first, self.count, signed=self.low < 0, format=format)
 
     @cached_property
     def mask(self) -> int:
-        return (1 << self._count) - 1 << self._first
+        return int.from_bytes(self._bytes_of(self._ones), "little")
 
-    def plain(self, data: bytes | bytearray | memoryview) -> int:
-        value = (int.from_bytes(data, "little") & self.mask) >> self._first
-        return signed(value, self._count) if self.low else value
+    def _bytes_of(self, value: int) -> bytes:
+        return ((value & self._ones) << self.shift).to_bytes(self.size, self.format.byte_order)
+
+    def plain(self, data: Bytes) -> int:
+        unsigned = int.from_bytes(data, self.format.byte_order) >> self.shift
+        return ((unsigned - self.low) & self._ones) + self.low
 
     def get(self, block: Block, offset: int) -> int:
         return self.plain(block.data[offset : offset + self.size])
@@ -117,88 +150,141 @@ class bits(Type[int]):
     def set(self, block: Block, offset: int, value: Any) -> None:
         if not (isinstance(value, int) and self.low <= value <= self.high):
             raise self.misfit(value)
-        if self.size == 1:
-            block.data[offset] = block.data[offset] & ~self.mask | value << self._first & self.mask
-            return
-        old = int.from_bytes(block.data[offset : offset + self.size], "little")
-        new = old & ~self.mask | value << self._first & self.mask
-        block.data[offset : offset + self.size] = new.to_bytes(self.size, "little")
-
-    set_plain = set
-
-    def _default(self) -> list[Step]:
-        return self._custom(lambda pick: pick.integer(self.low, self.high))
-
-
-class _Float(Scalar[T]):
-    """In files a float is a string: "1.5f" or "1.5" for a double, or "f32:7fc00001" if no decimal will do."""
-
-    def __init__(self, name: str, size: int, limits: tuple[int, ...]) -> None:
-        super().__init__(name, size)
-        self.kind = "float" if size == 4 else "double"
-        self._codec = struct.Struct("<f" if size == 4 else "<d")
-        self._limits = limits
-        self._suffix, self._raw = ("f", "f32:") if size == 4 else ("", "f64:")
-
-    def _default(self) -> list[Step]:
-        sign = 1 << 8 * self.size - 1
-
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            kind = pick.index((5, 7, 8))
-            if kind == 0:
-                self.set(block, offset, pick.real(-1000, 1000))
-                return
-            word = pick.uniform(0, self._limits[0]) if kind == 1 else pick.choice(self._limits)
-            block.data[offset : offset + self.size] = (word | sign * pick.chance(0.5)).to_bytes(self.size, "little")
-
-        return [(0, fill)]
-
-    def _custom(self, values: object) -> list[Step]:
-        if isinstance(values, floats) and max(-values.low, values.high) < _FITS_ANY_FLOAT:
-            return [(0, Number(self._codec, values))]
-        if isinstance(values, int | float):
-            return [(0, Number(Int(self.size, False).codec, self.to_word(values)))]
-        return super()._custom(values)
-
-    def plain(self, data: bytes) -> Plain:
-        value = self._codec.unpack(data)[0]
-        if not math.isfinite(value):
-            return self._raw + data[::-1].hex()
-        if self.size == 8:
-            return repr(value)
-        texts = (float(f"{value:.{digits}g}") for digits in (6, 7, 8, 9))
-        return (
-            repr(next((near for near in texts if abs(near) < 3.4028e38 and self._codec.pack(near) == data), value))
-            + "f"
-        )
-
-    def parse(self, value: Plain) -> bytes:
-        text = str(value)
-        try:
-            if text.startswith(self._raw):
-                return int(text.removeprefix(self._raw), 16).to_bytes(self.size, "little")
-            return self._codec.pack(float(text if text.endswith("inf") else text.removesuffix(self._suffix)))
-        except (ValueError, OverflowError):
-            raise self.misfit(value) from None
+        if self.size == 1:  # Most bit fields lie within a byte, and this way is quicker.
+            block.data[offset] = (block.data[offset] & ~self.mask) | ((value << self.shift) & self.mask)
+        else:
+            self.set_declared(block, offset, self._bytes_of(value))
 
     def set_plain(self, block: Block, offset: int, value: Plain) -> None:
-        block.data[offset : offset + self.size] = self.parse(value)
+        self.set(block, offset, value)
+
+    def reordered(self, data: bytes) -> bytes:
+        return self._bytes_of(int.from_bytes(data, "little") >> self.first)
+
+    def _default(self) -> list[Step]:
+        return self._custom(ints(self.low, self.high))
+
+
+class _Float(Scalar[T], Repeatable[T]):
+    """A float of 4 or 8 bytes.
+
+    In files it is a string: "1.5f" for a single, "1.5" for a double, or "f32:7fc00001" if no decimal gives its bits.
+    `specials` are the words that a field with no range favours. The first of them is the largest number.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        size: int,
+        specials: tuple[int, ...],
+        format: MemoryFormat = DECLARED,
+        high_word_first: bool = False,
+    ) -> None:
+        super().__init__(name, size, format)
+        self.kind = "float" if size == 4 else "double"
+        self._specials = specials
+        self._code = "f" if size == 4 else "d"
+        self._little_endian = struct.Struct("<" + self._code)
+        self._suffix = "f" if size == 4 else ""
+        self._raw_prefix = f"f{8 * size}:"
+        self._high_word_first = high_word_first
+        self._swaps_words = size == 8 and format.byte_order == "little" and (high_word_first or format.swaps_doubles)
+
+    def _make_variant(self, format: MemoryFormat) -> _Float[T]:
+        return type(self)(self.name, self.size, self._specials, format, self._high_word_first)
+
+    def word_in(self, data: Bytes) -> int:
+        if self._swaps_words:
+            data = bytes(data[4:]) + bytes(data[:4])
+        return int.from_bytes(data, self.format.byte_order)
+
+    def bytes_of(self, word: int) -> bytes:
+        data = (word & self.mask).to_bytes(self.size, self.format.byte_order)
+        if self._swaps_words:
+            return data[4:] + data[:4]
+        return data
+
+    def _ieee_value(self, word: int) -> float:
+        value: float = self._little_endian.unpack((word & self.mask).to_bytes(self.size, "little"))[0]
+        return value
+
+    def _ieee_word(self, value: float) -> int:
+        return int.from_bytes(self._little_endian.pack(value), "little")
+
+    def _default(self) -> list[Step]:
+        sign_bit = 1 << (8 * self.size - 1)
+
+        def fill(block: Block, offset: int, pick: Pick) -> None:
+            kind = pick.index(_FLOAT_KIND_TOTALS)
+            if kind == 0:
+                self.set(block, offset, pick.real(-_EVERYDAY, _EVERYDAY))
+                return
+            word = pick.uniform(0, self._specials[0]) if kind == 1 else pick.choice(self._specials)
+            if pick.chance(0.5):
+                word |= sign_bit
+            block.data[offset : offset + self.size] = self.bytes_of(word)
+
+        return [Step(0, fill)]
+
+    def _custom(self, values: object) -> list[Step]:
+        [step] = super()._custom(values)
+        if self._swaps_words:  # No codec stores these.
+            return [step]
+        if isinstance(values, floats) and max(-values.low, values.high) < _FITS_ANY_FLOAT:
+            step = step._replace(drawn=DrawnNumber(struct.Struct(self.format.prefix + self._code), values))
+        elif isinstance(values, int | float):
+            step = step._replace(drawn=DrawnNumber(Int(self.size, False, self.format).codec, self.to_word(values)))
+        return [step]
+
+    def plain(self, data: bytes) -> Plain:
+        word = self.word_in(data)
+        value = self._ieee_value(word)
+        if not math.isfinite(value):
+            return f"{self._raw_prefix}{word:0{2 * self.size}x}"
+        if self.size == 8:
+            return repr(value)
+        for digits in (6, 7, 8, 9):  # The shortest decimal that gives these bits is the easiest to read.
+            rounded = float(f"{value:.{digits}g}")
+            if abs(rounded) < _FITS_A_SINGLE and self._ieee_word(rounded) == word:
+                return f"{rounded!r}f"
+        return f"{value!r}f"
+
+    def parse(self, value: Plain) -> int:
+        """Return the word of a value as a file holds it."""
+        text = str(value)
+        try:
+            if text.startswith(self._raw_prefix):
+                word = int(text.removeprefix(self._raw_prefix), 16)
+            else:
+                word = self._ieee_word(float(text if text.endswith("inf") else text.removesuffix(self._suffix)))
+        except (ValueError, OverflowError):
+            raise self.misfit(value) from None
+        if not 0 <= word <= self.mask:
+            raise self.misfit(value)
+        return word
+
+    def set_plain(self, block: Block, offset: int, value: Plain) -> None:
+        block.data[offset : offset + self.size] = self.bytes_of(self.parse(value))
 
 
 class Ieee(_Float[float]):
-    """A Python float is rounded to the nearest on the way in, as C does."""
+    """An IEEE float, which a port sees as a Python float. One that it stores is rounded to the nearest, as in C."""
 
     def from_word(self, word: int) -> float:
-        return self._codec.unpack((word & self.mask).to_bytes(self.size, "little"))[0]  # type: ignore[no-any-return]
+        return self._ieee_value(word)
 
     def to_word(self, value: Any) -> int:
+        if self.size == 4 and isinstance(value, Float32):  # Going through a double could change a NaN's bits.
+            return value.bits
         try:
-            return int.from_bytes(self._codec.pack(value), "little")
+            return self._ieee_word(value)
         except (struct.error, OverflowError):
             raise self.misfit(value) from None
 
 
 class Ee(_Float[EeFloat]):
+    """A float of the PS2's Emotion Engine, which a port sees as an `EeFloat`."""
+
     def from_word(self, word: int) -> EeFloat:
         return EeFloat.from_bits(word)
 
@@ -211,22 +297,40 @@ class Ee(_Float[EeFloat]):
 
 u8, u16, u32, u64 = (Int(size, False) for size in (1, 2, 4, 8))
 s8, s16, s32, s64 = (Int(size, True) for size in (1, 2, 4, 8))
-# The limits: the largest number first, then zero, the smallest, one, and what lies beyond the numbers.
+# The special words are the largest number, zero, the smallest subnormal and normal numbers, one, infinity and a NaN.
+# The PS2 has neither of the last two, so it gets the numbers on either side of where IEEE's end.
 f32 = Ieee("f32", 4, (0x7F7FFFFF, 0, 1, 0x00800000, 0x3F800000, 0x7F800000, 0x7FC00000))
-f64 = Ieee("f64", 8, ((0x7FF << 52) - 1, 0, 1, 1 << 52, 0x3FF << 52, 0x7FF << 52, 0xFFF << 51))
+_SPECIAL_DOUBLES = ((0x7FF << 52) - 1, 0, 1, 1 << 52, 0x3FF << 52, 0x7FF << 52, 0xFFF << 51)
+f64 = Ieee("f64", 8, _SPECIAL_DOUBLES)
+f64_high_first = Ieee("f64", 8, _SPECIAL_DOUBLES, high_word_first=True)
+"""A double whose high word comes first in memory, as agbcc stores it, whatever the game's convention."""
 ee32 = Ee("ee32", 4, (0x7FFFFFFF, 0, 1, 0x00800000, 0x3F800000, 0x7F7FFFFF, 0x7F800000))
 
 
-def float_bits(value: Plain) -> tuple[int, int] | None:
-    """The pattern and the size in bytes of a plain value that is a float."""
+class FloatBits(NamedTuple):
+    """A float's bit pattern, and its size in bytes."""
+
+    word: int
+    size: int
+
+
+def float_bits(value: Plain) -> FloatBits | None:
+    """Return the bits of a value as a file holds it, if that value is a float."""
     if not isinstance(value, str) or not re.fullmatch(r"f(32|64):[0-9a-f]+|-?\d[\d.e+-]*f?", value):
         return None
-    type = f32 if value.startswith("f32") or (value.endswith("f") and not value.startswith("f64")) else f64
-    return int.from_bytes(type.parse(value), "little"), type.size
+    if value.startswith("f64:"):
+        return FloatBits(f64.parse(value), f64.size)
+    if value.startswith("f32:") or value.endswith("f"):
+        return FloatBits(f32.parse(value), f32.size)
+    return FloatBits(f64.parse(value), f64.size)
 
 
 def as_number(value: Plain) -> float | None:
+    """Return a value as a file holds it as a Python number, if it is an integer or a float."""
+    if isinstance(value, int):
+        return value
     found = float_bits(value)
     if found is None:
-        return value if isinstance(value, int) else None
-    return (f32 if found[1] == 4 else f64).from_word(found[0])
+        return None
+    type = f32 if found.size == f32.size else f64
+    return type.from_word(found.word)

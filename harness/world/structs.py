@@ -1,130 +1,55 @@
-"""Structs: a class that declares a layout, and whose instances are views of a block."""
+"""Structs: classes that declare a layout, and whose instances are views of a block."""
 
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from ..support.errors import DoesNotFit, InputError
-from ..support.generated_source import Function, listed, specialised
-from .accessors import struct_field
-from .generator import Fill, Step, shifted
-from .memory import Block
+from ..support.generated_source import specialised
+from .accessors import struct_property
+from .blame import SourceLine, blame_aim, users_line
+from .block import Block
+from .fields import Field, Slotted, at, field_steps, given, own_fields
+from .fixed_array import Repeatable
+from .generator import shifted
+from .memory_format import DECLARED, MemoryFormat
 from .pick import Pick
-from .ranges import Noise, Surely, lists, one_of, same_as
 from .scalars import bits, u8
-from .types import Part, Type, as_type
+from .steps import Step
+from .types import Bytes, Part
 from .views import View
 
-if TYPE_CHECKING:
-    from .arrays import PointerRow
-    from .pointers import Foreign, Pointer
+__all__ = ["Field", "Layout", "Struct", "at", "given"]
 
 T = TypeVar("T")
-N = TypeVar("N")
-NeverNull = (
-    Surely | same_as | Noise | lists | float | bytes | list[Any] | tuple[Any, ...] | Callable[[Pick], Any] | None
-)
-"""The ranges that always give a pointer a target."""
 
 
-@dataclass(frozen=True)
-class Field:
-    where: int | str | None
-    type: Type[Any]
-    values: object
-
-
-@overload
-def at(where: int | str, type: Pointer[T], values: one_of) -> T | None: ...
-@overload
-def at(where: int | str, type: Pointer[T], values: NeverNull = None) -> T: ...
-@overload
-def at(where: int | str, type: Pointer[T], values: Foreign) -> T | Foreign: ...
-@overload
-def at(where: int | str, type: Pointer[T], values: object) -> T | None: ...
-@overload
-def at(where: int | str, type: PointerRow[T, N], values: None = None) -> list[T]: ...
-@overload
-def at(where: int | str, type: PointerRow[T, N], values: object) -> list[N]: ...
-@overload
-def at(where: int | str, type: Type[T] | type[T], values: object = None) -> T: ...
-def at(where: int | str, type: Any, values: object = None) -> Any:
-    """A field at an offset in a Struct, or at an address or symbol in a World.
-
-    `values` is its range: see `ints`, `one_of` and the rest. With none, it takes every value of its type.
-    """
-    return Field(where, as_type(type), values)
-
-
-@overload
-def given(type: Pointer[T], values: one_of) -> T | None: ...
-@overload
-def given(type: Pointer[T], values: NeverNull = None) -> T: ...
-@overload
-def given(type: Pointer[T], values: Foreign) -> T | Foreign: ...
-@overload
-def given(type: Pointer[T], values: object) -> T | None: ...
-@overload
-def given(type: PointerRow[T, N], values: None = None) -> list[T]: ...
-@overload
-def given(type: PointerRow[T, N], values: object) -> list[N]: ...
-@overload
-def given(type: Type[T] | type[T], values: object = None) -> T: ...
-def given(type: Any, values: object = None) -> Any:
-    """A field that is not in the game's memory: an argument, a frame's input or a hook's answer."""
-    return Field(None, as_type(type), values)
-
-
-def declared_fields(cls: type) -> dict[str, Field]:
-    """A class's fields, inherited ones first. Declaring one again changes it in its place."""
-    fields: dict[str, Field] = {}
-    for base in reversed(cls.__mro__[1:]):
-        fields |= vars(base).get("_fields", {})
-    return fields | {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
-
-
-def _gaps(layout: Type[Any], values: object) -> dict[str, Field]:
-    """A field for each run of undeclared bytes, and of undeclared bits within a byte."""
-    fields = {f"rest_{at:x}": Field(at, u8[size], values) for at, size, mask in layout.undeclared if not mask}
-    for at, _, mask in layout.undeclared:
-        for gap in re.finditer("0+", f"{mask:08b}"[::-1]) if mask else ():
-            fields[f"rest_{at:x}_{gap.start()}"] = Field(at, bits(gap.start(), len(gap[0])), values)
-    return fields
-
-
-class _Slotted(type):
-    """Gives views no attributes of their own, so that a misspelt field is an error."""
-
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any) -> _Slotted:
-        return super().__new__(cls, name, bases, {"__slots__": (), **namespace}, **options)
-
-
-class Struct(View, metaclass=_Slotted):
-    """Subclass it with `size=` and `at(...)` fields. With `given(...)` fields it lays itself out.
+class Struct(View, metaclass=Slotted):
+    """A struct of the game. Subclass it with `size=` and `at(...)` fields. With `given(...)` fields it lays itself out.
 
     `rest=NOISE` declares the bytes between its fields too, for a routine that copies or clears it whole.
     """
 
+    # A field may have any public name, so everything of Twinrun's own starts with an underscore.
     __slots__ = ("_inner",)
     _inner: dict[str, Any]
     """The views of its fields that have been asked for."""
     _fields: ClassVar[dict[str, Field]]
+    """Its fields, inherited ones first."""
     _layout: ClassVar[Layout[Any]]
+    """Its type. On a view, this and `_fields` are bound to the view's machine."""
 
     def __init_subclass__(cls, size: int | None = None, rest: object = None) -> None:
-        cls._fields = declared_fields(cls)
-        least = max((base._layout.size for base in cls.__bases__ if hasattr(base, "_layout")), default=0)
-        if rest is not None:
-            cls._fields |= _gaps(Layout(cls, size, least), rest)
-        cls._layout = Layout(cls, size, least)
+        if "_layout" not in vars(cls):  # A class that serves as the view for another format comes with its layout.
+            cls._layout = Layout(_Declaration(cls, own_fields(cls), size, rest, users_line()), DECLARED)
+        cls._fields = cls._layout.fields
         for step, offset, type in cls._layout.parts:
-            setattr(cls, step[1:], struct_field(cls.__name__ + step, type, offset))
+            setattr(cls, step.removeprefix("."), struct_property(cls.__name__ + step, type, offset))
 
     def __init__(self) -> None:
         raise TypeError(f"{type(self).__name__} is a layout: its instances come from a world or an allocator")
@@ -133,7 +58,7 @@ class Struct(View, metaclass=_Slotted):
         """Override this to adjust a freshly generated struct, such as to put a field on a boundary."""
 
     def randomize(self, pick: Pick) -> None:
-        """For `aim`: generate this struct, which was left ZERO."""
+        """Generate this struct, which was left ZERO. It is for use in an `aim`."""
         self._layout.cached_filler(None)(self._block, self._offset, pick)
 
     def clear(self) -> None:
@@ -141,11 +66,11 @@ class Struct(View, metaclass=_Slotted):
         self._block.data[self._offset : self._offset + self._layout.size] = bytes(self._layout.size)
 
     def overwrite(self, other: object) -> None:
-        """Take all the values of another, as assigning a struct does in C."""
+        """Take all the values of another struct, as an assignment does in C."""
         self._layout.set(self._block, self._offset, other)
 
     def __copy__(self) -> Self:
-        """As for a dataclass: the same values, apart from the world."""
+        """Return a struct with the same values, outside the world."""
         data = bytearray(self._block.data[self._offset : self._offset + self._layout.size])
         copied: Self = self._layout.get(Block(self._block.world_memory, 0, data), 0)
         return copied
@@ -154,91 +79,192 @@ class Struct(View, metaclass=_Slotted):
         return f"<{type(self).__name__} at {self._block.address + self._offset:#x}>"
 
 
-class Layout(Type[T]):
-    is_view = True
+class _Declaration(NamedTuple):
+    """What a Struct's class statement says, from which its layout on each machine follows."""
 
-    def __init__(self, cls: type[Struct], size: int | None, least: int) -> None:
-        self._class = cls
-        self._parts: list[Part] = []
-        self._mask = end = 0
-        for name, field in cls._fields.items():
-            offset = end if field.where is None else field.where
-            if not isinstance(offset, int) or offset < 0:
-                raise InputError(f"{cls.__name__}.{name} needs an offset, not {offset!r}")
-            if self._mask & field.type.mask << 8 * offset:
-                raise InputError(f"{cls.__name__}.{name} overlaps another field")
-            self._mask |= field.type.mask << 8 * offset
-            self._parts.append((f".{name}", offset, field.type))
-            end = max(end, offset + field.type.size)
-        if size is not None and end > size:
-            raise InputError(f"the fields of {cls.__name__} end at {end:#x}, past its size of {size:#x}")
-        super().__init__(cls.__name__, max(end, least) if size is None else size)
+    cls: type[Struct]
+    own_fields: dict[str, Field]
+    size: int | None
+    rest: object
+    declared_at: SourceLine | None
+
+
+class Layout(Repeatable[T]):
+    """The type of a Struct class in one format.
+
+    Sizes and offsets can differ between formats, since a pointer's size does. So can the fields that `rest=` adds.
+    """
+
+    is_view = True
+    is_addressable = True
+
+    def __init__(self, declaration: _Declaration, format: MemoryFormat) -> None:
+        self._declaration = declaration
+        self.cls = declaration.cls
+        """The class that declares it. Each of its views is an instance of that class."""
+        self.fields: dict[str, Field] = {}
+        """Its bound fields, inherited ones first. A field that is declared again stays in its place."""
+        inherited_size = 0
+        for base in reversed(self.cls.__mro__[1:]):
+            if "_layout" in vars(base):
+                inherited = vars(base)["_layout"].in_format(format)
+                self.fields |= inherited.fields
+                if base in self.cls.__bases__:
+                    inherited_size = max(inherited_size, inherited.size)
+        for name, field in declaration.own_fields.items():
+            self.fields[name] = self._redeclared(name, field.in_format(format))
+
+        arrangement = _Arrangement(self.cls.__name__, format)
+        arrangement.add(self.fields)
+        size = arrangement.size(declaration.size, inherited_size)
+        super().__init__(self.cls.__name__, size, format)
+        if declaration.rest is not None:
+            gaps = arrangement.gaps(size, declaration.rest, declaration.declared_at)
+            arrangement.add(gaps)
+            self.fields |= gaps
+        self._arrangement = arrangement
+
+    def _redeclared(self, name: str, field: Field) -> Field:
+        """A field that is given, in place of an inherited one that has an offset, stays at that offset."""
+        inherited = self.fields.get(name)
+        if field.where is not None or inherited is None or inherited.where is None:
+            return field
+        if field.type.size != inherited.type.size:
+            sizes = f"{field.type.size} bytes, and the field that it replaces has {inherited.type.size}"
+            raise InputError(f"{self.cls.__name__}.{name} has {sizes}: give it the same type, or an offset with at()")
+        return replace(field, where=inherited.where)
+
+    def _make_variant(self, format: MemoryFormat) -> Layout[T]:
+        return Layout(self._declaration, format)
 
     @cached_property
     def parts(self) -> Sequence[Part]:
-        return self._parts
+        return self._arrangement.parts
 
     @cached_property
     def mask(self) -> int:
-        return self._mask
+        return self._arrangement.mask
+
+    @cached_property
+    def _view_class(self) -> Any:
+        """The class of its views. A class has the properties of one format, so any other needs a subclass."""
+        if self.format == DECLARED:
+            return self.cls
+        namespace = {"_layout": self, "__module__": self.cls.__module__, "__qualname__": self.cls.__qualname__}
+        return Slotted(self.cls.__name__, (self.cls,), namespace)
 
     def get(self, block: Block, offset: int) -> Any:
         view = block.views.get((offset, self))
         if view is None:
-            view = block.views[offset, self] = object.__new__(self._class)
-            view._block, view._offset, view._inner = block, offset, {}
+            view = block.views[offset, self] = object.__new__(self._view_class)
+            view._block = block
+            view._offset = offset
+            view._inner = {}
         return view
 
     def set(self, block: Block, offset: int, value: Any) -> None:
-        """From a view, padding and all, or from any object that has the fields."""
-        if type(value) is self._class:
-            block.data[offset : offset + self.size] = bytes(value._block.data[value._offset :][: self.size])
+        """Copy a view of this struct, with the bytes between its fields, or else any object that has the fields."""
+        if type(value) is self._view_class:
+            source = value._block.data[value._offset : value._offset + self.size]
+            block.data[offset : offset + self.size] = bytes(source)
             return
+        read_fields, stores = self._copier
         try:
-            self._store_fields(block, offset, value)
-        except (AttributeError, DoesNotFit, struct.error):
-            self._blame(block, offset, value)
+            for (start, store), member in zip(stores, read_fields(value), strict=False):
+                store(block, offset + start, member)
+        except (AttributeError, DoesNotFit):
+            self._name_the_misfit(block, offset, value)
             raise
 
     @cached_property
-    def _store_fields(self) -> Callable[[Block, int, object], None]:
-        code = Function("block, offset, value", fields=attrgetter(*self._class._fields, "__class__", "__class__"))
-        code.add(f"[{listed('field', len(self._parts))}_, _] = fields(value)")  # two more make it a tuple for any count
-        for n, (_, at, part) in enumerate(self._parts):
-            code.add(part.storing(code, "block", f"offset + {at:d}", f"field{n}"))
-        return code.define()
+    def _copier(self) -> tuple[Callable[[object], Any], list[tuple[int, Callable[[Block, int, Any], None]]]]:
+        """A function that reads all of an object's fields, and the offset and the setter of each."""
+        # `attrgetter` gives a tuple only for two names or more, so it is asked for two that every object has.
+        read_fields = attrgetter(*self.fields, "__class__", "__class__")
+        return read_fields, [(offset, type.setter) for _, offset, type in self.parts]
 
-    def _blame(self, block: Block, offset: int, value: object) -> None:
-        """Raise the error that names the field."""
-        for name in self._class._fields:
+    def _name_the_misfit(self, block: Block, offset: int, value: object) -> None:
+        """Copy the fields again through the view, whose error names the field."""
+        for name in self.fields:
             if not hasattr(value, name):
                 raise DoesNotFit(f"{value!r:.80} has no `{name}`, which {self} has") from None
             setattr(self.get(block, offset), name, getattr(value, name))
 
     def _default(self) -> list[Step]:
         steps: list[Step] = []
-        for (step, offset, type), field in zip(self.parts, self._class._fields.values(), strict=True):
-            values = field.values
-            steps += (
-                [(offset, self._shared(step, values))]
-                if isinstance(values, same_as)
-                else shifted(offset, type.steps(values))
-            )
-        if self._class.aim is not Struct.aim:
-            steps.append((0, specialised(lambda block, offset, pick: self.get(block, offset).aim(pick))))
+        for name, (_, offset, type) in zip(self.fields, self.parts, strict=True):
+            own_steps = field_steps(self.name, self.fields, name, partial(self._sibling_bytes, offset))
+            steps += shifted(offset, own_steps, type.name)
+        if self.cls.aim is not Struct.aim:
+            steps.append(self._aim_step())
         return steps
 
-    def _shared(self, step: str, values: same_as) -> Fill:
-        names = list(self._class._fields)
-        if values.field not in names[: names.index(step[1:])]:
-            raise InputError(f"{self}{step} is the same as {values.field!r}, which is no earlier field")
-        (own, type), (other, _) = self._parts_by_step[step], self._parts_by_step[f".{values.field}"]
-        fresh = type.filler()
+    def _sibling_bytes(self, own_offset: int, block: Block, offset: int, name: str) -> Bytes:
+        other_offset, other = self._parts_by_step[f".{name}"]
+        start = offset - own_offset + other_offset
+        return block.data[start : start + other.size]
 
-        def fill(block: Block, offset: int, pick: Pick) -> None:
-            if pick.chance(values.probability):
-                block.data[offset : offset + type.size] = block.data[offset - own + other :][: type.size]
-            else:
-                fresh(block, offset, pick)
+    def _aim_step(self) -> Step:
+        @specialised
+        def aim(block: Block, offset: int, pick: Pick) -> None:
+            try:
+                self.get(block, offset).aim(pick)
+            except Exception as error:
+                blame_aim(self.name, error)
 
-        return fill
+        return Step(0, aim)
+
+
+class _Arrangement:
+    """Places the fields of a struct, and refuses those that overlap or do not fit."""
+
+    def __init__(self, struct_name: str, format: MemoryFormat) -> None:
+        self._struct_name = struct_name
+        self._format = format
+        self._end = 0
+        self.parts: list[Part] = []
+        self.mask = 0
+
+    def add(self, fields: dict[str, Field]) -> None:
+        """Place bound fields. One that is given follows all the earlier ones."""
+        for name, field in fields.items():
+            offset = self._end if field.where is None else field.where
+            if not isinstance(offset, int) or offset < 0:
+                raise InputError(f"{self._struct_name}.{name} needs an offset, not {offset!r}")
+            mask = field.type.mask << 8 * offset
+            if self.mask & mask:
+                raise self._refusal(f"{self._struct_name}.{name} overlaps another field")
+            self.mask |= mask
+            self.parts.append((f".{name}", offset, field.type))
+            self._end = max(self._end, offset + field.type.size)
+
+    def size(self, declared_size: int | None, inherited_size: int) -> int:
+        """Return the struct's size."""
+        if declared_size is None:
+            return max(self._end, inherited_size)
+        if self._end > declared_size:
+            raise self._refusal(
+                f"the fields of {self._struct_name} end at {self._end:#x}, past its size of {declared_size:#x}"
+            )
+        return declared_size
+
+    def _refusal(self, problem: str) -> InputError:
+        if self._format.pointer_size != DECLARED.pointer_size:
+            problem += f", as pointers have {self._format.pointer_size} bytes on this machine"
+        return InputError(problem)
+
+    def gaps(self, size: int, values: object, declared_at: SourceLine | None) -> dict[str, Field]:
+        """Return a field for each run of undeclared bytes, and then for each run of undeclared bits within a byte."""
+        masks = self.mask.to_bytes(size, "little")
+        fields = {}
+        for run in re.finditer(b"\0+", masks):
+            fields[f"rest_{run.start():x}"] = Field(run.start(), u8[len(run[0])], values, declared_at)
+        for byte in re.finditer(b"[^\0\xff]", masks):
+            digits = f"{byte[0][0]:08b}"
+            if self._format.byte_order == "little":  # Bit 0 is then the last digit.
+                digits = digits[::-1]
+            for run_of_bits in re.finditer("0+", digits):
+                first = run_of_bits.start()
+                type = bits(first, len(run_of_bits[0]))
+                fields[f"rest_{byte.start():x}_{first}"] = Field(byte.start(), type, values, declared_at)
+        return {name: field.in_format(self._format) for name, field in fields.items()}
