@@ -5,10 +5,12 @@ where that description is silent. `systems` is the rest of the game, with a func
 """
 
 from enum import IntEnum
-from typing import Any, Protocol
+from typing import Protocol
 
 
 class State(IntEnum):
+    """The states of GameScene's state machine."""
+
     STAGE_MGR = 0
     PATCH_ERROR = 1
     STAGE_SELECT = 2
@@ -18,7 +20,7 @@ class State(IntEnum):
 
 
 class Binder(IntEnum):
-    """A stage binder's type. Stage types are numbered otherwise."""
+    """The type of a stage binder, which is the object that sets a stage up. Stage types are numbered otherwise."""
 
     OPEN_WORLD = 0
     INDOOR = 1
@@ -29,6 +31,8 @@ class Binder(IntEnum):
 
 
 class Scene(Protocol):
+    """GameScene, the object that takes the game from one stage to the next."""
+
     state: int
     name: bytes
     """The state string."""
@@ -43,31 +47,132 @@ class Scene(Protocol):
     map_name: bytes
 
 
-class Game(Protocol):
-    scene: Scene
+class Flagged(Protocol):
+    """A manager of which only a word of flags is modelled."""
+
+    flags: int
+
+
+class E3(Protocol):
+    """The manager of the demo that was shown at E3."""
+
+    is_demo_mode: int
+
+
+class ActorSystem(Protocol):
+    """Two bytes of unknown meaning, which stage generation clears."""
+
+    byte_139: int
+    byte_13a: int
+
+
+class Launch(Protocol):
+    """All that starting up depends on."""
+
     is_first_launch: int
     is_first_non_demo_launch: int
+
+    @property
+    def scene(self) -> Scene: ...
+    @property
+    def add_ons(self) -> Flagged | None: ...
+    @property
+    def e3(self) -> E3 | None: ...
+
+
+class Stage(Protocol):
+    """All that generating a stage depends on."""
+
     awakening_demo_played: int
     has_actor_heap: int
     dungeon_pack_loaded: int
-    add_ons: Any
-    """None, or the add-on manager with its `flags`."""
-    e3: Any
-    """None, or E3Mgr with its `is_demo_mode`."""
-    terrain: Any
-    actor_system: Any
+
+    @property
+    def scene(self) -> Scene: ...
+    @property
+    def terrain(self) -> Flagged: ...
+    @property
+    def actor_system(self) -> ActorSystem: ...
+
+
+class Systems(Protocol):
+    """The rest of the game, with a method for each piece of work."""
+
+    def load(self, what: str) -> None: ...
+    def create_heap(self, what: str) -> None: ...
+    def start_thread(self, what: str) -> None: ...
+    def set_progress(self, percent: int) -> None: ...
+    def work_on(self, what: str) -> None:
+        """Stands for work that the description names but does not describe."""
+
+
+class StartUp(Systems, Protocol):
+    """The work of starting up."""
+
+    def create(self, what: str) -> None: ...
+    def set_handler(self, what: str) -> None: ...
+    def initialize_graphics_layer(self) -> None: ...
+    def initialize_e3(self) -> None: ...
+    def show_add_on_version_error(self) -> None: ...
+
+
+class Loading(Systems, Protocol):
+    """The work of the states."""
+
+    def create_title_binder(self, hide_logo: bool) -> None: ...
+    def finish_startup_logo(self) -> None: ...
+    def clear_all_caches(self) -> None: ...
+    def open_screen(self, what: str) -> None: ...
+    def show_screen(self, what: str) -> None: ...
+    def stop_compaction(self) -> None: ...
+    def load_dungeon_pack(self, what: bytes) -> None: ...
+    def reset_progress(self) -> None: ...
+    def mark_loading(self) -> None: ...
+    def is_loading_screen_visible(self) -> int: ...
+    def update_tips(self, what: bytes) -> None: ...
+
+
+class Generation(Systems, Protocol):
+    """The work of generating a stage, and the questions by which it waits."""
+
+    def activate_pack(self, what: str) -> None: ...
+    def update_map_flags(self) -> None: ...
+    def clear_actor_create_queue(self) -> None: ...
+    def start_background(self) -> None: ...
+    def initialize_pause_menu(self) -> None: ...
+    def request_event(self, what: str) -> None: ...
+    def set_statistics_paths(self, map_type: bytes) -> None: ...
+    def set_add_on_map(self, map_type: bytes, map_name: bytes) -> None: ...
+    def request_pre_delete(self) -> None: ...
+    def stop_thread(self, what: str) -> None: ...
+    def is_dungeon_pack_ready(self) -> bool: ...
+    def is_title_pack_ready(self) -> bool: ...
+    def is_background_done(self) -> bool: ...
+    def is_tera_loaded(self) -> bool: ...
+    def is_tera_collision_ready(self) -> bool: ...
+
+
+class Telemetry(Protocol):
+    """The reports that the game sends."""
+
+    def report_dungeon(self, event: str, map_name: bytes) -> None: ...
 
 
 FIRST_SEQUENCE = "初回シーケンス".encode()
+"""The state string of a new game."""
 QUIET = (b"1st", b"2nd", b"Presentation", b"TitleMenu", FIRST_SEQUENCE, b"StartupSaveCheckStage")
+"""These stages load with no progress shown."""
 WITH_PACK = (b"CDungeon", b"MainFieldDungeonStage")
+"""A stage whose state string starts with one of these has a dungeon pack."""
 WITH_BACKGROUND = (
     *(FIRST_SEQUENCE, b"MainField", b"GameTestField", b"GameTestField2", b"AocField", b"CDungeon"),
     *(b"MainFieldDungeonStage", b"GameTestDungeon", b"MonolithTestDungeon", b"SrdTestDungeon"),
     *(b"MarioClubTestDungeon", b"TestField", "研修用".encode(), b"MonolithTest100enemy", b"MinimumField"),
     b"ActorViewer",
 )
+"""A stage whose state string starts with one of these does some of its generation in the background."""
 REPORTED = (b"Remains", b"Dungeon", b"FinalTrial")
+"""A map with one of these in its name is a dungeon."""
 WORLDS = (Binder.OPEN_WORLD, Binder.INDOOR, Binder.MAIN_FIELD_DUNGEON)
 ADD_ON_TOO_OLD = 2
 NEEDS_GENERATION = 2
@@ -84,8 +189,8 @@ GAME_SUBSYSTEMS = (
 UI_SUBSYSTEMS = ("OnUiActorMgr", "CreatePlayerEquipActorMgr", "CreatePlayerTrashActorMgr", "TipsMgr", "nxargs")
 
 
-def initialize(game: Game, systems: Any) -> None:
-    """As a release build does, so without the debug build's Title pack."""
+def initialize(game: Launch, systems: StartUp) -> None:
+    """Start the subsystems as a release build does, so without the debug build's Title pack."""
     systems.load("Env.sgenvb")
     systems.create_heap("GameScene")
     systems.create_heap("StageBinder")
@@ -110,31 +215,37 @@ def initialize(game: Game, systems: Any) -> None:
     systems.initialize_e3()
 
 
-def is_demo(game: Game) -> bool:
+def is_demo(game: Launch) -> bool:
+    """Say whether the game runs as the E3 demo."""
     return game.e3 is not None and bool(game.e3.is_demo_mode)
 
 
-def set_initial_state(game: Game, systems: Any) -> None:
+def set_initial_state(game: Launch, systems: StartUp) -> None:
+    """Choose between a new game and the title screen."""
     if game.add_ons is not None and game.add_ons.flags & ADD_ON_TOO_OLD:
         systems.show_add_on_version_error()  # Choice: before the state changes
     if game.is_first_launch and not is_demo(game):
         game.is_first_non_demo_launch = 1
-        game.scene.state, game.scene.name = State.NEW_SAVE, FIRST_SEQUENCE
+        game.scene.state = State.NEW_SAVE
+        game.scene.name = FIRST_SEQUENCE
     else:
-        game.scene.state, game.scene.name = State.LUNCH_TITLE, b"2nd" if is_demo(game) else b"TitleMenu"
+        game.scene.state = State.LUNCH_TITLE
+        game.scene.name = b"2nd" if is_demo(game) else b"TitleMenu"
 
 
-def run_state(scene: Scene, systems: Any) -> None:
-    """One tick of the state machine. StageTransition does nothing; StageMgr and PatchError are undescribed."""
+def run_state(scene: Scene, systems: Loading) -> None:
+    """Run one tick of the state machine. StageTransition does nothing; StageMgr and PatchError are undescribed."""
     if scene.state == State.LUNCH_TITLE and scene.status == 0xA:
         systems.create_title_binder(hide_logo=True)
     if scene.state in (State.STAGE_SELECT, State.LUNCH_TITLE, State.NEW_SAVE):
         common_run(scene, systems, is_new_save=scene.state == State.NEW_SAVE)  # Choice: only NewSave's is one
 
 
-def common_run(scene: Scene, systems: Any, is_new_save: bool) -> None:
-    """Choice: one status for each tick, in order, with no work in those that are undescribed."""
-    match scene.status:
+def common_run(scene: Scene, systems: Loading, is_new_save: bool) -> None:
+    """Run the part that three states share. Choice: the status goes up at the start of each tick."""
+    status = scene.status
+    scene.status += 1
+    match status:
         case 0:
             start_loading(scene.name, systems)
         case 2 if scene.state in (State.STAGE_SELECT, State.NEW_SAVE):
@@ -142,18 +253,19 @@ def common_run(scene: Scene, systems: Any, is_new_save: bool) -> None:
         case 0xA if systems.is_loading_screen_visible():
             systems.update_tips(scene.name)
         case 0xB:
-            scene.is_new_save, scene.status = is_new_save, 0
-            scene.state, scene.stage_status = State.STAGE_TRANSITION, NEEDS_GENERATION
-            return
-    scene.status += 1
+            scene.is_new_save = is_new_save
+            scene.status = 0
+            scene.state = State.STAGE_TRANSITION
+            scene.stage_status = NEEDS_GENERATION
 
 
 def is_quiet(name: bytes) -> bool:
-    """Whether a stage loads with no progress shown."""
+    """Say whether a stage loads with no progress shown."""
     return name.endswith(b"Viewer") or name in QUIET
 
 
-def start_loading(name: bytes, systems: Any) -> None:
+def start_loading(name: bytes, systems: Loading) -> None:
+    """Show the loading screen, and start to load a stage."""
     systems.finish_startup_logo()
     if name == FIRST_SEQUENCE:
         systems.clear_all_caches()
@@ -174,36 +286,45 @@ def start_loading(name: bytes, systems: Any) -> None:
     systems.mark_loading()
 
 
-def generate_stage(game: Game, systems: Any) -> bool:
-    """One tick. True once the stage is ready. Choice: one step for each tick, unless it has to wait."""
+def generate_stage(game: Stage, systems: Generation) -> bool:
+    """Run one tick, and say whether the stage is ready. Choice: one step for each tick, unless it has to wait."""
     game.terrain.flags |= 0x180
-    if _do_step(game, systems):
+    if _can_go_on(game, systems):
+        _do_step(game, systems)
         game.scene.step += 1
     return game.scene.step > LAST_STEP
 
 
-def _do_step(game: Game, systems: Any) -> bool:
-    """False if the step has to wait."""
+def _can_go_on(game: Stage, systems: Generation) -> bool:
+    """Ask whether what the current step waits for is ready."""
+    match game.scene.step:
+        case 1 if game.dungeon_pack_loaded:
+            return systems.is_dungeon_pack_ready()
+        case 2 if game.scene.binder == Binder.TITLE:
+            return systems.is_title_pack_ready()
+        case 4:
+            return systems.is_background_done()
+        case 7 if game.scene.binder in WORLDS:
+            return systems.is_tera_loaded()
+        case 8:
+            return systems.is_tera_collision_ready()
+    return True
+
+
+def _do_step(game: Stage, systems: Generation) -> None:
     scene = game.scene
-    title, world = scene.binder == Binder.TITLE, scene.binder in WORLDS
     match scene.step:
         case 0:
-            if title:
+            if scene.binder == Binder.TITLE:
                 systems.load("Title.pack")
             systems.work_on("StageSelect")
         case 1 if game.dungeon_pack_loaded:
-            if not systems.is_dungeon_pack_ready():
-                return False
             systems.activate_pack("dungeon")
-        case 2 if title:
-            if not systems.is_title_pack_ready():
-                return False
+        case 2 if scene.binder == Binder.TITLE:
             systems.activate_pack("title")
         case 3:
             _prepare_actors(game, systems)
         case 4:
-            if not systems.is_background_done():
-                return False
             systems.work_on("uiManager")
             systems.set_statistics_paths(scene.map_type)
             systems.set_add_on_map(scene.map_type, scene.map_name)
@@ -215,19 +336,14 @@ def _do_step(game: Game, systems: Any) -> bool:
             systems.work_on("Graphics")
         case 6:
             systems.load("env.genvb")
-            if world:
+            if scene.binder in WORLDS:
                 systems.set_progress(40)
                 systems.work_on("Graphics")
                 systems.work_on("OnUiActorMgr")
                 systems.start_thread("loadTera")
-        case 7 if world:
-            return bool(systems.is_tera_loaded())
-        case 8:
-            return bool(systems.is_tera_collision_ready())
-    return True
 
 
-def _prepare_actors(game: Game, systems: Any) -> None:
+def _prepare_actors(game: Stage, systems: Generation) -> None:
     scene = game.scene
     systems.work_on("PlacementMgr")
     game.actor_system.byte_13a = 0
@@ -249,8 +365,8 @@ def _prepare_actors(game: Game, systems: Any) -> None:
     systems.work_on("PhysicsMemSys")
 
 
-def enter_indoors(scene: Scene, systems: Any, map_name: bytes) -> None:
-    """An Indoor binder's telemetry. Choice: leave, then enter."""
+def enter_indoors(scene: Scene, systems: Telemetry, map_name: bytes) -> None:
+    """Report the dungeons that are left and entered, as an Indoor binder does. Choice: leave, then enter."""
     if map_name != scene.map_name:
         for event, name in (("leave", scene.map_name), ("enter", map_name)):
             if any(part in name for part in REPORTED):

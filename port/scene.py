@@ -1,7 +1,6 @@
 """Golden Sun's field loop: Field_CountRequests and Field_RunScene."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from harness.numbers import div, s16
@@ -20,22 +19,54 @@ PRIORITY = (
     "item",
     "start",
 )
-WORLD_MAP, INDOORS = 3, 2
-WORK_SLOT, WORK_SIZE = 27, 0xCCC
-BATTLE_SCENE, TO_NEXT_SCENE = 510, 999
-FALLEN, SHOW_MAP, SHOW_VISIBILITY, MENU_EVENT = -1, -888, -889, 250
-B, SELECT, L = 0x2, 0x4, 0x200
-FULL_GAUGE = 0x4000
+"""The requests that can interrupt walking, the most urgent first."""
+
+# The modes of a scene.
+INDOORS = 2
+WORLD_MAP = 3
+
+WORK_SLOT = 27
+WORK_SIZE = 0xCCC
 CELL_BUFFER = 0x02010000
+BATTLE_SCENE = 510
+TO_NEXT_SCENE = 999
+FULL_GAUGE = 0x4000
+FREE_BLOCK = 0xFF
+BLOCKS_FOR_THE_PAUSE_MENU = 136
+
+# Events.
+FALLEN = -1
+SHOW_MAP = -888
+SHOW_VISIBILITY = -889
+MENU_EVENT = 250
+
+# Keys.
+B = 0x2
+SELECT = 0x4
+L = 0x200
 
 # Flags.
-HERO_VARIANT, ENTERED, HANDLING, IN_MENU, MENUS_ARE_EVENTS, KEEP_POSITIONS = 32, 259, 260, 262, 263, 265
-SHOW_PLACE, NO_RETREAT, NO_STEPS, NO_PAUSE = 303, 324, 355, 382
+HERO_VARIANT = 32
+ENTERED = 259
+HANDLING = 260
+IN_MENU = 262
+MENUS_ARE_EVENTS = 263
+KEEP_POSITIONS = 265
+SHOW_PLACE = 303
+NO_RETREAT = 324
+NO_STEPS = 355
+NO_PAUSE = 382
+
+# Sounds and messages.
+DEFEAT_SOUND = 59
+MENU_SOUND = 111
+MEMBER_HAS_FALLEN = 0x91A
+PARTY_HAS_FALLEN = 0x91B
+CANNOT_PAUSE = 0xC2F
 
 
-@dataclass
-class Requests:
-    """Each holds one value, and 0 for none."""
+class Requests(Protocol):
+    """Each request holds one value, and 0 for none."""
 
     exit: int
     event: int
@@ -50,9 +81,13 @@ class Requests:
     item: int
     start: int
 
+    def clear(self) -> None:
+        """Set every field to 0."""
 
-@dataclass
-class Actor:
+
+class Actor(Protocol):
+    """A character in a scene."""
+
     facing: int
     x: int
     y: int
@@ -60,8 +95,9 @@ class Actor:
     layer: int
 
 
-@dataclass
-class Unit:
+class Unit(Protocol):
+    """A character in the party."""
+
     hp: int
     max_hp: int
     hp_gauge: int
@@ -70,8 +106,9 @@ class Unit:
     pp_gauge: int
 
 
-@dataclass
-class GameState:
+class GameState(Protocol):
+    """The part of the game's state that lasts from scene to scene."""
+
     scene: int
     entrance: int
     saved_scene: int
@@ -103,14 +140,13 @@ class GameState:
     cloaked: int
 
 
-@dataclass
-class FieldWork:
-    events: object
-    actors: Sequence[Actor]
-    requests: Requests
+class FieldWork(Protocol):
+    """The state of the current scene."""
+
+    events: int
     fallen_count: int
     survivor_count: int
-    fallen: Sequence[int]
+    fallen: list[int]
     item_argument: int
     mode: int
     bias: int
@@ -124,63 +160,186 @@ class FieldWork:
     menu_closed: int
     notice: int
 
+    @property
+    def actors(self) -> Sequence[Actor | None]: ...
+    @property
+    def requests(self) -> Requests: ...
 
-@dataclass
-class Display:
+    def clear(self) -> None:
+        """Set every field to 0."""
+
+
+class Display(Protocol):
+    """The state of the display."""
+
     hidden: int
 
 
-@dataclass
-class Field:
+class Field(Protocol):
+    """All that the loop depends on, apart from the work area that it allocates."""
+
     flags: set[int]
-    game: GameState
-    units: Sequence[Unit]
     debug: int
     keys: int
-    tile_blocks: Sequence[int]
-    display: Display
+    tile_blocks: list[int]
     backdrop_colour: int
+
+    @property
+    def game(self) -> GameState: ...
+    @property
+    def units(self) -> Sequence[Unit]: ...
+    @property
+    def display(self) -> Display: ...
 
 
 class Engine(Protocol):
-    """The rest of the game. Each routine blocks until its script has ended."""
+    """The rest of the game. Each routine returns only when its script has ended.
 
+    The ROM has no symbols, so each name gives only an apparent purpose.
+    """
+
+    # Setting a scene up, in the order in which the steps come.
     def alloc(self, slot: int, size: int) -> FieldWork: ...
-    def clear(self, struct: object) -> None: ...
-    def __getattr__(self, routine: str) -> Callable[..., int]: ...
+    def reset_tasks(self) -> None: ...
+    def djinn_event(self, djinni: int) -> None: ...
+    def load_world_map(self) -> None: ...
+    def load_map(self, map: int) -> None: ...
+    def select_zones(self, use_rules: int) -> None: ...
+    def init_objects(self, mode: int) -> None: ...
+    def init_ui(self) -> None: ...
+    def scene_events(self) -> int: ...
+    def apply_entrance(self) -> None: ...
+    def scene_placements(self) -> int: ...
+    def place_actors(self, placements: int) -> None: ...
+    def restore(self) -> None: ...
+    def place_djinn(self) -> None: ...
+    def world_block(self) -> None: ...
+    def world_graphics(self, x: int, z: int) -> None: ...
+    def center_camera(self) -> None: ...
+    def place_markers(self) -> None: ...
+    def init_fade(self) -> None: ...
+    def set_fade(self, level: int, frames: int) -> None: ...
+    def set_return_point(self) -> None: ...
+    def resume_cloak(self) -> None: ...
+    def scene_init(self) -> None: ...
+
+    # Arriving and leaving.
+    def fade_in(self, kind: int, frames: int) -> None: ...
+    def arrival_effect(self) -> int: ...
+    def show_place(self, scene: int) -> None: ...
+    def item_limit(self, item: int) -> int: ...
+    def give_item(self, item: int, option: int) -> None: ...
+    def fade_out(self, kind: int, frames: int) -> None: ...
+    def release(self, slot: int) -> None: ...
+
+    # Walking. Each `control` routine hands the leader to the player.
+    def idle(self, actor: Actor) -> None: ...
+    def control_walk(self, actor: Actor) -> None: ...
+    def control_world(self, actor: Actor) -> None: ...
+    def control_mode1(self, actor: Actor) -> None: ...
+    def control_mode2(self, actor: Actor) -> None: ...
+    def wait(self, frames: int) -> None: ...
+    def process_step(self, layer: int, x: int, y: int, z: int) -> None: ...
+
+    # Showing something. `push_text` gives the next message a value.
+    def stop_leader(self) -> None: ...
+    def begin_event(self) -> None: ...
+    def end_event(self) -> None: ...
+    def animate(self, actor: Actor, animation: int) -> None: ...
+    def sound(self, number: int) -> None: ...
+    def push_text(self, value: int, kind: int) -> None: ...
+    def message(self, text: int, style: int) -> None: ...
+    def close_notice(self) -> None: ...
+
+    # Handling requests.
+    def run_event(self, value: int) -> None: ...
+    def show_world_map(self, slot: int) -> None: ...
+    def visibility(self) -> None: ...
+    def snapshot(self) -> None: ...
+    def battle_transition(self, group: int) -> None: ...
+    def run_touch(self, value: int) -> None: ...
+    def run_push(self, value: int) -> None: ...
+    def find_talk_target(self, actor: int) -> int: ...
+    def find_talk_event(self, actor: int) -> int: ...
+    def tile_ahead(self) -> int: ...
+    def talk(self, value: int) -> None: ...
+    def search(self, value: int) -> None: ...
+    def use_psynergy(self, value: int) -> None: ...
+    def use_item(self, item: int, argument: int) -> None: ...
+
+    # Menus.
+    def main_menu(self) -> None: ...
+    def refresh_lure(self) -> None: ...
+    def reset_effects(self) -> None: ...
+    def current_music(self) -> int: ...
+    def pause_menu(self, page: int) -> None: ...
+    def debug_menu_a(self) -> None: ...
+    def debug_menu_b(self) -> None: ...
+    def palette_editor(self) -> None: ...
 
 
 def count_requests(requests: Requests) -> int:
-    """A sum, not a count, with `descriptor` in it twice. Pending requests can add up to 0, and then wait."""
+    """Add the requests up, with `descriptor` twice. This is Field_CountRequests.
+
+    It is a sum and not a count, so pending requests can cancel each other. They then wait for another.
+    """
     return sum(int(getattr(requests, kind)) for kind in PRIORITY) + requests.descriptor
 
 
 def run_scene(field: Field, engine: Engine) -> int:
-    """Runs one scene, and returns its exit code."""
+    """Run one scene, and return its exit code. This is Field_RunScene."""
     return _FieldLoop(field, engine).run()
 
 
 def _gauge(current: int, most: int) -> int:
-    share = div(current << 14, most) if most else -1 if current >= 0 else 1  # the game's division does not trap
-    return max(0, min(share, FULL_GAUGE)) or int(current != 0)
+    """Return how full a gauge is drawn. It is empty only if nothing at all is left."""
+    if most != 0:
+        share = div(current * FULL_GAUGE, most)
+    elif current >= 0:  # the game's division does not trap
+        share = -1
+    else:
+        share = 1
+    if share > 0:
+        return min(share, FULL_GAUGE)
+    return 1 if current != 0 else 0
 
 
 class _FieldLoop:
-    """Each kind of request in PRIORITY but `exit` has a method `on_KIND`, which `play` finds by name."""
+    """One run of a scene. Each kind of request has a method `on_KIND`, except `exit`."""
 
     def __init__(self, field: Field, engine: Engine) -> None:
-        self.field, self.flags, self.game, self.engine = field, field.flags, field.game, engine
+        self.field = field
+        self.flags = field.flags
+        self.game = field.game
+        self.engine = engine
         self.work = engine.alloc(WORK_SLOT, WORK_SIZE)
-        engine.clear(self.work)
+        self.work.clear()
         self.requests = self.work.requests
+        self.handlers: dict[str, Callable[[int], None]] = {
+            "event": self.on_event,
+            "battle": self.on_battle,
+            "action": self.on_action,
+            "input": self.on_input,
+            "examine": self.on_examine,
+            "menu": self.on_menu,
+            "descriptor": self.on_descriptor,
+            "tile": self.on_tile,
+            "command": self.on_command,
+            "item": self.on_item,
+            "start": self.on_start,
+        }
 
     @property
     def leader(self) -> Actor:
-        return self.work.actors[self.game.leader]
+        actor = self.work.actors[self.game.leader]
+        assert actor is not None, "without a leader, the game reads address 0"
+        return actor
 
     def run(self) -> int:
+        self.load()
         self.set_up()
-        code, self.requests.exit = self.requests.exit, 0
+        code = self.requests.exit  # the scene's own set-up may leave at once
+        self.requests.exit = 0
         if not code:
             self.arrive()
             code = self.play()
@@ -191,7 +350,8 @@ class _FieldLoop:
         self.engine.release(WORK_SLOT)
         return code
 
-    def set_up(self) -> None:
+    def load(self) -> None:
+        """Load the map, and put the actors on it."""
         game, work, engine = self.game, self.work, self.engine
         self.flags.discard(ENTERED)
         game.default_scene, game.default_entrance = game.scene, game.entrance
@@ -201,13 +361,15 @@ class _FieldLoop:
         if game.map == 1:
             engine.load_world_map()
             game.perspective = 1
+            engine.select_zones(0)
+            work.mode = WORLD_MAP
         else:
             engine.load_map(game.map)
-        engine.select_zones(game.map != 1)
-        work.mode = WORLD_MAP if game.map == 1 else INDOORS
+            engine.select_zones(1)
+            work.mode = INDOORS
         engine.init_objects(work.mode)
         engine.init_ui()
-        engine.clear(self.requests)
+        self.requests.clear()
         work.events = engine.scene_events()
         engine.apply_entrance()
         engine.place_actors(engine.scene_placements())
@@ -215,6 +377,10 @@ class _FieldLoop:
             engine.restore()
         if game.pending_djinn:
             engine.place_djinn()
+
+    def set_up(self) -> None:
+        """Prepare the picture and the scene's settings, and run the scene's own set-up."""
+        game, work, engine = self.game, self.work, self.engine
         if work.mode == WORLD_MAP:
             engine.world_block()
             engine.world_graphics(game.x, game.z)
@@ -223,27 +389,35 @@ class _FieldLoop:
         engine.place_markers()
         engine.init_fade()
         engine.set_fade(0x10000, 0)
-        work.fade_kind, work.fade_frames, work.cells = 256, 16, CELL_BUFFER
+        work.fade_kind = 256
+        work.fade_frames = 16
+        work.cells = CELL_BUFFER
         work.faded_in = work.walking_distance = 0
-        work.walking_scale = 0 if game.variant == 2 else 0x199
+        work.walking_scale = 0x199
         if game.variant == 2:
+            work.walking_scale = 0
             self.flags.add(NO_RETREAT)
         if KEEP_POSITIONS not in self.flags:
             engine.set_return_point()
-            game.hazard_limit, game.hazard_mode, game.hazard_damage = 16, 0, 1
-            game.paused_actor, game.cloaked = -1, 0
+            game.hazard_limit = 16
+            game.hazard_mode = 0
+            game.hazard_damage = 1
+            game.paused_actor = -1
+            game.cloaked = 0
         engine.resume_cloak()
         work.notice = -1
         engine.scene_init()
 
     def arrive(self) -> None:
+        """Fade in and show what is pending, unless a request is already waiting."""
         game, work, engine = self.game, self.work, self.engine
         self.flags.discard(KEEP_POSITIONS)
         if count_requests(self.requests):
             return
         if not work.faded_in:
             engine.fade_in(work.fade_kind, work.fade_frames)
-            work.faded_in, self.field.backdrop_colour = 1, 0
+            work.faded_in = 1
+            self.field.backdrop_colour = 0
             if not engine.arrival_effect():
                 engine.wait(div(work.fade_frames + 1, 2))
         if SHOW_PLACE in self.flags:
@@ -260,29 +434,51 @@ class _FieldLoop:
             game.pending_item = 0
 
     def play(self) -> int:
-        game, engine, requests = self.game, self.engine, self.requests
+        """Handle requests and walk by turns, until the scene is left. Return the exit code."""
         while True:
             self.flags.add(HANDLING)
-            leader = self.leader
-            engine.idle(leader)
-            game.x, game.y, game.z, game.heading, game.layer = leader.x, 0, leader.z, leader.facing, leader.layer
-            while count_requests(requests):
-                kind = next(kind for kind in PRIORITY if getattr(requests, kind))
-                value: int = getattr(requests, kind)
-                if kind == "event" and value == FALLEN and self.mourn():
-                    return TO_NEXT_SCENE  # with the event and `busy` still set
-                if kind != "exit":
-                    getattr(self, f"on_{kind}")(value)
-                setattr(requests, kind, 0)  # only now, so a handler that raises its own kind loses it
-                if kind == "exit":
-                    return value
+            self.engine.idle(self.leader)
+            self.note_position()
+            while count_requests(self.requests):
+                code = self.handle_most_urgent()
+                if code:
+                    return code
             self.flags.discard(HANDLING)
             self.walk()
 
+    def note_position(self) -> None:
+        game, leader = self.game, self.leader
+        game.x, game.y, game.z = leader.x, 0, leader.z
+        game.heading = leader.facing
+        game.layer = leader.layer
+
+    def handle_most_urgent(self) -> int:
+        """Handle one request. Return an exit code, or 0 to stay in the scene."""
+        kind = next(kind for kind in PRIORITY if getattr(self.requests, kind))
+        value: int = getattr(self.requests, kind)
+        if kind == "exit":
+            self.requests.exit = 0
+            return value
+        if kind == "event" and value == FALLEN:
+            self.tell_of_the_fallen()
+            if not self.work.survivor_count:
+                self.defeat()
+                return TO_NEXT_SCENE  # with the event and `busy` still set
+        self.handlers[kind](value)
+        setattr(self.requests, kind, 0)  # only now, so a handler that raises its own kind loses it
+        return 0
+
     def walk(self) -> None:
+        """Let the player walk, one frame at a time, until there are requests."""
         engine, leader = self.engine, self.leader
-        usual = engine.control_world if self.work.mode == WORLD_MAP else engine.control_walk
-        {1: engine.control_mode1, 2: engine.control_mode2}.get(self.game.movement_mode, usual)(leader)
+        if self.game.movement_mode == 2:
+            engine.control_mode2(leader)
+        elif self.game.movement_mode == 1:
+            engine.control_mode1(leader)
+        elif self.work.mode == WORLD_MAP:
+            engine.control_world(leader)
+        else:
+            engine.control_walk(leader)
         while True:
             engine.wait(1)
             if not (self.field.debug and NO_STEPS in self.flags):
@@ -290,27 +486,34 @@ class _FieldLoop:
             if count_requests(self.requests):
                 return
 
-    def mourn(self) -> bool:
-        """Tells of each who has fallen. True if nobody is left."""
-        game, work, engine = self.game, self.work, self.engine
+    def tell_of_the_fallen(self) -> None:
+        """Begin an event, which `defeat` or `on_event` ends."""
+        work, engine = self.work, self.engine
         work.busy = 1
         engine.stop_leader()
         engine.begin_event()
         for unit_id in work.fallen[: work.fallen_count]:
             engine.animate(self.leader, 22)
             engine.push_text(unit_id, 1)
-            engine.message(0x91A, 1)
-        if work.survivor_count:
-            return False
-        engine.animate(self.leader, 19 if game.leader else 21 if HERO_VARIANT in self.flags else 37)
-        engine.sound(59)
-        engine.message(0x91B, 1)
+            engine.message(MEMBER_HAS_FALLEN, 1)
+
+    def defeat(self) -> None:
+        """Show the leader's fall, and send the party back to the last safe place."""
+        game, engine = self.game, self.engine
+        if game.leader != 0:
+            engine.animate(self.leader, 19)
+        elif HERO_VARIANT in self.flags:
+            engine.animate(self.leader, 21)
+        else:
+            engine.animate(self.leader, 37)
+        engine.sound(DEFEAT_SOUND)
+        engine.message(PARTY_HAS_FALLEN, 1)
         unit = self.field.units[game.leader]
         unit.hp = 1
-        unit.hp_gauge, unit.pp_gauge = _gauge(unit.hp, unit.max_hp), _gauge(unit.pp, unit.max_pp)
+        unit.hp_gauge = _gauge(unit.hp, unit.max_hp)
+        unit.pp_gauge = _gauge(unit.pp, unit.max_pp)
         game.scene, game.entrance = game.saved_scene, game.saved_entrance
         engine.end_event()
-        return True
 
     def on_event(self, event: int) -> None:
         self.work.busy = 1
@@ -330,7 +533,8 @@ class _FieldLoop:
         """The battle is a scene of its own, which the next pass leaves for."""
         self.engine.stop_leader()
         self.engine.snapshot()
-        self.game.return_cue, self.game.scene, self.game.entrance = -1, BATTLE_SCENE, group
+        self.game.return_cue = -1
+        self.game.scene, self.game.entrance = BATTLE_SCENE, group
         self.requests.exit = TO_NEXT_SCENE
         self.engine.battle_transition(group)
         self.work.bias = self.game.encounter_steps = 0
@@ -344,13 +548,16 @@ class _FieldLoop:
         self.engine.run_push(cell)
 
     def on_examine(self, _: int) -> None:
+        """The A button talks, or searches the cell ahead, or else opens the menu."""
         engine, requests = self.engine, self.requests
         engine.close_notice()
         target = engine.find_talk_target(self.game.leader)
         if target != -1 and engine.find_talk_event(target):
-            requests.descriptor, requests.menu = s16(target | 0x1000), 0
+            requests.descriptor = s16(target | 0x1000)
+            requests.menu = 0
         elif cell := engine.tile_ahead():
-            requests.tile, requests.menu = s16(cell), 0
+            requests.tile = s16(cell)
+            requests.menu = 0
         else:
             requests.menu = 1
 
@@ -358,7 +565,7 @@ class _FieldLoop:
         engine = self.engine
         engine.close_notice()
         engine.stop_leader()
-        engine.sound(111)
+        engine.sound(MENU_SOUND)
         engine.begin_event()
         self.flags.add(IN_MENU)
         if self.field.debug and self.field.keys & B and self.field.keys & SELECT:
@@ -373,7 +580,7 @@ class _FieldLoop:
         self.flags.discard(IN_MENU)
         engine.refresh_lure()
 
-    def as_event(self, routine: Callable[..., int], *arguments: int) -> None:
+    def as_event(self, routine: Callable[..., None], *arguments: int) -> None:
         self.engine.begin_event()
         routine(*arguments)
         self.engine.end_event()
@@ -393,7 +600,7 @@ class _FieldLoop:
 
     def on_start(self, _: int) -> None:
         field, engine = self.field, self.engine
-        engine.sound(111)
+        engine.sound(MENU_SOUND)
         engine.stop_leader()
         engine.begin_event()
         self.flags.add(IN_MENU)
@@ -414,9 +621,9 @@ class _FieldLoop:
         engine.close_notice()
         self.game.return_cue = s16(engine.current_music())
         if NO_PAUSE in self.flags:
-            engine.message(0xC2F, 1)
+            engine.message(CANNOT_PAUSE, 1)
             return
-        if field.tile_blocks[:].count(0xFF) < 136:  # too few are free, so the sprites make room
+        if field.tile_blocks[:].count(FREE_BLOCK) < BLOCKS_FOR_THE_PAUSE_MENU:  # the sprites have to make room
             field.display.hidden = 1
             engine.wait(1)
         engine.pause_menu(0)

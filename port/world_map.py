@@ -1,28 +1,52 @@
 """Golden Sun's world map screen: the task that draws its markers and cursor on each frame."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from harness.numbers import div, s32, u32
 
+SCREEN_WIDTH = 240
+SCREEN_HEIGHT = 160
+MAP_SIZE = 4096
+MAP_LEFT = 0x10000000
+
 NO_LEADER_MARKER = 284
+"""The flag that hides where the party is."""
 L_OR_R = 0x300
 NO_DIRECTION = 0xFFFF
-SLOTS, FIRST_PLACE, CURSOR_ENTRY = 66, 11, 66
+SLOWEST = 0x10000
+FASTEST = 0x60000
+ACCELERATION = 0x2000
+
+SLOTS = 66
+FIRST_PLACE = 11
+"""Actors from this slot on stand for the places in the table."""
 NOBODY = -1
+NEAR = 10
+"""A marker nearer to the cursor than this many pixels is named."""
+CURSOR_ENTRY = 66
+CURSOR_DEPTH = 246
+HIGHLIGHT_TILE = 3
+
+PARTY_TEXT = 0x984
+FIRST_AREA_TEXT = 0x99B
+
 QUEUE_SIZE = 32
-BLEND_CONTROL, BLEND_ALPHA = 0x04000050, 0x04000052
+BLEND_CONTROL = 0x04000050
+BLEND_ALPHA = 0x04000052
+HALFWORD_STORE = 0x20000
 
 
-@dataclass
-class Actor:
+class Actor(Protocol):
+    """The leader or a place. Its coordinates have 16 bits of fraction."""
+
     x: int
     z: int
 
 
-@dataclass
-class Entry:
+class Entry(Protocol):
+    """A hardware sprite."""
+
     x: int
     y: int
     blend_mode: int
@@ -30,60 +54,92 @@ class Entry:
     tile: int
 
 
-@dataclass
-class Screen:
+class Screen(Protocol):
+    """The state of the screen. The cursor and its speed have 16 bits of fraction."""
+
     tile_cache: int
     cursor_x: int
     cursor_y: int
-    shown: int
     speed: int
-    window: object
-    entries: Sequence[Entry]
+    shown: int
+    """The slot whose name is in the window, or NOBODY."""
+    window: int
+
+    @property
+    def entries(self) -> Sequence[Entry]: ...
 
 
-@dataclass
-class Place:
+class Place(Protocol):
+    """A row of the table of places."""
+
     word: int
     """Its flag in the low 12 bits and its tile in the high 16. 0 is no place, and -1 ends the list."""
     name: int
 
 
-@dataclass
-class CachedTiles:
+class CachedTiles(Protocol):
+    """Some tiles that are in video memory."""
+
     offset: int
 
 
-@dataclass
-class FieldWork:
-    actors: Sequence[Actor | None]
+class FieldWork(Protocol):
+    """The state of the current scene."""
+
+    @property
+    def actors(self) -> Sequence[Actor | None]: ...
 
 
-@dataclass
-class WorldMap:
+class WorldMap(Protocol):
+    """All that a frame of the screen depends on."""
+
     flags: set[int]
     leader: int
     frame: int
     keys: int
-    work: FieldWork
-    screen: Screen
-    places: Sequence[Place]
-    tile_cache: Sequence[CachedTiles]
-    angles: Sequence[int]
-    blends: Sequence[int]
+    angles: list[int]
+    """The cursor's direction for each state of the d-pad."""
+    blends: list[int]
+    """How solid the markers are in each step of their pulse, from 0 to 16."""
     queued: int
     queue: list[list[int]]
+    """Stores to hardware registers that wait for the end of the frame."""
+
+    @property
+    def work(self) -> FieldWork: ...
+    @property
+    def screen(self) -> Screen: ...
+    @property
+    def places(self) -> Sequence[Place]: ...
+    @property
+    def tile_cache(self) -> Sequence[CachedTiles]: ...
 
 
 class Engine(Protocol):
-    def add_sprite(self, entry: Entry, depth: int) -> None: ...
-    def polar(self, length: int, angle: int, vector: Sequence[int]) -> Sequence[int]: ...
-    def clear_window(self, window: object) -> None: ...
-    def area_name(self, name: int, form: int) -> int: ...
-    def measure(self, text: int) -> tuple[int, int]: ...
-    def draw_text(self, text: int, window: object, x: int, y: int) -> None: ...
+    """The rest of the game."""
+
+    def add_sprite(self, entry: Entry, depth: int) -> None:
+        """Show a sprite in this frame."""
+
+    def polar(self, length: int, angle: int, vector: Sequence[int]) -> Sequence[int]:
+        """Return a vector of x, y and z, moved by a length in a direction."""
+
+    def clear_window(self, window: int) -> None:
+        """Erase a window's text."""
+
+    def area_name(self, place: int, form: int) -> int:
+        """Return the number of a place's name among the names of areas."""
+
+    def measure(self, text: int) -> tuple[int, int]:
+        """Return a text's width and height."""
+
+    def draw_text(self, text: int, window: int, x: int, y: int) -> None:
+        """Draw a text in a window."""
 
 
 class Marker(NamedTuple):
+    """An actor that is shown, and where it is on the screen."""
+
     slot: int
     x: int
     y: int
@@ -91,28 +147,73 @@ class Marker(NamedTuple):
     name: int
 
 
+def draw_markers(state: WorldMap, engine: Engine) -> None:
+    """Run one frame of the screen. This is WorldMap_DrawMarkers."""
+    screen = state.screen
+    first_tile = state.tile_cache[screen.tile_cache].offset >> 5
+    lit = state.frame % 16 < 8  # the leader's marker and the highlight blink
+    x, y = _move_cursor(state, engine)
+
+    used = 0
+    nearest = None
+    best = NEAR**2
+    for marker in _markers(state):
+        entry = screen.entries[used]
+        _put(entry, marker.x - 1, marker.y - 1)
+        entry.blend_mode = int(marker.slot != 0)
+        entry.tile = (first_tile + marker.tile) & 0x3FF
+        distance = s32((marker.x - x) ** 2 + (marker.y - y) ** 2)
+        if distance < best:
+            nearest, best = marker, distance
+        if marker.slot or lit:  # otherwise the next marker uses this entry again
+            engine.add_sprite(entry, marker.y)
+            used += 1
+    if nearest and lit:
+        highlight = screen.entries[used]
+        _put(highlight, nearest.x - 2, nearest.y - 2)
+        highlight.blend_mode = 0
+        highlight.tile = (first_tile + HIGHLIGHT_TILE) & 0x3FF
+        engine.add_sprite(highlight, nearest.y)
+
+    cursor = screen.entries[CURSOR_ENTRY]
+    _put(cursor, x - 17, y + 1)
+    cursor.matrix = 0
+    engine.add_sprite(cursor, CURSOR_DEPTH)
+    _label(screen, nearest, engine)
+
+    blend = state.blends[(state.frame >> 1) % 32]
+    _enqueue(state, 0x3F00, BLEND_CONTROL)
+    _enqueue(state, u32((16 - blend) << 8 | blend), BLEND_ALPHA)
+
+
 def _project(actor: Actor) -> tuple[int, int]:
-    return div((s32(actor.x - 0x10000000) >> 16) * 240, 4096), div((actor.z >> 16) * 160, 4096)
+    """Return where an actor is on the screen."""
+    x = s32(actor.x - MAP_LEFT) >> 16
+    z = actor.z >> 16
+    return div(x * SCREEN_WIDTH, MAP_SIZE), div(z * SCREEN_HEIGHT, MAP_SIZE)
 
 
 def _move_cursor(state: WorldMap, engine: Engine) -> tuple[int, int]:
-    screen, leader = state.screen, state.work.actors[state.leader]
+    """Return where the cursor is in this frame. L or R shows it on the leader, but does not move it."""
+    screen = state.screen
     if NO_LEADER_MARKER not in state.flags and state.keys & L_OR_R:
+        leader = state.work.actors[state.leader]
         assert leader, "without one, the game reads unset registers"
         return _project(leader)
-    angle = state.angles[state.keys >> 4 & 15]
+    angle = state.angles[(state.keys >> 4) & 15]
     if angle == NO_DIRECTION:
-        screen.speed = 0x10000
+        screen.speed = SLOWEST
     else:
         x, _, y = engine.polar(screen.speed, angle, [screen.cursor_x, 0, screen.cursor_y])
-        screen.cursor_x, screen.cursor_y = max(16 << 16, min(x, 239 << 16)), max(0, min(y, 141 << 16))
-        if screen.speed < 0x60000:
-            screen.speed += 0x2000
+        screen.cursor_x = max(16 << 16, min(x, 239 << 16))
+        screen.cursor_y = max(0, min(y, 141 << 16))
+        if screen.speed < FASTEST:
+            screen.speed += ACCELERATION
     return screen.cursor_x >> 16, screen.cursor_y >> 16
 
 
 def _markers(state: WorldMap) -> Iterator[Marker]:
-    """A leader other than 0 uses up the first place."""
+    """Yield the leader and the places that are known. A leader other than 0 uses up the first place."""
     places = iter(state.places)
     for slot in (state.leader, *range(FIRST_PLACE, SLOTS)):
         if slot == 0:
@@ -125,56 +226,37 @@ def _markers(state: WorldMap) -> Iterator[Marker]:
                 return
             if place.word == 0:
                 continue
-            flag, tile, name = place.word & 0xFFF, place.word >> 16, place.name
+            flag = place.word & 0xFFF
+            tile = place.word >> 16
+            name = place.name
         actor = state.work.actors[slot]
         if flag in state.flags and actor:
             yield Marker(slot, *_project(actor), tile, name)
 
 
 def _put(entry: Entry, x: int, y: int) -> None:
-    entry.x, entry.y = x & 0x1FF, y & 0xFF
-
-
-def draw_markers(state: WorldMap, engine: Engine) -> None:
-    screen = state.screen
-    first_tile, lit = state.tile_cache[screen.tile_cache].offset >> 5, state.frame & 15 <= 7
-    x, y = _move_cursor(state, engine)
-    used, nearest, best = 0, None, 100
-    for marker in _markers(state):
-        entry = screen.entries[used]
-        _put(entry, marker.x - 1, marker.y - 1)
-        entry.blend_mode, entry.tile = int(marker.slot != 0), first_tile + marker.tile & 0x3FF
-        distance = s32((marker.x - x) ** 2 + (marker.y - y) ** 2)
-        if distance < best:
-            nearest, best = marker, distance
-        if marker.slot or lit:  # the leader's blinks, and its entry is then used again
-            engine.add_sprite(entry, marker.y)
-            used += 1
-    if nearest and lit:
-        entry = screen.entries[used]
-        _put(entry, nearest.x - 2, nearest.y - 2)
-        entry.blend_mode, entry.tile = 0, first_tile + 3 & 0x3FF
-        engine.add_sprite(entry, nearest.y)
-    cursor = screen.entries[CURSOR_ENTRY]
-    _put(cursor, x - 17, y + 1)
-    cursor.matrix = 0
-    engine.add_sprite(cursor, 246)
-    _label(screen, nearest, engine)
-    blend = state.blends[state.frame >> 1 & 31]
-    for record in ([0x3F00, BLEND_CONTROL, 0x20000], [u32(16 - blend << 8 | blend), BLEND_ALPHA, 0x20000]):
-        if state.queued < QUEUE_SIZE:
-            state.queue[state.queued] = record
-            state.queued += 1
+    entry.x = x & 0x1FF
+    entry.y = y & 0xFF
 
 
 def _label(screen: Screen, nearest: Marker | None, engine: Engine) -> None:
+    """Show the name of the nearest marker, unless it is shown already."""
     slot = nearest.slot if nearest else NOBODY
     if slot == screen.shown:
         return
     screen.shown = slot
     engine.clear_window(screen.window)
-    if nearest:
-        text = engine.area_name(nearest.name, 1) + 0x99B if nearest.slot else 0x984
-        width, _ = engine.measure(text)
-        x, y = (232 - width, nearest.y - 20) if nearest.x - 1 + width > 240 else (nearest.x - 1, nearest.y - 11)
-        engine.draw_text(text, screen.window, x, max(y, 0))
+    if nearest is None:
+        return
+    text = FIRST_AREA_TEXT + engine.area_name(nearest.name, 1) if nearest.slot else PARTY_TEXT
+    width, _ = engine.measure(text)
+    x, y = nearest.x - 1, nearest.y - 11
+    if x + width > SCREEN_WIDTH:
+        x, y = SCREEN_WIDTH - 8 - width, nearest.y - 20
+    engine.draw_text(text, screen.window, x, max(y, 0))
+
+
+def _enqueue(state: WorldMap, value: int, register: int) -> None:
+    if state.queued < QUEUE_SIZE:
+        state.queue[state.queued] = [value, register, HALFWORD_STORE]
+        state.queued += 1

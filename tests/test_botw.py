@@ -51,7 +51,7 @@ MISTAKES = {
         AFTER_COMMON_RUN,
         "\n" + TITLE_BINDER.replace("A:", "B:"),
     ),
-    "a wait skipped": ("generate_stage", "return bool(systems.is_tera_loaded())", "systems.is_tera_loaded()"),
+    "a wait skipped": ("generate_stage", "return systems.is_tera_loaded()", "systems.is_tera_loaded()"),
     "the demo asked for twice": ("generate_stage", " and not game.awakening_demo_played", ""),
     "enter before leave": ("enter_indoors", '("enter", map_name)):', '("enter", map_name))[::-1]:'),
 }
@@ -66,10 +66,10 @@ def test_each_mistake_in_the_model_is_a_mismatch(mistake):
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
-        ("sead_draw", "t = u32(state.x ^ state.x << 11)", "t = u32(state.x << 11)"),
+        ("sead_draw", "t = u32(state.x ^ (state.x << 11))", "t = u32(state.x << 11)"),
         ("sead_seed", "(1, 2, 3, 4)", "(0, 1, 2, 3)"),
         ("sead_seed_words", "x or y or z or w", "x or y or z"),
-        ("sead_derived_forms", "draw() * limit >> 32", "draw() % max(limit, 1)"),
+        ("sead_derived_forms", "(draw() * limit) >> 32", "draw() % max(limit, 1)"),
         ("sead_derived_forms", "c_float(span * fraction(draw)).value", "span * fraction(draw)"),
     ],
 )

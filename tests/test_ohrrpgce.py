@@ -13,7 +13,7 @@ LOAD, SAVE, LAST = "load_hero_formation", "save_hero_formation", "last_hero_form
 NUMBERED = "if number(node) == form]"
 # The case, the port's module, then old text and new text.
 MISTAKES = {
-    "LEB128": ("write_vli", "vli", "magnitude & 0x3F |", "magnitude & 0x7F |", "magnitude >>= 6", "magnitude >>= 7"),
+    "LEB128": ("write_vli", "vli", "[magnitude & 0x3F]", "[magnitude & 0x7F]", "magnitude >>= 6", "magnitude >>= 7"),
     "zigzag": ("write_vli", "vli", "write(value & 0x3F if value < 0 else value)", "write(value << 1 ^ value >> 63)"),
     "the modern VLI, written": ("write_vli", "vli", "value & 0x3F if value < 0 else value", "value"),
     "the modern sign, read": ("read_vli", "vli", "return -magnitude if", "return ~magnitude if"),
@@ -24,8 +24,8 @@ MISTAKES = {
     "128 in one byte": (
         SAVE,
         "reload",
-        "value < 1 << 8",
-        "value <= 1 << 8",
+        "value < limit",
+        "value <= limit",
         "signed=True)\n    raise",
         "signed=value < 0)\n    raise",
     ),
@@ -33,7 +33,7 @@ MISTAKES = {
     "only the first form loaded": (LOAD, "heroform", NUMBERED, NUMBERED + "[:1]"),
     "only the first form saved": (SAVE, "heroform", NUMBERED, NUMBERED + "[:1]"),
     "the last x wins": (LOAD, "tree", "children = parent.children", "children = parent.children[::-1]"),
-    "a missing x is reset": (LOAD, "heroform", "if x else slot.x", "if x else 16 + 8 * n"),
+    "a missing x is reset": (LOAD, "heroform", "slot.id = -1", "slot.id, slot.x = -1, 16 + 8 * n"),
     "doubles truncated": (LOAD, "tree", "round(self.value)", "int(self.value)"),
     "the slot not wrapped": (LOAD, "heroform", "number(slot_node)", "slot_node.integer()"),
     "the form not wrapped": (LOAD, "heroform", NUMBERED, "if node.integer() == form]"),

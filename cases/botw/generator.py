@@ -1,14 +1,15 @@
 """sead::Random. Its draw and its seeding also run against a dump of version 1.5.0."""
 
-from typing import Any
+from typing import TypeVar
 
 from harness import (
-    Rng,
+    Calls,
     Routine,
     Struct,
     World,
     at,
     case,
+    drawn,
     f32,
     f64,
     floats,
@@ -29,38 +30,56 @@ from .game import GAME
 
 
 class Generator(Struct, size=16):
+    """The state of a sead::Random."""
+
     x = at(0, u32)
     y = at(4, u32)
     z = at(8, u32)
     w = at(12, u32)
 
 
-GENERATOR = ptr(Generator, size=8)
-DRAW = Rng("Random_getU32", generator=ref(GENERATOR), returns=u32, port=lambda w, g: sead_random.draw(g), name="draw")
+GENERATOR = ptr(Generator)
 OFTEN_ZERO = one_of(0, ints(0, 0xFFFF_FFFF))
 
 
 class Drawing(World):
+    """A world that holds a generator."""
+
     generator = given(GENERATOR)
 
 
-@case(GAME, Drawing, Routine("Random_getU32", "generator", returns=u32), hooks=[DRAW])
-def sead_draw(w: Any, calls: Any) -> Any:
+W = TypeVar("W", bound=Drawing)
+
+
+class RandomCalls(Calls[W]):
+    """The generator. The game's own runs, and each draw is compared with the port's."""
+
+    @drawn("Random_getU32", generator=ref(GENERATOR), returns=u32)
+    def draw(self, generator: Generator) -> int:
+        return sead_random.draw(generator)
+
+
+@case(GAME, Drawing, Routine("Random_getU32", "generator", returns=u32), hooks=RandomCalls)
+def sead_draw(w: Drawing, calls: RandomCalls[Drawing]) -> int:
     """One draw from a sead::Random."""
     return calls.draw(w.generator)
 
 
 class Seeding(Drawing):
+    """A generator is seeded from one word."""
+
     seed = given(u32)
 
 
 @case(GAME, Seeding, Routine("Random_init", "generator", "seed", returns=None), worlds=1000)
-def sead_seed(w: Any, calls: Any) -> None:
+def sead_seed(w: Seeding, calls: Calls[Seeding]) -> None:
     """Seeding a sead::Random from one word."""
     sead_random.seed(w.generator, w.seed)
 
 
 class SeedingWords(Drawing):
+    """A generator is seeded from four words."""
+
     x = given(u32, OFTEN_ZERO)
     y = given(u32, OFTEN_ZERO)
     z = given(u32, OFTEN_ZERO)
@@ -68,12 +87,14 @@ class SeedingWords(Drawing):
 
 
 @case(GAME, SeedingWords, Routine("Random_initWords", "generator", "x", "y", "z", "w", returns=None), worlds=1000)
-def sead_seed_words(w: Any, calls: Any) -> None:
+def sead_seed_words(w: SeedingWords, calls: Calls[SeedingWords]) -> None:
     """Seeding a sead::Random from four words."""
     sead_random.seed_words(w.generator, w.x, w.y, w.z, w.w)
 
 
 class Forms(Struct, size=0x48):
+    """The limits that the stand-in reads, and a field for each value that it draws."""
+
     low64 = at(0x00, s64)
     high64 = at(0x08, s64)
     between64 = at(0x10, s64, 0)
@@ -90,7 +111,9 @@ class Forms(Struct, size=0x48):
 
 
 class Deriving(Drawing):
-    forms = given(ptr(Forms, size=8))
+    """One value of each form is drawn."""
+
+    forms = given(ptr(Forms))
     low = given(f32, floats(-1e6, 1e6))
     high = given(f32, floats(-1e6, 1e6))
 
@@ -99,15 +122,15 @@ class Deriving(Drawing):
     GAME,
     Deriving,
     Routine("Random_drawEachForm", "generator", "forms", "low", "high", returns=None),
-    hooks=[DRAW],
+    hooks=RandomCalls,
     worlds=500,
     stand_in_only="The game inlines these forms, so it has no routine to compare them with.",
 )
-def sead_derived_forms(w: Any, calls: Any) -> None:
+def sead_derived_forms(w: Deriving, calls: RandomCalls[Deriving]) -> None:
     """Bounded integers, floats and 64-bit values from sead::Random's draws."""
     forms = w.forms
 
-    def draw() -> Any:
+    def draw() -> int:
         return calls.draw(w.generator)
 
     forms.below = sead_random.below(draw, forms.limit)

@@ -1,159 +1,20 @@
-"""The routines that the cases skip and log. The ROM has no symbols: each name gives an apparent purpose."""
+"""Hooks that several cases share. The ROM has no symbols, so each callee's name gives only an apparent purpose."""
 
-from typing import Any
+from typing import TypeVar
 
-from harness import Call, s32
+from harness import Calls, World, s32, skipped
 
-ADDRESSES = {
-    # The game reaches these through pointers, so a world can put them anywhere.
-    "scene_init": 0x02008101,
-    "scene_placements": 0x02008111,
-    "scene_events": 0x02008121,
-    "callback": 0x02008131,
-    "last_callback": 0x02008141,
-    # These are in the ROM.
-    "release": 0x08002DD9,
-    "wait": 0x080030F9,
-    "add_sprite": 0x08003DED,
-    "reset_tasks": 0x080040E9,
-    "polar": 0x0800447D,
-    "alloc": 0x080048F5,
-    "sprite_animation": 0x0800BA31,
-    "create_sprite": 0x0800BC71,
-    "init_objects": 0x0800C005,
-    "animate": 0x0800C301,
-    "control_mode2": 0x0800C46D,
-    "control_mode1": 0x0800C47D,
-    "control_walk": 0x0800C48D,
-    "control_world": 0x0800C49D,
-    "idle": 0x0800C4AD,
-    "set_sprite_flags": 0x0800C529,
-    "load_map": 0x0800FB39,
-    "center_camera": 0x0800FE9D,
-    "load_world_map": 0x080109E9,
-    "world_graphics": 0x08010E15,
-    "world_block": 0x080113E5,
-    "terrain": 0x080122C9,
-    "init_ui": 0x08015F31,
-    "clear_window": 0x08016479,
-    "message": 0x0801776D,
-    "measure": 0x08018791,
-    "push_text": 0x08019909,
-    "close_text": 0x08019A55,
-    "main_menu": 0x0801C245,
-    "show_place": 0x0801C34D,
-    "close_notice": 0x0801C429,
-    "draw_text": 0x0801E74D,
-    "debug_menu_b": 0x08028F99,
-    "debug_menu_a": 0x080291E5,
-    "pause_menu": 0x08029505,
-    "refresh_lure": 0x08077C11,
-    "add_pp": 0x080783DD,
-    "ability_record": 0x08078B9D,
-    "select_zones": 0x0808ACE1,
-    "area_name": 0x0808B159,
-    "set_return_point": 0x0808B1D9,
-    "place_actors": 0x0808B675,
-    "world_begin": 0x0808B8E9,
-    "world_end": 0x0808B98D,
-    "snapshot": 0x0808BA39,
-    "restore": 0x0808BB2D,
-    "process_step": 0x0808BEC1,
-    "begin_event": 0x0808C44D,
-    "end_event": 0x0808C4C1,
-    "tile_ahead": 0x0808CE75,
-    "apply_entrance": 0x0808CF79,
-    "palette_editor": 0x0808D0C9,
-    "find_talk_event": 0x0808D5A5,
-    "talk": 0x0808D5DD,
-    "run_event": 0x0808D7D9,
-    "run_touch": 0x0808D829,
-    "run_push": 0x0808D8F1,
-    "search": 0x0808D9A5,
-    "find_talk_target": 0x0808DDED,
-    "find_target": 0x0808DF1D,
-    "reset_effects": 0x0808E119,
-    "use_item": 0x0808E23D,
-    "find_event": 0x0808E4B5,
-    "run_expiry": 0x0808E5D9,
-    "use_psynergy": 0x0808E681,
-    "place_markers": 0x0808E9C1,
-    "fade_in": 0x0808FEFD,
-    "fade_out": 0x080901C1,
-    "init_fade": 0x08091175,
-    "set_fade": 0x08091201,
-    "stop_leader": 0x08091661,
-    "item_limit": 0x080919D9,
-    "give_item": 0x08091A59,
-    "ask": 0x08091D85,
-    "battle_transition": 0x080941E1,
-    "arrival_effect": 0x08094429,
-    "place_djinn": 0x08095681,
-    "djinn_event": 0x08095779,
-    "untargeted": 0x08096811,
-    "targeted": 0x08096961,
-    "finish": 0x08096AB1,
-    "run_action": 0x08096B29,
-    "open_scene": 0x08096FB1,
-    "set_pair": 0x080970F9,
-    "end_pose": 0x08097175,
-    "close_scene": 0x08097195,
-    "cast_pose": 0x0809728D,
-    "mind_read": 0x08097541,
-    "end_mind_read": 0x08097609,
-    "move_on": 0x08097C3D,
-    "move": 0x0809802D,
-    "reveal": 0x080983A1,
-    "end_reveal": 0x080984C1,
-    "growth_on": 0x080985A9,
-    "growth": 0x080985FD,
-    "lift_on": 0x08098849,
-    "lift": 0x08098955,
-    "force_on": 0x08098CCD,
-    "force": 0x08098CD9,
-    "frost_on": 0x08099129,
-    "frost": 0x08099161,
-    "ply_on": 0x080994C1,
-    "ply": 0x080994D1,
-    "end_cloak": 0x08099739,
-    "resume_cloak": 0x08099811,
-    "cloak": 0x08099839,
-    "douse_on": 0x080999E5,
-    "douse": 0x080999F1,
-    "carry_on": 0x08099DA5,
-    "carry": 0x0809A295,
-    "whirlwind_on": 0x0809A8B9,
-    "whirlwind": 0x0809A8C5,
-    "halt_on": 0x0809AB99,
-    "halt": 0x0809ABB5,
-    "pause": 0x0809AD91,
-    "resume": 0x0809ADE9,
-    "filter_target": 0x0809AE3D,
-    "catch_on": 0x0809AE59,
-    "catch": 0x0809AE65,
-    "retreat": 0x0809B209,
-    "end_avoid": 0x0809B649,
-    "avoid": 0x0809B699,
-    "draw_slot": 0x0809B86D,
-    "move_slot": 0x0809B8F5,
-    "show_world_map": 0x0809C139,
-    "visibility": 0x0809C3A5,
-    "sound": 0x080F9081,
-    "current_music": 0x080F9595,
-}
+W = TypeVar("W", bound=World)
 
 
-def callee(name: str, /, *numbers: str, **options: Any) -> Call:
-    """`numbers` names its leading parameters, which are all s32."""
-    declared: dict[str, Any] = dict.fromkeys(numbers, s32) | options
-    return Call(ADDRESSES[name], name=name, **declared)
+class MessageCalls(Calls[W]):
+    """Stopping the leader, and showing a message."""
 
+    @skipped(0x08091661)
+    def stop_leader(self) -> None: ...
 
-def answered(name: str, /, *numbers: str) -> Call:
-    """A callee whose result is the field of that name in the world's `answers`."""
-    return callee(name, *numbers, returns=s32, answer=lambda w, *_: getattr(w.answers, name))
+    @skipped(0x08019909, value=s32, kind=s32)
+    def push_text(self, value: int, kind: int) -> None: ...
 
-
-def bare(names: str) -> list[Call]:
-    """Callees with no arguments and no result."""
-    return [callee(name) for name in names.split()]
+    @skipped(0x0801776D, text=s32, style=s32)
+    def message(self, text: int, style: int) -> None: ...

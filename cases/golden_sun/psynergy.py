@@ -1,9 +1,10 @@
-"""Field_UsePsynergy, and the dispatch of its sixteen kinds."""
+"""Field_UsePsynergy: using Psynergy, the game's magic, outside battle."""
 
-from typing import Any
+from typing import TypeVar
 
 from harness import (
     ZERO,
+    Calls,
     Pick,
     Routine,
     Struct,
@@ -20,13 +21,14 @@ from harness import (
     ref,
     s16,
     s32,
+    skipped,
     u8,
     u16,
     unused,
 )
 from port import psynergy
 
-from .callees import answered, bare, callee
+from .callees import MessageCalls
 from .game import GAME, ONLY_SLOTS, ONLY_THE_PARTY
 from .ranges import ANY_S16, ANY_S32, MEMBER, MODE, game_flags, mostly
 
@@ -35,19 +37,27 @@ EFFECT_FLAGS = psynergy.RUN_EFFECT, psynergy.HAS_TARGET
 
 
 class Ability(Struct, size=16):
+    """A row of the table of abilities."""
+
     cost = at(0x9, u8)
     kind = at(0xC, u8)
 
 
 class Event(Struct, size=12):
+    """A scene's own answer to a kind of Psynergy."""
+
     options = at(4, u16)
 
 
 class Unit(Struct, size=332):
+    """A character in the party."""
+
     pp = at(0x3A, s16)
 
 
 class GameState(Struct, size=0x250):
+    """The part of the game's state that lasts from scene to scene."""
+
     scene = at(0x1C0, s16)
     entrance = at(0x1C2, s16)
     leader = at(0x1F4, s32, MEMBER)
@@ -57,6 +67,8 @@ class GameState(Struct, size=0x250):
 
 
 class FieldWork(Struct, size=0xCCC):
+    """The state of the current scene."""
+
     exit = at(0x170, s16)
     mode = at(0x19E, s16, MODE)
     reveal_active = at(0xCB8, s16, one_of(0, 0x100, ANY_S16))
@@ -64,6 +76,8 @@ class FieldWork(Struct, size=0xCCC):
 
 
 class Answers(Struct):
+    """What the skipped callees return."""
+
     ask = given(s32, mostly(0, ANY_S32, 3))
     run_expiry = given(s32)
     find_target = given(s32, ACTOR)
@@ -72,12 +86,30 @@ class Answers(Struct):
 
 
 class Casting(World):
+    """What all the cases of Psynergy have in their worlds."""
+
     answers = given(Answers)
     game = at(0x02000240, GameState)
     work = at(0x03001EBC, ptr(FieldWork))
 
 
+W = TypeVar("W", bound=Casting)
+
+
+class TargetCalls(Calls[W]):
+    """Finding the actor that is ahead, and making it the target."""
+
+    @skipped(0x0808DF1D, actor=s32, kind=s32, returns=s32)
+    def find_target(self, actor: int, kind: int) -> int:
+        return self.world.answers.find_target
+
+    @skipped(0x080970F9, caster=s32, target=s32)
+    def set_pair(self, caster: int, target: int) -> None: ...
+
+
 class Using(Casting):
+    """A member of the party uses an ability."""
+
     command = given(s32, ZERO)
     record = given(ptr(Ability))
     events = given(array(ptr(Event), 3), maybe(0.4))
@@ -88,50 +120,91 @@ class Using(Casting):
     units = at(0x02000500, array(Unit, 8))
 
     def aim(self, pick: Pick) -> None:
-        ability = pick.choice((pick.integer(0, 0x3FF), 149, 144), weights=(4, 4, 1))
+        """Make a command, often for Retreat, and give its user about as much PP as it costs."""
+        ability = pick.choice(
+            (pick.integer(0, 0x3FF), psynergy.RETREAT, psynergy.NOT_ON_THE_WORLD_MAP), weights=(4, 4, 1)
+        )
         user = MEMBER(pick)
-        self.command = pick.integer(-2, 1) << 14 | pick.chance(0.25) << 13 | user << 10 | ability
+        ignored_bits = pick.integer(-2, 1) << 14
+        running_out = psynergy.RUNNING_OUT if pick.chance(0.25) else 0
+        self.command = ignored_bits | running_out | user << 10 | ability
         if pick.chance(0.8):
             self.units[user].pp = self.record.cost + pick.integer(-1, 2)
 
 
-def find_event(w: Using, key: int, kind: int) -> Event | None:
-    return dict(zip((0x10000005, 5, 0x50000005), w.events, strict=True)).get(key)
-
-
-def run_action(w: Using, *_: object) -> None:
-    for bit, flag in enumerate(EFFECT_FLAGS):
-        if w.action_clears[w.actions_run % 2] >> bit & 1:
-            w.flags.discard(flag)
-    w.actions_run += 1
-
-
-def state(w: Using, *_: object) -> tuple[int, ...]:
-    """What is set only for the time of a call."""
+def casting_state(w: Using, *_: object) -> tuple[int, ...]:
+    """Return what is set only for the time of a call, so that every world compares it."""
     return w.work.casting, *(flag in w.flags for flag in EFFECT_FLAGS)
 
 
-FIND_TARGET, SET_PAIR = answered("find_target", "actor", "kind"), callee("set_pair", "caster", "target")
+class UsingCalls(MessageCalls[Using], TargetCalls[Using]):
+    """The callees of Field_UsePsynergy."""
+
+    @skipped(0x08078B9D, ability=s32, returns=ptr(Ability))
+    def ability_record(self, ability: int) -> Ability:
+        return self.world.record
+
+    @skipped(0x0808E4B5, key=s32, kind=s32, found=unused, returns=ptr(Event))
+    def find_event(self, key: int, kind: int) -> Event | None:
+        events_by_key = dict(zip((0x10000005, 5, 0x50000005), self.world.events, strict=True))
+        return events_by_key.get(key)
+
+    @skipped(0x08096B29, event=ref(Event), user=s32, target=s32, sees=casting_state)
+    def run_action(self, event: psynergy.Event | None, user: int, target: int) -> None:
+        w = self.world
+        cleared = w.action_clears[w.actions_run % 2]
+        for bit, flag in enumerate(EFFECT_FLAGS):
+            if cleared & (1 << bit):
+                w.flags.discard(flag)
+        w.actions_run += 1
+
+    @skipped(0x08091D85, style=s32, returns=s32)
+    def ask(self, style: int) -> int:
+        return self.world.answers.ask
+
+    @skipped(0x0808E5D9, command=s32, returns=s32)
+    def run_expiry(self, command: int) -> int:
+        return self.world.answers.run_expiry
+
+    @skipped(0x080783DD, unit=s32, change=s32)
+    def add_pp(self, unit: int, change: int) -> None: ...
+
+    @skipped(0x08096FB1, ability=s32, option=s32)
+    def open_scene(self, ability: int, option: int) -> None: ...
+
+    @skipped(0x08019A55)
+    def close_text(self) -> None: ...
+
+    @skipped(0x0808B8E9)
+    def world_begin(self) -> None: ...
+
+    @skipped(0x0808B98D)
+    def world_end(self) -> None: ...
+
+    @skipped(0x08097195)
+    def close_scene(self) -> None: ...
+
+    @skipped(0x0809728D)
+    def cast_pose(self) -> None: ...
+
+    @skipped(0x08097175)
+    def end_pose(self) -> None: ...
+
+    @skipped(0x08096961)
+    def targeted(self) -> None: ...
+
+    @skipped(0x08096811)
+    def untargeted(self) -> None: ...
+
+    @skipped(0x08096AB1)
+    def finish(self) -> None: ...
 
 
 @case(
     GAME,
     Using,
     Routine("Field_UsePsynergy", "command", returns=s32),
-    hooks=[
-        callee("ability_record", "ability", returns=ptr(Ability), answer=lambda w, _: w.record),
-        callee("find_event", "key", "kind", found=unused, returns=ptr(Event), answer=find_event),
-        callee("run_action", event=ref(Event), user=s32, target=s32, answer=run_action, sees=state),
-        answered("ask", "style"),
-        answered("run_expiry", "command"),
-        FIND_TARGET,
-        SET_PAIR,
-        callee("push_text", "value", "kind"),
-        callee("message", "text", "style"),
-        callee("add_pp", "unit", "change"),
-        callee("open_scene", "ability", "option"),
-        *bare("stop_leader close_text world_begin world_end close_scene cast_pose end_pose targeted untargeted finish"),
-    ],
+    hooks=UsingCalls,
     exempt=[
         ONLY_SLOTS,
         ONLY_THE_PARTY,
@@ -141,65 +214,6 @@ FIND_TARGET, SET_PAIR = answered("find_target", "actor", "kind"), callee("set_pa
     ],
     worlds=1000,
 )
-def use_psynergy(w: Any, calls: Any) -> int:
+def use_psynergy(w: Using, calls: UsingCalls) -> int:
     """Using an ability in the field, from the checks and its cost to the end of its effect."""
     return psynergy.use_psynergy(w, w.command, calls)
-
-
-class Actor(Struct, size=0x70):
-    frozen = at(0x5B, u8)
-
-
-class EffectScene(Struct, size=0x24):
-    target_actor = at(0x14, ptr(Actor))
-    caster = at(0x18, s16)
-    target = at(0x1A, s16, ACTOR)
-    kind = at(0x1E, s16, one_of(ints(0, 8), ints(9, 17), 2, 9, ANY_S16, weights=(4, 4, 2, 2, 1)))
-    enabled = at(0x20, u8)
-
-
-class Dispatching(Casting):
-    effect = at(0x03001F30, ptr(EffectScene))
-
-
-def paused(w: Dispatching, *_: int) -> tuple[int, ...]:
-    return w.game.paused_actor, w.effect.target_actor.frozen
-
-
-AIMED = "move ply force douse frost lift carry growth catch whirlwind"
-EFFECTS = [
-    *bare(AIMED),
-    *(callee(f"{name}_on", "target") for name in AIMED.split()),
-    *bare("reveal cloak retreat avoid halt end_reveal end_cloak end_avoid"),
-    *(callee(name, "actor", sees=paused) for name in ("resume", "pause", "halt_on")),
-    callee("mind_read", "caster", "target", sees=paused),
-    callee("end_mind_read", sees=paused),
-    answered("filter_target", "actor"),
-    answered("find_talk_event", "actor"),
-    FIND_TARGET,
-    SET_PAIR,
-]
-
-
-@case(GAME, Dispatching, Routine("BattleFx_Run", returns=None), hooks=EFFECTS, worlds=500)
-def psynergy_untargeted(w: Any, calls: Any) -> None:
-    """The effect of each kind of Psynergy, with nothing to aim at."""
-    psynergy.untargeted(w, calls)
-
-
-@case(GAME, Dispatching, Routine("BattleFx_DispatchRequestKind", returns=None), hooks=EFFECTS, worlds=500)
-def psynergy_targeted(w: Any, calls: Any) -> None:
-    """The effect of each kind of Psynergy on a target."""
-    psynergy.targeted(w, calls)
-
-
-@case(GAME, Dispatching, Routine("Psynergy_Finish", returns=None), hooks=EFFECTS, worlds=300)
-def psynergy_finish(w: Any, calls: Any) -> None:
-    """What follows an effect: only Mind Read has anything to undo."""
-    psynergy.finish(w, calls)
-
-
-@case(GAME, Dispatching, Routine("Psynergy_Expire", returns=None), hooks=EFFECTS, worlds=300)
-def psynergy_expire(w: Any, calls: Any) -> None:
-    """The end of a lasting effect."""
-    psynergy.expire(w, calls)

@@ -1,12 +1,13 @@
-"""Field_CountRequests and Field_RunScene."""
+"""Field_RunScene, the loop that runs a scene.
 
-from types import SimpleNamespace
-from typing import Any
+The routine clears its work area on entry and never returns by itself. So the world holds a script, and the hooks
+raise the requests of one step of it after another.
+"""
 
 from harness import (
     NOISE,
     ZERO,
-    Call,
+    Calls,
     Pick,
     Routine,
     Struct,
@@ -24,6 +25,7 @@ from harness import (
     ref,
     s16,
     s32,
+    skipped,
     u8,
     u16,
     u32,
@@ -31,59 +33,23 @@ from harness import (
 )
 from port import scene
 
-from .callees import ADDRESSES, answered, bare, callee
+from .callees import MessageCalls
 from .game import DIVISION, GAME, ONLY_THE_PARTY
 from .ranges import ANY_S16, ANY_S32, MEMBER, game_flags, mostly
+from .requests import Requests, raise_some
+
+# The game calls these through pointers, so a world can put them anywhere.
+SCENE_INIT = 0x02008101
+SCENE_PLACEMENTS = 0x02008111
+SCENE_EVENTS = 0x02008121
 
 LAST_EXIT = 30000
 """The loop never ends by itself, so this is raised once the script has run out."""
 
 
-class Requests(Struct, size=24):
-    action = at(0x00, s16)
-    input = at(0x02, s16)
-    exit = at(0x04, s16)
-    menu = at(0x06, s16)
-    examine = at(0x08, s16)
-    start = at(0x0A, s16)
-    descriptor = at(0x0C, s16)
-    tile = at(0x0E, s16)
-    battle = at(0x10, s16)
-    command = at(0x12, s16)
-    item = at(0x14, s16)
-    event = at(0x16, s16)
-
-
-def raise_some(requests: Requests, most: int, pick: Pick) -> None:
-    for _ in pick.repeat(0, most):
-        kind = pick.choice(scene.PRIORITY)
-        wide = kind != "exit" and pick.chance(0.2)
-        setattr(requests, kind, ANY_S16(pick) if wide else pick.integer(-9, 999))
-    if pick.chance(0.2):  # make them cancel
-        rest = sum(getattr(requests, kind) for kind in scene.PRIORITY if kind != "event") + requests.descriptor
-        requests.event = max(-0x8000, min(-rest, 0x7FFF))
-
-
-class RequestWork(Struct, size=0x184):
-    requests = at(0x16C, Requests, ZERO)
-
-
-class Pending(World):
-    work = at(0x03001EBC, ptr(RequestWork))
-
-    def aim(self, pick: Pick) -> None:
-        if pick.chance(0.3):
-            self.work.requests.randomize(pick)
-        raise_some(self.work.requests, 4, pick)
-
-
-@case(GAME, Pending, Routine("Field_CountRequests", returns=s32), worlds=1000)
-def count_requests(w: Any, calls: Any) -> int:
-    """The sum by which the field loop tells whether anything is pending."""
-    return scene.count_requests(w.work.requests)
-
-
 class Actor(Struct, size=0x70):
+    """The leader, who walks through the scene."""
+
     facing = at(0x06, u16)
     x = at(0x08, s32)
     y = at(0x0C, s32)
@@ -95,6 +61,8 @@ POINTS = one_of(ints(0, 999), ints(-1, 1), ints(0x3FFF, 0x4001), ANY_S16)
 
 
 class Unit(Struct, size=332):
+    """A character in the party."""
+
     hp_gauge = at(0x14, s16)
     pp_gauge = at(0x16, s16)
     max_hp = at(0x34, s16, POINTS)
@@ -104,6 +72,8 @@ class Unit(Struct, size=332):
 
 
 class GameState(Struct, size=0x250):
+    """The part of the game's state that lasts from scene to scene."""
+
     scene = at(0x1C0, s16)
     entrance = at(0x1C2, s16)
     saved_scene = at(0x1C4, s16)
@@ -136,7 +106,7 @@ class GameState(Struct, size=0x250):
 
 
 class FieldWork(Struct, size=scene.WORK_SIZE, rest=ZERO):
-    """The routine clears it whole."""
+    """The state of the current scene. The routine clears it whole."""
 
     first_word = at(0x000, u32)
     events = at(0x010, u32)
@@ -161,13 +131,17 @@ class FieldWork(Struct, size=scene.WORK_SIZE, rest=ZERO):
 
 
 class Display(Struct, size=6):
+    """The state of the display."""
+
     hidden = at(4, u16)
 
 
 class Overlay(Struct, size=0x28):
-    scene_init = at(0x04, u32, ADDRESSES["scene_init"])
-    scene_placements = at(0x1C, u32, ADDRESSES["scene_placements"])
-    scene_events = at(0x24, u32, ADDRESSES["scene_events"])
+    """The start of the scene's own code, which has pointers to its routines."""
+
+    scene_init = at(0x04, u32, SCENE_INIT)
+    scene_placements = at(0x1C, u32, SCENE_PLACEMENTS)
+    scene_events = at(0x24, u32, SCENE_EVENTS)
 
 
 class Step(Struct):
@@ -182,12 +156,15 @@ class Step(Struct):
     fade_frames = given(s32, mostly(0, ints(-9, 99)))
 
     def aim(self, pick: Pick) -> None:
+        """Raise a few requests, and sometimes an event that the loop handles itself."""
         raise_some(self.requests, 3, pick)
         if pick.chance(0.2):
             self.requests.event = pick.choice((scene.FALLEN, scene.SHOW_MAP, scene.SHOW_VISIBILITY), (3, 1, 1))
 
 
 class Answers(Struct):
+    """What the skipped callees return."""
+
     scene_events = given(s32, ints(0, 0x0203FFFF))
     scene_placements = given(s32)
     arrival_effect = given(s32, ints(0, 1))
@@ -199,6 +176,8 @@ class Answers(Struct):
 
 
 class Playing(World):
+    """A scene is played from its start to its exit."""
+
     script = given(up_to(8, Step), lists(least=1))
     steps_taken = given(u8, 0)
     answers = given(Answers)
@@ -221,6 +200,7 @@ class Playing(World):
     backdrop_colour = at(0x05000000, u16)
 
     def aim(self, pick: Pick) -> None:
+        """Fill the leader's unit, and make about as many blocks of tiles free as the pause menu needs."""
         self.units[self.game.leader].randomize(pick)
         if pick.chance(0.7):  # most scenes open quietly
             self.script[0].requests.clear()
@@ -228,94 +208,273 @@ class Playing(World):
         self.tile_blocks = sorted([0xFF] * free + [0xFE] * (512 - free), reverse=pick.chance(0.5))
 
 
-def take_step(w: Playing, *_: int) -> None:
-    if w.steps_taken == len(w.script):
-        return
-    step, work = w.script[w.steps_taken], w.work
-    w.steps_taken += 1
-    for kind in scene.PRIORITY:
-        if value := getattr(step.requests, kind):
-            setattr(work.requests, kind, value)
-    if step.requests.item:
-        work.item_argument = step.item_argument
-    if step.sets_counts:
-        work.fallen_count, work.survivor_count = step.fallen_count, step.survivor_count
-    work.faded_in, work.fade_frames = step.faded_in or work.faded_in, step.fade_frames or work.fade_frames
-
-
-def process_step(w: Playing, *_: int) -> None:
-    if w.steps_taken == len(w.script):
-        w.work.requests.exit = LAST_EXIT
-    take_step(w)
-
-
-def place_actors(w: Playing, _: int) -> None:
-    w.work.actors[w.game.leader], w.work.fallen, w.work.bias = w.actor, w.fallen, w.bias
-
-
-def wait(w: Playing, _: int) -> None:
-    if w.still_frames:
-        w.still_frames -= 1
-    else:
-        w.flags.discard(scene.NO_STEPS)
-
-
-def state(w: Playing, *_: int) -> tuple[int, ...]:
-    """What is set only for the time of a call."""
+def passing_state(w: Playing, *_: int) -> tuple[int, ...]:
+    """Return what is set only for the time of a call, so that every world compares it."""
     return w.work.busy, scene.HANDLING in w.flags, scene.IN_MENU in w.flags, w.work.menu_closed, w.display.hidden
 
 
-def scripted(name: str, *numbers: str) -> Call:
-    """A callee that takes the script's next step."""
-    return callee(name, *numbers, answer=take_step, sees=state)
+class ScriptedCalls(Calls[Playing]):
+    """The callees that can raise requests. Each call takes the next step of the script."""
+
+    def take_step(self) -> None:
+        """Write the next step to the work area, if there is one left. This method is no hook itself."""
+        w = self.world
+        if w.steps_taken == len(w.script):
+            return
+        step = w.script[w.steps_taken]
+        w.steps_taken += 1
+        for kind in scene.PRIORITY:
+            if value := getattr(step.requests, kind):
+                setattr(w.work.requests, kind, value)
+        if step.requests.item:
+            w.work.item_argument = step.item_argument
+        if step.sets_counts:
+            w.work.fallen_count = step.fallen_count
+            w.work.survivor_count = step.survivor_count
+        if step.faded_in:
+            w.work.faded_in = step.faded_in
+        if step.fade_frames:
+            w.work.fade_frames = step.fade_frames
+
+    @skipped(0x0808BEC1, layer=s32, x=s32, y=s32, z=s32, sees=passing_state)
+    def process_step(self, layer: int, x: int, y: int, z: int) -> None:
+        if self.world.steps_taken == len(self.world.script):
+            self.world.work.requests.exit = LAST_EXIT
+        self.take_step()
+
+    @skipped(SCENE_INIT, sees=passing_state)
+    def scene_init(self) -> None:
+        self.take_step()
+
+    @skipped(0x0801C245, sees=passing_state)
+    def main_menu(self) -> None:
+        self.take_step()
+
+    @skipped(0x08029505, page=s32, sees=passing_state)
+    def pause_menu(self, page: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808D7D9, value=s32, sees=passing_state)
+    def run_event(self, value: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808D829, value=s32, sees=passing_state)
+    def run_touch(self, value: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808D8F1, value=s32, sees=passing_state)
+    def run_push(self, value: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808D5DD, value=s32, sees=passing_state)
+    def talk(self, value: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808D9A5, value=s32, sees=passing_state)
+    def search(self, value: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808E681, value=s32, sees=passing_state)
+    def use_psynergy(self, value: int) -> None:
+        self.take_step()
+
+    @skipped(0x0808E23D, item=s32, argument=s32, sees=passing_state)
+    def use_item(self, item: int, argument: int) -> None:
+        self.take_step()
 
 
-HOOKS = [
-    callee("alloc", "slot", "size", returns=ptr(FieldWork), answer=lambda w, *_: w.work),
-    callee("init_ui", answer=lambda w: w.work.requests.overwrite(w.early_requests)),
-    callee("place_actors", "placements", answer=place_actors),
-    callee("wait", "frames", answer=wait),
-    callee("process_step", "layer", "x", "y", "z", answer=process_step, sees=state),
-    *(scripted(name) for name in ("scene_init", "main_menu")),
-    *(scripted(name, "value") for name in ("run_event", "run_touch", "run_push", "talk", "search", "use_psynergy")),
-    scripted("use_item", "item", "argument"),
-    scripted("pause_menu", "page"),
-    *map(answered, ("scene_events", "scene_placements", "arrival_effect", "tile_ahead", "current_music")),
-    answered("item_limit", "item"),
-    answered("find_talk_target", "actor"),
-    answered("find_talk_event", "actor"),
-    *(
-        callee(name, actor=ref(Actor))
-        for name in ("idle", "control_mode1", "control_mode2", "control_world", "control_walk")
-    ),
-    callee("animate", actor=ref(Actor), animation=s32),
-    callee("release", "slot"),
-    callee("djinn_event", "djinni"),
-    callee("load_map", "map"),
-    callee("select_zones", "use_rules"),
-    callee("init_objects", "mode"),
-    callee("world_graphics", "x", "z"),
-    callee("set_fade", "level", "frames"),
-    callee("fade_in", "kind", "frames"),
-    callee("fade_out", "kind", "frames"),
-    callee("show_place", "scene"),
-    callee("give_item", "item", "option"),
-    callee("push_text", "value", "kind"),
-    callee("message", "text", "style"),
-    callee("sound", "number"),
-    callee("show_world_map", "slot"),
-    callee("battle_transition", "group"),
-    *bare("reset_tasks load_world_map apply_entrance restore place_djinn world_block center_camera place_markers"),
-    *bare("init_fade set_return_point resume_cloak begin_event end_event stop_leader visibility snapshot"),
-    *bare("close_notice debug_menu_a debug_menu_b refresh_lure palette_editor reset_effects"),
-]
+class SceneCalls(ScriptedCalls, MessageCalls[Playing]):
+    """All the callees of Field_RunScene."""
+
+    # These change the world.
+
+    @skipped(0x080048F5, slot=s32, size=s32, returns=ptr(FieldWork))
+    def alloc(self, slot: int, size: int) -> FieldWork:
+        return self.world.work
+
+    @skipped(0x08015F31)
+    def init_ui(self) -> None:
+        self.world.work.requests.overwrite(self.world.early_requests)
+
+    @skipped(0x0808B675, placements=s32)
+    def place_actors(self, placements: int) -> None:
+        w = self.world
+        w.work.actors[w.game.leader] = w.actor
+        w.work.fallen = w.fallen
+        w.work.bias = w.bias
+
+    @skipped(0x080030F9, frames=s32)
+    def wait(self, frames: int) -> None:
+        if self.world.still_frames:
+            self.world.still_frames -= 1
+        else:
+            self.world.flags.discard(scene.NO_STEPS)
+
+    # These return a value.
+
+    @skipped(SCENE_EVENTS, returns=s32)
+    def scene_events(self) -> int:
+        return self.world.answers.scene_events
+
+    @skipped(SCENE_PLACEMENTS, returns=s32)
+    def scene_placements(self) -> int:
+        return self.world.answers.scene_placements
+
+    @skipped(0x08094429, returns=s32)
+    def arrival_effect(self) -> int:
+        return self.world.answers.arrival_effect
+
+    @skipped(0x0808CE75, returns=s32)
+    def tile_ahead(self) -> int:
+        return self.world.answers.tile_ahead
+
+    @skipped(0x080F9595, returns=s32)
+    def current_music(self) -> int:
+        return self.world.answers.current_music
+
+    @skipped(0x080919D9, item=s32, returns=s32)
+    def item_limit(self, item: int) -> int:
+        return self.world.answers.item_limit
+
+    @skipped(0x0808DDED, actor=s32, returns=s32)
+    def find_talk_target(self, actor: int) -> int:
+        return self.world.answers.find_talk_target
+
+    @skipped(0x0808D5A5, actor=s32, returns=s32)
+    def find_talk_event(self, actor: int) -> int:
+        return self.world.answers.find_talk_event
+
+    # The rest are only logged.
+
+    @skipped(0x0800C4AD, actor=ref(Actor))
+    def idle(self, actor: scene.Actor) -> None: ...
+
+    @skipped(0x0800C47D, actor=ref(Actor))
+    def control_mode1(self, actor: scene.Actor) -> None: ...
+
+    @skipped(0x0800C46D, actor=ref(Actor))
+    def control_mode2(self, actor: scene.Actor) -> None: ...
+
+    @skipped(0x0800C49D, actor=ref(Actor))
+    def control_world(self, actor: scene.Actor) -> None: ...
+
+    @skipped(0x0800C48D, actor=ref(Actor))
+    def control_walk(self, actor: scene.Actor) -> None: ...
+
+    @skipped(0x0800C301, actor=ref(Actor), animation=s32)
+    def animate(self, actor: scene.Actor, animation: int) -> None: ...
+
+    @skipped(0x08002DD9, slot=s32)
+    def release(self, slot: int) -> None: ...
+
+    @skipped(0x08095779, djinni=s32)
+    def djinn_event(self, djinni: int) -> None: ...
+
+    @skipped(0x0800FB39, map=s32)
+    def load_map(self, map: int) -> None: ...
+
+    @skipped(0x0808ACE1, use_rules=s32)
+    def select_zones(self, use_rules: int) -> None: ...
+
+    @skipped(0x0800C005, mode=s32)
+    def init_objects(self, mode: int) -> None: ...
+
+    @skipped(0x08010E15, x=s32, z=s32)
+    def world_graphics(self, x: int, z: int) -> None: ...
+
+    @skipped(0x08091201, level=s32, frames=s32)
+    def set_fade(self, level: int, frames: int) -> None: ...
+
+    @skipped(0x0808FEFD, kind=s32, frames=s32)
+    def fade_in(self, kind: int, frames: int) -> None: ...
+
+    @skipped(0x080901C1, kind=s32, frames=s32)
+    def fade_out(self, kind: int, frames: int) -> None: ...
+
+    @skipped(0x0801C34D, scene=s32)
+    def show_place(self, scene: int) -> None: ...
+
+    @skipped(0x08091A59, item=s32, option=s32)
+    def give_item(self, item: int, option: int) -> None: ...
+
+    @skipped(0x080F9081, number=s32)
+    def sound(self, number: int) -> None: ...
+
+    @skipped(0x0809C139, slot=s32)
+    def show_world_map(self, slot: int) -> None: ...
+
+    @skipped(0x080941E1, group=s32)
+    def battle_transition(self, group: int) -> None: ...
+
+    @skipped(0x080040E9)
+    def reset_tasks(self) -> None: ...
+
+    @skipped(0x080109E9)
+    def load_world_map(self) -> None: ...
+
+    @skipped(0x0808CF79)
+    def apply_entrance(self) -> None: ...
+
+    @skipped(0x0808BB2D)
+    def restore(self) -> None: ...
+
+    @skipped(0x08095681)
+    def place_djinn(self) -> None: ...
+
+    @skipped(0x080113E5)
+    def world_block(self) -> None: ...
+
+    @skipped(0x0800FE9D)
+    def center_camera(self) -> None: ...
+
+    @skipped(0x0808E9C1)
+    def place_markers(self) -> None: ...
+
+    @skipped(0x08091175)
+    def init_fade(self) -> None: ...
+
+    @skipped(0x0808B1D9)
+    def set_return_point(self) -> None: ...
+
+    @skipped(0x08099811)
+    def resume_cloak(self) -> None: ...
+
+    @skipped(0x0808C44D)
+    def begin_event(self) -> None: ...
+
+    @skipped(0x0808C4C1)
+    def end_event(self) -> None: ...
+
+    @skipped(0x0809C3A5)
+    def visibility(self) -> None: ...
+
+    @skipped(0x0808BA39)
+    def snapshot(self) -> None: ...
+
+    @skipped(0x0801C429)
+    def close_notice(self) -> None: ...
+
+    @skipped(0x080291E5)
+    def debug_menu_a(self) -> None: ...
+
+    @skipped(0x08028F99)
+    def debug_menu_b(self) -> None: ...
+
+    @skipped(0x08077C11)
+    def refresh_lure(self) -> None: ...
+
+    @skipped(0x0808D0C9)
+    def palette_editor(self) -> None: ...
+
+    @skipped(0x0808E119)
+    def reset_effects(self) -> None: ...
 
 
 @case(
     GAME,
     Playing,
     Routine("Field_RunScene", returns=s32),
-    hooks=HOOKS,
+    hooks=SceneCalls,
     exempt=[
         DIVISION,
         ONLY_THE_PARTY,
@@ -326,7 +485,6 @@ HOOKS = [
     ],
     worlds=1000,
 )
-def run_scene(w: Any, calls: Any) -> int:
+def run_scene(w: Playing, calls: SceneCalls) -> int:
     """A whole scene: its set-up, then walking and handling requests until one of them leaves."""
-    engine: Any = SimpleNamespace(**vars(calls), clear=Struct.clear)
-    return scene.run_scene(w, engine)
+    return scene.run_scene(w, calls)

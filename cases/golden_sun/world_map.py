@@ -1,11 +1,11 @@
 """The world map screen's marker task."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from harness import (
     NOISE,
     ZERO,
+    Calls,
     Pick,
     Routine,
     Struct,
@@ -24,27 +24,33 @@ from harness import (
     ptr,
     s16,
     s32,
+    skipped,
     u8,
     u16,
     u32,
 )
 from port import world_map
 
-from .callees import answered, callee
 from .game import GAME, ONLY_SLOTS
 from .ranges import ANY_S32, MEMBER, game_flags, mostly
 
 
 class Actor(Struct, size=0x70):
+    """The leader or a place."""
+
     x = at(0x08, s32)
     z = at(0x10, s32)
 
 
 class FieldWork(Struct, size=0x124):
+    """The state of the current scene."""
+
     actors = at(0x14, array(ptr(Actor), 68), ZERO)  # two more than there are, which must be ignored
 
 
 class Entry(Struct, size=12):
+    """A hardware sprite."""
+
     y = at(4, u8)
     blend_mode = at(5, bits(2, 2))
     x = at(6, bits(0, 9))
@@ -53,6 +59,8 @@ class Entry(Struct, size=12):
 
 
 class Screen(Struct, size=0x344):
+    """The state of the screen."""
+
     tile_cache = at(0x00, u16, ints(0, 3))
     cursor_x = at(0x04, s32, mostly(ints(0, 240 << 16), ANY_S32, 16))
     cursor_y = at(0x08, s32, mostly(ints(0, 160 << 16), ANY_S32, 16))
@@ -63,23 +71,34 @@ class Screen(Struct, size=0x344):
 
 
 class Place(Struct, size=8):
+    """A row of the table of places."""
+
     word = at(0, s32, ZERO)
     name = at(4, s32)
 
     def aim(self, pick: Pick) -> None:
+        """Give most places a tile and one of two flags. The game ignores bit 12 of the flag."""
         tile = pick.integer(-0x8000, 0x7FFF) if pick.chance(0.1) else pick.integer(0, 2)
-        self.word = tile << 16 | pick.choice((600, 601, 0x1000 | 600)) if pick.chance(0.9) else 0
+        self.word = 0
+        if pick.chance(0.9):
+            self.word = tile << 16 | pick.choice((600, 601, 0x1000 | 600))
 
 
 class CachedTiles(Struct, size=4):
+    """Some tiles that are in video memory."""
+
     offset = at(2, u16)
 
 
 class Answers(Struct):
+    """What the skipped callees return."""
+
     area_name = given(s32, ints(0, 999))
 
 
 class Viewing(World):
+    """One frame of the world map screen."""
+
     answers = given(Answers)
     polar_step = given(s32[2], ints(-0x60000, 0x60000))
     text_width = given(s32, ints(0, 240))
@@ -98,49 +117,71 @@ class Viewing(World):
     places = at(0x080A0138, array(Place, 58), ZERO)
 
     def aim(self, pick: Pick) -> None:
-        screen, actors = self.screen, self.work.actors
+        """Put the leader and a few places near the cursor."""
+        actors = self.work.actors
         for n in (0, 1, world_map.CURSOR_ENTRY):
-            screen.entries[n].randomize(pick)
+            self.screen.entries[n].randomize(pick)
         if pick.chance(0.5):
-            self.angles[self.keys >> 4 & 15] = world_map.NO_DIRECTION
+            self.angles[(self.keys >> 4) & 15] = world_map.NO_DIRECTION
         actors[pick.integer(0, 10)] = self.near_the_cursor(pick)
         if self.keys & world_map.L_OR_R or pick.chance(0.8):
             actors[self.leader] = self.near_the_cursor(pick)
         row = pick.choice((0, 50), weights=(4, 1))  # the first slots, or the last
         for _ in pick.repeat(0, 7):
             self.places[row].randomize(pick)
-            slot = world_map.FIRST_PLACE + row - (self.leader != 0)
-            if pick.chance(0.85):  # some share a spot with the one before
-                actors[slot] = (pick.chance(0.2) and actors[slot - 1]) or self.near_the_cursor(pick)
+            slot = world_map.FIRST_PLACE + row
+            if self.leader != 0:  # such a leader uses up the first row
+                slot -= 1
+            if pick.chance(0.85):
+                shares_a_spot = pick.chance(0.2) and actors[slot - 1] is not None
+                actors[slot] = actors[slot - 1] if shares_a_spot else self.near_the_cursor(pick)
             row += 1
         if row and pick.chance(0.6):
             self.places[pick.integer(max(0, row - 2), row)].word = -1
 
     def near_the_cursor(self, pick: Pick) -> Actor:
+        """Make an actor, which is most often within ten pixels of the cursor."""
         actor = self.new(Actor, pick)
         if pick.chance(0.85):
-            x, y = ((at >> 16) + pick.integer(-10, 10) for at in (self.screen.cursor_x, self.screen.cursor_y))
-            actor.x = numbers.s32(0x10000000 + (x * 4096 // 240 + pick.integer(0, 15) << 16))
-            actor.z = numbers.s32(y * 4096 // 160 + pick.integer(0, 15) << 16)
+            x = (self.screen.cursor_x >> 16) + pick.integer(-10, 10)
+            y = (self.screen.cursor_y >> 16) + pick.integer(-10, 10)
+            actor.x = numbers.s32(0x10000000 + ((x * 4096 // 240 + pick.integer(0, 15)) << 16))
+            actor.z = numbers.s32((y * 4096 // 160 + pick.integer(0, 15)) << 16)
         return actor
 
 
-def polar(w: Viewing, length: int, angle: int, vector: Sequence[int]) -> list[int]:
-    return [numbers.s32(vector[0] + w.polar_step[0]), vector[1], numbers.s32(vector[2] + w.polar_step[1])]
+class MapCalls(Calls[Viewing]):
+    """The callees of the marker task."""
+
+    @skipped(0x08003DED, entry=ptr(Entry), depth=s32)
+    def add_sprite(self, entry: world_map.Entry, depth: int) -> None: ...
+
+    @skipped(0x0800447D, length=s32, angle=s32, vector=inout(s32[3]))
+    def polar(self, length: int, angle: int, vector: Sequence[int]) -> Sequence[int]:
+        x, y, z = vector
+        step_x, step_z = self.world.polar_step
+        return [numbers.s32(x + step_x), y, numbers.s32(z + step_z)]
+
+    @skipped(0x08016479, window=u32)
+    def clear_window(self, window: int) -> None: ...
+
+    @skipped(0x0808B159, place=s32, form=s32, returns=s32)
+    def area_name(self, place: int, form: int) -> int:
+        return self.world.answers.area_name
+
+    @skipped(0x08018791, text=s32, width=out(s32), height=out(s32))
+    def measure(self, text: int) -> tuple[int, int]:
+        return self.world.text_width, 16
+
+    @skipped(0x0801E74D, text=s32, window=u32, x=s32, y=s32)
+    def draw_text(self, text: int, window: int, x: int, y: int) -> None: ...
 
 
 @case(
     GAME,
     Viewing,
     Routine("WorldMap_DrawMarkers", returns=None),
-    hooks=[
-        callee("add_sprite", entry=ptr(Entry), depth=s32),
-        callee("polar", "length", "angle", vector=inout(s32[3]), answer=polar),
-        callee("clear_window", window=u32),
-        answered("area_name", "place", "form"),
-        callee("measure", "text", width=out(s32), height=out(s32), answer=lambda w, _: (w.text_width, 16)),
-        callee("draw_text", "text", window=u32, x=s32, y=s32),
-    ],
+    hooks=MapCalls,
     exempt=[
         ONLY_SLOTS,
         Unreached(
@@ -149,6 +190,6 @@ def polar(w: Viewing, length: int, angle: int, vector: Sequence[int]) -> list[in
     ],
     worlds=800,
 )
-def world_map_markers(w: Any, calls: Any) -> None:
+def world_map_markers(w: Viewing, calls: MapCalls) -> None:
     """One frame of the world map screen: its cursor, its markers, and the name of the nearest."""
     world_map.draw_markers(w, calls)

@@ -12,9 +12,13 @@ LARGEST = 6144
 """Room for any file from here, with formations saved into it."""
 
 _MOST_NODES = 100
+_NULL, _DOUBLE, _STRING = b"\0", b"\5", b"\6"
+_WIDTHS = (1, 2, 4, 8)  # of the integers, which are types 1 to 4
+_UNKNOWN_TYPES = (7, 255)
 _STRANGERS = (b"note", b"bonus", b"flipped", b"", b"X", b"x", b"y", b"form", b"slot", b"stance")
 _COLLIDER = b"co"  # it shares a bucket with `form` in the engine's hash table
 _LIMITS = [sign * 2**bits + step for bits in (7, 15, 31) for sign in (1, -1) for step in (-1, 0)]
+# Ways of writing a number in a string.
 _WRITTEN = (
     "{}",
     "{}",
@@ -41,52 +45,64 @@ COORDINATE = one_of(ints(-200, 200), one_of(*_LIMITS), ints(-(2**40), 2**40), we
 
 @dataclass
 class _Node:
+    """A node that is not encoded yet."""
+
     name: bytes
     value: bytes
-    """With its type."""
+    """The encoded value, with its type."""
     children: list[_Node] = field(default_factory=list)
 
 
 class _Maker:
+    """Draws one file. The methods that are named after a kind of node draw such a node with its children."""
+
     def __init__(self, pick: Pick) -> None:
-        self.pick, self.nodes = pick, 0
+        self.pick = pick
+        self.nodes = 0
         self.damage = pick.choice((0, 0.04, 0.15), (14, 4, 2))
         """The chance of each kind of damage at each node."""
         self.padding = pick.choice((0, 0.2), (5, 1))
+        """The chance that a number is encoded with more bytes than it needs."""
         self.strings = pick.choice((2, 100), (4, 1))
+        """How often a number is stored as a string, where 20 is as often as an integer."""
         self.names = [b""]
 
     def vli(self, value: int) -> bytes:
-        """As the 2016 engine reads it."""
-        groups = [abs(value) & 0x3F | 0x40 * (value < 0)]
-        groups += [abs(value) >> shift & 0x7F for shift in range(6, abs(value).bit_length(), 7)]
-        groups += [0] * (self.pick.integer(1, 4) if self.pick.chance(self.padding) else 0)
+        """Encode a number as the 2016 engine reads it, sometimes with more bytes than it needs."""
+        magnitude = abs(value)
+        groups = [magnitude & 0x3F]
+        if value < 0:
+            groups[0] |= 0x40
+        groups += [(magnitude >> shift) & 0x7F for shift in range(6, magnitude.bit_length(), 7)]
+        if self.pick.chance(self.padding):
+            groups += [0] * self.pick.integer(1, 4)
         return bytes(group | 0x80 for group in groups[:-1]) + bytes(groups[-1:])
 
     def string(self, text: bytes) -> bytes:
         return self.vli(len(text)) + text
 
     def value(self, number: int) -> bytes:
-        """Some way of storing a number, or one near it."""
+        """Choose some way of storing a number, or one near it. Return the type and the value."""
         pick = self.pick
         if pick.chance(self.damage / 2):
-            return bytes([pick.choice((7, 255))])
-        kind = pick.choice(("integer", "null", "double", "string", "wrapped"), (20, 1, 2, self.strings, 1))
-        if kind == "null":
-            return b"\0"
-        if kind == "double":
-            return struct.pack("<Bd", 5, number + pick.choice((0, 0.5, -0.5, 0.7)))
-        if kind == "string":
-            odd = pick.chance(0.4)
-            return b"\6" + self.string(
-                pick.choice(_ODD_TEXTS) if odd else pick.choice(_WRITTEN).format(number).encode()
-            )
-        number += pick.choice((2**32, -(2**32))) if kind == "wrapped" else 0
-        fitting = [n for n in range(4) if -(2 ** (8 * 2**n - 1)) <= number < 2 ** (8 * 2**n - 1)]
-        n = pick.choice(fitting, (12, 1, 1, 1)[: len(fitting)])
-        return bytes([n + 1]) + number.to_bytes(2**n, "little", signed=True)
+            return bytes([pick.choice(_UNKNOWN_TYPES)])
+        match pick.choice(("integer", "null", "double", "string", "wrapped"), (20, 1, 2, self.strings, 1)):
+            case "null":
+                return _NULL
+            case "double":
+                return _DOUBLE + struct.pack("<d", number + pick.choice((0, 0.5, -0.5, 0.7)))
+            case "string" if pick.chance(0.4):
+                return _STRING + self.string(pick.choice(_ODD_TEXTS))
+            case "string":
+                return _STRING + self.string(pick.choice(_WRITTEN).format(number).encode())
+            case "wrapped":
+                number += pick.choice((2**32, -(2**32)))
+        fitting = [width for width in _WIDTHS if -(2 ** (8 * width - 1)) <= number < 2 ** (8 * width - 1)]
+        width = pick.choice(fitting, (12, 1, 1, 1)[: len(fitting)])
+        return bytes([1 + _WIDTHS.index(width)]) + number.to_bytes(width, "little", signed=True)
 
     def node(self, name: bytes, number: int, child: Callable[[], _Node] | None = None, most: int = 0) -> _Node:
+        """Draw a node with up to `most` children, of which a few do not belong there."""
         self.nodes += 1
         node = _Node(name, self.value(number))
         for _ in self.pick.repeat(0, most):
@@ -103,7 +119,7 @@ class _Maker:
     def stance(self) -> _Node:
         pick = self.pick
         stance = self.node(b"stance", pick.choice((0, 1, -1), (14, 1, 1)), self.axis, 3)
-        for _ in pick.optional(0.12 * (self.nodes < _MOST_NODES)):  # a crowd changes how x and y are found
+        for _ in pick.optional(0.12 if self.nodes < _MOST_NODES else 0):  # a crowd changes how x and y are found
             crowd = [_Node(pick.choice((b"note", b"")), pick.choice((b"\0", b"\7"), (2, 1)))] * pick.integer(7, 10)
             stance.children = [*crowd, *stance.children] if pick.chance(0.5) else [*stance.children, *crowd]
             self.nodes += len(crowd)
@@ -116,6 +132,7 @@ class _Maker:
         return self.node(b"form", FORM(self.pick), self.slot, 3)
 
     def index(self, name: bytes) -> int:
+        """Return a name's index in the table, which may hold it twice. With damage, return a wrong one."""
         pick, names = self.pick, self.names
         if name not in names or pick.chance(self.padding / 2):
             names.append(name)
@@ -125,6 +142,7 @@ class _Maker:
         return index
 
     def encode(self, node: _Node, last: bool) -> bytes:
+        """Return a node's bytes. `last` says that it has no later sibling."""
         body = self.vli(self.index(node.name)) + node.value + self.vli(len(node.children))
         body += b"".join(self.encode(child, n == len(node.children)) for n, child in enumerate(node.children, 1))
         # A wrong size anywhere else would send a lazy load into noise, where it asks for gigabytes.
@@ -132,12 +150,16 @@ class _Maker:
         return struct.pack("<i", len(body) + error) + body
 
     def document(self) -> bytes:
+        """Return the whole file."""
         pick = self.pick
         root = self.node(pick.choice((b"heroforms", b"other", b""), (10, 1, 1)), 0, self.form, 4)
         for _ in pick.repeat(0, pick.choice((0, 6, 90), (10, 10, 1))):
             self.names.append(pick.choice((*_STRANGERS, _COLLIDER, b"old\0name", b"unused%d" % len(self.names))))
-        body = self.encode(root, last=True) + bytes(pick.chance(self.damage))
-        self.names += [b""] * pick.chance(0.05)
+        body = self.encode(root, last=True)
+        if pick.chance(self.damage):  # a gap before the table
+            body += b"\0"
+        if pick.chance(0.05):
+            self.names.append(b"")
         table = self.vli(len(self.names) - 1) + b"".join(map(self.string, self.names[1:]))
         if pick.chance(3 * self.damage):
             table = pick.choice((table[: pick.integer(0, len(table))], b"", b"\x81", table + b"more"))
@@ -149,4 +171,5 @@ class _Maker:
 
 
 def heroform_file(pick: Pick) -> bytes | None:
+    """Draw the bytes of a heroform.reld, or None for a game that has none."""
     return _Maker(pick).document() if pick.chance(0.97) else None

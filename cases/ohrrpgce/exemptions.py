@@ -4,6 +4,7 @@ from harness import Library, Unreached
 
 Exemptions = list[Library | Unreached]
 
+# A short name for each routine that has an exempt branch, with its symbol and the hash of its code.
 _ROUTINES = {
     "load": ("LOAD_HERO_FORMATION", "15b5120eba81"),
     "save": ("SAVE_HERO_FORMATION", "fbca03dd0f6a"),
@@ -29,7 +30,7 @@ _ROUTINES = {
 
 
 def _never(why: str, routine: str, *, taken: tuple[int, ...] = (), not_taken: tuple[int, ...] = ()) -> list[Unreached]:
-    """The branches at these offsets never go that way."""
+    """Exempt the branches at these offsets of a routine, which never go that way."""
     name, code = _ROUTINES[routine]
     ways = [(offset, "taken") for offset in taken] + [(offset, "not taken") for offset in not_taken]
     return [Unreached(f"{name}+{offset:#x}", way, code, why) for offset, way in ways]

@@ -1,8 +1,23 @@
 """The engine's generator, and the two routines that draw from it."""
 
-from typing import Any
-
-from harness import ZERO, Frames, Pick, Rng, Routine, Struct, World, at, case, f64, given, ints, one_of, s32, u32
+from harness import (
+    ZERO,
+    Calls,
+    Frames,
+    Pick,
+    Routine,
+    Struct,
+    World,
+    at,
+    case,
+    drawn,
+    f64,
+    given,
+    ints,
+    one_of,
+    s32,
+    u32,
+)
 from harness.libc import Libc
 from port.ohrrpgce import rng
 
@@ -11,15 +26,20 @@ from .game import GAME
 
 FIRST_WORD = GAME.addresses["generator"].address + 8
 TWISTER = 3
+"""The number by which fb_Randomize chooses the Mersenne Twister."""
 
 
 class Generator(Struct, size=0x9CC):
+    """The state of FreeBASIC's Mersenne Twister."""
+
     last = at(0, f64, ZERO)
     words = at(8, u32[rng.WORDS], ZERO)
     next = at(0x9C8, u32, ZERO)
 
 
 class Seeded(World):
+    """The twister has been chosen and seeded, and has made some draws."""
+
     algorithm = at("algorithm", u32, GAME.addresses["twister"].address)
     generator = at("generator", Generator)
 
@@ -28,51 +48,72 @@ class Seeded(World):
         twister = rng.Twister.seeded(pick.integer(1, 4))
         twister.position = pick.integer(0, rng.WORDS)
         twister.words[twister.position % rng.WORDS] = pick.integer(0, 2**32 - 1)
-        keep(self, twister)
+        store_twister(self, twister)
 
 
-def keep(w: Any, twister: rng.Twister) -> None:
-    w.generator.words, w.generator.next = twister.words, FIRST_WORD + 4 * twister.position
+def store_twister(w: Seeded, twister: rng.Twister) -> None:
+    """Write the port's generator to the world. The engine has a pointer where the port has a position."""
+    w.generator.words = twister.words
+    w.generator.next = FIRST_WORD + 4 * twister.position
 
 
-def draw(w: Any) -> float:
-    twister = rng.Twister(w.generator.words[:], (w.generator.next - FIRST_WORD) // 4)
-    w.generator.last = value = twister.rando()
-    keep(w, twister)
-    return value
+class RandomCalls(Calls[Seeded]):
+    """The generator, and the C library for rounding. The engine's own runs, and each draw is compared."""
 
+    libc = Libc()
 
-HOOKS = [Libc(), Rng("RANDO", returns=f64, port=draw, name="rando")]
+    @drawn("RANDO", returns=f64)
+    def rando(self) -> float:
+        generator = self.world.generator
+        twister = rng.Twister(generator.words[:], (generator.next - FIRST_WORD) // 4)
+        value = twister.rando()
+        generator.last = value
+        store_twister(self.world, twister)
+        return value
 
 
 class Seeding(Seeded):
+    """The generator is seeded anew."""
+
     seed = given(f64, ints(0, 2**32 - 1))
     choice = given(s32, TWISTER)
 
 
 @case(GAME, Seeding, Routine("fb_Randomize", "seed", "choice", returns=None), exempt=SEED, worlds=30)
-def ohr_randomize(w: Any, calls: Any) -> None:
+def ohr_randomize(w: Seeding, calls: Calls[Seeding]) -> None:
     """Seeding, which is not the usual Mersenne Twister's."""
-    keep(w, rng.Twister.seeded(int(w.seed)))
+    store_twister(w, rng.Twister.seeded(int(w.seed)))
 
 
 class Draws(Seeded):
+    """A routine is called a few times in a row."""
+
     draws = given(u32, ints(1, 4))
 
 
 class Limit(Draws):
+    """Integers below a limit are drawn."""
+
     limit = given(s32)
 
 
 @case(
-    GAME, Limit, Routine("RANDINT", "limit", returns=s32), hooks=HOOKS, frames=Frames("draws"), exempt=DRAW, worlds=200
+    GAME,
+    Limit,
+    Routine("RANDINT", "limit", returns=s32),
+    hooks=RandomCalls,
+    frames=Frames("draws"),
+    exempt=DRAW,
+    worlds=200,
 )
-def ohr_randint(w: Any, calls: Any) -> int:
+def ohr_randint(w: Limit, calls: RandomCalls) -> int:
     """An integer below a limit."""
     return rng.randint(calls.rando, w.limit)
 
 
 class Spread(Draws):
+    """Values near another are drawn."""
+
     value = given(s32, one_of(ints(-1000, 1000), ints(-(2**30), 2**30)))
     percent = given(s32, one_of(20, 50, ints(-100, 199)))
 
@@ -81,11 +122,11 @@ class Spread(Draws):
     GAME,
     Spread,
     Routine("RANGE", "value", "percent", returns=s32),
-    hooks=HOOKS,
+    hooks=RandomCalls,
     frames=Frames("draws"),
     exempt=DRAW,
     worlds=200,
 )
-def ohr_range(w: Any, calls: Any) -> int:
+def ohr_range(w: Spread, calls: RandomCalls) -> int:
     """A value, give or take a percentage."""
     return rng.spread(calls.rando, w.value, w.percent)

@@ -2,7 +2,7 @@
 
 
 class ReloadError(ValueError):
-    pass
+    """A file or an edit is refused."""
 
 
 class Damaged(ReloadError):

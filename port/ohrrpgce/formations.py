@@ -15,6 +15,8 @@ from .tree import Document, Node
 
 @dataclass(frozen=True)
 class Bonus:
+    """A planned change to a stat of the hero in a stance. The engine ignores it."""
+
     stat: int
     amount: int | None
     percent: float | None
@@ -23,7 +25,7 @@ class Bonus:
 
 @dataclass(frozen=True)
 class Stance:
-    """As the file has it. The engine reads only the x and y of stance 0 in slots 0 to 3; the rest is planned."""
+    """One way for a hero to stand. The engine reads only x and y of stance 0 in slots 0 to 3; the rest is planned."""
 
     slot: int
     number: int
@@ -41,7 +43,8 @@ class Formations:
         with self._naming_the_file():
             self._storage = Storage(self.path)
             data = self._storage.get()
-            self._document = document = Document(heroform.ROOT) if data is None else reload.load(data)
+            document = Document(heroform.ROOT) if data is None else reload.load(data)
+            self._document = document
             if document.flaws:
                 raise Damaged(document.flaws[0])
             if document.name(document.root) != heroform.ROOT:
@@ -62,17 +65,18 @@ class Formations:
 
     @property
     def numbers(self) -> list[int]:
+        """The numbers of the formations in the file, sorted. There may be gaps."""
         return sorted({number(form) for form in self._document.each(self._document.root, b"form")})
 
     def positions(self, form: int) -> list[tuple[int, int]]:
-        """Where the engine puts the four heroes: the default, for whatever the file leaves out."""
+        """Return where the engine puts the four heroes, with the default for whatever the file leaves out."""
         heroes = [heroform.Hero() for _ in range(heroform.SLOTS)]
         heroform.default(heroes)
         heroform.apply(heroes, self._document, form, lambda warning: None)
         return [(hero.x, hero.y) for hero in heroes]
 
     def stances(self, form: int) -> list[Stance]:
-        """Every stance of a formation, in the file's order."""
+        """Return every stance of a formation, in the file's order."""
         return [
             Stance(
                 number(slot),
@@ -96,9 +100,13 @@ class Formations:
     def _bonuses(self, stance: Node) -> Iterator[Bonus]:
         for bonus in self._document.each(stance, b"bonus"):
             for stat in self._document.each(bonus, b"stat"):
-                node = self._document.child(stat, b"percent")
-                percent = None if node is None else node.value if isinstance(node.value, float) else node.integer()
-                yield Bonus(number(stat), self._number(stat, b"amount"), percent)
+                yield Bonus(number(stat), self._number(stat, b"amount"), self._percent(stat))
+
+    def _percent(self, stat: Node) -> float | None:
+        node = self._document.child(stat, b"percent")
+        if node is None:
+            return None
+        return node.value if isinstance(node.value, float) else node.integer()
 
     def place(self, form: int, slot: int, x: int, y: int, *, stance: int = 0) -> None:
         """Move a hero, adding the formation, the slot or the stance if it is missing."""
@@ -118,10 +126,11 @@ class Formations:
             document.intern(name)
         # x comes twice because adding y can change the way in which the engine looks for it.
         for name, value in ((b"x", x), (b"y", y), (b"x", x)):
-            (document.child(target, name) or document.append(target, name)).value = value
+            node = document.child(target, name) or document.append(target, name)
+            node.value = value
 
     def remove(self, form: int) -> None:
-        """The others keep their numbers, by which enemy formations refer to them."""
+        """Take a formation out. The others keep their numbers, by which enemy formations refer to them."""
         nodes = set(heroform.forms(self._document, form))
         if not nodes:
             raise ReloadError(f"{self.path} has no formation {form}")

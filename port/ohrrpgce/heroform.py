@@ -18,6 +18,8 @@ ROOT = b"heroforms"
 
 
 class Slot(Protocol):
+    """Where one hero stands."""
+
     id: int
     x: int
     y: int
@@ -33,10 +35,12 @@ class Hero:
 
 
 def number(node: Node) -> int:
+    """Return a node's value as the engine reads it, wrapped to 32 bits."""
     return s32(node.integer())
 
 
 def forms(document: Document, form: int) -> list[Node]:
+    """Return every node for a formation. A file may hold one more than once."""
     return [node for node in document.each(document.root, b"form") if number(node) == form]
 
 
@@ -48,11 +52,15 @@ def _open(file: bytes | None, lazy: bool) -> Document | None:
 
 
 def default(slots: Sequence[Slot]) -> None:
+    """Put the heroes where they stand in a game that does not say."""
     for n, slot in enumerate(slots):
-        slot.id, slot.x, slot.y = n, 16 + 8 * n, 40 + 20 * n
+        slot.id = n
+        slot.x = 16 + 8 * n
+        slot.y = 40 + 20 * n
 
 
 def load(slots: Sequence[Slot], file: bytes | None, form: int, warn: Callable[[str], object]) -> None:
+    """Read a formation over the default. A file that is missing or damaged leaves the default."""
     default(slots)
     if document := _open(file, lazy=True):
         # The engine adds the names that it looks for, so an index just past the table can come to mean one.
@@ -62,6 +70,7 @@ def load(slots: Sequence[Slot], file: bytes | None, form: int, warn: Callable[[s
 
 
 def apply(slots: Sequence[Slot], document: Document, form: int, warn: Callable[[str], object]) -> None:
+    """Read a formation from a document into the slots. Among repeats, the last wins."""
     for node in forms(document, form):
         for slot_node in document.each(node, b"slot"):
             n = number(slot_node)
@@ -72,13 +81,16 @@ def apply(slots: Sequence[Slot], document: Document, form: int, warn: Callable[[
                 if stance.integer():
                     warn(f"form {form} slot {n} nonzero stance is not allowed ({stance.integer()})")
                     continue
-                slot, x, y = slots[n], document.child(stance, b"x"), document.child(stance, b"y")
+                slot = slots[n]
                 slot.id = -1
-                slot.x = number(x) if x else slot.x
-                slot.y = number(y) if y else slot.y
+                if x := document.child(stance, b"x"):
+                    slot.x = number(x)
+                if y := document.child(stance, b"y"):
+                    slot.y = number(y)
 
 
 def last_id(file: bytes | None) -> int:
+    """Return the largest number that a formation has, and at least 0."""
     document = _open(file, lazy=True)
     if document is None:
         return 0
@@ -87,6 +99,7 @@ def last_id(file: bytes | None) -> int:
 
 
 def save(slots: Sequence[Slot], file: bytes | None, form: int) -> bytes:
+    """Return the file with one formation replaced or added."""
     document = _open(file, lazy=False) or Document(ROOT)
     for node in forms(document, form) or [document.append(document.root, b"form", form)]:
         node.children.clear()

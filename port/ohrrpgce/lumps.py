@@ -14,12 +14,15 @@ _LENGTH = struct.Struct("<HH")  # the high word comes first
 
 
 class Lump(NamedTuple):
+    """One file inside an .rpg, and where its data lies."""
+
     name: bytes
     start: int
     end: int
 
 
 def each(game: bytes) -> Iterator[Lump]:
+    """Yield the lumps in order, and raise `Damaged` where the bytes are none."""
     at = 0
     for _ in range(MOST_LUMPS + 1):
         if at == len(game):
@@ -37,6 +40,7 @@ def each(game: bytes) -> Iterator[Lump]:
 
 
 def find(game: bytes, name: bytes) -> Lump | None:
+    """Return the lump with a name, in any case of letters."""
     found = [lump for lump in each(game) if lump.name.lower() == name.lower()]
     if len(found) > 1:
         raise Damaged(f"it has {len(found)} lumps named {name.decode()}")
@@ -44,8 +48,9 @@ def find(game: bytes, name: bytes) -> Lump | None:
 
 
 def replace(game: bytes, name: bytes, data: bytes) -> bytes:
-    """Every other byte stays. A new lump goes last."""
-    lump, sized = find(game, name), _LENGTH.pack(*divmod(len(data), 1 << 16)) + data
+    """Return the game with one lump's data replaced, and every other byte as it was. A new lump goes last."""
+    lump = find(game, name)
+    sized = _LENGTH.pack(*divmod(len(data), 1 << 16)) + data
     if lump is None:
         return game + name.upper() + b"\0" + sized
     return game[: lump.start - _LENGTH.size] + sized + game[lump.end :]

@@ -21,7 +21,7 @@ _WIDTHS = {1: 1, 2: 2, 3: 4, 4: 8}
 
 
 def load(data: bytes, *, lazy: bool = False, read_vli: vli.Reader = vli.read) -> Document:
-    """An eager load checks every node. A lazy one reads a node's children when they are first asked for."""
+    """Read a document. An eager load checks every node; a lazy one reads children when they are first asked for."""
     if len(data) > LARGEST:
         raise TooLarge(f"it is larger than the limit of {LARGEST >> 20} MiB")
     magic, version, header_size, table = _HEADER.unpack(data[: _HEADER.size].ljust(_HEADER.size, b"\0"))
@@ -35,10 +35,16 @@ def load(data: bytes, *, lazy: bool = False, read_vli: vli.Reader = vli.read) ->
 
 
 class _Reader:
+    """Reads one document. Damage that the engine reads past is noted as a flaw, and other damage is raised."""
+
     def __init__(self, data: bytes, lazy: bool, read_vli: vli.Reader) -> None:
-        self._stream, self._size, self._lazy, self._read_vli = BytesIO(data), len(data), lazy, read_vli
+        self._stream = BytesIO(data)
+        self._size = len(data)
+        self._lazy = lazy
+        self._read_vli = read_vli
         self._document = Document()
-        self._nodes = self._text = 0
+        self._nodes = 0
+        self._text_size = 0
 
     def read(self, table: int) -> Document:
         self._stream.seek(table)
@@ -82,8 +88,8 @@ class _Reader:
         if size < 0:
             raise Damaged("a string has a negative length")
         text = self._bytes(size)
-        self._text += len(text)  # wrong sizes can make nodes overlap
-        if self._text > LARGEST:
+        self._text_size += len(text)  # wrong sizes can make nodes overlap
+        if self._text_size > LARGEST:
             raise TooLarge(f"its strings pass the limit of {LARGEST >> 20} MiB")
         return text
 
@@ -107,12 +113,14 @@ class _Reader:
     def _node(self, depth: int) -> Node:
         self._nodes += 1
         _check_limits(depth, self._nodes)
-        size, start = self._integer(4), self._stream.tell()
+        size = self._integer(4)
+        start = self._stream.tell()
         index = s16(self._vli())
         if not 0 <= index < len(self._document.names):
             self._flaw("a node's name is not in its table")
             index = 0
-        node, count = Node(index, self._value()), self._vli()
+        node = Node(index, self._value())
+        count = self._vli()
         if self._lazy:
             first = self._stream.tell()
             node.defer(count, lambda: self._until_damage(first, count, depth + 1))
@@ -124,6 +132,7 @@ class _Reader:
         return node
 
     def _until_damage(self, first: int, count: int, depth: int) -> list[Node]:
+        """Read a list of children lazily. As in the engine, a damaged one ends the list."""
         self._stream.seek(first)
         children = []
         for _ in range(count):
@@ -143,8 +152,9 @@ def _check_limits(depth: int, nodes: int) -> None:
 
 
 def dump(document: Document) -> bytes:
-    """Refuses what `load` would refuse to read back."""
-    data, names = bytearray(_HEADER.size), document.names[1:]
+    """Return a document's bytes. Refuse what `load` would refuse to read back."""
+    data = bytearray(_HEADER.size)
+    names = document.names[1:]
     _write(data, document.root, 1, 0)
     _HEADER.pack_into(data, 0, MAGIC, VERSION, _HEADER.size, len(data))
     data += vli.write(len(names)) + b"".join(vli.write(len(name)) + name for name in names)
@@ -154,7 +164,7 @@ def dump(document: Document) -> bytes:
 
 
 def _write(data: bytearray, node: Node, depth: int, written: int) -> int:
-    """Returns the count of nodes written so far."""
+    """Append a node and all below it. Return how many nodes have been written so far."""
     written += 1
     _check_limits(depth, written)
     start = len(data) + 4
@@ -173,6 +183,7 @@ def _encoded(value: Value) -> bytes:
     if isinstance(value, bytes):
         return bytes([_STRING]) + vli.write(len(value)) + value
     for kind, width in _WIDTHS.items():
-        if -(1 << 8 * width - 1) <= value < 1 << 8 * width - 1:
+        limit = 1 << (8 * width - 1)
+        if -limit <= value < limit:
             return bytes([kind]) + value.to_bytes(width, "little", signed=True)
     raise ReloadError("an integer does not fit 64 bits")

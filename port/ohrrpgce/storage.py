@@ -13,13 +13,17 @@ LARGEST_GAME = 512 << 20
 
 
 class Storage:
+    """The place of one game's heroform.reld. The file is read once, when this is made."""
+
     def __init__(self, path: Path) -> None:
         self._file = (_in_folder(path) if path.is_dir() else path).resolve()
         self._contents = self._read()
         if self._contents is None and not path.is_dir():
             raise ReloadError("there is no such file")
-        alone = path.is_dir() or path.suffix.lower() == ".reld" or (self._contents or b"").startswith(reload.MAGIC)
-        self._lumped = not alone
+        is_the_lump_itself = (
+            path.is_dir() or path.suffix.lower() == ".reld" or (self._contents or b"").startswith(reload.MAGIC)
+        )
+        self._lumped = not is_the_lump_itself
         if self._contents == b"":
             raise Damaged("it is empty")
 
@@ -33,13 +37,14 @@ class Storage:
         return self._file.read_bytes()
 
     def get(self) -> bytes | None:
+        """Return the bytes of heroform.reld, or None if the game has none."""
         if not (self._lumped and self._contents):
             return self._contents
         lump = lumps.find(self._contents, LUMP.encode())
         return self._contents[lump.start : lump.end] if lump else None
 
     def put(self, data: bytes) -> None:
-        """An interruption leaves the old file or the new, never half of one."""
+        """Replace heroform.reld. An interruption leaves the old file or the new, never half of one."""
         if self._read() != self._contents:
             raise ReloadError("it has changed since it was opened: open it again")
         contents = lumps.replace(self._contents or b"", LUMP.encode(), data) if self._lumped else data

@@ -7,15 +7,21 @@ from harness.numbers import s32, s64
 
 from .errors import TooLarge
 
-MORE, NEGATIVE = 0x80, 0x40
+MORE = 0x80
+"""This bit says that another byte follows."""
+NEGATIVE = 0x40
+"""This bit of the first byte is the sign."""
 LONGEST = 10
 
 Reader = Callable[[BinaryIO], int]
 
 
 def write(value: int) -> bytes:
+    """Encode a number in as few bytes as it needs."""
     magnitude = ~value if value < 0 else value
-    encoded = bytearray([magnitude & 0x3F | NEGATIVE * (value < 0)])
+    encoded = bytearray([magnitude & 0x3F])
+    if value < 0:
+        encoded[0] |= NEGATIVE
     magnitude >>= 6
     while magnitude:
         encoded[-1] |= MORE
@@ -25,12 +31,12 @@ def write(value: int) -> bytes:
 
 
 def write_2016(value: int) -> bytes:
-    """Until May 2016, a negative number lost all but six bits."""
+    """Encode a number as the engine did until May 2016: a negative one lost all but six bits."""
     return write(value & 0x3F if value < 0 else value)
 
 
 def _groups(stream: BinaryIO) -> tuple[bool, list[tuple[int, int]]]:
-    """The sign, and each group of bits with its shift. A number that the file cuts short is 0."""
+    """Return the sign, and each group of bits with its shift. A number that the file cuts short is 0."""
     encoded = b""
     while not encoded or encoded[-1] & MORE:
         if len(encoded) == LONGEST:
@@ -43,13 +49,14 @@ def _groups(stream: BinaryIO) -> tuple[bool, list[tuple[int, int]]]:
 
 
 def read(stream: BinaryIO) -> int:
+    """Read a number."""
     negative, groups = _groups(stream)
     magnitude = sum(group << shift for group, shift in groups)
     return s64(~magnitude if negative else magnitude)
 
 
 def read_2016(stream: BinaryIO) -> int:
-    """Until May 2016, each group was shifted in 32 bits, and the sign bit meant plain negation."""
+    """Read as the engine did until May 2016: it shifted in 32 bits, and took the sign for plain negation."""
     negative, groups = _groups(stream)
     magnitude = 0
     for group, shift in groups:

@@ -3,11 +3,13 @@
 import re
 from zlib import crc32
 
-from cases.golden_sun.callees import ADDRESSES
+from cases.golden_sun.effect_slots import CALLBACK, LAST_CALLBACK
+from cases.golden_sun.scene import SCENE_EVENTS, SCENE_INIT, SCENE_PLACEMENTS
 from port.scene import PRIORITY
 
 from .rows import each_row, memory, outcomes, under
 
+OVERLAY = {"scene_init": SCENE_INIT, "scene_placements": SCENE_PLACEMENTS, "scene_events": SCENE_EVENTS}
 ACTOR_SIZE, SPRITE_SIZE = 0x70, 0x40
 SPRITE_POINTER = slice(0x50, 0x54)
 LIVE_SPRITES = 0x02038000
@@ -136,7 +138,7 @@ def run_scene(given):
         **under("actor", given["actor"]),
         **under(f"units[{leader}]", given["unit"]),
         **under("answers", given["returns"]),
-        **under("overlay", only(ADDRESSES, "scene_init", "scene_placements", "scene_events")),
+        **under("overlay", OVERLAY),
         **rows_under("script", map(_step, given["script"])),
         "script.length": len(given["script"]),
         "tile_blocks": [0xFF] * given["free_blocks"],
@@ -332,7 +334,8 @@ def _init_slot(given):
 
 
 def _update_slots(given):
-    callbacks, values = (0, ADDRESSES["callback"], ADDRESSES["last_callback"]), {"effect": "new"}
+    callbacks = (0, CALLBACK, LAST_CALLBACK)
+    values = {"effect": "new"}
     for n, active, age, delay, bits, callback in given["slots"]:
         slot = {"active": active, "age": age, "delay": delay, "moves": bits & 1, "drawn": bits >> 1}
         values |= under(f"effect.slots[{n}]", slot | {"callback": callbacks[callback]})
