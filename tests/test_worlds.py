@@ -1,6 +1,9 @@
-"""Layouts, generation, and worlds as plain values."""
+"""Layouts, generation, and worlds as named values."""
 
 import json
+import subprocess
+import sys
+import traceback
 import zlib
 from array import array
 from dataclasses import dataclass
@@ -44,6 +47,7 @@ from harness import (
 )
 from harness.platforms.gba import GBA
 from harness.support.errors import DoesNotFit, InputError
+from harness.world.blame import GenerationError
 from harness.world.named_values import from_plain, to_plain
 from harness.world.pick import Tape
 from harness.world.saved import SavedWorld
@@ -93,11 +97,11 @@ class Everything(World):
     twin = given(ptr(Link), same_as("root", 0.5))
 
 
-PLAN = BoundWorld(Everything, GBA, int, range(0x02020000, 0x02040000))
+BOUND = BoundWorld(Everything, GBA, int, range(0x02020000, 0x02040000))
 
 
 def world(seed=0):
-    return opened(PLAN, PLAN.generate(Pick(seed)))
+    return opened(BOUND, BOUND.generate(Pick(seed)))
 
 
 def test_a_seed_gives_the_same_choices_on_every_version():
@@ -127,9 +131,9 @@ def test_pointers_are_null_new_or_shared():
 def test_a_worlds_choices_make_it_again():
     for seed in range(100):
         tape = Tape(seed)
-        made = to_plain(PLAN, PLAN.generate(tape))
-        assert made == to_plain(PLAN, PLAN.generate(Pick(seed)))
-        assert made == to_plain(PLAN, PLAN.generate(Tape(seed + 1, [choice.value for choice in tape.choices])))
+        made = to_plain(BOUND, BOUND.generate(tape))
+        assert made == to_plain(BOUND, BOUND.generate(Pick(seed)))
+        assert made == to_plain(BOUND, BOUND.generate(Tape(seed + 1, [choice.value for choice in tape.choices])))
 
 
 def any_range(random, depth=0):
@@ -149,7 +153,7 @@ def test_a_compiled_generator_draws_what_its_ranges_do(number):
     low = random.choice((0, -0.5, 3.25, -1e6))
     ranges = [any_range(random) for _ in range(6)] + [floats(low, low + random.choice((0, 0.25, 1, 2.5, 20, 1e9)))]
     fields = {f"f{n}": given(s32 if n < 6 else f64, each) for n, each in enumerate(ranges)}
-    bound_world = BoundWorld(type(World)("Any", (World,), fields), GBA, int, PLAN.arena)
+    bound_world = BoundWorld(type(World)("Any", (World,), fields), GBA, int, BOUND.arena)
     for seed in range(60):
         pick = Pick(seed)
         expected = [each(pick) if callable(each) else each for each in ranges]
@@ -163,13 +167,13 @@ def test_deeply_nested_ranges_compile():
         shallow = given(u8, reduce(lambda inner, _: one_of(inner), range(60), 5))
         deep = given(u8, reduce(lambda inner, _: one_of(inner), range(200), 6))
 
-    bound_world = BoundWorld(Nested, GBA, int, PLAN.arena)
+    bound_world = BoundWorld(Nested, GBA, int, BOUND.arena)
     made = bound_world.open(bound_world.generate(Pick(0)))
     assert (made.shallow, made.deep) == (5, 6)
 
 
 def test_seeds_give_the_worlds_that_they_always_have():
-    text = json.dumps([to_plain(PLAN, PLAN.generate(Pick(seed))) for seed in range(200)])
+    text = json.dumps([to_plain(BOUND, BOUND.generate(Pick(seed))) for seed in range(200)])
     assert zlib.crc32(text.encode()) == 1140302364
 
 
@@ -177,13 +181,13 @@ def test_one_of_chooses_how_a_whole_field_is_filled():
     class Mixed(World):
         row = given(u8[4], one_of(ZERO, lists(9, least=4), [1, 2, 3, 4]))
 
-    bound_world = BoundWorld(Mixed, GBA, int, PLAN.arena)
+    bound_world = BoundWorld(Mixed, GBA, int, BOUND.arena)
     rows = {tuple(bound_world.open(bound_world.generate(Pick(seed))).row) for seed in range(30)}
     assert rows == {(0, 0, 0, 0), (9, 9, 9, 9), (1, 2, 3, 4)}
 
 
 def test_a_view_is_of_the_world_that_is_open_now():
-    spaces = [PLAN.generate(Pick(seed)) for seed in range(40)]
+    worlds = [BOUND.generate(Pick(seed)) for seed in range(40)]
 
     def seen(w):
         chain, link = [], w.root
@@ -191,7 +195,7 @@ def test_a_view_is_of_the_world_that_is_open_now():
             chain, link = [*chain, link.value], link.following
         return chain, w.holder.inner.value, list(w.holder.grid[1]), list(w.script), set(w.switches), w.holder.number[0]
 
-    assert [seen(PLAN.open(space)) for space in spaces] == [seen(opened(PLAN, space)) for space in spaces]
+    assert [seen(BOUND.open(each)) for each in worlds] == [seen(opened(BOUND, each)) for each in worlds]
 
 
 @pytest.mark.parametrize("code", "BHIbq")
@@ -206,23 +210,23 @@ def test_a_row_of_narrower_numbers_is_widened_or_refused(code):
 def test_any_choices_stay_within_the_ranges():
     for seed in range(100):
         pick = Pick(seed)
-        ranged = list(PLAN.open(PLAN.generate(Tape(0, [pick.integer(-(2**40), 2**40) for _ in range(300)]))).ranged)
+        ranged = list(BOUND.open(BOUND.generate(Tape(0, [pick.integer(-(2**40), 2**40) for _ in range(300)]))).ranged)
         assert 1 <= ranged[0] <= 3 and max(ranged) <= 3
 
 
 def test_worlds_survive_a_file(tmp_path):
     for seed in range(200):
-        original = PLAN.generate(Pick(seed))
-        values = to_plain(PLAN, original)
+        original = BOUND.generate(Pick(seed))
+        values = to_plain(BOUND, original)
         SavedWorld("any", values).write(tmp_path / "world.json", "")
-        loaded = from_plain(PLAN, SavedWorld.read(tmp_path / "world.json").values)
-        assert to_plain(PLAN, loaded) == values
+        loaded = from_plain(BOUND, SavedWorld.read(tmp_path / "world.json").values)
+        assert to_plain(BOUND, loaded) == values
         assert loaded.image[0x14:0x48] == original.image[0x14:0x48]
 
 
 def test_a_world_saved_in_format_1_still_opens():
     saved = SavedWorld.read(ROOT / "tests/formats/world-1.json")
-    w = PLAN.open(from_plain(PLAN, saved.values))
+    w = BOUND.open(from_plain(BOUND, saved.values))
     assert (w.holder.first.value, w.holder.second is w.holder.first, w.holder.single, set(w.switches)) == (
         -3,
         True,
@@ -299,7 +303,7 @@ def test_views_behave_as_plain_python_objects():
 )
 def test_a_bad_value_is_named(values, message):
     with pytest.raises(InputError, match=message):
-        from_plain(PLAN, values)
+        from_plain(BOUND, values)
 
 
 @pytest.mark.parametrize(
@@ -339,3 +343,108 @@ def test_flags_combine_as_sets_do():
     bound_world = BoundWorld(Marked, GBA, int, range(0x1000, 0x2000))
     marks = bound_world.open(bound_world.generate(Pick(0))).marks
     assert (marks | {9}, marks - {1}, marks & {2, 3}, repr(marks)) == ({1, 2, 9}, {2}, {2}, "{1, 2}")
+
+
+def generated(cls, seed=0):
+    bound_world = BoundWorld(cls, GBA, int, BOUND.arena)
+    return bound_world.open(bound_world.generate(Pick(seed)))
+
+
+def test_a_subclass_narrows_a_range_without_repeating_the_offset():
+    class Narrow(Link):
+        value = given(s16, 7)
+
+    class Narrowed(World):
+        link = given(Narrow)
+
+    assert generated(Narrowed).link.value == 7
+    assert (Narrow._layout.part(".value")[0], Narrow._layout.size) == (4, 12)
+    with pytest.raises(InputError, match=r"Wide\.value has 4 bytes, and the field that it replaces has 2"):
+        type("Wide", (Link,), {"value": given(s32)})
+
+
+def test_noise_on_a_pointer_is_for_its_target():
+    class Buffers(World):
+        one = given(ptr(u8[16]), NOISE)
+        several = given(ptr(u16[8])[2], NOISE)
+        zeros = given(ptr(u8[4]), maybe(1, ZERO))
+        null = given(ptr(u8[4]), ZERO)
+
+    made, pick = generated(Buffers), Pick(0)
+    assert bytes(made.one) == pick.noise(16)
+    assert [list(row) for row in made.several] == [list(array("H", pick.noise(16))) for _ in range(2)]
+    assert (made.zeros, made.null) == ([0, 0, 0, 0], None)
+
+
+def line_of(cls, name):
+    return f"test_worlds.py:{cls._fields[name].declared_at[1]}"
+
+
+@pytest.mark.parametrize(
+    ("declared", "values", "problem"),
+    [
+        (Link, NOISE, "Link holds pointers, so it cannot be NOISE"),
+        (ptr(Link), NOISE, "Link holds pointers, so it cannot be NOISE"),
+        (u8, 256, "256 does not fit u8"),
+        (ptr(u8[2]), ints(300, 300), "300 does not fit u8"),
+        (u8, maybe(0.5), "maybe(0.5) is no range for u8"),
+        (u8[2], lists(most=3), "u8[2] cannot hold from 0 to 3 elements"),
+        (u8, same_as("absent"), "no earlier field"),
+        (u8, lambda pick: 1 // 0, "ZeroDivisionError"),
+    ],
+)
+@pytest.mark.parametrize("source", [Pick, Tape])
+def test_an_error_in_a_range_names_the_innermost_field_and_its_line(declared, values, problem, source):
+    class Inner(Struct):
+        fine = given(u8)
+        wrong = given(declared, values)
+
+    class Direct(World):
+        wrong = given(declared, values)
+
+    class Indirect(World):
+        inner = given(ptr(Inner)[2])
+
+    assert Inner._fields["wrong"].declared_at[1] == Inner._fields["fine"].declared_at[1] + 1
+    for cls, owner in ((Direct, Direct), (Indirect, Inner)):
+        with pytest.raises(InputError) as caught:
+            BoundWorld(cls, GBA, int, BOUND.arena).generate(source(0))
+        message = str(caught.value)
+        assert message.startswith(f"in the range of {owner.__name__}.wrong (") and message.count("the range of") == 1
+        assert line_of(owner, "wrong") in message and problem in message
+
+
+def test_an_aim_that_fills_a_zero_pointer_is_told_how_to_get_a_buffer():
+    class Message(Struct):
+        unrelated = given(ptr(u8[4]), ZERO)
+        text = given(ptr(u8[4]), ZERO)
+
+        def aim(self, pick):
+            self.text[0] = 1
+
+    class Talking(World):
+        message = given(ptr(Message))
+
+    with pytest.raises(InputError) as caught:
+        generated(Talking)
+    message = str(caught.value)
+    assert message.startswith("in Message.aim: ") and "unrelated" not in message
+    assert message.endswith(f"{line_of(Message, 'text')}) null: for a pointer to zeros, write maybe(1, ZERO)")
+
+
+def test_a_traceback_shows_the_generators_source():
+    class Failing(World):
+        fine = given(u8)
+        level = given(u8, lambda pick: 1 // 0)
+
+    with pytest.raises(GenerationError) as caught:
+        generated(Failing)
+    frame = traceback.extract_tb(caught.value.__cause__.__traceback__)[0]
+    assert frame.name == "generate_Failing" and frame.line.startswith("fill_level")
+
+
+def test_a_type_checker_knows_each_fields_type(tmp_path):
+    pytest.importorskip("mypy")
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", f"--cache-dir={tmp_path}"]
+    done = subprocess.run([*command, "tests/typed_layouts.py"], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -7,13 +7,14 @@ from typing import NamedTuple, assert_type
 
 from harness.numbers import EeFloat
 from harness.world.arrays import array, chars, flags, up_to
+from harness.world.fields import at, given
 from harness.world.kept import kept
 from harness.world.packed import packed
 from harness.world.pick import Pick
 from harness.world.pointers import Foreign, ptr
 from harness.world.ranges import NOISE, ZERO, ints, lists, maybe, one_of, same_as
 from harness.world.scalars import bits, ee32, f32, s16, u8
-from harness.world.structs import Struct, at, given
+from harness.world.structs import Struct
 from harness.world.world import World
 
 

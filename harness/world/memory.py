@@ -39,6 +39,8 @@ class WorldMemory:
         self.format = MemoryFormat.of(outline.platform)
         self._put_fields: Callable[[bytes], None]
         self._take_fields: Callable[[], bytes]
+        self._put_fixed_objects: Callable[[bytes], None] | None = None
+        self._has_own_bytes = not memory
         if memory:
             fields, heap = memory
             self._put_fields = _scatterer(fields)
@@ -78,6 +80,7 @@ class WorldMemory:
 
     def load(self, world: WorldImage) -> None:
         """Replace what is here with a copy of a world."""
+        earlier = self._world
         self._world = world
         self.types = world.types
         self.used = used = len(world.heap)
@@ -89,12 +92,25 @@ class WorldMemory:
             self._put_fields(world.head)
             return
         self.heap.views.clear()
-        self._forget_fixed_objects()
+        self._put_fields(world.head[: self.outline.size])
+        self._load_fixed_objects(world, earlier)
+
+    def _load_fixed_objects(self, world: WorldImage, earlier: WorldImage) -> None:
         offset = self.outline.size
-        self._put_fields(world.head[:offset])
+        # The worlds of a case often share these objects, such as the names in a table of items. Their blocks can then
+        # stay, unless the bytes are another's, who must be asked for them each time.
+        if self._has_own_bytes and world.fixed_objects is earlier.fixed_objects and not self._has_new_fixed_objects():
+            if self._put_fixed_objects is None:
+                self._put_fixed_objects = _scatterer([block.data for _, block in self.fixed_objects])
+            self._put_fixed_objects(world.head[offset:])
+            return
+        self._forget_fixed_objects()
         for type, address in world.fixed_objects:
             self.add_fixed_object(type, address, world.head[offset : offset + type.size])
             offset += type.size
+
+    def _has_new_fixed_objects(self) -> bool:
+        return len(self.fixed_objects) != len(self._world.fixed_objects)
 
     def head(self) -> bytes:
         """Return the bytes of the fields and of the fixed objects, as they are now."""
@@ -115,7 +131,9 @@ class WorldMemory:
         """Return all that is here as a new world, with the objects that have been added since the last was loaded."""
         heap = bytes(self.heap.data[: self.used])
         if self.fixed_objects:
-            places = [(type, block.address) for type, block in self.fixed_objects]
+            places = self._world.fixed_objects
+            if self._has_new_fixed_objects():
+                places = [(type, block.address) for type, block in self.fixed_objects]
             self._world = WorldImage(self.outline, self.head(), heap, self.types, places)
         else:
             self._world = WorldImage(self.outline, self._take_fields(), heap, self.types, ())
@@ -176,6 +194,7 @@ class WorldMemory:
 
     def _forget_fixed_objects(self) -> None:
         self.fixed_objects.clear()
+        self._put_fixed_objects = None
         # An empty field may share its address with another, which must then be the one that is found.
         empty_first = sorted((block for block in self.fields if block.address), key=lambda block: bool(block.data))
         self._outside = {block.address: block for block in empty_first}
@@ -200,6 +219,7 @@ class WorldMemory:
         block = self._outside[address] = Block(self, address, self.bytes_for_fixed_object(address, data))
         insort(self._outside_starts, address)
         self.fixed_objects.append((type, block))
+        self._put_fixed_objects = None
         return block
 
     def bytes_for_fixed_object(self, address: int, data: bytes) -> bytearray | memoryview:
@@ -231,12 +251,12 @@ class WorldMemory:
             yield address, self.heap.data[offset : offset + type.size]
 
 
-def _scatterer(fields: Sequence[memoryview]) -> Callable[[bytes], None]:
-    """Return the function that cuts a head into its fields, and puts each where it belongs."""
-    cut = struct.Struct("".join(f"{len(field)}s" for field in fields)).unpack
+def _scatterer(places: Sequence[bytearray | memoryview]) -> Callable[[bytes], None]:
+    """Return the function that cuts some bytes into pieces, and copies one into each of these places."""
+    cut = struct.Struct("".join(f"{len(place)}s" for place in places)).unpack
 
-    def scatter(head: bytes) -> None:
-        for field, data in zip(fields, cut(head)):  # noqa: B905 (the lengths are equal, and a keyword is slow)
-            field[_ALL] = data
+    def scatter(data: bytes) -> None:
+        for place, piece in zip(places, cut(data)):  # noqa: B905 (the lengths are equal, and a keyword is slow)
+            place[_ALL] = piece
 
     return scatter
