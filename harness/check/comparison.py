@@ -114,6 +114,13 @@ class Comparison(ABC):
         except Exception as error:
             raise InputError(f"in the case {self.case.name}, {explain_error(error)}") from error
 
+    def close(self) -> None:
+        """Release both sides' machines and processes."""
+        self.port.close()
+        for name in ("original", "traceable"):
+            if name in vars(self):
+                vars(self)[name].close()
+
     def excluded_by(self, world: WorldImage) -> str | None:
         return next((name for name, holds in self.case.assume.items() if not holds(self.bound_world.open(world))), None)
 
