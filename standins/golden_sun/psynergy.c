@@ -133,13 +133,15 @@ ROUTINE void cast(int user, int ability, int kind) {
     const Event *before = find_event(0x10000005, kind, &found), *after = find_event(5, kind, &found);
     const Event *other = find_event(0x50000005, kind, &found);
     Flag_Set(320);
-    Flag_Clear(321);
+    Flag_Set(321);
     if (before || after || other) {
         target = find_target(gGame.leader, kind);
-        if (after && after->options & 0x400)
+        if (after && after->options & 0x400) {
             Flag_Clear(320);
-        else
-            Flag_Set(321);
+            Flag_Clear(321);
+        }
+    } else {
+        Flag_Clear(321);
     }
     if (gWork->mode == WORLD_MAP)
         world_begin();
@@ -191,9 +193,10 @@ ROUTINE int Field_UsePsynergy(int command) {
         return run_expiry(command);
     int cost = ability_record(ability)->cost;
     if (Unit_Get(user)->pp < cost) {
+        refuse(user, ability, 0x91E);
         if (ability == RETREAT_ABILITY)
             gWork->requests[EXIT] = 0;
-        return refuse(user, ability, 0x91E);
+        return 0;
     }
     add_pp(user, -cost);
     cast(user, ability, kind);

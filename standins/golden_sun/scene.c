@@ -183,13 +183,14 @@ ROUTINE int on_event(FieldWork *work, int event) {
 ROUTINE void on_examine(s16 *requests) {
     close_notice();
     int target = find_talk_target(gGame.leader), cell;
-    requests[MENU] = 0;
+    int opens_menu = 0;
     if (target != -1 && find_talk_event(target))
         requests[DESCRIPTOR] = target | 0x1000;
     else if ((cell = tile_ahead()))
         requests[TILE] = cell;
     else
-        requests[MENU] = 1;
+        opens_menu = 1;
+    requests[MENU] = opens_menu;
 }
 
 ROUTINE int debug_keys(u32 keys) { return gDebug && (gKeys & keys) == keys; }
@@ -293,7 +294,8 @@ ROUTINE void on_request(FieldWork *work, int kind, int value) {
 
 /* Handles the most urgent request. Returns an exit code, or 0 to stay. */
 ROUTINE int handle(FieldWork *work) {
-    static const u8 order[] = {EXIT, EVENT, BATTLE, ACTION, INPUT, EXAMINE, MENU, DESCRIPTOR, TILE, COMMAND, ITEM, START};
+    static const u8 order[] = {EXIT, EVENT, BATTLE, ACTION, INPUT, EXAMINE,
+                               MENU, DESCRIPTOR, TILE, COMMAND, ITEM, START};
     const u8 *next = order;
     while (!work->requests[*next])
         next++;
