@@ -1,3 +1,4 @@
+/* The stand-in's Mersenne Twister, and the two routines that draw from it. */
 #include "engine.h"
 
 enum { WORDS = 624 };
@@ -7,7 +8,8 @@ static struct { double last; uint32_t words[WORDS], *next; } generator __attribu
 
 EXPORT void fb_Randomize(double seed) {
     uint32_t word = seed;
-    for (int n = 0; n < WORDS; n++, word = word * 1664525 + 1013904223) generator.words[n] = word;
+    for (int n = 0; n < WORDS; n++, word = word * 1664525 + 1013904223)
+        generator.words[n] = word;
     generator.next = generator.words + WORDS;
 }
 
@@ -19,7 +21,8 @@ static void twist(uint32_t *words) {
 }
 
 EXPORT double RANDO(void) {
-    if (generator.next >= generator.words + WORDS) twist(generator.next = generator.words);
+    if (generator.next >= generator.words + WORDS)
+        twist(generator.next = generator.words);
     uint32_t word = *generator.next++;
     word ^= word >> 11;
     word ^= word << 7 & 0x9D2C5680;

@@ -1,3 +1,4 @@
+/* The stand-in's variable-length integers. */
 #include "engine.h"
 
 /* As they were before May 2016: right only from 0 to 2**31 - 1. */
@@ -8,7 +9,8 @@ int64_t read_number(File *file) {
     int first = fgetc(file), byte = first, magnitude = first & 0x3F;
     for (int shift = 6; byte >= 0x80; shift += 7) {
         byte = fgetc(file);
-        if (shift < 32) magnitude |= (unsigned)(byte & 0x7F) << shift;
+        if (shift < 32)
+            magnitude |= (unsigned)(byte & 0x7F) << shift;
     }
     return byte < 0 ? 0 : first & 0x40 ? -(int64_t)magnitude : magnitude;
 }
