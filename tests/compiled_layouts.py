@@ -5,7 +5,8 @@ from io import BytesIO
 
 from elftools.elf.elffile import ELFFile
 
-from harness.world.arrays import Array
+from harness.header.target import find_target
+from harness.world.fixed_array import Array
 from harness.world.scalars import bits
 
 _EE = "mipsel-linux-gnu-gcc -march=r5900 -mabi=eabi -mgp64 -mlong32 -msingle-float -mno-abicalls -fno-pic -G0"
@@ -16,54 +17,58 @@ COMPILERS = {
     "arm": "arm-linux-gnueabi-gcc",
     "aarch64": "aarch64-linux-gnu-gcc",
 }
+C_NAMES = {".from_": ".from", ".clear_": ".clear"}
+"""The members of the sample header whose fields have other names."""
 
 
 def leaves(type, path="", offset=0):
-    """Of an array, only the last element."""
+    """Yield the path in C, the offset and the type of each number or pointer. Of an array, only the last element."""
     if not type.parts:
         yield path, offset, type
-    for step, at, part in type.parts[-1:] if isinstance(type, Array) else type.parts:
-        yield from leaves(part, path + {".from_": ".from", ".clear_": ".clear"}.get(step, step), offset + at)
+    parts = type.parts[-1:] if isinstance(type, Array) else type.parts
+    for step, at, part in parts:
+        yield from leaves(part, path + C_NAMES.get(step, step), offset + at)
 
 
-def disagreements(header, source, machine, names, folder, flags=()):
-    """Returns how many sizes and fields were compared, and those that the compiler has elsewhere."""
-    lines, expected = [source], []
+def probes(name, layout, byte_order):
+    """Yield what is probed, a C definition of the constant `@`, and the bytes that the layout expects it to have."""
 
-    def expect(what, declaration, value):
-        lines.append(declaration.replace("@", f"probe{len(expected)}"))
-        expected.append((what, value))
+    def word(value):
+        return value.to_bytes(4, byte_order)
 
-    for name in names:
-        layout = header.struct(name)._layout
-        expect(name, f"const int @ = sizeof({name});", layout.size)
-        for path, at, type in leaves(layout):
-            if isinstance(type, bits):
-                expect(name + path, f"const {name} @ = {{{path} = -1}};", type.mask << 8 * at)
-            else:
-                place = f"__builtin_offsetof({name}, {path[1:]}), sizeof((({name} *)0)->{path[1:]})"
-                expect(name + path, f"const int @[] = {{{place}}};", at | type.size << 32)
-    (folder / "probe.c").write_text("\n".join(lines))
-    options = [
-        "-c",
-        "-w",
-        "-Wno-packed-bitfield-compat",
-        "-ffreestanding",
-        "-fno-zero-initialized-in-bss",
-        *flags,
-        "probe.c",
-    ]
-    subprocess.run([*COMPILERS[machine].split(), *options], cwd=folder, check=True)
+    yield name, f"const int @ = sizeof({name});", word(layout.size)
+    for path, at, type in leaves(layout):
+        if isinstance(type, bits):
+            only_these_bits = (type.mask << 8 * at).to_bytes(layout.size, "little")  # a mask starts at the first byte
+            yield name + path, f"const {name} @ = {{{path} = -1}};", only_these_bits
+        else:
+            place = f"__builtin_offsetof({name}, {path[1:]}), sizeof((({name} *)0)->{path[1:]})"
+            yield name + path, f"const int @[] = {{{place}}};", word(at) + word(type.size)
+
+
+def compiled_constants(source, target, folder, flags):
+    """Compile C for a target, and return the bytes of each of its constants by name."""
+    (folder / "probe.c").write_text(source)
+    options = ["-c", "-w", "-Wno-packed-bitfield-compat", "-ffreestanding", "-fno-zero-initialized-in-bss", *flags]
+    subprocess.run([*COMPILERS[target].split(), *options, "probe.c"], cwd=folder, check=True)
     elf = ELFFile(BytesIO((folder / "probe.o").read_bytes()))
-    data, found = elf.get_section_by_name(".rodata").data(), {}
-    for symbol in elf.get_section_by_name(".symtab").iter_symbols():
-        start = symbol["st_value"]
-        found[symbol.name] = int.from_bytes(data[start : start + symbol["st_size"]], "little")
-    return len(expected), [what for n, (what, value) in enumerate(expected) if found[f"probe{n}"] != value]
+    data = elf.get_section_by_name(".rodata").data()
+    symbols = elf.get_section_by_name(".symtab").iter_symbols()
+    return {symbol.name: data[symbol["st_value"] :][: symbol["st_size"]] for symbol in symbols}
+
+
+def disagreements(header, source, target, names, folder, flags=()):
+    """Return how many sizes and fields were compared, and those that the compiler has elsewhere."""
+    platform = find_target(target).platform
+    layouts = {name: header.struct(name)._layout.bound(platform) for name in names}
+    checks = [probe for name, layout in layouts.items() for probe in probes(name, layout, platform.byte_order)]
+    definitions = [definition.replace("@", f"probe{n}") for n, (_, definition, _) in enumerate(checks)]
+    found = compiled_constants("\n".join([source, *definitions]), target, folder, flags)
+    return len(checks), [what for n, (what, _, expected) in enumerate(checks) if found[f"probe{n}"] != expected]
 
 
 def random_structs(random, count):
-    """A header of structs and unions with every feature that moves a member, and their names."""
+    """Return a header of structs and unions with every feature that moves a member, and their names."""
     numbers = {"char": 8, "unsigned char": 8, "short": 16, "int": 32, "unsigned": 32, "long long": 64, "enum E": 8}
     lines, names = ["enum E { A, B = 200 };"], []
 

@@ -1,23 +1,23 @@
-"""C's constant integer expressions."""
+"""Evaluates C's constant integer expressions, such as an array's length or an enumerator's value."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from pycparser import c_ast
 
 from ..numbers import div, rem
 from ..support.errors import InputError
-from .model import ArrayOf, CType, Member, Number, PointerTo, Record
+from .model import CArray, CNumber, CPointer, CType, Member, NumberKind, Record
+from .statements import Statement
+from .target import Target
 
-if TYPE_CHECKING:
-    from .scope import Scope
-    from .statements import Statement
-
-Value = tuple[int, Number]
-INT = Number(4, 4, "signed")
+_INT = CNumber(4, 4, "signed")
+_WIDEST = CNumber(8, 8, "unsigned")
+_UNARY: dict[str, Callable[[int], int]] = {"+": operator.pos, "-": operator.neg, "~": operator.invert}
+_SHIFTS: dict[str, Callable[[int, int], int]] = {"<<": operator.lshift, ">>": operator.rshift}
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -28,7 +28,7 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "|": operator.or_,
     "^": operator.xor,
 }
-_TESTS: dict[str, Callable[[int, int], bool]] = {
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -38,94 +38,163 @@ _TESTS: dict[str, Callable[[int, int], bool]] = {
 }
 
 
-def fitting(value: int, least: int = 4, kinds: tuple[Any, ...] = ("signed", "unsigned")) -> Value:
-    types = [Number(size, size, kind) for size in (4, 8) if size >= least for kind in kinds]
-    type = next((each for each in types if each.wrap(value) == value), Number(8, 8, "unsigned"))
-    return type.wrap(value), type
+class Constant(NamedTuple):
+    """The value of an expression, and the C type that it has."""
+
+    value: int
+    type: CNumber
+
+
+class Declarations(Protocol):
+    """What an expression may refer to."""
+
+    target: Target
+
+    def enumerator(self, name: str) -> int | None:
+        """Return the value of an enumerator, or None if there is none of this name."""
+
+    def variable(self, name: str) -> CType | None:
+        """Return the type of a global variable, or None if there is none of this name."""
+
+    def type_of(self, node: Any, statement: Statement) -> CType:
+        """Return the type that a node of pycparser describes."""
+
+
+def _in_first_type_that_fits(value: int, least_size: int, kinds: Sequence[NumberKind]) -> Constant:
+    candidates = [CNumber(size, size, kind) for size in (4, 8) if size >= least_size for kind in kinds]
+    type = next((candidate for candidate in candidates if candidate.holds(value)), _WIDEST)
+    return Constant(type.wrap(value), type)
+
+
+def _truth(condition: object) -> Constant:
+    return Constant(int(bool(condition)), _INT)
 
 
 class Evaluator:
-    def __init__(self, scope: Scope, statement: Statement) -> None:
-        self._scope, self._statement = scope, statement
+    """Evaluates the expressions of one statement. It refuses what is not constant, naming the file and line."""
+
+    def __init__(self, declarations: Declarations, statement: Statement) -> None:
+        self._declarations = declarations
+        self._statement = statement
+
+    def value(self, node: Any) -> int:
+        """Return the value of an expression that pycparser has parsed."""
+        return self._evaluate(node).value
 
     def _refusal(self, node: Any) -> InputError:
         what = node.name if isinstance(node, c_ast.ID) else "this"
         return InputError(f"{self._statement.place(node)}: {what} is no known integer constant")
 
-    def value(self, node: Any) -> Value:
+    def _evaluate(self, node: Any) -> Constant:
         match node:
             case c_ast.Constant(type="char"):
-                return ord(node.value[1:-1].encode().decode("unicode_escape")), INT
+                return Constant(ord(node.value[1:-1].encode().decode("unicode_escape")), _INT)
             case c_ast.Constant() if "int" in node.type:
                 return self._literal(node.value.lower())
-            case c_ast.ID() if (value := self._scope.enumerator(node.name)) is not None:
-                return fitting(value)
-            case c_ast.UnaryOp(op="sizeof" | "_Alignof"):
-                type = self._type(node.expr)
-                return self._size(type.size if node.op == "sizeof" else type.alignment)
-            case c_ast.UnaryOp(op="+" | "-" | "~" | "!"):
-                value, type = self.value(node.expr)
-                results = {"+": value, "-": -value, "~": ~value}
-                return (int(not value), INT) if node.op == "!" else (type.wrap(results[node.op]), type)
+            case c_ast.ID():
+                return self._enumerator(node)
+            case c_ast.UnaryOp():
+                return self._unary(node)
             case c_ast.BinaryOp():
                 return self._binary(node)
             case c_ast.TernaryOp():
-                return self.value(node.iftrue if self.value(node.cond)[0] else node.iffalse)
-            case c_ast.Cast() if isinstance(to := self._type(node), Number) and to.kind != "float":
-                return to.wrap(self.value(node.expr)[0]), to if to.size >= 4 else INT
+                return self._evaluate(node.iftrue if self.value(node.cond) else node.iffalse)
+            case c_ast.Cast():
+                return self._cast(node)
             case c_ast.FuncCall(name=c_ast.ID(name="offsetof")):
                 record, member = node.args.exprs
-                return self._size(self._member(self._type(record), member).bit // 8)
+                return self._as_size_t(self._member(self._type(record), member).start_bit // 8)
         raise self._refusal(node)
 
-    def _size(self, value: int) -> Value:
-        return fitting(value, self._scope.target.pointer, ("unsigned",))
+    def _as_size_t(self, value: int) -> Constant:
+        return _in_first_type_that_fits(value, self._declarations.target.platform.pointer_size, ["unsigned"])
 
-    def _literal(self, text: str) -> Value:
+    def _literal(self, text: str) -> Constant:
         digits = text.rstrip("ul")
-        value = int(digits, 8) if digits.isdecimal() and digits[0] == "0" else int(digits, 0)
-        kinds = ("unsigned",) if "u" in text else ("signed", "unsigned") if digits[0] == "0" else ("signed",)
-        return fitting(value, (4, self._scope.target.long, 8)[text.count("l")], kinds)
+        is_decimal = digits[0] != "0"
+        is_octal = not is_decimal and digits.isdecimal()
+        value = int(digits, 8) if is_octal else int(digits, 0)
+        kinds: list[NumberKind] = ["signed", "unsigned"]
+        if "u" in text:
+            kinds = ["unsigned"]
+        elif is_decimal:
+            kinds = ["signed"]
+        sizes_by_suffix = (4, self._declarations.target.dialect.long_size, 8)
+        return _in_first_type_that_fits(value, sizes_by_suffix[text.count("l")], kinds)
 
-    def _binary(self, node: Any) -> Value:
-        a, left = self.value(node.left)
-        if node.op in ("&&", "||"):
-            return int(bool(self.value(node.right)[0] if bool(a) == (node.op == "&&") else a)), INT
-        b, right = self.value(node.right)
-        if node.op in ("<<", ">>") and 0 <= b < 64:
-            return left.wrap(a << b if node.op == "<<" else a >> b), left
-        type = max(left, right, key=lambda each: (each.size, each.kind == "unsigned"))
-        if node.op in _TESTS:
-            return int(_TESTS[node.op](type.wrap(a), type.wrap(b))), INT
-        if node.op not in _ARITHMETIC or (node.op in "/%" and not b):
+    def _enumerator(self, node: Any) -> Constant:
+        value = self._declarations.enumerator(node.name)
+        if value is None:
             raise self._refusal(node)
-        return type.wrap(_ARITHMETIC[node.op](type.wrap(a), type.wrap(b))), type
+        return _in_first_type_that_fits(value, _INT.size, ["signed", "unsigned"])
 
-    def _member(self, record: CType, name: Any) -> Member:
-        member = record.find(name.name) if isinstance(record, Record) and isinstance(name, c_ast.ID) else None
-        if member is None:
-            raise self._refusal(name)
-        return member
-
-    def _within(self, node: Any) -> CType:
+    def _cast(self, node: Any) -> Constant:
         type = self._type(node)
-        inner = type.element if isinstance(type, ArrayOf) else type.target() if isinstance(type, PointerTo) else None
-        if inner is None:
+        if not isinstance(type, CNumber) or type.kind == "float":
             raise self._refusal(node)
-        return inner
+        promoted = type if type.size >= _INT.size and type.kind != "bool" else _INT
+        return Constant(type.wrap(self.value(node.expr)), promoted)
+
+    def _unary(self, node: Any) -> Constant:
+        if node.op == "sizeof":
+            return self._as_size_t(self._type(node.expr).size)
+        if node.op == "_Alignof":
+            return self._as_size_t(self._type(node.expr).alignment)
+        if node.op == "!":
+            return _truth(not self.value(node.expr))
+        if node.op not in _UNARY:
+            raise self._refusal(node)
+        value, type = self._evaluate(node.expr)
+        return Constant(type.wrap(_UNARY[node.op](value)), type)
+
+    def _binary(self, node: Any) -> Constant:
+        left = self._evaluate(node.left)
+        if node.op == "&&":
+            return _truth(left.value and self.value(node.right))
+        if node.op == "||":
+            return _truth(left.value or self.value(node.right))
+        right = self._evaluate(node.right)
+        if node.op in _SHIFTS and 0 <= right.value < 8 * _WIDEST.size:
+            return Constant(left.type.wrap(_SHIFTS[node.op](left.value, right.value)), left.type)
+        # C converts both operands to the wider type, and to the unsigned one if they are equally wide.
+        type = max(left.type, right.type, key=lambda each: (each.size, each.kind == "unsigned"))
+        operands = type.wrap(left.value), type.wrap(right.value)
+        if node.op in _COMPARISONS:
+            return _truth(_COMPARISONS[node.op](*operands))
+        divides_by_zero = node.op in ("/", "%") and right.value == 0
+        if node.op not in _ARITHMETIC or divides_by_zero:
+            raise self._refusal(node)
+        return Constant(type.wrap(_ARITHMETIC[node.op](*operands)), type)
 
     def _type(self, node: Any) -> CType:
+        """Return the type of an operand of `sizeof`, which need not be constant."""
         match node:
             case c_ast.Typename():
-                return self._scope.type(node.type, self._statement)
+                return self._declarations.type_of(node.type, self._statement)
             case c_ast.Cast():
                 return self._type(node.to_type)
-            case c_ast.ID() if node.name in self._scope.variables:
-                return self._scope.variable(node.name)
+            case c_ast.ID() if variable := self._declarations.variable(node.name):
+                return variable
             case c_ast.ArrayRef():
-                return self._within(node.name)
+                return self._element_type(node.name)
             case c_ast.UnaryOp(op="*"):
-                return self._within(node.expr)
-            case c_ast.StructRef():
-                return self._member((self._type if node.type == "." else self._within)(node.name), node.field).type
-        return self.value(node)[1]
+                return self._element_type(node.expr)
+            case c_ast.StructRef(type="."):
+                return self._member(self._type(node.name), node.field).type
+            case c_ast.StructRef(type="->"):
+                return self._member(self._element_type(node.name), node.field).type
+        return self._evaluate(node).type
+
+    def _element_type(self, node: Any) -> CType:
+        """Return the type that an array holds, or that a pointer points at."""
+        type = self._type(node)
+        if isinstance(type, CArray):
+            return type.element
+        if isinstance(type, CPointer) and (pointee := type.pointee()):
+            return pointee
+        raise self._refusal(node)
+
+    def _member(self, record: CType, name: Any) -> Member:
+        if isinstance(record, Record) and isinstance(name, c_ast.ID) and (member := record.find(name.name)):
+            return member
+        raise self._refusal(name)

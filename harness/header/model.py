@@ -1,4 +1,4 @@
-"""C's types, and where a compiler puts the members of a struct."""
+"""C's types, as a header declares them for one target."""
 
 from __future__ import annotations
 
@@ -6,93 +6,83 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..platforms.c_types import Target
+NumberKind = Literal["signed", "unsigned", "bool", "float"]
 
 
 @dataclass(frozen=True)
 class CType:
+    """Any type that has a size. The size and the alignment are in bytes."""
+
     size: int
     alignment: int
 
 
 @dataclass(frozen=True)
-class Number(CType):
-    kind: Literal["signed", "unsigned", "bool", "float"]
+class CNumber(CType):
+    """An integer, an enum, a bool or a float."""
+
+    kind: NumberKind
 
     def wrap(self, value: int) -> int:
-        low = -(1 << 8 * self.size - 1) if self.kind == "signed" else 0
-        return int(bool(value)) if self.kind == "bool" else (value - low) % (1 << 8 * self.size) + low
+        """Return what an integer becomes when it is cast to this type."""
+        if self.kind == "bool":
+            return int(bool(value))
+        value_count = 1 << 8 * self.size
+        lowest = -value_count // 2 if self.kind == "signed" else 0
+        return (value - lowest) % value_count + lowest
+
+    def holds(self, value: int) -> bool:
+        """Return whether this type can hold an integer unchanged."""
+        return self.wrap(value) == value
 
 
 @dataclass(frozen=True)
-class PointerTo(CType):
-    target: Callable[[], CType | None]
-    """None for void, a function, or a type that the header does not define."""
+class CPointer(CType):
+    """A pointer. What it points at is worked out only on request, because that may hold this very pointer."""
+
+    pointee: Callable[[], CType | None]
+    """Gives None for void, for a function, and for a type that is not defined or cannot be read."""
 
 
 @dataclass(frozen=True)
-class ArrayOf(CType):
+class CArray(CType):
+    """An array. One that is declared with no length has a length of 0."""
+
     element: CType
     length: int
 
 
 @dataclass(frozen=True)
 class Member:
+    """A member of a struct or union."""
+
     name: str
-    """Empty for padding bits, and for a struct or union whose own members stand in its place."""
+    """It is empty for padding bits, and for an anonymous struct or union."""
     type: CType
     width: int | None = None
-    """In bits, if it is a bit field."""
+    """The number of bits, if it is a bit field."""
     packed: bool = False
     aligned: int = 0
-    bit: int = 0
-    """Where it starts."""
+    """The alignment that an attribute asks for, or 0."""
+    start_bit: int = 0
+    """How many bits of its struct the compiler hands out before it."""
 
 
 @dataclass(frozen=True)
 class Record(CType):
+    """A struct or a union, whose members have been given their places."""
+
     tag: str
     is_union: bool
     members: Sequence[Member]
 
     def find(self, name: str) -> Member | None:
+        """Return the member of this name, which may lie within an anonymous struct or union."""
         for member in self.members:
             if member.name == name:
                 return member
-            if not member.name and isinstance(member.type, Record) and (inner := member.type.find(name)):
-                return replace(inner, bit=member.bit + inner.bit)
+            if not member.name and isinstance(member.type, Record):
+                inner = member.type.find(name)
+                if inner:
+                    return replace(inner, start_bit=member.start_bit + inner.start_bit)
         return None
-
-
-def _up(value: int, step: int) -> int:
-    return -(-value // step) * step
-
-
-def lay_out(
-    target: Target, tag: str, is_union: bool, members: Sequence[Member], packed: bool, aligned: int, pack: int
-) -> Record:
-    """GCC's rules. `pack` is that of `#pragma pack`, or 0."""
-    alignment = max(aligned, 1 if packed else min(target.least_struct, pack or target.least_struct))
-    placed, end = [], 0
-    for member in members:
-        bit, width, loose = 0 if is_union else end, member.width, packed or member.packed
-        own = max(member.aligned, 1 if loose else member.type.alignment)
-        own = min(own, pack or own)
-        if width is None:
-            bit, width = _up(bit, 8 * own), 8 * member.type.size
-        elif not target.bit_units:
-            own = (1 if loose else member.aligned or 1) if width else 4
-            bit = _up(bit, 8 * own) if member.aligned or not width else bit
-        elif width == 0:
-            bit = _up(bit, 8 * member.type.alignment)
-            own = member.type.alignment if target.unnamed_bits_align else 1
-        else:
-            unit = 8 * member.type.alignment
-            bit = _up(bit, 8 * min(member.aligned, pack or member.aligned) or 1)
-            if not (loose or pack) and bit % unit + width > 8 * member.type.size:
-                bit = _up(bit, unit)
-            own = min(max(member.aligned, member.type.alignment), pack) if pack else own
-            own = own if member.name or target.unnamed_bits_align else 1
-        placed.append(replace(member, bit=bit))
-        alignment, end = max(alignment, own), max(end, bit + width)
-    return Record(_up(end, 8 * alignment) // 8, alignment, tag, is_union, placed)

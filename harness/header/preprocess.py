@@ -1,4 +1,4 @@
-"""From header files to one row of C's words, through pcpp."""
+"""Turns header files into one row of C tokens, by running pcpp over them."""
 
 from __future__ import annotations
 
@@ -11,132 +11,157 @@ from typing import Any, NamedTuple
 
 import pcpp
 
-from ..platforms.c_types import Target
 from ..support import files
 from ..support.errors import InputError
+from .builtin import predefined_macros, standard_header
+from .target import Target
 
-LARGEST = 16 << 20
-DEEPEST_INCLUDE = 64
-MOST_EXPANSIONS = 20_000
-"""Within one use of a macro."""
+_MOST_BYTES = 16 << 20
+_COST_OF_A_FILE = 1000
+"""Each file counts as this many bytes more than it has, so that countless empty ones reach the limit too."""
+_DEEPEST_INCLUDE = 64
+_MOST_EXPANSIONS = 20_000
+"""The limit on the steps that one use of a macro may take."""
+_DOS_END_OF_FILE = "\x1a"
+_BUILT_IN_FOLDER = Path(__file__).resolve().with_name("standard")
+"""The last folder on the include path. It does not exist: `on_file_open` makes up its files."""
 
-_WORD = re.compile(
-    r"""L?"(?:\\.|[^"\\])*"|L?'(?:\\.|[^'\\])*'|\.?\d(?:[eEpP][+-]|[\w.])*|[\w$]+|\.\.\.|<<|>>|->|&&|\|\||[<>=!]=|\S"""
+_TOKEN = re.compile(
+    r"""
+    L?"(?:\\.|[^"\\])*"            # a string
+    | L?'(?:\\.|[^'\\])*'          # a character
+    | \.?\d(?:[eEpP][+-]|[\w.])*   # a number
+    | [\w$]+                       # a name
+    | \.\.\. | << | >> | -> | && | \|\| | [<>=!]=
+    | \S
+    """,
+    re.VERBOSE,
 )
-_STANDARD = re.compile(
-    r"(assert|ctype|errno|float|inttypes|limits|malloc|math|memory|setjmp|std\w+|strings?|time|wchar|sys/types)\.h"
-)
-_SPELLINGS = {"const": "", "volatile": "", "restrict": "", "inline": "", "extension": "", "signed": "signed"}
+_PRAGMA_OPERATOR = re.compile(r'_Pragma\s*\(\s*"(.*?)"\s*\)')
+_PACK_PRAGMA = re.compile(r"pack\((?P<action>push|pop)?,?(?P<limit>1|2|4|8|16|0)?\)")
+_UNMODELLED_PRAGMAS = ("pack", "optionsalign", "enumsalwaysint", "ms_struct")
+"""How the other pragmas that change layouts begin, with their spaces taken out."""
 
 
-class Word(NamedTuple):
+class Token(NamedTuple):
+    """A name, a number or a piece of punctuation, after macros have been expanded."""
+
     text: str
     place: str = ""
+    """Where it comes from, such as "unit.h:12"."""
     pack: int = 0
-    """What `#pragma pack` is there."""
+    """The limit that `#pragma pack` has set at this point, or 0."""
 
 
-def _standard(target: Target) -> str:
-    """What layouts need of the C library. The host's own headers would give the host's sizes."""
-    size = "long" if target.pointer == 8 else "int"
-    kinds = {8: "char", 16: "short", 32: "int", 64: "long long"}
-    lines = [f"typedef signed {c} int{n}_t; typedef unsigned {c} uint{n}_t;" for n, c in kinds.items()]
-    lines += [f"#define INT{n}_MAX {(1 << n - 1) - 1}\n#define UINT{n}_MAX {(1 << n) - 1:#x}" for n in kinds]
-    lines += [f"typedef unsigned {size} size_t, uintptr_t; typedef {size} ssize_t, intptr_t, ptrdiff_t;"]
-    return "\n".join([*lines, "#define CHAR_BIT 8", "#define NULL ((void *)0)", ""])
+class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
+    """A C preprocessor for one target. It keeps to limits, and it refuses with one line instead of printing."""
 
-
-_BOOL = "#define bool _Bool\n#define true 1\n#define false 0\n"
-
-
-class WorldId(pcpp.Preprocessor):  # type: ignore[misc]
     def __init__(self, target: Target, include: Sequence[Path], defines: Mapping[str, object]) -> None:
         super().__init__()
-        self._target, self._size, self._expansions, self._nesting = target, 0, 0, 0
-        self._packs = [0]
-        self._built_in = Path(__file__).resolve().with_name("standard")  # no such folder: see on_file_open
-        self.path = [*map(str, include), str(self._built_in)]
-        own = {"__GNUC__": 4, "__STDC__": 1, "__STDC_VERSION__": "201112L", "__SIZEOF_POINTER__": target.pointer}
-        spellings = {f"__{word}{end}": plain for word, plain in _SPELLINGS.items() for end in ("", "__")}
-        for name, value in (dict.fromkeys(target.macros, 1) | own | spellings | dict(defines)).items():
+        self._target = target
+        self._bytes_read = 0
+        self._expansions = 0
+        self._expansion_depth = 0
+        self._pack_stack = [0]
+        self.path = [str(folder) for folder in (*include, _BUILT_IN_FOLDER)]
+        for name, value in (predefined_macros(target) | dict(defines)).items():
             self.define(f"{name} {value}")
-        self.define("__builtin_offsetof offsetof")
 
-    def on_error(self, file: str, line: int, msg: str) -> None:
-        raise InputError(f"{_place(file, line)}: {msg:.200}")
-
-    def on_file_open(self, is_system_include: bool, includepath: str) -> io.StringIO:
-        path = Path(includepath)
-        name = path.relative_to(self._built_in).as_posix() if path.is_relative_to(self._built_in) else ""
-        if _STANDARD.fullmatch(name):
-            once = f"#ifndef __TWINRUN_LIBRARY\n#define __TWINRUN_LIBRARY\n{_standard(self._target)}#endif\n"
-            return io.StringIO(_BOOL if name == "stdbool.h" else once)
-        if not path.is_file():
-            raise FileNotFoundError(path)
-        return io.StringIO(self._read(path))
-
-    def _read(self, path: Path) -> str:
-        data = files.read(path, LARGEST)
-        self._size += len(data) + 1000
-        if self._size > LARGEST or self.include_depth > DEEPEST_INCLUDE:
-            raise InputError(f"{path}: the headers pass {LARGEST >> 20} MiB, or include {DEEPEST_INCLUDE} deep")
-        return data.decode(json.detect_encoding(data), "replace").replace("\x1a", "")
-
-    def on_include_not_found(self, is_malformed: bool, is_system_include: bool, curdir: str, includepath: str) -> None:
-        at = self.lastdirective
-        self.on_error(at.source, at.lineno, f"{includepath} is not found: name its folder in the Header's include=")
-
-    def on_directive_unknown(self, directive: Any, toks: list[Any], ifpassthru: bool, precedingtoks: Any) -> Any:
-        if directive.value == "error":
-            self.on_error(directive.source, directive.lineno, "#error " + "".join(tok.value for tok in toks))
-        return None if directive.value == "pragma" else True
-
-    def expand_macros(self, tokens: list[Any], expanding_from: Sequence[str] = ()) -> Any:
-        self._expansions = self._expansions + 1 if self._nesting > 1 else 0
-        if self._expansions > MOST_EXPANSIONS:
-            raise InputError(f"the macro {expanding_from[0]} takes over {MOST_EXPANSIONS:,} steps to expand")
-        self._nesting += 1
-        try:
-            return super().expand_macros(tokens, list(expanding_from))
-        finally:
-            self._nesting -= 1
-
-    def words(self, paths: Iterable[Path]) -> Iterator[Word]:
+    def tokens_of_files(self, paths: Iterable[Path]) -> Iterator[Token]:
+        """Read these headers in turn, as one C file that includes them would."""
         for path in paths:
             self.parse(self._read(path) + "\n", str(path.resolve()))
             for line, place in self._lines():
-                pragmas = [line.partition("pragma")[2]] if line.lstrip().startswith("#") else []
-                for n, part in enumerate(["", *pragmas] if pragmas else re.split(r'_Pragma\s*\(\s*"(.*?)"\s*\)', line)):
-                    if n % 2:
-                        self._pragma("".join(part.split()), place)
-                    else:
-                        yield from (Word(text, place, self._packs[-1]) for text in _WORD.findall(part))
+                yield from self._tokens_of_line(line, place)
 
-    def expanded(self, macro: str) -> list[Word]:
-        text = "".join(token.value for token in self.expand_macros(self.tokenize(macro)))
-        return [Word(word, f"the macro {macro}") for word in _WORD.findall(text)]
+    def tokens_of_macro(self, macro: str) -> list[Token]:
+        """Return what a macro expands to. Any other name gives itself."""
+        expansion = "".join(each.value for each in self.expand_macros(self.tokenize(macro)))
+        return [Token(text, f"the macro {macro}") for text in _TOKEN.findall(expansion)]
+
+    def _read(self, path: Path) -> str:
+        data = files.read(path, _MOST_BYTES)
+        self._bytes_read += len(data) + _COST_OF_A_FILE
+        if self._bytes_read > _MOST_BYTES or self.include_depth > _DEEPEST_INCLUDE:
+            raise InputError(f"{path}: the headers pass {_MOST_BYTES >> 20} MiB, or include {_DEEPEST_INCLUDE} deep")
+        return data.decode(json.detect_encoding(data), "replace").replace(_DOS_END_OF_FILE, "")
 
     def _lines(self) -> Iterator[tuple[str, str]]:
-        line, place = "", ""
-        for token in iter(self.token, None):
-            line += token.value
-            place = place or (_place(token.source, token.lineno) if token.value.strip() else "")
-            if "\n" in token.value:
+        """Yield each line of pcpp's output, with the place where its first token comes from."""
+        line = place = ""
+        for piece in iter(self.token, None):
+            line += piece.value
+            if not place and piece.value.strip():
+                place = _place(piece.source, piece.lineno)
+            if "\n" in piece.value:
                 yield line, place
                 line = place = ""
         yield line, place
 
-    def _pragma(self, text: str, place: str) -> None:
-        match = re.fullmatch(r"pack\((push|pop)?,?(1|2|4|8|16|0)?\)", text)
-        if match is None:
-            if text.startswith(("pack", "optionsalign", "enumsalwaysint", "ms_struct")):
+    def _tokens_of_line(self, line: str, place: str) -> Iterator[Token]:
+        if line.lstrip().startswith("#"):  # pcpp lets no other directive than #pragma through
+            self._obey_pragma(line.partition("pragma")[2], place)
+            return
+        for index, part in enumerate(_PRAGMA_OPERATOR.split(line)):
+            if index % 2:  # splitting puts each pragma between two stretches of code
+                self._obey_pragma(part, place)
+                continue
+            for text in _TOKEN.findall(part):
+                yield Token(text, place, self._pack_stack[-1])
+
+    def _obey_pragma(self, pragma: str, place: str) -> None:
+        pragma = "".join(pragma.split())
+        pack = _PACK_PRAGMA.fullmatch(pragma)
+        if pack is None:
+            if pragma.startswith(_UNMODELLED_PRAGMAS):
                 raise InputError(f"{place}: this #pragma changes layouts in a way that is not modelled")
-        elif match[1] == "pop":
-            self._packs = self._packs[:-1] or [0]
-        elif match[1]:
-            self._packs.append(int(match[2] or self._packs[-1]))
+        elif pack["action"] == "pop":
+            self._pack_stack = self._pack_stack[:-1] or [0]
+        elif pack["action"] == "push":
+            self._pack_stack.append(int(pack["limit"] or self._pack_stack[-1]))
         else:
-            self._packs[-1] = int(match[2] or 0)
+            self._pack_stack[-1] = int(pack["limit"] or 0)
+
+    # pcpp calls the methods below.
+
+    def on_error(self, file: str, line: int, msg: str) -> None:
+        """Refuse the header."""
+        raise InputError(f"{_place(file, line)}: {msg:.200}")
+
+    def on_file_open(self, is_system_include: bool, includepath: str) -> io.StringIO:
+        """Open an included file. Raising FileNotFoundError makes pcpp try the next folder."""
+        path = Path(includepath)
+        if path.is_relative_to(_BUILT_IN_FOLDER):
+            text = standard_header(self._target, path.relative_to(_BUILT_IN_FOLDER).as_posix())
+            if text is not None:
+                return io.StringIO(text)
+        if not path.is_file():
+            raise FileNotFoundError(path)
+        return io.StringIO(self._read(path))
+
+    def on_include_not_found(self, is_malformed: bool, is_system_include: bool, curdir: str, includepath: str) -> None:
+        """Refuse the header, because the missing file may change any layout."""
+        directive = self.lastdirective
+        advice = "name its folder in the Header's include=, or with --include"
+        self.on_error(directive.source, directive.lineno, f"{includepath} is not found: {advice}")
+
+    def on_directive_unknown(self, directive: Any, toks: list[Any], ifpassthru: bool, precedingtoks: Any) -> Any:
+        """Refuse at #error. Otherwise return None to let a #pragma through, or True to drop the directive."""
+        if directive.value == "error":
+            self.on_error(directive.source, directive.lineno, "#error " + "".join(each.value for each in toks))
+        return None if directive.value == "pragma" else True
+
+    def expand_macros(self, tokens: list[Any], expanding_from: Sequence[str] = ()) -> Any:
+        """Expand as pcpp does, but give up on a macro that would take too long."""
+        within_a_macro = self._expansion_depth > 1
+        self._expansions = self._expansions + 1 if within_a_macro else 0
+        if self._expansions > _MOST_EXPANSIONS:
+            raise InputError(f"the macro {expanding_from[0]} takes over {_MOST_EXPANSIONS:,} steps to expand")
+        self._expansion_depth += 1
+        try:
+            return super().expand_macros(tokens, list(expanding_from))
+        finally:
+            self._expansion_depth -= 1
 
 
 def _place(file: str | None, line: int) -> str:

@@ -1,191 +1,281 @@
-"""What a header declares. A type is worked out only when it is asked for."""
+"""The names that a header declares, and their types."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pycparser import c_ast
 
-from ..platforms.c_types import Target
 from ..support.errors import InputError
 from .constants import Evaluator
-from .model import ArrayOf, CType, Member, Number, PointerTo, lay_out
-from .preprocess import Word
-from .statements import TYPE_WORDS, UNNAMED, Attributes, Statement, split
+from .model import CArray, CNumber, CPointer, CType, Member, NumberKind, Record
+from .placement import Packing, lay_out
+from .preprocess import Token
+from .splitter import UNNAMED, split
+from .statements import TYPE_KEYWORDS, Attribute, Statement
+from .target import Target
 
-Declared = tuple[Any, Statement]
-_MODES = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16}
+_SIZES_BY_MODE = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16}
+_SIZES_BY_KEYWORD = {"char": 1, "short": 2, "__int128": 16}
 
 
-class Incomplete(InputError):
-    """A type with no size, which a pointer may still point at."""
+class _Declaration(NamedTuple):
+    node: Any
+    statement: Statement
 
 
 class Scope:
-    def __init__(self, target: Target, words: Sequence[Word]) -> None:
+    """All that a header declares. A type is worked out only when it is asked for, so others cannot spoil it."""
+
+    def __init__(self, target: Target, tokens: Sequence[Token]) -> None:
         self.target = target
-        self.typedefs: dict[str, Declared] = {}
-        self.tags: dict[str, Declared] = {}
-        self.variables: dict[str, Declared] = {}
-        self.enumerators: dict[str, str] = {}  # an enumerator: its enum's tag
-        self._values: dict[str, int] = {}
+        self._typedefs: dict[str, _Declaration] = {}
+        self._tags: dict[str, _Declaration] = {}
+        self._variables: dict[str, _Declaration] = {}
+        self._tags_by_enumerator: dict[str, str] = {}
+        self._enumerator_values: dict[str, int] = {}
+        self._types_by_tag: dict[str, CType] = {}
         self._unread: list[tuple[Statement, InputError]] = []
-        self.tagged = cache(self._tagged)
-        for statement in split(words):
+        for statement in split(tokens):
             try:
-                for node in statement.parse(self.typedefs):
-                    self._note(node, statement)
+                for node in statement.parse(self._typedefs):
+                    self._declare(node, statement)
             except InputError as error:
                 self._unread.append((statement, error))
 
-    def _note(self, node: Any, statement: Statement) -> None:
+    def _declare(self, node: Any, statement: Statement) -> None:
         if isinstance(node, c_ast.Typedef):
-            self.typedefs.setdefault(node.name, (node, statement))
+            self._typedefs.setdefault(node.name, _Declaration(node, statement))
         elif isinstance(node, c_ast.Decl) and node.name and not isinstance(node.type, c_ast.FuncDecl):
-            self.variables[node.name] = node, statement
-        pending = [node] if statement.of_tags else []
-        for inner in pending:
-            if getattr(inner, "decls", None) is not None or getattr(inner, "values", None):
-                self.tags.setdefault(inner.name, (inner, statement))
-            if isinstance(inner, c_ast.Enum) and inner.values:
-                self.enumerators |= {each.name: inner.name for each in _enumerators(inner)}
-            pending += inner
+            self._variables[node.name] = _Declaration(node, statement)
+        if statement.tag_attributes:
+            self._declare_tags(node, statement)
+
+    def _declare_tags(self, node: Any, statement: Statement) -> None:
+        """Note every struct, union and enum that is defined within a node. In C they are all global."""
+        if isinstance(node, c_ast.Struct | c_ast.Union) and node.decls is not None:
+            self._tags.setdefault(node.name, _Declaration(node, statement))
+        elif isinstance(node, c_ast.Enum) and node.values:
+            self._tags.setdefault(node.name, _Declaration(node, statement))
+            self._tags_by_enumerator |= {each.name: node.name for each in _enumerators(node)}
+        for child in node:
+            self._declare_tags(child, statement)
+
+    # The names that there are.
+
+    @property
+    def variable_names(self) -> list[str]:
+        """The names of the global variables."""
+        return list(self._variables)
+
+    @property
+    def enumerator_names(self) -> list[str]:
+        """The names of the enumerators."""
+        return list(self._tags_by_enumerator)
+
+    def typedefs_of_tags(self) -> dict[str, str]:
+        """Return the tag that each typedef directly stands for, if it does, in the order of the header."""
+        tags = {}
+        for name, (node, _) in self._typedefs.items():
+            if isinstance(node.type, c_ast.TypeDecl) and isinstance(node.type.type, c_ast.Struct | c_ast.Union):
+                tags[name] = node.type.type.name
+        return tags
+
+    def record_tags(self) -> list[str]:
+        """Return the tag of each struct and union that the header defines, even if it could not be read."""
+        tags = [tag for tag, (node, _) in self._tags.items() if not isinstance(node, c_ast.Enum)]
+        for statement, _ in self._unread:
+            tags += statement.tag_attributes
+        return tags
 
     def unknown(self, what: str, name: str, known: Iterable[str]) -> InputError:
-        """If a declaration that could not be read names it, that is the likely cause."""
-        naming = [(name not in s.of_tags, e) for s, e in self._unread if any(word.text == name for word in s.words)]
-        if naming:
-            return Incomplete(str(min(naming, key=lambda each: each[0])[1]))
-        near = get_close_matches(name, list(known), 1)
-        return Incomplete(f"the header defines no {what} {name}" + (f": did you mean {near[0]}?" if near else ""))
+        """Return the refusal of a name. If a statement that could not be read has that name, it is the likely cause."""
+        defining = [error for statement, error in self._unread if name in statement.tag_attributes]
+        mentioning = [error for statement, error in self._unread if statement.mentions(name)]
+        if mentioning:
+            return InputError(str((defining or mentioning)[0]))
+        message = f"the header defines no {what} {name}"
+        close = get_close_matches(name, list(known), 1)
+        if close:
+            message += f": did you mean {close[0]}?"
+        return InputError(message)
 
-    def named(self, name: str) -> CType:
-        """A typedef, or a tag with or without its keyword."""
-        if name in self.typedefs:
-            node, statement = self.typedefs[name]
-            type = self._with_mode(self.type(node.type, statement), attributes := statement.attributes(node))
-            return replace(type, alignment=self._aligned(attributes) or type.alignment)
-        return self.tagged(name.rpartition(" ")[2])
+    # What they stand for.
 
-    def variable(self, name: str) -> CType:
-        if name not in self.variables:
-            raise self.unknown("variable", name, self.variables)
-        node, statement = self.variables[name]
-        return self.type(node.type, statement)
+    def named_type(self, name: str) -> CType:
+        """Return the type of a typedef, or of a tag with or without its keyword."""
+        if name not in self._typedefs:
+            return self.tagged_type(name.rpartition(" ")[2])
+        node, statement = self._typedefs[name]
+        attributes = statement.attributes(node)
+        type = self._with_mode(self.type_of(node.type, statement), attributes)
+        return replace(type, alignment=self._alignment_asked_for(attributes) or type.alignment)
 
-    def evaluate(self, words: Sequence[Word]) -> int:
-        (statement,) = split([Word("int"), Word("x"), Word("["), *words, Word("]")])
-        (node,) = statement.parse(self.typedefs)
-        return Evaluator(self, statement).value(node.type.dim)[0]
+    def named_record(self, name: str) -> Record:
+        """Return the struct or union of this name, or refuse."""
+        type = self.named_type(name)
+        if not isinstance(type, Record):
+            raise InputError(f"{name} is no struct or union")
+        return type
+
+    def tagged_type(self, tag: str) -> CType:
+        """Return the struct, union or enum that has this tag."""
+        if tag not in self._tags:
+            own_tags = [each for each in self._tags if not each.startswith(UNNAMED)]
+            raise self.unknown("type", tag, [*self._typedefs, *own_tags])
+        if tag not in self._types_by_tag:
+            node, statement = self._tags[tag]
+            define = self._enum if isinstance(node, c_ast.Enum) else self._record
+            self._types_by_tag[tag] = define(node, statement)
+        return self._types_by_tag[tag]
+
+    def variable(self, name: str) -> CType | None:
+        """Return the type of a global variable, or None if there is none of this name."""
+        if name not in self._variables:
+            return None
+        node, statement = self._variables[name]
+        return self.type_of(node.type, statement)
 
     def enumerator(self, name: str) -> int | None:
-        if name in self.enumerators and name not in self._values:
-            self.tagged(self.enumerators[name])
-        return self._values.get(name)
+        """Return the value of an enumerator, or None if there is none of this name."""
+        if name in self._tags_by_enumerator and name not in self._enumerator_values:
+            self.tagged_type(self._tags_by_enumerator[name])  # which gives all its enumerators their values
+        return self._enumerator_values.get(name)
 
-    def type(self, node: Any, statement: Statement) -> CType:
+    def evaluate(self, expression: Sequence[Token]) -> int:
+        """Return the value of a constant expression. It is parsed as the length of an array."""
+        (statement,) = split([Token("int"), Token("x"), Token("["), *expression, Token("]")])
+        (node,) = statement.parse(self._typedefs)
+        return Evaluator(self, statement).value(node.type.dim)
+
+    def type_of(self, node: Any, statement: Statement) -> CType:
+        """Return the type that a node of pycparser describes. It refuses one with no size."""
         match node:
             case c_ast.TypeDecl():
-                return self.type(node.type, statement)
+                return self.type_of(node.type, statement)
             case c_ast.Struct() | c_ast.Union() | c_ast.Enum():
-                return self.tagged(node.name)
-            case c_ast.IdentifierType() if node.names[0] in self.typedefs:
-                return self.named(node.names[0])
+                return self.tagged_type(node.name)
+            case c_ast.IdentifierType() if node.names[0] in self._typedefs:
+                return self.named_type(node.names[0])
             case c_ast.IdentifierType() if "void" not in node.names:
                 return self._number(node.names)
             case c_ast.PtrDecl():
-                return PointerTo(self.target.pointer, self.target.pointer, lambda: self._complete(node.type, statement))
+                size = self.target.platform.pointer_size
+                return CPointer(size, size, lambda: self._type_if_known(node.type, statement))
             case c_ast.ArrayDecl():
-                element = self.type(node.type, statement)
-                length = Evaluator(self, statement).value(node.dim)[0] if node.dim else 0
-                if length < 0:
-                    raise InputError(f"{statement.place(node)}: an array has a length of {length}")
-                return ArrayOf(element.size * length, element.alignment, element, length)
-        raise Incomplete(f"{statement.place(node)}: this type has no size")
+                return self._array(node, statement)
+        raise InputError(f"{statement.place(node)}: this type has no size")
 
-    def _complete(self, node: Any, statement: Statement) -> CType | None:
+    def _type_if_known(self, node: Any, statement: Statement) -> CType | None:
         try:
-            return self.type(node, statement)
-        except Incomplete:
+            return self.type_of(node, statement)
+        except InputError:  # a pointer has its size whatever it points at
             return None
 
-    def _sized(self, size: int, kind: Any) -> Number:
-        return Number(size, min(size, self.target.most_aligned), kind)
+    def _array(self, node: Any, statement: Statement) -> CArray:
+        element = self.type_of(node.type, statement)
+        length = Evaluator(self, statement).value(node.dim) if node.dim else 0
+        if length < 0:
+            raise InputError(f"{statement.place(node)}: an array has a length of {length}")
+        return CArray(element.size * length, element.alignment, element, length)
 
-    def _number(self, names: Sequence[str]) -> Number:
-        target, longs = self.target, names.count("long")
-        if "float" in names or "double" in names:
-            size = 4 if "float" in names else target.long_double if longs else 8
-            type = self._sized(size, "float")
-            return replace(type, size=2 * size, kind="unsigned") if "_Complex" in names else type
-        if "_Bool" in names:
-            return Number(1, 1, "bool")
-        sizes = {"char": 1, "short": 2, "__int128": 16}
-        size = next((sizes[name] for name in names if name in sizes), (4, target.long, 8)[min(longs, 2)])
-        unsigned = "unsigned" in names or (list(names) == ["char"] and not target.signed_char)
-        return self._sized(size, "unsigned" if unsigned else "signed")
+    def _sized(self, size: int, kind: NumberKind) -> CNumber:
+        return CNumber(size, min(size, self.target.dialect.largest_alignment), kind)
 
-    def _with_mode(self, type: CType, attributes: Attributes) -> CType:
-        for name, argument in attributes:
-            size = _MODES.get(argument[0].text.strip("_")) if argument else None
-            if name == "mode" and size and isinstance(type, Number):
-                type = self._sized(size, type.kind)
-            elif name in ("mode", "vector_size") and argument:
-                raise InputError(f"{argument[0].place}: this {name} attribute is not modelled")
+    def _number(self, keywords: Sequence[str]) -> CNumber:
+        dialect = self.target.dialect
+        if "float" in keywords or "double" in keywords:
+            return self._float(keywords)
+        if "_Bool" in keywords:
+            return CNumber(1, 1, "bool")
+        size = (4, dialect.long_size, 8)[min(keywords.count("long"), 2)]
+        for keyword in keywords:
+            size = _SIZES_BY_KEYWORD.get(keyword, size)
+        is_plain_char = list(keywords) == ["char"]
+        is_unsigned = "unsigned" in keywords or (is_plain_char and not dialect.char_is_signed)
+        return self._sized(size, "unsigned" if is_unsigned else "signed")
+
+    def _float(self, keywords: Sequence[str]) -> CNumber:
+        size = 8
+        if "float" in keywords:
+            size = 4
+        elif "long" in keywords:
+            size = self.target.dialect.long_double_size
+        type = self._sized(size, "float")
+        if "_Complex" in keywords:  # no field type has two parts, so it is taken as raw bits
+            return replace(type, size=2 * size, kind="unsigned")
         return type
 
-    def _aligned(self, attributes: Attributes) -> int:
-        arguments = [words for name, words in attributes if name == "aligned"]
-        for words in (words for name, words in attributes if name == "alignas"):
-            is_type = words[1].text in self.typedefs or words[1].text in TYPE_WORDS
-            arguments.append([Word("_Alignof")] * is_type + words)
-        return max((self.evaluate(words) if words else self.target.most_aligned for words in arguments), default=0)
+    def _enum(self, node: Any, statement: Statement) -> CNumber:
+        values: list[int] = []
+        following = 0
+        for enumerator in _enumerators(node):
+            value = Evaluator(self, statement).value(enumerator.value) if enumerator.value else following
+            self._enumerator_values[enumerator.name] = value
+            values.append(value)
+            following = value + 1
+        is_short = self.target.dialect.short_enums or _is_packed(statement.tag_attributes[node.name])
+        kind: NumberKind = "signed" if min(values) < 0 else "unsigned"
+        for size in (1, 2, 4) if is_short else (4,):
+            type = self._sized(size, kind)
+            if type.holds(min(values)) and type.holds(max(values)):
+                return type
+        return self._sized(8, kind)
 
-    def _tagged(self, tag: str) -> CType:
-        if tag not in self.tags:
-            raise self.unknown("type", tag, [*self.typedefs, *(t for t in self.tags if not t.startswith(UNNAMED))])
-        node, statement = self.tags[tag]
-        attributes = statement.of_tags[tag]
-        if isinstance(node, c_ast.Enum):
-            return self._enum(node, statement, _packed(attributes))
-        members = [self._member(each, statement) for each in node.decls if _takes_room(each)]
-        options = _packed(attributes), self._aligned(attributes), statement.packs[tag]
-        return lay_out(self.target, tag, isinstance(node, c_ast.Union), members, *options)
+    def _record(self, node: Any, statement: Statement) -> Record:
+        attributes = statement.tag_attributes[node.name]
+        packing = Packing(_is_packed(attributes), self._alignment_asked_for(attributes), statement.tag_packs[node.name])
+        members = [self._member(each, statement) for each in node.decls if _is_member(each)]
+        return lay_out(self.target.dialect, node.name, isinstance(node, c_ast.Union), members, packing)
 
     def _member(self, node: Any, statement: Statement) -> Member:
         attributes = statement.attributes(node)
-        type = self._with_mode(self.type(node.type, statement), attributes)
-        width = Evaluator(self, statement).value(node.bitsize)[0] if node.bitsize else None
-        if width is not None and not (isinstance(type, Number) and 0 <= width <= 8 * type.size):
+        type = self._with_mode(self.type_of(node.type, statement), attributes)
+        width = Evaluator(self, statement).value(node.bitsize) if node.bitsize else None
+        if width is not None and not (isinstance(type, CNumber) and 0 <= width <= 8 * type.size):
             raise InputError(f"{statement.place(node)}: {node.name or 'a bit field'} cannot have {width} bits")
-        return Member(node.name or "", type, width, _packed(attributes), self._aligned(attributes))
+        return Member(node.name or "", type, width, _is_packed(attributes), self._alignment_asked_for(attributes))
 
-    def _enum(self, node: Any, statement: Statement, packed: bool) -> Number:
-        values = [-1]
-        for each in _enumerators(node):
-            values.append(Evaluator(self, statement).value(each.value)[0] if each.value else values[-1] + 1)
-            self._values[each.name] = values[-1]
-        low, high = min(values[1:]), max(values[1:])
-        sizes = (1, 2, 4, 8) if packed or self.target.short_enums else (4, 8)
-        types = [self._sized(size, "signed" if low < 0 else "unsigned") for size in sizes]
-        return next((type for type in types if (type.wrap(low), type.wrap(high)) == (low, high)), types[-1])
+    # Attributes.
+
+    def _with_mode(self, type: CType, attributes: Sequence[Attribute]) -> CType:
+        """Apply the attribute `mode`, which gives a number another size."""
+        for name, argument in attributes:
+            if name not in ("mode", "vector_size") or not argument:
+                continue
+            size = _SIZES_BY_MODE.get(argument[0].text.strip("_"))
+            if name != "mode" or size is None or not isinstance(type, CNumber):
+                raise InputError(f"{argument[0].place}: this {name} attribute is not modelled")
+            type = self._sized(size, type.kind)
+        return type
+
+    def _alignment_asked_for(self, attributes: Sequence[Attribute]) -> int:
+        """Return the largest alignment that these attributes ask for, or 0 if they ask for none."""
+        alignments = [0]
+        for name, argument in attributes:
+            if name == "aligned":
+                alignments.append(self.evaluate(argument) if argument else self.target.dialect.largest_alignment)
+            elif name == "alignas":
+                first = argument[1].text  # the argument has kept its brackets
+                names_a_type = first in self._typedefs or first in TYPE_KEYWORDS
+                alignments.append(self.evaluate([Token("_Alignof"), *argument] if names_a_type else argument))
+        return max(alignments)
 
 
 def _enumerators(enum: Any) -> list[Any]:
     return [each for each in enum.values if isinstance(each, c_ast.Enumerator)]
 
 
-def _packed(attributes: Attributes) -> bool:
-    return any(name == "packed" for name, _ in attributes)
+def _is_packed(attributes: Sequence[Attribute]) -> bool:
+    return any(attribute.name == "packed" for attribute in attributes)
 
 
-def _takes_room(node: Any) -> bool:
-    """A tagged struct with no name after it only declares its tag."""
+def _is_member(node: Any) -> bool:
+    """Return whether a node within a struct takes room. A tagged struct with no name after it only declares its tag."""
     if not isinstance(node, c_ast.Decl):
         return False
-    is_record = isinstance(node.type, c_ast.Struct | c_ast.Union)
-    return bool(node.name or node.bitsize or (is_record and node.type.name.startswith(UNNAMED)))
+    is_anonymous_record = isinstance(node.type, c_ast.Struct | c_ast.Union) and node.type.name.startswith(UNNAMED)
+    return bool(node.name or node.bitsize or is_anonymous_record)

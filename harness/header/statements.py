@@ -1,160 +1,130 @@
-"""A header's top-level declarations, each parsed by itself, so that one which pycparser cannot read
-costs only the types that need it. GCC's attributes are taken out first, and kept beside the tree."""
+"""One top-level declaration of a header.
+
+Each is parsed by itself, so that one which pycparser cannot read costs only the types that need it. pycparser does not
+know GCC's attributes, so they are kept beside the tokens.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from pycparser import c_parser
 
 from ..support.errors import InputError
-from .preprocess import Word
+from .preprocess import Token
 
-UNNAMED = "__unnamed_"
-"""Starts the tag that is given to a struct, union or enum with none."""
-Attributes = list[tuple[str, list[Word]]]
-"""Each with its argument."""
+TYPE_KEYWORDS = {"char", "short", "int", "long", "float", "double", "signed", "unsigned", "void", "_Bool", "__int128"}
+TYPE_KEYWORDS |= {"struct", "union", "enum", "const", "volatile"}
+_KEYWORDS = TYPE_KEYWORDS | {"typedef", "extern", "static"}
+_FIRST_TOKENS_LINE = 2
+"""pycparser is given the typedefs on its first line, and then one token to a line."""
 
-TYPE_WORDS = {"char", "short", "int", "long", "float", "double", "signed", "unsigned", "void", "_Bool", "__int128"}
-TYPE_WORDS |= {"struct", "union", "enum", "const", "volatile"}
-_CLOSING = {"(": ")", "[": "]", "{": "}"}
-_EXTENSIONS = {"__attribute__", "__attribute", "_Alignas", "alignas", "__asm__", "__asm", "asm", "__declspec"}
+
+class Attribute(NamedTuple):
+    """One of GCC's attributes, such as `aligned(4)`. `_Alignas` counts as one that is named "alignas"."""
+
+    name: str
+    argument: list[Token]
 
 
 @dataclass
 class Statement:
-    words: list[Word] = field(default_factory=list)
-    of_tags: dict[str, Attributes] = field(default_factory=dict)
-    packs: dict[str, int] = field(default_factory=dict)
-    loose: list[tuple[int, Attributes]] = field(default_factory=list)
-    """Those of members and typedefs, by the position of the word that follows them."""
+    """The tokens of a declaration, up to and with its semicolon. A position is an index into `tokens`."""
+
+    tokens: list[Token] = field(default_factory=list)
+    tag_attributes: dict[str, list[Attribute]] = field(default_factory=dict)
+    """The attributes of each struct, union and enum that it defines, by tag."""
+    tag_packs: dict[str, int] = field(default_factory=dict)
+    """The limit of `#pragma pack` at the end of each of those."""
+    other_attributes: list[tuple[int, Attribute]] = field(default_factory=list)
+    """The attributes of its members and typedefs, each with the position of the token that follows it."""
 
     def parse(self, typedefs: Collection[str]) -> list[Any]:
-        """With one word to a line, a node's line is the position of its word."""
-        used = dict.fromkeys(word.text for word in self.words if word.text in typedefs)
-        text = "".join(f"typedef int {name};" for name in used) + "\n" + "\n".join(word.text for word in self.words)
+        """Return pycparser's nodes for this statement, given the names of the typedefs before it."""
+        texts = [token.text for token in self.tokens]
+        used_typedefs = dict.fromkeys(text for text in texts if text in typedefs)
+        first_line = "".join(f"typedef int {name};" for name in used_typedefs)
         try:
-            return list(c_parser.CParser().parse(text).ext[len(used) :])
-        except Exception as error:  # of many kinds, on what is not C
-            line = re.search(r":(\d+):", str(error))
-            at = max(0, min(int(line[1]) - 2, len(self.words) - 1)) if line else 0
-            at = next(self._unknown_types(typedefs), at)
-            near = " ".join(word.text for word in self.words[at : at + 4])
+            nodes = c_parser.CParser().parse("\n".join([first_line, *texts])).ext
+        except Exception as error:  # pycparser raises many kinds, on what is not C
+            position = self._position_of_error(error, typedefs)
+            excerpt = " ".join(texts[position : position + 4])
             raise InputError(
-                f"{self.words[at].place}: `{near:.80}` is not understood. If a type or macro there comes from "
-                "elsewhere, name that header first, or give it in defines="
+                f"{self.tokens[position].place}: `{excerpt:.80}` is not understood. If a type or macro there comes "
+                "from elsewhere, name that header first, or give it in defines="
             ) from None
+        return list(nodes[len(used_typedefs) :])
 
-    def _unknown_types(self, typedefs: Collection[str]) -> Iterator[int]:
-        """The usual cause of an error, for which pycparser gives no place."""
-        texts = [word.text for word in self.words]
-        for n, (before, text) in enumerate(zip([";", *texts], texts, strict=False)):
-            starts = before in (";", "{", "typedef", "extern") and text.isidentifier()
-            if starts and text not in typedefs and text not in TYPE_WORDS | {"typedef", "extern", "static"}:
-                yield n
+    def mentions(self, name: str) -> bool:
+        """Return whether a name occurs anywhere in this statement."""
+        return any(token.text == name for token in self.tokens)
 
     def place(self, node: Any) -> str:
-        return self.words[self._position(node)].place
+        """Return the file and line that a node of this statement comes from."""
+        return self.tokens[self._position_of_node(node)].place
 
-    def _position(self, node: Any) -> int:
-        return max(0, min(node.coord.line - 2, len(self.words) - 1)) if node.coord else 0
-
-    def attributes(self, declaration: Any) -> Attributes:
-        """In `A int B x C, y D`, x has A, B and C, and y has A, B and D."""
-        if not (self.loose and declaration.name):
+    def attributes(self, declaration: Any) -> list[Attribute]:
+        """Return the attributes of a member or typedef. In `A int B x C, y D`, x has A, B and C; y has A, B and D."""
+        if not (self.other_attributes and declaration.name):
             return []
         node = declaration.type
         while not hasattr(node, "declname"):
             node = node.type
-        at = self._position(node)
-        level = sorted({*self._level(at, -1), *self._level(at, 1)})
-        depths = accumulate((self.words[n].text == "(") - (self.words[n].text == ")") for n in level)
-        ends = [n for n, depth in zip(level, depths, strict=True) if not depth and self.words[n].text in (",", ";")]
-        start, end = max((n for n in ends if n < at), default=-1), min(n for n in ends if n > at)
-        applying = {n for n in level if n < ends[0] or start < n <= end}
-        return [each for n, attributes in self.loose if n in applying for each in attributes]
+        name_position = self._position_of_node(node)
+        positions = sorted({*self._walk(name_position, step=-1), *self._walk(name_position, step=1)})
+        separators = list(self._separators(positions))
+        own_start = max((each for each in separators if each < name_position), default=-1)
+        own_end = min(each for each in separators if each > name_position)
+        applying = {each for each in positions if each < separators[0] or own_start < each <= own_end}
+        return [attribute for position, attribute in self.other_attributes if position in applying]
 
-    def _level(self, start: int, step: int) -> Iterator[int]:
-        """The positions from `start` to that end of its declaration, but for those in braces within it."""
+    def _position_of_line(self, line: int) -> int:
+        return max(0, min(line - _FIRST_TOKENS_LINE, len(self.tokens) - 1))
+
+    def _position_of_node(self, node: Any) -> int:
+        return self._position_of_line(node.coord.line) if node.coord else 0
+
+    def _position_of_error(self, error: Exception, typedefs: Collection[str]) -> int:
+        """The usual cause is a type that is not declared, and for that pycparser gives no place."""
+        previous = ";"
+        for position, token in enumerate(self.tokens):
+            should_be_a_type = previous in (";", "{", "typedef", "extern") and token.text.isidentifier()
+            if should_be_a_type and token.text not in typedefs and token.text not in _KEYWORDS:
+                return position
+            previous = token.text
+        line = re.search(r":(\d+):", str(error))
+        return self._position_of_line(int(line[1])) if line else 0
+
+    def _walk(self, start: int, step: int) -> Iterator[int]:
+        """Yield the positions from `start` to one end of its declaration, leaving out those within braces."""
+        forwards = step > 0
         depth = 0
-        for n in range(start, len(self.words) if step > 0 else -1, step):
-            text = self.words[n].text
-            depth += step * ((text == "{") - (text == "}"))
-            if depth < 0 or (depth == 0 and text == ";" and step < 0):
+        for position in range(start, len(self.tokens) if forwards else -1, step):
+            text = self.tokens[position].text
+            if text == "{":
+                depth += step
+            elif text == "}":
+                depth -= step
+            if depth < 0:
                 return
-            if depth == 0:
-                yield n
-            if depth == 0 and text == ";":
+            if depth > 0:
+                continue
+            if text != ";" or forwards:  # a semicolon behind `start` belongs to the declaration before
+                yield position
+            if text == ";":
                 return
 
-
-def _end(words: Sequence[Word], start: int) -> int:
-    """The position after the bracket that closes the one at `start`."""
-    opening, depth = words[start].text, 0
-    for n in range(start, len(words)):
-        depth += (words[n].text == opening) - (words[n].text == _CLOSING[opening])
-        if not depth:
-            return n + 1
-    raise InputError(f"{words[start].place}: this {opening} is never closed")
-
-
-def _extensions(words: Sequence[Word], at: int) -> tuple[Attributes, int]:
-    """The attributes from `at` on, and where they end."""
-    found: Attributes = []
-    while at + 1 < len(words) and words[at].text in _EXTENSIONS and words[at + 1].text == "(":
-        kind, end = words[at].text, _end(words, at + 1)
-        if "lignas" in kind:
-            found.append(("alignas", list(words[at + 1 : end])))
-        n = at + 3 if "attribute" in kind else end
-        while n < end - 2:
-            following = _end(words, n + 1) if words[n + 1].text == "(" else n + 1
-            found.append((words[n].text.strip("_"), list(words[n + 2 : following - 1])))
-            n = following + (words[following].text == ",")
-        at = end
-    return found, at
-
-
-def split(words: Sequence[Word]) -> Iterator[Statement]:
-    """Functions' bodies and variables' initial values are left out."""
-    words = [*words, Word(";"), Word(";")]
-    statement, at = Statement(), 0
-    open_tags: list[str] = []
-    while at < len(words):
-        attributes, at = _extensions(words, at)
-        kept, word = statement.words, words[at]
-        statement.loose += [(len(kept), attributes)] * bool(attributes)
-        at += 1
-        if word.text in ("struct", "union", "enum"):
-            attributes, at = _extensions(words, at)
-            named = words[at].text.isidentifier()
-            tag = words[at] if named else word._replace(text=f"{UNNAMED}{at}")
-            at += named
-            kept += [word, tag]
-            if words[at].text == "{":
-                _end(words, at)
-                statement.of_tags[tag.text] = attributes
-                open_tags.append(tag.text)
-                kept.append(words[at])
-                at += 1
-        elif word.text == "}" and open_tags:
-            attributes, at = _extensions(words, at)
-            statement.packs[open_tags[-1]] = word.pack
-            statement.of_tags[open_tags.pop()] += attributes
-            kept.append(word)
-        elif word.text == "{":
-            at = _end(words, at - 1)
-            if kept and kept[-1].text == "=":
-                kept.pop()
-            elif not open_tags:
-                statement = Statement()
-        elif word.text == ";" and not open_tags:
-            if kept:
-                kept.append(word)
-                yield statement
-            statement = Statement()
-        else:
-            kept.append(word)
+    def _separators(self, positions: list[int]) -> Iterator[int]:
+        """Yield the positions of the commas and the semicolon that end each declarator."""
+        depth = 0
+        for position in positions:
+            text = self.tokens[position].text
+            if text == "(":
+                depth += 1
+            elif text == ")":
+                depth -= 1
+            elif depth == 0 and text in (",", ";"):
+                yield position

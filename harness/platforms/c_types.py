@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..support.errors import InputError
-
 
 @dataclass(frozen=True)
 class CDialect:
@@ -46,7 +44,7 @@ _APCS = replace(_ARM, name="gba-apcs", largest_alignment=4, least_struct_alignme
 GBA_DIALECTS = (
     replace(_ARM, name="gba", short_enums=True),
     _APCS,
-    replace(_APCS, name="gba-agbcc", bit_fields_keep_to_units=False, before_c99=True),
+    replace(_APCS, name="gba-agbcc", bit_fields_keep_to_units=False, before_c99=True, double_type="f64_high_first"),
 )
 
 _PS2_C99 = CDialect(
@@ -67,47 +65,3 @@ PS2_DIALECTS = (
 AARCH64_DIALECTS = (
     CDialect("aarch64", ("__aarch64__", "__LP64__"), long_size=8, long_double_size=16, largest_alignment=16),
 )
-
-
-@dataclass(frozen=True)
-class Target:
-    macros: tuple[str, ...]
-    pointer: int = 4
-    long: int = 4
-    long_double: int = 8
-    most_aligned: int = 8
-    """No number is aligned to more, and `aligned` alone means this."""
-    signed_char: bool = False
-    short_enums: bool = False
-    least_struct: int = 1
-    """The alignment of the least aligned struct, unless it is packed."""
-    bit_units: bool = True
-    """Whether a bit field keeps within a unit of its type, and aligns its struct as that type does."""
-    unnamed_bits_align: bool = True
-    ee_floats: bool = False
-
-
-_OLD_ARM = Target(("__arm__", "__ARMEL__"))
-_OLD_APCS = replace(_OLD_ARM, most_aligned=4, least_struct=4, unnamed_bits_align=False)
-_PS2 = Target(
-    ("__mips__", "__MIPSEL__", "__R5900__", "_MIPS_ARCH_R5900"),
-    most_aligned=16,
-    signed_char=True,
-    unnamed_bits_align=False,
-    ee_floats=True,
-)
-TARGETS = {
-    "gba": replace(_OLD_ARM, short_enums=True),
-    "gba-apcs": _OLD_APCS,
-    "gba-agbcc": replace(_OLD_APCS, bit_units=False),
-    "ps2": replace(_PS2, long=8),
-    "ps2-long32": _PS2,
-    "arm": _OLD_ARM,
-    "aarch64": Target(("__aarch64__", "__LP64__"), pointer=8, long=8, long_double=16, most_aligned=16),
-}
-
-
-def target(name: str) -> Target:
-    if name not in TARGETS:
-        raise InputError(f"a Header cannot be laid out for {name!r}: choose from {', '.join(TARGETS)}")
-    return TARGETS[name]
