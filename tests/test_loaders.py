@@ -21,7 +21,7 @@ from harness.check.checker import try_numbers
 from harness.check.comparison import LiveComparison, ReplayComparison, WorldId
 from harness.check.conclude import Options, conclude
 from harness.image.archive import zipfile
-from harness.image.executable import load_any
+from harness.image.loaders import load_any
 from harness.image.symbol_files import read_symbols
 from harness.report import terminal
 from harness.sides import recording

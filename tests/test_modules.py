@@ -8,7 +8,8 @@ import lz4.block
 import pytest
 
 from harness.image.elf import load_elf
-from harness.image.executable import Executable, load_any
+from harness.image.executable import Executable
+from harness.image.loaders import load_any
 from harness.image.nso import load_nso
 from harness.support.errors import InputError
 

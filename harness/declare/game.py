@@ -1,4 +1,4 @@
-"""A game: its machine, its addresses, and how its files are recognised. Declared once for all its cases."""
+"""A game: its machine, its addresses, and how its files are recognised. It is declared once for all its cases."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..image.release import Release
-from ..platforms.base import Platform
+from ..platforms.base import Platform, with_convention
 from ..platforms.convention import Convention
 from ..platforms.registry import platform
 
 
 @dataclass(frozen=True)
 class Address:
-    """A routine or global, with more than its address. Thumb routines have odd addresses."""
+    """A routine or a global, with more than its address. A Thumb routine has an odd address."""
 
     address: int
     size: int = 0
@@ -24,18 +24,26 @@ class Address:
     """Its name in the executable's symbol table, which must then agree on the address."""
     code: str = ""
     """The hash of its bytes in the release, by which a patched copy is noticed."""
+    overlay: str = ""
+    """The overlay that it is in. This is needed only if several share its address and it has no `link`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Game:
+    """What all the cases of one game share. It is plain data: `open_program` loads a file for it."""
+
     name: str
     """Its key in a project's settings."""
     title: str
     machine: str
     release: Release
+    """How its files are recognised and loaded."""
     symbols: Mapping[str, int | Address] = field(default_factory=dict)
+    """The names that its cases use, beside those in its files."""
     stand_in: Path | None = None
+    """A program of the project's own that has the game's routines at the game's addresses."""
     convention: Convention | None = None
+    """Its calling convention, if that is not the machine's usual one. The stack and the arena are alike."""
     stack: range | None = None
     arena: range | None = None
     symbol_files: Sequence[Path] = ()
@@ -43,12 +51,14 @@ class Game:
     notes: Sequence[str] = ()
     """What every report on this game should say."""
 
-    @property
+    @cached_property
     def platform(self) -> Platform:
-        return platform(self.machine)
+        """Its machine, with the game's own calling convention if it names one."""
+        return with_convention(platform(self.machine), self.convention)
 
     @cached_property
     def addresses(self) -> dict[str, Address]:
+        """Its `symbols`, each as an `Address`."""
         return {name: Address(at) if isinstance(at, int) else at for name, at in self.symbols.items()}
 
     def open(self, path: Path) -> Program:

@@ -1,4 +1,4 @@
-"""The files of a PS2 disc, from an image or from a folder that they were extracted to."""
+"""The files of a disc, from an image or from a folder that they were extracted to."""
 
 from __future__ import annotations
 
@@ -8,23 +8,39 @@ from pathlib import Path
 
 from ..support import files
 from ..support.errors import InputError
+from .cue import first_track
 
-SECTOR, RAW_SECTOR = 2048, 2352
+SECTOR = 2048
+RAW_SECTOR = 2352
+"""The size of a CD's sector with its header and checksums."""
 _SYNC = b"\0" + b"\xff" * 10 + b"\0"
+_RAW_HEADER_SIZES = {1: 16, 2: 24}
+"""The bytes before a raw sector's data, by the sector's mode."""
+_LARGEST_DIRECTORY = 1 << 20
+
+# ISO 9660: where the volume descriptor is, where it has each thing, and where a directory's record has.
+_DESCRIPTOR_SECTOR = 16
+_SECTOR_COUNT, _ROOT_RECORD = slice(80, 84), slice(156, 190)
+_FIRST_SECTOR, _FILE_SIZE, _NAME_LENGTH, _NAME = slice(2, 6), slice(10, 14), 32, 33
 
 
 class Volume(ABC):
-    """Names are matched whatever their letter case, and without the ";1" of ISO 9660."""
+    """A tree of files. Names are matched whatever their letter case, and without the ";1" of ISO 9660."""
 
     @abstractmethod
-    def read(self, name: str) -> bytes | None: ...
+    def read(self, name: str) -> bytes | None:
+        """Return the file at a path such as `DATA/GCMN.PRG`, or None if there is none."""
 
     @abstractmethod
-    def top_names(self) -> list[str]: ...
+    def top_names(self) -> list[str]:
+        """Return the names in the top folder, in capitals."""
 
     def boot_name(self) -> str | None:
+        """Return the path of the executable that a PS2 would boot, if the disc says."""
         match = re.search(rb"BOOT2\s*=\s*cdrom0:\\*([^;\s]+)", self.read("SYSTEM.CNF") or b"", re.IGNORECASE)
-        return match[1].decode("latin-1").replace("\\", "/").upper() if match else None
+        if match is None:
+            return None
+        return match[1].decode("latin-1").replace("\\", "/").upper()
 
 
 def _plain(name: str) -> str:
@@ -32,16 +48,22 @@ def _plain(name: str) -> str:
 
 
 class Folder(Volume):
+    """A folder that a disc's files were extracted to."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
     def top_names(self) -> list[str]:
+        """Return the names in the folder, in capitals."""
         return [_plain(entry.name) for entry in self._root.iterdir()]
 
     def read(self, name: str) -> bytes | None:
+        """Return a file's bytes. Two files whose names differ only in case are refused."""
         path = self._root
         for part in name.split("/"):
-            found = sorted(e for e in path.iterdir() if _plain(e.name) == part.upper()) if path.is_dir() else []
+            if not path.is_dir():
+                return None
+            found = sorted(entry for entry in path.iterdir() if _plain(entry.name) == part.upper())
             if len(found) > 1:
                 raise InputError(f"{path} holds both {found[0].name} and {found[1].name}: remove one")
             if not found:
@@ -51,69 +73,76 @@ class Folder(Volume):
 
 
 class Iso(Volume):
-    """Reads only the directories on the way to a file. A general library parses the whole tree first, so
-    that damage anywhere refuses the disc, and a looping directory costs unbounded time."""
+    """A disc image, with plain or raw sectors.
+
+    It reads only the directories on the way to a file. A general library parses the whole tree first, so that
+    damage anywhere refuses the disc, and a looping directory costs unbounded time.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._path, start, size = path, files.head(path, 16), path.stat().st_size
-        self._skip = {1: 16, 2: 24}.get(start[15], 24) if start.startswith(_SYNC) and len(start) == 16 else 0
-        self._sectors = size // (RAW_SECTOR if self._skip else SECTOR)
-        descriptor = self._extent(16, SECTOR)
-        if descriptor[:6] != b"\x01CD001":
+        self._path = path
+        self._sector_size = SECTOR
+        self._header_size = 0
+        start = files.head(path, 16)
+        if start.startswith(_SYNC) and len(start) == 16:
+            self._sector_size = RAW_SECTOR
+            self._header_size = _RAW_HEADER_SIZES.get(start[15], _RAW_HEADER_SIZES[2])
+        descriptor = self._extent(_DESCRIPTOR_SECTOR, SECTOR)
+        if not descriptor.startswith(b"\x01CD001"):
             raise files.WrongKind(f"{path} is {files.describe(path)}, not a disc image")
-        needed = int.from_bytes(descriptor[80:84], "little")
-        if self._sectors < needed:
-            raise InputError(f"{path} is cut short: it has {self._sectors:,} of {needed:,} sectors. Copy it again")
-        self._root = descriptor[156:190]
+        sectors = path.stat().st_size // self._sector_size
+        needed = int.from_bytes(descriptor[_SECTOR_COUNT], "little")
+        if sectors < needed:
+            raise InputError(f"{path} is cut short: it has {sectors:,} of {needed:,} sectors. Copy it again")
+        self._root = descriptor[_ROOT_RECORD]
 
     def _extent(self, sector: int, size: int) -> bytes:
         with self._path.open("rb") as file:
-            if not self._skip:
-                file.seek(sector * SECTOR)
+            file.seek(sector * self._sector_size)
+            if self._sector_size == SECTOR:
                 return file.read(size)
-            file.seek(sector * RAW_SECTOR)  # a CD's sectors, each with a header and checksums
             raw = (file.read(RAW_SECTOR) for _ in range(0, size, SECTOR))
-            return b"".join(each[self._skip : self._skip + SECTOR] for each in raw)[:size]
+            return b"".join(each[self._header_size : self._header_size + SECTOR] for each in raw)[:size]
 
     def _contents(self, record: bytes, limit: int) -> bytes:
-        sector, size = int.from_bytes(record[2:6], "little"), int.from_bytes(record[10:14], "little")
-        data = self._extent(sector, size) if size <= limit else b""
-        if len(data) != size:
-            raise InputError(f"{self._path} is damaged: an entry lies outside it, or is over {limit >> 20} MiB")
-        return data
+        size = int.from_bytes(record[_FILE_SIZE], "little")
+        if size <= limit:
+            data = self._extent(int.from_bytes(record[_FIRST_SECTOR], "little"), size)
+            if len(data) == size:
+                return data
+        raise InputError(f"{self._path} is damaged: an entry lies outside it, or is over {limit >> 20} MiB")
 
     def _entries(self, directory: bytes) -> dict[str, bytes]:
-        data, entries, at = self._contents(directory, 1 << 20), {}, 0
-        while at < len(data):
-            record = data[at : at + data[at]]
-            at += len(record) or SECTOR - at % SECTOR  # no record crosses a sector
-            if len(record) > 33:
-                entries[_plain(record[33 : 33 + record[32]].decode("latin-1"))] = record
+        """Return the records in a directory, by their names."""
+        data = self._contents(directory, _LARGEST_DIRECTORY)
+        entries = {}
+        offset = 0
+        while offset < len(data):
+            record = data[offset : offset + data[offset]]
+            offset += len(record) or SECTOR - offset % SECTOR  # no record crosses a sector, so zeros pad its end
+            if len(record) > _NAME:
+                entries[_plain(record[_NAME : _NAME + record[_NAME_LENGTH]].decode("latin-1"))] = record
         return entries
 
     def top_names(self) -> list[str]:
+        """Return the names in the root directory."""
         return list(self._entries(self._root))
 
     def read(self, name: str) -> bytes | None:
-        record: bytes | None = self._root
+        """Return a file's bytes, or None if the disc has no such file."""
+        record = self._root
         for part in name.upper().split("/"):
-            record = self._entries(record).get(part) if record else None
-        return self._contents(record, files.LARGEST_FILE) if record else None
-
-
-def _first_track(cue: Path) -> Path:
-    sheet = files.read(cue, 1 << 20).decode("utf-8-sig", "replace")
-    match = re.search(r'^\s*FILE\s+(?:"([^"]+)"|(\S+))', sheet, re.IGNORECASE | re.MULTILINE)
-    if not match:
-        raise InputError(f"{cue} names no FILE")
-    name = re.split(r"[\\/]", match[1] or match[2])[-1]
-    track = next((entry for entry in cue.parent.iterdir() if entry.name.lower() == name.lower()), None)
-    if track is None:
-        raise InputError(f"{cue} names {name}, which is not beside it")
-    return track
+            entries = self._entries(record)
+            if part not in entries:
+                return None
+            record = entries[part]
+        return self._contents(record, files.LARGEST_FILE)
 
 
 def open_volume(path: Path) -> Volume:
+    """Open a folder, a disc image, or the first track of a cue sheet."""
     if path.is_dir():
         return Folder(path)
-    return Iso(_first_track(path) if path.suffix.lower() == ".cue" else path)
+    if path.suffix.lower() == ".cue":
+        return Iso(first_track(path))
+    return Iso(path)

@@ -1,86 +1,87 @@
-"""ELF executables and shared objects."""
+"""ELF executables and shared objects, of either byte order."""
 
 from __future__ import annotations
 
-import struct
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..platforms.base import Platform
 from ..platforms.registry import PLATFORMS
+from ..support import files
 from ..support.errors import InputError
-from ..support.files import LARGEST_FILE, WrongKind, parsing
+from . import segments
 from .dynamic import Module
-from .image import Image, Segment
-from .symbols import Symbol, Symbols
+from .elf_tables import ElfTables
+from .image import Image
+from .overlays import group_overlays
+from .products import product_of_name
+from .release import Loader
+from .sections import Section
+from .segments import Segment
+from .symbols import Symbols
 
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
 
 MAGIC = b"\x7fELF"
 _MOST_HEADERS = 4096
-_FUNCTION_KIND, _SECTION_KIND, _FILE_KIND = 2, 3, 4
-_ABSOLUTE_SECTION = 0xFFF1
-_HARD_FLOAT = 0x400
+_REGINFO_SIZE = 24
+"""The size of a MIPS `.reginfo` section, whose last word is the global pointer."""
 
 
-def load_elf(data: bytes, what: object, machine: str | None = None, overlays: Collection[str] = ()) -> Image:
-    """`overlays` names the overlay sections whose bytes the caller is about to add."""
-    from elftools.elf.elffile import ELFFile
+def load_elf(data: bytes, what: object, machine: str | None = None) -> Image:
+    """Load an ELF for `machine`, or for the machine that it fits best. `what` names it in messages."""
+    from elftools.elf.elffile import ELFFile  # slow to import, and many commands read no ELF
 
-    with parsing(what):
+    with files.parsing(what):
         elf = ELFFile(BytesIO(data))
-        fitting = [p.name for p in PLATFORMS.values() if p.elf_machine == elf["e_machine"] and elf.little_endian]
-        if not fitting or (machine and machine not in fitting):
-            raise WrongKind(f"{what} is an ELF for {elf.get_machine_arch()}" + f", not for {machine}" * bool(machine))
-        if elf["e_type"] == "ET_REL":
-            raise InputError(f"{what} is an object file: link it first")
-        if max(elf.num_segments(), elf.num_sections()) > _MOST_HEADERS:
-            raise InputError(f"{what} has more than {_MOST_HEADERS:,} segments or sections")
-        platform = PLATFORMS[machine or _likeliest(elf, fitting)]
-        if platform.library:
-            return _load_process(elf, data, what, platform)
-        image = Image(platform.name, _segments(elf, data, what), Symbols(_symbols(elf, data, overlays)))
-        if elf["e_machine"] == "EM_MIPS":
-            image.registers = _global_pointer(elf, image.symbols)
-        return image
+        platform = _platform_of(elf, what, machine)
+        load = _load_process if platform.library else _load_bare
+        image = load(elf, data, what, platform)
+        image.overlays = group_overlays(image.sections)
+        return image.with_overlays()
 
 
-def _likeliest(elf: ELFFile, fitting: list[str]) -> str:
-    """An ARM program is the GBA's if it is linked for the GBA's memory, and needs no loader."""
-    first, kinds = PLATFORMS[fitting[0]], [(s["p_type"], s["p_vaddr"]) for s in elf.iter_segments()]
-    fits = any(kind == "PT_LOAD" and first.region(first.fold(address)) for kind, address in kinds)
-    return fitting[0 if fits and all(kind != "PT_DYNAMIC" for kind, _ in kinds) else -1]
+def _load_file(path: Path, machine: str | None) -> Image:
+    image = load_elf(files.read(path), path, machine)
+    image.product = product_of_name(path.name)
+    return image
 
 
-def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -> Image:
-    """Relocated, with no constructor run. The bss is left out, as a game in play has long since changed it."""
+LOADER = Loader(_load_file, MAGIC)
+
+
+def _platform_of(elf: ELFFile, what: object, machine: str | None) -> Platform:
+    """Choose the machine, and refuse a file that it cannot run."""
+    order = "little" if elf.little_endian else "big"
+    for_the_cpu = [each for each in PLATFORMS.values() if each.elf_machine == elf["e_machine"]]
+    fitting = [each for each in for_the_cpu if each.byte_order == order and machine in (None, each.name)]
+    if not fitting:
+        kind = "an ELF" if elf.little_endian else "a big-endian ELF"
+        message = f"{what} is {kind} for {elf.get_machine_arch()}"
+        raise files.WrongKind(f"{message}, not for {machine}" if machine else message)
+    if elf["e_type"] == "ET_REL":
+        raise InputError(f"{what} is an object file: link it first")
+    if max(elf.num_segments(), elf.num_sections()) > _MOST_HEADERS:
+        raise InputError(f"{what} has more than {_MOST_HEADERS:,} segments or sections")
+    platform = next((each for each in fitting if _is_linked_for(elf, each)), fitting[-1])
     if elf.elfclass != 8 * platform.pointer_size:
         raise InputError(f"{what} is a {elf.elfclass}-bit ELF, which the {platform.name} machine does not run")
-    if elf["e_machine"] == "EM_ARM" and elf["e_flags"] & _HARD_FLOAT:
-        raise InputError(f"{what} passes floats in VFP registers (armhf): only the soft-float convention is supported")
-    headers = [segment.header for segment in elf.iter_segments("PT_LOAD") if segment["p_memsz"]]
-    if not headers:
-        raise InputError(f"{what} has nothing to load")
-    first = min(header["p_vaddr"] for header in headers)
-    size = max(header["p_vaddr"] + max(header["p_memsz"], header["p_filesz"]) for header in headers) - first
-    if max(size, sum(header["p_filesz"] for header in headers)) > len(platform.library):
-        raise InputError(f"{what} loads more than the limit of {len(platform.library) >> 20} MiB")
-    memory, shift = bytearray(size), platform.library.start * (elf["e_type"] == "ET_DYN")
-    for header in headers:
-        at = header["p_vaddr"] - first
-        memory[at : at + header["p_filesz"]] = _contents(header, data, what)
-    symbols, imports = list(_symbols(elf, data, (), shift)), {}
-    for dynamic in list(elf.iter_segments("PT_DYNAMIC"))[:1]:
-        module = Module(memory, first + shift, shift, dynamic["p_vaddr"], platform, what)
-        module.relocate()
-        symbols += module.imports.values()
-        imports = {name: symbol.address for name, symbol in module.imports.items()}
-    spans = [(header["p_vaddr"] - first, header["p_filesz"]) for header in headers if header["p_filesz"]]
-    segments = [(first + shift + at, bytes(memory[at : at + size])) for at, size in spans]
-    return Image(platform.name, segments, Symbols(symbols), imports=imports)
+    for flag, reason in platform.refused_elf_flags.items():
+        if elf["e_flags"] & flag:
+            raise InputError(f"{what} {reason}")
+    return platform
+
+
+def _is_linked_for(elf: ELFFile, platform: Platform) -> bool:
+    """Whether a program fits a console's memory and needs no loader. Any program fits a machine that has a loader."""
+    if platform.library:
+        return True
+    if any(elf.iter_segments("PT_DYNAMIC")):
+        return False
+    return any(platform.region(platform.fold(load["p_vaddr"])) for load in elf.iter_segments("PT_LOAD"))
 
 
 def _contents(header: Mapping[str, int], data: bytes, what: object) -> bytes:
@@ -90,56 +91,97 @@ def _contents(header: Mapping[str, int], data: bytes, what: object) -> bytes:
     return data[start:end]
 
 
-def _segments(elf: ELFFile, data: bytes, what: object) -> list[Segment]:
-    """Code that is stored in one place and runs in another, as from a cartridge, is put in both."""
+def _outside_overlays(header: Mapping[str, int], contents: bytes, tables: ElfTables) -> list[Segment]:
+    """Return a program header's bytes at their linked addresses, less those that belong to overlays."""
+    holes = []
+    for number, section in tables.sections.items():
+        if section.data and 0 <= tables.file_offsets[number] - header["p_offset"] < len(contents):
+            start = header["p_vaddr"] + tables.file_offsets[number] - header["p_offset"]
+            holes.append(range(start, start + len(section.data)))
+    return segments.without([(header["p_vaddr"], contents)], holes)
+
+
+def _load_bare(elf: ELFFile, data: bytes, what: object, platform: Platform) -> Image:
+    """Load a console's program. What is stored in one place and runs in another, as from a ROM, is put in both."""
     headers = [segment.header for segment in elf.iter_segments("PT_LOAD") if segment["p_filesz"]]
     if not headers:
         raise InputError(f"{what} has nothing to load")
-    if sum(header["p_filesz"] for header in headers) > LARGEST_FILE:
-        raise InputError(f"{what} loads more than the limit of {LARGEST_FILE >> 20} MiB")
-    stored, running = [], []
-    for header in headers:
-        running.append((header["p_vaddr"], _contents(header, data, what)))
-        if header["p_paddr"] not in (0, header["p_vaddr"]):
-            stored.append((header["p_paddr"], running[-1][1]))
-    return stored + running
+    if sum(header["p_filesz"] for header in headers) > files.LARGEST_FILE:
+        raise InputError(f"{what} loads more than the limit of {files.LARGEST_FILE >> 20} MiB")
+    contents = [_contents(header, data, what) for header in headers]
+    tables = ElfTables(elf, data, platform)
+    stored: list[Segment] = []
+    running: list[Segment] = []
+    for header, content in zip(headers, contents, strict=True):
+        running += _outside_overlays(header, content, tables)
+        if header["p_paddr"] != header["p_vaddr"] and _is_real_load_address(header["p_paddr"], headers, platform):
+            stored.append((header["p_paddr"], content))
+    image = Image(platform.name, stored + running, Symbols(tables.symbols()), convention=tables.convention())
+    image.sections = list(tables.sections.values())
+    image.registers = _global_pointer(elf, image)
+    return image
 
 
-def _symbols(elf: ELFFile, data: bytes, overlays: Collection[str], shift: int = 0) -> Iterator[Symbol]:
-    """Unpacked directly: pyelftools takes over a second for a game's 35,000 symbols."""
-    sections = list(elf.iter_sections())
-    # Metrowerks lists overlays as sections with no bytes, at an address that they share.
-    starts = Counter(section["sh_addr"] for section in sections if section.name[:1] != ".")
-    overlay_of = {
-        n: section.name
-        for n, section in enumerate(sections)
-        if section["sh_addr"] and section.name[:1] != "." and (not section["sh_size"] or starts[section["sh_addr"]] > 1)
-    }
-    tables = {section["sh_type"]: section for section in sections}
-    table = tables.get("SHT_SYMTAB") or tables.get("SHT_DYNSYM")
-    if table is None:
-        return
-    strings = sections[table["sh_link"]]["sh_offset"]
-    rows = data[table["sh_offset"] : table["sh_offset"] + table["sh_size"]]
-    for row in struct.iter_unpack("<IIIBBH" if elf.elfclass == 32 else "<IBBHQQ", rows):
-        name, value, size, info, _, section = row if elf.elfclass == 32 else (row[0], *row[4:], *row[1:4])
-        if name and section and info & 15 not in (_SECTION_KIND, _FILE_KIND):
-            text = data[strings + name : strings + name + 512].partition(b"\0")[0].decode("utf-8", "replace")
-            overlay = overlay_of.get(section, "")
-            if not text.startswith(("$", ".L")):
-                yield Symbol(
-                    text,
-                    value + shift * (section != _ABSOLUTE_SECTION),
-                    size,
-                    overlay,
-                    loaded=not overlay or overlay in overlays,
-                    exact=info & 15 == _FUNCTION_KIND,
-                )
+def _is_real_load_address(address: int, headers: Sequence[Mapping[str, int]], platform: Platform) -> bool:
+    """Whether a load address is in memory. In splat's programs they are offsets in a file, which start at 0."""
+    region = platform.region(platform.fold(address))
+    if region is None:
+        return False
+    return region.is_rom or all(platform.region(platform.fold(header["p_paddr"])) for header in headers)
 
 
-def _global_pointer(elf: ELFFile, symbols: Symbols) -> dict[str, int]:
+def _global_pointer(elf: ELFFile, image: Image) -> dict[str, int]:
+    """Return the global pointer's register with its value, if the machine has one and the file tells."""
+    if image.platform.global_pointer is None:
+        return {}
+    register, name = image.platform.global_pointer
+    values = [symbol.address for symbol in image.symbols.named(name)]
     info = elf.get_section_by_name(".reginfo")
-    values = [symbol.address for symbol in symbols.named("_gp")]
-    if info is not None and info["sh_size"] == 24:
-        values.append(int.from_bytes(info.data()[20:], "little"))
-    return {"gp": values[0]} if values else {}
+    if info is not None and info["sh_size"] == _REGINFO_SIZE:
+        values.append(int.from_bytes(info.data()[-4:], image.platform.byte_order))
+    if not values or not values[0]:
+        return {}
+    return {register: values[0]}
+
+
+def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -> Image:
+    """Load and relocate a process's program. No constructor is run, and the bss is left out.
+
+    A game in play has long since changed its bss, so a case must declare what it uses of it.
+    """
+    headers = [segment.header for segment in elf.iter_segments("PT_LOAD") if segment["p_memsz"]]
+    if not headers:
+        raise InputError(f"{what} has nothing to load")
+    first = min(header["p_vaddr"] for header in headers)
+    size = max(header["p_vaddr"] + max(header["p_memsz"], header["p_filesz"]) for header in headers) - first
+    if max(size, sum(header["p_filesz"] for header in headers)) > len(platform.library):
+        raise InputError(f"{what} loads more than the limit of {len(platform.library) >> 20} MiB")
+    memory = bytearray(size)
+    for header in headers:
+        offset = header["p_vaddr"] - first
+        memory[offset : offset + header["p_filesz"]] = _contents(header, data, what)
+    image = Image(platform.name, [])
+    shift = 0
+    if elf["e_type"] == "ET_DYN":
+        shift = platform.library.start
+        image.module = range(shift, shift + first + size)
+    tables = ElfTables(elf, data, platform, shift)
+    image.sections = list(tables.sections.values())
+    symbols = tables.symbols()
+    dynamic = next(elf.iter_segments("PT_DYNAMIC"), None)
+    if dynamic is not None:
+        module = Module(memory, first + shift, shift, dynamic["p_vaddr"], platform, what)
+        module.relocate()
+        symbols += module.imports.values()
+        image.imports = {name: symbol.address for name, symbol in module.imports.items()}
+        if not tables.has_section_headers:
+            image.sections += module.offset_table()
+    for relro in elf.iter_segments("PT_GNU_RELRO"):
+        start = relro["p_vaddr"] + shift
+        image.sections.append(Section(".data.rel.ro", range(start, start + relro["p_memsz"]), "constant"))
+    for header in headers:
+        offset = header["p_vaddr"] - first
+        pieces = _outside_overlays(header, bytes(memory[offset : offset + header["p_filesz"]]), tables)
+        image.segments += [(start + shift, piece) for start, piece in pieces if piece]
+    image.symbols = Symbols(symbols)
+    return image

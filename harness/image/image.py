@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from ..platforms.base import Platform
+from ..platforms.convention import Convention
+from ..platforms.registry import platform
+from ..platforms.static_code import StaticCode
+from . import segments
+from .overlays import Availability, OverlayArea, in_memory
+from .sections import Section
+from .segments import Segment as Segment
 from .symbols import Symbol, Symbols
-
-Segment = tuple[int, bytes]
-"""Some bytes, and the address of the first."""
 
 STAND_IN_MARK = b"TWINRUN STAND-IN"
 """Every stand-in holds these bytes, so that it is known for one in any container."""
@@ -15,33 +22,94 @@ STAND_IN_MARK = b"TWINRUN STAND-IN"
 
 @dataclass
 class Image:
+    """The bytes of a program, and all that its files say about them.
+
+    A loader builds it up. After that it is left unchanged, and `with_overlays` makes variants of it.
+    """
+
     machine: str
     segments: list[Segment]
-    """Later ones lie over earlier ones."""
+    """The bytes that are in memory. Later segments lie over earlier ones."""
     symbols: Symbols = field(default_factory=Symbols)
     registers: dict[str, int] = field(default_factory=dict)
+    """The registers that start-up sets once and for all, such as the global pointer."""
     origin: str = ""
     """What this is, for a verdict to name."""
     imports: dict[str, int] = field(default_factory=dict)
     """The address, with nothing at it, that each routine of another module is bound to."""
+    sections: list[Section] = field(default_factory=list)
+    """What its files say of its addresses. A later section corrects an earlier one. Raw code has none."""
+    overlays: dict[str, OverlayArea] = field(default_factory=dict)
+    """All its overlays, in memory or not, by name."""
+    loaded_overlays: frozenset[str] = frozenset()
+    module: range = range(0)
+    """Where it was loaded, if it is a module that can lie anywhere and was linked for address 0."""
+    product: str = ""
+    """The serial of its disc, if its files tell."""
+    is_whole_file: bool = False
+    """Whether it is a file's bytes just as they are, as a ROM is and an ELF is not."""
+    convention: Convention | None = None
+    """The calling convention of its compiler, if its file gives that away."""
 
-    def read(self, address: int, size: int) -> bytes | None:
-        for start, data in reversed(self.segments):
-            if start <= address and address + size <= start + len(data):
-                return data[address - start : address - start + size]
-        return None
-
-    def entry(self, symbol: Symbol) -> int:
-        """Where to call a routine. If its symbol does not say, ARM code is told by its condition fields."""
-        address = symbol.address
-        if symbol.exact or address & 1 or self.machine not in ("gba", "arm"):
-            return address
-        words = [int.from_bytes(self.read(at, 4) or b"", "little") for at in range(address, address + 16, 4)]
-        first, always = words[0], sum(word >> 28 == 0xE for word in words)
-        telling = first >> 24 >= 0xE8 or first >> 8 == 0xE12FFF or first & 0x0D90F000 == 0x01100000  # push, bx, cmp
-        is_arm = always > 2 or (first >> 28 == 0xE and (always > 1 or telling))
-        return address if is_arm and address % 4 == 0 and first & 0xFFFF != 0x4778 else address | 1  # Thumb's bx pc
+    @property
+    def platform(self) -> Platform:
+        """The machine that it is for."""
+        return platform(self.machine)
 
     @property
     def is_stand_in(self) -> bool:
-        return any(STAND_IN_MARK in data for _, data in self.segments)
+        """Whether it is a stand-in, and not a game."""
+        overlaid = [segment for area in self.overlays.values() for segment in area.segments]
+        return any(STAND_IN_MARK in data for _, data in (*self.segments, *overlaid))
+
+    @cached_property
+    def code(self) -> StaticCode:
+        """Reads the code that is in memory without running it."""
+        target = self.platform
+        global_pointer = None
+        if target.global_pointer is not None:
+            global_pointer = self.registers.get(target.global_pointer[0])
+        return target.static_code(self.segments, target.byte_order, target.pointer_size, global_pointer)
+
+    def read(self, address: int, size: int) -> bytes | None:
+        """Return the bytes at an address, or None unless all are there."""
+        return segments.read(self.segments, address, size)
+
+    def entry(self, symbol: Symbol) -> int:
+        """Return the code pointer by which to call a routine. If need be, its instruction set is guessed."""
+        if symbol.exact or symbol.address & self.platform.mode_bits:
+            return symbol.address
+        return self.code.entry(symbol.address)
+
+    def section_at(self, address: int) -> Section | None:
+        """Return the section whose bytes are at an address, if the files tell."""
+        for section in reversed(self.sections):
+            is_in_memory = not section.overlay or section.overlay in self.loaded_overlays
+            if address in section.span and section.content != "blank" and is_in_memory:
+                return section
+        return None
+
+    def without_overlays(self) -> list[Segment]:
+        """Return the segments that are in memory whichever overlays are."""
+        overlaid = {id(segment) for area in self.overlays.values() for segment in area.segments}
+        return [segment for segment in self.segments if id(segment) not in overlaid]
+
+    def with_overlays(self, chosen: Iterable[str] = ()) -> Image:
+        """Return the image with these overlays in memory, and any other that is alone at its addresses."""
+        if not self.overlays:
+            return self
+        loaded = in_memory(self.overlays, chosen)
+        in_place = self.without_overlays()
+        for area in self.overlays.values():
+            if area.name in loaded:
+                in_place += area.segments
+        image = replace(self, segments=in_place, loaded_overlays=loaded)
+        image.symbols = image.view(self.symbols)
+        return image
+
+    def view(self, symbols: Symbols) -> Symbols:
+        """Return some symbols as they stand with this image's overlays in memory."""
+        out = [area for area in self.overlays.values() if area.name not in self.loaded_overlays]
+        absent = frozenset(area.name for area in out if area.availability is not Availability.BLANK)
+        missing = frozenset(area.name for area in out if area.availability is Availability.MISSING)
+        return symbols.amid(self.loaded_overlays, absent, missing)

@@ -5,78 +5,115 @@ from __future__ import annotations
 import hashlib
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..platforms.ps2 import PS2
 from ..support import files
 from ..support.errors import InputError
 from .disc import Folder, Volume, open_volume
 from .elf import MAGIC, load_elf
-from .image import Segment
-from .release import Loaded, Release
+from .image import Image
+from .overlays import Availability, group_overlays
+from .products import product_of_name
+from .release import Loaded, Loader, Release
+from .sections import Section
+from .segments import Segment, span
 
-_HEADER = struct.Struct("<4s7I32s")
+_OVERLAY_MAGIC = b"MWo3"
+_OVERLAY_HEADER = struct.Struct("<4s7I32s")
+_COMPRESSED_DISCS = (b"MComprHD", b"CISO", b"ZISO")
 
 
 @dataclass(frozen=True)
 class Overlay:
+    """An overlay that is a file of its own on the disc, in Metrowerks' format."""
+
     path: str
     """Where it is on the disc."""
     name: str
     """Its name in its own header, and that of its section in the executable."""
 
     def load(self, volume: Volume, where: Path) -> Segment:
-        """The whole file goes to its address. Its bss is left undeclared, like any other."""
+        """Return the whole file at its address. Its bss is left undeclared, like any other."""
         data = volume.read(self.path) or volume.read(self.path.rpartition("/")[2])
         if data is None:
             raise InputError(f"{where} lacks the overlay {self.path}: copy it from the disc, or name the disc image")
-        if len(data) < _HEADER.size or not data.startswith(b"MWo3"):
+        if len(data) < _OVERLAY_HEADER.size or not data.startswith(_OVERLAY_MAGIC):
             raise InputError(f"{self.path} of {where} is not an MWo3 overlay: copy it from the disc again")
-        _, _, address, text, initialised, _, _, _, name = _HEADER.unpack_from(data)
-        if (found := name.partition(b"\0")[0].decode("latin-1")) != self.name:
+        _, _, address, text_size, data_size, _, _, _, name = _OVERLAY_HEADER.unpack_from(data)
+        found = name.partition(b"\0")[0].decode("latin-1")
+        if found != self.name:
             raise InputError(f"{self.path} of {where} is the overlay {found!r}, not {self.name}: copy the right one")
-        size = _HEADER.size + text + initialised
+        size = _OVERLAY_HEADER.size + text_size + data_size
         if len(data) < size:
             raise InputError(f"{self.path} of {where} is cut short, at {len(data):,} of {size:,} bytes: copy it again")
         return address, data[:size]
 
 
+def _with_overlay_files(image: Image, overlays: Sequence[Overlay], volume: Volume, where: Path) -> Image:
+    """Return the image with the bytes of these overlays known. Those that share no addresses are put in memory."""
+    if not overlays:
+        return image
+    names = {overlay.name for overlay in overlays}
+    sections = [section for section in image.sections if section.overlay not in names]
+    for overlay in overlays:
+        segment = overlay.load(volume, where)
+        sections.append(Section(overlay.name, span(segment), "mixed", data=segment[1], overlay=overlay.name))
+    common = image.without_overlays()
+    return replace(image, segments=common, sections=sections, overlays=group_overlays(sections)).with_overlays()
+
+
 @dataclass(frozen=True)
 class Disc(Release):
-    """A disc image, a folder of its files, or the executable with its overlays beside it."""
+    """A PS2 game. It loads a disc image, a folder of its files, or the executable with its overlays beside it."""
 
     boot: str = ""
-    """The executable's name. With none, whichever the disc boots."""
+    """The executable's name. With none, it is whichever the disc boots."""
     sha256: str = ""
     overlays: Sequence[Overlay] = ()
     others: Mapping[str, str] = field(default_factory=dict)
     """What the executables of related releases are."""
 
     def load(self, path: Path, title: str, machine: str) -> Loaded:
-        start = files.head(path)
-        if start.startswith((b"MComprHD", b"CISO", b"ZISO", b"MWo3")):
-            raise InputError(f"{path} is {files.describe(path)}")
-        executable: bytes | None
-        if start.startswith(MAGIC):
-            self._refuse_others([path.name.upper()], path, title)
-            volume: Volume = Folder(path.parent)
-            executable = files.read(path)
-        else:
-            volume = open_volume(path)
-            boot = volume.boot_name()
-            self._refuse_others([boot] if boot else volume.top_names(), path, title)
-            if boot and self.boot and boot != self.boot:
-                raise InputError(f"{path} boots {boot}: another game or region. The cases need {title} ({self.boot})")
-            executable = volume.read(boot or self.boot) if boot or self.boot else None
-        if executable is None:
-            raise files.WrongKind(f"{path} holds no {self.boot or 'PS2 executable'}, so it is not {title}")
-        image = load_elf(executable, path, machine, [overlay.name for overlay in self.overlays])
+        """Load the executable, and the declared overlays."""
+        volume, name, executable = self._find_executable(path, title)
+        image = load_elf(executable, path, machine)
+        image.product = product_of_name(name) or product_of_name(self.boot)
         if self.overlays and not any(symbol.overlay for symbol in image.symbols):
             raise InputError(f"{path} has no symbols for overlays: a sequel or another release. The cases need {title}")
-        image.segments += [overlay.load(volume, path) for overlay in self.overlays]
+        image = _with_overlay_files(image, self.overlays, volume, path)
         return Loaded(image, hashlib.sha256(executable).hexdigest() == self.sha256)
+
+    def complete(self, rebuilt: Image, path: Path) -> Image:
+        """Return a rebuilt executable with the overlays that were split from it, which lie beside it."""
+        split = {area.name for area in rebuilt.overlays.values() if area.availability is Availability.MISSING}
+        overlays = [overlay for overlay in self.overlays if overlay.name in split]
+        return _with_overlay_files(rebuilt, overlays, Folder(path.parent), path)
+
+    def _find_executable(self, path: Path, title: str) -> tuple[Volume, str, bytes]:
+        """Return where the game's other files are, the executable's name, and its bytes."""
+        start = files.head(path)
+        if start.startswith((*_COMPRESSED_DISCS, _OVERLAY_MAGIC)):
+            raise InputError(f"{path} is {files.describe(path)}")
+        if start.startswith(MAGIC):
+            self._refuse_others([path.name.upper()], path, title)
+            return Folder(path.parent), path.name, files.read(path)
+        volume = open_volume(path)
+        boot = volume.boot_name()
+        self._refuse_others([boot] if boot else volume.top_names(), path, title)
+        if boot and self.boot and boot != self.boot:
+            raise InputError(f"{path} boots {boot}: another game or region. The cases need {title} ({self.boot})")
+        name = boot or self.boot
+        executable = volume.read(name) if name else None
+        if executable is None:
+            raise files.WrongKind(f"{path} holds no {self.boot or 'PS2 executable'}, so it is not {title}")
+        return volume, name, executable
 
     def _refuse_others(self, names: Sequence[str], path: Path, title: str) -> None:
         for name in names:
             if name in self.others and self.boot not in names:
                 raise InputError(f"{path} is {self.others[name]} ({name}). The cases need {title} ({self.boot})")
+
+
+LOADER = Loader(lambda path, machine: Disc().load(path, "a PS2 game", PS2.name).image, machine=PS2.name)

@@ -1,118 +1,203 @@
-"""Symbols from the text files that linkers and reverse engineering tools write."""
+"""Adds what symbol files say to an image: names, the global pointer, start-up's copies to RAM, and overlays."""
 
 from __future__ import annotations
 
-import csv
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ..platforms.convention import Convention
 from ..support import files
 from ..support.errors import InputError
 from .elf import MAGIC, load_elf
 from .image import Image
+from .linker_maps import SymbolFile
+from .overlays import Availability, OverlayArea, find_overlay, group_overlays, mark_overlays
+from .sections import Section
+from .symbol_formats import parse_symbols
 from .symbols import Symbol, Symbols
 
 LARGEST = 32 << 20
 MOST_LINES = 500_000
-_LONGEST_LINE = 4096
-_HEX = r"(?:0x)?([0-9a-f]{6,16})"
-_ADDRESS = re.compile("0[xX]|[0-9a-fA-F]{6}")
-_SPLAT = re.compile(r"([^\s=/][^=]*?) ?= ?0x([0-9a-f]{1,16}) ?;? ?(?://(.*))?", re.IGNORECASE)
-_LD = re.compile(r"0x([0-9a-f]{8,16}) (?!ASSERT )(?:PROVIDE \()?([a-z_$][^=]*?)(?: = .*)?", re.IGNORECASE)
-_LLD = re.compile(r" *([0-9a-f]+) +[0-9a-f]+ +([0-9a-f]+) +\d+( +)([a-z_].*)", re.IGNORECASE)
-_NM = re.compile(rf"{_HEX}(?: ([0-9a-f]{{8,16}}))? [a-z] (\S+)", re.IGNORECASE)
-_TABLE = re.compile(rf"{_HEX} [lgw](?: [fo])?(?: \S+)? ([0-9a-f]{{8,16}}) (?:\.hidden )?(\S+)", re.IGNORECASE)
-_NOCASH = re.compile(rf"{_HEX} ([^\s,;]+)(?:,([0-9a-f]+))?(?: ?;.*)?", re.IGNORECASE)
-_GHIDRA_TEXT = re.compile(rf"(\S+) {_HEX}(?: [fl])?", re.IGNORECASE)
-
-
-def _ld_map(lines: Sequence[str]) -> Iterator[Symbol]:
-    """GNU ld lists no static functions and no sizes, so these symbols have none."""
-    for line in lines:
-        if match := _LD.fullmatch(line):
-            yield Symbol(match[2], int(match[1], 16), exact=False)
-
-
-def _lld_map(lines: Sequence[str]) -> Iterator[Symbol]:
-    """Only indentation tells a symbol from a section. An assignment's row has the location, not the value."""
-    for line in lines:
-        if match := _LLD.fullmatch(line.rstrip()):
-            name, _, value = match[4].partition(" = ")
-            if re.fullmatch(r"0x[0-9a-f]+", value, re.IGNORECASE):
-                yield Symbol(name, int(value, 16), exact=False)
-            elif value == "." or (not value and len(match[3]) > 16):
-                yield Symbol(name, int(match[1], 16), int(match[2], 16), exact=False)
-
-
-def _ghidra_csv(lines: Sequence[str], delimiter: str) -> Iterator[Symbol]:
-    """Columns are found by their titles. External rows have no address, and overlay rows a prefix."""
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    titles = [title.strip().lower() for title in next(rows)]
-    for cells in rows:
-        row = dict(zip(titles, map(str.strip, cells), strict=False))
-        location, size = row.get("location") or row.get("address", ""), row.get("function size", "")
-        if match := re.fullmatch(r"(?:(.*?)::|ram:)?(?:0x)?([0-9a-f]{1,16})", location, re.IGNORECASE):
-            if name := row.get("name", "").strip("\0"):
-                within = match[1] or ("" if row.get("namespace") == "Global" else row.get("namespace", ""))
-                yield Symbol(name, int(match[2], 16), int(size) if size.isdecimal() else 0, within, exact=False)
-        elif re.fullmatch(r"\d[\d.,]*e[+-]\d+|[\d.,]+", location, re.IGNORECASE):
-            raise ValueError(f"a spreadsheet has turned the address of {row.get('name')} into the number {location}")
-
-
-def _lists(lines: Sequence[str]) -> Iterator[Symbol]:
-    """One symbol a line: splat, no$gba and armips, nm, objdump, pret's .sym, and Ghidra's text."""
-    lines = [line for line in lines if _ADDRESS.search(line)]
-    modes = {int(m[1], 16): m[2].lower() for line in lines if (m := _NOCASH.fullmatch(line)) and m[2][0] == "."}
-    for line in lines:
-        if match := _SPLAT.fullmatch(line):
-            options = dict(re.findall(r"(\w+): ?(\S+)", (match[3] or "")))
-            size = options.get("size", "0")
-            size_value = int(size, 0) if re.fullmatch(r"0[xX][0-9a-fA-F]+|[1-9]\d*", size) else 0
-            yield Symbol(match[1], int(match[2], 16), size_value, options.get("segment", ""), exact=False)
-        elif match := _NM.fullmatch(line) or _TABLE.fullmatch(line):
-            yield Symbol(match[3], int(match[1], 16), int(match[2] or "0", 16), exact=False)
-        elif match := _NOCASH.fullmatch(line):
-            address, mode = int(match[1], 16), modes.get(int(match[1], 16))
-            if not match[2].startswith(".") and match[2] != "0":
-                known = mode in (".thumb", ".arm")
-                yield Symbol(match[2], address | (mode == ".thumb"), int(match[3] or "0", 16), exact=known)
-        elif match := _GHIDRA_TEXT.fullmatch(line):
-            yield Symbol(match[1], int(match[2], 16), exact=False)
-
-
-def _parse(text: str) -> Iterator[Symbol]:
-    raw = [line for line in re.split(r"\r\n?|\n", text.replace("\x1a", "")) if 0 < len(line) <= _LONGEST_LINE]
-    for n, line in enumerate(raw[:50]):
-        for delimiter in ",;\t|":
-            titles = {title.strip('" ').lower() for title in line.split(delimiter)}
-            if "name" in titles and titles & {"location", "address"}:
-                return _ghidra_csv(raw[n:], delimiter)
-    lines = [" ".join(line.split()) for line in raw]
-    if any(line.startswith("VMA LMA Size") for line in lines[:50]):
-        return _lld_map(raw)
-    # ld translates its headings, but not the lines that name its files.
-    is_ld = any(line.startswith(("Linker script and memory map", "LOAD ", "OUTPUT(")) for line in lines)
-    return _ld_map(lines) if is_ld else _lists(lines)
+_GHIDRA_BASES = {4: 0x1_0000, 8: 0x10_0000}
+"""Where Ghidra loads a shared object, by the size of a pointer."""
+_COMPARED_BYTES = 0x1000
 
 
 def read_symbols(path: Path) -> list[Symbol]:
-    data = files.read(path, files.LARGEST_FILE if files.head(path, 4) == MAGIC else LARGEST)
-    if data.startswith(MAGIC):
-        symbols = list(load_elf(data, path).symbols)
-    elif max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
-        raise InputError(f"{path} has more than the limit of {MOST_LINES:,} lines")
+    """Return the symbols in a file of any known form, just as it has them."""
+    return _read(path)[0].symbols
+
+
+def _read(path: Path) -> tuple[SymbolFile, Convention | None]:
+    """Return what a file says, and its compiler's convention if it is an ELF that gives that away."""
+    convention = None
+    if files.head(path, len(MAGIC)) == MAGIC:
+        elf = load_elf(files.read(path), path)
+        found, convention = SymbolFile(list(elf.symbols), elf.sections), elf.convention
     else:
+        data = files.read(path, LARGEST)
+        if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+            raise InputError(f"{path} has more than the limit of {MOST_LINES:,} lines")
         with files.parsing(path):
-            symbols = list(dict.fromkeys(_parse(data.decode(json.detect_encoding(data), "replace"))))
-    if not symbols:
+            found = parse_symbols(data.decode(json.detect_encoding(data), "replace"))
+        found = SymbolFile(list(dict.fromkeys(found.symbols)), mark_overlays(found.sections))
+    if not found.symbols:
         raise InputError(f"{path} holds no symbols: use an ELF, an ld map, symbol_addrs.txt, a .sym or Ghidra's CSV")
-    return symbols
+    return found, convention
 
 
-def add_symbols(image: Image, paths: Sequence[Path]) -> None:
-    """A name that the image has already keeps its own meaning."""
-    added = [symbol for path in paths for symbol in read_symbols(path) if not image.symbols.named(symbol.name)]
-    if added:
-        image.symbols = Symbols([*image.symbols, *added])
+def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Image:
+    """Return an image with what these files say of it. A name that it has already keeps its own meaning."""
+    if not paths:
+        return image
+    image = replace(image, segments=list(image.segments), overlays=dict(image.overlays))
+    added: list[Symbol] = []
+    for path in paths:
+        found, convention = _read(path)
+        image.convention = image.convention or convention
+        if not image.sections and not image.module:
+            _adopt_sections(image, found.sections)
+        added += _rebased(found.symbols, image)
+    _infer_overlays(image, added)
+    _recognise_overlay_file(image, original)
+    own_names = {symbol.name for symbol in image.symbols}
+    new = [_settled(symbol, image) for symbol in added if symbol.name not in own_names]
+    image.symbols = Symbols([*image.symbols, *new])
+    if image.platform.global_pointer is not None and not image.registers:
+        register, name = image.platform.global_pointer
+        if image.symbols.named(name):
+            image.registers = {register: image.symbols.named(name)[0].address}
+    return image.with_overlays()
+
+
+def companion(rom: Path, image: Image) -> Path | None:
+    """Return the ELF that a ROM or raw file was made from, if it lies beside it under the same name."""
+    path = rom.with_suffix(".elf")
+    if not image.is_whole_file or path == rom or not path.is_file():
+        return None
+    try:
+        elf = load_elf(files.read(path), path, image.machine)
+    except InputError:
+        return None
+    # Only the ends are compared, since a tool fills in a ROM's header after it is linked.
+    ends = [(start + len(data) - len(data[-_COMPARED_BYTES:]), data[-_COMPARED_BYTES:]) for start, data in elf.segments]
+    pairs = [(data, image.read(start, len(data))) for start, data in ends]
+    shared = [(data, theirs) for data, theirs in pairs if theirs is not None]
+    if shared and all(data[len(data) * 7 // 8 :] == theirs[len(data) * 7 // 8 :] for data, theirs in shared):
+        return path
+    return None
+
+
+def _rebased(symbols: list[Symbol], image: Image) -> list[Symbol]:
+    """Move the symbols of a module that can lie anywhere to where it is loaded."""
+    module = image.module
+    if not module:
+        return symbols
+    shift = _module_shift(symbols, image)
+    return [
+        replace(symbol, address=symbol.address + shift)
+        if 0 <= symbol.address + shift - module.start <= len(module)
+        else symbol
+        for symbol in symbols
+    ]
+
+
+def _module_shift(symbols: list[Symbol], image: Image) -> int:
+    """Return how far a module is from where a symbol file has it. Names that both know tell best."""
+    code_address = image.platform.code_address
+    shifts = Counter(
+        code_address(own.address) - code_address(symbol.address)
+        for symbol in symbols
+        for own in image.symbols.named(symbol.name)
+        if own.address in image.module
+    )
+    if shifts:
+        return shifts.most_common(1)[0][0]
+    module = image.module
+    bases = (module.start, 0, _GHIDRA_BASES[image.platform.pointer_size])
+    base = max(bases, key=lambda base: sum(0 <= symbol.address - base <= len(module) for symbol in symbols))
+    return module.start - base
+
+
+def _adopt_sections(image: Image, sections: Sequence[Section]) -> None:
+    """Give a ROM or raw code the sections of its ELF or map, and make the copies that start-up would make."""
+    unverified = set()
+    for section in sections:
+        size = len(section.span)
+        stored = None
+        if section.stored_at is not None and section.content != "blank":
+            stored = image.read(section.stored_at, size)
+        in_place = image.read(section.span.start, 1) is not None
+        if not section.overlay:
+            if stored is not None and not in_place:
+                image.segments.insert(0, (section.span.start, stored))
+        elif section.content != "blank":
+            if stored is None and section.data and image.read(section.span.start, size) == section.data:
+                stored = section.data
+            elif stored is None and in_place and section.data is None:
+                unverified.add(section.overlay)
+            elif stored is None and not in_place and section.data is None and section.content == "mixed":
+                section = replace(section, content="blank")  # a map does not show that a section is NOLOAD
+            section = replace(section, data=stored)
+        image.sections = [*image.sections, section]
+    image.overlays |= group_overlays(image.sections)
+    for name in unverified:
+        image.overlays[name] = replace(image.overlays[name], availability=Availability.UNVERIFIED)
+
+
+def _infer_overlays(image: Image, symbols: Sequence[Symbol]) -> None:
+    """Add the overlays that only symbols show: splat's segments or Ghidra's blocks, where two have one address."""
+    members: dict[str, list[Symbol]] = defaultdict(list)
+    for symbol in symbols:
+        if symbol.overlay and find_overlay(image.overlays, symbol.overlay) is None:
+            members[symbol.overlay].append(symbol)
+    sections = []
+    for name, own in members.items():
+        span = range(min(each.address for each in own), max(each.address + max(each.size, 1) for each in own))
+        sections.append(Section(name, span, "mixed"))
+    for section, marked in zip(sections, mark_overlays(sections), strict=True):
+        if marked.overlay and image.read(section.span.start, 1) is not None:
+            part = replace(section, overlay=section.name)
+            image.overlays[section.name] = OverlayArea(section.name, (part,), Availability.UNVERIFIED)
+
+
+def _recognise_overlay_file(image: Image, original: Path) -> None:
+    """Take a file such as `town.bin` for the overlay that it is named after, and not for that overlay's rivals."""
+    area = find_overlay(image.overlays, original.stem)
+    if area is None or area.availability is not Availability.UNVERIFIED:
+        return
+    for other in list(image.overlays.values()):
+        if other.clashes_with(area):
+            image.overlays[other.name] = replace(other, availability=Availability.MISSING)
+    image.overlays[area.name] = replace(area, availability=Availability.STORED)
+
+
+def _settled(symbol: Symbol, image: Image) -> Symbol:
+    """Return a file's symbol with its overlay named as the image names it, and its mode bits told from its address."""
+    if image.overlays:
+        area = find_overlay(image.overlays, symbol.overlay or symbol.section)
+        if area is not None:
+            symbol = replace(symbol, overlay=area.name)
+    mode = mode_of(symbol, image)
+    if mode != symbol.mode:
+        symbol = replace(symbol, mode=mode)
+    return symbol
+
+
+def mode_of(symbol: Symbol, image: Image) -> int:
+    """Return the mode bits in a symbol's address. An odd address may be Thumb code, or just as well a byte's."""
+    mode = symbol.address & image.platform.mode_bits
+    if not mode or symbol.kind == "code":
+        return mode
+    if symbol.kind or symbol.size % image.platform.shortest_instruction:
+        return 0
+    section = image.section_at(symbol.address)
+    if section is not None and section.content in ("constant", "variable"):
+        return 0
+    is_overlaid = any(area.holds(symbol.address) for area in image.overlays.values())
+    if symbol.size or is_overlaid or image.read(symbol.address, 1) is not None:
+        return mode
+    return 0

@@ -3,179 +3,113 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from ..declare.case import Case
-from ..declare.game import Program
+from ..declare.rebuilt_program import Rebuilt as Rebuilt
 from ..hooks import Hook
-from ..image.disc import Folder
-from ..image.elf import load_elf
-from ..image.ps2 import Disc
-from ..support import files
 from ..support.errors import InputError
 from ..world.image import WorldImage
-from ..world.named_values import Names
+from ..world.names import Names
 from ..world.types import Plain
 from ..world.world import BoundWorld
 from .observation import Frame
 from .original import OriginalSide
-from .pairing import Pairing
+from .rebuilt_worlds import WorldMover
 from .run import Run
 
 _SLOWER = 8
-"""How many times the original's budget a rebuilt routine may spend: an unoptimised build needs several."""
-
-
-class Rebuilt(Program):
-    """Takes the names and addresses that a case knows from the original, and gives its own."""
-
-    def __init__(self, path: Path, original: Program) -> None:
-        game, self.path, self._original = original.game, path, original
-        overlays = game.release.overlays if isinstance(game.release, Disc) else ()
-        image = load_elf(files.read(path), path, game.machine, [overlay.name for overlay in overlays])
-        if not len(image.symbols):
-            raise InputError(f"{path} has no symbols to pair with the original's: do not strip it")
-        apart = {symbol.overlay for symbol in image.symbols}
-        image.segments += [overlay.load(Folder(path.parent), path) for overlay in overlays if overlay.name in apart]
-        self.pairing = Pairing(original.image, game.addresses, image)
-        pairs = self.pairing.original.pairs
-        moved = {
-            name: replace(at, address=pairs[at.address], size=0)
-            for name, at in game.addresses.items()
-            if at.address in pairs
-        }
-        super().__init__(replace(game, symbols=moved), image)
-
-    def find(self, where: str | int) -> int | None:
-        if isinstance(where, str) and where not in self._original.game.addresses:
-            return super().address(where) if self.image.symbols.named(where) or where in self.image.imports else None
-        return self.pairing.to_rebuilt(self._original.address(where))
-
-    def address(self, name: str | int) -> int:
-        address = self.find(name)
-        if address is None:
-            raise InputError(
-                f"{self.path} has no symbol {self._original.where(name) if isinstance(name, int) else name}"
-            )
-        return address
-
-    def entry(self, name: str | int) -> int:
-        address = self.address(name)
-        symbol = next((each for each in self.pairing.rebuilt.symbols if each.address | 1 == address | 1), None)
-        if symbol is None or self.image.read(address & ~1, 2) is None:
-            raise InputError(f"{self.path} has no code for {f'{name:#010x}' if isinstance(name, int) else name}")
-        return self.image.entry(symbol)
-
-    def bound_world(self, original: BoundWorld[Any]) -> BoundWorld[Any]:
-        bound_world, fields = copy(original), original.cls._fields
-        bound_world.addresses = {
-            name: self.address(field.where) if field.where else 0 for name, field in fields.items()
-        }
-        spans = sorted((at, at + fields[name].type.size, name) for name, at in bound_world.addresses.items() if at)
-        for (_, end, first), (start, _, second) in pairwise(spans):
-            if start < end:
-                raise InputError(f"in {self.path}, the world's {first} and {second} overlap at {start:#010x}")
-        bound_world.outline = bound_world.outline_at(bound_world.addresses)
-        return bound_world
+"""How many times the original's budget a rebuilt routine may spend. An unoptimised build needs several."""
+_LARGEST_BUDGET = (1 << 31) - 1
 
 
 class _PairedNames(Names):
-    def __init__(self, names: Names, side: RebuiltSide) -> None:
+    """Names the rebuilt program's addresses as the original's side names the same things."""
+
+    def __init__(self, names: Names, side: RebuiltSide, original_world: WorldImage) -> None:
         vars(self).update(vars(names))
         self._side = side
-        roots = zip(names.blocks, side.original_addresses, strict=False)
-        self.blocks = [block._replace(address=at) for block, at in roots] + names.blocks[len(side.original_addresses) :]
+        self.blocks = list(names.blocks)
+        for placed in original_world.objects:
+            self.blocks[placed.number] = self.blocks[placed.number]._replace(address=placed.address)
 
     def pointer(self, address: int) -> Plain:
-        there = self._side.to_original(address)
-        return f"&{self._side.unpaired(address)}" if there is None else super().pointer(there)
+        """Return a pointer as the original's side would give it, or by its name here if the original lacks it."""
+        there = self._side.mover.to_original(address)
+        if there is None:
+            return f"&{self._side.unpaired(address)}"
+        return super().pointer(there)
 
 
 class RebuiltRun(Run):
+    """One run of the rebuilt program."""
+
     def __init__(self, side: RebuiltSide, world: WorldImage) -> None:
-        super().__init__(side, world)
+        super().__init__(side, side.mover.moved(world))
         self._side = side
+        self._original_world = world
         self.raw = None  # its pointers are not the original's, so equal bytes prove nothing
 
     @cached_property
     def names(self) -> Names:
-        return _PairedNames(super().names, self._side)
+        """The names of its addresses, which are those that the original's side uses."""
+        return _PairedNames(super().names, self._side, self._original_world)
 
     def known_as(self, address: int) -> int:
-        return self._side.to_original(super().known_as(address)) or 0
+        """Return the address by which the original's side knows the same place, or 0 if it has none."""
+        return self._side.mover.to_original(super().known_as(address)) or 0
 
     def _note_strays(self, frame: Frame, strays: Iterator[tuple[str, int, int]]) -> None:
-        def paired(name: str, address: int, value: int) -> tuple[str, int, int]:
-            if not name.startswith("0x"):
-                return name, address, value
-            there = self._side.to_original(address)
-            if there is None:
-                return self._side.unpaired(address & ~3), address, value
-            return f"{there & ~3:#010x}", there, value
+        super()._note_strays(frame, (self._paired_stray(*stray) for stray in strays))
 
-        super()._note_strays(frame, (paired(*stray) for stray in strays))
+    def _paired_stray(self, name: str, address: int, value: int) -> tuple[str, int, int]:
+        if name != f"{address & ~3:#010x}":
+            return name, address, value  # it is named after one of the world's objects
+        there = self._side.mover.to_original(address)
+        if there is None:
+            return self._side.unpaired(address & ~3), address, value
+        return f"{there & ~3:#010x}", there, value
 
 
 class RebuiltSide(OriginalSide):
+    """Runs a rebuilt program on the worlds and the hooks of a case that was written for the original."""
+
     program: Rebuilt
 
     def __init__(self, case: Case, program: Rebuilt, bound_world: BoundWorld[Any], traceable: bool = False) -> None:
         if case.state:
             raise InputError(f"the case {case.name} lies on a save state, whose addresses fit no other build")
-        self._arguments = case, program, bound_world
-        own = program.bound_world(bound_world)
-        self.original_addresses = list(bound_world.addresses.values())
-        self._globals = [
-            (at, own.addresses[name], bound_world.fields[name].type.size)
-            for name, at in bound_world.addresses.items()
-            if at
-        ]
+        self._original_case = case
+        self._original_world = bound_world
+        program = program.needing(
+            code=[*(routine.where for routine in case.routines), *(hook.routine for hook in case.hooks)],
+            data=[field.where for field in bound_world.fields.values() if field.where],
+            overlays=getattr(case, "overlays", ()),
+        )
+        self.mover = WorldMover(program, bound_world)
+        patient = replace(case, budget=min(_SLOWER * case.budget, _LARGEST_BUDGET))
         try:
-            super().__init__(replace(case, budget=min(_SLOWER * case.budget, (1 << 31) - 1)), program, own, traceable)
+            super().__init__(patient, program, self.mover.bound_world, traceable)
         except InputError as error:
-            named = str(program.path) in str(error)
-            raise InputError(str(error) if named else f"with {program.path}: {error}") from None
+            if str(program.path) in str(error):
+                raise
+            raise InputError(f"with {program.path}: {error}") from None
 
     @cached_property
     def traceable(self) -> RebuiltSide:
-        return RebuiltSide(*self._arguments, traceable=True)
+        """The same side on a machine that can be traced."""
+        return RebuiltSide(self._original_case, self.program, self._original_world, traceable=True)
 
     def hook(self, hook: Hook, handler: Callable[[], bool]) -> None:
-        """A build may lack a callee. If the original calls it, that is a mismatch."""
+        """Put a hook in place, if the build has its routine. If not, the original's calls of it are a mismatch."""
         if self.program.find(hook.routine) is not None:
             super().hook(hook, handler)
 
-    def to_original(self, address: int) -> int | None:
-        if not address or address in self.bound_world.arena:
-            return address
-        pairing = self.program.pairing
-        past_the_end = not pairing.rebuilt.claims(address)
-        for slack in (0, past_the_end):
-            for theirs, ours, size in self._globals:
-                if 0 <= address - ours < size + slack:
-                    return theirs + address - ours
-        there = pairing.to_original(address)
-        # A global of the world is not also at the address that it has in the original.
-        return None if there and any(0 <= there - theirs < size for theirs, _, size in self._globals) else there
-
-    def _to_rebuilt(self, address: int) -> int:
-        if not address or address in self.bound_world.arena:
-            return address
-        inside = (ours + address - theirs for theirs, ours, size in self._globals if 0 <= address - theirs < size)
-        return next(inside, None) or self.program.pairing.to_rebuilt(address) or address
-
     def unpaired(self, address: int) -> str:
+        """Return the name of a place that only the rebuilt program has."""
         return f"{self.program.where(address)} of {self.program.path.name}"
 
     def _begin(self, world: WorldImage) -> Run:
-        image = bytearray(world.image)
-        for placed in world.objects:
-            for _, offset, pointer in placed.type.pointers:
-                if address := pointer.word.unpack_from(image, placed.offset + offset)[0]:
-                    pointer.word.pack_into(image, placed.offset + offset, self._to_rebuilt(address))
-        return RebuiltRun(self, world.with_image(image, world.junk, self.bound_world.outline))
+        return RebuiltRun(self, world)
