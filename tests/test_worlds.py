@@ -345,6 +345,24 @@ def test_flags_combine_as_sets_do():
     assert (marks | {9}, marks - {1}, marks & {2, 3}, repr(marks)) == ({1, 2, 9}, {2}, {2}, "{1, 2}")
 
 
+def test_a_pointer_into_the_middle_of_a_later_fields_target_survives_a_file():
+    class Outer(Struct, size=16):
+        inner = at(4, Link)
+
+    class Pointing(World):
+        early = given(ptr(Link), ZERO)
+        late = given(ptr(Outer))
+
+        def aim(self, pick):
+            self.early = self.late.inner
+
+    bound_world = BoundWorld(Pointing, GBA, int, BOUND.arena)
+    values = to_plain(bound_world, bound_world.generate(Pick(0)))
+    assert (values["early"], values["late"]) == ("&late.inner", "new")
+    loaded = bound_world.open(from_plain(bound_world, values))
+    assert loaded.early is loaded.late.inner
+
+
 def generated(cls, seed=0):
     bound_world = BoundWorld(cls, GBA, int, BOUND.arena)
     return bound_world.open(bound_world.generate(Pick(seed)))
