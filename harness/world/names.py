@@ -25,7 +25,7 @@ class Named(NamedTuple):
     size: int
 
 
-class _Link(NamedTuple):
+class Link(NamedTuple):
     """A pointer that leads to an object of its world."""
 
     holder: Placed
@@ -40,19 +40,19 @@ class _Link(NamedTuple):
     """The object that `address` is in, or is just past the end of."""
 
 
-def _links_from(world: WorldImage, holder: Placed) -> Iterator[_Link]:
+def links_from(world: WorldImage, holder: Placed) -> Iterator[Link]:
     """Yield the pointers within one object that lead to an object of the world."""
     for step, offset, pointer in holder.type.pointers:
         address = pointer.address_in(world.image, holder.offset + offset)
         target = world.find(address) if address else None
         if target is not None:
-            yield _Link(holder, step, offset, pointer, address, target)
+            yield Link(holder, step, offset, pointer, address, target)
 
 
-def _are_alike(first: Type[Any], second: Type[Any]) -> bool:
+def are_alike(first: Type[Any], second: Type[Any]) -> bool:
     """Say whether two bound types are the same. Each `u8[4]` in a case makes an object of its own, for example."""
     if isinstance(first, Array) and isinstance(second, Array):
-        return first.length == second.length and _are_alike(first.element, second.element)
+        return first.length == second.length and are_alike(first.element, second.element)
     if first is second:
         return True
     if first.is_addressable or second.is_addressable:
@@ -71,12 +71,12 @@ class Names:
         names = dict(zip(world.objects, bound_world.addresses, strict=False))
         self.order = list(names)
         """The objects that can be reached, each after the one that points at it."""
-        self.naming_links: dict[tuple[Placed, int], _Link] = {}
+        self.naming_links: dict[tuple[Placed, int], Link] = {}
         """The pointers that name an object, by their holder and offset."""
         unvisited = deque(self.order)
-        to_a_part: deque[_Link] = deque()
+        to_a_part: deque[Link] = deque()
 
-        def name_target(link: _Link) -> None:
+        def name_target(link: Link) -> None:
             if link.target not in names:
                 names[link.target] = names[link.holder] + link.step
                 self.order.append(link.target)
@@ -87,8 +87,8 @@ class Names:
             if not unvisited:
                 name_target(to_a_part.popleft())
                 continue
-            for link in _links_from(world, unvisited.popleft()):
-                if link.address == link.target.address and _are_alike(link.pointer.target, link.target.type):
+            for link in links_from(world, unvisited.popleft()):
+                if link.address == link.target.address and are_alike(link.pointer.target, link.target.type):
                     name_target(link)
                 else:
                     to_a_part.append(link)
