@@ -1,7 +1,7 @@
-"""Twinrun: checks that a ported routine does exactly what the shipped machine code does.
+"""Twinrun checks that a ported routine does exactly what the shipped machine code does.
 
-These are the names that a case uses. They load on first use, so that a port which imports only
-`harness.numbers` loads nothing else.
+The names that a case uses are defined in `harness.api`, and can be imported from here. They load on first use, so
+that a port which imports only `harness.numbers` loads nothing else.
 """
 
 from importlib import import_module
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        private = name.startswith("_") and name != "__all__"
-        if private or find_spec(f"{__name__}.{name}"):  # a module that is not imported yet
+        """Look up a public name in `harness.api`."""
+        if name.startswith("_") and name != "__all__":
+            raise AttributeError(name)
+        if find_spec(f"{__name__}.{name}"):
+            # It is a module that has not been imported yet. Python imports it once this lookup has failed.
             raise AttributeError(name)
         return getattr(import_module(".api", __name__), name)

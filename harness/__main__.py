@@ -1,3 +1,5 @@
+"""Lets `python -m harness` stand for the `twinrun` command."""
+
 from .cli import main
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""`pytest --twinrun` collects a project's cases as tests: one for each case and what it runs against."""
+"""Lets `pytest --twinrun` run a project's cases as tests: one for each case and each thing that it runs against.
+
+pytest loads this module in every session, so the rest of Twinrun is imported only once it is asked for.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,12 @@ import pytest
 from .support.errors import InputError
 
 if TYPE_CHECKING:
-    from .project import Project
-    from .run.targets import Target
+    from .check.conclude import Options
+    from .run.subject import Subject
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Declare the plugin's options and its setting."""
     group = parser.getgroup("twinrun")
     group.addoption("--twinrun", action="store_true", help="also run the cases in cases/")
     group.addoption("--twinrun-original", type=Path, metavar="PATH", help="run them against this original")
@@ -25,51 +29,71 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(session: pytest.Session, config: pytest.Config, items: list[pytest.Item]) -> None:
-    """First, so that -k and the like apply to the cases too."""
-    named = any((config.invocation_params.dir / arg).resolve() == config.rootpath / "cases" for arg in config.args)
-    if named or config.getini("twinrun") or config.getoption("--twinrun") or config.getoption("--twinrun-original"):
-        try:
-            cases = Cases.from_parent(session, name="cases", nodeid="cases", path=config.rootpath / "cases")
-            items += cases.collect()
-        except InputError as error:
-            raise pytest.UsageError(f"twinrun: {error}") from None
+    """Add the cases to the tests. This runs before other plugins, so that `-k` and the like apply to them too."""
+    if not _is_wanted(config):
+        return
+    try:
+        collector = CaseCollector.from_parent(session, name="cases", nodeid="cases", path=config.rootpath / "cases")
+        items += collector.collect()
+    except InputError as error:
+        raise pytest.UsageError(f"twinrun: {error}") from None
 
 
-class Cases(pytest.Collector):
-    def collect(self) -> Iterator[CaseItem]:
+def _is_wanted(config: pytest.Config) -> bool:
+    if config.getini("twinrun") or config.getoption("--twinrun") or config.getoption("--twinrun-original"):
+        return True
+    named_paths = [(config.invocation_params.dir / argument).resolve() for argument in config.args]
+    return config.rootpath / "cases" in named_paths
+
+
+class CaseCollector(pytest.Collector):
+    """The `cases/` folder of the project in pytest's root folder."""
+
+    def collect(self) -> Iterator[SubjectItem]:
+        """Yield a test for each subject of the project."""
+        from .check.conclude import Options
         from .project import Project
-        from .run.targets import choose
+        from .report import ci
+        from .run.cases import CaseChooser, CaseSubject
 
-        project = Project(self.config.rootpath)
-        targets, notes = choose(project, (), self.config.getoption("--twinrun-original"))
-        for note in notes:
+        worlds = self.config.getoption("--twinrun-worlds")
+        if worlds is not None and worlds < 1:
+            raise InputError("--twinrun-worlds must be 1 or more")
+        project = Project(self.config.rootpath, may_be_broken=True)
+        options = Options(worlds=worlds, reports=project.root / "reports", disassembly=not ci.running())
+        chooser = CaseChooser(project, reports=options.reports)
+        subjects = chooser.choose(original=self.config.getoption("--twinrun-original"))
+        for note in chooser.notes:
             self.warn(pytest.PytestWarning(f"twinrun: {note}"))
-        for target in targets:
-            against = target.path.name if target.against == "recording" else target.against
-            yield CaseItem.from_parent(self, name=f"{target.case}[{against}]", project=project, target=target)
+        for subject in subjects:
+            against: str = subject.against
+            if isinstance(subject, CaseSubject) and against == "recording":
+                against = subject.path.name  # a case may have several
+            yield SubjectItem.from_parent(self, name=f"{subject.name}[{against}]", subject=subject, options=options)
 
 
-class CaseItem(pytest.Item):
-    def __init__(self, *, project: Project, target: Target, **node: Any) -> None:
+class SubjectItem(pytest.Item):
+    """One subject as a test. It runs in a worker process, so that a port which crashes does not end pytest."""
+
+    def __init__(self, *, subject: Subject, options: Options, **node: Any) -> None:
         super().__init__(**node)
-        self._project, self._target = project, target
+        self._subject = subject
+        self._options = options
 
     def runtest(self) -> None:
-        """An inconclusive case fails: a skip would pass for success."""
-        from .check.conclude import Options
-        from .report import ci, terminal
+        """Fail unless the verdict is equal. An inconclusive subject is no skip, since a skip passes for success."""
+        from .report import terminal
+        from .run.job import Job
         from .run.pool import Pool
-        from .run.runner import Job
 
-        worlds, reports = self.config.getoption("--twinrun-worlds"), self._project.root / "reports"
-        options = Options(worlds, reports=reports, disassembly=not ci.running())
-        try:
-            with Pool(1) as pool:
-                result = Job(self._project, self._target, options).run(pool, window=2)
-        except InputError as error:
-            raise pytest.fail.Exception(f"twinrun: {error}", pytrace=False) from None
+        job = Job(self._subject, self._options)
+        with Pool(1) as pool:
+            result = job.run(pool, window=2)
+        for mishap in job.mishaps:
+            self.warn(pytest.PytestWarning(f"twinrun: {mishap}"))
         if result["verdict"] != "equal":
             pytest.fail(terminal.as_text(terminal.case_parts(result)), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, None, str]:
+        """Tell pytest where the test is, and what to call it."""
         return self.path, None, self.name

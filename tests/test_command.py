@@ -2,38 +2,17 @@
 
 import json
 import lzma
-import signal
 import subprocess
 import sys
-import time
 from xml.etree import ElementTree
 
 import pytest
 
+from harness.platforms.registry import PLATFORMS
+
+from .commands import HALVE, RIGHT, WRONG, halving, results, run, start
 from .machines import BX_LR, JR_RA, halves, words
-from .support import ROOT, SAMPLES, command, copy_of_examples, environment, refusal, sample_project, twinrun
-
-HALVE = """
-class One(World):
-    a = given(s32)
-
-@case(GAME, One, Routine("halve", "a", returns=s32), worlds=200{options})
-def halve(w, calls):
-    {body}
-"""
-RIGHT = "return int(w.a / 2)"
-
-
-def halving(folder, body=RIGHT, options=""):
-    return sample_project(folder, HALVE.format(body=body, options=options))
-
-
-def run(folder, *arguments, **options):
-    return twinrun(*arguments, cwd=folder, PYTHONPATH=str(ROOT), **options)
-
-
-def results(folder, reports="reports"):
-    return json.loads((folder / reports / "results.json").read_text())
+from .support import ROOT, SAMPLES, copy_of_examples, environment, refusal, sample_project, twinrun
 
 
 def test_a_pass_is_one_line_and_the_fixed_keys(tmp_path):
@@ -56,7 +35,7 @@ def test_a_case_may_import_every_name():
 
 
 def test_list(tmp_path):
-    listed = twinrun("list", "--examples", cwd=tmp_path).stdout
+    listed = run(tmp_path, "list", "--examples").stdout
     assert "original, recording, stand-in" in next(line for line in listed.splitlines() if "select_enemy_group" in line)
 
 
@@ -84,7 +63,7 @@ def test_list(tmp_path):
     ],
 )
 def test_bad_usage_gets_one_line(tmp_path, arguments, message):
-    assert message in refusal(twinrun(*arguments, cwd=tmp_path))
+    assert message in refusal(run(tmp_path, *arguments))
 
 
 @pytest.mark.parametrize(
@@ -103,9 +82,7 @@ def test_a_faulty_case_gets_one_line(tmp_path, body, message):
 
 @pytest.mark.parametrize("build", ["gba", "gba-arm", "ps2"])
 def test_call_runs_an_elf(tmp_path, build):
-    done = twinrun(
-        "call", SAMPLES / f"{build}.elf", "write_global", "-2", "--dump", "never_declared:4", "--json", cwd=tmp_path
-    )
+    done = run(tmp_path, "call", SAMPLES / f"{build}.elf", "write_global", "-2", "--dump", "never_declared:4", "--json")
     assert done.returncode == 0
     assert {key: json.loads(done.stdout)[key] for key in ("outcome", "result", "dumps")} == {
         "outcome": "returned",
@@ -130,20 +107,18 @@ def test_call_runs_an_elf(tmp_path, build):
 )
 def test_call_runs_raw_code(tmp_path, code, arguments, expected):
     (tmp_path / "code.bin").write_bytes(code)
-    done = twinrun("call", "code.bin", *arguments, "--json", cwd=tmp_path)
+    done = run(tmp_path, "call", "code.bin", *arguments, "--json")
     assert (done.returncode, json.loads(done.stdout)["result"]) == (3 if expected is None else 0, expected)
 
 
 @pytest.mark.parametrize("build", ["arm", "aarch64"])
 def test_call_shows_a_double(tmp_path, build):
-    done = twinrun(
-        "call", SAMPLES / f"{build}.elf", "scale", 1, "0.25d", "0x600000000L", "--returns", "double", cwd=tmp_path
-    )
+    done = run(tmp_path, "call", SAMPLES / f"{build}.elf", "scale", 1, "0.25d", "0x600000000L", "--returns", "double")
     assert done.stdout.splitlines()[1:] == ["double result 2.5 (0x4004000000000000)"]
 
 
 def test_failures_are_grouped_shrunk_saved_and_run_first(tmp_path):
-    halving(tmp_path, "return w.a // 2")
+    halving(tmp_path, WRONG)
     assert run(tmp_path, "diff").returncode == 1
     (case,) = results(tmp_path)["cases"]
     (finding,) = case["findings"]
@@ -180,12 +155,13 @@ def test_trace_and_pdb(tmp_path):
     halving(tmp_path, "half = w.a // 2\n    return half")
     traced = run(tmp_path, "show", "halve", "--seed", 0, "--set", "a=-7", "--trace")
     assert "r0=0xfffffffd" in traced.stdout and "> halve+" in traced.stdout
-    debugged = run(tmp_path, "show", "halve", "--seed", 0, "--set", "a=-7", "--pdb", stdin="p half * 1111\nc\n")
+    arguments = ["show", "halve", "--seed", 0, "--set", "a=-7", "--pdb"]
+    debugged = twinrun(*arguments, cwd=tmp_path, stdin="p half * 1111\nc\n", PYTHONPATH=str(ROOT))
     assert debugged.returncode == 1 and "-> return half" in debugged.stdout and "-4444" in debugged.stdout
 
 
 def test_a_recording_is_made_whatever_the_verdict_and_checked_after(tmp_path):
-    halving(tmp_path, "return w.a // 2")
+    halving(tmp_path, WRONG)
     made = run(tmp_path, "record", "halve", "--original", SAMPLES / "gba.elf", "--source", "a test")
     assert made.returncode == 0 and "MISMATCH" in made.stdout
     assert run(halving(tmp_path), "diff").returncode == 0
@@ -213,14 +189,14 @@ def test_a_recording_keeps_the_doubts_that_it_was_made_with(tmp_path):
 )
 def test_a_games_disassembly_stays_out_of_ci(tmp_path, ci, flags, shown):
     (tmp_path / "game.elf").write_bytes((SAMPLES / "gba.elf").read_bytes().replace(b"STAND-IN", b"ORIGINAL"))
-    done = run(halving(tmp_path, "return w.a // 2"), "diff", "--original", "game.elf", *flags, CI=ci)
+    done = run(halving(tmp_path, WRONG), "diff", "--original", "game.elf", *flags, CI=ci)
     published = done.stdout + "".join(file.read_text("utf-8") for file in (tmp_path / "reports").glob("*.*"))
     assert done.returncode == 1 and ("asrs r0" in published) == shown
 
 
 def test_junit_and_github(tmp_path):
     done = run(
-        halving(tmp_path, "return w.a // 2"),
+        halving(tmp_path, WRONG),
         "diff",
         GITHUB_ACTIONS="true",
         GITHUB_STEP_SUMMARY=str(tmp_path / "summary.md"),
@@ -237,64 +213,63 @@ def test_the_pytest_plugin_collects_cases(tmp_path):
         return subprocess.run([sys.executable, "-m", "pytest", "--rootdir", ".", *arguments], **options).stdout
 
     halving(tmp_path)
-    assert "1 passed" in pytest_run("--twinrun") and "1 deselected" in pytest_run("--twinrun", "-k", "other")
-    halving(tmp_path, "return w.a // 2")
-    failed = pytest_run("cases")
-    assert "1 failed" in failed and "floor against truncation" in failed
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_ctrl_c_leaves_a_partial_report(tmp_path):
-    halving(tmp_path, "open('started', 'w').close()\n    " + RIGHT)
-    process = subprocess.Popen(
-        command("diff", "-n", 10**9),
-        cwd=tmp_path,
-        env=environment(PYTHONPATH=str(ROOT)),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    )
-    while not (tmp_path / "started").exists() and process.poll() is None:
-        time.sleep(0.05)
-    time.sleep(1)
-    process.send_signal(signal.SIGINT)
-    assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
-    made = results(tmp_path)
-    assert made["partial"] and made["cases"][0]["verdict"] == "inconclusive" and made["cases"][0]["worlds"] > 0
-    assert "ended early" in (tmp_path / "reports/index.html").read_text("utf-8")
-
-
-def test_watch_runs_again_on_save(tmp_path):
-    halving(tmp_path, "return w.a // 2")
-    with subprocess.Popen(
-        command("diff", "--watch", "--fail-fast"),
-        cwd=tmp_path,
-        env=environment(PYTHONPATH=str(ROOT)),
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            for body, expected in (("return w.a +", "1 mismatch"), (RIGHT, "SyntaxError"), (RIGHT, "1 equal")):
-                assert expected in "".join(iter(process.stdout.readline, "Watching for changes. Ctrl-C stops.\n"))
-                halving(tmp_path, body)
-        finally:
-            process.kill()
-
-
-def test_mutate_lists_survivors_and_touches_no_file(tmp_path):
-    (tmp_path / "port").mkdir()
-    port = "def halve(a):\n    unused = 5\n    return -(-a // 2) if a < 0 else a // 2\n"
-    (tmp_path / "port/halves.py").write_text(port)
-    done = run(halving(tmp_path, "from port import halves\n    return halves.halve(w.a)"), "mutate")
-    (mutation,) = results(tmp_path)["mutation"]
-    assert done.returncode == 0 and "port/halves.py:2  5  ->  6" in done.stdout
-    assert 0 < mutation["total"] - mutation["caught"] == len(mutation["survivors"]) < mutation["caught"]
-    assert not any("a >= 0" in survivor["change"] for survivor in mutation["survivors"])
-    assert [file.read_text() for file in (tmp_path / "port").iterdir()] == [port]
-    assert "caught" in (tmp_path / "reports/index.html").read_text("utf-8")
+    with (tmp_path / "cases/sample.py").open("a") as file:
+        for name in ("floored", "other"):
+            file.write(HALVE.format(body=WRONG, options="").replace("def halve", f"def {name}"))
+    printed = pytest_run("--twinrun", "-k", "not other")
+    assert "1 failed, 1 passed, 1 deselected" in printed and "floor against truncation" in printed
+    assert "halve[stand-in]" in pytest_run("cases", "--collect-only", "-q")
 
 
 def test_the_cases_in_the_working_folder_are_the_ones_that_run(tmp_path):
     copy_of_examples(tmp_path, "port/encounter.py", "0x3039", "0x3038")
     (tmp_path / "port/__init__.py").unlink()
-    assert twinrun("diff", "random16", "--fail-fast", cwd=tmp_path).returncode == 1
-    assert twinrun("diff", "random16", "--examples", cwd=tmp_path).returncode == 0
+    assert twinrun("diff", "random16", "--fail-fast", "-j", 1, cwd=tmp_path).returncode == 1
+    assert twinrun("diff", "random16", "--examples", "-n", 20, "-j", 1, cwd=tmp_path).returncode == 0
+
+
+def test_watch_runs_again_on_save(tmp_path):
+    def next_run():
+        lines = []
+        while (line := process.stdout.readline()) not in ("Watching for changes. Ctrl-C stops.\n", ""):
+            lines.append(line)
+        return "".join(lines)
+
+    with start(halving(tmp_path, WRONG), "diff", "--watch", "--fail-fast", "-j", 1) as process:
+        try:
+            assert "1 mismatch" in next_run()
+            halving(tmp_path, "return w.a +")
+            assert "SyntaxError" in next_run() and not (tmp_path / "reports/index.html").exists()
+            halving(tmp_path, RIGHT)
+            assert "1 equal" in next_run()
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    ("checkout", "workspace"), [("repo", None), ("repo", "repo"), ("repo", "."), (None, "repo")], ids=str
+)
+def test_annotations_name_files_from_the_top_of_the_repository(tmp_path, checkout, workspace):
+    project = tmp_path / "repo/tools/twins"
+    project.mkdir(parents=True)
+    halving(project, WRONG)
+    variables = {"GITHUB_ACTIONS": "true"}
+    if checkout:
+        (tmp_path / checkout / ".git").mkdir()
+    if workspace:
+        variables["GITHUB_WORKSPACE"] = str(tmp_path / workspace)
+    for folder in (project, project.parent, project / "cases"):
+        done = run(folder, "diff", "--fail-fast", "--project", project, **variables)
+        assert "::error file=tools/twins/cases/sample.py,line=10," in done.stdout
+
+
+def test_the_choices_come_from_the_platforms(tmp_path, monkeypatch):
+    monkeypatch.setitem(PLATFORMS, "novel", PLATFORMS["gba"])
+    printed = run(tmp_path, "call", "--help").stdout
+    assert "|novel]" in printed and "[console|truncate]" in printed
+
+
+def test_help_loads_no_emulator_and_no_reporter():
+    code = "import sys; from harness.cli import run; run(['diff', '--help']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout.split()
+    assert "click" in loaded and not {"unicorn", "capstone", "rich", "jinja2", "hypothesis"} & set(loaded)

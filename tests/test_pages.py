@@ -10,10 +10,10 @@ from harness import Unreached
 from harness.report import ci, html, words
 from harness.report.folder import read_results
 
-from .support import ROOT, copy_of_examples, sample_project, twinrun
-from .test_command import results, run
-from .test_hack import MISTAKES
+from .commands import results, run
+from .support import ROOT, copy_of_examples, sample_project
 
+DEMO_SLIP = "rem(cc_rand(engine.genrand), found.count)", "cc_rand(engine.genrand) % found.count"
 HOSTILE = "<script>alert(1)</script> ]]> [bold]x[/] \033[31m 日本 {{7*7}} | :smile:"
 BODY = f"""
 from dataclasses import replace
@@ -68,7 +68,7 @@ def test_names_from_a_game_keep_their_spelling():
 
 
 def test_results_of_format_1_still_open():
-    pages = html.pages(read_results(ROOT / "tests/formats/results-1.json"))
+    pages = dict(html.pages(read_results(ROOT / "tests/formats/results-1.json")))
     assert "floor against truncation" in pages["halve-stand-in.html"]
 
 
@@ -103,10 +103,10 @@ def test_hostile_pages_run_nothing(page, hostile):
 
 
 def test_filtering_sorting_and_drilling_down(page, tmp_path):
-    copy_of_examples(tmp_path, *MISTAKES["2a"][1:])
+    copy_of_examples(tmp_path, "port/gimmick.py", *DEMO_SLIP)
     symbol = tmp_path / "port/symbol.py"
     symbol.write_text(symbol.read_text().replace("play_sound(35", "play_sound(36"))
-    twinrun("diff", "random16", "set_food", "gim_symbol", "-n", 12, cwd=tmp_path)
+    run(tmp_path, "diff", "random16", "set_food", "gim_symbol", "-n", 12)
     page.goto((tmp_path / "reports/index.html").as_uri())
 
     def shown():
@@ -118,8 +118,11 @@ def test_filtering_sorting_and_drilling_down(page, tmp_path):
     page.select_option("#against", "recording")
     assert shown() == ["random16"]
     page.select_option("#against", "")
-    page.select_option("#verdict", "mismatch")
-    page.fill("#filter", "FOOD")
+    page.select_option("#verdict", label="all that fail")
+    assert shown() == ["gim_symbol", "set_food"]
+    page.fill("#filter", "nothing is called this")
+    assert shown() == [] and page.is_visible("#no-match")
+    page.fill("#filter", "FOOD ")
     assert shown() == ["set_food"]
     ground = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.click("#theme")
@@ -128,6 +131,9 @@ def test_filtering_sorting_and_drilling_down(page, tmp_path):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != ground
     assert "SetFood+" in page.locator("tr.first").first.text_content() and page.locator("svg.map g").count() > 0
     assert "found.count" in page.text_content(".source .here")
+    page.go_back()
+    page.wait_for_selector("#cases tbody tr[hidden]", state="attached")
+    assert shown() == ["set_food"]
 
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto((tmp_path / "reports/gim_symbol-stand-in.html").as_uri())

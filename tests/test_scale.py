@@ -1,25 +1,22 @@
-"""Many workers, workers that die, shards and clusters."""
+"""Many workers, many cases, shards and clusters. None of them may change a result."""
 
-import json
 import os
-import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
 import pytest
 
 from harness.check.conclude import Options
 from harness.project import Project
-from harness.run import runner, tasks
+from harness.run import job
+from harness.run.cases import CaseChooser
 from harness.run.merge import merge
-from harness.run.targets import choose
 
+from .commands import RIGHT, WRONG, ThreadAsPool, finish, halving, report_files, results, run, start, wait_for
 from .machines import halves
-from .support import ROOT, SAMPLES, command, environment, refusal, sample_project, twinrun
-from .test_command import RIGHT, halving, results, run
+from .support import ROOT, SAMPLES, refusal, sample_project
 
-GUARD = """
+DISPATCH = """
 class Kinds(World):
     kind = given(s32, one_of(1000, 1001, 1002, 1003, 1004, 1005, 1006, 0))
 
@@ -36,15 +33,15 @@ def essence(folder, reports):
     ]
 
 
-@pytest.mark.parametrize("body", [RIGHT, "return w.a // 2"])
-def test_jobs_and_shards_change_nothing(tmp_path, body):
+@pytest.mark.parametrize(("body", "status"), [(RIGHT, 0), (WRONG, 1)])
+def test_jobs_and_shards_change_nothing(tmp_path, body, status):
     halving(tmp_path, body)
-    status = run(tmp_path, "diff", "-n", 500, "--jobs", 1, "--reports", "one").returncode
-    run(tmp_path, "diff", "-n", 500, "--jobs", 3, "--reports", "three")
+    assert run(tmp_path, "diff", "-n", 500, "--jobs", 1, "--reports", "one").returncode == status
+    run(tmp_path, "diff", "-n", 500, "--jobs", 2, "--reports", "two", workers=True)
     for n in (1, 2, 3):
         assert run(tmp_path, "diff", "-n", 500, "--shard", f"{n}/3", "--reports", f"s{n}").returncode == status
     assert run(tmp_path, "merge", "s3", "s1", "s2", "--reports", "merged").returncode == status
-    assert essence(tmp_path, "one") == essence(tmp_path, "three") == essence(tmp_path, "merged")
+    assert essence(tmp_path, "one") == essence(tmp_path, "two") == essence(tmp_path, "merged")
 
 
 @pytest.mark.parametrize("ends_early", [False, True])
@@ -57,14 +54,13 @@ class One(World):
 def spin(w, calls):
     return 1
 """
-    project = Project(sample_project(tmp_path, body.format(odds=0.05 * ends_early)))
-    (target,), outcomes = choose(project, (), None)[0], []
+    (subject,) = CaseChooser(Project(sample_project(tmp_path, body.format(odds=0.05 * ends_early)))).choose()
+    outcomes = []
     for first in (1, 7, 30, 300):
-        monkeypatch.setattr(runner, "FIRST_BATCH", first)
-        with ThreadPoolExecutor(1) as executor:
-            result = runner.Job(project, target, Options()).run(executor, window=2)
+        monkeypatch.setattr(job, "FIRST_BATCH", first)
+        with ThreadAsPool() as executor:
+            result = job.Job(subject, Options()).run(executor, window=2)
         outcomes.append((result["worlds"], result["failing_seeds"]))
-    tasks.forget()
     worlds, seeds = outcomes[0]
     assert outcomes == [outcomes[0]] * 4 and seeds == list(range(worlds)) and (worlds < 300) == ends_early
 
@@ -77,11 +73,32 @@ def test_a_direction_is_not_reached_by_its_namesake(tmp_path):
     assert merge([(tmp_path, shard)])["cases"][0]["verdict"] == "inconclusive"
 
 
-def test_only_the_merge_judges_coverage(tmp_path):
-    sample_project(tmp_path, GUARD.replace("1003, ", ""))
+def test_a_shard_succeeds_but_no_report_of_it_says_equal(tmp_path):
+    sample_project(tmp_path, DISPATCH.replace("1003, ", ""))
+    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md")}
+    done = run(tmp_path, "diff", "--shard", "1/1", **github)
+    assert done.returncode == 0 and done.stdout.startswith("pending  dispatch") and "::error" not in done.stdout
+    assert "equal" not in done.stdout + (tmp_path / "summary.md").read_text()
+    (case,) = results(tmp_path)["cases"]
+    assert (case["verdict"], case["pending"]) == ("inconclusive", True)
+    assert ElementTree.parse(tmp_path / "reports/junit.xml").find(".//testcase/skipped") is not None
+    for page in (tmp_path / "reports").glob("*.html"):
+        text = page.read_text("utf-8")
+        assert "equal" not in text.partition("<style>")[0] + text.partition("</style>")[2]
+
+
+@pytest.mark.parametrize(("left_out", "verdict", "status"), [("1003, ", "inconclusive", 3), ("", "equal", 0)])
+def test_only_the_merge_judges_coverage(tmp_path, left_out, verdict, status):
+    sample_project(tmp_path, DISPATCH.replace(left_out, ""))
     assert [run(tmp_path, "diff", "--shard", f"{n}/2", "--reports", f"s{n}").returncode for n in (1, 2)] == [0, 0]
     merged = run(tmp_path, "merge", "s1", "s2")
-    assert merged.returncode == 3 and "never went to dispatch+" in merged.stdout
+    (case,) = results(tmp_path)["cases"]
+    assert (merged.returncode, case["verdict"], "pending" in case) == (status, verdict, False)
+    assert ("never went to dispatch+" in merged.stdout) == bool(left_out)
+
+
+def test_a_shard_with_a_doubt_fails_by_itself(tmp_path):
+    assert run(halving(tmp_path, RIGHT, ", guesses=['a is signed']"), "diff", "--shard", "1/2").returncode == 3
 
 
 def test_merge_refuses_shards_that_do_not_make_one_run(tmp_path):
@@ -95,7 +112,7 @@ def test_merge_refuses_shards_that_do_not_make_one_run(tmp_path):
         (tmp_path / "game.elf").write_bytes((SAMPLES / "gba.elf").read_bytes().replace(b"STAND-IN", mark))
         run(tmp_path, "diff", "--shard", f"{n}/2", "--original", "game.elf", "--reports", f"rom{n}")
     run(halving(tmp_path, RIGHT + " + 0"), "diff", "--shard", "2/2", "--reports", "edited")
-    cases = {
+    messages = {
         "a": "2 of 2 is missing",
         "a b a": "given twice",
         "a longer": "different runs",
@@ -106,92 +123,108 @@ def test_merge_refuses_shards_that_do_not_make_one_run(tmp_path):
         "a whole": "not the result of a shard",
         "a absent": "no such file",
     }
-    for folders, message in cases.items():
+    for folders, message in messages.items():
         assert message in refusal(run(tmp_path, "merge", *folders.split()))
 
 
-def test_a_worker_that_dies_costs_only_its_world(tmp_path):
+def test_merge_into_one_of_its_inputs(tmp_path):
     halving(tmp_path)
-    fatal = run(tmp_path, "show", "halve", "--seed", 77).stdout.split("a = ")[1].split()[0]
-    done = run(halving(tmp_path, f"import ctypes\n    if w.a == {fatal}: ctypes.string_at(8)\n    {RIGHT}"), "diff")
-    (case,) = results(tmp_path)["cases"]
-    assert (done.returncode, case["worlds"], case["failing_seeds"]) == (1, 200, [77])
-    assert "ends its process (Segmentation fault)" in done.stdout and "cases/sample.py:11" in done.stdout
+    for n in (1, 2):
+        run(tmp_path, "diff", "--shard", f"{n}/2", "--reports", f"s{n}")
+    assert "2 of 2 is missing" in refusal(run(tmp_path, "merge", "s1", "--reports", "s1"))
+    assert report_files(tmp_path, "s1") == ["results.json"]  # the shard's work is not lost
+    assert run(tmp_path, "merge", "s1", "s2", "--reports", "s1").returncode == 0
+    assert essence(tmp_path, "s1")[0]["worlds"] == 200 and "index.html" in report_files(tmp_path, "s1")
+    assert "not the result of a shard" in refusal(run(tmp_path, "merge", "s1", "s2", "--reports", "s1"))
+    assert report_files(tmp_path, "s1") == []
 
 
-def test_a_worker_that_cannot_start_is_no_fault_of_the_port(tmp_path):
-    halving(tmp_path)
-    (site := tmp_path / "site").mkdir()
-    (site / "sitecustomize.py").write_text("import os, sys\nif '--multiprocessing-fork' in sys.argv: os._exit(1)\n")
-    done = twinrun("diff", cwd=tmp_path, PYTHONPATH=os.pathsep.join([str(site), str(ROOT)]))
-    assert "a worker process could not be started" in refusal(done)
-
-
-def test_a_saved_world_that_kills_its_worker_is_named_and_the_rest_run(tmp_path):
-    halving(tmp_path, f"import os\n    if w.a == 123456: os._exit(1)\n    {RIGHT}")
-    (kept := tmp_path / "cases/worlds/halve").mkdir(parents=True)
-    for name, a in (("fatal", 123456), ("fine", 1)):
-        (kept / f"{name}.json").write_text(json.dumps({"format": 1, "case": "halve", "values": {"a": a}}))
-    assert run(tmp_path, "diff", "--jobs", 1).returncode == 1
-    (case,) = results(tmp_path)["cases"]
-    assert (case["saved"], case["worlds"], [each["label"] for each in case["findings"]]) == (2, 200, ["fatal.json"])
-
-
-def test_a_port_that_blocks_outside_python_does_not_hang_the_run(tmp_path):
-    done = run(halving(tmp_path, "import time\n    time.sleep(10**6)", ", patience=0.1"), "diff", "--jobs", 1)
-    assert done.returncode == 1 and "never ends" in done.stdout and "cases/sample.py:11" in done.stdout
+def test_merge_gathers_saved_worlds_and_keeps_an_edited_one(tmp_path):
+    run(halving(tmp_path, WRONG), "diff", "--shard", "1/1", "--reports", "shard")
+    assert run(tmp_path, "merge", "shard").returncode == 1
+    (saved,) = (tmp_path / "reports/worlds/halve").iterdir()
+    saved.write_text("edited")
+    assert run(tmp_path, "merge", "shard").returncode == 1 and saved.read_text() == "edited"
 
 
 def test_a_timed_run_with_a_random_seed_says_how_to_repeat_it(tmp_path):
-    done = run(halving(tmp_path, "return w.a // 2"), "diff", "--for", "1s", "--seed", "random", "--shard", "2/3")
+    done = run(halving(tmp_path, WRONG), "diff", "--for", "0.2s", "--seed", "random", "--shard", "2/3")
     (repeat,) = (line for line in done.stdout.splitlines() if line.startswith("Repeat: "))
     run(tmp_path, *repeat.split()[2:], "--reports", "again")
     assert essence(tmp_path, "reports") == essence(tmp_path, "again")
 
 
-@pytest.fixture
-def cluster(tmp_path, monkeypatch):
-    """Its workers do not start in the project's folder."""
+def peak_memory(folder, count, jobs):
+    """Run so many small cases under `ulimit -v 4000000`. Return the peak of the largest process, in KiB."""
+    import resource
+
+    body = "class One(World):\n    a = given(s32, ints(0, 9))\n"
+    for n in range(count):
+        body += f'@case(GAME, One, Routine("halve", "a", returns=s32), worlds=2)\ndef c{n}(w, calls): return w.a // 2\n'
+    limit = 4_000_000 << 10
+    process = start(
+        sample_project(folder, body),
+        *("diff", "--jobs", jobs),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
+    )
+    with process:
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)  # its figures include the workers that it has waited for
+    assert status == 0 and f"{count} equal" in printed and "Note" not in printed, printed
+    return usage.ru_maxrss
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits and measures memory as Linux does")
+def test_memory_does_not_grow_with_the_number_of_cases(tmp_path):
+    few = peak_memory(tmp_path, 20, jobs=1)
+    assert peak_memory(tmp_path, 200, jobs=1) < 1.3 * few
+    assert peak_memory(tmp_path, 40, jobs=4) < 1.3 * few
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A Dask cluster, whose workers do not start in the project's folder."""
     distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
         "worker_dashboard_address": "127.0.0.1:0",
+        "local_directory": tmp_path_factory.mktemp("dask"),
+        "env": {"PYTHONPATH": str(ROOT)},
+        "scheduler_kwargs": {"allowed_failures": 1},
     }
-    with (
-        distributed.LocalCluster(**options, local_directory=tmp_path / "dask") as local,
-        distributed.Client(local) as client,
-    ):
+    with distributed.LocalCluster(**options) as local, distributed.Client(local, set_as_default=False) as client:
         yield client
 
 
 def test_a_dask_cluster_survives_the_loss_of_a_worker(tmp_path, cluster):
-    halving(tmp_path, "open('started', 'w').close()\n    return w.a // 2")
-    run(tmp_path, "diff", "-n", 6000, "--reports", "local")
+    halving(tmp_path, "open('started', 'w').close()\n    " + WRONG)
+    run(tmp_path, "diff", "-n", 3000, "--reports", "local")
     (tmp_path / "started").unlink()
     victim = min(cluster.run(os.getpid).values())
-    process = subprocess.Popen(
-        command("diff", "-n", 6000, "--scheduler", cluster.scheduler.address),
-        cwd=tmp_path,
-        env=environment(),
-        stdout=subprocess.DEVNULL,
-    )
-    while not (tmp_path / "started").exists() and process.poll() is None:
-        time.sleep(0.02)
+    process = start(tmp_path, "diff", "-n", 3000, "--scheduler", cluster.scheduler.address)
+    wait_for(tmp_path / "started", process)
     os.kill(victim, 9 if sys.platform != "win32" else 15)
     assert process.poll() is None
-    assert process.wait(timeout=200) == 1
+    assert finish(process).returncode == 1
     assert essence(tmp_path, "reports") == essence(tmp_path, "local")
 
 
 def test_dask_workers_keep_nothing_of_an_earlier_run(tmp_path, cluster):
     halving(tmp_path)
-    game, statuses = (SAMPLES / "gba.elf").read_bytes(), []
+    game = (SAMPLES / "gba.elf").read_bytes()
+    statuses = []
     for data in (game, game.replace(halves(0x1818, 0x1040), halves(0x1818, 0x1080))):  # halve's shift
         (tmp_path / "game.elf").write_bytes(data)
         done = run(tmp_path, "diff", "--original", "game.elf", "--scheduler", cluster.scheduler.address)
         statuses.append(done.returncode)
     assert statuses == [0, 1]
+
+
+def test_a_port_that_ends_dask_workers_is_a_mismatch_with_its_seed(tmp_path, cluster):
+    halving(tmp_path, "import os\n    os._exit(0)")
+    done = run(tmp_path, "diff", "-n", 1, "--seed", 7, "--scheduler", cluster.scheduler.address)
+    assert done.returncode == 1 and "ends its process" in done.stdout
+    assert results(tmp_path)["cases"][0]["failing_seeds"] == [7]

@@ -1,20 +1,30 @@
-"""The `twinrun` command. Each command imports what it needs when it runs, so that --help is quick."""
+"""The `twinrun` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
 from __future__ import annotations
 
+import io
 import sys
 
 import click
 
+from ..report.words import error_line
+from ..run.outcome import BAD_INPUT, INTERRUPTED
 from ..support.errors import InputError
+from ..support.resources import out_of_memory_message
 from .call import call
-from .diff import diff, merge, mutate
+from .diff import diff, mutate
 from .header import header
-from .inspect import list_cases, record, show
+from .listing import list_cases
+from .merge import merge
+from .record import record
+from .show import show
 from .start import init, new
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[init, new, list_cases, diff, show, record, call, mutate, merge, header],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="twinrun")
 def twinrun() -> None:
     """Check that a ported routine does exactly what the shipped machine code does.
@@ -23,22 +33,28 @@ def twinrun() -> None:
     """
 
 
-for _command in (init, new, list_cases, diff, show, record, call, mutate, merge, header):
-    twinrun.add_command(_command)
+def run(arguments: list[str]) -> int:
+    """Run the command with these arguments, and return its exit status. Bad input gets one line, and no traceback."""
+    try:
+        status: int = twinrun.main(arguments, prog_name="twinrun", standalone_mode=False)
+        return status
+    except click.Abort:
+        return INTERRUPTED
+    except click.exceptions.NoArgsIsHelpError as error:
+        message = error.format_message()
+    except click.ClickException as error:
+        message = error_line(error.format_message())
+    except (InputError, OSError) as error:
+        message = error_line(str(error))
+    except MemoryError:
+        message = error_line(out_of_memory_message())
+    click.echo(message, err=True)
+    return BAD_INPUT
 
 
 def main() -> None:
-    from ..report.words import tame
-
+    """Serve as the entry point of the `twinrun` program."""
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        sys.exit(twinrun.main(prog_name="twinrun", standalone_mode=False))
-    except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message(), err=True)
-    except (click.ClickException, InputError, OSError) as error:
-        message = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"twinrun: {tame(' '.join(message.splitlines()))}", err=True)
-    except click.Abort:
-        sys.exit(130)
-    sys.exit(2)
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a game's names may not fit the terminal's encoding
+    sys.exit(run(sys.argv[1:]))

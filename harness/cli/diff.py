@@ -1,20 +1,26 @@
-"""The commands that run many worlds: diff, mutate and merge."""
+"""The commands that run many worlds in worker processes: `diff` and `mutate`."""
 
 from __future__ import annotations
 
 import re
 import secrets
 from pathlib import Path
-from typing import Any
 
 import click
 
+from ..report.stale import remove_reports
 from ..support.errors import InputError
 from . import options
+from .request import Request
+
+_RANDOM_SEEDS = 1 << 40
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600}
 
 
 def _seed(text: str) -> int:
-    return secrets.randbelow(1 << 40) if text.lower() == "random" else int(options.SEED(text))
+    if text.lower() == "random":
+        return secrets.randbelow(_RANDOM_SEEDS)
+    return int(options.SEED(text))
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -28,10 +34,23 @@ def _duration(text: str) -> float:
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smh])", text.lower())
     if not match or not float(match[1]):
         raise click.BadParameter(f"{text!r} is not a time such as 30s, 10m or 2h")
-    return float(match[1]) * {"s": 1, "m": 60, "h": 3600}[match[2]]
+    return float(match[1]) * _SECONDS_IN[match[2]]
 
 
-@click.command()
+class _Reporting(click.Command):
+    """A command that writes reports. Even if its options are refused, it leaves no earlier report to be read as its."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse as usual. If that fails after `--reports` has been settled, remove the reports there."""
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            if isinstance(ctx.params.get("reports"), Path):
+                remove_reports(ctx.params["reports"])
+            raise
+
+
+@click.command(cls=_Reporting)
 @click.argument("cases", nargs=-1)
 @options.together(options.worlds, options.original, options.port, options.floats, options.jobs, options.reports)
 @click.option("--seed", type=_seed, default="0", metavar="FIRST|random", help="World k has seed FIRST + k.")
@@ -41,57 +60,96 @@ def _duration(text: str) -> float:
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 @click.option("--disassembly/--no-disassembly", default=None, help="Show your game's code [default: unless in CI].")
 @click.option("--watch", is_flag=True, help="Run again whenever a case or a port is saved.")
-@click.option("--open", "opens", is_flag=True, help="Open the report in a browser.")
+@click.option("--open", "open_report", is_flag=True, help="Open the report in a browser.")
 @options.project
-def diff(watch: bool, opens: bool, disassembly: bool | None, **given: Any) -> int:
+def diff(
+    *,
+    cases: tuple[str, ...],
+    worlds: int | None,
+    original: Path | None,
+    port: Path | None,
+    floats: str | None,
+    jobs: int | None,
+    reports: Path,
+    seed: int,
+    fail_fast: bool,
+    seconds: float | None,
+    shard: tuple[int, int] | None,
+    scheduler: str | None,
+    disassembly: bool | None,
+    watch: bool,
+    open_report: bool,
+    examples: bool,
+    folder: Path,
+) -> int:
     """Run cases on random worlds, and compare port and original."""
+    remove_reports(reports)  # before all else, since the run can be killed at any moment
     from ..report import ci
     from .session import Session
     from .watch import watch_files
 
-    if given["seconds"] and given["worlds"]:
+    if seconds and worlds:
         raise InputError("give -n or --for, not both")
-
-    def run() -> int:
-        with Session(disassembly=not ci.running() if disassembly is None else disassembly, **given) as session:
-            session.run()
-            return session.report(opens)
-
-    return (
-        watch_files(run, options.project_folder(given["examples"], given["folder"]), given["port"]) if watch else run()
+    request = Request(
+        cases=cases,
+        examples=examples,
+        folder=folder,
+        original=original,
+        floats=floats,
+        worlds=worlds,
+        jobs=jobs,
+        reports=reports,
+        disassembly=not ci.running() if disassembly is None else disassembly,
+        port=port,
+        seed=seed,
+        fail_fast=fail_fast,
+        seconds=seconds,
+        shard=shard,
+        scheduler=scheduler,
     )
 
+    def run() -> int:
+        with Session(request) as session:
+            session.run()
+            return session.report(open_report)
 
-@click.command(short_help="Plant small faults in the port.")
+    if watch:
+        return watch_files(run, request)
+    return run()
+
+
+@click.command(cls=_Reporting, short_help="Plant small faults in the port.")
 @click.argument("cases", nargs=-1)
 @click.option("--file", "files", type=options.PATH, multiple=True, help="Only this file of the port.")
 @options.together(options.worlds, options.original, options.floats, options.jobs, options.reports, options.project)
-def mutate(files: tuple[Path, ...], **given: Any) -> int:
-    """Plant small faults in the port, and list those that no world catches."""
+def mutate(
+    *,
+    cases: tuple[str, ...],
+    files: tuple[Path, ...],
+    worlds: int | None,
+    original: Path | None,
+    floats: str | None,
+    jobs: int | None,
+    reports: Path,
+    examples: bool,
+    folder: Path,
+) -> int:
+    """Plant small faults in the port, and list those that `diff` would not catch."""
+    remove_reports(reports)
     from .session import Session
 
-    with Session(disassembly=False, keep=True, **given) as session:
+    request = Request(
+        cases=cases,
+        examples=examples,
+        folder=folder,
+        original=original,
+        floats=floats,
+        worlds=worlds,
+        jobs=jobs,
+        reports=reports,
+        disassembly=False,
+    )
+    with Session(request) as session:
         session.run()
         session.mutate(files)
         return session.report()
-
-
-@click.command()
-@click.argument("folders", nargs=-1, required=True, type=options.PATH)
-@options.reports
-def merge(folders: tuple[Path, ...], reports: Path) -> int:
-    """Join the reports of shards, and judge their coverage."""
-    import shutil
-
-    from ..report import folder, terminal
-    from ..run.merge import merge as merged
-    from .session import publish
-
-    results = merged([(path, folder.read_results(path)) for path in folders])
-    for path in folders:
-        if (path / "worlds").is_dir() and path.resolve() != reports.resolve():
-            shutil.copytree(path / "worlds", reports / "worlds", dirs_exist_ok=True)
-    out = terminal.console()
-    for case in results["cases"]:
-        terminal.show(out, terminal.case_parts(case))
-    return publish(out, results, reports)

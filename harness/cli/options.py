@@ -1,9 +1,9 @@
-"""Options and value types that several commands share."""
+"""The options and value types that several commands share."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,20 +12,25 @@ import click
 if TYPE_CHECKING:
     from ..project import Project
 
+Decorator = Callable[[Any], Any]
+
 PATH = click.Path(path_type=Path)
 LAST_SEED = 1 << 62
 SEED = click.IntRange(0, LAST_SEED)
+_MOST_JOBS = 1024
 
 
 def number(text: str) -> int:
-    """Decimal, or hexadecimal with 0x."""
+    """Read a number that is decimal, or hexadecimal with 0x."""
     try:
         return int(text, 16 if "x" in text.lower() else 10)
     except ValueError:
         raise click.BadParameter(f"{text!r} is not a number such as 4096 or 0x1000") from None
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def together(*options: Decorator) -> Decorator:
+    """Make one decorator of several options. The help lists them in this order."""
+
     def apply(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -34,38 +39,69 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
+class _LateChoice(click.Choice[str]):
+    """A choice whose values are looked up only when it is used or shown, so that other commands start quickly."""
+
+    def __init__(self, find_choices: Callable[[], Iterable[str]]) -> None:
+        self._find_choices = find_choices
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        """The values to choose from."""
+        return tuple(self._find_choices())
+
+
+def _machines() -> Iterable[str]:
+    from ..platforms.registry import PLATFORMS
+
+    return PLATFORMS
+
+
+def _float_models() -> Iterable[str]:
+    from ..platforms.registry import PLATFORMS
+
+    return dict.fromkeys(model for platform in PLATFORMS.values() for model in platform.float_models)
+
+
 folder = click.option("--project", "folder", type=PATH, default=".", help="The folder with cases/ and port/.")
 project = together(click.option("--examples", is_flag=True, help="Use the bundled cases."), folder)
 original = click.option("--original", type=PATH, help="Your own ROM, disc or executable.")
-floats = click.option("--floats", type=click.Choice(["console", "truncate"]), help="The PS2's float model.")
+floats = click.option("--floats", type=_LateChoice(_float_models), help="The float model, if the machine has several.")
 port = click.option("--port", type=PATH, help="A native library or a rebuilt ELF, in place of the Python port.")
 worlds = click.option(
     "-n", "--worlds", type=click.IntRange(1, LAST_SEED), help="How many worlds [default: each case's own]."
 )
+# It is read before the other options, so that the old reports can be removed even if one of those is refused.
 reports = click.option(
-    "--reports", type=PATH, default="reports", show_default=True, help="Where reports and worlds go."
+    "--reports", type=PATH, default="reports", show_default=True, is_eager=True, help="Where reports and worlds go."
 )
 jobs = click.option(
-    "-j", "--jobs", type=click.IntRange(1, 1024), help="How many processes [default: one for each core]."
+    "-j", "--jobs", type=click.IntRange(1, _MOST_JOBS), help="How many processes [default: one for each core]."
 )
 program = together(
-    click.option("--machine", type=click.Choice(["gba", "ps2", "arm", "aarch64"]), help="Needed for raw code."),
+    click.option("--machine", type=_LateChoice(_machines), help="Needed for raw code."),
     click.option("--base", type=number, metavar="ADDR", help="Where raw code goes."),
     click.option("--symbols", type=PATH, multiple=True, help="An ELF, ld map, symbol_addrs.txt, .sym or Ghidra CSV."),
 )
 
 
 def project_folder(examples: bool, folder: Path) -> Path:
-    from .. import project
+    """Return the folder that `--examples` and `--project` name between them."""
+    from ..support import user_code
 
-    return project.examples() if examples else folder
+    return user_code.examples() if examples else folder
 
 
 def load_project(examples: bool, folder: Path) -> Project:
+    """Load the project that `--examples` and `--project` name between them."""
     from ..project import Project
 
     return Project(project_folder(examples, folder))
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Count the cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,4 +1,4 @@
-"""Running again whenever a file is saved. It polls, which every system and every editor's way of saving can bear."""
+"""Runs `diff` again whenever a file is saved. It polls, which works on every system and with every editor."""
 
 from __future__ import annotations
 
@@ -7,32 +7,49 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import click
+
 from ..project import PACKAGES, SETTINGS
-from ..report.words import tame
-from ..run.targets import program_of
+from ..report.stale import remove_reports
+from ..report.words import error_line
+from ..run.outcome import INTERRUPTED, TERMINATED
 from ..support.errors import InputError
+from . import options
+from .request import Request
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_TO_FINISH_SAVING = 0.1
 
 
-def _stamps(folder: Path, port: Path | None) -> dict[Path, tuple[int, int]]:
-    found = {}
-    files = [file for package in PACKAGES for file in (folder / package).rglob("*")]
-    for file in [*files, folder / SETTINGS, *([port] if port else [])]:
-        with suppress(OSError):
-            if file.is_file() and "__pycache__" not in file.parts:
-                found[file] = file.stat().st_mtime_ns, file.stat().st_size
-    return found
-
-
-def watch_files(run: Callable[[], int], folder: Path, port: Path | None) -> int:
+def watch_files(run: Callable[[], int], request: Request) -> int:
+    """Call `run` now and after each change to the project or the port, until the user stops it."""
     while True:
-        before = _stamps(folder, port)
-        program_of.cache_clear()
+        before = _stamps(request)
         try:
-            if run() == 130:
-                return 130
+            status = run()
+            if status in (INTERRUPTED, TERMINATED):
+                return status
         except InputError as error:
-            print(f"twinrun: {tame(str(error))}")
-        print("Watching for changes. Ctrl-C stops.", flush=True)
-        while _stamps(folder, port) == before:
-            time.sleep(0.2)
-        time.sleep(0.1)  # for the rest of the save
+            click.echo(error_line(str(error)))
+        click.echo("Watching for changes. Ctrl-C stops.")
+        while _stamps(request) == before:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        remove_reports(request.reports)
+        time.sleep(_SECONDS_TO_FINISH_SAVING)
+
+
+def _stamps(request: Request) -> dict[Path, tuple[int, int]]:
+    """Return the time and the size of each file that is watched."""
+    folder = options.project_folder(request.examples, request.folder)
+    files = [folder / SETTINGS]
+    for package in PACKAGES:
+        files += (folder / package).rglob("*")
+    if request.port:
+        files.append(request.port)
+    stamps = {}
+    for file in files:
+        with suppress(OSError):  # an editor may remove a file for a moment as it saves
+            if file.is_file() and "__pycache__" not in file.parts:
+                status = file.stat()
+                stamps[file] = status.st_mtime_ns, status.st_size
+    return stamps

@@ -1,1 +1,1 @@
-"""Reporters. Each draws the same `Results`, and decides nothing."""
+"""The reporters. Each one draws the same `Results` in its own form, and decides nothing."""

@@ -1,75 +1,134 @@
-"""Reports for CI systems: JUnit XML, and GitHub's step summary and annotations."""
+"""The reports for CI systems: JUnit XML, and GitHub's step summary and annotations."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from xml.etree import ElementTree
 
-from ..result import CaseResult, Results
+from ..result import CaseResult, Finding, Results
+from ..support import files
 from . import terminal, words
 from .words import tame
 
-_IN_MESSAGE, _IN_PROPERTY = "%\r\n", "%\r\n:,"
-"""What GitHub's workflow commands need escaped."""
+_JUNIT_TAGS = {"mismatch": "failure", "inconclusive": "error", "error": "error", "pending": "skipped"}
+"""An inconclusive case is no skip, since a skip passes for success. A pending one is judged by the merge's report."""
+
+_ESCAPED_IN_MESSAGES = "%\r\n"
+_ESCAPED_IN_PROPERTIES = "%\r\n:,"
 
 
 def running() -> bool:
-    """Whether this is a CI job, whose reports and logs may be published."""
+    """Say whether this is a CI job, whose reports and logs may be published."""
     return os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
+def on_github() -> bool:
+    """Say whether this is a job of GitHub Actions."""
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
 def junit(results: Results) -> bytes:
-    """A mismatch is a failure and an inconclusive case is an error: neither may pass for a skip."""
-    cases = results["cases"]
-    tags = {"mismatch": "failure", "inconclusive": "error"}
-    counts = {f"{tag}s": str(sum(case["verdict"] == verdict for case in cases)) for verdict, tag in tags.items()}
-    suite = ElementTree.Element("testsuite", counts, name="twinrun", tests=str(len(cases)))
-    for case in cases:
-        name = tame(f"{case['name']} [{words.against(case)}]")
-        test = ElementTree.SubElement(
-            suite, "testcase", classname=tame(case["game"]), name=name, time=str(case["seconds"])
-        )
-        if case["verdict"] in tags:
-            element = ElementTree.SubElement(test, tags[case["verdict"]], message=tame(words.reason(case)))
-            element.text = terminal.as_text(terminal.case_parts(case))
+    """Return the contents of junit.xml. Only a case that is equal is a test that passed."""
+    tests = [_junit_test(case) for case in results["cases"]]
+    if results["partial"]:
+        # The cases that never began have no entry, and those that had ended may all have passed.
+        whole_run = ElementTree.Element("testcase", classname="twinrun", name="the whole run", time="0")
+        ElementTree.SubElement(whole_run, "error", message="the run ended early")
+        tests.append(whole_run)
+    counts = Counter(outcome.tag for test in tests for outcome in test)
     suites = ElementTree.Element("testsuites")
-    suites.append(suite)
+    suite = ElementTree.SubElement(
+        suites,
+        "testsuite",
+        name="twinrun",
+        tests=str(len(tests)),
+        failures=str(counts["failure"]),
+        errors=str(counts["error"]),
+        skipped=str(counts["skipped"]),
+    )
+    suite.extend(tests)
     data: bytes = ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True)
     return data
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", tame(text).replace("\n", " "))
+def _junit_test(case: CaseResult) -> ElementTree.Element:
+    name = tame(f"{case['name']} [{words.against(case)}]")
+    test = ElementTree.Element("testcase", classname=tame(case["game"]), name=name, time=str(case["seconds"]))
+    tag = _JUNIT_TAGS.get(words.standing(case))
+    if tag:
+        outcome = ElementTree.SubElement(test, tag, message=tame(words.reason(case)))
+        outcome.text = terminal.as_text(terminal.case_parts(case))
+    return test
 
 
 def step_summary(results: Results) -> str:
+    """Return the run's table in Markdown, for the page of a job on GitHub."""
     lines = [
-        f"### Twinrun: {terminal.summary(results)}",
+        f"### Twinrun: {words.summary(results)}",
         "",
         "| Verdict | Case | Against | Worlds | Coverage | |",
-        "|---" * 6 + "|",
+        "|---|---|---|---|---|---|",
     ]
     for case in results["cases"]:
         why = "" if case["verdict"] == "equal" else words.reason(case)
-        cells = [case["verdict"], case["name"], words.against(case), words.worlds(case), words.coverage(case), why]
-        lines.append("| " + " | ".join(map(_markdown, cells)) + " |")
-    return "\n".join([*lines, ""])
+        cells = [words.standing(case), case["name"], words.against(case), words.worlds(case), words.coverage(case), why]
+        lines.append("| " + " | ".join(map(_plain_markdown, cells)) + " |")
+    return "\n".join(lines) + "\n"
 
 
-def _escaped(text: str, special: str = _IN_MESSAGE) -> str:
-    return "".join(f"%{ord(character):02X}" if character in special else character for character in tame(text))
+def append_step_summary(results: Results) -> None:
+    """Add the run's table to the job's summary, if GitHub has named a file for that. This may raise WriteError."""
+    name = os.environ.get("GITHUB_STEP_SUMMARY")
+    if name:
+        with files.writing(Path(name)), open(name, "a", encoding="utf-8") as file:
+            file.write(step_summary(results))
+
+
+def _plain_markdown(text: str) -> str:
+    """Write all ASCII punctuation as character references, so that none of it acts as markup."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", tame(text).replace("\n", " "))
 
 
 def error_commands(case: CaseResult) -> Iterator[str]:
-    if case["verdict"] == "equal":
+    """Yield the lines that make GitHub annotate a case's failures, each on the port's line if that is known."""
+    standing = words.standing(case)
+    if standing in ("equal", "pending"):
         return
-    title = _escaped(f"{case['name']}: {case['verdict']} against the {words.against(case)}", _IN_PROPERTY)
+    title = _escaped(f"{case['name']}: {standing} against the {words.against(case)}", _ESCAPED_IN_PROPERTIES)
     for finding in case["findings"]:
-        file, _, line = finding.get("port_line", "").rpartition(":")
-        place = f"file={_escaped(file, _IN_PROPERTY)},line={line}," if file and line.isdigit() else ""
-        message = "\n".join(filter(None, [words.headline(finding), finding.get("cause"), finding["replay"]]))
-        yield f"::error {place}title={title}::{_escaped(message)}"
-    if not case["findings"]:
-        yield f"::error title={title}::{_escaped(words.reason(case))}"
+        lines = [words.headline(finding), finding.get("cause"), finding["replay"]]
+        message = _escaped("\n".join(filter(None, lines)), _ESCAPED_IN_MESSAGES)
+        yield f"::error {_place(finding)}title={title}::{message}"
+    if standing == "error" or not case["findings"]:
+        yield f"::error title={title}::{_escaped(words.reason(case), _ESCAPED_IN_MESSAGES)}"
+
+
+def _place(finding: Finding) -> str:
+    """Return the properties that put an annotation on the port's line, or "" if the finding has no such line."""
+    file, _, line = finding.get("port_line", "").rpartition(":")
+    if not file or not line.isdigit():
+        return ""
+    return f"file={_escaped(_within_repository(file), _ESCAPED_IN_PROPERTIES)},line={line},"
+
+
+def _within_repository(file: str) -> str:
+    """GitHub wants a path from the top of the repository, and results have it from the working directory."""
+    path = Path(file).resolve()
+    checkouts = [folder for folder in path.parents if (folder / ".git").exists()]
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    if workspace and path.is_relative_to(Path(workspace).resolve()):
+        # The repository may be checked out into a folder of the workspace, and may have submodules of its own.
+        top = Path(workspace).resolve()
+        inside = [folder for folder in checkouts if folder.is_relative_to(top)]
+        return path.relative_to(inside[-1] if inside else top).as_posix()
+    if checkouts:
+        return path.relative_to(checkouts[0]).as_posix()
+    return file
+
+
+def _escaped(text: str, special: str) -> str:
+    return "".join(f"%{ord(character):02X}" if character in special else character for character in tame(text))

@@ -1,4 +1,7 @@
-"""The terminal report. It reads the same without colour, and a pass is one line."""
+"""The terminal report. It reads the same without colour, and a case that passes takes one line.
+
+The functions that end in `_parts` yield the pieces of a report, which `show` prints and `as_text` joins.
+"""
 
 from __future__ import annotations
 
@@ -11,185 +14,299 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ..result import CaseResult, Finding, FrameView, Lane, Mutation, Results
+from ..result import CaseResult, FieldRow, Finding, FrameView, Lane, Missing, Mutation, Row
 from . import words
-from .words import plural, tame
+from .words import Standing, plural, tame
 
-_COLOURS = {"equal": "green", "mismatch": "bold red", "inconclusive": "bold yellow"}
-_FINDINGS, _MISSING, _EXEMPTIONS = 3, 12, 8
+Parts = Iterator[RenderableType]
+
+_STYLES: dict[Standing, str] = {
+    "equal": "green",
+    "pending": "cyan",
+    "mismatch": "bold red",
+    "inconclusive": "bold yellow",
+    "error": "bold magenta",
+}
+
+# A failure should fit one screen, so `diff` shows only this much. `show` and the HTML report have the rest.
+_MOST_FINDINGS = 3
+_MOST_MISSING = 12
+_MOST_EXEMPTIONS = 8
+_MOST_VALUES = 16
+_MOST_FIELDS = 6
+_ROWS_BEFORE_DIFFERENCE = 5
+_ROWS_FROM_DIFFERENCE = 3
+_LONGEST_VALUE = 70
+_LONGEST_LINE_OF_VALUES = 105
+
+_WIDTH_OF_A_PIPE = 200
+_WIDTH_OF_TEXT = 160
 
 
 def console() -> Console:
-    made = Console(markup=False, highlight=False, emoji=False)
-    if not made.is_terminal:
-        made.width = 200
-    return made
+    """Make the console for standard output. It takes no text for markup."""
+    out = Console(markup=False, highlight=False, emoji=False)
+    if not out.is_terminal:
+        out.width = _WIDTH_OF_A_PIPE
+    return out
 
 
-def _line(text: str, style: str = "") -> Text:
-    """A line that starts with two colons would be a command to GitHub's runner."""
-    return Text(re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", tame(text)), style)
+def show(out: Console, parts: Iterable[RenderableType]) -> None:
+    """Print the parts of a report."""
+    for part in parts:
+        if isinstance(part, Text):
+            out.print(part, soft_wrap=True)
+        elif out.is_terminal:
+            out.print(part)
+        else:  # in a file, a table's lines should not end in the spaces that pad them
+            for line in out.render_lines(part, pad=False):
+                out.print("".join(segment.text for segment in line).rstrip(), soft_wrap=True)
 
 
-def _table(header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> RenderableType:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for title in header:
-        table.add_column(title, overflow="fold")
-    for cells, style in rows:
-        table.add_row(*(_line(cell) for cell in cells), style=style)
-    return Padding(table, (0, 0, 0, 2), expand=False)
-
-
-def _lane(lane: Lane | None) -> list[str]:
-    return [lane["text"], lane["site"]] if lane else ["(none)", ""]
-
-
-def _frame(view: FrameView, whole: bool, both_ran: bool) -> Iterator[RenderableType]:
-    first = next((n for n, row in enumerate(view["rows"]) if row["first"]), None)
-    middle = len(view["rows"]) if first is None else first
-    rows = view["rows"] if whole else view["rows"][max(0, middle - 5) : middle + 3]
-    if rows:
-        header = ["", "original", "", *(["port", ""] * both_ran)]
-        cells = [
-            [
-                f"{'>' if r['first'] else ' ' if r['same'] else '!'} {r['number']}",
-                *_lane(r["original"]),
-                *_lane(r["port"]),
-            ]
-            for r in rows
-        ]
-        styles = ["bold red" if row["first"] else "" if row["same"] else "red" for row in rows]
-        yield _table(header, ((row[: len(header)], style) for row, style in zip(cells, styles, strict=True)))
-        if len(rows) < view["events"]:
-            yield _line(f"  ({len(rows)} of {view['events']:,} calls and draws)", "dim")
-    fields = view["fields"] if whole else view["fields"][:6]
-    if fields:
-        table = []
-        for field in fields:
-            sites = [
-                f"{side} {site}"
-                for side, site in (("original at", field["original_site"]), ("port at", field["port_site"]))
-                if site
-            ]
-            note = "; ".join(filter(None, [field["note"], *sites]))
-            table.append(([field["path"], field["before"], field["original"], field["port"], note], ""))
-        yield Text()
-        yield _table(["", "before", "original", "port", ""], table)
-        if more := len(view["fields"]) - len(fields) + view["more_fields"]:
-            yield _line(f"  (and {plural(more, 'more field')})", "dim")
-
-
-def finding_parts(finding: Finding, whole: bool = False) -> Iterator[RenderableType]:
-    if finding["world"]:
-        values = [
-            f"{path} = {'null' if value is None else value}"
-            for path, value in finding["world"].items()
-            if whole or value != "new"
-        ]
-        kept = values if whole else [value if len(value) < 70 else value[:66] + " ..." for value in values[:16]]
-        more = len(values) - len(kept) + finding["more_fields"]
-        yield _line(f"World: {finding['label']}; {'other fields are' if values else 'every field is'} 0", "bold")
-        lines = [""]
-        for value in kept + [f"(and {more:,} more)"] * bool(more):
-            lines += [""] * bool(lines[-1] and (whole or len(lines[-1] + value) > 105))
-            lines[-1] += f"  {value} "
-        yield _line("".join(line.rstrip() + "\n" for line in lines if line))
-    elif finding["label"]:
-        yield _line(f"World: {finding['label']}", "bold")
-    yield _line(words.headline(finding), "bold")
-    both_ran = finding["verdict"] != "inconclusive"
-    for view in finding["frames"] if whole else finding["frames"][-1:]:
-        if whole and finding["many_frames"]:
-            yield _line(f"\nFrame {view['number']}", "bold")
-        yield from _frame(view, whole, both_ran)
-    if "traceback" in finding:
-        yield _line(indent(finding["traceback"], "  "))
-    if "trace" in finding:
-        yield _line("\n" + "\n".join(finding["trace"]))
-    yield Text()
-    source = finding.get("source")
-    port = finding.get("port_line", "") + (
-        f"  {source['lines'][source['marked'] - source['first']].strip()}" if source else ""
+def as_text(parts: Iterable[RenderableType]) -> str:
+    """Join the parts of a report into text without colour."""
+    out = Console(
+        markup=False, highlight=False, emoji=False, width=_WIDTH_OF_TEXT, color_system=None, force_terminal=False
     )
-    labelled = {
-        "Likely": finding.get("cause"),
-        "Before": finding.get("decision"),
-        "Port": port,
-        "Replay": finding["replay"],
-    }
-    for label, said in labelled.items():
-        if said:
-            yield Text.assemble((f"{label:8}", "bold"), _line(said))
+    with out.capture() as captured:
+        show(out, parts)
+    return captured.get().strip("\n")
 
 
-def world_parts(name: str, origin: str, finding: Finding) -> Iterator[RenderableType]:
-    verdict = finding["verdict"]
-    yield Text.assemble((verdict if verdict == "equal" else verdict.upper(), _COLOURS[verdict]), tame(f"  {name}"))
-    yield _line(words.origin(origin) + "\n", "dim")
-    yield from finding_parts(finding, whole=True)
-
-
-def headline(case: CaseResult, width: int = 0) -> Text:
-    verdict = case["verdict"] if case["verdict"] == "equal" else case["verdict"].upper()
-    failing = f"{case['failing']:,} failing in " if case["failing"] else ""
-    floats = ", truncating floats" if case["floats"] == "truncate" else ""
-    port = f", port {case['port']}" if case["port"] else ""
-    facts = f"{words.against(case):9}  {failing}{words.worlds(case)}, {words.coverage(case)}{floats}{port}"
-    return Text.assemble((verdict, _COLOURS[case["verdict"]]), f"  {tame(case['name']):{width}}  ", tame(facts))
-
-
-def case_parts(case: CaseResult, width: int = 0) -> Iterator[RenderableType]:
-    if case["verdict"] == "equal":
-        yield headline(case, width)
+def case_parts(case: CaseResult, name_width: int = 0) -> Parts:
+    """Report on one case. Those that take one line have their names padded to `name_width`."""
+    standing = words.standing(case)
+    if standing in ("equal", "pending"):
+        yield _case_headline(case, name_width)
         return
     yield Text()
-    yield headline(case)
+    yield _case_headline(case, 0)
+    if standing == "error" and not case["findings"]:
+        yield _line(f"Could not be run: {case['error']}\n")
+        return
     yield _line(words.origin(case["origin"]), "dim")
-    for number, finding in enumerate(case["findings"][:_FINDINGS], 1):
-        yield _line(f"\n-- {number}. {plural(finding['count'], 'world')} " + "-" * 40, "dim")
-        yield from finding_parts(finding)
-    if others := case["failing"] - sum(finding["count"] for finding in case["findings"][:_FINDINGS]):
-        yield _line(f"\nIn {plural(others, 'more world')}, the first difference is elsewhere.")
+    yield from _findings_parts(case)
     yield Text()
+    if "error" in case:
+        yield _line(f"Could not be finished: {case['error']}")
     for doubt in words.doubts(case):
         yield _line(f"Not shown equal: {doubt}")
-    rows = case["branches"]["missing"]
-    if rows and not case["findings"]:
-        yield _line("No world reached these. Widen a range, add an `aim`, or exempt each with a reason:", "bold")
-        yield from (_line(f"  {words.missing(row)}") for row in rows[:_MISSING])
-        yield _line(f"  (and {len(rows) - _MISSING} more)" if len(rows) > _MISSING else "")
-        yield from (_line(f"  {words.exemption(row)}", "dim") for row in rows)
-    yield from (_line(f"Exempt: {each['what']} ({each['why']})", "dim") for each in case["exemptions"][:_EXEMPTIONS])
-    if more := len(case["exemptions"][_EXEMPTIONS:]):
-        yield _line(f"(and {plural(more, 'more exemption')}, which the report lists)", "dim")
-    yield from (_line(note, "dim") for note in case["notes"])
+    if case["branches"]["missing"] and not case["findings"]:
+        yield from _missing_parts(case["branches"]["missing"])
+    yield from _small_print_parts(case)
     yield Text()
 
 
-def mutation_parts(mutation: Mutation) -> Iterator[RenderableType]:
+def world_parts(name: str, origin: str, finding: Finding) -> Parts:
+    """Report on one world in full, for `twinrun show`."""
+    yield Text.assemble(_badge(finding["verdict"]), tame(f"  {name}"))
+    yield _line(words.origin(origin) + "\n", "dim")
+    yield from _finding_parts(finding, in_full=True)
+
+
+def mutation_parts(mutation: Mutation) -> Parts:
+    """Report on the faults that were planted in one file."""
     share = mutation["caught"] / mutation["total"] if mutation["total"] else 1
     yield _line(f"{mutation['file']}: caught {mutation['caught']} of {mutation['total']} ({share:.1%})", "bold")
     for survivor in mutation["survivors"]:
         yield _line(f"  {mutation['file']}:{survivor['line']}  {survivor['change']}")
 
 
-def summary(results: Results) -> str:
-    verdicts = [case["verdict"] for case in results["cases"]]
-    counts = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in _COLOURS if verdict in verdicts)
-    return (counts or "nothing ran") + " (a partial run)" * results["partial"]
+# The pieces of a case.
 
 
-def show(out: Console, parts: Iterable[RenderableType]) -> None:
-    for part in parts:
-        if isinstance(part, Text) or out.is_terminal:
-            out.print(part, soft_wrap=isinstance(part, Text))
-        else:  # a table, less the spaces that pad it
-            for line in out.render_lines(part, pad=False):
-                out.print("".join(segment.text for segment in line).rstrip(), soft_wrap=True)
+def _badge(standing: Standing) -> Text:
+    """What needs attention is in capitals, so that it stands out without colour too."""
+    word = standing if standing in ("equal", "pending") else standing.upper()
+    return Text(word, _STYLES[standing])
 
 
-def as_text(parts: Iterable[RenderableType]) -> str:
-    out = Console(markup=False, highlight=False, emoji=False, width=160, color_system=None)
-    with out.capture() as captured:
-        show(out, parts)
-    return captured.get().strip("\n")
+def _case_headline(case: CaseResult, name_width: int) -> Text:
+    facts = [f"{words.against(case):9}  {words.worlds(case)}", words.coverage(case)]
+    if case["floats"] == "truncate":
+        facts.append("truncating floats")
+    if case["port"]:
+        facts.append(f"port {case['port']}")
+    return Text.assemble(_badge(words.standing(case)), f"  {tame(case['name']):{name_width}}  ", tame(", ".join(facts)))
+
+
+def _findings_parts(case: CaseResult) -> Parts:
+    shown = case["findings"][:_MOST_FINDINGS]
+    for number, finding in enumerate(shown, 1):
+        yield _line(f"\n-- {number}. {plural(finding['count'], 'world')} {'-' * 40}", "dim")
+        yield from _finding_parts(finding, in_full=False)
+    others = case["failing"] - sum(finding["count"] for finding in shown)
+    if others > 0:
+        yield _line(f"\nIn {plural(others, 'more world')}, the first difference is elsewhere.")
+
+
+def _missing_parts(rows: Sequence[Missing]) -> Parts:
+    yield _line("No world reached these. Widen a range, add an `aim`, or exempt each with a reason:", "bold")
+    for row in rows[:_MOST_MISSING]:
+        yield _line(f"  {words.missing(row)}")
+    if len(rows) > _MOST_MISSING:
+        yield _line(f"  (and {len(rows) - _MOST_MISSING} more)")
+    else:
+        yield Text()
+    for row in rows:
+        yield _line(f"  {words.exemption(row)}", "dim")
+
+
+def _small_print_parts(case: CaseResult) -> Parts:
+    exemptions = case["exemptions"]
+    for exemption in exemptions[:_MOST_EXEMPTIONS]:
+        yield _line(f"Exempt: {exemption['what']} ({exemption['why']})", "dim")
+    if len(exemptions) > _MOST_EXEMPTIONS:
+        more = plural(len(exemptions) - _MOST_EXEMPTIONS, "more exemption")
+        yield _line(f"(and {more}, which the report lists)", "dim")
+    for note in case["notes"]:
+        yield _line(note, "dim")
+
+
+# The pieces of a finding.
+
+
+def _finding_parts(finding: Finding, in_full: bool) -> Parts:
+    yield from _values_parts(finding, in_full)
+    yield _line(words.headline(finding), "bold")
+    for frame in finding["frames"] if in_full else finding["frames"][-1:]:
+        if in_full and finding["many_frames"]:
+            yield _line(f"\nFrame {frame['number']}", "bold")
+        yield from _events_parts(frame, in_full, port_ran=finding["verdict"] != "inconclusive")
+        yield from _fields_parts(frame, in_full)
+    if "traceback" in finding:
+        yield _line(indent(finding["traceback"], "  "))
+    if "trace" in finding:
+        yield _line("\n" + "\n".join(finding["trace"]))
+    yield Text()
+    closing_lines = {
+        "Likely": finding.get("cause"),
+        "Before": finding.get("decision"),
+        "Port": _port_line(finding),
+        "Replay": finding["replay"],
+    }
+    for label, text in closing_lines.items():
+        if text:
+            yield Text.assemble((f"{label:8}", "bold"), _line(text))
+
+
+def _port_line(finding: Finding) -> str:
+    text = finding.get("port_line", "")
+    if "source" in finding:
+        source = finding["source"]
+        text += "  " + source["lines"][source["marked"] - source["first"]].strip()
+    return text
+
+
+def _values_parts(finding: Finding, in_full: bool) -> Parts:
+    """Show the values that the world began with."""
+    if not finding["world"]:
+        if finding["label"]:
+            yield _line(f"World: {finding['label']}", "bold")
+        return
+    values = []
+    for path, value in finding["world"].items():
+        if in_full or value != "new":  # "new" only says that a pointer has a target, whose fields follow
+            values.append(f"{path} = {'null' if value is None else value}")
+    shown = values if in_full else [_shortened(value) for value in values[:_MOST_VALUES]]
+    left_out = len(values) - len(shown) + finding["more_fields"]
+    yield _line(f"World: {finding['label']}; {'other fields are' if values else 'every field is'} 0", "bold")
+    if left_out:
+        shown = [*shown, f"(and {left_out:,} more)"]
+    lines = shown if in_full else _packed(shown)
+    yield _line("".join(f"  {line}\n" for line in lines))
+
+
+def _shortened(text: str) -> str:
+    if len(text) < _LONGEST_VALUE:
+        return text
+    return text[: _LONGEST_VALUE - len(" ...")] + " ..."
+
+
+def _packed(values: Iterable[str]) -> list[str]:
+    """Put as many values on each line as fit."""
+    lines: list[str] = []
+    for value in values:
+        if lines and len(f"{lines[-1]}   {value}") <= _LONGEST_LINE_OF_VALUES:
+            lines[-1] += f"   {value}"
+        else:
+            lines.append(value)
+    return lines
+
+
+def _events_parts(frame: FrameView, in_full: bool, port_ran: bool) -> Parts:
+    """Show the calls and draws of both sides, next to each other."""
+    rows = frame["rows"]
+    if not in_full:
+        first = next((index for index, row in enumerate(rows) if row["first"]), len(rows))
+        rows = rows[max(0, first - _ROWS_BEFORE_DIFFERENCE) : first + _ROWS_FROM_DIFFERENCE]
+    if not rows:
+        return
+    table = _table(["", "original", "", "port", ""] if port_ran else ["", "original", ""])
+    for row in rows:
+        mark, style = _mark_and_style(row)
+        cells = [f"{mark} {row['number']}", *_lane_cells(row["original"])]
+        if port_ran:
+            cells += _lane_cells(row["port"])
+        table.add_row(*map(_line, cells), style=style)
+    yield _indented(table)
+    if len(rows) < frame["events"]:
+        yield _line(f"  ({len(rows)} of {frame['events']:,} calls and draws)", "dim")
+
+
+def _mark_and_style(row: Row) -> tuple[str, str]:
+    if row["first"]:
+        return ">", "bold red"
+    if row["same"]:
+        return " ", ""
+    return "!", "red"
+
+
+def _lane_cells(lane: Lane | None) -> list[str]:
+    if lane is None:
+        return ["(none)", ""]
+    return [lane["text"], lane["site"]]
+
+
+def _fields_parts(frame: FrameView, in_full: bool) -> Parts:
+    """Show each field that changed, before and on both sides."""
+    fields = frame["fields"] if in_full else frame["fields"][:_MOST_FIELDS]
+    if not fields:
+        return
+    table = _table(["", "before", "original", "port", ""])
+    for field in fields:
+        cells = [field["path"], field["before"], field["original"], field["port"], _field_note(field)]
+        table.add_row(*map(_line, cells))
+    yield Text()
+    yield _indented(table)
+    left_out = len(frame["fields"]) - len(fields) + frame["more_fields"]
+    if left_out:
+        yield _line(f"  (and {plural(left_out, 'more field')})", "dim")
+
+
+def _field_note(field: FieldRow) -> str:
+    notes = [field["note"]] if field["note"] else []
+    if field["original_site"]:
+        notes.append(f"original at {field['original_site']}")
+    if field["port_site"]:
+        notes.append(f"port at {field['port_site']}")
+    return "; ".join(notes)
+
+
+# Text and tables.
+
+
+def _line(text: str, style: str = "") -> Text:
+    """Make text safe to print. That includes splitting a leading "::", which is a command to GitHub's runner."""
+    return Text(re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", tame(text)), style)
+
+
+def _table(titles: Sequence[str]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for title in titles:
+        table.add_column(title, overflow="fold")
+    return table
+
+
+def _indented(table: Table) -> RenderableType:
+    return Padding(table, (0, 0, 0, 2), expand=False)

@@ -4,85 +4,152 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
+from typing import Literal
 
-from ..result import CaseResult, Finding, Missing
+from ..result import CaseResult, Finding, Missing, Results
 
+Standing = Literal["equal", "pending", "mismatch", "inconclusive", "error"]
+"""The word that a report gives a case. It is the verdict, but two kinds of inconclusive case have their own word."""
+
+_SUMMARY_ORDER: tuple[Standing, ...] = ("equal", "pending", "mismatch", "inconclusive", "error")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+PENDING = "no world of this shard failed; `twinrun merge` judges the coverage, and gives the verdict"
 
 
 def tame(text: str) -> str:
-    """Text from a game or a port, with whatever could steer a terminal or break a file spelled out."""
+    """Spell out each character that could steer a terminal or break a file. Text from a game or a port needs this."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def error_line(message: str) -> str:
+    """Put a message into the one line with which the command refuses bad input."""
+    return f"twinrun: {tame(' '.join(message.splitlines()))}"
+
+
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Write a count with its noun, such as "1 world" or "2,000 worlds"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
+
+
+def standing(case: CaseResult) -> Standing:
+    """Return the word for a case: "error" if it could not be run, "pending" if it awaits a merge, or its verdict."""
+    if case["verdict"] == "inconclusive" and "error" in case:
+        return "error"
+    if case["verdict"] == "inconclusive" and case.get("pending"):
+        return "pending"
+    return case["verdict"]
+
+
+def summary(results: Results) -> str:
+    """Sum up a run in one line."""
+    counts = Counter(standing(case) for case in results["cases"])
+    parts = []
+    for word in _SUMMARY_ORDER:
+        if counts[word]:
+            parts.append(plural(counts[word], word) if word == "error" else f"{counts[word]:,} {word}")
+    text = ", ".join(parts) or "nothing ran"
+    if "shard" in results:
+        number, count = results["shard"]
+        text += f" (shard {number} of {count}: `twinrun merge` gives the verdicts)"
+    if results["partial"]:
+        text += " (a partial run)"
+    return text
 
 
 def against(case: CaseResult) -> str:
-    recorded_stand_in = case["against"] == "recording" and "the stand-in for" in case["origin"]
-    return "recording of a stand-in" if recorded_stand_in else case["against"]
+    """Name the kind of original that a case ran against."""
+    if case["against"] == "recording" and "the stand-in for" in case["origin"]:
+        return "recording of a stand-in"
+    return case["against"]
 
 
 def origin(text: str) -> str:
-    return f"Against {'what was ' * text.startswith('recorded from')}{text}"
+    """Make a case's `origin` the start of a sentence."""
+    if text.startswith("recorded from"):
+        return f"Against what was {text}"
+    return f"Against {text}"
 
 
 def worlds(case: CaseResult) -> str:
-    extra = [f"{case[kind]:,} {kind}" for kind in ("saved", "searched") if case[kind]]
-    extra += [f"{count:,} excluded by {name!r}" for name, count in case["excluded"].items()]
-    return plural(case["worlds"], "world") + (f" (and {', '.join(extra)})" if extra else "")
+    """Say how many worlds of each kind were run, and how many of them failed."""
+    text = plural(case["worlds"], "world")
+    if case["failing"]:
+        text = f"{case['failing']:,} failing in {text}"
+    others = [f"{case[kind]:,} {kind}" for kind in ("saved", "searched") if case[kind]]
+    others += [f"{count:,} excluded by {name!r}" for name, count in case["excluded"].items()]
+    if others:
+        text += f" (and {', '.join(others)})"
+    return text
 
 
 def coverage(case: CaseResult) -> str:
+    """Say how much of the original's code the worlds reached."""
     branches = case["branches"]
-    exempt = f", {branches['exempted']} exempt" if branches["exempted"] else ""
     if case["partial"]:
         return "interrupted"
-    return (
-        f"{branches['reached']} of {branches['total']} branch directions{exempt}"
-        if branches["total"]
-        else "no branches"
-    )
+    if not branches["total"]:
+        return "not finished" if "error" in case else "no branches"
+    text = f"{branches['reached']} of {branches['total']} branch directions"
+    if branches["exempted"]:
+        text += f", {branches['exempted']} exempt"
+    return text
 
 
 def missing(row: Missing) -> str:
-    never = f"never went {row['direction']}" if row["direction"].startswith("to ") else f"never {row['direction']}"
-    never = never.replace("never not taken", "always taken")
-    return (
-        f"{row['where']} {never}"
-        + f"  {row['instruction']}" * bool(row["instruction"])
-        + (f"  tests {', '.join(row['tests'])}" if row["tests"] else "")
-    )
+    """Describe a branch direction that no world reached."""
+    direction = row["direction"]
+    if direction.startswith("to "):
+        parts = [f"{row['where']} never went {direction}"]
+    elif direction == "not taken":
+        parts = [f"{row['where']} always taken"]
+    else:
+        parts = [f"{row['where']} never {direction}"]
+    if row["instruction"]:
+        parts.append(row["instruction"])
+    if row["tests"]:
+        parts.append(f"tests {', '.join(row['tests'])}")
+    return "  ".join(parts)
 
 
 def exemption(row: Missing) -> str:
-    where, direction = (json.dumps(text, ensure_ascii=False) for text in (row["where"], row["direction"]))
+    """Write the exemption for a missing direction, as Python that can be pasted into the case."""
+    where = json.dumps(row["where"], ensure_ascii=False)
+    direction = json.dumps(row["direction"], ensure_ascii=False)
     return f'Unreached({where}, {direction}, code="{row["code"]}", why=""),'
 
 
 def doubts(case: CaseResult) -> list[str]:
-    """Why a case is not equal, beside its findings and missing branches."""
-    found = list(case["doubts"])
+    """List why a case is not equal, apart from its findings, its missing directions and its error."""
+    found = [doubt for doubt in case["doubts"] if doubt != case.get("error")]
     if case["partial"]:
         found.append("the run was interrupted before this case had finished")
-    elif not case["observed"] and not case["findings"]:
-        found.append(
-            "the original had no result, call or write in any world, so there was nothing to compare"
-            if case["worlds"]
-            else "no world was run"
-        )
+    elif not case["observed"] and not case["findings"] and standing(case) == "inconclusive":
+        if case["worlds"]:
+            found.append("the original had no result, call or write in any world, so there was nothing to compare")
+        else:
+            found.append("no world was run")
     return found
 
 
 def headline(finding: Finding) -> str:
-    """A summary that starts with a field's name keeps its spelling."""
+    """Make a finding's summary a heading. One that starts with the name of a field keeps that name's spelling."""
     return re.sub(r"^(?:the|in|at|event) (?!differs$)", lambda word: word[0].capitalize(), finding["summary"])
 
 
 def reason(case: CaseResult) -> str:
-    """One line on why a case is not equal."""
+    """Say in one line why a case is not equal."""
+    if standing(case) == "error":
+        return case["error"]
+    if standing(case) == "pending":
+        return PENDING
     if case["findings"]:
         return headline(case["findings"][0])
     rows = case["branches"]["missing"]
-    return "; ".join([*doubts(case), *map(missing, rows[:1])]) + f" (and {len(rows) - 1} more)" * (len(rows) > 1)
+    text = "; ".join([*doubts(case), *map(missing, rows[:1])])
+    if len(rows) > 1:
+        text += f" (and {len(rows) - 1} more)"
+    return text

@@ -1,66 +1,32 @@
-"""Joining the results of shards."""
+"""Joins the results of shards into the results of the whole run, and gives each case its verdict."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 from pathlib import Path
 
 from ..check.checker import MOST_SEEDS
 from ..result import FORMAT, Branches, CaseResult, Finding, Missing, Results, judge
 from ..support.errors import InputError
 
-
-def _missing(part: Branches) -> dict[str, Missing]:
-    return {f"{row['where']} {row['direction']}": row for row in part["missing"]}
-
-
-def _branches(parts: Sequence[Branches]) -> Branches:
-    """A direction is missing if some shard needed it and none took it. Static routines can share a name, so a
-    shard that both took and missed one has not taken it."""
-    taken = list(reduce(or_, (Counter(part["taken"]) for part in parts)).elements())
-    settled = {name for part in parts for name in part["taken"] - _missing(part).keys()}
-    missing = list(
-        {name: row for part in parts for name, row in _missing(part).items() if name not in settled}.values()
-    )
-    best = min(parts, key=lambda part: len(part["missing"]))
-    known = len(taken) + len(missing) + best["exempted"]
-    total = max(known, best["total"]) if missing else known
-    return Branches(reached=len(taken), total=total, exempted=best["exempted"], missing=missing, taken=taken)
-
-
-def _case(parts: Sequence[CaseResult]) -> CaseResult:
-    merged = parts[0].copy()
-    for count in ("worlds", "saved", "searched", "failing"):
-        merged[count] = sum(part[count] for part in parts)
-    findings: dict[str, Finding] = {}
-    for finding in (finding for part in parts for finding in part["findings"]):
-        if findings.setdefault(finding["summary"], finding) is not finding:
-            findings[finding["summary"]]["count"] += finding["count"]
-    merged["findings"] = sorted(findings.values(), key=lambda finding: finding["verdict"] != "mismatch")[:10]
-    merged["seconds"] = round(sum(part["seconds"] for part in parts), 2)
-    merged["excluded"] = dict(sum((Counter(part["excluded"]) for part in parts), Counter[str]()))
-    merged["failing_seeds"] = sorted(seed for part in parts for seed in part["failing_seeds"])[:MOST_SEEDS]
-    merged["branches"] = _branches([part["branches"] for part in parts])
-    merged["listing"] = min(parts, key=lambda part: len(part["branches"]["missing"]))["listing"]
-    merged["exemptions"] = list({each["what"]: each for part in parts for each in part["exemptions"]}.values())
-    for texts in ("doubts", "notes", "image_reads"):
-        merged[texts] = list(dict.fromkeys(text for part in parts for text in part[texts]))
-    merged["observed"] = any(part["observed"] for part in parts)
-    merged["partial"] = any(part["partial"] for part in parts)
-    merged["verdict"] = judge(merged)
-    return merged
-
-
-def _identity(results: Results) -> list[tuple[object, ...]]:
-    return [(c["name"], c["against"], c["origin"], c["port"], c["fingerprint"], c["floats"]) for c in results["cases"]]
+_MOST_FINDINGS = 10
 
 
 def merge(shards: Sequence[tuple[Path, Results]]) -> Results:
+    """Join the results of all the shards of one run, in any order. The paths are for messages."""
+    by_number = _check_shards(shards)
+    ordered = [by_number[number] for number in sorted(by_number)]
+    parts_of_each_case = zip(*(results["cases"] for results in ordered), strict=True)
+    cases = [_merge_case(parts) for parts in parts_of_each_case]
+    return Results(format=FORMAT, cases=cases, partial=False, repeat=ordered[0]["repeat"])
+
+
+def _check_shards(shards: Sequence[tuple[Path, Results]]) -> dict[int, Results]:
+    """Return the shards by their numbers, or refuse if they do not make up exactly one run."""
     first_path, first = shards[0]
-    seen: dict[int, Path] = {}
+    paths: dict[int, Path] = {}
+    by_number: dict[int, Results] = {}
     for path, results in shards:
         if "shard" not in results:
             raise InputError(f"{path} is not the result of a shard: run `twinrun diff --shard I/N`")
@@ -69,13 +35,80 @@ def merge(shards: Sequence[tuple[Path, Results]]) -> Results:
             raise InputError(f"shard {number} in {path} did not finish: run it again")
         if count != first["shard"][1] or results["repeat"] != first["repeat"]:
             raise InputError(f"{path} and {first_path} are of different runs: `{results['repeat']}` in {count} shards")
-        if _identity(results) != _identity(first):
+        if _subjects(results) != _subjects(first):
             raise InputError(f"{path} and {first_path} are of different code: a case, a port or an original differs")
-        if number in seen:
-            raise InputError(f"shard {number} is given twice, in {seen[number]} and {path}")
-        seen[number] = path
-    if absent := next((number for number in range(1, first["shard"][1] + 1) if number not in seen), None):
-        raise InputError(f"shard {absent} of {first['shard'][1]} is missing")
-    ordered = [results for _, results in sorted(shards, key=lambda shard: shard[1]["shard"][0])]
-    cases = [_case(parts) for parts in zip(*(results["cases"] for results in ordered), strict=True)]
-    return Results(format=FORMAT, cases=cases, partial=False, repeat=first["repeat"])
+        if number in paths:
+            raise InputError(f"shard {number} is given twice, in {paths[number]} and {path}")
+        paths[number] = path
+        by_number[number] = results
+    for number in range(1, count + 1):
+        if number not in by_number:
+            raise InputError(f"shard {number} of {count} is missing")
+    return by_number
+
+
+def _subjects(results: Results) -> list[tuple[str, ...]]:
+    """List what was checked, in a form that is the same for every shard of a run."""
+    return [
+        (case["name"], case["against"], case["origin"], case["port"], case["fingerprint"]) for case in results["cases"]
+    ]
+
+
+def _merge_case(parts: Sequence[CaseResult]) -> CaseResult:
+    # A part that ended before its conclusion knows nothing of the branches, so the best of the others leads.
+    concluded = [part for part in parts if part["branches"]["total"]] or parts
+    best = min(concluded, key=lambda part: len(part["branches"]["missing"]))
+    merged = best.copy()
+    merged.pop("pending", None)
+
+    for count in ("worlds", "saved", "searched", "failing"):
+        merged[count] = sum(part[count] for part in parts)
+    for texts in ("doubts", "notes", "image_reads"):
+        merged[texts] = list(dict.fromkeys(text for part in parts for text in part[texts]))
+    excluded: Counter[str] = Counter()
+    for part in parts:
+        excluded.update(part["excluded"])
+        if "error" in part:
+            merged["error"] = part["error"]
+    merged["excluded"] = dict(excluded)
+    merged["seconds"] = round(sum(part["seconds"] for part in parts), 2)
+    merged["failing_seeds"] = sorted(seed for part in parts for seed in part["failing_seeds"])[:MOST_SEEDS]
+    merged["findings"] = _merge_findings(parts)
+    merged["branches"] = _merge_branches([part["branches"] for part in parts], best["branches"])
+    merged["exemptions"] = list({each["what"]: each for part in parts for each in part["exemptions"]}.values())
+    merged["observed"] = any(part["observed"] for part in parts)
+    merged["partial"] = any(part["partial"] for part in parts)
+    merged["verdict"] = judge(merged)
+    return merged
+
+
+def _merge_findings(parts: Sequence[CaseResult]) -> list[Finding]:
+    """Keep one finding for each summary, with the mismatches first."""
+    by_summary: dict[str, Finding] = {}
+    for part in parts:
+        for finding in part["findings"]:
+            if finding["summary"] in by_summary:
+                by_summary[finding["summary"]]["count"] += finding["count"]
+            else:
+                by_summary[finding["summary"]] = finding.copy()
+    return sorted(by_summary.values(), key=lambda finding: finding["verdict"] != "mismatch")[:_MOST_FINDINGS]
+
+
+def _merge_branches(parts: Sequence[Branches], best: Branches) -> Branches:
+    """A direction is missing if some shard needed it and none took it."""
+    taken: Counter[str] = Counter()
+    needed: dict[str, Missing] = {}
+    settled: set[str] = set()
+    for part in parts:
+        missed = {f"{row['where']} {row['direction']}": row for row in part["missing"]}
+        needed |= missed
+        taken |= Counter(part["taken"])
+        # Static routines can share a name. A shard that both took and missed a direction took only its namesake.
+        settled |= set(part["taken"]) - missed.keys()
+    missing = [row for name, row in needed.items() if name not in settled]
+    total = taken.total() + len(missing) + best["exempted"]
+    if missing:
+        total = max(total, best["total"])  # code beyond a missing direction has branches that no list names
+    return Branches(
+        reached=taken.total(), total=total, exempted=best["exempted"], missing=missing, taken=list(taken.elements())
+    )

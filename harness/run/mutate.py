@@ -1,4 +1,8 @@
-"""Running mutants against the worlds of a finished run. The user's files are only read."""
+"""Plants faults in a Python port, one at a time, and finds those that `diff` would not catch.
+
+A *mutant* is the port with one such fault. It *survives* if every subject is still equal with it, after all that
+`diff` does. Mutants exist only in memory: the user's files are only read.
+"""
 
 from __future__ import annotations
 
@@ -8,165 +12,214 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from copy import copy
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 
-from ..check.checker import digest
-from ..check.comparison import Comparison, WorldId
+from ..check.checker import Totals, try_numbers
+from ..check.comparison import Comparison, LiveComparison
+from ..check.conclude import Options, conclude
+from ..check.store import try_saved
 from ..project import Project
 from ..result import Mutation, Survivor
-from ..sides.python import PythonSide
 from ..support.errors import InputError
-from . import tasks
-from .mutants import Mutant, mutants
-from .pool import WorkerDied
-from .runner import Job
-from .targets import Target
+from .cases import CaseSubject
+from .deaths import PortDied, await_task
+from .job import world_numbers
+from .mutants import Mutant, Position, mutants
+from .tasks import plain_errors
 
-_CHUNK = 12
 _PATIENCE = 1.0
+"""The seconds after which a mutant counts as never ending. Many do never end, so this is less than a port gets."""
+_FIRST_WORLDS = 100
+"""So many worlds of every subject are tried before any subject is run whole. They catch most mutants."""
+_CALLERS_OF_A_DRAW = 2
+"""A draw is dropped or doubled where it is made, and where the helper that makes it is called."""
 
 
 @dataclass
-class Use:
-    """What one target runs of one file."""
+class FileUse:
+    """What one subject runs of one file of the port."""
 
     functions: set[str] = field(default_factory=set)
-    draws: set[tuple[int, int]] = field(default_factory=set)
+    """The names of the functions that its worlds run."""
+    functions_at_import: set[str] = field(default_factory=set)
+    """The names of the functions that run as the project loads."""
+    draws: set[Position] = field(default_factory=set)
+    """Where each call that leads to a draw ends."""
+
+    def can_see(self, mutant: Mutant) -> bool:
+        """Say whether the subject runs the code that a mutant changes."""
+        return not mutant.function or mutant.function in self.functions | self.functions_at_import
 
 
-@dataclass(frozen=True)
-class Evidence:
-    target: Target
-    worlds: list[tuple[WorldId, int]]
-    """Each with a digest of what the original did, so that the original need not run again."""
-    functions: set[str]
+def mutate(
+    subjects: Sequence[CaseSubject], options: Options, executor: Executor, only: Sequence[Path]
+) -> Iterator[Mutation]:
+    """Yield what came of the mutants of each file of the port that the subjects run, or of the files in `only`.
+
+    Every subject must be equal with the port as it is. They are tried in the order given, so put quick ones first.
+    """
+    options = replace(options, fail_fast=True, reports=None)
+    uses = _survey_all(subjects, options, executor)
+    files_run = {file for by_file in uses.values() for file, use in by_file.items() if use.functions}
+    chosen = [file.resolve() for file in only] or sorted(files_run)
+    for file in chosen:
+        if file not in files_run:
+            raise InputError(f"these cases run nothing in {file}")
+    for file in dict.fromkeys(chosen):
+        yield _mutate_file(file, {subject: uses[subject][file] for subject in subjects}, options, executor)
 
 
-def survey(target: Target, sources: Sequence[WorldId]) -> dict[Path, Use]:
-    """The port's functions that these worlds run, and the calls in them that lead to a draw."""
-    comparison, uses, folder = (
-        tasks.comparison_of(target),
-        defaultdict[str, Use](Use),
-        f"{target.root / 'port'}{os.sep}",
-    )
-    side, draws = comparison.port, {hook.label for hook in comparison.case.hooks if hook.is_draw}
-    assert isinstance(side, PythonSide)
-
-    def enter(frame: FrameType, kind: str, argument: object) -> None:
-        if frame.f_code.co_filename.startswith(folder):
-            uses[frame.f_code.co_filename].functions.add(frame.f_code.co_name)
-
-    def event() -> None:
-        frame: FrameType | None = sys._getframe() if side.run.events[-1][0] in draws else None
-        while frame and not frame.f_code.co_filename.startswith(folder):
-            frame = frame.f_back
-        callers = 0
-        while frame and frame.f_code.co_filename.startswith(folder) and callers < 2:  # the draw, and a helper's call
-            _, line, _, column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
-            uses[frame.f_code.co_filename].draws.add((line or 0, column or 0))
-            frame, callers = frame.f_back, callers + 1
-
-    for world in map(comparison.world, sources):
-        side.on_event = event
-        sys.settrace(enter)
+def _survey_all(
+    subjects: Sequence[CaseSubject], options: Options, executor: Executor
+) -> dict[CaseSubject, dict[Path, FileUse]]:
+    futures = {subject: executor.submit(survey, subject, options) for subject in subjects}
+    uses = {}
+    for subject, future in futures.items():
         try:
-            side.observe(world)
-        finally:
-            sys.settrace(None)
-            side.on_event = None
-    return {Path(file): use for file, use in uses.items()}
+            uses[subject] = await_task(future, partial(executor.submit, survey, subject, options))
+        except PortDied as died:
+            raise InputError(f"in a second run of {subject.name}, the port {died.death.as_stop().cause}") from None
+    return uses
 
 
-@lru_cache(maxsize=4)
-def _parsed(file: Path, draws: frozenset[tuple[int, int]]) -> tuple[ast.Module, list[Mutant]]:
+def _mutate_file(file: Path, uses: dict[CaseSubject, FileUse], options: Options, executor: Executor) -> Mutation:
+    draws = frozenset(position for use in uses.values() for position in use.draws)
+    # A subject that calls nothing in the file may still read a constant from it, but is the least likely to.
+    subjects = sorted(uses, key=lambda subject: not uses[subject].functions)
+    _, all_mutants = _mutants_of(file, draws)
+    submitters = []
+    for number, mutant in enumerate(all_mutants):
+        able = [subject for subject in subjects if uses[subject].can_see(mutant)]
+        submitters.append(partial(executor.submit, survives, file, draws, number, subjects[0].root, able, options))
+    futures = [submit() for submit in submitters]
+
+    survivors = []
+    for mutant, future, submit in zip(all_mutants, futures, submitters, strict=True):
+        try:
+            if await_task(future, submit):
+                survivors.append(Survivor(line=mutant.line, change=mutant.change))
+        except PortDied:
+            continue  # that is a mismatch, so the mutant is caught
+    name = file.relative_to(subjects[0].root).as_posix()
+    return Mutation(file=name, caught=len(all_mutants) - len(survivors), total=len(all_mutants), survivors=survivors)
+
+
+@lru_cache(maxsize=1)
+def _mutants_of(file: Path, draws: frozenset[Position]) -> tuple[ast.Module, list[Mutant]]:
+    """Parse a file and list its mutants. Every process gets the same list, so a number can stand for a mutant."""
     tree = ast.parse(file.read_bytes(), str(file))
     return tree, list(mutants(tree, draws))
 
 
-def _catches(comparison: Comparison, project: Project, worlds: list[tuple[WorldId, int]]) -> bool:
-    case, bound_world = (
-        replace(project.cases[comparison.case.name], floats=comparison.case.floats),
-        copy(comparison.bound_world),
-    )
-    bound_world.cls = case.world  # its worlds still come from the unchanged code
-    side = PythonSide(case, bound_world)
-    side.patience = _PATIENCE
-    for n, (source, expected) in enumerate(worlds):
-        world = comparison.world(source)
-        observed = side.observe(world)
-        if digest(observed) != expected and comparison.comparer.first_divergence(
-            comparison.observe(source, world), observed
+# The rest runs in the workers.
+
+
+def survey(subject: CaseSubject, options: Options) -> dict[Path, FileUse]:
+    """Run a subject as `diff` does, and return what it runs of each file of the port."""
+    port_folder = f"{subject.root / 'port'}{os.sep}"
+    uses: dict[Path, FileUse] = defaultdict(FileUse)
+
+    def note_draw() -> None:
+        for frame in islice(_frames_in(port_folder), _CALLERS_OF_A_DRAW):
+            uses[Path(frame.f_code.co_filename)].draws.add(_end_of_call(frame))
+
+    with plain_errors(subject):
+        with _functions_entered(port_folder) as at_import:
+            project = Project(subject.root, may_be_broken=True)
+        with (
+            _functions_entered(port_folder) as in_worlds,
+            closing(subject.open_case(project, project.cases[subject.name])) as comparison,
+            comparison.port.listening_to_draws(note_draw),
         ):
-            worlds.insert(0, worlds.pop(n))  # the next mutant is its neighbour
-            return True
-    return False
+            if not _is_equal(comparison, subject, options):
+                raise InputError(f"{subject.name} was equal once and not a second time, so no faults were planted")
+    for code in at_import:
+        uses[Path(code.co_filename)].functions_at_import.add(code.co_name)
+    for code in in_worlds:
+        uses[Path(code.co_filename)].functions.add(code.co_name)
+    return uses
 
 
-def try_mutants(
-    file: Path, draws: frozenset[tuple[int, int]], numbers: range, evidence: Sequence[Evidence]
-) -> list[int]:
-    """The numbers of those that survive."""
-    tree, every = _parsed(file, draws)
-    comparisons, survivors = [tasks.comparison_of(each.target) for each in evidence], []
-    for number in numbers:
-        mutant = every[number]
-        try:
-            project = Project(evidence[0].target.root, {file: mutant.compile(tree, str(file))})
-        except InputError:
-            continue  # it does not even load
-        able = [
-            (comparison, each)
-            for comparison, each in zip(comparisons, evidence, strict=True)
-            if mutant.function in {"", *each.functions}
-        ]
-        if not any(_catches(comparison, project, each.worlds) for comparison, each in able):
-            survivors.append(number)
-    return survivors
+@contextmanager
+def _functions_entered(folder: str) -> Iterator[set[CodeType]]:
+    """Collect the functions in a folder that run meanwhile."""
+    entered: set[CodeType] = set()
+
+    def profile(frame: FrameType, event: str, argument: object) -> None:
+        if event == "call" and frame.f_code.co_filename.startswith(folder):
+            entered.add(frame.f_code)
+
+    sys.setprofile(profile)  # and not settrace, which the search uses to find the port's constants
+    try:
+        yield entered
+    finally:
+        sys.setprofile(None)
 
 
-def _survivors(
-    executor: Executor, file: Path, draws: frozenset[tuple[int, int]], evidence: Sequence[Evidence]
-) -> list[int]:
-    numbers = range(len(_parsed(file, draws)[1]))
-    chunks = [numbers[n : n + _CHUNK] for n in range(0, len(numbers), _CHUNK)]
-    survivors: list[int] = []
-    while chunks:
-        futures = [(chunk, executor.submit(try_mutants, file, draws, chunk, evidence)) for chunk in chunks]
-        chunks = []
-        for chunk, future in futures:
-            try:
-                survivors += future.result()
-            except WorkerDied:  # a mutant that takes its process down is caught
-                chunks += [range(number, number + 1) for number in chunk] if len(chunk) > 1 else []
-    return sorted(survivors)
+def _frames_in(folder: str) -> Iterator[FrameType]:
+    """Yield the innermost unbroken run of frames whose code is in a folder, from the inside out."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not frame.f_code.co_filename.startswith(folder):
+        frame = frame.f_back
+    while frame and frame.f_code.co_filename.startswith(folder):
+        yield frame
+        frame = frame.f_back
 
 
-def mutate(jobs: Sequence[Job], executor: Executor, only: Sequence[Path]) -> Iterator[Mutation]:
-    """A mutant is caught if any of the cases that run its function catches it."""
-    surveys = [
-        executor.submit(
-            survey,
-            job.target,
-            [*dict.fromkeys(job.totals.edges.values()), *(s for s, _ in (job.totals.kept or [])[:20])],
-        )
-        for job in jobs
-    ]
-    uses = [(job, future.result()) for job, future in zip(jobs, surveys, strict=True)]
-    files = sorted({file for _, use in uses for file in use})
-    for unknown in {file.resolve() for file in only} - set(files):
-        raise InputError(f"these cases run nothing in {unknown}")
-    for file in [file.resolve() for file in only] or files:
-        users = sorted(((job, use[file]) for job, use in uses if file in use), key=lambda user: user[0].totals.seconds)
-        draws = frozenset(position for _, use in users for position in use.draws)
-        evidence = [Evidence(job.target, job.totals.kept or [], use.functions) for job, use in users]
-        every = _parsed(file, draws)[1]
-        survivors = [
-            Survivor(line=every[n].line, change=every[n].change) for n in _survivors(executor, file, draws, evidence)
-        ]
-        name = file.relative_to(jobs[0].project.root).as_posix()
-        yield Mutation(file=name, caught=len(every) - len(survivors), total=len(every), survivors=survivors)
+def _end_of_call(frame: FrameType) -> Position:
+    """Return where in the source the call that a frame is making ends."""
+    instruction_index = frame.f_lasti // 2  # an instruction has two bytes
+    _, end_line, _, end_column = next(islice(frame.f_code.co_positions(), instruction_index, None))
+    return end_line or 0, end_column or 0
+
+
+def survives(
+    file: Path, draws: frozenset[Position], number: int, root: Path, subjects: Sequence[CaseSubject], options: Options
+) -> bool:
+    """Say whether all these subjects are equal with one mutant of a file."""
+    tree, all_mutants = _mutants_of(file, draws)
+    try:
+        project = Project(root, {file: all_mutants[number].compile(tree, str(file))})
+        # With one subject, the whole run begins with the same worlds anyway.
+        if len(subjects) > 1 and any(_first_worlds_fail(project, subject, options) for subject in subjects):
+            return False
+        for subject in subjects:
+            with _opened(project, subject) as comparison:
+                if not _is_equal(comparison, subject, options):
+                    return False
+    except InputError:
+        return False  # `diff` would end in an error, and not pass the mutant
+    return True
+
+
+@contextmanager
+def _opened(project: Project, subject: CaseSubject) -> Iterator[Comparison]:
+    with plain_errors(subject):
+        case = project.cases[subject.name]
+        impatient = replace(case, patience=min(case.patience or _PATIENCE, _PATIENCE))
+        with closing(subject.open_case(project, impatient)) as comparison:
+            yield comparison
+
+
+def _first_worlds_fail(project: Project, subject: CaseSubject, options: Options) -> bool:
+    with _opened(project, subject) as comparison:
+        numbers = world_numbers(subject, options)[:_FIRST_WORLDS]
+        return bool(try_numbers(comparison, numbers, fail_fast=True, keep=False).failing)
+
+
+def _is_equal(comparison: Comparison, subject: CaseSubject, options: Options) -> bool:
+    """Do all that `diff` does for a subject, but stop at the first failure."""
+    totals = Totals()
+    if isinstance(comparison, LiveComparison):
+        totals.add(try_saved(comparison, subject.saved_worlds, keep=False))
+    if not totals.failing:
+        totals.add(try_numbers(comparison, world_numbers(subject, options), fail_fast=True, keep=False))
+    if totals.failing:
+        return False
+    result, _ = conclude(comparison, totals, options)
+    return result["verdict"] == "equal"

@@ -1,46 +1,63 @@
-"""Worker processes. They are spawned, not forked, so that every system behaves alike.
+"""A pool of worker processes. They are spawned and not forked, so that every system behaves alike.
 
-The standard pools treat one dead worker as the end of all work. Here it costs one task, which learns the
-world that it died on and the worker's last traceback.
+The standard library's pools treat one dead worker as the end of all work. Here it costs one task, whose future
+raises `WorkerDied` with what is known of the death.
 """
 
 from __future__ import annotations
 
 import faulthandler
+import gc
 import multiprocessing
-import queue
 import signal
 import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..sides.watchdog import WATCHDOG
+from ..support import resources
 from ..support.errors import InputError
+from .deaths import Death, WorkerDied
+from .tasks import WORKER
 
 T = TypeVar("T")
 
+_SPAWN = multiprocessing.get_context("spawn")
 _NO_WORLD = -1
+_SECONDS_BEFORE_HELPING = 0.02
+"""How long an idle worker waits for a task of its own before it opens a subject that another worker has open."""
+_SECONDS_TO_EXIT = 5
 
 
-class WorkerDied(Exception):
-    def __init__(self, number: int | None, last_words: str) -> None:
-        super().__init__(number, last_words)
-        self.number, self.last_words = number, last_words
+@dataclass(frozen=True, eq=False)
+class _Task:
+    """A call that waits for a worker."""
+
+    future: Future[Any]
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    @property
+    def subject(self) -> object:
+        """What the task is about, which is its first argument."""
+        return self.arguments[0]
 
 
-def _serve(connection: Any, world: Any, log: str) -> None:
-    from ..sides.watchdog import WATCHDOG
-    from . import tasks
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-    tasks.on_world = partial(setattr, world, "value")
-    with open(log, "w") as last_words, suppress(EOFError, BrokenPipeError):
-        faulthandler.enable(last_words, all_threads=False)
-        WATCHDOG.exit_when_stuck(last_words)
+def _serve(connection: Any, world_number: Any, in_port: Any, log: str) -> None:
+    """Run in a worker process: carry out each task that arrives, until the parent has gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent ends its workers
+    WORKER.on_world = partial(setattr, world_number, "value")
+    WATCHDOG.in_port = memoryview(in_port).cast("B")
+    gc.freeze()  # what has been imported stays for good, so the collection after each subject can pass it over
+    with open(log, "w") as log_file, suppress(EOFError, ConnectionError):
+        faulthandler.enable(log_file, all_threads=False)
+        WATCHDOG.exit_when_stuck(log_file)
         while True:
             function, arguments = connection.recv()
             try:
@@ -50,73 +67,156 @@ def _serve(connection: Any, world: Any, log: str) -> None:
             connection.send(reply)
 
 
-def _death(world: int, log: Path) -> Exception:
-    """A worker makes its log before it runs anything of the user's."""
-    if not log.exists():
-        return InputError("a worker process could not be started")
-    return WorkerDied(None if world == _NO_WORLD else world, log.read_text(errors="replace"))
+class _Worker:
+    """One worker process, as the parent sees it."""
+
+    def __init__(self, log: Path) -> None:
+        log.unlink(missing_ok=True)
+        self._log = log
+        # These two are in shared memory, so they can still be read after a death that leaves no traceback.
+        self._world_number = _SPAWN.RawValue("q", _NO_WORLD)
+        self._in_port = _SPAWN.RawArray("B", 1)
+        self._connection, theirs = _SPAWN.Pipe()
+        arguments = (theirs, self._world_number, self._in_port, str(log))
+        self._process = _SPAWN.Process(target=_serve, args=arguments, daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def run(self, task: _Task) -> Any:
+        """Return what the task returns, or raise what it raises. After `WorkerDied`, the worker is of no more use."""
+        self._world_number.value = _NO_WORLD
+        kills_before = resources.kills_for_lack_of_memory()
+        try:
+            self._connection.send((task.function, task.arguments))
+            succeeded, value = self._connection.recv()
+        except (EOFError, OSError):
+            raise WorkerDied(self._death(kills_before)) from None
+        if not succeeded:
+            raise value
+        return value
+
+    def _death(self, kills_before: int) -> Death:
+        self._process.join(_SECONDS_TO_EXIT)
+        self.kill()
+        self.join()
+        status = self._process.exitcode or 0
+        number = self._world_number.value
+        # A worker creates its log before it runs anything of the user's.
+        has_started = self._log.exists()
+        return Death(
+            status,
+            in_port=bool(self._in_port[0]),
+            number=None if number == _NO_WORLD else number,
+            log=self._log.read_text(errors="replace") if has_started else "",
+            lacked_memory=resources.was_killed(status) and resources.kills_for_lack_of_memory() > kills_before,
+            has_started=has_started,
+        )
+
+    def kill(self) -> None:
+        """End the process at once."""
+        self._process.kill()
+
+    def join(self) -> None:
+        """Wait until the process has ended."""
+        self._process.join()
 
 
 class Pool(Executor):
+    """Runs tasks in up to `size` processes, each of which is started when it is first needed.
+
+    A task's first argument is its subject. Opening a subject costs time and memory, so a worker keeps to the subject
+    of its last task while it can. Each worker is looked after by one thread of this process.
+    """
+
     def __init__(self, size: int) -> None:
-        self._context = multiprocessing.get_context("spawn")
-        self._queue: queue.SimpleQueue[tuple[Future[Any], Any] | None] = queue.SimpleQueue()
+        self.size = size
         self._logs = tempfile.TemporaryDirectory(prefix="twinrun-", ignore_cleanup_errors=True)
-        self._processes: dict[int, Any] = {}
+        self._changed = threading.Condition()
+        """Guards the four fields below, and is notified when a task arrives or the pool closes."""
+        self._waiting: list[_Task] = []
+        self._workers: dict[int, _Worker] = {}
+        self._last_subjects: dict[int, object] = {}
         self._closed = False
-        self._lock = threading.Lock()
-        self._threads = [threading.Thread(target=self._manage, args=(n,), daemon=True) for n in range(size)]
-        for thread in self._threads:
-            thread.start()
+        self._threads: list[threading.Thread] = []
+        for slot in range(size):
+            thread = threading.Thread(target=self._look_after, args=(slot,), daemon=True)
+            try:
+                thread.start()
+            except RuntimeError:
+                self.shutdown()
+                raise InputError(f"the system has no room for {size:,} workers: use fewer --jobs") from None
+            self._threads.append(thread)
 
     def submit(self, function: Callable[..., T], /, *arguments: Any, **_: Any) -> Future[T]:
+        """Queue a call of a function that a worker can import, with arguments that can be pickled."""
         future: Future[T] = Future()
-        with self._lock:
+        with self._changed:
             if self._closed:
                 raise CancelledError
-            self._queue.put((future, (function, arguments)))
+            self._waiting.append(_Task(future, function, arguments))
+            self._changed.notify_all()
         return future
 
-    def _manage(self, slot: int) -> None:
-        world, log = self._context.RawValue("q", _NO_WORLD), Path(self._logs.name, str(slot))
-        connection = None
-        while item := self._queue.get():
-            future, task = item
-            if not future.set_running_or_notify_cancel():
+    def _look_after(self, slot: int) -> None:
+        """Feed one worker with tasks until the pool closes, and replace it whenever it dies."""
+        while task := self._take(slot):
+            if not task.future.set_running_or_notify_cancel():
                 continue
             try:
-                connection = connection or self._start(slot, world, log)
-                world.value = _NO_WORLD
-                connection.send(task)
-                succeeded, value = connection.recv()
-            except (EOFError, OSError):
-                connection = None
-                succeeded, value = False, CancelledError() if self._closed else _death(world.value, log)
+                task.future.set_result(self._worker(slot).run(task))
+            except WorkerDied as died:
+                with self._changed:
+                    del self._workers[slot]
+                task.future.set_exception(CancelledError() if self._closed else died)
             except Exception as error:
-                succeeded, value = False, error
-            (future.set_result if succeeded else future.set_exception)(value)
+                task.future.set_exception(error)
 
-    def _start(self, slot: int, world: Any, log: Path) -> Any:
-        with self._lock:
+    def _take(self, slot: int) -> _Task | None:
+        """Wait for the next task of one worker. Return None once the pool has closed."""
+        with self._changed:
+            while True:
+                self._changed.wait_for(lambda: self._closed or self._waiting)
+                self._changed.wait_for(lambda: self._closed or self._own_task(slot), _SECONDS_BEFORE_HELPING)
+                if self._closed:
+                    return None
+                if self._waiting:
+                    task = self._own_task(slot) or self._waiting[0]
+                    self._waiting.remove(task)
+                    self._last_subjects[slot] = task.subject
+                    return task
+
+    def _own_task(self, slot: int) -> _Task | None:
+        """Find a task of the subject that this worker has open, or else of one that no worker has."""
+        for task in self._waiting:
+            if task.subject == self._last_subjects.get(slot):
+                return task
+        for task in self._waiting:
+            if task.subject not in self._last_subjects.values():
+                return task
+        return None
+
+    def _worker(self, slot: int) -> _Worker:
+        with self._changed:
             if self._closed:
-                raise EOFError
-            log.unlink(missing_ok=True)
-            ours, theirs = self._context.Pipe()
-            self._processes[slot] = self._context.Process(target=_serve, args=(theirs, world, str(log)), daemon=True)
-            self._processes[slot].start()
-            theirs.close()
-            return ours
+                raise CancelledError
+            if slot not in self._workers:
+                try:
+                    self._workers[slot] = _Worker(Path(self._logs.name, str(slot)))
+                except OSError as error:
+                    raise InputError(f"a worker process could not be started: {error.strerror}") from None
+            return self._workers[slot]
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Ends the workers at once: a task that has not finished is cancelled."""
-        with self._lock:
+        """End the workers at once, whatever the arguments. Each task that has not finished is cancelled."""
+        with self._changed:
             self._closed = True
-            for process in self._processes.values():
-                process.kill()
-            for _ in self._threads:
-                self._queue.put(None)
+            for worker in self._workers.values():
+                worker.kill()
+            for task in self._waiting:
+                task.future.cancel()
+            self._changed.notify_all()
         for thread in self._threads:
             thread.join()
-        for process in self._processes.values():
-            process.join()
+        for worker in self._workers.values():
+            worker.join()
         self._logs.cleanup()

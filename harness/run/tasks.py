@@ -1,61 +1,111 @@
-"""What a worker can be asked to do. Each task names its target, so that any worker can take any task."""
+"""The tasks that a worker runs. Each takes its subject first, so that any worker can run any task."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+import errno
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..project import Project
+from ..check.checker import Totals, try_numbers
+from ..check.comparison import Comparison, LiveComparison, WorldId
+from ..check.conclude import Options, conclude
+from ..check.store import try_saved
+from ..result import CaseResult
 from ..support.errors import InputError
-from .targets import Target, build_comparison, fingerprint, program_of
-
-if TYPE_CHECKING:
-    from ..check.checker import Totals
-    from ..check.comparison import Comparison
-    from ..check.conclude import Options
-    from ..result import CaseResult
-
-on_world: Callable[[int], None] = lambda number: None  # noqa: E731
-"""A pool sets this in its workers, to learn which world one died on."""
+from ..support.resources import memory_is_short
+from ..support.user_code import explain_error
+from .subject import Subject, open_comparison
 
 
-@lru_cache(maxsize=1)
-def project_at(root: Path) -> Project:
-    return Project(root)
+class WorkerState:
+    """What one worker process keeps between tasks."""
+
+    def __init__(self) -> None:
+        self.on_world: Callable[[int], None] = lambda number: None
+        """Is told each world's number before any work on it. A pool uses it to learn where a worker died."""
+        self.most_open = 2
+        """How many comparisons stay open. A pool's worker has one of its own, and may help with another."""
+        self._open: dict[Subject, Comparison] = {}
+
+    def comparison(self, subject: Subject) -> Comparison:
+        """Return a subject's comparison. Opening one may close the one that has gone unused the longest."""
+        comparison = self._open.pop(subject, None)
+        if comparison is None:
+            while len(self._open) >= self.most_open:
+                self.close(next(iter(self._open)))
+            comparison = open_comparison(subject)
+        self._open[subject] = comparison
+        return comparison
+
+    def close(self, subject: Subject) -> None:
+        """Release a subject's machines and processes, if it is open."""
+        if subject in self._open:
+            self._open.pop(subject).close()
+            # A comparison is full of cycles and of large buffers, which Python's own schedule would leave to pile up.
+            gc.collect()
+
+    def close_all(self) -> None:
+        """Release every open subject."""
+        for subject in list(self._open):
+            self.close(subject)
 
 
-@lru_cache(maxsize=8)
-def comparison_of(target: Target) -> Comparison:
-    project = project_at(target.root)
-    if target.case not in project.cases or fingerprint(project, target) != target.fingerprint:
-        raise InputError(f"for {target.case}, a worker has another case, port or original than the run began with")
-    return build_comparison(project, target)
+WORKER = WorkerState()
 
 
-def forget() -> None:
-    """A worker that outlives a run must not go on with the files of that run."""
-    for cache in (project_at, comparison_of, program_of):
-        cache.cache_clear()
+@contextmanager
+def plain_errors(subject: Subject) -> Iterator[None]:
+    """Let only two errors out of a task: MemoryError for our own lack of memory, and InputError for all else."""
+    try:
+        yield
+    except Exception as error:
+        is_memory = isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+        # Libraries have errors of their own for it, such as "can't start new thread".
+        if is_memory or memory_is_short():
+            WORKER.close_all()
+            raise MemoryError from None
+        WORKER.close(subject)
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"in the case {subject.name}, {explain_error(error)}") from None
 
 
-def run_saved(target: Target, files: Sequence[Path], options: Options) -> Totals:
-    from ..check.comparison import LiveComparison
-    from ..check.store import try_saved
-
-    comparison = comparison_of(target)
-    assert isinstance(comparison, LiveComparison)
-    return try_saved(comparison, files, options.keep)
+def _trust(totals: Totals) -> None:
+    """Raise MemoryError if a side was stopped while memory is short, since any port can fail then."""
+    if any(group.stop for group in totals.groups.values()) and memory_is_short():
+        raise MemoryError
 
 
-def run_numbers(target: Target, numbers: range, options: Options) -> Totals:
-    from ..check.checker import try_numbers
+def run_saved(subject: Subject, files: Sequence[Path], options: Options) -> Totals:
+    """Try the worlds in these files."""
+    with plain_errors(subject):
+        comparison = WORKER.comparison(subject)
+        assert isinstance(comparison, LiveComparison), "a recording has no saved worlds"
+        totals = try_saved(comparison, files, options.keep)
+        _trust(totals)
+        return totals
 
-    return try_numbers(comparison_of(target), numbers, options.fail_fast, options.keep, on_world)
+
+def run_numbers(subject: Subject, numbers: range, options: Options) -> Totals:
+    """Try the worlds with these seeds, or these rows of a recording."""
+    with plain_errors(subject):
+        totals = try_numbers(WORKER.comparison(subject), numbers, options.fail_fast, options.keep, WORKER.on_world)
+        _trust(totals)
+        return totals
 
 
-def run_conclusion(target: Target, totals: Totals, options: Options) -> tuple[CaseResult, Totals]:
-    from ..check.conclude import conclude
+def identify_world(subject: Subject, number: int) -> WorldId:
+    """Say which world a seed or a row stands for, without running it."""
+    with plain_errors(subject):
+        return WORKER.comparison(subject).world_id(number)
 
-    return conclude(comparison_of(target), totals, options)
+
+def run_conclusion(subject: Subject, totals: Totals, options: Options) -> CaseResult:
+    """Do all that follows the seeds, such as the search and the shrinking. It is a subject's last task."""
+    with plain_errors(subject):
+        result, totals = conclude(WORKER.comparison(subject), totals, options)
+        _trust(totals)
+        WORKER.close(subject)
+        return result

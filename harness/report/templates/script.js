@@ -13,10 +13,15 @@ one("#theme").addEventListener("click", () => {
 for (const button of all(".copy")) {
   button.addEventListener("click", () => {
     getSelection().selectAllChildren(button.previousElementSibling);
-    navigator.clipboard?.writeText(button.previousElementSibling.textContent).catch(() => {});
+    // Where the clipboard is refused, the command is at least selected.
+    navigator.clipboard?.writeText(button.previousElementSibling.textContent).then(() => {
+      button.textContent = "Copied";
+      setTimeout(() => { button.textContent = "Copy"; }, 1500);
+    }, () => {});
   });
 }
 
+// Scrolls each listing to its marked line.
 const centre = () => {
   for (const marked of [...all(".partial").slice(0, 1), ...all(".first, .here")]) {
     const box = marked.closest(".scroll");
@@ -36,14 +41,19 @@ for (const select of all("select.frames")) {
 if (one("#cases")) {
   const rows = all("#cases tbody tr");
   const [text, verdict, against] = ["#filter", "#verdict", "#against"].map(one);
+  // The value of an option lists what it admits. An empty value admits everything.
+  const admits = (select, value) => select.value === "" || select.value.split(" ").includes(value);
   const filter = () => {
+    const wanted = text.value.trim().toLowerCase();
     for (const row of rows) {
-      row.hidden = !row.cells[1].textContent.toLowerCase().includes(text.value.toLowerCase())
-        || ![row.dataset.verdict, ""].includes(verdict.value)
-        || ![row.dataset.against, ""].includes(against.value);
+      const isNamed = row.cells[1].textContent.toLowerCase().includes(wanted);
+      row.hidden = !(isNamed && admits(verdict, row.dataset.verdict) && admits(against, row.dataset.against));
     }
+    one("#no-match").hidden = rows.some((row) => !row.hidden);
   };
   for (const control of [text, verdict, against]) control.addEventListener("input", filter);
+  // After Back, a browser restores the controls without an input event, and some do so just after this event.
+  addEventListener("pageshow", () => setTimeout(filter));
 
   all("#cases thead th").forEach((heading, column, headings) => heading.addEventListener("click", () => {
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;

@@ -1,0 +1,50 @@
+"""The `merge` command, which joins the reports of shards."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from ..report.stale import RESULTS, remove_reports
+from ..support import files
+from . import options
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=options.PATH)
+@options.reports
+def merge(folders: tuple[Path, ...], reports: Path) -> int:
+    """Join the reports of shards, and give each case its verdict."""
+    # The results of a shard that is merged into its own folder stay until the merge replaces them, so none are lost.
+    own_results = (reports / RESULTS).resolve()
+    is_also_input = any(path.resolve() in (own_results, own_results.parent) for path in folders)
+    remove_reports(reports, keep_results=is_also_input)
+
+    from ..report import folder, terminal
+    from ..run.merge import merge as merge_results
+    from .publish import note, publish
+
+    if is_also_input and "shard" not in (own := folder.read_results(reports)):
+        remove_reports(reports)
+        merge_results([(reports, own)])  # this refuses it, and says why
+    results = merge_results([(path, folder.read_results(path)) for path in folders])
+    out = terminal.console()
+    try:
+        _copy_saved_worlds(folders, reports)
+    except files.WriteError as error:
+        note(out, f"the shards' saved worlds were not copied, because {error}")
+    width = max((len(case["name"]) for case in results["cases"]), default=0)
+    for case in results["cases"]:
+        terminal.show(out, terminal.case_parts(case, width))
+    return publish(out, results, reports)
+
+
+def _copy_saved_worlds(folders: Sequence[Path], reports: Path) -> None:
+    """Copy each world that is not in `reports` yet. One that is there may have been edited."""
+    for folder in folders:
+        for file in folder.glob("worlds/*/*.json"):
+            copy = reports / file.relative_to(folder)
+            if not copy.exists():
+                files.write_whole(copy, files.read(file))

@@ -1,0 +1,246 @@
+"""Takes one subject from its saved worlds to its result.
+
+The worlds go to the workers in batches. Their totals are added up in order, and a subject that ends early does so at
+one certain world. So neither the size of the batches nor the number of workers changes a result.
+"""
+
+from __future__ import annotations
+
+import math
+import shlex
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from ..check.checker import MOST_SLOW, Group, Totals
+from ..check.comparison import WorldId
+from ..check.conclude import DIED, Options, bare_finding, blank_result
+from ..result import CaseResult, Finding, judge
+from ..support.errors import InputError
+from ..support.files import WriteError
+from . import tasks
+from .deaths import Death, PortDied, await_task
+from .subject import Subject
+
+T = TypeVar("T")
+
+BATCH_SECONDS = 0.25
+"""How long a batch should take: long beside the millisecond that handing it over costs, and short for a user."""
+FIRST_BATCH = 16
+_MOST_GROWTH = 8
+"""A batch is at most this many times larger than the one before."""
+_SEEDS_OF_A_TIMED_SHARD = 1 << 40
+
+
+def world_numbers(subject: Subject, options: Options) -> range:
+    """Return the seeds, or the rows of a recording, that this run or this shard of it is to try."""
+    shard, shards = options.shard or (1, 1)
+    if subject.against == "recording":
+        numbers = range(subject.worlds)
+    elif options.seconds:
+        numbers = range(options.first_seed, options.first_seed + _SEEDS_OF_A_TIMED_SHARD * shards)
+    else:
+        numbers = range(options.first_seed, options.first_seed + (options.worlds or subject.worlds))
+    return numbers[len(numbers) * (shard - 1) // shards : len(numbers) * shard // shards]
+
+
+class Job:
+    """The checking of one subject. `run` is called once, and other threads may read the fields meanwhile."""
+
+    def __init__(self, subject: Subject, options: Options) -> None:
+        self.subject = subject
+        self.options = options
+        self.numbers = world_numbers(subject, options)
+        self.issued = 0
+        """How many of the numbers, from the first, have been handed to workers."""
+        self.seconds = None if subject.against == "recording" else options.seconds
+        """How long to go on for, in a timed run. A recording always runs whole."""
+        self.started = False
+        self.result: CaseResult | None = None
+        self.mishaps: list[str] = []
+        """What went wrong on our side without changing the result, for the user to be told."""
+        self._totals = Totals()
+        self._batch_size = FIRST_BATCH
+
+    @property
+    def worlds_done(self) -> int:
+        """How many of the numbers have been tried so far."""
+        totals = self._totals
+        if self.result:
+            return self.result["worlds"] + sum(self.result["excluded"].values())
+        return totals.worlds + sum(list(totals.excluded.values()))
+
+    def run(self, executor: Executor, window: int) -> CaseResult:
+        """Check the subject, with at most `window` batches under way at once.
+
+        Whatever is wrong with the subject ends up in the result. If the executor is shut down meanwhile, this raises
+        CancelledError, and `interrupt` gives the result so far.
+        """
+        self.started = True
+        self._executor = executor
+        try:
+            self._run_saved(self.subject.saved_worlds)
+            self._run_batches(window)
+            result = self._conclude()
+        except InputError as error:
+            result = self._result_so_far(error=str(error))
+        return self._finish(result)
+
+    def interrupt(self) -> None:
+        """Give a job that was cut short its result, marked as partial."""
+        self._finish(self._result_so_far(is_partial=True))
+
+    def _finish(self, result: CaseResult) -> CaseResult:
+        result["fingerprint"] = self.subject.fingerprint
+        if self.options.shard and result["verdict"] == "equal":
+            # Nothing has failed here, but only all the shards together can show that the port is equal.
+            result["verdict"] = "inconclusive"
+            result["pending"] = True
+        self.result = result
+        self._totals = Totals()  # a run may have thousands of jobs, and totals hold a world for each edge
+        return result
+
+    # Running the worlds.
+
+    @property
+    def _ends_early(self) -> bool:
+        return self._totals.slow >= MOST_SLOW or (self.options.fail_fast and self._totals.mismatched)
+
+    def _call(self, task: Callable[..., T], *arguments: object) -> T:
+        """Run a task for this subject, and wait for its value."""
+        submit = partial(self._executor.submit, task, self.subject, *arguments)
+        return await_task(submit(), submit, self.mishaps.append)
+
+    def _run_saved(self, files: Sequence[Path]) -> None:
+        if not files or self._ends_early:
+            return
+        try:
+            self._totals.add(self._call(tasks.run_saved, files, self.options))
+        except PortDied as died:
+            if len(files) == 1:
+                self._totals.saved += 1
+                self._blame_port(WorldId(file=files[0]), died.death)
+            else:
+                for file in files:  # one at a time, to learn which of them it was
+                    self._run_saved([file])
+
+    def _batches(self, window: int) -> Iterator[range]:
+        """Yield the numbers in batches, each sized by how long the earlier ones took."""
+        deadline = time.monotonic() + (self.seconds or math.inf)
+        # A larger batch would leave workers idle in a short run.
+        largest = max(FIRST_BATCH, len(self.numbers) // window)
+        while self.issued < len(self.numbers):
+            batch = self.numbers[self.issued : self.issued + min(self._batch_size, largest)]
+            self.issued += len(batch)
+            yield batch
+            if time.monotonic() > deadline:
+                return
+
+    def _submit(self, batch: range) -> Future[Totals]:
+        return self._executor.submit(tasks.run_numbers, self.subject, batch, self.options)
+
+    def _run_batches(self, window: int) -> None:
+        batches = self._batches(window)
+        under_way: deque[tuple[range, Future[Totals]]] = deque()
+        try:
+            while not self._ends_early:
+                for batch in islice(batches, window - len(under_way)):
+                    under_way.append((batch, self._submit(batch)))
+                if not under_way:
+                    return
+                self._add_batch(*under_way.popleft())
+        finally:
+            for _, future in under_way:
+                future.cancel()
+
+    def _add_batch(self, batch: range, future: Future[Totals]) -> None:
+        """Wait for a batch, and add what came of it to the totals."""
+        try:
+            later = await_task(future, partial(self._submit, batch), self.mishaps.append)
+        except PortDied as died:
+            self._run_around(batch, died.death)
+            return
+        slow = self._totals.slow
+        if slow and slow + later.slow >= MOST_SLOW and len(batch) > 1:
+            # The subject ends somewhere in this batch. Its worker did not know of the earlier slow worlds.
+            self._run_again(batch[: len(batch) // 2])
+            self._run_again(batch[len(batch) // 2 :])
+            return
+        self._totals.add(later)
+        growth = BATCH_SECONDS / max(later.seconds, BATCH_SECONDS / _MOST_GROWTH)
+        self._batch_size = math.ceil(len(batch) * growth)
+
+    def _run_around(self, batch: range, death: Death) -> None:
+        """Count the world in which the port died as a mismatch, and run the rest of its batch again."""
+        number = batch.start if death.number is None else death.number
+        self._run_again(range(batch.start, number))
+        if not self._ends_early:
+            self._totals.worlds += 1
+            self._blame_port(self._call(tasks.identify_world, number), death)
+        self._run_again(range(number + 1, batch.stop))
+
+    def _run_again(self, batch: range) -> None:
+        if batch and not self._ends_early:
+            self._add_batch(batch, self._submit(batch))
+
+    def _blame_port(self, world_id: WorldId, death: Death) -> None:
+        stop = death.as_stop()
+        self._totals.fail((DIED, stop.site), Group("mismatch", world_id, stop=stop))
+        self._totals.slow += 1  # each death costs a new process, so a few of them end the subject
+
+    # Making the result.
+
+    def _conclude(self) -> CaseResult:
+        try:
+            try:
+                return self._call(tasks.run_conclusion, self._totals, self.options)
+            except WriteError as error:
+                self.mishaps.append(f"no worlds were saved, because {error}")
+                return self._call(tasks.run_conclusion, self._totals, replace(self.options, reports=None))
+        except PortDied as died:
+            self._blame_port(WorldId(), died.death)
+            return self._result_so_far()
+
+    def _result_so_far(self, error: str | None = None, is_partial: bool = False) -> CaseResult:
+        """Return what is known without running anything more."""
+        subject = self.subject
+        result = blank_result(subject.name, subject.game, self._totals, self.options)
+        result["against"] = subject.against
+        result["origin"] = subject.origin
+        result["port"] = subject.port_name
+        groups = sorted(self._totals.groups.values(), key=lambda group: group.verdict != "mismatch")
+        result["findings"] = [self._unexplained_finding(group) for group in groups]
+        result["partial"] = is_partial
+        if error is not None:
+            result["error"] = error
+            result["doubts"].append(error)
+        result["verdict"] = judge(result)
+        return result
+
+    def _unexplained_finding(self, group: Group) -> Finding:
+        if group.stop and group.verdict == "mismatch":
+            summary = f"the port {group.stop.cause}"
+        elif group.stop:
+            summary = f"the original {group.stop.cause}"
+        elif group.verdict == "mismatch":
+            summary = "the sides differ, and the run ended before it could show how"
+        else:
+            summary = "the sides could not be compared, and the run ended before it could show why"
+        return bare_finding(group, summary, self._replay_command(group.world_id))
+
+    def _replay_command(self, world_id: WorldId) -> str:
+        if world_id.row is not None:
+            which = ["--row", str(world_id.row)]
+        elif world_id.file is not None:
+            which = ["--world", str(world_id.file)]
+        elif world_id.seed is not None:
+            which = ["--seed", str(world_id.seed)]
+        else:
+            return ""
+        return shlex.join(["twinrun", "show", self.subject.name, *which, *self.subject.replay_arguments])
