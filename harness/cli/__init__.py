@@ -13,7 +13,7 @@ from ..support.errors import InputError
 from ..support.resources import out_of_memory_message
 from .call import call
 from .diff import diff, mutate
-from .header import header
+from .header import header, layouts
 from .listing import list_cases
 from .merge import merge
 from .record import record
@@ -22,7 +22,7 @@ from .start import init, new
 
 
 @click.group(
-    commands=[init, new, list_cases, diff, show, record, call, mutate, merge, header],
+    commands=[init, new, list_cases, diff, show, record, call, mutate, merge, header, layouts],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="twinrun")
