@@ -8,7 +8,7 @@ import pytest
 
 from harness import Call, InlinedRng, Routine, World, at, case, f64, floats, given, ints, one_of, ptr, s32, s64
 from harness.check.search import search
-from harness.machine.arm.instruction import CONDITIONS
+from harness.machine.arm.conditions import CONDITIONS
 from harness.machine.base import OUT_OF_BUDGET, Setup, Tracer
 from harness.machine.create import create_machine
 from harness.numbers import s32 as wrap

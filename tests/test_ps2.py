@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from harness.machine.area import REGISTER_FILE
+from harness.machine.shadow.area import REGISTER_FILE
 from harness.machine.base import OUT_OF_BUDGET, Tracer
 from harness.machine.ps2 import guest, state, translate, vu0
 from harness.machine.ps2.decode import OPCODES, decode

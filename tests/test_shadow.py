@@ -2,9 +2,9 @@
 
 import pytest
 
-from harness.machine import area, translations
 from harness.machine.base import OUT_OF_BUDGET, RETURN, Setup
 from harness.machine.create import create_machine
+from harness.machine.shadow import area, translations
 from harness.platforms.gba import GBA
 from harness.platforms.ps2 import PS2
 from harness.support.errors import Halt
@@ -36,7 +36,7 @@ ROUTINES = {
 }
 
 
-class Comparison:
+class Routines:
     def __init__(self, platform, **options):
         self.code, self.data = (GBA_CODE, GBA_DATA) if platform is GBA else (EE_CODE, EE_DATA)
         image = b"".join(words(*code).ljust(0x100, b"\0") for code in ROUTINES[platform.name])
@@ -55,25 +55,25 @@ class Comparison:
 
 
 @pytest.fixture(params=[GBA, PS2], ids=["gba", "ps2"])
-def comparison(request):
-    return Comparison(request.param)
+def routines(request):
+    return Routines(request.param)
 
 
-def test_a_prepared_call_follows_its_arguments_and_the_junk(comparison):
-    machine = comparison.machine
-    call, other = machine.caller(comparison.code + CALLEE, comparison.parameters), machine.setup.convention.integers[3]
+def test_a_prepared_call_follows_its_arguments_and_the_junk(routines):
+    machine = routines.machine
+    call, other = machine.caller(routines.code + CALLEE, routines.parameters), machine.setup.convention.integers[3]
     for junk, argument in ((ZEROS, 1), (ONES, -2), (NOISE, 2**31), (ZEROS, 2**32 - 1)):
         machine.begin(junk)
         assert call(argument) == []
-        assert (comparison.result(), machine.take((other,), "int")) == ((argument + 1) % 2**32, junk.named(other, 4))
+        assert (routines.result(), machine.take((other,), "int")) == ((argument + 1) % 2**32, junk.named(other, 4))
 
 
-def test_changed_registers_are_named(comparison):
-    assert comparison.call(CLOBBER) == (["r4", "r11"] if comparison.code == GBA_CODE else ["s0", "f31"])
+def test_changed_registers_are_named(routines):
+    assert routines.call(CLOBBER) == (["r4", "r11"] if routines.code == GBA_CODE else ["s0", "f31"])
 
 
 @pytest.mark.parametrize("failure", [Halt("stops"), KeyboardInterrupt(), StopIteration(), SystemExit()])
-def test_whatever_a_hook_raises_stops_the_call_and_spoils_no_other(comparison, failure):
+def test_whatever_a_hook_raises_stops_the_call_and_spoils_no_other(routines, failure):
     met = []
 
     def handler():
@@ -82,77 +82,77 @@ def test_whatever_a_hook_raises_stops_the_call_and_spoils_no_other(comparison, f
             raise failure
         return True
 
-    comparison.machine.hook(comparison.code + CALLEE, handler)
+    routines.machine.hook(routines.code + CALLEE, handler)
     with pytest.raises(type(failure)) as caught:
-        comparison.call(LOOP, 5)
+        routines.call(LOOP, 5)
     assert (caught.value, len(met)) == (failure, 3)
-    comparison.call(LOOP, 5)
-    assert len(met) == comparison.machine.hooks_met == 8
+    routines.call(LOOP, 5)
+    assert len(met) == routines.machine.hooks_met == 8
 
 
-def test_an_interrupt_while_a_page_is_filled_is_not_lost(comparison, monkeypatch):
+def test_an_interrupt_while_a_page_is_filled_is_not_lost(routines, monkeypatch):
     def interrupt(page, access):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(comparison.machine.engine, "_fill_tlb", interrupt)
-        comparison.call(CALLEE)
-    assert (comparison.call(CALLEE, 6), comparison.result()) == ([], 7)
+        patch.setattr(routines.machine.engine, "_fill_tlb", interrupt)
+        routines.call(CALLEE)
+    assert (routines.call(CALLEE, 6), routines.result()) == ([], 7)
 
 
-def test_a_loop_through_a_hook_ends_at_that_hook(comparison):
-    comparison = Comparison(comparison.machine.platform, budget=9_000_000)
-    comparison.machine.hook(comparison.code + CALLEE, lambda: True)
+def test_a_loop_through_a_hook_ends_at_that_hook(routines):
+    routines = Routines(routines.machine.platform, budget=9_000_000)
+    routines.machine.hook(routines.code + CALLEE, lambda: True)
     with pytest.raises(Halt, match=OUT_OF_BUDGET) as caught:
-        comparison.call(LOOP, 600_000)
-    assert caught.value.address == comparison.code + CALLEE
+        routines.call(LOOP, 600_000)
+    assert caught.value.address == routines.code + CALLEE
 
 
-def test_a_hook_with_no_code_under_it_can_be_replaced(comparison):
+def test_a_hook_with_no_code_under_it_can_be_replaced(routines):
     met = []
     for n in range(2):
-        comparison.machine.hook(comparison.data, lambda n=n: met.append(n) or True)
-        comparison.call(JUMP, comparison.data)
+        routines.machine.hook(routines.data, lambda n=n: met.append(n) or True)
+        routines.call(JUMP, routines.data)
     assert met == [0, 1]
 
 
-def test_a_computed_jump_marks_its_edge_in_every_world(comparison):
-    twin = comparison.code + CALLEE + (2 << area.SEEN_BITS)  # shares CALLEE's slot of the table
-    comparison.machine.hook(twin, lambda: True)
-    for target in [comparison.code + BACK, comparison.code + CALLEE, comparison.code + CALLEE, twin, twin] * 2:
-        comparison.machine.begin(ZEROS)
-        comparison.call(JUMP, target)
-        assert comparison.reached() == [(comparison.code + JUMP, target)]
+def test_a_computed_jump_marks_its_edge_in_every_world(routines):
+    twin = routines.code + CALLEE + (2 << area.SEEN_BITS)  # shares CALLEE's slot of the table
+    routines.machine.hook(twin, lambda: True)
+    for target in [routines.code + BACK, routines.code + CALLEE, routines.code + CALLEE, twin, twin] * 2:
+        routines.machine.begin(ZEROS)
+        routines.call(JUMP, target)
+        assert routines.reached() == [(routines.code + JUMP, target)]
 
 
-def test_a_jump_to_code_that_is_gone_marks_no_edge(comparison):
-    comparison.machine.place(comparison.data, comparison.machine.memory.read(comparison.code + BACK, 8))
-    comparison.call(JUMP, comparison.data)
-    comparison.machine.begin(ZEROS)
+def test_a_jump_to_code_that_is_gone_marks_no_edge(routines):
+    routines.machine.place(routines.data, routines.machine.memory.read(routines.code + BACK, 8))
+    routines.call(JUMP, routines.data)
+    routines.machine.begin(ZEROS)
     with pytest.raises(Halt, match="nothing is loaded"):
-        comparison.call(JUMP, comparison.data)
-    assert comparison.reached() == []
+        routines.call(JUMP, routines.data)
+    assert routines.reached() == []
 
 
-def test_a_full_shadow_starts_over(comparison, monkeypatch):
-    comparison.machine.hook(comparison.code + CALLEE, lambda: False)
-    comparison.call(LOOP, 3)
-    expected = comparison.machine.spent, comparison.machine.hooks_met, comparison.result(), comparison.reached()
-    comparison = Comparison(comparison.machine.platform)
-    comparison.machine.hook(comparison.code + CALLEE, lambda: False)
+def test_a_full_shadow_starts_over(routines, monkeypatch):
+    routines.machine.hook(routines.code + CALLEE, lambda: False)
+    routines.call(LOOP, 3)
+    expected = routines.machine.spent, routines.machine.hooks_met, routines.result(), routines.reached()
+    routines = Routines(routines.machine.platform)
+    routines.machine.hook(routines.code + CALLEE, lambda: False)
     monkeypatch.setattr(translations, "_LONGEST_TRANSLATION", area.SIZE)
-    comparison.call(LOOP, 3)
+    routines.call(LOOP, 3)
     assert (
-        comparison.machine.spent,
-        comparison.machine.hooks_met,
-        comparison.result(),
-        comparison.reached(),
+        routines.machine.spent,
+        routines.machine.hooks_met,
+        routines.result(),
+        routines.reached(),
     ) == expected
 
 
 def test_a_misaligned_return_is_no_return():
     with pytest.raises(Halt, match="misaligned"):
-        Comparison(PS2).call(JUMP, RETURN + 1)
+        Routines(PS2).call(JUMP, RETURN + 1)
 
 
 def test_a_hardware_register_is_placed_for_one_world_and_declared_for_all():

@@ -386,18 +386,16 @@ class Machine(SlotAccess):
         if nearby.live == nearby.pristine:
             raise bad_jump(f"reached {address:#010x}, where nothing is loaded", address)
 
+    @abstractmethod
     def instruction(self, pointer: int) -> Instruction:
         """Decode the instruction that memory now holds at a code pointer. Raise Halt if there is no memory there."""
-        flow, (text, size) = self.flow(pointer), self.disassemble(pointer)
-        jump: Any = "call" if text.startswith(("bl ", "blx", "blr", "jal")) else ""
-        return Instruction(pointer, size, lambda: text, pointer + max(size, self.CALL_SIZE), jump, flow.target)
 
-    @abstractmethod
-    def flow(self, address: int) -> Flow: ...
+    def flow(self, address: int) -> Flow:
+        each = self.instruction(address)
+        return Flow(each.following and (each.delay_slot or each.following), each.target, each.conditional)
 
-    @abstractmethod
     def disassemble(self, address: int) -> tuple[str, int]:
-        """The text and size of an instruction."""
+        return self.instruction(address).text, self.instruction(address).size
 
     @abstractmethod
     def range_check(self, pointer: int) -> tuple[int, int] | None:

@@ -58,6 +58,10 @@ class Instruction:
     """The registers whose values it uses, named as in `Machine.REGISTERS`, without the program counter and flags."""
     writes: frozenset[str] = frozenset()
     """The registers that it may change, named likewise."""
+    is_wide: bool = False
+    """Whether it may set more than the low 64 bits of a register in `writes`."""
+    uses_flags: bool = False
+    """Whether what it does depends on the flags that an earlier instruction has set."""
     may_skip: bool = False
     """Whether a condition may keep it from doing anything, so that the registers in `writes` keep their values."""
     copies: bool = False

@@ -1,109 +1,89 @@
-"""32-bit ARM user code, up to ARMv7: ARM and Thumb, with floats passed in the integer registers."""
+"""The machine for 32-bit ARM user code, up to ARMv7: ARM and Thumb, with floats passed in the integer registers."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
 
 import capstone
-import unicorn
 from unicorn import arm_const
 
 from ...platforms.base import Platform
 from ...platforms.convention import numbered
+from ...platforms.instruction import Instruction
 from ...support.junk import Junk
 from ..base import Setup
-from ..engine import open_cpu
-from .direct import DirectMachine
-from .instruction import CONDITIONS, Instruction
+from . import decode32, jumps
+from .armv7 import open_armv7
+from .family import ArmDecoded, ArmFamily, undefined
+from .jumps import THUMB
 
-_CORE = (*numbered("r", 0, 12), "sp", "lr")
-_ALIASES = {"sb": "r9", "sl": "r10", "fp": "r11", "ip": "r12"}
-_USER_MODE, _THUMB, _VFP_ENABLED = 0x10, 0x20, 1 << 30
-_BRANCHES = ("b", "bl", "blx", "bx", "cbz", "cbnz", "tbb", "tbh")
-_ONLY_READ_FIRST = ("str", "stm", "cmp", "cmn", "tst", "teq", "pl", "v")
-_LINKERS = re.compile(r"ldr pc, \[ip, #\w+\]!|ldr pc, \[pc(, #-?\w+)?\]|add ip, (ip, pc|pc, ip)|bx pc")
-"""The marks of a PLT entry or a veneer, whose target is fixed."""
-_SYSTEM = re.compile(
-    r"(svc|bkpt|udf|trap|hvc|smc|hlt|wf[ie]|yield|setend|cps|rfe|srs|eret|bxj|mcr|mrc|mrrc|cdp|ldc|stc)"
-)
+_USER_MODE = 0x10
+_THUMB_STATE = 0x20
+_LONGEST_IT_BLOCK = 2 + 4 * 4
 
 
-class Arm(DirectMachine):
-    REGISTERS = (*_CORE, "flags", *numbered("d", 0, 31))
-    NUMBERS = {"flags": arm_const.UC_ARM_REG_APSR_NZCV} | {
+class Arm(ArmFamily):
+    """A Cortex-A15 in user mode. Its instructions are little-endian, whichever way its data is."""
+
+    REGISTERS = (*numbered("r", 0, 12), "sp", "lr", "flags", *numbered("d", 0, 31))
+    REGISTER_NUMBERS = {"flags": arm_const.UC_ARM_REG_APSR_NZCV} | {
         name: getattr(arm_const, f"UC_ARM_REG_{name.upper()}") for name in (*REGISTERS, "pc") if name != "flags"
     }
+    CANNOT_STOP = "has to be stopped at an IT block, which is not modelled"
+    STATUS: ClassVar[int] = _USER_MODE
+    """What the status register, the CPSR, starts as."""
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
-        cpu = open_cpu(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_ARM, arm_const.UC_CPU_ARM_CORTEX_A15, 0x1000)
-        cpu.reg_write(arm_const.UC_ARM_REG_C1_C0_2, 0xF << 20)  # let user code at the VFP
-        cpu.reg_write(arm_const.UC_ARM_REG_FPEXC, _VFP_ENABLED)
-        cpu.reg_write(arm_const.UC_ARM_REG_CPSR, _USER_MODE)
-        self._capstones = [
-            capstone.Cs(capstone.CS_ARCH_ARM, mode) for mode in (capstone.CS_MODE_ARM, capstone.CS_MODE_THUMB)
-        ]
+        cpu = open_armv7()
+        cpu.reg_write(arm_const.UC_ARM_REG_CPSR, self.STATUS)
+        modes = (capstone.CS_MODE_ARM, capstone.CS_MODE_THUMB)
+        self._capstones = [capstone.Cs(capstone.CS_ARCH_ARM, mode) for mode in modes]
+        for each in self._capstones:
+            each.detail = True
         super().__init__(platform, setup, cpu)
 
-    def _initial_registers(self, junk: Junk) -> None:
+    def _fill_registers(self, junk: Junk) -> None:
         for name in self.REGISTERS:
             self.set(name, junk.named(name, 8 if name[0] == "d" else 4))
 
-    def _with_state(self, address: int) -> int:
-        return address | bool(self.engine.get(arm_const.UC_ARM_REG_CPSR) & _THUMB)
+    def _pointer_to(self, address: int) -> int:
+        if self.engine.get(arm_const.UC_ARM_REG_CPSR) & _THUMB_STATE:
+            return address | THUMB
+        return address
 
-    def _operand(self, name: str) -> tuple[int, int] | None:
-        name = _ALIASES.get(name, name)
-        return (self.get(name), 32) if name in _CORE else None
+    def _is_aligned(self, pointer: int) -> bool:
+        return bool(pointer & THUMB) or pointer % 4 == 0
 
-    def _decode(self, address: int) -> Sequence[Instruction]:
-        start, thumb = address & ~1, address & 1
-        data = self.memory.read(start, next((n for n in (18, 4) if self.platform.region(start, n)), 2))
-        is_it = thumb and data[1] == 0xBF and data[0] & 15
-        count = 6 - (data[0] & -data[0]).bit_length() if is_it else 1
-        decoded = []
-        for at, size, mnemonic, operands in self._capstones[thumb].disasm_lite(data, start, count):
-            each = Instruction(
-                at | thumb, data[at - start :][:size], mnemonic, operands.split(", ") if operands else []
-            )
-            decoded.append(_classified(each, in_it_block=at > start))
-        word = data[: 2 if thumb else 4]
-        return decoded or [Instruction(address, word, ".word", [hex(int.from_bytes(word, "little"))], refused=True)]
+    def _call_sizes(self, return_address: int) -> Sequence[int]:
+        return jumps.call_sizes(return_address, self.memory)
 
-    def _is_computed(self, run: Sequence[Instruction]) -> bool:
-        last = run[-1]
-        if _pops(last) or any(_LINKERS.fullmatch(each.text) for each in run[-3:]):
-            return False
-        if last.name not in ("bx", "mov"):
-            return True
-        source = last.operands[-1]
-        for each in reversed(run[:-1]):
-            if _pops(each) and source in (operand.strip("{}") for operand in each.operands):
-                return False
-            if each.operands[:1] == [source] and not each.name.startswith(_ONLY_READ_FIRST):
-                return True  # as in libgcc's helpers for a switch, which add to lr
-        return source != "lr"
+    def _decode(self, pointer: int) -> Sequence[ArmDecoded]:
+        return [
+            replace(each, instruction=jumps.in_context(each.instruction, self.memory, self._decode_alone))
+            for each in self._decode_forwards(pointer)
+        ]
+
+    def _decode_alone(self, pointer: int) -> Instruction:
+        return self._decode_forwards(pointer)[0].instruction
+
+    def _decode_forwards(self, pointer: int) -> list[ArmDecoded]:
+        """Decode one instruction, or an IT instruction together with those that it makes conditional."""
+        start = pointer & ~THUMB
+        is_thumb = bool(pointer & THUMB)
+        available = next((size for size in (_LONGEST_IT_BLOCK, 4) if self.platform.region(start, size)), 2)
+        data = self.memory.read(start, available)
+        count = 1 + _it_block_length(data) if is_thumb else 1
+        found = self._capstones[is_thumb].disasm(data, start, count)
+        decoded = [decode32.decode(each, is_thumb, in_it_block=each.address > start) for each in found]
+        return decoded or [undefined(pointer, data[: 2 if is_thumb else 4])]
 
 
-def _pops(each: Instruction) -> bool:
-    loads = each.name.startswith("ld") and any(re.match(r"\[?(sp|fp)\b", operand) for operand in each.operands[:2])
-    return loads or each.name == "pop"
-
-
-def _classified(each: Instruction, in_it_block: bool) -> Instruction:
-    thumb, name, operands = each.address & 1, each.mnemonic.partition(".")[0], each.operands
-    suffixed = in_it_block or (name[:-2] == "b" if thumb else each.data[3] >> 4 < 14)
-    condition = name[-2:] if suffixed and name[-2:] in CONDITIONS else ""
-    each.name = name = name.removesuffix(condition)
-    writes_pc = operands[:1] == ["pc"] and not name.startswith(_ONLY_READ_FIRST)
-    loads_pc = name.startswith(("pop", "ldm")) and "pc}" in operands[-1]
-    each.jumps, each.calls = name in _BRANCHES or writes_pc or loads_pc, name in ("bl", "blx")
-    each.tests = name in ("cbz", "cbnz")
-    if re.fullmatch("it[te]*", name) and operands[0] in CONDITIONS:
-        each.condition = operands[0]
-    elif each.jumps or not in_it_block:  # the IT instruction stands for the rest of its block
-        each.condition = condition
-    if name in _BRANCHES and operands[-1].startswith("#"):
-        each.target = int(operands[-1][1:], 0) & 0xFFFF_FFFF | thumb ^ (name == "blx")
-    each.refused = bool(_SYSTEM.match(name))
-    return each
+def _it_block_length(data: bytes) -> int:
+    """Return how many instructions follow under the IT instruction that `data` begins with, or 0 if it is none."""
+    mask = data[0] & 15
+    if data[1] != 0xBF or not mask:
+        return 0
+    lowest_bit = mask & -mask
+    return 5 - lowest_bit.bit_length()

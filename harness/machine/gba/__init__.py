@@ -1,1 +1,1 @@
-"""The Game Boy Advance: an ARM7TDMI, its memory map, immediate DMA and the BIOS's arithmetic."""
+"""The Game Boy Advance, on the shadow engine: an ARM7TDMI, its memory map, immediate DMA and most BIOS calls."""

@@ -6,7 +6,7 @@ The bits that read back are those of GBATEK. An offset here is a byte's distance
 from typing import Protocol
 
 from ...support.errors import Halt
-from ..area import DEVICES
+from ..shadow.area import DEVICES
 from . import dma
 from .bus import Bus
 

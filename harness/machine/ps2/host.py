@@ -1,32 +1,29 @@
-"""The host's side of shadow code for the Emotion Engine: registers, jumps and memory.
+"""The host's side of the PS2's shadow code: registers, jumps and memory, as MIPS64 instructions.
 
-The low halves of the guest's busiest registers are held in the host's float registers, which Unicorn reaches
-far sooner than memory, and are in the state page while Python runs. The host's general registers are scratch but
-for `state`, which points at the state page, `budget`, `lowest`, and s0, which holds a jump's target. A callback
-spoils only k0.
+The low halves of the guest's busiest registers are held in the host's float registers, which Unicorn reaches far
+sooner than memory, and are in the state page while Python runs. The host's general registers are scratch, but for
+four: `state` points at the state page, `budget` and `lowest` hold BUDGET and LOWEST_STACK, and s0 holds a jump's
+target. A callback spoils only k0.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from unicorn import mips_const
 
 from ...numbers import signed, u32, u64
-from ...support.errors import Halt
-from .. import area
 from ..base import out_of_budget
-from ..exits import UNTRANSLATED, Stubs
-from ..translator import Translator
+from ..shadow import area
+from ..shadow.exits import UNLISTED_RETURN, UNTRANSLATED, Stubs
+from ..shadow.machine import ShadowMachine
+from ..shadow.translator import Translator
 from . import guest_floats
 from .assembler import assemble
 from .decode import Instruction
 from .state import RA, SP
-
-if TYPE_CHECKING:
-    from .machine import Ps2  # noqa: F401 (named in the base class below)
 
 HOST = 0xFFFF_FFFF_0000_0000 + area.START
 _SIZES = {"b": 1, "h": 2, "w": 4, "d": 8}
@@ -37,45 +34,69 @@ _SAVE += f"; sw budget, {area.BUDGET}(state); sw lowest, {area.LOWEST_STACK}(sta
 _RESTORE = ";".join(f"ldc1 {register}, {offset}(state)" for offset, register in _HELD.items())
 _RESTORE += f"; lw budget, {area.BUDGET}(state); lwu lowest, {area.LOWEST_STACK}(state)"
 
-# Look the guest address in s0 up in the directory and its table, and go there.
-_JUMP_TO_S0 = f"""
-    ext k0, s0, 16, 16; sll k0, k0, 2; lui k1, {HOST + area.DIRECTORY >> 16}; addu k0, k0, k1
-    lw k0, 0(k0)
-    andi k1, s0, 0xFFFF; sll k1, k1, 2; addu k0, k0, k1
-    lui k1, {HOST + area.TABLES >> 16}; addu k0, k0, k1
-    lw k0, 0(k0)
-    lui k1, {HOST + area.CODE >> 16}; addu k0, k0, k1; jr k0
-"""
+
+def _look_up_s0(tables: int) -> str:
+    """Return code that finds the code pointer in s0 in the directory and `tables`, and adds CODE to its entry in k0."""
+    return f"""
+        ext k0, s0, 16, 16; sll k0, k0, 2; lui k1, {HOST + area.DIRECTORY >> 16}; addu k0, k0, k1
+        lw k0, 0(k0)
+        andi k1, s0, 0xFFFF; sll k1, k1, 2; addu k0, k0, k1
+        lui k1, {HOST + tables >> 16}; addu k0, k0, k1
+        lw k0, 0(k0)
+        lui k1, {HOST + area.CODE >> 16}; addu k0, k0, k1
+    """
 
 
-class MipsHost(Translator["Ps2"]):
+_JUMP_TO_S0 = f"{_look_up_s0(area.TABLES)}; jr k0"
+_RETURN_TO_S0 = f"{_look_up_s0(area.TABLES + area.RETURNS)}; addiu k0, k0, {area.RETURN_STUB}; jr k0"
+
+
+class MipsHost(Translator[ShadowMachine]):
+    """Writes the pieces that the translation of every R5900 instruction is made of."""
+
     def emit(self, text: str) -> None:
-        self.code += assemble(text, self.here, self.machine.stubs)[0]
+        """Append host instructions, written as `assembler` reads them."""
+        words, _ = assemble(text, self.here, self.machine.stubs)
+        self.code += words
+
+    # Registers.
 
     def from_state(self, register: str, offset: int) -> None:
+        """Put 64 bits of the state page in a host register."""
         if offset in _HELD:
             self.emit(f"dmfc1 {register}, {_HELD[offset]}")
+        elif offset == 0:  # This is the guest's register 0.
+            self.emit(f"or {register}, zero, zero")
         else:
-            self.emit(f"ld {register}, {offset}(state)" if offset else f"or {register}, zero, zero")
+            self.emit(f"ld {register}, {offset}(state)")
 
     def to_state(self, register: str, offset: int) -> None:
-        self.emit(f"dmtc1 {register}, {_HELD[offset]}" if offset in _HELD else f"sd {register}, {offset}(state)")
+        """Put a host register in 64 bits of the state page."""
+        if offset in _HELD:
+            self.emit(f"dmtc1 {register}, {_HELD[offset]}")
+        else:
+            self.emit(f"sd {register}, {offset}(state)")
 
     def read(self, register: str, number: int) -> None:
+        """Put the low 64 bits of a guest register in a host register."""
         self.from_state(register, 16 * number)
 
     def write(self, number: int, register: str) -> None:
-        """Set the low 64 bits of a guest register."""
+        """Set the low 64 bits of a guest register from a host register."""
         if number:
             self.to_state(register, 16 * number)
         if number == SP:
             self.emit(f"ext k0, {register}, 0, 32; sltu k1, k0, lowest; movn lowest, k0, k1")
 
+    # Branches within a block.
+
     def mark(self, direction: int) -> None:
-        self.emit(f"li k0, {HOST + self.machine.edge(self.site, direction)}; ori k1, zero, 1; sb k1, 0(k0)")
+        """Mark an edge of the present instruction as taken."""
+        self.emit(f"li k0, {HOST + self.machine.edge_flag(self.site, direction)}; ori k1, zero, 1; sb k1, 0(k0)")
 
     @contextmanager
     def skipped_if(self, branch: str) -> Iterator[None]:
+        """Skip the code that is written inside the context if this host branch, which lacks its label, is taken."""
         index = len(self.code)
         self.emit(f"{branch}, next; next:")
         yield
@@ -85,28 +106,37 @@ class MipsHost(Translator["Ps2"]):
         self.emit(f"lw k0, {switch}(state)")
         return self.skipped_if("beq k0, zero")
 
-    def jump(self, address: int) -> None:
-        self.machine.translations.jumps_to(self.here, address)
-        self.emit(f"sll zero, zero, 0; sll zero, zero, 0; li s0, {address}; j look_up")
+    def break_run(self) -> None:
+        self.emit("j next; next:")
 
-    def jump_to_s0(self) -> None:
-        self.emit(_JUMP_TO_S0)
+    # Jumps.
+
+    def jump(self, pointer: int) -> None:
+        self.machine.translations.note_direct_jump(self.here, pointer)
+        self.emit("sll zero, zero, 0; sll zero, zero, 0")  # This is room for a shortcut and its delay slot.
+        self.emit(f"li s0, {pointer}; j look_up")
+
+    def jump_as_return(self) -> None:
+        """Jump to s0, and mark an edge only if that turns out to be no return address."""
+        self.emit(f"li t0, {self.site}; {_RETURN_TO_S0}")
 
     def jump_computed(self) -> None:
-        """`jump_to_s0`, with a mark on the edge. Python has to find one that SEEN_JUMPS lacks."""
+        """Jump to s0, and mark the edge. Python has to find an edge that SEEN_JUMPS lacks."""
         self.emit(f"""
             sll s0, s0, 0; li t0, {self.site}; xor t1, t0, s0; ext t1, t1, 1, {area.SEEN_BITS}; sll t1, t1, 4
-            li t2, {HOST + area.SEEN_JUMPS}; addu t2, t2, t1
-            lw t1, 0(t2); xor t0, t0, t1; lw t1, 4(t2); xor t1, t1, s0; or t0, t0, t1
+            li t2, {HOST + area.SEEN_JUMPS}; addu t2, t2, t1                             # the entry
+            lw t1, 0(t2); xor t0, t0, t1; lw t1, 4(t2); xor t1, t1, s0; or t0, t0, t1    # 0 if it is this jump's
         """)
         with self.skipped_if("bne t0, zero"):
             self.emit("lw k0, 8(t2); addu k0, k0, state; ori k1, zero, 1; sb k1, 0(k0)")
-            self.jump_to_s0()
+            self.emit(_JUMP_TO_S0)
         self.leave(self.machine.note_jump)
 
     def return_to_caller(self) -> None:
         self.from_state("s0", self.machine.LAYOUT[self.machine.setup.convention.link][0])
-        self.jump_to_s0()
+        self.emit(_JUMP_TO_S0)
+
+    # Exits and counts.
 
     def count_hook(self) -> None:
         self.emit(f"lw k0, {area.HOOKS_MET}(state); addiu k0, k0, 1; sw k0, {area.HOOKS_MET}(state)")
@@ -117,9 +147,6 @@ class MipsHost(Translator["Ps2"]):
     def leave_for(self, reason: int) -> None:
         self.emit(f"li k0, {reason}; j leave")
 
-    def break_run(self) -> None:
-        self.emit("j next; next:")
-
     def spend(self) -> Callable[[int], None]:
         index = len(self.code)
         self.emit(f"addiu budget, budget, 0; li at, {self.site}; tlt budget, zero")
@@ -129,31 +156,36 @@ class MipsHost(Translator["Ps2"]):
 
         return set_cost
 
-    def _out_of_budget(self) -> NoReturn:
+    def _stop_for_budget(self) -> NoReturn:
         raise out_of_budget(u32(self.machine.engine.get(mips_const.UC_MIPS_REG_AT)))
 
+    # Memory.
+
     def address(self, op: Instruction) -> None:
-        """Put an instruction's address in a0. Zero-extended, it cannot reach the host area."""
+        """Put the address of a load or store in a0. It is zero-extended, so that it cannot reach the host area."""
         self.read("a0", op.rs)
         self.emit(f"daddiu a0, a0, {op.immediate}; ext a0, a0, 0, 32")
 
     def access(self, name: str) -> None:
-        """Load or store v0 at a0 with the instruction `name`. A misaligned address is made to fault."""
-        machine, engine, site, size = self.machine, self.machine.engine, self.site, _SIZES[name[1]]
+        """Load or store v0 at a0, with the host instruction `name`."""
+        machine, site = self.machine, self.site
+        engine = machine.engine
+        size = _SIZES[name[1]]
 
         def by_bus() -> None:
             address = u32(engine.get(mips_const.UC_MIPS_REG_A0))
-            if address % size:
-                raise Halt(f"makes a misaligned access at {address:#010x}, which raises an exception")
             if name[0] == "s":
                 self.bus_store(address, size, engine.get(mips_const.UC_MIPS_REG_V0), site)
-            else:
-                value = machine.load(address, size)
-                engine.set(mips_const.UC_MIPS_REG_V0, value if "u" in name else u64(signed(value, 8 * size)))
+                return
+            value = machine.load(address, size)
+            engine.set(mips_const.UC_MIPS_REG_V0, value if name[-1] == "u" else u64(signed(value, 8 * size)))
 
+        # A misaligned address is made null, so that it faults and the bus can refuse it.
         self.emit(f"andi k0, a0, {size - 1}; or k1, a0, zero; movn k1, zero, k0")
         self.on_fault(by_bus, self.here)
         self.emit(f"{name} v0, 0(k1)")
+
+    # The prelude.
 
     def _define(self, text: str) -> None:
         """Emit code whose labels all later code can use."""
@@ -164,12 +196,17 @@ class MipsHost(Translator["Ps2"]):
     def prelude(self) -> tuple[list[int], Stubs]:
         stubs = self.machine.stubs
         self._define(f"""
+            j untranslated
+        unlisted_return:
+            sw t0, {area.RETURN_SITE}(state); li k0, {UNLISTED_RETURN}; j leave
+        untranslated:
             li k0, {UNTRANSLATED}
         leave:
             sw k0, {area.REASON}(state); sw s0, {area.TARGET}(state); {_SAVE}
         stop:
             wait
         """)
+        assert stubs["unlisted_return"] == self.origin + area.RETURN_STUB
         self._define(f"""
         call_back:
             sw k0, {area.EXIT}(state)
@@ -185,5 +222,5 @@ class MipsHost(Translator["Ps2"]):
             {_JUMP_TO_S0}
         """)
         self._define(guest_floats.routines(self.machine.setup.floats))
-        self.on_fault(self._out_of_budget, 0)  # after the trap in `spend`, Unicorn's pc is 0
+        self.on_fault(self._stop_for_budget, 0)  # After the trap in `spend`, Unicorn's pc is 0.
         return self.code, Stubs(*(stubs[name] for name in Stubs._fields))

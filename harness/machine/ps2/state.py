@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...numbers import s32, softfloat, u32, u64
-from ..area import LOWEST_STACK
-from ..shadow import ShadowMachine
+from ..shadow.area import LOWEST_STACK
+from ..shadow.machine import ShadowMachine
 from .decode import Instruction
 
 # Byte offsets. The general registers come first, 16 bytes each.

@@ -1,17 +1,22 @@
-"""Emotion Engine instructions as shadow code: branches, plain MIPS, and the choice of tier for the rest."""
+"""Translates the Emotion Engine's instructions into shadow code.
+
+What any MIPS64 has becomes the same instruction on the host. Each of the others has a definition in Python, and the
+frequent ones also have an emitter of shadow code (see `guest`), which is tested against that definition.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
-from ...numbers import s32, u32
+from ...numbers import s32
 from ...numbers.softfloat import rank
 from ...support.errors import Halt
-from .. import area
 from ..base import NOT_TAKEN, TAKEN
+from ..shadow import area
 from . import fpu, guest, integer, mmi, vu0
 from .decode import Instruction, decode
+from .flow import BRANCHES, JUMPS, fixed_direction, has_delay_slot, target_of
 from .host import MipsHost
 from .state import FCR31, FPR, RA, Cpu
 
@@ -30,165 +35,167 @@ _NOT_MODELLED = {
     **dict.fromkeys(("mtc0", "bc0"), "uses the system coprocessor"),
     **dict.fromkeys(("vcallms", "vcallmsr", "bc2"), "uses a VU microprogram"),
 }
-
-JUMPS = {"j", "jal", "jr", "jalr"}
-BRANCHES = {  # each one's host branch on a0 and a1, whether it links, and whether it is a likely branch
-    name + link + likely: (test, bool(link), bool(likely))
-    for name, test in {
-        **{name: f"{name} a0, a1" for name in ("beq", "bne")},
-        **{name: f"{name} a0" for name in ("blez", "bgtz", "bltz", "bgez")},
-        **{"bc1f": "beq a0, zero", "bc1t": "bne a0, zero"},
-    }.items()
-    for link in (("", "al") if name in ("bltz", "bgez") else ("",))
-    for likely in ("", "l")
+_HOST_TESTS = {
+    **{name: f"{name} a0, a1" for name in ("beq", "bne")},
+    **{name: f"{name} a0" for name in ("blez", "bgtz", "bltz", "bgez")},
+    "bc1f": "beq a0, zero",
+    "bc1t": "bne a0, zero",
 }
+"""For each test that a branch can make, the host's branch on the operands in a0 and a1."""
+_FPU_CONDITION_BIT = 23
+_Q_CONTROL_REGISTER = 22
 
 
-def target_of(op: Instruction, address: int) -> int | None:
-    if op.name in BRANCHES:
-        return u32(address + 4 + 4 * op.immediate)
-    return address + 4 & 0xF000_0000 | op.word << 2 & 0x0FFF_FFFC if op.name in ("j", "jal") else None
-
-
-def fixed_direction(op: Instruction) -> int | None:
-    """The way that a branch always goes, if its operands alone decide it."""
-    if op.name[:3] in ("beq", "bne"):
-        return (TAKEN if op.name[:3] == "beq" else NOT_TAKEN) if op.rs == op.rt else None
-    if op.rs or op.name[:3] == "bc1":
-        return None
-    return TAKEN if op.name[:4] in ("blez", "bgez") else NOT_TAKEN
-
-
-def comparison(cpu: Cpu, op: Instruction) -> Callable[[], tuple[int, int]] | None:
-    """How to get the two values whose relation an instruction tests, if it tests one."""
-    name, words, doubles = op.name, cpu.words, cpu.signed_doubles
-    s, t, immediate = 2 * op.rs, 2 * op.rt, op.immediate
+def _comparison(cpu: Cpu, op: Instruction) -> Callable[[], tuple[int, int]] | None:
+    """Return a function that gets the two values whose relation an instruction tests, if it tests one."""
+    words, doubles = cpu.words, cpu.signed_doubles
+    rs, rt = 2 * op.rs, 2 * op.rt
+    name = BRANCHES[op.name].test if op.name in BRANCHES else op.name
     if name in ("c.eq.s", "c.lt.s", "c.le.s"):
         return lambda: (rank(words[FPR // 4 + op.fs]), rank(words[FPR // 4 + op.ft]))
-    if name in ("slt", "sltu", "beq", "bne", "beql", "bnel"):
-        return lambda: (doubles[s], doubles[t])
+    if name in ("slt", "sltu", "beq", "bne"):
+        return lambda: (doubles[rs], doubles[rt])
     if name in ("slti", "sltiu"):
-        return lambda: (doubles[s], immediate)
+        return lambda: (doubles[rs], op.immediate)
     if name in ("movz", "movn"):
-        return lambda: (doubles[t], 0)
-    if name[:3] == "bc1":
-        return lambda: (words[FCR31 // 4] >> 23 & 1, 0)
-    return (lambda: (doubles[s], 0)) if name in BRANCHES else None
+        return lambda: (doubles[rt], 0)
+    if name in ("bc1f", "bc1t"):
+        return lambda: (words[FCR31 // 4] >> _FPU_CONDITION_BIT & 1, 0)
+    if name in BRANCHES:
+        return lambda: (doubles[rs], 0)
+    return None
 
 
 class EeTranslator(MipsHost):
-    ALIGNMENT = 4
-    q_is_due = 0
-    """Instructions until a division's result reaches Q."""
+    """Translates one block of R5900 code."""
 
-    def fetch(self, address: int) -> int:
-        return self.read_code(address, 4)
+    _q_is_due_in = 0
+    """How many more instructions it takes for the result of VU0's division to reach its register Q."""
 
-    def instruction(self, address: int) -> int | None:
-        op = decode(self.fetch(address))
-        if op.name not in BRANCHES and op.name not in JUMPS:
-            self.straight(op)
-            return address + 4
+    @cached_property
+    def _cpu(self) -> Cpu:
+        return Cpu(self.machine)
+
+    def fetch(self, pointer: int) -> int:
+        return self.read_code(pointer, 4)
+
+    def instruction(self, pointer: int) -> int | None:
+        op = decode(self.fetch(pointer))
+        if not has_delay_slot(op):
+            self._straight(op)
+            return pointer + 4
         try:
-            slot = decode(self.fetch(address + 4))
+            slot = decode(self.fetch(pointer + 4))
         except Halt as halt:
-            self.refuse(halt.cause)
+            self.refuse(halt.cause, halt.kind, halt.target)
             return None
-        if slot.name in BRANCHES or slot.name in JUMPS:
+        if has_delay_slot(slot):
             self.refuse("has a branch in a delay slot, which is not modelled")
         elif op.name in JUMPS:
-            self.unconditional(op, slot)
+            self._unconditional(op, slot)
         else:
-            self.branch(op, slot)
+            self._branch(op, slot)
         return None
 
-    def report_comparison(self, op: Instruction) -> None:
-        machine, operands = self.machine, comparison(self.machine.cpu, op)
+    def _report_comparison(self, op: Instruction) -> None:
+        machine = self.machine
+        operands = _comparison(self._cpu, op)
         if operands is None:
             return
 
         def report() -> None:
             if compare := machine.tracer.compare:
-                a, b = operands()
-                compare(a, b)
+                compare(*operands())
 
         self.when_tracing(area.TRACE_COMPARES, report)
 
-    def link(self, number: int) -> None:
+    # Jumps and branches. Shadow code has no delay slots: it tests first, and then runs a copy of the slot.
+
+    def _link(self, number: int) -> None:
         self.emit(f"li v0, {s32(self.site + 8)}")
         self.write(number, "v0")
 
-    def delay_slot(self, slot: Instruction) -> None:
+    def _delay_slot(self, slot: Instruction) -> None:
         site = self.site
         self.begin_instruction(site + 4)
-        self.straight(slot)
+        self._straight(slot)
         self.site = site
 
-    def unconditional(self, op: Instruction, slot: Instruction) -> None:
+    def _unconditional(self, op: Instruction, slot: Instruction) -> None:
         target = target_of(op, self.site)
         if target is None:
             self.read("s0", op.rs)
         if op.name in ("jal", "jalr"):
-            self.link(RA if op.name == "jal" else op.rd)
-        self.delay_slot(slot)
+            self._link(RA if op.name == "jal" else op.rd)
+        self._delay_slot(slot)
         if target is not None:
             self.jump(target)
-        elif op.rs == RA:
-            self.jump_to_s0()
+        elif op.name == "jr" and op.rs == RA:
+            self.jump_as_return()
         else:
             self.jump_computed()
 
-    def branch(self, op: Instruction, slot: Instruction) -> None:
-        """Test first, then run a copy of the delay slot on each path that has it."""
-        test, links, likely = BRANCHES[op.name]
-        fixed = fixed_direction(op)
+    def _branch(self, op: Instruction, slot: Instruction) -> None:
+        branch = BRANCHES[op.name]
+        direction = fixed_direction(op)
+        if direction is None:
+            self._report_comparison(op)
+            self._read_tested(op)
+        if branch.links:
+            self._link(RA)
+        if direction is None:
+            with self.skipped_if(_HOST_TESTS[branch.test]):
+                self.mark(NOT_TAKEN)
+                self._go(NOT_TAKEN, op, slot)
+            self.mark(TAKEN)
+            direction = TAKEN
+        self._go(direction, op, slot)
 
-        def path(direction: int) -> None:
-            if fixed is None:
-                self.mark(direction)
-            if direction == TAKEN or not likely:
-                self.delay_slot(slot)
-            self.jump(target_of(op, self.site) or 0 if direction == TAKEN else self.site + 8)
+    def _read_tested(self, op: Instruction) -> None:
+        if BRANCHES[op.name].test in ("bc1f", "bc1t"):
+            self.emit(f"lw a0, {FCR31}(state); ext a0, a0, {_FPU_CONDITION_BIT}, 1")
+        else:
+            self.read("a0", op.rs)
+            self.read("a1", op.rt)
 
-        if fixed is None:
-            self.report_comparison(op)
-            if op.name[:3] == "bc1":
-                self.emit(f"lw a0, {FCR31}(state); ext a0, a0, 23, 1")
-            else:
-                self.read("a0", op.rs)
-                self.read("a1", op.rt)
-        if links:
-            self.link(RA)
-        if fixed is None:
-            with self.skipped_if(test):
-                path(NOT_TAKEN)
-        path(TAKEN if fixed is None else fixed)
+    def _go(self, direction: int, op: Instruction, slot: Instruction) -> None:
+        """Write one of the two paths of a branch."""
+        if direction == TAKEN or not BRANCHES[op.name].is_likely:
+            self._delay_slot(slot)
+        target = target_of(op, self.site) if direction == TAKEN else self.site + 8
+        assert target is not None
+        self.jump(target)
 
-    def straight(self, op: Instruction) -> None:
-        """An instruction that is no branch."""
+    # All other instructions.
+
+    def _straight(self, op: Instruction) -> None:
         name = op.name
-        self.report_comparison(op)
+        self._report_comparison(op)
         self._follow_q(op)
         if name in guest.EMITTERS and not self.machine.setup.python_tier:
             guest.EMITTERS[name](self, op)
         elif name in DEFINITIONS:
-            self.python(partial(DEFINITIONS[name], self.machine.cpu, op))
+            self.python(partial(DEFINITIONS[name], self._cpu, op))
         elif name in _NOT_MODELLED:
             self.refuse(f"{_NOT_MODELLED[name]} ({name}), which is not modelled")
         elif not name:
             self.refuse(f"met {op.word:#010x}, which is no R5900 instruction")
         elif name not in _NO_EFFECT and op.word:
-            self.plain(op)
+            self._plain(op)
 
     def _follow_q(self, op: Instruction) -> None:
-        """Q gets its result at once here. On the console, code that does not wait reads the one before."""
-        reads_q = (op.name in vu0.FORMS and op.name[-1] == "q") or (op.name == "cfc2" and op.fs == 22)
-        self.q_is_due = 0 if op.name == "vwaitq" else vu0.LATENCY.get(op.name, self.q_is_due - 1)
-        if reads_q and self.q_is_due > 0:
+        """Refuse to read Q too early. It gets its result at once here, but the console would give the one before."""
+        if op.name == "vwaitq":
+            self._q_is_due_in = 0
+        else:
+            self._q_is_due_in = vu0.LATENCY.get(op.name, self._q_is_due_in - 1)
+        computes_with_q = op.name in vu0.FORMS and vu0.FORMS[op.name].source == "q"
+        copies_q = op.name == "cfc2" and op.fs == _Q_CONTROL_REGISTER
+        if (computes_with_q or copies_q) and self._q_is_due_in > 0:
             self.refuse("reads Q while a division is under way, which is not modelled")
 
-    def plain(self, op: Instruction) -> None:
-        """What any MIPS64 does: the same instruction, on the host's registers."""
+    def _plain(self, op: Instruction) -> None:
+        """Translate what any MIPS64 has, as the same instruction on the host's registers."""
         name = op.name
         if name in _LOADS:
             self.address(op)
@@ -206,20 +213,29 @@ class EeTranslator(MipsHost):
             self.emit(f"{name} v0, a0, {op.immediate}")
             self.write(op.rt, "v0")
         elif name in ("movz", "movn"):
-            self.conditional_move(op)
+            self._conditional_move(op)
         else:
-            self.read("a0", op.rs)
-            self.read("a1", op.rt)
-            if name in ("sra", "srav"):  # Unicorn's would shift the upper word in; the EE's does not
-                self.emit("sll a1, a1, 0")
-            operands = "a0, a1" if name in _THREE_REGISTERS else "a1, a0" if name in _VARIABLE_SHIFTS else None
-            assert operands or name in _SHIFTS, name
-            self.emit(f"{name} v0, {operands or f'a1, {op.sa}'}")
-            self.write(op.rd, "v0")
+            self._on_registers(op)
 
-    def conditional_move(self, op: Instruction) -> None:
-        """Counted as a branch, since compilers make one out of the other."""
-        moves, stays = ("beq a1, zero", "bne a1, zero")[:: 1 if op.name == "movz" else -1]
+    def _on_registers(self, op: Instruction) -> None:
+        name = op.name
+        self.read("a0", op.rs)
+        self.read("a1", op.rt)
+        if name in ("sra", "srav"):  # Unicorn's would shift the upper word in, and the Emotion Engine's does not.
+            self.emit("sll a1, a1, 0")
+        if name in _THREE_REGISTERS:
+            self.emit(f"{name} v0, a0, a1")
+        elif name in _VARIABLE_SHIFTS:
+            self.emit(f"{name} v0, a1, a0")
+        else:
+            assert name in _SHIFTS, name
+            self.emit(f"{name} v0, a1, {op.sa}")
+        self.write(op.rd, "v0")
+
+    def _conditional_move(self, op: Instruction) -> None:
+        """Translate movz or movn. It counts as a branch, because compilers make one out of the other."""
+        if_zero, unless_zero = "beq a1, zero", "bne a1, zero"
+        moves, stays = (if_zero, unless_zero) if op.name == "movz" else (unless_zero, if_zero)
         self.read("a1", op.rt)
         with self.skipped_if(moves):
             self.mark(NOT_TAKEN)
