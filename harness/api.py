@@ -15,13 +15,14 @@ from .image.states import State
 from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
+from .world.fields import at, given
 from .world.kept import kept
 from .world.packed import packed
 from .world.pick import Pick
 from .world.pointers import Foreign, address_of, ptr
 from .world.ranges import NOISE, ZERO, chance, floats, ints, lists, maybe, one_of, same_as, set_bits
-from .world.scalars import bits, ee32, f32, f64, s8, s16, s32, s64, u8, u16, u32, u64
-from .world.structs import Struct, at, given
+from .world.scalars import bits, ee32, f32, f64, f64_high_first, s8, s16, s32, s64, u8, u16, u32, u64
+from .world.structs import Struct
 from .world.world import World
 
 __all__ = [
@@ -70,6 +71,7 @@ __all__ = [
     "ee32",
     "f32",
     "f64",
+    "f64_high_first",
     "flags",
     "floats",
     "followed",
