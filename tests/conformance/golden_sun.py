@@ -1,4 +1,8 @@
-"""Golden Sun's vectors, which were measured on the USA release's code."""
+"""Golden Sun's vectors, which were measured on the USA release's code.
+
+Each check is named after its file. It turns a row's inputs into a world of one case, and yields what the port and then
+the stand-in made of it, in the form of the row's outputs.
+"""
 
 import re
 from zlib import crc32
@@ -17,26 +21,29 @@ LIVE_SPRITES = 0x02038000
 
 
 def pattern(first, size):
-    return bytes(first + 7 * n & 255 for n in range(size))
+    """Return the bytes with which the vectors filled a struct."""
+    return bytes((first + 7 * n) & 255 for n in range(size))
 
 
 def written(name, *arguments):
+    """Return a call as the vectors write it."""
     return f"{name}({','.join(map(str, arguments))})"
 
 
 def numbers(event, *left_out):
-    """A call's own arguments, without pointers."""
+    """Return a call's own arguments, without pointers."""
     own = {name: value for name, value in event.arguments.items() if name.isidentifier() and name not in left_out}
     return [value for value in own.values() if isinstance(value, int)]
 
 
 def index(pointer):
-    """Of an array's element. A pointer to the first is named after the array."""
+    """Return the index of the element that a pointer leads to. A pointer to the first is named after the array."""
     found = re.search(r"\[(\d+)\]", pointer)
     return int(found[1]) if found else 0
 
 
 def rows_under(path, rows):
+    """Return the named values for an array of structs."""
     return {f"{path}[{n}].{key}": value for n, row in enumerate(rows) for key, value in row.items()}
 
 
@@ -46,25 +53,21 @@ def only(given, *keys):
 
 def random16(given):
     for side in range(2):
-        state, draws = given["rng_state"], []
+        state = given["rng_state"]
+        draws = []
         for _ in range(given["count"]):
             outcome = outcomes("random16", {"rng.state": state})[side]
-            state, draws = outcome["rng.state"], [*draws, outcome.result]
+            state = outcome["rng.state"]
+            draws.append(outcome.result)
         yield {"draws": draws, "rng_state": state}
 
 
 def select_enemy_group(given):
     row = given["stale_row"] or given["zone_row"]
     values = {
-        **{key: given[key] for key in ("zone", "steps", "flags")},
-        **under(
-            "game",
-            {
-                key: given[key]
-                for key in ("party_order", "cloaked", "avoid_distance", "encounter_steps", "battle_music")
-            },
-        ),
-        **under("work", {key: given[key] for key in ("bias", "threshold")}),
+        **only(given, "zone", "steps", "flags"),
+        **under("game", only(given, "party_order", "cloaked", "avoid_distance", "encounter_steps", "battle_music")),
+        **under("work", only(given, "bias", "threshold")),
         **under(f"zones[{given['zone']}]", given["zone_row"]),
         **({"stale_row": "new", **under("stale_row", row)} if given["stale_row"] else {}),
         **{f"units[{n}].level": level for n, level in enumerate(given["unit_levels"])},
@@ -125,8 +128,12 @@ def _step(step):
 
 
 def _scene_call(event):
-    text, seen = written(event.name, *numbers(event, "placements")), event.arguments
-    return f"{text}@{seen['sees[0]'] + 2 * seen['sees[1]'] + 4 * seen['sees[2]']}" if "sees[0]" in seen else text
+    """After a scripted call, the vectors have one number for `busy` and two flags."""
+    text = written(event.name, *numbers(event, "placements"))
+    if "sees[0]" not in event.arguments:
+        return text
+    busy, handling, in_menu = (event.arguments[f"sees[{n}]"] for n in range(3))
+    return f"{text}@{busy + 2 * handling + 4 * in_menu}"
 
 
 def run_scene(given):
@@ -219,7 +226,8 @@ def restore(given):
         "leader": given["leader"],
     }
     for side in outcomes("restore_actors", values, prepare):
-        after, actors = side.after, []
+        after = side.after
+        actors = []
         assert not any(path.endswith(".sprite") for path in side.changes)
         for slot, _, _ in live:
             actor = after.work.actors[slot]
