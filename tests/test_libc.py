@@ -40,7 +40,8 @@ class C:
     def __init__(self):
         self.side = comparison().original
         self.side.observe(comparison().bound_world.outline.blank)
-        self.world, self.process, self.machine = self.side.world, LIBC.process(self.side), self.side.machine
+        self.world, self.machine = self.side.world, self.side.machine
+        self.process = self.side.hooks.processes[LIBC.files]
         self.process.streams.clear()
         self.world.target = None
 
@@ -234,8 +235,8 @@ def test_open_files_do_not_outlive_their_world():
     side = comparison().original
     for _ in range(3):
         side.observe(comparison().bound_world.outline.blank)
-        assert len(LIBC.process(side).streams) == 1
-        LIBC.process(side).streams[1] = None
+        assert len(side.hooks.processes[LIBC.files].streams) == 1
+        side.hooks.processes[LIBC.files].streams[1] = None
 
 
 def test_a_cases_own_hook_comes_first():

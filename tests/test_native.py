@@ -345,7 +345,6 @@ tw_call____a_b(calls, (int32_t)tw_Odd_get_switch_(&w->self_));
 return w->list.length ? w->list.items[w->list.length - 1] : 0;""",
     "rust": """mod sample;
 unsafe fn sample(w: *mut sample::World, calls: &sample::Calls) -> i32 {
-    calls.___a_b((*w).self_.get_switch_() as i32);
     let w = &mut *w;
     w.self_.type_ ^= -1;
     w.self_.set_small(-1 - w.self_.get_small());
@@ -354,7 +353,9 @@ unsafe fn sample(w: *mut sample::World, calls: &sample::Calls) -> i32 {
     w.sums = [calls.ee_add(w.a, w.b), calls.ee_sub(w.a, w.b), calls.ee_mul(w.a, w.b),
               calls.ee_div(w.a, w.b), calls.ee_sqrt(w.a), calls.ee_from_int(w.whole[0])];
     w.whole = [calls.ee_to_int(w.a), calls.ee_compare(w.a, w.b)];
-    w.list.items[..w.list.length as usize].last().copied().unwrap_or(0)
+    let last = w.list.items[..w.list.length as usize].last().copied().unwrap_or(0);
+    calls.___a_b(w.self_.get_switch_() as i32);
+    last
 }""",
 }
 

@@ -6,18 +6,27 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..platforms.convention import Convention
+from ..support.errors import InputError
 from .params import as_result
 
 Port = Callable[[Any, Any], Any]
-"""Takes the world and the hooks, and returns what the routine returns."""
+"""A function that takes the world and the hooks, and returns what the routine returns."""
+
+
+def checked_convention(convention: object, owner: str | int) -> Convention | None:
+    """Return the `convention=` of a routine or a hook, or raise InputError if it is not one."""
+    if convention is None or isinstance(convention, Convention):
+        return convention
+    name = owner if isinstance(owner, str) else f"{owner:#010x}"
+    raise InputError(f"the convention of {name} is {convention!r:.40}: give a Convention, such as AAPCS or AGBCC")
 
 
 class Routine:
     """The original's routine, by symbol or address, and the world's fields that are its arguments.
 
-    A field that is a struct or array in memory is passed by its address. `returns` has no default, so
-    that a result cannot be forgotten. `registers` names fields that it takes in other registers.
-    `into` names a field that keeps the result, for later frames.
+    A struct or an array that is in the game's memory is passed by its address. A struct that is `given` is passed by
+    value. `returns` has no default, so that a result cannot be forgotten.
     """
 
     def __init__(
@@ -27,21 +36,35 @@ class Routine:
         returns: object,
         registers: Mapping[str, str] | None = None,
         into: str = "",
+        convention: Convention | None = None,
     ) -> None:
-        self.where, self.arguments, self.registers = where, arguments, dict(registers or {})
-        self.into = into
+        self.where = where
+        self.arguments = arguments
         self.result = as_result(returns)
+        self.registers = dict(registers or {})
+        """The fields that it takes outside its convention, by the name of their register."""
+        self.into = into
+        """The field that keeps the result for later frames. It is empty if none does."""
+        self.convention = checked_convention(convention, where)
+        """Its own calling convention. With None, it has the game's."""
 
 
 @dataclass(frozen=True)
 class Frames:
-    """Call the routine once for each element of the field `each`, or that many times if it is a number.
-
-    `first` is a routine and its port to run beforehand, as frame 0. `before(world, element)` changes the
-    world ahead of each call, on both sides. The run ends early once `until(result)` holds.
-    """
+    """Says that the routine is called many times in one world. Each call is a *frame*."""
 
     each: str
+    """The name of a field. There is a frame for each of its elements, or that many frames if it is a number."""
     before: Callable[[Any, Any], None] | None = None
+    """A function of the world and the element. It changes the world ahead of each frame, on both sides."""
     until: Callable[[Any], bool] | None = None
+    """A function of a frame's result. The run ends early once it returns true."""
     first: tuple[Routine, Port] | None = None
+    """A routine and its port to run once beforehand, as frame 0."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.each, str):
+            raise InputError(
+                f"Frames takes the name of a field, not {self.each!r:.40}: "
+                'add one such as `count = given(u32, 300)` to the world, and write Frames("count")'
+            )

@@ -159,6 +159,14 @@ class Side(ABC):
         """
         return nullcontext()
 
+    def listening_to_draws(self, listener: Callable[[], None]) -> AbstractContextManager[None]:
+        """Return a context in which `listener` is called at each draw, with a Python port's frames on the stack."""
+        return nullcontext()
+
+    def patience_of(self, seconds: float | None) -> AbstractContextManager[None]:
+        """Return a context in which a Python port has this long for each frame. With None, it is never stopped."""
+        return nullcontext()
+
     def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched | None:
         """Run a world again, to learn where in its code the side did each thing in one frame.
 

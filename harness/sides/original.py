@@ -4,35 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from ..declare.case import Case
-from ..declare.game import Program
-from ..declare.params import Taken
+from ..declare.params import ByValue, is_struct
+from ..declare.program import Program
 from ..declare.routine import Port, Routine
 from ..hooks import Hook
-from ..machine.base import OUT_OF_BUDGET, Setup
+from ..machine.base import Setup, Tracer
 from ..machine.create import create_machine
-from ..numbers import s32
-from ..platforms.convention import Kind, Slot
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind
 from ..support.errors import Halt, HaltKind, InputError
-from ..support.generated_source import Function, specialised
+from ..support.junk import USUAL
 from ..world.image import WorldImage
-from ..world.memory import Block
 from ..world.pointers import Pointer
 from ..world.scalars import Int
-from ..world.types import Scalar, Type
+from ..world.types import Scalar
 from ..world.world import BoundWorld
+from .aggregates import aggregate_of
+from .bound_params import BoundParam, Taken
+from .freed import USES_FREED_BLOCK, UsedAfterFree
+from .guest_hooks import GuestHooks, Handler, StoreSite, guarded, place_reader, result_of
 from .guest_memory import GuestMemory
 from .live import LiveSide
 from .observation import Stop, Watched
 from .run import Run
 from .watch_code import CodeWatcher, constants_in_code
 
-T = TypeVar("T")
+__all__ = ["OriginalSide", "result_of"]
+
+_READS_FREED_BLOCK = "reads a block after freeing it"
+_WRITES_FREED_BLOCK = "writes to a block after freeing it"
+
+_Argument = tuple[Kind | Aggregate, Callable[[], Any]]
+"""How a field of the world travels, and a function that gives its word or its bytes in the loaded world."""
 
 
 class OriginalSide(LiveSide):
+    """Runs a program's routine on a machine of its own, with the case's hooks in place."""
+
     world_memory: GuestMemory
 
     def __init__(
@@ -43,197 +53,221 @@ class OriginalSide(LiveSide):
         traceable: bool = False,
         python_tier: bool = False,
     ) -> None:
-        game, image, platform = case.game, program.image, case.game.platform
+        """`traceable` and `python_tier` are as in the machine's `Setup`."""
         self.program = program
         _check_places(case, program, bound_world)
-        self.pointer_kind = platform.pointer_kind
-        convention, stack = game.convention or platform.convention, game.stack or platform.stack
-        self.machine = create_machine(
-            platform,
-            Setup(image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier),
+        game, image, platform = case.game, program.image, bound_world.platform
+        convention = game.convention or platform.convention
+        stack = game.stack or platform.stack
+        setup = Setup(
+            image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier
         )
+        self.machine = create_machine(platform, setup)
         super().__init__(case, bound_world, GuestMemory(self.machine, bound_world.outline))
-        self.read: Callable[[int, int], bytes] = self._traced_read if traceable else self.machine.memory.read
         self.name_site = cache(self._name_site)
         self.hooked: dict[int, Hook] = {}
+        """The hooks by the address of their routine."""
         self.machine.refuse_imports(image.imports)
+        self.hooks = GuestHooks(self, self.machine, self.world_memory, self.hook)
         for hook in case.hooks:
-            hook.install(self)
+            self._check_convention(hook.convention, hook.label)
+            self.hooks.install(hook, image.imports)
         self._play = self._player(self.world_memory.strays_so_far if case.frames else self.world_memory.strays)
 
-    # For hooks.
+    # Setting up.
 
-    def _traced_read(self, address: int, size: int) -> bytes:
-        self.machine.accessed(address, size, 0, False)
-        return self.machine.memory.read(address, size)
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"in the case {self.case.name}, {problem}")
 
-    def read_text(self, address: int, limit: int) -> bytes:
-        read = self.machine.memory.read
-        text = read(address, 64 - address % 64)
-        while (end := text.find(0, -64)) < 0:
-            if len(text) > limit:
-                raise Halt(f"passes a string of over {limit:,} bytes")
-            text += read(address + len(text), 64)
-        self.machine.accessed(address, end + 1, 0, False)
-        return text[:end]
-
-    def writer(self, type: Type[Any]) -> Callable[[int, Any], None]:
-        """What stores a value at an address, as the original would."""
-        writable, accessed, store, size = self.machine.memory.writable, self.machine.accessed, type.setter, type.size
-        block = Block(self.world_memory, 0, bytearray())
-
-        @specialised
-        def write(address: int, value: Any) -> None:
-            block.data = writable(address, size)
-            if block.views:
-                block.views.clear()
-            store(block, 0, value)
-            accessed(address, size, 0, True)
-
-        return write
-
-    def guarded(self, hook: Hook, handler: Callable[[], T]) -> Callable[[], T]:
-        """A hook's own code may fail on what the original hands it."""
-
-        @specialised
-        def run() -> T:
-            try:
-                return handler()
-            except Halt as halt:
-                raise Halt(
-                    f"calls {hook.label}, and {halt.cause}", self._call_site(), kind=halt.kind, target=halt.target
-                ) from None
-            except MemoryError:
-                raise
-            except Exception as error:
-                cause = f"calls {hook.label}, whose hook raised {type(error).__name__}: {error}"
-                raise Halt(cause, self._call_site()) from error
-
-        return run
-
-    def _call_site(self) -> int:
-        return self.machine.return_address - self.machine.CALL_SIZE
-
-    def hook(self, hook: Hook, handler: Callable[[], bool]) -> None:
-        address = self.program.address(hook.routine)
-        other = self.hooked.setdefault(address & ~1, hook)
+    def hook(self, hook: Hook, handler: Handler) -> None:
+        """Have the machine call a handler whenever it reaches the hook's routine."""
+        pointer = self.program.address(hook.routine)
+        other = self.hooked.setdefault(self.machine.platform.code_address(pointer), hook)
         if other is not hook:
-            raise InputError(f"in the case {self.case.name}, {other.label} and {hook.label} hook one address")
-        self.machine.hook(address, self.guarded(hook, handler))
+            raise self._refusal(f"{other.label} and {hook.label} hook one address")
+        self.machine.hook(pointer, guarded(hook, handler, self.machine, self.bound_world))
 
-    def junk_leaver(self, label: str) -> Callable[[], None]:
-        """A skipped routine with no declared result leaves junk, so that any use of it is noticed."""
-        put, memory = self.machine.slot_writer(self.machine.setup.convention.results[:1], "long"), self.machine.memory
-        return lambda: put(s32(memory.junk.named(result_of(label), 4)) if (word := memory.junk.word) is None else word)
+    def _check_registers(self, registers: Sequence[str], user: str) -> None:
+        for register in registers:
+            if register not in self.machine.REGISTERS:
+                raise self._refusal(f"{self.machine.platform.name} has no register {register!r}, which {user} names")
 
-    def _name_site(self, return_address: int) -> str:
-        return (
-            self.program.where(return_address - self.machine.CALL_SIZE)
-            if self.machine.memory.in_image(return_address)
-            else "(entry)"
-        )
+    def _check_convention(self, convention: Convention | None, owner: str) -> None:
+        if convention:
+            registers = [*convention.integers, *convention.results, *convention.floats, *convention.preserved]
+            self._check_registers(registers, f"the convention of {owner}")
 
-    # Running.
+    def _name_site(self, site: int) -> str:
+        if isinstance(site, StoreSite):
+            return self.program.where(site)
+        if not self.machine.memory.in_image(site):
+            return "(entry)"
+        return self.program.where(self.machine.call_before(site))
 
-    def _argument(self, name: str, code: Function) -> tuple[Kind, str]:
-        """How a field travels, and the expression for its word."""
-        index, type = list(self.bound_world.addresses).index(name), self.bound_world.fields[name].type
-        block, scalar = self.world_memory.fields[index], type.word if isinstance(type, Pointer) else type
+    def _argument(self, name: str) -> _Argument:
+        type = self.bound_world.fields[name].type
+        block = self.world_memory.fields[list(self.bound_world.fields).index(name)]
+        scalar = type.word if isinstance(type, Pointer) else type
         if isinstance(scalar, Int):
-            return scalar.kind, f"{code.name(memoryview(block.data).cast(scalar.code))}[0]"  # type: ignore[call-overload]
+            unpack_from = scalar.unpack_from
+            return scalar.kind, lambda: unpack_from(block.data)[0]
         if isinstance(scalar, Scalar):
-            return scalar.kind, f"{code.name(lambda: scalar.to_word(scalar.get(block, 0)))}()"
-        if not self.bound_world.addresses[name]:
-            raise InputError(f"in the case {self.case.name}, the argument {name} must be a number or a ptr(...)")
-        return self.pointer_kind, f"{self.bound_world.addresses[name]:d}"
+            return scalar.kind, lambda: scalar.to_word(scalar.get(block, 0))
+        if block.address:
+            return self.machine.platform.pointer_kind, lambda: block.address
+        if is_struct(type):
+            return aggregate_of(ByValue(type).type), lambda: bytes(block.data)
+        raise self._refusal(f"the argument {name} must be a number, a struct or a ptr(...)")
 
-    def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
-        machine, convention, entry = self.machine, self.machine.setup.convention, self.program.entry(routine.where)
-        if (hook := self.hooked.get(entry & ~1)) and hook.skips:
-            raise InputError(f"in the case {self.case.name}, the hook {hook.label} skips the routine under test")
-        for register in routine.registers:
-            if register not in machine.REGISTERS:
-                raise InputError(f"in the case {self.case.name}, {machine.platform.name} has no register {register!r}")
-        code = Function("")
-        arguments = [self._argument(name, code) for name in (*routine.arguments, *routine.registers.values())]
-        kinds = [kind for kind, _ in arguments]
-        slots: list[Slot] = convention.slots(kinds[: len(routine.arguments)])
-        slots += [(register,) for register in routine.registers]
-        caller = machine.caller(entry, list(zip(slots, kinds, strict=True)))
-        code.add(f"return {code.name(caller)}({', '.join(word for _, word in arguments)})")
-        run, stack = code.define(), machine.setup.stack
-        result = routine.result
-        kind = (result and result.kind) or self.pointer_kind
-        result_word, take = machine.slot_reader(convention.result(kind), kind), result and result.from_guest(self)
+    def _register_arguments(self, routine: Routine) -> list[_Argument]:
+        self._check_registers(list(routine.registers), "the routine")
+        arguments = [self._argument(name) for name in routine.registers.values()]
+        for name, (travels_as, _) in zip(routine.registers.values(), arguments, strict=True):
+            if isinstance(travels_as, Aggregate):
+                raise self._refusal(f"{name} is a struct, so `registers` cannot pass it: give the routine a convention")
+        return arguments
+
+    def _caller(self, routine: Routine, port: Port, result: BoundParam | None) -> Callable[[], Taken]:
+        machine = self.machine
+        entry = self.program.entry(routine.where)
+        hook = self.hooked.get(machine.platform.code_address(entry))
+        if hook and hook.skips:
+            raise self._refusal(f"the hook {hook.label} skips the routine under test")
+        self._check_convention(routine.convention, "the routine")
+        convention = routine.convention or machine.setup.convention
+        arguments = [self._argument(name) for name in routine.arguments]
+        signature = convention.signature([kind for kind, _ in arguments], result.travels_as if result else None)
+        places = [*signature.arguments, *((register,) for register in routine.registers)]
+        arguments += self._register_arguments(routine)
+        parameters = [(place, kind) for place, (kind, _) in zip(places, arguments, strict=True)]
+        run_routine = machine.caller(entry, parameters, result=signature.result, convention=routine.convention)
+        readers = [read for _, read in arguments]
+        take_result = self._result_taker(result, signature.result)
+        stack = machine.setup.stack
+        memory = self.world_memory
 
         def call() -> Taken:
             for prepare in self.before_each_call:
                 prepare()
-            clobbered = run()
-            if clobbered:
-                raise Halt(
-                    f"returns with {', '.join(clobbered)} changed, against the calling convention",
-                    entry,
-                    kind=HaltKind.CHANGED_REGISTER,
-                )
+            changed = run_routine(*[read() for read in readers])
+            if changed:
+                cause = f"returns with {', '.join(changed)} changed, against the calling convention"
+                raise Halt(cause, entry, kind=HaltKind.CHANGED_REGISTER)
             if machine.stack_used.start < stack.start:
                 raise Halt(f"uses more than its {len(stack):,} bytes of stack", entry)
-            return take(result_word()) if take else (None, None)
+            if memory.allocations and memory.allocations.freed_block_changed():
+                raise Halt(_WRITES_FREED_BLOCK)
+            return take_result()
 
         return call
 
-    def _begin(self, world: WorldImage) -> Run:
-        return Run(self, world)
+    def _result_taker(self, result: BoundParam | None, place: Any) -> Callable[[], Taken]:
+        if result is None:
+            return lambda: (None, None)
+        if isinstance(place, AggregatePlace):
+            read = self.machine.aggregate_result_reader(place)
+        else:
+            read = place_reader(self.machine, place, result.travels_as)
+        take = result.from_guest(self.world_memory)
+        return lambda: take(read())
+
+    # Running.
 
     def observe(self, world: WorldImage, thorough: bool = False) -> Run:
-        run = self.run = self._begin(world)
+        run = self._run_once(world, thorough)
+        allocations = self.world_memory.allocations
+        if allocations and allocations.freed and self._is_worth_tracing(run, thorough):
+            stopped = self.traceable._stopped_by_use_after_free(world, thorough)
+            if stopped:
+                stopped.reached = run.reached
+                return stopped
+        return run
+
+    def _run_once(self, world: WorldImage, thorough: bool) -> Run:
         self.machine.begin(world.junk)
-        self.world_memory.load(run.initial)
+        run = self._start_run(world, thorough)
         try:
             self._play(run)
         except Halt as halt:
-            site = "" if halt.address is None else self.program.where(halt.address)
-            run.end_with(
-                Stop(
-                    halt.cause, site, halt.address, slow=halt.cause == OUT_OF_BUDGET, kind=halt.kind, target=halt.target
-                )
-            )
+            run.end_with(self._stop(halt))
+        except UsedAfterFree:  # The case's own code between two frames has followed a dangling pointer.
+            run.end_with(Stop(f"leaves a pointer through which the case {USES_FREED_BLOCK}"))
+        run.pairing = self.world_memory.pairing
         run.reached = self.machine.reached()
         return run
 
+    def _stop(self, halt: Halt) -> Stop:
+        cause, site = halt.cause, ""
+        if halt.address is not None:
+            site = self.program.where(halt.address)
+            advice = self.program.advice(halt.address)
+            if advice:
+                cause = f"{cause}. {advice.strip('. ')}"
+        slow = halt.kind is HaltKind.OUT_OF_BUDGET
+        return Stop(cause, site, halt.address, slow=slow, kind=halt.kind, target=halt.target)
+
+    def _is_worth_tracing(self, run: Run, thorough: bool) -> bool:
+        """Say whether a run that freed a block is to be repeated with each access checked, which is slow.
+
+        The junk in a freed block shows most uses of it. Tracing finds the rest, and the instruction that is to blame.
+        """
+        if self.machine.setup.traceable:
+            return False
+        if run.stop:
+            return not run.stop.slow
+        return thorough and run.initial.junk is USUAL
+
+    def _stopped_by_use_after_free(self, world: WorldImage, thorough: bool) -> Run | None:
+        """On a traceable side: return a run that stopped at its first access to a freed block, if it makes one."""
+        machine, memory = self.machine, self.world_memory
+        found = False
+
+        def on_access(address: int, size: int, value: int, is_store: bool) -> None:
+            nonlocal found
+            if memory.allocations and memory.allocations.touches_freed(address, size):
+                found = True
+                raise Halt(_WRITES_FREED_BLOCK if is_store else _READS_FREED_BLOCK, machine.site)
+
+        usual_tracer = machine.tracer
+        machine.trace(Tracer(access=on_access))
+        try:
+            run = self._run_once(world, thorough)
+        finally:
+            machine.trace(usual_tracer)
+        return run if found else None
+
+    # The rest of the Side interface.
+
     @cached_property
     def traceable(self) -> OriginalSide:
-        """The same side on a machine that can be traced."""
+        """The same side on a machine that can be traced. It is made when it is first needed."""
         return type(self)(self.case, self.program, self.bound_world, traceable=True)
 
-    def _traced(self) -> OriginalSide:
+    def _side_to_trace(self) -> OriginalSide:
         return self if self.machine.setup.traceable else self.traceable
 
     def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
-        side = self._traced()
+        side = self._side_to_trace()
         return CodeWatcher(side, side.machine, side.program.where, registers).watch(world, frame_index)
 
     def compared_constants(self, worlds: Sequence[WorldImage]) -> list[int]:
-        side = self._traced()
+        side = self._side_to_trace()
         return constants_in_code(side, side.machine, worlds)
 
     def close(self) -> None:
-        for name in ("traceable", "_watched"):
-            if name in vars(self):
-                vars(self).pop(name).close()
-        getattr(self.machine, "close", bool)()
+        if "traceable" in vars(self):
+            vars(self).pop("traceable").close()
+        super().close()
+        self.machine.close()
 
 
 def _check_places(case: Case, program: Program, bound_world: BoundWorld[Any]) -> None:
+    """Refuse a world that has a field outside memory, or whose arena lies over the program."""
     arena = bound_world.arena
-    places = {name: (at, bound_world.fields[name].type.size) for name, at in bound_world.addresses.items() if at}
-    for name, (address, size) in {**places, "the arena": (arena.start, len(arena))}.items():
-        if case.game.platform.region(address, size) is None:
+    places = [(name, at, bound_world.fields[name].type.size) for name, at in bound_world.addresses.items() if at]
+    for name, address, size in [*places, ("the arena", arena.start, len(arena))]:
+        if bound_world.platform.region(address, size) is None:
             raise InputError(f"in the case {case.name}, {name} is at {address:#010x}, outside memory or in a mirror")
     for start, data in program.image.segments:
         if start < arena.stop and arena.start < start + len(data):
             raise InputError(f"{case.game.title} has code or data at {start:#010x}: give its Game another arena")
-
-
-def result_of(label: str) -> str:
-    return f"the result of {label}"

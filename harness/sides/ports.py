@@ -1,4 +1,4 @@
-"""Which side stands for the port."""
+"""Chooses the side that stands for the port, by the file that `--port` names."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..declare.case import Case
-from ..declare.game import Program
+from ..declare.program import Program
 from ..image.image import Image
 from ..support import files
 from ..support.errors import InputError
@@ -18,14 +18,21 @@ from .observation import Side
 from .python import PythonSide
 
 PortMaker = Callable[[Case, BoundWorld[Any]], Side]
+"""A function that makes the port's side for a case."""
 
-_WINDOWS_AND_MACOS = b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"
+_ELF_MAGIC = b"\x7fELF"
+_WINDOWS_AND_MACOS_MAGIC = b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"
+_NATIVE_ENTRY_POINT = re.compile(rb"twinrun_\w+_[0-9a-f]{12}\0")
 
 
 def port_maker(path: Path | None, original: Program | None = None) -> PortMaker:
-    """`original` is None against a recording, where only the game's declared addresses are known."""
+    """Return what makes the port's side: the case's Python function, a shared library or a rebuilt ELF.
+
+    `original` is None against a recording, where only the game's declared addresses are known.
+    """
     if path is None:
         return PythonSide
+    # The other two sides are imported only when they are needed, so that the usual run starts sooner.
     if _is_library(path):
         from .native.side import NativeSide
 
@@ -43,10 +50,10 @@ def port_maker(path: Path | None, original: Program | None = None) -> PortMaker:
 
 
 def _is_library(path: Path) -> bool:
-    """An ELF for the host's own CPU could be either, so a library is known by its entry points."""
+    """Say whether a file is a native port. An ELF for the host's CPU could be either, so its entry points decide."""
     start = files.head(path)
-    if start.startswith(b"\x7fELF"):
-        return re.search(rb"twinrun_\w+_[0-9a-f]{12}\0", files.read(path)) is not None
-    if not start.startswith(_WINDOWS_AND_MACOS):
+    if start.startswith(_ELF_MAGIC):
+        return _NATIVE_ENTRY_POINT.search(files.read(path)) is not None
+    if not start.startswith(_WINDOWS_AND_MACOS_MAGIC):
         raise InputError(f"{path} is {files.describe(path)}: --port takes a shared library or a rebuilt ELF")
     return True

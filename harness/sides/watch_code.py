@@ -78,7 +78,9 @@ class CodeWatcher:
         if return_address == site or return_address in returns:
             return
         # The call is the last instruction, or the one before it on a CPU that has delay slots.
-        call_site = return_address - machine.CALL_SIZE
+        if not machine.is_return_address(return_address):
+            return
+        call_site = machine.call_before(return_address)
         if any(call_site == earlier for earlier, _ in self._watched.steps[-2:]):
             self._calls.append((call_site, return_address))
 

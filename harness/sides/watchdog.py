@@ -1,4 +1,4 @@
-"""Stops a port that never ends, without signals, so that it works on every system."""
+"""Stops a port that never ends. It uses a thread and no signals, so that it works on every system."""
 
 from __future__ import annotations
 
@@ -6,50 +6,66 @@ import ctypes
 import faulthandler
 import threading
 import time
-from typing import IO
+from typing import IO, Any
 
 _TICK = 0.1
+"""The seconds between two looks at the port."""
 _GRACE = 10.0
+"""The seconds past its patience that a port which cannot be interrupted has, before its worker is ended."""
 
 
 class NeverEnded(BaseException):
-    """Not an Exception, so that a port's own handlers let it pass."""
+    """Raised in a port whose time is up. It is not an Exception, so that the port's own handlers let it pass."""
 
 
 class Watchdog:
+    """A thread that raises NeverEnded in the thread that runs a port, once that port's time is up."""
+
     def __init__(self) -> None:
+        self.is_running = False
         self.watched: tuple[int, float] | None = None
         """The thread that is in a port, and its deadline. Set it to None as the port ends."""
-        self._patience = 0.0
+        self.in_port: Any = bytearray(1)
+        """One byte, which is 1 while a Python port runs. A pool shares it, to learn where a dead worker was."""
+        self._longest_patience = 0.0
         self._last_words: IO[str] | None = None
 
+    def start(self) -> None:
+        """Start the thread, or raise MemoryError if the system has no room for one."""
+        try:
+            threading.Thread(target=self._watch, name="twinrun watchdog", daemon=True).start()
+        except RuntimeError as error:
+            raise MemoryError("no thread can be started") from error
+        self.is_running = True
+
     def arm(self, seconds: float) -> None:
-        if seconds > self._patience:
-            if not self._patience:
-                threading.Thread(target=self._watch, name="twinrun watchdog", daemon=True).start()
-            self._patience = seconds
-            self._renew()
+        """Give the calling thread this long from now."""
+        if seconds > self._longest_patience:
+            self._longest_patience = seconds
+            self._put_off_exit()
         self.watched = threading.get_ident(), time.monotonic() + seconds
 
     def exit_when_stuck(self, last_words: IO[str]) -> None:
-        """For a worker: a port that is blocked outside Python code costs the process, after a traceback."""
+        """For a worker: end the process, with a traceback in this file, if a port is blocked outside Python code."""
         self._last_words = last_words
 
-    def _renew(self) -> None:
+    def _put_off_exit(self) -> None:
         if self._last_words:
-            faulthandler.dump_traceback_later(self._patience + _GRACE, exit=True, file=self._last_words)
+            faulthandler.dump_traceback_later(self._longest_patience + _GRACE, exit=True, file=self._last_words)
 
     def _watch(self) -> None:
-        raise_in, error = ctypes.pythonapi.PyThreadState_SetAsyncExc, ctypes.py_object(NeverEnded)
+        raise_in_thread = ctypes.pythonapi.PyThreadState_SetAsyncExc
+        error = ctypes.py_object(NeverEnded)
         while True:
             time.sleep(_TICK)
             watched = self.watched
             if watched is None or time.monotonic() < watched[1]:
-                self._renew()
+                self._put_off_exit()
                 continue
             thread = ctypes.c_ulong(watched[0])
-            if self.watched is watched:  # threads switch only at a call's end or a loop's, so it still holds below
-                raise_in(thread, error)
+            # Threads switch only at the end of a call or a loop, so the port is still running at the next line.
+            if self.watched is watched:
+                raise_in_thread(thread, error)
 
 
 WATCHDOG = Watchdog()

@@ -1,1 +1,1 @@
-"""Ports in C, C++ or Rust: their generated headers, and the process that they run in."""
+"""Ports in C, C++ and Rust: the headers that they are built against, and the side that runs them."""

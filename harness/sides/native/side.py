@@ -4,212 +4,265 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from ...declare.case import Case
-from ...declare.params import Taken
 from ...declare.routine import Port, Routine
-from ...hooks import Allocator
+from ...hooks import Allocator, Free
 from ...numbers import EeFloat
 from ...support import files
-from ...support.errors import DoesNotFit, InputError
+from ...support.errors import DoesNotFit, HaltKind, InputError
 from ...support.user_code import line_name
-from ...world.image import GAP, Outline, WorldImage, footprint
-from ...world.memory import Block, WorldMemory
-from ...world.named_values import Names
+from ...world.arrays import Counted
+from ...world.block import GAP, Block, footprint
+from ...world.image import WorldImage
+from ...world.names import Names
 from ...world.pointers import Foreign, address_of
-from ...world.scalars import ee32, u8
-from ...world.structs import Struct
-from ...world.views import ArrayView
+from ...world.scalars import u8
+from ...world.types import Type
 from ...world.world import BoundWorld
-from ..observation import Moment, Side, Stop, Watched
-from ..python import PythonSide
+from ..freed import USES_FREED_BLOCK
+from ..observation import Moment, Stop, Watched
+from ..port_side import MOST_EVENTS, PortSide
+from ..run import Run
+from ..watchdog import NeverEnded
 from .interface import Function, Interface, Value
-from .process import Ended, Process
+from .process import PortEnded, PortProcess
+from .shared_memory import SharedMemory
 
-_KEPT = 64 << 20
+_ROOM_FOR_FIXED_OBJECTS = 64 << 20
+"""The shared memory that is set aside for the targets of `kept()` pointers. It costs nothing until it is used."""
 _WITH_HOOKS = 4
 """The port's process times the port alone. With its hooks, each an exchange of messages, it has this much longer."""
 
-
-def _name_site(site: tuple[bytes, int]) -> str:
-    return line_name(site[0].decode("utf-8", "replace"), site[1])
-
-
-def _wire(value: Value | None) -> tuple[str, str, int] | None:
-    return (value.way, value.shape.name, value.size) if value else None
+NativeSite = tuple[bytes, int]
+"""A source file and a line."""
+_NO_SITE: NativeSite = b"", 0
 
 
-class SharedMemory(WorldMemory):
-    """A stage in the memory that the port shares, with junk after each object."""
-
-    def __init__(self, outline: Outline, memory: memoryview, offsets: Sequence[int], arena_offset: int) -> None:
-        self._memory, self._offsets = memory, offsets
-        self._spare = arena_offset + footprint(len(outline.arena))
-        views = [memory[offset:][: field.type.size] for offset, field in zip(offsets, outline.fields, strict=True)]
-        super().__init__(outline, (views, memory[arena_offset:][: len(outline.arena)]))
-
-    def load(self, world: WorldImage) -> None:
-        self.moved: list[tuple[int, int, int]] = []
-        """The objects that stay where a save state has them: the address, offset and size of each."""
-        self._next_spare = self._spare
-        super().load(world)
-        shift = self._spare - footprint(len(self.arena)) - self.arena.start
-        offsets = [*self._offsets, *(each[1] for each in self.moved), *(start + shift for start in world.types)]
-        self._guards: list[tuple[memoryview, int | None]] = [(self._memory[:GAP], None)]
-        for offset, (number, type, _, _) in zip(offsets, world.objects, strict=True):
-            self._guards.append((self._memory[offset + type.size : offset + footprint(type.size)], number))
-        self._junk = world.junk.at(0, 2 * GAP)
-        for guard, _ in self._guards:
-            guard[:] = self._junk[: len(guard)]
-
-    def _apart(self, address: int, data: bytes) -> memoryview:
-        view = self._memory[self._next_spare :][: len(data)]
-        self.moved.append((address, self._next_spare, len(data)))
-        view[:], self._next_spare = data, self._next_spare + footprint(len(data))
-        return view
-
-    def overrun(self) -> Iterator[int | None]:
-        """The number of each object whose junk has changed, or None for what lies before the first."""
-        return (number for guard, number in self._guards if guard != self._junk[: len(guard)])
+def _name_site(site: NativeSite) -> str:
+    file, line = site
+    return line_name(file.decode("utf-8", "replace"), line)
 
 
-class NativeSide(PythonSide):
+def _for_child(value: Value | None) -> tuple[str, str, int] | None:
+    """Return what the port's process needs to know of an argument or a result."""
+    if value is None:
+        return None
+    return value.way, value.shape.name, value.size
+
+
+def _check_entries(interface: Interface, library: Path) -> None:
+    """Refuse a library that lacks one of the case's entry points, before any of its code runs."""
+    data = files.read(library)
+    name = interface.case.name
+    for entry in interface.entries:
+        if interface.symbol(entry).encode() in data:
+            continue
+        if re.search(entry.name.encode() + rb"_[0-9a-f]{12}\0", data):
+            advice = f"run `twinrun header {name}` again, and rebuild it"
+            raise InputError(f"{library} was built against a stale header: {advice}")
+        raise InputError(f"{library} does not define {entry.name}, so it is no port of the case {name}")
+
+
+def _child_setup(interface: Interface, bound_world: BoundWorld[Any], library: Path) -> dict[str, Any]:
+    """Return the first message to the port's process."""
+    case = interface.case
+    regions = [(bound_world.arena.start, interface.world_size, len(bound_world.arena))]
+    for name, address in bound_world.addresses.items():
+        if address:
+            regions.append((address, interface.offsets[name], bound_world.fields[name].type.size))
+    return {
+        "library": str(library.resolve()),
+        "patience": case.patience,
+        "model": case.floats,
+        "floats": interface.floats,
+        "regions": regions,
+        "guards_heap": any(isinstance(hook, Free) for hook in case.hooks),
+        "gap": GAP,
+        "use_after_free": USES_FREED_BLOCK,
+        "hooks": [([*map(_for_child, hook.parameters)], _for_child(hook.result)) for hook in interface.hooks],
+        "entries": [(interface.symbol(entry), _for_child(entry.result)) for entry in interface.entries],
+    }
+
+
+class NativeSide(PortSide):
+    """Runs a library's entry points in a child process, which is started again after it crashes."""
+
     world_memory: SharedMemory
 
     def __init__(self, case: Case, bound_world: BoundWorld[Any], library: Path) -> None:
-        self.interface = interface = Interface(case)
-        self._check_entries(case.name, library)
-        arena_offset = interface.world_size
-        regions = [
-            (at, interface.offsets[n], bound_world.fields[n].type.size) for n, at in bound_world.addresses.items() if at
-        ]
-        setup = {
-            "library": str(library.resolve()),
-            "patience": case.patience,
-            "model": case.floats,
-            "floats": interface.floats,
-            "regions": [(bound_world.arena.start, arena_offset, len(bound_world.arena)), *regions],
-            "hooks": [([*map(_wire, hook.parameters)], _wire(hook.result)) for hook in interface.hooks],
-            "entries": [(interface.symbol(entry), _wire(entry.result)) for entry in interface.entries],
-        }
-        self.process = Process(setup, arena_offset + footprint(len(bound_world.arena)) + _KEPT * bool(case.state))
-        offsets = list(interface.offsets.values())
+        self._library = library
+        self.interface = Interface(case, bound_world.platform)
+        _check_entries(self.interface, library)
+        arena_offset = self.interface.world_size
+        size = arena_offset + footprint(len(bound_world.arena)) + _ROOM_FOR_FIXED_OBJECTS
+        self.process = PortProcess(_child_setup(self.interface, bound_world, library), size)
+        field_offsets = list(self.interface.offsets.values())
         super().__init__(
-            case, bound_world, SharedMemory(bound_world.outline, self.process.memory, offsets, arena_offset)
+            case, bound_world, SharedMemory(bound_world.outline, self.process.memory, field_offsets, arena_offset)
         )
-        self.patience, self.name_site = case.patience * _WITH_HOOKS, _name_site
-        self._site = b"", 0
+        self.patience = case.patience * _WITH_HOOKS
+        self.name_site = _name_site
+        self._site = _NO_SITE
+        """Where the port made the call that is being answered, or else its last call in this frame."""
+        self._ended_from_outside = False
+        self._start_process()
+
+    def _start_process(self) -> None:
         try:
             self.process.start()
-        except Ended as ended:
-            raise InputError(f"{library} cannot be loaded: {ended.cause}") from None
+        except PortEnded as ended:
+            last_line = ended.last_words.rpartition("\n")[2]
+            reason = f"{ended.cause} ({last_line})" if last_line else ended.cause
+            raise InputError(f"{self._library} cannot be loaded: {reason}") from None
 
-    def _check_entries(self, name: str, library: Path) -> None:
-        data = files.read(library)
-        for entry in self.interface.entries:
-            if self.interface.symbol(entry).encode() in data:
-                continue
-            if re.search(entry.name.encode() + rb"_[0-9a-f]{12}\0", data):
-                advice = f"run `twinrun header {name}` again, and rebuild it"
-                raise InputError(f"{library} was built against a stale header: {advice}")
-            raise InputError(f"{library} does not define {entry.name}, so it is no port of the case {name}")
+    # The Side interface.
 
-    def caller(self) -> Any:
-        super().caller()  # which ends a port that calls for ever
+    def observe(self, world: WorldImage, thorough: bool = False) -> Run:
+        self._start_process()
+        self._ended_from_outside = False
+        run = super().observe(world, thorough)
+        if self._ended_from_outside:  # The system may have been short of memory, so the port gets a second chance.
+            self._start_process()
+            run = super().observe(world, thorough)
+        return run
+
+    def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
+        """A native port tells only where it called its hooks."""
+        run = self.observe(world)
+        events = run.frame(frame_index).events if frame_index < len(run) else []
+        return Watched([Moment(event.position, [event.site]) for event in events])
+
+    def close(self) -> None:
+        super().close()
+        self.process.close()
+
+    # One frame.
+
+    def _find_site(self) -> NativeSite:
+        if len(self.run.events) > MOST_EVENTS:
+            raise NeverEnded
         return self._site
 
-    def _from_port(self, value: Value, word: Any) -> Any:
-        """As a Python port would pass it."""
+    def _entry(self, routine: Routine, port: Port) -> Callable[[], Any]:
+        return partial(self._run_entry, self.case.routines.index(routine))
+
+    def _run_entry(self, number: int) -> Any:
+        entry = self.interface.entries[number]
+        result = entry.parameters[-1] if entry.returns_struct else entry.result
+        # A member that the port leaves unset holds junk.
+        unset_struct = self.world_memory.junk.at(0, result.size) if result and entry.returns_struct else None
+        self._site = _NO_SITE
+        try:
+            word = self._converse(
+                (number, self.world_memory.fixed_regions, self.world_memory.heap_news(), unset_struct)
+            )
+        except BaseException:
+            self.process.stop()  # Nothing can unwind the port's stack.
+            raise
+        finally:
+            printed = self.process.printed()
+            if printed:
+                print(printed, end="", file=sys.stderr, flush=True)
+        self._site = _NO_SITE
+        self._check_stray_writes()
+        return self._as_python(result, word) if result else None
+
+    def _converse(self, start: object) -> Any:
+        """Start a frame, answer the port's calls until it ends, and return its result as the child sent it."""
+        message = self.process.exchange(start)
+        while message[0] == "call":
+            _, hook_number, self._site, words = message
+            result, stores = self._answer(self.interface.hooks[hook_number], words)
+            message = self.process.exchange((result, stores, self.world_memory.heap_news()))
+        return message[1]
+
+    def _check_stray_writes(self) -> None:
+        cause = "writes outside the world's objects"
+        overrun = self.world_memory.overrun_objects()
+        if overrun and overrun[0] is not None:
+            name = Names(self.bound_world, self.run.initial).blocks[overrun[0]].name
+            raise PortEnded(f"{cause}, just past {name}")
+        allocations = self.world_memory.allocations
+        if overrun or (allocations and any(allocations.overruns())):
+            raise PortEnded(cause)
+        if allocations and allocations.freed_block_changed():  # This block had no guard in the port's process.
+            raise PortEnded(USES_FREED_BLOCK)
+
+    def _stop(self, error: BaseException) -> Stop:
+        if isinstance(error, PortEnded):
+            self._ended_from_outside = error.from_outside
+            kind = HaltKind.OUT_OF_BUDGET if error.slow else HaltKind.OTHER
+            return Stop(error.cause, traceback=error.last_words, slow=error.slow, kind=kind)
+        site = "" if self._site == _NO_SITE else _name_site(self._site)
+        return replace(super()._stop(error), site=site)
+
+    # One call of a hook.
+
+    def _answer(self, function: Function, words: list[Any]) -> tuple[Any, list[tuple[int, bytes]]]:
+        """Call a hook for the port. Return its result, and the bytes to store through each parameter, by index."""
+        assert function.hook
+        parameters = function.parameters
+        arguments = [
+            self._as_python(parameter, word)
+            for parameter, word in zip(parameters, words, strict=True)
+            if parameter.way != "out"
+        ]
+        if isinstance(function.hook, Allocator):
+            arguments = [u8[arguments[0]]]
+        answer = getattr(self.calls, function.hook.name)(*arguments)
+        outs = [index for index, parameter in enumerate(parameters) if parameter.way in ("out", "inout")]
+        if function.returns_struct:  # In an answer, the result comes first.
+            outs.insert(0, outs.pop())
+        count = len(outs) + (function.result is not None)
+        answers = list(answer) if count > 1 else [answer]
+        result = _as_word(function.result, answers.pop(0)) if function.result else None
+        stores = [
+            (index, self._stored(parameters[index], words[index], value))
+            for index, value in zip(outs, answers, strict=bool(outs))
+        ]
+        return result, stores
+
+    def _as_python(self, value: Value, word: Any) -> Any:
+        """Return what the child sent for an argument or a result, as a Python port would have passed it."""
         if value.way == "number":
-            return EeFloat.from_bits(word) if value.type is ee32 else word
+            return EeFloat.from_bits(word) if value.shape.name == "ee32" else word
         if value.way == "text" or word is None:
             return word
         if isinstance(word, int):
             return Foreign(word)
         if value.type is None or (value.way == "pointer" and not value.size):
             raise DoesNotFit(f"{value.name} must point into the world, and points at the port's own memory")
-        local = value.type.get(Block(self.world_memory, 0, bytearray(word)), 0)
-        if value.way == "pointer" and isinstance(local, Struct):
-            return SimpleNamespace(**{name: getattr(local, name) for name in local._fields})
-        return list(local) if isinstance(local, ArrayView) else local
+        return value.type.get(Block(self.world_memory, 0, bytearray(word)), 0)
 
-    def _stored(self, value: Value, before: bytes | None, answer: Any) -> bytes:
-        if before is None or value.type is None:
-            raise DoesNotFit(f"{value.name} is null, and the hook stores through it")
+    def _stored(self, parameter: Value, before: bytes | None, answer: Any) -> bytes:
+        """Return the bytes behind a pointer once an answer has been stored there."""
+        type = parameter.type
+        if before is None or type is None:
+            raise DoesNotFit(f"{parameter.name} is null, and the hook stores through it")
+        if not isinstance(type, Counted):
+            return self._encoded(type, before, answer)
+        elements = list(answer)
+        if len(elements) > type.items.length:
+            raise type.misfit(answer)
+        element_type = type.items.element
+        return b"".join(self._encoded(element_type, element_type.blank, element) for element in elements)
+
+    def _encoded(self, type: Type[Any], before: bytes, value: Any) -> bytes:
         block = Block(self.world_memory, 0, bytearray(before))
-        value.type.set(block, 0, answer)
+        type.set(block, 0, value)
         return bytes(block.data)
 
-    def _answer(self, function: Function, words: list[Any]) -> tuple[Any, list[tuple[int, bytes]]]:
-        assert function.hook
-        parameters, result = function.parameters, function.result
-        passed = [
-            self._from_port(each, word) for each, word in zip(parameters, words, strict=True) if each.way != "out"
-        ]
-        if isinstance(function.hook, Allocator):
-            passed = [u8[passed[0]]]
-        answer = getattr(self.calls, function.hook.name)(*passed)
-        outs = [n for n, each in enumerate(parameters) if each.way in ("out", "inout")]
-        answers = list(answer) if len(outs) + bool(result) > 1 else [answer] * bool(outs or result)
-        value: Any = answers.pop(0) if result else None
-        if result:
-            value = address_of(value) if result.way == "pointer" else value.bits if result.type is ee32 else value
-        return value, [(n, self._stored(parameters[n], words[n], each)) for n, each in zip(outs, answers, strict=True)]
 
-    def _port(self, number: int, world: Any, calls: Any) -> Any:
-        try:
-            reply = self.process.exchange((number, self.world_memory.moved))
-            while reply[0] == "call":
-                _, hook, self._site, words = reply
-                reply = self.process.exchange(self._answer(self.interface.hooks[hook], words))
-        except BaseException:
-            self.process.stop()  # nothing can unwind the port's stack
-            raise
-        finally:
-            if printed := self.process.printed():
-                print(printed, end="", file=sys.stderr, flush=True)
-        self._check_guards()
-        self._site, result = (b"", 0), self.interface.entries[number].result
-        return result and self._from_port(result, reply[1])
-
-    def _check_guards(self) -> None:
-        for number in self.world_memory.overrun():
-            where = (
-                "" if number is None else f", just past {Names(self.bound_world, self.run.initial).blocks[number].name}"
-            )
-            raise Ended(f"writes outside the world's objects{where}")
-        if self.run.allocations and any(self.run.allocations.overruns()):
-            raise Ended("writes outside the world's objects")
-
-    def _caller(self, routine: Routine, port: Port) -> Callable[[], Taken]:
-        timed = super()._caller(routine, partial(self._port, self.case.routines.index(routine)))
-
-        def call() -> Taken:
-            self._site = b"", 0
-            self.process.start()
-            return timed()
-
-        return call
-
-    with_new_views = Side.with_new_views
-    compared_constants = Side.compared_constants
-    debug = Side.debug
-
-    def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
-        run = self.observe(world)
-        events = run.frame(frame_index).events if frame_index < len(run) else []
-        return Watched([Moment(event.position, [event.site]) for event in events])
-
-    def close(self) -> None:
-        self.process.stop()
-
-    def _stop(self, error: BaseException) -> Stop:
-        if isinstance(error, Ended):
-            return Stop(error.cause, traceback=error.last_words, slow=error.slow)
-        stop = super()._stop(error)
-        return Stop(stop.cause, _name_site(self._site) if self._site[1] else "", None, stop.traceback, stop.slow)
+def _as_word(result: Value, answer: Any) -> Any:
+    """Return the result of a hook as it is sent to the port's process."""
+    if result.way == "pointer":
+        return address_of(answer)
+    if isinstance(answer, EeFloat):
+        return answer.bits
+    return answer
