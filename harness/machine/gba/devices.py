@@ -6,6 +6,7 @@ The bits that read back are those of GBATEK. An offset here is a byte's distance
 from typing import Protocol
 
 from ...support.errors import Halt
+from ..base import bad_access
 from ..shadow.area import DEVICES
 from . import dma
 from .bus import Bus
@@ -95,7 +96,8 @@ class Devices:
                 raise Halt(f"reads back the hardware register at {IO + offset:#010x}, which is not modelled")
             return self._in_memory(offset) & _READ_BACK[offset]
         if not self._is_in_the_world(offset):
-            raise Halt(f"reads the hardware register at {IO + offset:#010x}, which the world does not set")
+            address = IO + offset
+            raise bad_access(f"reads the hardware register at {address:#010x}, which the world does not set", address)
         return self._in_memory(offset)
 
     def write(self, start: int, data: bytes) -> None:

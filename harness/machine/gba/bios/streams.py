@@ -1,6 +1,7 @@
 """Reading a BIOS call's input and writing its output, both in order and over the bus."""
 
 from ....support.errors import Halt
+from ...base import bad_access
 from ..bus import Bus
 
 _OUTSIDE_THE_BIOS = 0x0E00_0000  # the BIOS takes an address with none of these bits for one of its own
@@ -9,7 +10,7 @@ _OUTSIDE_THE_BIOS = 0x0E00_0000  # the BIOS takes an address with none of these 
 def check_source(address: int, call: str) -> None:
     """Halt if the console would refuse to read there. That is most often a null pointer."""
     if not address & _OUTSIDE_THE_BIOS:
-        raise Halt(f"gives {call} the source {address:#010x}, a null pointer or in the BIOS, which is not modelled")
+        raise bad_access(f"gives {call} the source {address:#010x}, a null pointer or in the BIOS", address)
 
 
 def check_alignment(address: int, size: int, call: str, role: str) -> None:
