@@ -1,6 +1,9 @@
 """The reports folder: it never shows an earlier run's verdict, and trouble with it hides nothing and loses nothing."""
 
+import os
+import shutil
 import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -12,7 +15,7 @@ from harness.report.folder import read_results, write_reports
 from harness.support import files
 
 from .commands import RIGHT, WRONG, finish, halving, report_files, results, run, start, wait_for
-from .support import ROOT, refusal
+from .support import ROOT, command, environment, refusal
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and limits")
 
@@ -88,6 +91,18 @@ def test_reports_that_cannot_be_written_hide_no_mismatch(tmp_path, body, status,
     assert done.returncode == status and done.stdout.endswith(summary + "\n")
     assert "results.json could not be written" in done.stderr and len(done.stderr.splitlines()) == 1
     assert ("floor against truncation" in done.stdout) == ("no worlds were saved" in done.stdout) == (status == 1)
+
+
+@pytest.mark.skipif(not shutil.which("setpriv"), reason="needs setpriv, to stop root from writing where it likes")
+def test_a_read_only_folder_is_said_to_hold_no_report_of_this_run(after_an_equal_run):
+    folder = halving(after_an_equal_run, WRONG)
+    for path in [folder / "reports", *(folder / "reports").iterdir()]:
+        path.chmod(0o555)
+    without_privilege = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    options = {"cwd": folder, "env": environment(PYTHONPATH=str(ROOT)), "capture_output": True, "text": True}
+    done = subprocess.run([*without_privilege, *command("diff", "-j", 1, "--fail-fast")], **options)
+    assert done.returncode == 1 and done.stdout.endswith("1 mismatch.\n")
+    assert "Permission denied; what is in reports is not a whole report of this run" in done.stderr
 
 
 @posix

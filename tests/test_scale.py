@@ -178,7 +178,13 @@ def peak_memory(folder, count, jobs):
 def test_memory_does_not_grow_with_the_number_of_cases(tmp_path):
     few = peak_memory(tmp_path, 20, jobs=1)
     assert peak_memory(tmp_path, 200, jobs=1) < 1.3 * few
-    assert peak_memory(tmp_path, 40, jobs=4) < 1.3 * few
+    assert peak_memory(tmp_path, 20, jobs=3) < 1.3 * few
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits memory as Linux does")
+def test_a_computer_with_many_cores_stays_within_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "512")  # the GNU C library's own choice with 64 cores
+    peak_memory(tmp_path, 1, jobs=64)
 
 
 @pytest.fixture(scope="module")

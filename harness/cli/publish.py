@@ -9,6 +9,7 @@ from rich.console import Console
 
 from ..report import ci, words
 from ..report.folder import write_reports
+from ..report.stale import INDEX, reports_in
 from ..report.words import tame
 from ..result import Results
 from ..run.outcome import exit_status
@@ -35,9 +36,11 @@ def publish(out: Console, results: Results, reports: Path) -> int:
     summary = f"{words.summary(results)}."
     try:
         write_reports(results, reports)
-        summary += f" Report: {reports / 'index.html'}"
+        summary += f" Report: {reports / INDEX}"
     except WriteError as error:
         failure = str(error)
+        if reports_in(reports):
+            failure += f"; what is in {reports} is not a whole report of this run"
     try:
         ci.append_step_summary(results)
     except WriteError as error:

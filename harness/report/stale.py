@@ -9,6 +9,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from ..support import files
+from ..support.errors import InputError
+
 INDEX = "index.html"
 RESULTS = "results.json"
 JUNIT = "junit.xml"
@@ -24,23 +27,27 @@ def remove_reports(folder: Path, keep_results: bool = False) -> None:
 
     This never fails. If the folder cannot be changed, the run learns so when it writes its own reports.
     """
-    for pattern, mark in _MARKS.items():
-        if keep_results and pattern == RESULTS:
+    for file in reports_in(folder):
+        if keep_results and file.name == RESULTS:
             continue
         with suppress(OSError):
-            for file in folder.glob(pattern):
-                _remove_if_marked(file, mark)
+            try:
+                file.unlink()
+            except PermissionError:
+                os.truncate(file, 0)  # a file in a read-only folder may still be writable
 
 
-def _remove_if_marked(file: Path, mark: bytes) -> None:
-    with suppress(OSError):
-        if not file.is_file():
-            return
-        with file.open("rb") as opened:
-            start = opened.read(_MARK_WITHIN)
-        if mark not in start:
-            return
-        try:
-            file.unlink()
-        except PermissionError:
-            os.truncate(file, 0)  # a file in a read-only folder may still be writable
+def reports_in(folder: Path) -> list[Path]:
+    """List Twinrun's pages, results and JUnit file in a folder."""
+    found: list[Path] = []
+    for pattern, mark in _MARKS.items():
+        with suppress(OSError):
+            found += [file for file in folder.glob(pattern) if _has_mark(file, mark)]
+    return found
+
+
+def _has_mark(file: Path, mark: bytes) -> bool:
+    try:
+        return mark in files.head(file, _MARK_WITHIN)
+    except (InputError, OSError):  # another run has just removed it, or it is not ours to read
+        return False

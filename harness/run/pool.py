@@ -138,6 +138,7 @@ class Pool(Executor):
         self._last_subjects: dict[int, object] = {}
         self._closed = False
         self._threads: list[threading.Thread] = []
+        resources.share_one_heap()
         for slot in range(size):
             thread = threading.Thread(target=self._look_after, args=(slot,), daemon=True)
             try:

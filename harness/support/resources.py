@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
 import signal
 import sys
@@ -10,6 +11,9 @@ from pathlib import Path
 
 _ENOUGH_MEMORY = 128 << 20
 """With this much to spare, a process can start a thread and run any ordinary port."""
+
+_M_ARENA_MAX = -8
+"""The number of a setting in the GNU C library's malloc.h."""
 
 _SIGNALS_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU")
 
@@ -31,6 +35,17 @@ def memory_limit() -> int | None:
 
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
+
+
+def share_one_heap() -> None:
+    """Make this process's threads share one heap, if its memory is limited.
+
+    The GNU C library otherwise reserves 64 MiB of addresses for each thread. On a computer with many cores, the
+    threads that look after the workers would use up the limit by themselves.
+    """
+    if sys.platform == "linux" and memory_limit() is not None:
+        with suppress(AttributeError):  # other C libraries have neither this function nor the need for it
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def out_of_memory_message() -> str:
