@@ -8,6 +8,8 @@ VENV_PYTHON = ../.venv/bin/python
 GBA = arm-none-eabi-gcc $(COMMON) -mcpu=arm7tdmi -mthumb -mthumb-interwork -Wl,-n,-x,--no-warn-rwx-segments
 EE = mipsel-linux-gnu-gcc $(COMMON) -march=r5900 -mabi=eabi -mgp64 -mlong32 -mhard-float -msingle-float \
      -mno-abicalls -fno-pic -no-pie -G0 -fno-math-errno -mno-check-zero-division -ffp-contract=off -static -Wl,-n
+# The tests' big-endian machine. It divides and has floats in hardware, because libgcc is built little-endian only.
+ARMEB = arm-linux-gnueabi-gcc $(COMMON) -mbig-endian -march=armv7ve+fp -mfloat-abi=softfp -Wl,-z,max-page-size=0x1000
 
 all:
 	chmod -x $^ hack/*.PRG

@@ -18,12 +18,13 @@ from harness.support.errors import Halt
 from harness.support.junk import ZEROS
 from harness.testing import check
 
+from .armeb import ARMEB
 from .machines import BX_LR, THUMB_BX_LR, Bench, halves, words
 from .support import DRAW, SAMPLES, Seeds, Thing, sample_game, twinrun
 
-SHARED = ["arm", "arm-thumb", "arm-thumb2", "aarch64"]
-BUILDS = [*SHARED, "arm-exe", "aarch64-exe"]
-PLATFORMS = {"arm": ARM, "aarch64": AARCH64}
+SHARED = ["arm", "arm-thumb", "arm-thumb2", "aarch64", "armeb"]
+BUILDS = [*SHARED, "arm-exe", "aarch64-exe", "armeb-exe"]
+PLATFORMS = {"arm": ARM, "aarch64": AARCH64, "armeb": ARMEB}
 RET, CODE = 0xD65F03C0, 0x10000
 NOTIFY = Call("notify", what=s32, how=s32, returns=s32, answer=1)
 
@@ -38,15 +39,11 @@ def run(build, routine, port, base=World, hooks=(), **fields):
     return check(case(sample_game(build), world, routine, worlds=30, hooks=hooks)(port))
 
 
-def thing(build):
-    return given(ptr(Thing, size=sample_game(build).platform.pointer_size))
-
-
 @pytest.mark.parametrize("build", BUILDS)
 def test_the_search_passes_guards_with_and_without_a_branch(build):
     def verdict(name, port):
         routine = Routine(name, "thing", returns=s32)
-        return run(build, routine, port, hooks=[NOTIFY], thing=thing(build))["verdict"]
+        return run(build, routine, port, hooks=[NOTIFY], thing=given(ptr(Thing)))["verdict"]
 
     for name in ("guard32", "guard_branchless"):
         assert verdict(name, lambda w, calls: 0) == "mismatch"
@@ -93,7 +90,7 @@ def test_a_watched_generator_and_a_stray_write(build):
 @pytest.mark.parametrize("build", PLATFORMS)
 @pytest.mark.parametrize(
     ("name", "place"),
-    [("halve", "the register "), ("read_stack", "an unset stack slot"), ("read_global", "(never_declared)")],
+    [("halve", "the register "), ("read_stack", "an unset stack slot"), ("read_global", "(never_declared")],
 )
 def test_junk_is_noticed(build, name, place):
     result = run(build, Routine(name, returns=s32), lambda w, calls: 0)
@@ -231,9 +228,9 @@ def test_random_words_end_in_a_result_or_a_named_cause(name):
     bench = Bench(platform, CODE, budget=2000, traceable=True)
     bench.machine.trace(Tracer(compare=lambda a, b: None))
     for _ in range(2500):
-        thumb = name == "arm" and random.random() < 0.5
+        thumb = name != "aarch64" and random.random() < 0.5
         code = random.randbytes(4 * random.randrange(1, 4))
-        code += halves(THUMB_BX_LR) if thumb else words(BX_LR if name == "arm" else RET)
+        code += halves(THUMB_BX_LR) if thumb else words(BX_LR if name != "aarch64" else RET)
         values = [platform.arena.start + 0x800, CODE, random.getrandbits(32), 3]
         try:
             bench.run(code, thumb=thumb, **{each: random.choice(values) for each in bench.machine.REGISTERS[:12]})

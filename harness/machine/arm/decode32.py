@@ -85,7 +85,11 @@ class _Decoder:
     def decoded(self) -> ArmDecoded:
         """Return all the facts."""
         found, name = self._found, self._name
-        access = self._note_transfer() if name.startswith(_LOADS + _STORES) else self._note_arithmetic()
+        access = None
+        if name.startswith(_LOADS + _STORES):
+            access = self._note_transfer()
+        else:
+            self._note_arithmetic()
         if name in ("bl", "blx"):
             self._writes.add("lr")
         if self._is_it:

@@ -24,8 +24,8 @@ _TESTS = _names("cbz cbnz tbz tbnz")
 _JUMPS: dict[str, Jump] = {**dict.fromkeys(("b", "br", *_TESTS), "jump"), "bl": "call", "blr": "call", "ret": "return"}
 _NO_RESULT = (*_JUMPS, *_names("cmp cmn tst ccmp ccmn fcmp fcmpe fccmp fccmpe msr prfm prfum"))
 _ADD_TO_RESULT = _names("""
-    movk bfi bfxil bfm bfc bsl bit bif fmla fmls mla mls sli sri tbx saba uaba sabal uabal sadalp uadalp smlal smlsl umlal
-    umlsl sqdmlal sqdmlsl ssra usra srsra ursra suqadd usqadd aese aesd
+    movk bfi bfxil bfm bfc bsl bit bif fmla fmls mla mls sli sri tbx saba uaba sabal uabal sadalp uadalp smlal smlsl
+    umlal umlsl sqdmlal sqdmlsl ssra usra srsra ursra suqadd usqadd aese aesd
 """)
 _USE_FLAGS = _names("adc adcs sbc sbcs ngc ngcs")
 _MULTIPLIES = _names("mul madd msub mneg smull umull smulh umulh smaddl umaddl smsubl umsubl smnegl umnegl")
@@ -81,7 +81,11 @@ class _Decoder:
     def decoded(self) -> ArmDecoded:
         """Return all the facts."""
         found, name = self._found, self._name
-        access = self._note_transfer() if name.startswith(("ld", "st")) else self._note_arithmetic()
+        access = None
+        if name.startswith(("ld", "st")):
+            access = self._note_transfer()
+        else:
+            self._note_arithmetic()
         jump = _JUMPS.get(name, "")
         condition = condition_of(found)
         has_two_ways = bool(condition) or name in _TESTS
