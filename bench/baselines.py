@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import struct
 from random import Random
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import unicorn
 from unicorn import arm_const as arm
 
-from harness.declare.game import Program
+from harness.declare.program import Program
 from port import encounter
 
 MEMORY = ((0x02000000, 0x40000), (0x03000000, 0x8000), (0x08000000, 0x800000))
@@ -36,17 +37,25 @@ def generate(seed: int) -> Walk:
 
     zone, heaviest = random.randint(0, 103), random.choice((0, 2, 255))
     groups, weights = [random.getrandbits(16) for _ in range(8)], [random.randint(0, heaviest) for _ in range(8)]
-    row = encounter.Zone(mostly(0, 300, 16), mostly(0, 10, 16), groups, weights)
+    row = SimpleNamespace(rate=mostly(0, 300, 16), level=mostly(0, 10, 16), groups=groups, weights=weights)
     order = [random.randint(0, 7) for _ in range(8)]
-    game = encounter.GameState(order, mostly(0, 0, 15), mostly(0, 0, 31), mostly(0, 0x140000, 31), mostly(0, 99, 16))
-    work = encounter.FieldWork(random.choice((0, random.randint(-0xFFFF, 0xFFFF))), mostly(0x100000, 0x100000, 31))
-    units = [encounter.Unit(mostly(1, 12, 8), mostly(128, 132, 31)) for _ in range(8)]
+    game = SimpleNamespace(
+        party_order=order,
+        cloaked=mostly(0, 0, 15),
+        avoid_distance=mostly(0, 0, 31),
+        encounter_steps=mostly(0, 0x140000, 31),
+        battle_music=mostly(0, 99, 16),
+    )
+    work = SimpleNamespace(
+        bias=random.choice((0, random.randint(-0xFFFF, 0xFFFF))), threshold=mostly(0x100000, 0x100000, 31)
+    )
+    units = [SimpleNamespace(level=mostly(1, 12, 8), experience=mostly(128, 132, 31)) for _ in range(8)]
     flags = {flag for flag, chance in CHANCES.items() if random.random() < chance}
     music = [0x8000 | random.getrandbits(15)]
     for _ in range(random.randint(0, 6)):
         music.append(0x8000 | random.getrandbits(15) if random.random() < 0.5 else 16 * zone + random.randint(0, 17))
-    field = encounter.Field(flags, units, game, work, [row] * 104, [*music, 0])
-    return Walk(field, zone, mostly(0, 0x30000, 31), encounter.Random16(random.getrandbits(32)))
+    field = SimpleNamespace(flags=flags, units=units, game=game, work=work, zones=[row] * 104, music=[*music, 0])
+    return Walk(field, zone, mostly(0, 0x30000, 31), SimpleNamespace(state=random.getrandbits(32)))
 
 
 def run_port(walk: Walk) -> tuple[Any, ...]:

@@ -15,8 +15,9 @@ from typing import TypeVar
 import click
 
 from harness.check.checker import try_numbers
-from harness.check.comparison import LiveComparison
-from harness.check.conclude import Options, conclude
+from harness.check.conclude import conclude
+from harness.check.live import LiveComparison
+from harness.check.options import Options
 from harness.project import Project
 from harness.sides.original import OriginalSide
 

@@ -14,7 +14,7 @@ import pytest
 from .support.errors import InputError
 
 if TYPE_CHECKING:
-    from .check.conclude import Options
+    from .check.options import Options
     from .run.subject import Subject
 
 
@@ -51,7 +51,7 @@ class CaseCollector(pytest.Collector):
 
     def collect(self) -> Iterator[SubjectItem]:
         """Yield a test for each subject of the project."""
-        from .check.conclude import Options
+        from .check.options import Options
         from .project import Project
         from .report import ci
         from .run.cases import CaseChooser, CaseSubject

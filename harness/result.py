@@ -230,8 +230,3 @@ def judge(result: CaseResult, whole: bool = True) -> Verdict:
     if whole and (result["branches"]["missing"] or not result["observed"]):
         verdicts.append("inconclusive")
     return worst(verdicts)
-
-
-def exit_status(results: Results) -> int:
-    verdict = worst(case["verdict"] for case in results["cases"])
-    return 1 if verdict == "mismatch" else 3 if verdict == "inconclusive" or results["partial"] else 0

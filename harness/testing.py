@@ -5,8 +5,9 @@ from __future__ import annotations
 from contextlib import closing
 from pathlib import Path
 
-from .check.comparison import LiveComparison
-from .check.conclude import Options, conclude
+from .check.conclude import conclude
+from .check.live import LiveComparison
+from .check.options import Options
 from .check.store import try_kept_and_seeds
 from .declare.case import Case
 from .declare.program import open_program

@@ -1,8 +1,9 @@
 """Checking a case in this process, with a file as its port."""
 
 from harness.check.checker import try_numbers
-from harness.check.comparison import LiveComparison
-from harness.check.conclude import Options, conclude
+from harness.check.conclude import conclude
+from harness.check.live import LiveComparison
+from harness.check.options import Options
 from harness.sides.ports import port_maker
 
 

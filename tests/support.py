@@ -6,12 +6,25 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from harness import Call, Executable, Game, Rng, Struct, World, at, given, ptr, s32, u8, u16, u32
+from harness.check.search import search
 from harness.project import Project
 from harness.world.memory import WorldMemory
 
+from .armeb import ARMEB
+
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
+MACHINES = ["gba", "ps2", "arm", "aarch64", ARMEB.name]
+
+
+@pytest.fixture(autouse=True)
+def short_search(monkeypatch):
+    """A module imports this to have the search give up early on a direction that cannot be reached."""
+    monkeypatch.setattr(search, "MISSING_BUDGET", 300_000)
+    monkeypatch.setattr(search, "BOUNDARY_BUDGET", 300_000)
 
 
 def sample_game(build):

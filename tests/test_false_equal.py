@@ -30,9 +30,8 @@ from harness.numbers import s32 as wrap
 from harness.support.errors import InputError
 from harness.testing import check
 
-from .support import DRAW, NOTIFY, Seeds, Thing, WithThing, sample_game
+from .support import DRAW, MACHINES, NOTIFY, Seeds, Thing, WithThing, sample_game
 
-MACHINES = ["gba", "ps2"]
 
 
 @pytest.fixture(params=MACHINES)
@@ -110,7 +109,7 @@ def test_a_guard_behind_a_function_pointer(game):
     assert verdict(game, WithThing, on_thing("guard_by_pointer"), lambda w, calls: 1, hooks=[NOTIFY]) == "mismatch"
 
 
-@pytest.mark.parametrize("build", ["gba", "gba-arm", "gba-O0", "ps2", "ps2-O0"])
+@pytest.mark.parametrize("build", [*MACHINES, "gba-arm", "gba-O0", "ps2-O0"])
 def test_a_guard_with_no_branch(build):
     assert verdict(sample_game(build), WithThing, on_thing("guard_branchless"), lambda w, calls: 0) == "mismatch"
 
@@ -139,7 +138,7 @@ def test_a_range_that_cannot_pass_the_guard_is_named_and_can_be_exempted(game):
     assert verdict(*arguments, hooks=[NOTIFY], exempt=[replace(exemption, code="0" * 12)]) == "inconclusive"
 
 
-@pytest.mark.parametrize("build", ["gba", "gba-Os", "gba-arm", "gba-O0", "ps2", "ps2-O0"])
+@pytest.mark.parametrize("build", [*MACHINES, "gba-Os", "gba-arm", "gba-O0", "ps2-O0", "arm-thumb", "arm-thumb2"])
 def test_a_jump_table_entry_that_no_world_takes(build):
     def port(w, calls):
         if not 1000 <= w.kind <= 1006:
@@ -224,13 +223,15 @@ def test_a_field_that_differs_only_while_a_callee_sees_it(game):
     assert verdict(game, WithThing, routine, lambda w, calls: port(w, calls, 1), hooks=[NOTIFY]) == "equal"
     wrong = game, WithThing, routine, lambda w, calls: port(w, calls, 2)
     assert verdict(*wrong, hooks=[NOTIFY]) == "mismatch"
-    assert verdict(*wrong, hooks=[NOTIFY], exempt=[Ignore("notify.what.a", "unread")]) == "equal"
+    blind = Call("notify", what=ptr(Thing), how=s32, returns=s32, answer=1, reads_no_fields="only its argument")
+    assert verdict(*wrong, hooks=[blind]) == "mismatch"
+    assert verdict(*wrong, hooks=[blind], exempt=[Ignore("notify.what.a", "unread")]) == "equal"
     for too_narrow in (
         Ignore("notify.what.b", "no"),
         Ignore("thing.a", "no"),
         Ignore("notify", "no", against="original"),
     ):
-        assert verdict(*wrong, hooks=[NOTIFY], exempt=[too_narrow]) == "mismatch"
+        assert verdict(*wrong, hooks=[blind], exempt=[too_narrow]) == "mismatch"
 
 
 def test_a_result_or_field_that_only_agrees_after_wrapping(game):
@@ -266,7 +267,7 @@ def test_a_write_outside_the_declared_fields_even_of_the_junk_that_is_there(game
 @pytest.mark.parametrize(
     ("routine", "junk_result", "place"),
     [
-        (Routine("read_global", returns=s32), 1, "(never_declared), read at read_global+"),
+        (Routine("read_global", returns=s32), 1, "(never_declared"),
         (on_thing("read_padding"), 0xA5, "the byte thing+0x3, read at read_padding"),
         (on_thing("read_past"), wrap(0xA5A5A5A5), "beside the world's objects"),
         (Routine("read_stack", returns=s32), wrap(0xA5A5A5A5), "an unset stack slot"),

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.check.comparison import WorldId
+from harness.check.world_id import WorldId
 from harness.testing import check
 
 from .conformance.rows import Outcome, comparison

@@ -283,7 +283,7 @@ def test_the_ports_hold_under_truncating_floats(name):
     from dataclasses import replace
 
     from harness.check.checker import try_numbers
-    from harness.check.comparison import LiveComparison
+    from harness.check.live import LiveComparison
 
     case = replace(planted(name, SYMBOL), floats="truncate")
     totals = try_numbers(LiveComparison(case, case.game.open(case.game.stand_in)), range(20), False, False)

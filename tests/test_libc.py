@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from harness import ZERO, Call, Executable, Game, Routine, World, case, given, s32
-from harness.check.comparison import LiveComparison
+from harness.check.live import LiveComparison
 from harness.libc import Libc, file, stdio
 from harness.support.errors import Halt, InputError
 from harness.testing import check

@@ -18,8 +18,11 @@ from cases.golden_sun.game import GAME as SUN
 from cases.hack.game import GAME as HACK
 from harness import Header, State
 from harness.check.checker import try_numbers
-from harness.check.comparison import LiveComparison, ReplayComparison, WorldId
-from harness.check.conclude import Options, conclude
+from harness.check.conclude import conclude
+from harness.check.live import LiveComparison
+from harness.check.options import Options
+from harness.check.recording.replay import ReplayComparison
+from harness.check.world_id import WorldId
 from harness.image.archive import zipfile
 from harness.image.loaders import load_any
 from harness.image.symbol_files import read_symbols

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.check.checker import try_numbers
-from harness.check.comparison import ReplayComparison
+from harness.check.recording.replay import ReplayComparison
 from harness.sides.recording import Recording, recordings_of
 from harness.testing import check
 

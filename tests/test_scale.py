@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness.check.conclude import Options
+from harness.check.options import Options
 from harness.project import Project
 from harness.run import job
 from harness.run.cases import CaseChooser

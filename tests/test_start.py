@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import Struct, at, u8
-from harness.check.comparison import LiveComparison, WorldId
+from harness.check.live import LiveComparison
+from harness.check.world_id import WorldId
 from harness.declare.game import loose_program
 from harness.draft import layout, quoting, scaffold
 from harness.draft.model import Shape, Slot

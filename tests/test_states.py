@@ -9,9 +9,11 @@ import pytest
 
 from cases.golden_sun.game import GAME as SUN
 from harness import Foreign, Routine, State, Struct, World, at, case, given, ints, kept, ptr, s32, u16, u32
-from harness.check.comparison import LiveComparison, ReplayComparison, WorldId
-from harness.check.conclude import Options
+from harness.check.live import LiveComparison
+from harness.check.options import Options
+from harness.check.recording.replay import ReplayComparison
 from harness.check.search import search
+from harness.check.world_id import WorldId
 from harness.image.archive import zipfile
 from harness.numbers import s32 as wrap
 from harness.run.record import record
@@ -280,7 +282,7 @@ def test_a_recording_holds_the_hash_and_replays_without_the_state_but_not_with_a
     for port, verdict in ((sum_list, "equal"), (lambda w, calls: -1, "mismatch")):
         comparison = ReplayComparison(replace(listed, port=port), Recording(path))
         world = comparison.world(comparison.world_id(3))
-        assert comparison.compare(world, comparison.observe(comparison.world_id(3), world)).verdict == verdict
+        assert comparison.compare(world, comparison.original.observe(world)).verdict == verdict
 
 
 CASE = """

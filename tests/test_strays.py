@@ -24,7 +24,9 @@ from harness import (
     u16,
     u32,
 )
-from harness.check.comparison import Comparison, LiveComparison, WorldId
+from harness.check.comparison import Comparison
+from harness.check.live import LiveComparison
+from harness.check.world_id import WorldId
 from harness.world.named_values import from_plain
 
 ROM, ARENA, GLOBAL = 0x08000000, 0x02020000, 0x02000100

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Routine, World, case, given, s32
-from harness.check.comparison import LiveComparison
-from harness.check.conclude import Options
+from harness.check.live import LiveComparison
+from harness.check.options import Options
 from harness.declare.program import open_program
 from harness.project import Project
 from harness.run.cases import CaseChooser

@@ -33,7 +33,7 @@ def record(
     folder: Path,
 ) -> int:
     """Save what your original does, for `diff` to check where the game cannot go."""
-    from ..check.conclude import Options
+    from ..check.options import Options
     from ..report import terminal
     from ..run import record as recorder
     from ..run.cases import CaseChooser
@@ -50,11 +50,11 @@ def record(
         CaseChooser(project).against_original([case.name], path)  # this refuses a file that the case cannot run on
         # The bundled cases lie inside the installed package, which is no place for a user's files.
         recordings = case.folder / "recordings" if case.folder and not examples else Path()
-        file = output or recorder.free_name(case, recordings)
-        result = recorder.record(
+        result, file = recorder.record(
             replace(case, floats=floats or case.floats),
             project.program(case.game, path),
-            file,
+            output,
+            recordings,
             Options(worlds=worlds, first_seed=seed),
             source,
         )

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from ..check.conclude import Options
+from ..check.options import Options
 from ..project import Project
 from ..report import terminal
 from ..result import FORMAT, Mutation, Results

@@ -65,8 +65,8 @@ def show(
     folder: Path,
 ) -> int:
     """Show one world, in full."""
-    from ..check.comparison import WorldId
     from ..check.explain.explanation import Detail, Explanation
+    from ..check.world_id import WorldId
     from ..report import terminal
     from ..report.words import tame
     from ..run import outcome
@@ -85,7 +85,9 @@ def show(
     subject = _subject(project, CaseChooser(project, floats=floats, port=port), case, original, recording)
 
     with closing(open_comparison(subject)) as comparison, comparison.case_code():
-        world = with_values(comparison.bound_world, comparison.world(world_id), dict(settings))
+        world = comparison.world(world_id)
+        if settings:
+            world = with_values(comparison.bound_world, world, dict(settings))
         if save:
             saved = SavedWorld(case, to_plain(comparison.bound_world, world), state=comparison.state)
             saved.write(save, "Saved by `twinrun show`.")
@@ -93,7 +95,7 @@ def show(
         if precondition is not None:
             click.echo(tame(f"INCONCLUSIVE  {case}  this world is excluded by {precondition!r}"))
             return outcome.INCONCLUSIVE
-        trial = comparison.trial(world, comparison.observe(world_id, world), thorough=True)
+        trial = comparison.try_world(world)
         detail = Detail(trace=trace, rows=_MOST_ROWS, frames=_MOST_FRAMES, fields=_MOST_FIELDS)
         explanation = Explanation(comparison, world, trial, detail)
         finding = explanation.finding()

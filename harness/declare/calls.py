@@ -50,7 +50,7 @@ def hooks_of(calls: type[Calls[Any]]) -> list[Hook]:
     members: dict[str, object] = {}
     for base in reversed(calls.__mro__):
         members.update(vars(base))
-    hooks = []
+    hooks: list[Hook] = []
     for name, member in members.items():
         if isinstance(member, _Declaration):
             hooks.append(member.hook(calls, name))

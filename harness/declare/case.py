@@ -17,7 +17,7 @@ from ..support import files
 from ..support.errors import InputError
 from ..world.world import World
 from .calls import Calls, hooks_of
-from .exemptions import Exemption, Library
+from .exemptions import Distinct, Exemption, Library
 from .game import Game
 from .routine import Frames, Port, Routine
 
@@ -79,6 +79,11 @@ class Case:
         if self.frames and self.frames.first:
             return [self.routine, self.frames.first[0]]
         return [self.routine]
+
+    @property
+    def distinct(self) -> list[Distinct]:
+        """The exemptions that say which pointers never lead to one object."""
+        return [each for each in self.exempt if isinstance(each, Distinct)]
 
     @property
     def summary(self) -> str:

@@ -89,4 +89,34 @@ class Distinct:
         return bool(first.fullmatch(other) and second.fullmatch(one))
 
 
-Exemption = Ignore | Unreached | Library | Distinct
+@dataclass(frozen=True)
+class Constant:
+    """States that the game never changes some data, although its file does not show that.
+
+    The original then reads the file's bytes there, and they stay out of worlds and recordings. For the port to read
+    them too, declare a field with `kept()` instead.
+    """
+
+    data: str | range
+    """The name of a symbol, in which `*` stands for any text, or a range of addresses."""
+    why: str
+
+    @property
+    def label(self) -> str:
+        """What reports call it."""
+        if isinstance(self.data, range):
+            return f"{self.data.start:#010x} to {self.data.stop:#010x}"
+        return self.data
+
+    def covers(self, address: int, symbol: str) -> bool:
+        """Say whether this is about a byte, given the name of the symbol that the byte is in."""
+        if isinstance(self.data, range):
+            return address in self.data
+        return re.fullmatch(re.escape(self.data).replace(r"\*", ".*"), symbol) is not None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.data, range) and not (isinstance(self.data, str) and self.data.strip("*")):
+            raise InputError(f"Constant takes a symbol's name or a range of addresses, not {self.data!r:.40}")
+
+
+Exemption = Ignore | Unreached | Library | Distinct | Constant

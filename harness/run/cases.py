@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from ..check.comparison import Comparison, LiveComparison, ReplayComparison
+from ..check.comparison import Comparison
+from ..check.live import LiveComparison
+from ..check.recording.replay import ReplayComparison
 from ..check.store import saved_worlds
 from ..declare.case import Case
 from ..declare.program import Program, open_original

@@ -7,7 +7,6 @@ one certain world. So neither the size of the batches nor the number of workers 
 from __future__ import annotations
 
 import math
-import shlex
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -18,10 +17,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from ..check.checker import MOST_SLOW, Group, Totals
-from ..check.comparison import WorldId
-from ..check.conclude import DIED, Options, bare_finding, blank_result
-from ..result import CaseResult, Finding, judge
+from ..check.conclude import blank_result
+from ..check.findings import bare_finding
+from ..check.options import Options
+from ..check.signature import Failure, Signature
+from ..check.totals import MOST_SLOW, Group, Totals
+from ..check.world_id import WorldId
+from ..result import CaseResult, judge
 from ..support.errors import InputError
 from ..support.files import WriteError
 from . import tasks
@@ -191,7 +193,7 @@ class Job:
 
     def _blame_port(self, world_id: WorldId, death: Death) -> None:
         stop = death.as_stop()
-        self._totals.fail((DIED, stop.site), Group("mismatch", world_id, stop=stop))
+        self._totals.fail(Signature(Failure.WORKER_DIED, where=stop.site), Group("mismatch", world_id, stop=stop))
         self._totals.slow += 1  # each death costs a new process, so a few of them end the subject
 
     # Making the result.
@@ -214,33 +216,13 @@ class Job:
         result["against"] = subject.against
         result["origin"] = subject.origin
         result["port"] = subject.port_name
-        groups = sorted(self._totals.groups.values(), key=lambda group: group.verdict != "mismatch")
-        result["findings"] = [self._unexplained_finding(group) for group in groups]
+        for signature, group in sorted(self._totals.groups.items(), key=lambda item: item[1].verdict != "mismatch"):
+            finding = bare_finding(signature, group)
+            finding["replay"] = group.world_id.replay_command(subject.name, subject.replay_arguments)
+            result["findings"].append(finding)
         result["partial"] = is_partial
         if error is not None:
             result["error"] = error
             result["doubts"].append(error)
         result["verdict"] = judge(result)
         return result
-
-    def _unexplained_finding(self, group: Group) -> Finding:
-        if group.stop and group.verdict == "mismatch":
-            summary = f"the port {group.stop.cause}"
-        elif group.stop:
-            summary = f"the original {group.stop.cause}"
-        elif group.verdict == "mismatch":
-            summary = "the sides differ, and the run ended before it could show how"
-        else:
-            summary = "the sides could not be compared, and the run ended before it could show why"
-        return bare_finding(group, summary, self._replay_command(group.world_id))
-
-    def _replay_command(self, world_id: WorldId) -> str:
-        if world_id.row is not None:
-            which = ["--row", str(world_id.row)]
-        elif world_id.file is not None:
-            which = ["--world", str(world_id.file)]
-        elif world_id.seed is not None:
-            which = ["--seed", str(world_id.seed)]
-        else:
-            return ""
-        return shlex.join(["twinrun", "show", self.subject.name, *which, *self.subject.replay_arguments])

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..check.checker import MOST_SEEDS
+from ..check.totals import MOST_SEEDS
 from ..result import FORMAT, Branches, CaseResult, Finding, Missing, Results, judge
 from ..support.errors import InputError
 

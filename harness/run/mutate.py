@@ -19,10 +19,13 @@ from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType
 
-from ..check.checker import Totals, try_numbers
-from ..check.comparison import Comparison, LiveComparison
-from ..check.conclude import Options, conclude
+from ..check.checker import try_numbers
+from ..check.comparison import Comparison
+from ..check.conclude import conclude
+from ..check.live import LiveComparison
+from ..check.options import Options
 from ..check.store import try_saved
+from ..check.totals import Totals
 from ..project import Project
 from ..result import Mutation, Survivor
 from ..support.errors import InputError

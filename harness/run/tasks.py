@@ -8,10 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..check.checker import Totals, try_numbers
-from ..check.comparison import Comparison, LiveComparison, WorldId
-from ..check.conclude import Options, conclude
+from ..check.checker import try_numbers
+from ..check.comparison import Comparison
+from ..check.conclude import conclude
+from ..check.live import LiveComparison
+from ..check.options import Options
 from ..check.store import try_saved
+from ..check.totals import Totals
+from ..check.world_id import WorldId
 from ..result import CaseResult
 from ..support.errors import InputError
 from ..support.resources import memory_is_short

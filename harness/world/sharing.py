@@ -57,8 +57,8 @@ class Sharing:
     def places_for(self, target_type: Type[Any]) -> Iterator[Place]:
         """Yield the objects, and the parts of objects, that a pointer to this bound type could point at.
 
-        For a struct, they are those of its class or of a subclass. For an array, they are the arrays of like elements
-        that are long enough. A pointer to one number can also point at any such number.
+        For a struct, they are the structs that have all its fields, as two classes do that narrow one base's ranges.
+        For an array, they are the arrays of like elements that are long enough.
         """
         for path, placed in self._objects:
             if placed.address:
@@ -93,22 +93,14 @@ def _places_within(place: Place, target_type: Type[Any]) -> Iterator[Place]:
         return
     if _can_point_at(target_type, type):
         yield place
-        if not (isinstance(type, Array) and isinstance(target_type, Array) and target_type.length == 1):
-            return
-        parts = type.parts[1:]  # The array itself stands for its first element.
-    elif isinstance(type, Array) and not type.element.parts:  # It may be a long table, with nothing to find.
-        return
-    else:
-        parts = type.parts
-    for step, offset, part in parts:
-        yield from _places_within(Place(place.path + step, place.address + offset, part, place.holder), target_type)
+    elif not isinstance(type, Array) or type.element.parts:  # A long table of numbers has nothing to find.
+        for step, offset, part in type.parts:
+            yield from _places_within(Place(place.path + step, place.address + offset, part, place.holder), target_type)
 
 
 def _can_point_at(target_type: Type[Any], type: Type[Any]) -> bool:
-    if isinstance(target_type, Layout):
-        return isinstance(type, Layout) and issubclass(type.cls, target_type.cls)
-    if not isinstance(target_type, Array):
-        return False
-    if isinstance(type, Array) and are_alike(type.element, target_type.element):
-        return True
-    return target_type.length == 1 and are_alike(type, target_type.element)
+    if isinstance(target_type, Layout) and isinstance(type, Layout):
+        offered = {(step, offset, part.size) for step, offset, part in type.parts}
+        wanted = {(step, offset, part.size) for step, offset, part in target_type.parts}
+        return issubclass(type.cls, target_type.cls) or (bool(wanted) and wanted <= offered)
+    return isinstance(target_type, Array) and isinstance(type, Array) and are_alike(type.element, target_type.element)

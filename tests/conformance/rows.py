@@ -3,7 +3,7 @@
 import json
 from functools import cache
 
-from harness.check.comparison import LiveComparison
+from harness.check.live import LiveComparison
 from harness.project import Project, examples
 from harness.world.named_values import Names, from_plain, value_at
 from tests.support import opened

@@ -20,12 +20,12 @@ def watch_divisors(side: OriginalSide) -> None:
 
     def entered() -> bool:
         if machine.tracer.compare:
-            machine.site = machine.return_address - machine.CALL_SIZE
+            machine.site = machine.call_site
             machine.tracer.compare(s32(divisor()), 0)
         return False
 
     for each in side.case.exempt:
-        if isinstance(each, Library) and _DIVIDES.search(each.routine):
+        if isinstance(each, Library) and _DIVIDES.search(each.label):
             with suppress(InputError):  # this original has no such routine
-                if (address := side.program.address(each.routine)) & ~1 not in side.hooked:
+                if machine.platform.code_address(address := side.program.address(each.routine)) not in side.hooked:
                     machine.hook(address, entered)

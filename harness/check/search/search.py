@@ -10,14 +10,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, product
 
-from ...machine.base import TAKEN, Tracer
+from ...machine.base import TAKEN, Edge, Tracer
 from ...numbers import s32, u32
-from ...sides.constants import compared_constants
 from ...world.named_values import to_plain
 from ...world.pick import Choice, Pick, Tape
-from ..checker import Checker
-from ..comparison import SAMPLE, LiveComparison, WorldId
-from ..coverage import Coverage
+from ..checker import THOROUGH_EVERY, Checker
+from ..coverage.coverage import UNLISTED, Coverage
+from ..live import LiveComparison
+from ..tracing import traced
+from ..world_id import WorldId
 from .divisors import watch_divisors
 from .lever import Lever, Overstep, Probe, by_bits, by_xor
 
@@ -43,11 +44,12 @@ class _Done(Exception):
 class Search:
     def __init__(self, comparison: LiveComparison, checker: Checker, coverage: Coverage) -> None:
         self._comparison, self._checker, self._coverage = comparison, checker, coverage
-        self._machine = comparison.traceable.machine
-        watch_divisors(comparison.traceable)
+        self._machine = comparison.original.traceable.machine
+        watch_divisors(comparison.original.traceable)
         self._pick = Pick(0)
         self._work = 0
-        self._missing = coverage.missing()
+        self._edges_seen = 0
+        self._missing = self._reachable_missing()
         self._budget = MISSING_BUDGET if self._missing else BOUNDARY_BUDGET
         self._corpus: list[Probe] = []
         self._rare: list[Probe] = []
@@ -87,6 +89,9 @@ class Search:
         except _Done:
             pass
 
+    def _reachable_missing(self) -> list[Edge]:
+        return [edge for edge in self._coverage.missing() if edge[1] != UNLISTED]
+
     def _bases(self) -> list[WorldId]:
         """The latest worlds to have found anything, which go deepest."""
         return list(dict.fromkeys([*reversed(list(self._coverage.edges.values())), WorldId(seed=0)]))
@@ -96,7 +101,7 @@ class Search:
         bases, limit = self._corpus[:_PORT_BASES], self._work + PORT_BUDGET
         known = {s32(value) for probe in self._corpus for pairs in probe.compared.values() for value in chain(*pairs)}
         tapes = [Tape(0, base.values) for base in bases]
-        constants = compared_constants(self._comparison.port, [self._comparison.generate(tape) for tape in tapes])
+        constants = self._comparison.port.compared_constants([self._comparison.generate(tape) for tape in tapes])
         own = [value for value in constants if known.isdisjoint(s32(value + gap) for gap in _BOUNDARIES)]
         for base, constant in product(bases, sorted(own, key=abs, reverse=True)):
             for index, (low, high, _) in enumerate(base.choices):
@@ -131,7 +136,7 @@ class Search:
             if -2 < a - b < 2:
                 self._met.add((machine.site, a - b))
 
-        original = comparison.traced(world, Tracer(compare=compare))
+        original = traced(comparison.original, world, Tracer(compare=compare))
         self._work += machine.effort + 3 * compares + 100 * len(original)
         for site in filter(self._urgent, probe.compared) if self._missing else ():
             closest = self._closest.setdefault(site, probe)
@@ -139,12 +144,16 @@ class Search:
                 self._closest[site] = probe
         world_id = WorldId(choices=tuple(choice.value for choice in tape.choices))
         checker.totals.searched += 1
-        is_new = checker.note_edges(machine, original.reached, world_id)
-        checker.judge(world_id, world, original, thorough=is_new or checker.totals.searched % SAMPLE == 0)
-        if checker.totals.kept and not is_new and met == len(self._met):
-            checker.totals.kept.pop()  # a step on the way, with nothing of its own to show
+        new = [edge for edge in machine.edges(original.reached & ~self._edges_seen) if edge not in checker.totals.edges]
+        self._edges_seen |= original.reached
+        checker.totals.edges |= dict.fromkeys(new, world_id)
+        is_new = bool(new)
+        checker.judge(world_id, world, original, thorough=is_new or checker.totals.searched % THOROUGH_EVERY == 0)
+        if checker.totals.tried and not is_new and met == len(self._met):
+            checker.totals.tried.pop()  # a step on the way, with nothing of its own to show
         if is_new and not checker.totals.groups:
-            before, self._missing = self._missing, self._coverage.missing()
+            self._coverage.update()
+            before, self._missing = self._missing, self._reachable_missing()
             if before != self._missing:
                 self._corpus.append(probe)
                 self.found.append(world_id)
@@ -174,9 +183,11 @@ class Search:
 
     def _goals(self, base: Probe) -> list[tuple[int, int]]:
         """Each a site, and a difference between its two values that no world has had."""
-        goals = [(site, gap) for site in base.compared if not self._coverage.library(site) for gap in _BOUNDARIES]
+        goals = [
+            (site, gap) for site in base.compared if not self._coverage.libraries.covering(site) for gap in _BOUNDARIES
+        ]
         for jump in {site for site, way in self._missing if way > TAKEN}:
-            for check, count in self._coverage.tables.found[jump].checks.items():
+            for check, count in self._coverage.jumps.tables[jump].checks.items():
                 goals += [(site, -n) for site in base.compared if 0 <= site - check <= 4 for n in range(2, count + 1)]
         return sorted(filter(self._is_open, goals), key=lambda goal: not self._urgent(goal[0]))
 
@@ -264,7 +275,7 @@ class Search:
     def _combine(self) -> None:
         """Where no one choice has made a comparison's sides equal, use all that move it."""
         for site, influences in list(self._influences.items()):
-            if site in self._combined or (site, 0) in self._met or self._coverage.library(site):
+            if site in self._combined or (site, 0) in self._met or self._coverage.libraries.covering(site):
                 continue
             self._combined.add(site)
             base, _ = next(iter(influences.values()))

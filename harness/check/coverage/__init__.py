@@ -1,0 +1,1 @@
+"""Which branch directions and jump targets the worlds must reach, and which they have reached."""

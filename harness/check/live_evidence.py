@@ -1,0 +1,95 @@
+"""The checks that follow the seeds when the original is machine code: the search, coverage, file data and sharing."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+
+from ..result import Exempt
+from . import file_data, store
+from .checker import Checker
+from .coverage.coverage import Coverage
+from .evidence import Evidence
+from .explain.explanation import Detail
+from .live import LiveComparison
+from .options import Options
+from .search.search import Search
+from .sharing import SEEDS_FOR_SHARING, shared_worlds, sharing_findings
+from .signature import Failure
+from .totals import Group, Totals
+from .world_id import WorldId
+
+_SEEDS_IN_OTHER_FLOATS = 20
+
+
+def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, detail: Detail) -> Evidence:
+    """Run the checks in turn. Once a world has failed, the costly ones are left out: they could add nothing."""
+    coverage = Coverage(comparison.original, totals.edges, comparison.world)
+    _try_witnesses_thoroughly(comparison, totals, options)
+    tests: dict[int, list[str]] = {}
+    is_clean = bool(totals.worlds) and not totals.groups
+    if is_clean:
+        tests = _search(comparison, totals, coverage, options)
+    coverage.update()
+    evidence = Evidence(coverage.branches(tests, detail.show_code), coverage.exemptions(), notes=coverage.notes())
+    if detail.show_code:
+        evidence.listing = coverage.listing()
+    if is_clean:
+        used = file_data.file_data_used(comparison, totals.sample(options.first_seed), coverage.libraries.covering)
+        evidence.image_reads = file_data.describe_constants(comparison, used)
+        evidence.exemptions += [Exempt(what=f"changes to {each.label}", why=each.why) for each in used.exemptions]
+        evidence.doubts = file_data.doubts_about_variables(comparison, used)
+    if is_clean and not totals.groups:
+        worlds = shared_worlds(comparison, totals.sample(options.first_seed, SEEDS_FOR_SHARING))
+        evidence.findings = sharing_findings(comparison, worlds, detail, options.reports)
+    evidence.notes += _notes_on_other_floats(comparison, totals)
+    return evidence
+
+
+def _try_witnesses_thoroughly(comparison: LiveComparison, totals: Totals, options: Options) -> None:
+    """Give every check to the first world that took each edge. A worker cannot know which worlds those will be."""
+    first_seed = [WorldId(seed=options.first_seed)] if totals.worlds else []
+    for world_id in dict.fromkeys(totals.witnesses + first_seed):
+        if totals.groups:
+            return
+        world = comparison.world(world_id)
+        if comparison.excluded_by(world):
+            continue
+        trial = comparison.try_world(world)
+        if trial.signature:
+            totals.fail(trial.signature, Group(trial.verdict, world_id, 1, trial.stop))
+
+
+def _search(comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options) -> dict[int, list[str]]:
+    """Look for rare worlds. Return the fields that were seen to move each branch that is still short of a direction."""
+    search = Search(comparison, Checker(comparison, totals), coverage)
+    search.run()
+    if options.reports:
+        for world_id in search.found:
+            store.save(comparison, world_id, options.reports, "found", "Reaches a branch direction that no seed did.")
+    return search.tested_fields()
+
+
+def _notes_on_other_floats(comparison: LiveComparison, totals: Totals) -> list[str]:
+    """Say how many failures go away under each other float model, which hints at a wrong order of operands."""
+    case = comparison.case
+    models = case.game.platform.float_models
+    failing = [
+        group.world_id
+        for signature, group in totals.groups.items()
+        if group.verdict == "mismatch" and not group.stop and signature.failure is not Failure.WORKER_DIED
+    ]
+    if not models or case.floats != models[0] or not failing or comparison.port_name or totals.slow:
+        return []
+    seeds = [WorldId(seed=seed) for seed in totals.failing_seeds[:_SEEDS_IN_OTHER_FLOATS]]
+    failing = list(dict.fromkeys(failing + seeds))
+    notes = []
+    for model in models[1:]:
+        with closing(LiveComparison(replace(case, floats=model), comparison.given_program)) as other:
+            worlds = map(other.world, failing)
+            gone = sum(other.compare(world, other.original.observe(world)).verdict == "equal" for world in worlds)
+        note = f"With --floats {model}, {gone} of {len(failing)} failing worlds tried are equal"
+        if gone:
+            note += ": the last bit of a float differs, so try the operands the other way round"
+        notes.append(note + ".")
+    return notes

@@ -1,0 +1,27 @@
+"""The settings of a run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a run checks each of its cases."""
+
+    worlds: int | None = None
+    """How many seeds run. It is None for each case's own number."""
+    first_seed: int = 0
+    fail_fast: bool = False
+    """Whether to stop at the first mismatch, and leave it unshrunk."""
+    reports: Path | None = None
+    """Where worlds are saved and looked for. If it is None, nothing is written."""
+    shard: tuple[int, int] | None = None
+    """Which part of the worlds this run takes: its number, from 1, and the number of parts."""
+    seconds: float | None = None
+    """Run each case for this long, rather than for a number of worlds."""
+    disassembly: bool = True
+    """Whether the code of a user's game may be shown in the result. That of a stand-in always may."""
+    keep: bool = False
+    """Whether the totals list every world that was tried, as a recording needs."""
