@@ -9,7 +9,7 @@ import keyword
 import linecache
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from types import CodeType, FunctionType
@@ -82,13 +82,3 @@ def specialised(function: F) -> F:
     """
     function.__code__ = function.__code__.replace()
     return function
-
-
-def indented(lines: Iterable[str]) -> list[str]:
-    """Return lines as the body of a statement."""
-    return [_INDENT + line for line in lines] or [_INDENT + "pass"]
-
-
-def listed(stem: str, count: int, suffix: str = "") -> str:
-    """Return numbered names to go between brackets, such as "raw0, raw1, "."""
-    return "".join(f"{stem}{n}{suffix}, " for n in range(count))

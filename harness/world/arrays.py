@@ -18,8 +18,6 @@ from .steps import DrawnFlag, Step
 from .types import Part, Plain, PointerType, Type, as_type
 from .views import ArrayView, FlagsView, set_bit_numbers
 
-__all__ = ["Array", "Counted", "Repeatable", "array", "chars", "flags", "quoted", "up_to"]
-
 T = TypeVar("T")
 N = TypeVar("N")
 
@@ -42,7 +40,7 @@ class Counted(Repeatable[list[T]]):
 
     def __init__(self, element: Type[T], most: int) -> None:
         super().__init__(f"up to {most} of {element}", self.ITEMS_OFFSET + element.size * most, element.format)
-        self.items = self._items = Array(element, most)
+        self.items = Array(element, most)
         self._length = u32.in_format(element.format)
 
     def _make_variant(self, format: MemoryFormat) -> Counted[T]:

@@ -14,10 +14,8 @@ from typing import Any, NamedTuple
 
 from ..platforms.base import Platform
 from ..support.junk import USUAL, Junk
-from .block import GAP, footprint
+from .block import footprint
 from .types import Type
-
-__all__ = ["GAP", "Outline", "Placed", "WorldImage", "footprint"]
 
 _address = attrgetter("address")
 

@@ -18,8 +18,6 @@ from .image import Outline, WorldImage
 from .memory_format import MemoryFormat
 from .types import Type
 
-__all__ = ["Block", "WorldMemory"]
-
 _MOST_VIEWS = 50_000
 """Once the arena has more views than this, they are forgotten when the next world is loaded."""
 _ALL = slice(None)
@@ -70,11 +68,6 @@ class WorldMemory:
         self._arena_starts_of: object = None
         """The table of types that `_arena_starts` lists."""
         self._forget_fixed_objects()
-
-    @property
-    def kept(self) -> list[tuple[Type[Any], Block]]:
-        """The former name of `fixed_objects`."""
-        return self.fixed_objects
 
     # Whole worlds.
 
@@ -224,9 +217,6 @@ class WorldMemory:
 
     def bytes_for_fixed_object(self, address: int, data: bytes) -> bytearray | memoryview:
         """Return the bytes in which a fixed object will live, filled with `data`. Override it along with `memory`."""
-        return self._apart(address, data)
-
-    def _apart(self, address: int, data: bytes) -> bytearray | memoryview:
         return bytearray(data)
 
     # All objects.

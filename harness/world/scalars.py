@@ -122,8 +122,8 @@ class bits(Repeatable[int]):
         noun = "bit" if count == 1 else "bits"
         name = f"{count} signed {noun}" if signed else f"{count} {noun}"
         super().__init__(name, (first + count + 7) // 8, format)
-        self.first = self._first = first
-        self.count = self._count = count
+        self.first = first
+        self.count = count
         self.low = -(1 << (count - 1)) if signed else 0
         self.high = self.low + (1 << count) - 1
         self.shift = first if format.byte_order == "little" else 8 * self.size - first - count

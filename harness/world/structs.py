@@ -14,7 +14,7 @@ from ..support.generated_source import specialised
 from .accessors import struct_property
 from .blame import SourceLine, blame_aim, users_line
 from .block import Block
-from .fields import Field, Slotted, at, field_steps, given, own_fields
+from .fields import Field, Slotted, field_steps, own_fields
 from .fixed_array import Repeatable
 from .generator import shifted
 from .memory_format import DECLARED, MemoryFormat
@@ -23,8 +23,6 @@ from .scalars import bits, u8
 from .steps import Step
 from .types import Bytes, Part
 from .views import View
-
-__all__ = ["Field", "Layout", "Struct", "at", "given"]
 
 T = TypeVar("T")
 
