@@ -18,10 +18,12 @@ from harness import (
     ZERO,
     Foreign,
     Pick,
+    Routine,
     Struct,
     World,
     at,
     bits,
+    case,
     chance,
     chars,
     ee32,
@@ -47,13 +49,14 @@ from harness import (
 )
 from harness.platforms.gba import GBA
 from harness.support.errors import DoesNotFit, InputError
+from harness.testing import check
 from harness.world.blame import GenerationError
 from harness.world.named_values import from_plain, to_plain
 from harness.world.pick import Tape
 from harness.world.saved import SavedWorld
 from harness.world.world import BoundWorld
 
-from .support import ROOT, opened
+from .support import ROOT, opened, sample_game
 
 
 class Pair(NamedTuple):
@@ -448,6 +451,19 @@ def test_an_aim_that_fills_a_zero_pointer_is_told_how_to_get_a_buffer():
     message = str(caught.value)
     assert message.startswith("in Message.aim: ") and "unrelated" not in message
     assert message.endswith(f"{line_of(Message, 'text')}) null: for a pointer to zeros, write maybe(1, ZERO)")
+
+
+def test_a_port_that_fills_a_zero_pointer_is_told_so_too():
+    class Writing(World):
+        counter = at("counter", s32)
+        text = given(ptr(u8[4]), ZERO)
+
+    def fill(buffer):
+        buffer[0] = 1
+
+    writing = case(sample_game("gba"), Writing, Routine("count", returns=s32), worlds=2)(lambda w, calls: fill(w.text))
+    summary = check(writing)["findings"][0]["summary"]
+    assert "ZERO leaves Writing.text" in summary and line_of(Writing, "text") in summary
 
 
 def test_a_traceback_shows_the_generators_source():
