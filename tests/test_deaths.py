@@ -2,10 +2,13 @@
 
 import json
 import sys
+import threading
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
+from harness import cli
 from harness.run import tasks
 from harness.run.deaths import Death
 
@@ -136,3 +139,11 @@ Thread 0x00001a2c (most recent call first):
     stop = Death(status=1, in_port=True, log=log).as_stop()
     assert (stop.cause, stop.site, stop.slow) == ("never ends", "port/walk.py:12", True)
     assert stop.traceback == "cases/walk.py:30 in walk\nport/walk.py:12 in step"
+
+
+@pytest.mark.parametrize(("is_short", "message"), [(True, "ran out of memory"), (False, "a fault in Twinrun itself")])
+def test_a_failure_of_the_parent_does_not_exit_as_a_mismatch(tmp_path, monkeypatch, is_short, message):
+    monkeypatch.setattr(cli, "memory_is_short", lambda: is_short)
+    monkeypatch.setattr(threading.Thread, "start", mock.Mock(side_effect=RuntimeError("can't start new thread")))
+    done = run(halving(tmp_path), "diff")
+    assert done.returncode == 2 and message in done.stderr and ("Traceback" in done.stderr) != is_short

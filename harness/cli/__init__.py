@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import io
 import sys
+import traceback
 
 import click
 
 from ..report.words import error_line
 from ..run.outcome import BAD_INPUT, INTERRUPTED
 from ..support.errors import InputError
-from ..support.resources import out_of_memory_message
+from ..support.resources import memory_is_short, out_of_memory_message
 from .call import call
 from .diff import diff, mutate
 from .header import header, layouts
@@ -46,8 +47,12 @@ def run(arguments: list[str]) -> int:
         message = error_line(error.format_message())
     except (InputError, OSError) as error:
         message = error_line(str(error))
-    except MemoryError:
-        message = error_line(out_of_memory_message())
+    except Exception as error:
+        # Left to Python, this would end with status 1, which says that a port is wrong.
+        if isinstance(error, MemoryError) or memory_is_short():
+            message = error_line(out_of_memory_message())
+        else:
+            message = traceback.format_exc() + error_line("this is a fault in Twinrun itself, so there is no verdict")
     click.echo(message, err=True)
     return BAD_INPUT
 

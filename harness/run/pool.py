@@ -52,6 +52,7 @@ class _Task:
 def _serve(connection: Any, world_number: Any, in_port: Any, log: str) -> None:
     """Run in a worker process: carry out each task that arrives, until the parent has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent ends its workers
+    resources.share_one_heap()
     WORKER.on_world = partial(setattr, world_number, "value")
     WATCHDOG.in_port = memoryview(in_port).cast("B")
     gc.freeze()  # what has been imported stays for good, so the collection after each subject can pass it over
