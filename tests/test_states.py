@@ -258,11 +258,11 @@ def test_what_cannot_be_kept_is_refused(gba, field, changes, message):
         check(gba.case(type("Wrong", (World,), {"it": field}), "count", lambda w, calls: 0, gba.state(changes)))
 
 
-def test_kept_needs_a_state(gba):
+def test_a_variable_that_the_file_lacks_needs_a_state(gba):
     class Seed(World):
         seed = at("seed", u32, kept())
 
-    with pytest.raises(InputError, match="neither a state nor an original"):
+    with pytest.raises(InputError, match="the original's file does not hold: .* give the case a state="):
         check(replace(gba.case(Seed, "count", lambda w, calls: 0), state=None))
 
 
@@ -271,7 +271,7 @@ def test_kept_needs_a_state(gba):
 
 def test_a_recording_holds_the_hash_and_replays_without_the_state_but_not_with_another(gba, tmp_path):
     listed, path = gba.case(Listed, "sum_list", sum_list), tmp_path / "list.jsonl.xz"
-    record(listed, gba.program, path, Options(), "")
+    record(listed, gba.program, path, tmp_path, Options(), "")
     text, own = lzma.decompress(path.read_bytes()), listed.state.load("gba").hash
     assert Recording(path).header["state"] == own and SECRET not in text and len(text) < 10_000
     others = [gba.state({"seed": word(1)}, "other"), State("absent", hash="0123"), None]
