@@ -262,7 +262,7 @@ def test_a_variable_that_the_file_lacks_needs_a_state(gba):
     class Seed(World):
         seed = at("seed", u32, kept())
 
-    with pytest.raises(InputError, match="the original's file does not hold: .* give the case a state="):
+    with pytest.raises(InputError, match=r"the original's file does not hold: .* give the case a state="):
         check(replace(gba.case(Seed, "count", lambda w, calls: 0), state=None))
 
 
