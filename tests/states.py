@@ -27,17 +27,18 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     return file.getvalue()
 
 
-def pcsx2(contents, method=zipfile.ZIP_ZSTANDARD):
+def pcsx2(contents, method=zipfile.ZIP_ZSTANDARD, internals=b"", ram=EE_RAM):
     members = {
         "PCSX2 Savestate Version.id": bytes(36),
-        "eeMemory.bin": memory(0, EE_RAM, contents),
+        "PCSX2 Internal Structures.dat": b"BIOS".ljust(292, b"\0") + internals,
+        "eeMemory.bin": memory(0, ram, contents),
         "Scratchpad.bin": memory(0x70000000, 0x4000, contents),
     }
     return zipped(members, method)
 
 
-def mgba(contents, code=b"AGSE"):
-    head = struct.pack("<IIII12s4s", 0x01000007, 0, 0, 0, b"STAND-IN", code).ljust(0x19000, b"\0")
+def mgba(contents, code=b"AGSE", crc=0):
+    head = struct.pack("<IIII12s4s", 0x01000007, 0, crc, 0, b"STAND-IN", code).ljust(0x19000, b"\0")
     return head + memory(0x03000000, 0x8000, contents) + memory(0x02000000, 0x40000, contents)
 
 

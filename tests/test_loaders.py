@@ -6,7 +6,7 @@ import struct
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from random import Random
 
@@ -23,6 +23,7 @@ from harness.check.live import LiveComparison
 from harness.check.options import Options
 from harness.check.recording.replay import ReplayComparison
 from harness.check.world_id import WorldId
+from harness.declare.program import open_program
 from harness.image.archive import zipfile
 from harness.image.loaders import load_any
 from harness.image.symbol_files import read_symbols
@@ -44,23 +45,23 @@ RECORDING = ROOT / "cases/golden_sun/recordings/select_enemy_group.jsonl.xz"
 
 @cache
 def comparison():
-    return LiveComparison(CASE, SUN.open(SUN.stand_in))
+    return LiveComparison(CASE, open_program(SUN, SUN.stand_in))
 
 
 def open_overlay(path):
     discs.folder(path.parent, {"SLUS_202.67": discs.contents()["SLUS_202.67"]})
-    return HACK.open(path.parent)
+    return open_program(HACK, path.parent)
 
 
 def open_cue(path):
     path.with_suffix(".cue").write_text(f'FILE "{path.name}" BINARY\n')
-    return HACK.open(path.with_suffix(".cue"))
+    return open_program(HACK, path.with_suffix(".cue"))
 
 
 def open_sheet(path):
     if not path.with_name("disc.bin").exists():
         path.with_name("disc.bin").write_bytes(raw_disc())
-    return HACK.open(path)
+    return open_program(HACK, path)
 
 
 def raw_disc():
@@ -111,11 +112,13 @@ def ps2_state(path):
 
 
 LOADERS = {
-    "rom": Loader("a.gba", stand_in_rom, SUN.open),
-    "zip": Loader("a.zip", lambda: states.zipped({"read.me": b"hello", "a.gba": stand_in_rom()}), SUN.open),
-    "gba elf": Loader("a.elf", SUN.stand_in.read_bytes, SUN.open),
+    "rom": Loader("a.gba", stand_in_rom, partial(open_program, SUN)),
+    "zip": Loader(
+        "a.zip", lambda: states.zipped({"read.me": b"hello", "a.gba": stand_in_rom()}), partial(open_program, SUN)
+    ),
+    "gba elf": Loader("a.elf", SUN.stand_in.read_bytes, partial(open_program, SUN)),
     "ps2 elf": Loader("a.elf", (SAMPLES / "ps2.elf").read_bytes, load_any),
-    "iso": Loader("a.iso", lambda: discs.iso(discs.contents()), HACK.open),
+    "iso": Loader("a.iso", lambda: discs.iso(discs.contents()), partial(open_program, HACK)),
     "bin": Loader("a.bin", raw_disc, open_cue, tries=20),
     "cue": Loader("a.cue", lambda: b'REM a rip\r\nFILE "disc.bin" BINARY\r\n', open_sheet, tries=20),
     "overlay": Loader("GCMN.PRG", lambda: discs.contents()["DATA/GCMN.PRG"], open_overlay, tries=20),
@@ -208,10 +211,18 @@ def _huge(name, start=b""):
 
 
 BOMBS = {
-    "zip": (lambda: _huge("a.gba", stand_in_rom()), SUN.open, "larger than a cartridge"),
-    "lying zip": (lambda: _understated(_huge("a.gba", stand_in_rom()), 1 << 20), SUN.open, "CRC"),
-    "crowded zip": (lambda: states.zipped({str(n): b"" for n in range(1001)}), SUN.open, "over 1,000 files"),
-    "bzip2 zip": (lambda: states.zipped({"a.gba": b"a"}, zipfile.ZIP_BZIP2), SUN.open, "extract it first"),
+    "zip": (lambda: _huge("a.gba", stand_in_rom()), partial(open_program, SUN), "larger than a cartridge"),
+    "lying zip": (lambda: _understated(_huge("a.gba", stand_in_rom()), 1 << 20), partial(open_program, SUN), "CRC"),
+    "crowded zip": (
+        lambda: states.zipped({str(n): b"" for n in range(1001)}),
+        partial(open_program, SUN),
+        "over 1,000 files",
+    ),
+    "bzip2 zip": (
+        lambda: states.zipped({"a.gba": b"a"}, zipfile.ZIP_BZIP2),
+        partial(open_program, SUN),
+        "extract it first",
+    ),
     "p2s": (lambda: _huge("eeMemory.bin"), ps2_state, "not 33,554,432"),
     "lying p2s": (lambda: _understated(_huge("eeMemory.bin"), states.EE_RAM), ps2_state, "CRC"),
     "png": (lambda: _picture_of(zlib.compress(bytes(4 << 20), 1)), gba_state, "does not end at 397,312"),
@@ -238,5 +249,22 @@ def test_a_full_size_disc_is_not_read_whole(tmp_path):
     with (tmp_path / "disc.iso").open("wb") as file:
         file.write(image)
         file.truncate(2_600_000_000)
-    assert HACK.open(tmp_path / "disc.iso").stand_in
+    assert open_program(HACK, tmp_path / "disc.iso").stand_in
     (tmp_path / "disc.iso").unlink()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("ゲーム 表", "cp932"), ("ゲーム", "utf-8-sig"), ("ゲーム", "utf-16"), ("Pokémon", "cp1252"), ("Игра", "cp1251")],
+)
+def test_a_cue_sheet_may_be_in_any_usual_encoding(tmp_path, name, encoding):
+    """The second byte of 表 in Shift-JIS is that of a backslash."""
+    (tmp_path / f"{name}.bin").write_bytes(raw_disc())
+    (tmp_path / "a.cue").write_bytes(f'FILE "C:\\rips\\{name}.BIN" BINARY\r\n'.encode(encoding))
+    assert open_program(HACK, tmp_path / "a.cue").stand_in
+
+
+def test_a_missing_track_is_named_as_a_japanese_sheet_spells_it(tmp_path):
+    (tmp_path / "a.cue").write_bytes('FILE "ゲーム.bin" BINARY\r\n'.encode("cp932"))
+    with pytest.raises(InputError, match=r"names ゲーム\.bin, which is not beside it"):
+        open_program(HACK, tmp_path / "a.cue")

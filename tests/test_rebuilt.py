@@ -12,23 +12,30 @@ from harness import (
     Address,
     Allocator,
     Call,
+    Executable,
     Foreign,
     Free,
+    Game,
     Routine,
     Struct,
     World,
     at,
     case,
     given,
+    kept,
     maybe,
     ptr,
     ref,
+    s16,
     s32,
     u8,
 )
+from harness.declare.program import open_program
 from harness.project import Project
 from harness.support.errors import InputError
 
+from .armeb import ARMEB  # noqa: F401
+from .linked import link, needs_compiler
 from .ports import checked, comparison_with, mismatch
 from .support import DRAW, NOTIFY, ROOT, SAMPLES, Seeds, WithThing, refusal, sample_game, sample_project, twinrun
 
@@ -47,7 +54,7 @@ def score(machine):
     return case(sample_game(machine), Scoring, routine, hooks=[DRAW, NOTIFY])(no_port)
 
 
-@pytest.mark.parametrize("build", ["gba-O0", "gba-Os", "gba-arm", "ps2-O0"])
+@pytest.mark.parametrize("build", ["gba-O0", "gba-Os", "gba-arm", "ps2-O0", "armeb-O0", "armeb-exe", "aarch64-exe"])
 def test_another_build_of_the_same_source_is_equal(build):
     assert checked(score(build.partition("-")[0]), SAMPLES / f"{build}.elf")["verdict"] == "equal"
 
@@ -78,7 +85,7 @@ def test_allocated_blocks_pair_up():
 
 
 MOVED = replace(sample_game("gba"), stand_in=SAMPLES / "moved.elf")
-ORIGINAL = MOVED.open(MOVED.stand_in)
+ORIGINAL = open_program(MOVED, MOVED.stand_in)
 
 
 class Pointing(World):
@@ -116,7 +123,7 @@ def test_addresses_are_compared_by_what_they_name(name, returns, summary):
 
 
 def test_the_builds_really_differ_in_every_address():
-    other = MOVED.open(SAMPLES / "moved-O0.elf")
+    other = open_program(MOVED, SAMPLES / "moved-O0.elf")
     for name in ("draw", "other", "declared", "undeclared", "chosen", "handler", "left", "right"):
         assert other.address(name) != ORIGINAL.address(name)
     assert f"{ORIGINAL.address('declared'):#010x}" in (SAMPLES / "moved.c").read_text()
@@ -169,7 +176,7 @@ def test_the_command_reports_and_replays(tmp_path):
     assert "MISMATCH" in shown.stdout and "--pdb needs a port in Python" in refusal(shown)
 
 
-@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs arm-none-eabi-gcc")
+@needs_compiler
 def test_a_game_stand_in_at_o0_with_its_globals_moved(tmp_path):
     folder = shutil.copytree(ROOT / "standins/golden_sun", tmp_path / "source")
     names = ("gFlags", "gGame", "gUnits", "gRandomState", "gWork", "gZones", "gBattleMusic")
@@ -188,10 +195,82 @@ def test_a_game_stand_in_at_o0_with_its_globals_moved(tmp_path):
     assert verdict() == "mismatch"
 
 
-@pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="needs arm-none-eabi-gcc")
+@needs_compiler
 def test_a_branch_that_only_the_rebuilt_code_has(tmp_path):
     source = (SAMPLES / "samples.c").read_text().replace("    counter++;\n", "    if (t->b != 0x1BADB002) counter++;\n")
     (tmp_path / "extra.c").write_text(source)
     flags = ["-O1", "-fno-inline", "-nostdlib", "-mcpu=arm7tdmi", "-mthumb", "-T", SAMPLES / "gba.ld"]
     subprocess.run(["arm-none-eabi-gcc", *flags, "extra.c", "-lgcc", "-o", "extra.elf"], cwd=tmp_path, check=True)
     assert mismatch(checked(score("gba"), tmp_path / "extra.elf"))["world"]["thing.b"] == 0x1BADB002
+
+
+SCRIPT = "SECTIONS { .text 0x08000000 : { *(.text* .rodata*) } .data 0x02000000 : { *(.data* .bss*) } }"
+
+
+def built(folder, name, sources, *flags, script=SCRIPT):
+    return link(folder / f"{name}.elf", sources, script, *flags)
+
+
+def game_of(path):
+    return Game("built", "the built game", "gba", Executable(), stand_in=path)
+
+
+class Number(World):
+    n = given(u8)
+
+
+@needs_compiler
+def test_an_unnamed_address_after_a_label_with_no_size_stays(tmp_path):
+    class Poked(Number):
+        far = at(0x02001000, s32)
+
+    sources = {"a.c": "void poke(int n) { *(volatile int *)0x02001000 += n; }"}
+    original = built(tmp_path, "original", sources, script="label = 0x02000100;" + SCRIPT)
+    rebuilt = built(tmp_path, "rebuilt", sources, "-O0", script="label = 0x02000200;" + SCRIPT)
+    poking = case(game_of(original), Poked, Routine("poke", "n", returns=None))(no_port)
+    assert checked(poking, rebuilt, 8)["verdict"] == "equal"
+
+
+STATIC = (
+    "static __attribute__((noipa)) int helper(int n) {{ return n + {}; }} int {}(int n) {{ return helper(n) * 2; }}"
+)
+
+
+@needs_compiler
+def test_static_functions_of_one_name_are_paired_by_their_files(tmp_path):
+    town, cave = STATIC.format(1, "town"), STATIC.format(2, "cave")
+    game = game_of(built(tmp_path, "original", {"town.c": town, "cave.c": cave}))
+    rebuilt = built(tmp_path, "rebuilt", {"cave.c": STATIC.format(3, "cave"), "town.c": town}, "-O0")
+    address = open_program(game, game.stand_in).address
+
+    def verdict(where, *hooks):
+        made = case(game, Number, Routine(where, "n", returns=s32), hooks=hooks)(no_port)
+        return checked(made, rebuilt, 4)["verdict"]
+
+    assert [verdict("town.c::helper"), verdict(address("src/town.c::helper"))] == ["equal", "equal"]
+    assert [verdict("cave.c::helper"), verdict(address("cave.c::helper"))] == ["mismatch", "mismatch"]
+    assert verdict("cave", Call("cave.c::helper", name="helper", n=s32, returns=s32, answer=7)) == "equal"
+    with pytest.raises(InputError, match=r"ambiguous: town\.c::helper at .*, cave\.c::helper at"):
+        verdict("helper")
+
+
+TABLES = """
+const short prices[4] = {1, 2, 3, %s};
+const char *const names[2] = {"one", "%s"};
+int price(int n) { return prices[n & 3] + names[n & 1][1]; }
+"""
+
+
+@needs_compiler
+@pytest.mark.parametrize(
+    ("changes", "verdict"), [((4, "two"), "equal"), ((5, "two"), "mismatch"), ((4, "ten"), "mismatch")]
+)
+def test_what_is_kept_from_the_file_is_kept_from_each_builds_own(tmp_path, changes, verdict):
+    class Priced(Number):
+        prices = at("prices", s16[4], kept())
+        names = at("names", ptr(u8[4])[2], kept())
+
+    game = game_of(built(tmp_path, "original", {"a.c": TABLES % (4, "two")}))
+    rebuilt = built(tmp_path, "rebuilt", {"a.c": TABLES % changes}, "-O0")
+    pricing = case(game, Priced, Routine("price", "n", returns=s32))(no_port)
+    assert checked(pricing, rebuilt, 30)["verdict"] == verdict

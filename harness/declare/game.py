@@ -12,6 +12,7 @@ from ..image.release import Release
 from ..platforms.base import Platform, with_convention
 from ..platforms.convention import Convention
 from ..platforms.registry import platform
+from ..support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,14 @@ class Game:
     """Names for an original that has none of its own: maps, symbol lists or ELFs."""
     notes: Sequence[str] = ()
     """What every report on this game should say."""
+
+    def __post_init__(self) -> None:
+        # Many cases are not type-checked, and a string is the natural way to write a path.
+        if self.stand_in is not None:
+            object.__setattr__(self, "stand_in", Path(self.stand_in))
+        if isinstance(self.symbol_files, str | Path):
+            raise InputError(f"in the game {self.name}, symbol_files must be a list of paths")
+        object.__setattr__(self, "symbol_files", tuple(map(Path, self.symbol_files)))
 
     @cached_property
     def platform(self) -> Platform:

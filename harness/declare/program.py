@@ -182,7 +182,9 @@ class Program:
         return variables.is_variable(self.file_image, address, size, site, self.routine(site))
 
     def is_literal(self, address: int, site: int) -> bool:
-        """Whether what the instruction at `site` reads is a constant among its routine's own code."""
+        """Whether what the instruction at `site` reads is a constant among its routine's own code, or in the GOT."""
+        if any(address in section.span and section.name.startswith(".got") for section in self.image.sections):
+            return True
         routine = self.routine(site)
         if routine is not None and routine.size:
             return self.routine(address) == routine

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -51,6 +52,15 @@ class Rebuilt(Program):
 
         It also takes the counterpart of each overlay that the original has in memory, whatever its name is here.
         """
+        code, data, overlays = list(code), list(data), list(overlays)
+        program = self
+        if self.original.image.overlays:
+            program = copy(self)
+            program.original = self.original.needing(code, data, overlays)
+            program._use(self.image)
+        return program._with_counterparts(code, data, overlays)
+
+    def _with_counterparts(self, code: list[str | int], data: list[str | int], overlays: list[str]) -> Self:
         if not self.image.overlays:
             return self
         choice = OverlayChoice(self.image.overlays)

@@ -15,7 +15,7 @@ from .image import Image
 from .release import Loaded, Loader, Release
 
 HEADER_SIZE = 0xC0
-TITLE, GAME_CODE = slice(0xA0, 0xAC), slice(0xAC, 0xB0)
+GAME_CODE = slice(0xAC, 0xB0)
 _FIXED_BYTE, _VERSION = 0xB2, 0xBC
 _ZIP_MAGIC = b"PK\x03\x04"
 

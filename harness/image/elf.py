@@ -16,7 +16,7 @@ from .dynamic import Module
 from .elf_tables import ElfTables
 from .image import Image
 from .overlays import group_overlays
-from .products import product_of_name
+from .products import product_of
 from .release import Loader
 from .sections import Section
 from .segments import Segment
@@ -45,8 +45,9 @@ def load_elf(data: bytes, what: object, machine: str | None = None) -> Image:
 
 
 def _load_file(path: Path, machine: str | None) -> Image:
-    image = load_elf(files.read(path), path, machine)
-    image.product = product_of_name(path.name)
+    data = files.read(path)
+    image = load_elf(data, path, machine)
+    image.product = product_of(path.name, data)
     return image
 
 

@@ -72,8 +72,14 @@ class ElfTables:
                 continue
             has_code = number in with_routines or self._elf["e_entry"] + self._shift in span
             content = _content(header.name, header["sh_flags"], has_code)
+            if content == "code" and content_by_name(header.name) != "code" and self._is_ram_beside_rom(span):
+                content = "mixed"  # GNU ld drops a section's flag for writing when it adds a veneer to it
             sections[number] = Section(header.name, span, content, _stored_at(offset, loads))
         return sections
+
+    def _is_ram_beside_rom(self, span: range) -> bool:
+        region = self._platform.region(span.start)
+        return region is not None and not region.is_rom and any(each.is_rom for each in self._platform.regions)
 
     def _from_program_headers(self) -> dict[int, Section]:
         """Make up sections for a file that lists none. Their numbers are negative, so no symbol is in them."""

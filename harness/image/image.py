@@ -12,6 +12,7 @@ from ..platforms.registry import platform
 from ..platforms.static_code import StaticCode
 from . import segments
 from .overlays import Availability, OverlayArea, in_memory
+from .products import Product
 from .sections import Section
 from .segments import Segment as Segment
 from .symbols import Symbol, Symbols
@@ -44,8 +45,8 @@ class Image:
     loaded_overlays: frozenset[str] = frozenset()
     module: range = range(0)
     """Where it was loaded, if it is a module that can lie anywhere and was linked for address 0."""
-    product: str = ""
-    """The serial of its disc, if its files tell."""
+    product: Product | None = None
+    """The game on its disc, if its files tell."""
     is_whole_file: bool = False
     """Whether it is a file's bytes just as they are, as a ROM is and an ELF is not."""
     convention: Convention | None = None

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .sections import Content, Section, content_by_name
@@ -132,14 +133,14 @@ def read_lld_map(lines: Sequence[str]) -> SymbolFile:
             file, _, section = text.rpartition(":(")
             gathered.input_section(section.rstrip(")"), size, file)
     for name, expression, location in assignments:
-        value = _evaluate(expression, values | {".": location} if "." in expression else values)
+        value = _evaluate(expression, ChainMap({".": location}, values))
         if value is not None and name != ".":
             values[name] = value
             gathered.assignment(name, value)
     return gathered.finish()
 
 
-def _evaluate(expression: str, values: dict[str, int]) -> int | None:
+def _evaluate(expression: str, values: Mapping[str, int]) -> int | None:
     """Return the value of a sum of numbers and known symbols, or None for any other expression."""
     expression = re.sub(r"^(?:ABSOLUTE)? ?\( ?([^()]*?) ?\)$", r"\1", expression.strip())
     if not expression or _TERM.sub("", expression):

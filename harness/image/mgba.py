@@ -12,12 +12,12 @@ from ..support import files
 from ..support.errors import InputError
 from . import cartridge
 from .image import Image
-from .saved_memory import SavedMemory, StateFormat
+from .saved_memory import SavedMemory, StateFormat, other_build_error
 
 _SIZE = 0x6_1000
 _LARGEST_FILE = 16 << 20
 _PNG_MAGIC = b"\x89PNG"
-_ROM_CRC, _TITLE, _GAME_CODE = slice(0x08, 0x0C), slice(0x10, 0x1C), slice(0x1C, 0x20)
+_ROM_CRC, _GAME_CODE = slice(0x08, 0x0C), slice(0x1C, 0x20)
 _IWRAM, _EWRAM = slice(0x1_9000, 0x2_1000), slice(0x2_1000, _SIZE)
 _PADDINGS = (b"\xff", b"\0")
 _LARGEST_PADDING_STEP = 0x1_0000
@@ -26,13 +26,12 @@ _LARGEST_PADDING_STEP = 0x1_0000
 @dataclass(frozen=True)
 class _MgbaMemory(SavedMemory):
     game_code: bytes = b""
-    game_title: bytes = b""
     rom_crc: int = 0
 
     def check_game(self, image: Image, title: str) -> None:
-        """Refuse a cartridge with another game code, and a ROM with another title or checksum."""
+        """Refuse a cartridge with another game code, and a ROM with another checksum."""
         header = image.read(ROM.start, cartridge.HEADER_SIZE)
-        if header is None or not any(self.game_code + self.game_title + self.rom_crc.to_bytes(4)):
+        if header is None or not (any(self.game_code) or self.rom_crc):
             return
         code = header[cartridge.GAME_CODE]
         # An ELF's header may be blank, since a tool fills it in when the ROM is made.
@@ -42,11 +41,7 @@ class _MgbaMemory(SavedMemory):
             return
         rom = next(data for start, data in image.segments if start <= ROM.start < start + len(data))
         if self.rom_crc not in _checksums(rom):
-            raise InputError(
-                f"the state was saved with another ROM than {title}: another revision, build or patch of "
-                f"{_text(self.game_title)} (CRC-32 {self.rom_crc:08x}). Save it again with this ROM; or, if "
-                "the two keep their variables in the same places, write State(..., other_build=True)"
-            )
+            raise other_build_error(title, f"its ROM has the CRC-32 {self.rom_crc:08x}, not {zlib.crc32(rom):08x}")
 
 
 def _text(field: bytes) -> str:
@@ -92,7 +87,6 @@ def _load(path: Path) -> SavedMemory:
     return _MgbaMemory(
         [(EWRAM.start, data[_EWRAM]), (IWRAM.start, data[_IWRAM])],
         game_code=data[_GAME_CODE],
-        game_title=data[_TITLE],
         rom_crc=int.from_bytes(data[_ROM_CRC], "little"),
     )
 

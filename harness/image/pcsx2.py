@@ -9,33 +9,49 @@ from pathlib import Path
 from ..platforms.ps2 import EE_RAM, PS2, SCRATCHPAD
 from ..support.errors import InputError
 from .image import Image
-from .products import product_of_name
-from .saved_memory import SavedMemory, StateFormat
+from .products import Product, serial_in
+from .saved_memory import SavedMemory, StateFormat, other_build_error
 
 _EXTENDED_RAM_SIZE = 128 << 20
 """The RAM that PCSX2 saves when it is set up as a development kit. A retail game uses only the first 32 MiB."""
 _INTERNALS = "pcsx2 internal structures.dat"
 _INTERNALS_START = 0x4000
 """How much of that member can come before the game's name."""
-_GAME_NAME = re.compile(rb"cdrom0:[\x20-\x7e]{1,200}|[A-Z]{4}-\d{5}\0")
-"""Newer versions save the executable's path, and older ones the disc's serial."""
+_EXECUTABLE = re.compile(rb"(....)....(cdrom0:[ -~]{1,200})", re.DOTALL)
+"""Newer versions save the executable's checksum, the length of its path, and that path."""
+_SERIAL = re.compile(rb"(....)([A-Z]{4}-\d{5})\0", re.DOTALL)
+"""Older versions save the checksum and the disc's serial."""
 
 
 @dataclass(frozen=True)
 class _Pcsx2Memory(SavedMemory):
-    product: str = ""
+    product: Product | None = None
 
     def check_game(self, image: Image, title: str) -> None:
-        """Refuse a disc with another serial, if both are known."""
-        if self.product and image.product and self.product != image.product:
-            raise InputError(f"the state was saved with the game {self.product}, not {title} ({image.product})")
+        """Refuse a disc with another serial, or an executable with another checksum, as far as both are known."""
+        saved, ours = self.product, image.product
+        if saved is None or ours is None:
+            return
+        if saved.serial != ours.serial:
+            raise InputError(f"the state was saved with the game {saved.serial}, not {title} ({ours.serial})")
+        if self.other_build or image.is_stand_in or not (saved.checksum and ours.checksum):
+            return
+        if saved.checksum != ours.checksum:
+            raise other_build_error(title, f"its executable has the CRC {saved.checksum:08X}, not {ours.checksum:08X}")
+
+
+def _product(internals: bytes) -> Product | None:
+    match = _EXECUTABLE.search(internals) or _SERIAL.search(internals)
+    if match is None or not serial_in(match[2].decode()):
+        return None
+    return Product(serial_in(match[2].decode()), int.from_bytes(match[1], "little"))
 
 
 def _load(path: Path) -> SavedMemory:
     from .archive import open_archive
 
     segments = []
-    product = ""
+    product = None
     with open_archive(path) as archive:
         members = {member.filename.lower(): member for member in archive.members}
         if "eememory.bin" not in members:
@@ -48,9 +64,7 @@ def _load(path: Path) -> SavedMemory:
                 raise InputError(f"{path} has {member.file_size:,} bytes in {member.filename}, not {len(ram):,}")
             segments.append((ram.start, archive.read(member, len(ram))))
         if _INTERNALS in members:
-            match = _GAME_NAME.search(archive.read(members[_INTERNALS], _INTERNALS_START))
-            if match is not None:
-                product = product_of_name(match[0].decode())
+            product = _product(archive.read(members[_INTERNALS], _INTERNALS_START))
     return _Pcsx2Memory(segments, product=product)
 
 

@@ -15,7 +15,7 @@ from .disc import Folder, Volume, open_volume
 from .elf import MAGIC, load_elf
 from .image import Image
 from .overlays import Availability, group_overlays
-from .products import product_of_name
+from .products import Product, product_of, serial_in
 from .release import Loaded, Loader, Release
 from .sections import Section
 from .segments import Segment, span
@@ -79,7 +79,9 @@ class Disc(Release):
         """Load the executable, and the declared overlays."""
         volume, name, executable = self._find_executable(path, title)
         image = load_elf(executable, path, machine)
-        image.product = product_of_name(name) or product_of_name(self.boot)
+        image.product = product_of(name, executable)
+        if image.product is None and serial_in(self.boot):
+            image.product = Product(serial_in(self.boot))
         if self.overlays and not any(symbol.overlay for symbol in image.symbols):
             raise InputError(f"{path} has no symbols for overlays: a sequel or another release. The cases need {title}")
         image = _with_overlay_files(image, self.overlays, volume, path)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..support.errors import InputError
 from . import segments
 from .image import Image
 from .segments import Segment
@@ -36,6 +37,14 @@ class SavedMemory:
 
     def check_game(self, image: Image, title: str) -> None:
         """Refuse the program if the state says that it was saved with another. A raw dump says nothing."""
+
+
+def other_build_error(title: str, evidence: str) -> InputError:
+    """Return the refusal of a state that has the right game's code, but was saved with other bytes."""
+    return InputError(
+        f"the state was saved with another revision, build or patch than {title}: {evidence}. Save it again with "
+        "this one; or, if the two keep their variables in the same places, write State(..., other_build=True)"
+    )
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ def _adopt_sections(image: Image, sections: Sequence[Section]) -> None:
                 stored = section.data
             elif stored is None and in_place and section.data is None:
                 unverified.add(section.overlay)
-            elif stored is None and not in_place and section.data is None and section.content == "mixed":
+            elif stored is None and not in_place and section.data is None:
                 section = replace(section, content="blank")  # a map does not show that a section is NOLOAD
             section = replace(section, data=stored)
         image.sections = [*image.sections, section]

@@ -15,7 +15,10 @@ _HEADING_LINES = 50
 """How far into a file its headings are sought."""
 _HEX = r"(?:0x)?([0-9a-f]{6,16})"
 _ADDRESS = re.compile("0[xX]|[0-9a-fA-F]{6}")
-_SPLAT = re.compile(r"([^\s=/].*?) ?= ?(0x[0-9a-f]{1,16}|[1-9]\d{5,19}) ?;? ?(?://(.*)|/\*.*\*/)?", re.IGNORECASE)
+_SPLAT = re.compile(
+    r"(?:PROVIDE ?\( ?)?([^\s=/;]+|\S+[(<:].*?) ?= ?(0x[0-9a-f]{1,16}|[1-9]\d{5,19})[ );]*(?://(.*)|/\*.*\*/)?",
+    re.IGNORECASE,
+)
 _NM = re.compile(rf"{_HEX}(?: ([0-9a-f]{{8,16}}))? ([a-z]) (\S+|.*[(:].*)", re.IGNORECASE)
 _TABLE = re.compile(rf"{_HEX} ([lgw])(?: ([fo]))?(?: (\S+))? ([0-9a-f]{{8,16}}) (?:\.hidden )?(\S+|.*[(:].*)", re.I)
 _TABLE_FILE = re.compile(r"0+ l df \*ABS\* 0+ ?(.*)")

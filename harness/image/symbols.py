@@ -176,9 +176,8 @@ class Symbols:
         end = bisect(starts, address)
         nearest = symbols[max(0, end - _MOST_NESTED) : end][::-1]
         holders = [symbol for symbol in nearest if address - symbol.start < symbol.size]
-        if not holders and nearest and address - nearest[0].start < _UNSIZED_REACH:
+        if not holders and nearest and not nearest[0].size and address - nearest[0].start < _UNSIZED_REACH:
             holders = [symbol for symbol in nearest if symbol.start == nearest[0].start]
-            holders = holders if not holders[0].size else []
         return self._likeliest(holders)
 
     def _likeliest(self, holders: list[Symbol]) -> Symbol | None:

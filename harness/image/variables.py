@@ -24,6 +24,7 @@ _AUTOMATIC_NAME = re.compile(r"(D|DAT|PTR|STR|lbl|s|unk|off)_\w*[0-9A-Fa-f]{6}\w
 _LARGEST_ROUTINE = 0x4000
 _STRUCT_REACH = 0x100
 """How far a field is taken to lie from the start of its struct, at most."""
+_SMALL_STRUCT_REACH = 4
 _LONGEST_TEXT = 0x400
 _SHORTEST_TEXT = 3
 _SHORTEST_INDEXED_TEXT = 8
@@ -68,11 +69,13 @@ class _Read:
 
     def is_variable(self) -> bool:
         content = self._content()
-        if self._image.platform.library and content != "mixed":
-            return content == "variable"  # the operating system protects the rest
+        if content == "constant" or (content == "code" and self._image.platform.library):
+            return False
+        if content == "variable" and self._image.platform.library:
+            return True  # linkers for an operating system keep literals apart
         if content == "variable" and self._is_named_object():
             return True
-        if content in ("code", "constant") or self._is_literal(content):
+        if content == "code" or self._is_literal(content):
             # Nothing protects a console's RAM, and assembly keeps variables where it likes.
             return self._image.code.is_stored_to(self._bytes)
         return True
@@ -161,11 +164,12 @@ class _Read:
 
     def _is_lone_number(self, load: Load) -> bool:
         """Whether this is a float that the code only ever loads, and that is in no struct which a pointer leads to."""
-        if load is not Load.FLOAT and not (load is Load.WIDE and self._routine is not None):
+        if load not in (Load.FLOAT, Load.SMALL_FLOAT) and not (load is Load.WIDE and self._routine is not None):
             return False
         if self._routine is not None and not (self._symbol and _AUTOMATIC_NAME.fullmatch(self._symbol.name)):
             return self._symbol is None or self._symbol.kind == "code" or self._symbol.name.startswith("_")
-        starts = self._image.code.taken_addresses(range(self._address - _STRUCT_REACH, self._address + 1))
+        reach = _SMALL_STRUCT_REACH if load is Load.SMALL_FLOAT else _STRUCT_REACH
+        starts = self._image.code.taken_addresses(range(self._address - reach, self._address + 1))
         if not starts:
             return True
         start = max(starts)

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from .arm_code import Aarch64Code
-from .c_types import AARCH64_DIALECTS
+from .c_types import CDialect
 from .convention import AAPCS64
 from .process import process
 from .relocations import Relocations
 
 AARCH64 = replace(
     process("aarch64", ".arm.aarch64:Aarch64", "EM_AARCH64", AAPCS64, library=0x71_0000_0000),
-    c_dialects=AARCH64_DIALECTS,
+    c_dialects=(
+        CDialect("aarch64", ("__aarch64__", "__LP64__"), long_size=8, long_double_size=16, largest_alignment=16),
+    ),
     static_code=Aarch64Code,
     relocations=Relocations(
         relative=frozenset({1027}),  # R_AARCH64_RELATIVE

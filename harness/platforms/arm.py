@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .arm_code import MAPPING_SYMBOLS, THUMB, Arm32Code
-from .c_types import ARM_DIALECTS
+from .c_types import CDialect
 from .convention import AAPCS
 from .process import process
 from .relocations import Relocations
@@ -14,7 +14,7 @@ ARM = replace(
     process("arm", ".arm.arm32:Arm", "EM_ARM", AAPCS, library=0x1000_0000),
     mode_bits=THUMB,
     shortest_instruction=2,
-    c_dialects=ARM_DIALECTS,
+    c_dialects=(CDialect("arm", ("__arm__", "__ARMEL__")),),
     static_code=Arm32Code,
     mapping_symbols=MAPPING_SYMBOLS,
     refused_elf_flags={

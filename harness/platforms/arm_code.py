@@ -16,6 +16,8 @@ _ALWAYS = 0xE
 _THUMB_MOV_R1_LR = 0x4671
 _LOOK_AHEAD = 4
 """How many instructions may lie between two that work together."""
+_STORE_REACH = 16
+"""How many instructions are followed after a pointer is loaded."""
 _LARGEST_FIELD_OFFSET = 0x100
 _POOL_REACH = 0x1000
 _LARGEST_CASE_TABLE = 0x200
@@ -34,7 +36,13 @@ def _is_arm_return(word: int) -> bool:
     return is_exchange or word & 0x0FFF_8000 == 0x08BD_8000 or word & 0x0FFF_FFFF == 0x01A0_F00E  # pop; mov pc, lr
 
 
-class Arm32Code(StaticCode):
+class _ArmFamilyCode(StaticCode):
+    def _code(self, address: int, size: int) -> int:
+        """Return the instruction at an address. Instructions are little-endian, even where data is big-endian."""
+        return self.number(address, size, "little")
+
+
+class Arm32Code(_ArmFamilyCode):
     """ARM and Thumb code, which takes its addresses from pools of words beside it."""
 
     def entry(self, address: int) -> int:
@@ -44,28 +52,30 @@ class Arm32Code(StaticCode):
         return address | THUMB
 
     def _looks_like_arm(self, address: int) -> bool:
-        first, first_half = self.number(address, 4), self.number(address, 2)
+        first, first_half = self._code(address, 4), self._code(address, 2)
         if first >> 28 != _ALWAYS:
             # The flags mean nothing on entry, so no ARM routine starts with a condition. `pld` has none at all.
             return first & 0xFD70_F000 == 0xF550_F000
-        if first >> 25 & 7 == 5 and self.byte_order == "little" and first_half >> 8 not in (0xB4, 0xB5):
-            return True  # b or bl, which is no Thumb push
-        if _is_thumb_exchange(first_half) or first_half >> 8 in (0xB4, 0xB5):
+        if first_half >> 8 in (0xB4, 0xB5):  # Thumb's push
+            return False
+        if first >> 25 & 7 == 5:  # b or bl
+            return True
+        if _is_thumb_exchange(first_half):
             return False
         if first >> 16 == 0xE92D or first & 0x0D90_F000 == 0x0110_0000:  # push; tst or cmp
             return True
         # It may still be one Thumb instruction and a branch. The first return tells.
         for place in range(address, address + 64, 4):
-            if _is_arm_return(self.number(place, 4)):
+            if _is_arm_return(self._code(place, 4)):
                 return True
-            if _is_thumb_return(self.number(place, 2)) or _is_thumb_return(self.number(place + 2, 2)):
+            if _is_thumb_return(self._code(place, 2)) or _is_thumb_return(self._code(place + 2, 2)):
                 return False
-        return sum(self.number(place, 4) >> 28 == _ALWAYS for place in range(address, address + 16, 4)) > 1
+        return sum(self._code(place, 4) >> 28 == _ALWAYS for place in range(address, address + 16, 4)) > 1
 
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at `site` comes to read `address`. Both instruction sets are tried."""
         site &= ~THUMB
-        half, word = self.number(site, 2), self.number(site, 4)
+        half, word = self._code(site, 2), self._code(site, 4)
         is_near = abs(address - site) < _POOL_REACH
         # ldr from the pc; its wide form and vldr; tbb and tbh
         is_thumb_literal = half >> 11 == 0b01001 or half & 0xFE1F == 0xF81F or half & 0xFF3F == 0xED1F or half == 0xE8DF
@@ -73,7 +83,7 @@ class Arm32Code(StaticCode):
         if (is_near and (is_thumb_literal or is_arm_literal)) or self._is_case_helper(site, address):
             return Load.LITERAL
         following = range(site + 2, site + 2 + 2 * _LOOK_AHEAD, 2)
-        jumps_in_thumb = any(self.number(place, 2) & 0xFF87 == 0x4687 for place in following)  # mov pc, a register
+        jumps_in_thumb = any(self._code(place, 2) & 0xFF87 == 0x4687 for place in following)  # mov pc, a register
         if jumps_in_thumb or (site % 4 == 0 and word & 0x0E10_F000 == 0x0610_F000):  # ldr pc, with an index
             return Load.SWITCH
         return Load.UNKNOWN
@@ -81,14 +91,14 @@ class Arm32Code(StaticCode):
     def _is_case_helper(self, site: int, address: int) -> bool:
         """Whether `site` is in one of GCC's Thumb switch helpers, and `address` in the table after a call of it."""
         helper = range(site - 4 * _LOOK_AHEAD, site, 2)
-        if not any(self.number(place, 2) == _THUMB_MOV_R1_LR for place in helper):
+        if not any(self._code(place, 2) == _THUMB_MOV_R1_LR for place in helper):
             return False
         last = (address & ~1) - 4
         return any(self._thumb_call_target(place) in helper for place in range(last, last - _LARGEST_CASE_TABLE, -2))
 
     def _thumb_call_target(self, place: int) -> int:
         """Return where the `bl` at a place goes, or 0 if none is there."""
-        first, second = self.number(place, 2), self.number(place + 2, 2)
+        first, second = self._code(place, 2), self._code(place + 2, 2)
         if first >> 11 != 0b11110 or second >> 11 != 0b11111:
             return 0
         upper = (first & 0x3FF) - (first & 0x400)
@@ -106,50 +116,68 @@ class Arm32Code(StaticCode):
     def _thumb_stores(self, pool: int) -> Iterator[tuple[int, int]]:
         """Yield the offset and the size of each Thumb store through the pointer in a pool word."""
         for site in range(pool - 0x400, pool, 2):
-            load = self.number(site, 2)
-            if load >> 11 != 0b01001 or (site + 4 & ~3) + 4 * (load & 0xFF) != pool:
-                continue
-            pointer = load >> 8 & 7
-            for place in range(site + 2, site + 2 + 4 * _LOOK_AHEAD, 2):
-                half = self.number(place, 2)
-                size = {0b01100: 4, 0b01110: 1, 0b10000: 2}.get(half >> 11)  # str, strb, strh
-                if size is not None and half >> 3 & 7 == pointer:
-                    yield size * (half >> 6 & 31), size
-                elif 0x5000 <= half < 0x5600 and pointer in (half >> 3 & 7, half >> 6 & 7):  # the same with an index
-                    yield 0, 1
-                elif _is_thumb_return(half) or half >> 8 == load >> 8 or half >> 11 == 0b11110:
-                    break  # it returns, loads the register anew, or calls
+            load = self._code(site, 2)
+            if load >> 11 == 0b01001 and (site + 4 & ~3) + 4 * (load & 0xFF) == pool:
+                yield from self._thumb_stores_through(load >> 8 & 7, site + 2)
+
+    def _thumb_stores_through(self, register: int, start: int) -> Iterator[tuple[int, int]]:
+        offsets = {register: 0}  # the registers that hold the pointer, each with the constant added to it
+        for place in range(start, start + 2 * _STORE_REACH, 2):
+            half = self._code(place, 2)
+            result, first, second, high = half & 7, half >> 3 & 7, half >> 6 & 7, half >> 8 & 7
+            size = {0b01100: 4, 0b01110: 1, 0b10000: 2}.get(half >> 11)  # str, strb, strh
+            known = offsets.get(first, offsets.get(second))
+            if size is not None and first in offsets:
+                yield offsets[first] + size * (half >> 6 & 31), size
+            elif 0x5000 <= half < 0x5600 and known is not None:  # the same with an index
+                yield known, 1
+            elif half >> 9 == 0b0001100 and known is not None:  # adds, of an index
+                offsets[result] = known
+            elif half >> 11 == 0b00110 and high in offsets:  # adds, of a constant
+                offsets[high] += half & 0xFF
+            elif half >> 11 in (0b01001, 0b00100):  # ldr from a pool, movs
+                offsets.pop(high, None)
+            elif half >> 11 in (0b01101, 0b01111, 0b10001):  # ldr, ldrb, ldrh
+                offsets.pop(result, None)
+            elif _is_thumb_return(half):
+                return
 
     def _arm_stores(self, pool: int) -> Iterator[tuple[int, int]]:
         """Yield the offset and the size of each ARM store through the pointer in a pool word."""
         for site in range(pool - _POOL_REACH, pool, 4):
-            load = self.number(site, 4)
-            if load & 0x0FFF_0000 != 0x059F_0000 or site + 8 + (load & 0xFFF) != pool:
-                continue
-            for place in range(site + 4, site + 4 + 8 * _LOOK_AHEAD, 4):
-                word = self.number(place, 4)
-                if _is_arm_return(word) or word & 0x0FFF_F000 == load & 0x0FFF_F000:
-                    break  # it returns, or loads the register anew
-                if word >> 16 & 15 != load >> 12 & 15:
-                    continue
-                if word & 0x0FB0_0000 == 0x0580_0000:  # str or strb
-                    yield word & 0xFFF, (4, 1)[word >> 22 & 1]
-                elif word & 0x0FF0_00F0 == 0x01C0_00B0:  # strh
-                    yield word >> 4 & 0xF0 | word & 15, 2
-                elif word & 0x0E10_0000 == 0x0600_0000:  # str or strb with an index
-                    yield 0, 1
+            load = self._code(site, 4)
+            if load & 0x0FFF_0000 == 0x059F_0000 and site + 8 + (load & 0xFFF) == pool:
+                yield from self._arm_stores_through(load >> 12 & 15, site + 4)
+
+    def _arm_stores_through(self, register: int, start: int) -> Iterator[tuple[int, int]]:
+        pointers = {register}
+        for place in range(start, start + 4 * _STORE_REACH, 4):
+            word = self._code(place, 4)
+            result, is_through_pointer = word >> 12 & 15, word >> 16 & 15 in pointers
+            if _is_arm_return(word):
+                return
+            if word & 0x0FE0_0010 == 0x0080_0000 and (is_through_pointer or word & 15 in pointers):  # add, of an index
+                pointers.add(result)
+            elif word & 0x0C10_0000 == 0x0410_0000:  # ldr, ldrb
+                pointers.discard(result)
+            elif is_through_pointer and word & 0x0FB0_0000 == 0x0580_0000:  # str, strb
+                yield word & 0xFFF, (4, 1)[word >> 22 & 1]
+            elif is_through_pointer and word & 0x0FF0_00F0 == 0x01C0_00B0:  # strh
+                yield word >> 4 & 0xF0 | word & 15, 2
+            elif is_through_pointer and word & 0x0E10_0000 == 0x0600_0000:  # str or strb with an index
+                yield 0, 1
 
 
-class Aarch64Code(StaticCode):
+class Aarch64Code(_ArmFamilyCode):
     """AArch64 code. Its files nearly always say which bytes are constant, so little is asked of it."""
 
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at `site` comes to read `address`."""
-        word = self.number(site, 4)
+        word = self._code(site, 4)
         if word & 0x3B00_0000 == 0x1800_0000:  # ldr from the pc
             return Load.LITERAL
         has_index = word & 0x3F20_0C00 == 0x3820_0800
         following = range(site + 4, site + 4 + 4 * _LOOK_AHEAD, 4)
-        if has_index and any(self.number(place, 4) & 0xFFFF_FC1F == 0xD61F_0000 for place in following):  # br
+        if has_index and any(self._code(place, 4) & 0xFFFF_FC1F == 0xD61F_0000 for place in following):  # br
             return Load.SWITCH
         return Load.UNKNOWN

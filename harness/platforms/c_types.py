@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -35,33 +35,3 @@ class CDialect:
     """The name, in `harness`, of the field type that a `float` has."""
     double_type: str = "f64"
     """The name, in `harness`, of the field type that a `double` has."""
-
-
-_ARM = CDialect("arm", ("__arm__", "__ARMEL__"))
-ARM_DIALECTS = (_ARM,)
-
-_APCS = replace(_ARM, name="gba-apcs", largest_alignment=4, least_struct_alignment=4, unnamed_bit_fields_align=False)
-GBA_DIALECTS = (
-    replace(_ARM, name="gba", short_enums=True),
-    _APCS,
-    replace(_APCS, name="gba-agbcc", bit_fields_keep_to_units=False, before_c99=True, double_type="f64_high_first"),
-)
-
-_PS2_C99 = CDialect(
-    "ps2-c99",
-    ("__mips__", "__MIPSEL__", "__R5900__", "_MIPS_ARCH_R5900"),
-    long_size=8,
-    largest_alignment=16,
-    char_is_signed=True,
-    unnamed_bit_fields_align=False,
-    float_type="ee32",
-)
-PS2_DIALECTS = (
-    replace(_PS2_C99, name="ps2", before_c99=True),
-    _PS2_C99,
-    replace(_PS2_C99, name="ps2-long32", long_size=4),
-)
-
-AARCH64_DIALECTS = (
-    CDialect("aarch64", ("__aarch64__", "__LP64__"), long_size=8, long_double_size=16, largest_alignment=16),
-)

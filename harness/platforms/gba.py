@@ -1,8 +1,10 @@
 """The Game Boy Advance."""
 
+from dataclasses import replace
+
 from .arm_code import MAPPING_SYMBOLS, THUMB, Arm32Code
 from .base import Platform, Region
-from .c_types import GBA_DIALECTS
+from .c_types import CDialect
 from .convention import AAPCS, AGBCC
 
 EWRAM = range(0x0200_0000, 0x0204_0000)
@@ -11,6 +13,10 @@ ROM = range(0x0800_0000, 0x0A00_0000)
 
 _MIRROR_MASKS = {2: 0x0203FFFF, 3: 0x03007FFF, 5: 0x050003FF, 7: 0x070003FF}
 """For the top byte of an address, the address bits that its memory heeds."""
+
+_GCC = CDialect("gba", ("__arm__", "__ARMEL__"), short_enums=True)
+_APCS = CDialect("gba-apcs", _GCC.macros, largest_alignment=4, least_struct_alignment=4, unnamed_bit_fields_align=False)
+_AGBCC = replace(_APCS, name="gba-agbcc", bit_fields_keep_to_units=False, before_c99=True, double_type="f64_high_first")
 
 
 def _fold_gba(address: int) -> int:
@@ -43,7 +49,7 @@ GBA = Platform(
     convention=AAPCS,
     stack=range(0x03004000, 0x03007F00),
     arena=range(0x02020000, 0x02040000),
-    c_dialects=GBA_DIALECTS,
+    c_dialects=(_GCC, _APCS, _AGBCC),
     static_code=Arm32Code,
     mapping_symbols=MAPPING_SYMBOLS,
     compiler_marks={".gcc2_compiled.": AGBCC},

@@ -51,12 +51,13 @@ class _Scan:
         """For each register that holds a known address: the address, and whether an index has been added."""
         self._table_loads: dict[int, int] = {}
         """For each register that holds an entry of a table: the site that loaded it."""
-        self._call_is_pending = False
+        self._is_leaving = False
+        """Whether a call or a return has come, after whose delay slot the caller-saved registers mean nothing."""
 
     def step(self, site: int, word: int) -> None:
         """Take in one instruction."""
-        is_delay_slot_of_call = self._call_is_pending
-        self._call_is_pending = False
+        is_last_before_leaving = self._is_leaving
+        self._is_leaving = False
         opcode, base, target = word >> 26, word >> 21 & 31, word >> 16 & 31
         if opcode == _SPECIAL:
             self._special(word)
@@ -69,8 +70,8 @@ class _Scan:
         elif opcode in _OTHER_IMMEDIATE or (opcode == _COP1 and base == 0):  # the last is mfc1
             self._set(target, None)
         elif opcode == _JAL:
-            self._call_is_pending = True
-        if is_delay_slot_of_call:
+            self._is_leaving = True
+        if is_last_before_leaving:
             for register in _CALLER_SAVED:
                 self._set(register, None)
 
@@ -105,10 +106,12 @@ class _Scan:
     def _special(self, word: int) -> None:
         function, first, second, result = word & 63, word >> 21 & 31, word >> 16 & 31, word >> 11 & 31
         if function == _JR:
-            if first != _RA and first in self._table_loads:
+            if first == _RA:
+                self._is_leaving = True
+            elif first in self._table_loads:
                 self.loads[self._table_loads[first]] = Load.SWITCH
         elif function == _JALR:
-            self._call_is_pending = True
+            self._is_leaving = True
         elif function in _ADD_REGISTERS:
             known = self._get(first) or self._get(second)
             if known is not None and first != 0 and second != 0:
@@ -131,6 +134,8 @@ class _Scan:
             self.taken.add(address)
             self.loads[site] = Load.INDEXED
             self._table_loads[register] = site
+        elif _LOADS[opcode] is Load.FLOAT and word >> 21 & 31 == _GP:
+            self.loads[site] = Load.SMALL_FLOAT
         else:
             self.loads[site] = _LOADS[opcode]
 

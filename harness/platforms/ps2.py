@@ -1,13 +1,30 @@
 """The PlayStation 2's main processor, the Emotion Engine."""
 
+from dataclasses import replace
+
 from ..numbers.softfloat import MODELS
 from .base import Platform, Region
-from .c_types import PS2_DIALECTS
+from .c_types import CDialect
 from .convention import METROWERKS
 from .mips_code import MipsCode
 
 EE_RAM = range(32 << 20)
 SCRATCHPAD = range(0x7000_0000, 0x7000_4000)
+
+_C99 = CDialect(
+    "ps2-c99",
+    ("__mips__", "__MIPSEL__", "__R5900__", "_MIPS_ARCH_R5900"),
+    long_size=8,
+    largest_alignment=16,
+    char_is_signed=True,
+    unnamed_bit_fields_align=False,
+    float_type="ee32",
+)
+_DIALECTS = (
+    replace(_C99, name="ps2", before_c99=True),
+    _C99,
+    replace(_C99, name="ps2-long32", long_size=4),
+)
 
 
 def _fold_ps2(address: int) -> int:
@@ -33,7 +50,7 @@ PS2 = Platform(
     stack=range(0x01F00000, 0x01FFF000),
     arena=range(0x01000000, 0x01F00000),
     global_pointer=("gp", "_gp"),
-    c_dialects=PS2_DIALECTS,
+    c_dialects=_DIALECTS,
     static_code=MipsCode,
     whole_rams=(EE_RAM, SCRATCHPAD),
 )

@@ -18,6 +18,8 @@ class Load(Enum):
     """It reads an entry of a table, and a computed jump follows."""
     FLOAT = auto()
     """It loads a float or a vector from a fixed address."""
+    SMALL_FLOAT = auto()
+    """It loads a float through the global pointer, which reaches only objects of a few bytes."""
     WIDE = auto()
     """It loads an integer that is wider than a pointer from a fixed address, as code for software doubles does."""
     DIRECT = auto()
@@ -46,11 +48,11 @@ class StaticCode:
         self.pointer_size = pointer_size
         self.global_pointer = global_pointer
 
-    def number(self, address: int, size: int) -> int:
+    def number(self, address: int, size: int, order: ByteOrder | None = None) -> int:
         """Return the unsigned number at an address, or 0 if the program has no bytes there."""
         for start, data in reversed(self.segments):
             if 0 <= address - start <= len(data) - size:
-                return int.from_bytes(data[address - start : address - start + size], self.byte_order)
+                return int.from_bytes(data[address - start : address - start + size], order or self.byte_order)
         return 0
 
     def pointers_to(self, targets: range) -> Mapping[int, int]:

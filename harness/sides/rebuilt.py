@@ -86,7 +86,7 @@ class RebuiltSide(OriginalSide):
         program = program.needing(
             code=[*(routine.where for routine in case.routines), *(hook.routine for hook in case.hooks)],
             data=[field.where for field in bound_world.fields.values() if field.where],
-            overlays=getattr(case, "overlays", ()),
+            overlays=case.overlays,
         )
         self.mover = WorldMover(program, bound_world)
         patient = replace(case, budget=min(_SLOWER * case.budget, _LARGEST_BUDGET))

@@ -85,10 +85,13 @@ class WorldMover:
         image = bytearray(world.image)
         from_file = self._objects_from_file(world)
         for placed in world.objects:
+            in_files = self._pointers_in_files(placed, from_file[placed.number]) if placed.number in from_file else {}
             for _, offset, pointer in placed.type.pointers:
                 address = pointer.address_in(image, placed.offset + offset)
-                own = self._own_pointer(world, placed, from_file.get(placed.number), offset, pointer)
-                pointer.put_address(image, placed.offset + offset, self._to_rebuilt(address) if own is None else own)
+                if offset in in_files and in_files[offset][0] == address:
+                    pointer.put_address(image, placed.offset + offset, in_files[offset][1])
+                else:
+                    pointer.put_address(image, placed.offset + offset, self._to_rebuilt(address))
         for number, move in from_file.items():
             placed = world.objects[number]
             for offset, original_byte, rebuilt_byte in self._differing_bytes(placed, move):
@@ -112,10 +115,9 @@ class WorldMover:
             else:
                 continue
             moves[placed.number] = move
-            for _, offset, pointer in placed.type.pointers:
-                own = self._own_pointer(world, placed, move, offset, pointer)
-                if own:
-                    own_targets.setdefault(pointer.address_in(world.image, placed.offset + offset), own)
+            for original, rebuilt in self._pointers_in_files(placed, move).values():
+                if rebuilt:
+                    own_targets.setdefault(original, rebuilt)
         return moves
 
     def _place_of_fixed(self, placed: Placed, own_targets: dict[int, int]) -> int:
@@ -131,17 +133,18 @@ class WorldMover:
             )
         return placed.address
 
-    def _own_pointer(
-        self, world: WorldImage, holder: Placed, move: _Move | None, offset: int, pointer: Any
-    ) -> int | None:
-        """Return the rebuilt file's value for a pointer, if the world still has the original file's."""
-        if move is None:
-            return None
-        original = self._program.original.image.read(move.original + offset, pointer.size)
-        rebuilt = self._program.image.read(move.rebuilt + offset, pointer.size)
-        if original is None or rebuilt is None or not world.image.startswith(original, holder.offset + offset):
-            return None
-        return int(pointer.address_in(rebuilt, 0))
+    def _pointers_in_files(self, holder: Placed, move: _Move) -> dict[int, tuple[int, int]]:
+        """Return the value in the original file and in the rebuilt file of each of an object's pointers, by offset."""
+        if not holder.type.pointers:
+            return {}
+        original = self._program.original.image.read(move.original, move.size)
+        rebuilt = self._program.image.read(move.rebuilt, move.size)
+        if original is None or rebuilt is None:
+            return {}
+        return {
+            offset: (pointer.address_in(original, offset), pointer.address_in(rebuilt, offset))
+            for _, offset, pointer in holder.type.pointers
+        }
 
     def _differing_bytes(self, placed: Placed, move: _Move) -> list[tuple[int, int, int]]:
         """Return the offset and both values of each byte, outside pointers, in which the two files differ."""
