@@ -187,7 +187,11 @@ class GuestHooks:
             event[RESULT] = give_result(answer)
             return True
 
-        return handle
+        def only_skip() -> bool:
+            give_result(hook.answer)
+            return True
+
+        return only_skip if call.is_inert else handle
 
     def _out_storer(self, call: BoundCall) -> Callable[[Any], Any]:
         """Return a function that stores an answer's values through their pointers, and returns its result."""

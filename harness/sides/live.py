@@ -133,7 +133,11 @@ class LiveSide(Side):
             event = [label, raws, None]
             if compares_fields and run.takes_stores:
                 event.append(run.take_stores(self.world_memory))
-            run.log(event, site)
+            # This is `run.log`, written out because it runs for every call of every hook.
+            run.events.append(event)
+            run.sites.append(site)
+            if self.on_event:
+                self.on_event()
             return event
 
         def log_exceptions(values: Sequence[Any], raws: Sequence[Any], site: Any) -> RawEvent:

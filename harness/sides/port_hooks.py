@@ -49,20 +49,21 @@ class PortHooks:
         find_site = self._find_site
         respond = self._responder(hook)
         world = self._side.world
+        count = len(takers)
         has_outs = bool(hook.out_count)
 
         def call(*arguments: Any, **keywords: Any) -> Any:
-            if keywords or len(arguments) != len(takers):
+            if keywords or len(arguments) != count:
                 arguments = _in_order(hook, arguments, keywords)
             values: list[Any] = []
             raws: list[Any] = []
             try:
-                for take in takers:
-                    value, raw = take(arguments[len(raws)])
+                for index, take in enumerate(takers):
+                    value, raw = take(arguments[index])
                     values.append(value)
                     raws.append(raw)
             except DoesNotFit as error:
-                raise DoesNotFit(f"{hook.name}'s {hook.passed[len(raws)][0]}: {error}") from None
+                raise DoesNotFit(f"{hook.name}'s {hook.passed[index][0]}: {error}") from None
             event = log(values, raws, find_site())
             answer: Any = respond(world, *values) if respond else hook.answer
             if take_result is None:
