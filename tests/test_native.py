@@ -45,6 +45,7 @@ from harness.sides.native.interface import Interface
 from harness.support.errors import InputError
 from harness.world.named_values import with_values
 
+from .callees import STRICT, in_c, in_rust, needs_c, needs_rust, sample, with_body
 from .ports import checked, comparison_with, mismatch
 from .support import (
     DRAW,
@@ -60,39 +61,8 @@ from .support import (
     twinrun,
 )
 
-needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler, cc")
-RUSTC = shutil.which("rustc") and subprocess.run(["rustc", "--version"], capture_output=True, text=True).stdout
-needs_rust = pytest.mark.skipif(not RUSTC or int(RUSTC.split(".")[1]) < 85, reason="needs rustc 1.85 or later")
 GAME = sample_game("gba")
 EXAMPLES = ROOT / "port/native"
-STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-Wno-unused-parameter"]
-
-
-def in_c(folder, chosen, source):
-    """A new file each time, since an earlier library may still be loaded."""
-    (folder / f"{chosen.name}.h").write_text(c.header(Interface(chosen), ""))
-    (folder / "port.c").write_text(source)
-    library = folder / f"port{len(list(folder.iterdir()))}.so"
-    subprocess.run(["cc", "-std=c11", *STRICT, "-shared", "-fPIC", "port.c", "-o", library], cwd=folder, check=True)
-    return library
-
-
-def in_rust(folder, chosen, source):
-    (folder / f"{chosen.name}.rs").write_text(rust.header(Interface(chosen), ""))
-    (folder / "port.rs").write_text(source)
-    library = folder / f"port{len(list(folder.iterdir()))}.so"
-    options = ["--edition=2021", "--crate-type=cdylib", "-Cpanic=abort", "-Dwarnings"]
-    subprocess.run(["rustc", *options, "port.rs", "-o", library], cwd=folder, check=True)
-    return library
-
-
-def sample(w, calls):
-    raise NotImplementedError
-
-
-def with_body(folder, chosen, body, result="int32_t"):
-    top = '#include <stdio.h>\n#include <stdlib.h>\n#include "sample.h"\n'
-    return in_c(folder, chosen, f"{top}{result} twinrun_sample(tw_World *w, const tw_Calls *calls) {{\n{body}\n}}\n")
 
 
 @pytest.fixture(scope="module")

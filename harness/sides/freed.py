@@ -48,5 +48,7 @@ def revoke(block: Block) -> None:
         # For speed, some views keep a memoryview of their own instead of going through their block.
         for cls in type(view).__mro__:
             for slot in vars(cls).get("__slots__", ()):
-                if isinstance(getattr(view, slot, None), memoryview):
+                held = getattr(view, slot, None)
+                if isinstance(held, memoryview):
                     setattr(view, slot, _FreedBytes())
+                    held.release()  # A loop that is already under way has it too, and now raises ValueError.

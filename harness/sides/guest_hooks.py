@@ -11,7 +11,7 @@ from ..libc.process import Process
 from ..machine.base import Machine
 from ..numbers import s32
 from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Signature, Slot
-from ..support.errors import Halt, InputError
+from ..support.errors import Halt, HaltKind, InputError
 from ..world.arrays import Counted
 from ..world.scalars import Int
 from ..world.types import Type
@@ -47,7 +47,8 @@ def guarded(hook: Hook, handler: Callable[[], T], machine: Machine, bound_world:
             cause = f"calls {hook.label}, and {halt.cause}"
             raise Halt(cause, machine.call_site, kind=halt.kind, target=halt.target) from None
         except UsedAfterFree:
-            raise Halt(f"calls {hook.label}, whose hook {USES_FREED_BLOCK}", machine.call_site) from None
+            cause = f"calls {hook.label}, whose hook {USES_FREED_BLOCK}"
+            raise Halt(cause, machine.call_site, kind=HaltKind.USE_AFTER_FREE) from None
         except MemoryError:
             raise
         except Exception as error:

@@ -51,10 +51,6 @@ class SideOnState(OriginalSide):
         run = self._run_until_stray_store(world, (), thorough=False)
         return run if run.stop else None
 
-    def stopped_by_store(self, world: WorldImage) -> Run:
-        """The former form of `stopped_by_hidden_store`."""
-        return self._run_until_stray_store(world, (), thorough=False)
-
     def _run_until_stray_store(self, world: WorldImage, strays: Collection[int], thorough: bool) -> Run:
         """Return a run that stops at its first store to the state's undeclared memory, or to one of `strays`."""
         side = self.traceable
@@ -67,12 +63,7 @@ class SideOnState(OriginalSide):
                 if (byte in strays or machine.memory.in_image(byte)) and not side.world_memory.find(byte, 1):
                     raise Halt(f"writes to {self.program.where_data(byte)}, outside the declared fields", machine.site)
 
-        usual_tracer = machine.tracer
-        machine.trace(Tracer(access=on_access))
-        try:
-            return side.observe(world, thorough)
-        finally:
-            machine.trace(usual_tracer)
+        return side.observe_with(Tracer(access=on_access), world, thorough)
 
 
 def original_side(case: Case, program: Program, bound_world: BoundWorld[Any], traceable: bool = False) -> OriginalSide:

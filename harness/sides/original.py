@@ -156,7 +156,7 @@ class OriginalSide(LiveSide):
             if machine.stack_used.start < stack.start:
                 raise Halt(f"uses more than its {len(stack):,} bytes of stack", entry)
             if memory.allocations and memory.allocations.freed_block_changed():
-                raise Halt(_WRITES_FREED_BLOCK)
+                raise Halt(_WRITES_FREED_BLOCK, kind=HaltKind.USE_AFTER_FREE)
             return take_result()
 
         return call
@@ -177,10 +177,10 @@ class OriginalSide(LiveSide):
         run = self._run_once(world, thorough)
         allocations = self.world_memory.allocations
         if allocations and allocations.freed and self._is_worth_tracing(run, thorough):
-            stopped = self.traceable._stopped_by_use_after_free(world, thorough)
-            if stopped:
-                stopped.reached = run.reached
-                return stopped
+            traced = self._run_until_use_after_free(world, thorough)
+            if traced.stop and traced.stop.kind is HaltKind.USE_AFTER_FREE:
+                traced.reached = run.reached  # Only this side's machine can read the mask.
+                return traced
         return run
 
     def _run_once(self, world: WorldImage, thorough: bool) -> Run:
@@ -191,7 +191,9 @@ class OriginalSide(LiveSide):
         except Halt as halt:
             run.end_with(self._stop(halt))
         except UsedAfterFree:  # The case's own code between two frames has followed a dangling pointer.
-            run.end_with(Stop(f"leaves a pointer through which the case {USES_FREED_BLOCK}"))
+            run.end_with(
+                Stop(f"leaves a pointer through which the case {USES_FREED_BLOCK}", kind=HaltKind.USE_AFTER_FREE)
+            )
         run.pairing = self.world_memory.pairing
         run.reached = self.machine.reached()
         return run
@@ -217,24 +219,26 @@ class OriginalSide(LiveSide):
             return not run.stop.slow
         return thorough and run.initial.junk is USUAL
 
-    def _stopped_by_use_after_free(self, world: WorldImage, thorough: bool) -> Run | None:
-        """On a traceable side: return a run that stopped at its first access to a freed block, if it makes one."""
-        machine, memory = self.machine, self.world_memory
-        found = False
+    def _run_until_use_after_free(self, world: WorldImage, thorough: bool) -> Run:
+        """Return a run that stops at its first access to a freed block, if it makes one."""
+        side = self.traceable
+        memory = side.world_memory
 
         def on_access(address: int, size: int, value: int, is_store: bool) -> None:
-            nonlocal found
             if memory.allocations and memory.allocations.touches_freed(address, size):
-                found = True
-                raise Halt(_WRITES_FREED_BLOCK if is_store else _READS_FREED_BLOCK, machine.site)
+                cause = _WRITES_FREED_BLOCK if is_store else _READS_FREED_BLOCK
+                raise Halt(cause, side.machine.site, kind=HaltKind.USE_AFTER_FREE)
 
-        usual_tracer = machine.tracer
-        machine.trace(Tracer(access=on_access))
+        return side.observe_with(Tracer(access=on_access), world, thorough)
+
+    def observe_with(self, tracer: Tracer, world: WorldImage, thorough: bool) -> Run:
+        """On a traceable side, observe one world with a tracer, and then put back the one that was in use."""
+        usual_tracer = self.machine.tracer
+        self.machine.trace(tracer)
         try:
-            run = self._run_once(world, thorough)
+            return self.observe(world, thorough)
         finally:
-            machine.trace(usual_tracer)
-        return run if found else None
+            self.machine.trace(usual_tracer)
 
     # The rest of the Side interface.
 

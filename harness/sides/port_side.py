@@ -104,7 +104,7 @@ class PortSide(LiveSide):
         if isinstance(error, NeverEnded):
             return Stop("never ends", site, traceback=shown, slow=True, kind=HaltKind.OUT_OF_BUDGET)
         if isinstance(error, UsedAfterFree):
-            return Stop(USES_FREED_BLOCK, site, traceback=shown)
+            return Stop(USES_FREED_BLOCK, site, traceback=shown, kind=HaltKind.USE_AFTER_FREE)
         cause = f"raises {type(error).__name__}: {error}"[:_LONGEST_CAUSE] + self.bound_world.null_hint(error)
         return Stop(cause, site, traceback=shown, misfit=misfit_behind(error))
 

@@ -5,7 +5,7 @@ It shares the world's memory with its parent, and asks the parent to answer each
 - The parent first sends the set-up, which is a dictionary. The child loads the library, and says ("done", None).
 - For each frame, the parent sends (entry point, regions of fixed objects, heap news, bytes for a struct result).
 - The child says ("call", hook, site, arguments) for each hook call. The parent replies (result, stores, heap news).
-- The child ends the frame with ("done", result), or ends for good with ("failed", cause).
+- The child ends the frame with ("done", result), or ends for good with ("failed", cause) or ("used after free",).
 
 An *address* here is the game's, and a *place* is an address in this process.
 """
@@ -87,10 +87,10 @@ class GuardedHeap:
     however small the block is. A block for which no mapping can be made stays unguarded, in the arena itself.
     """
 
-    def __init__(self, libc: "Any", setup: "dict[str, Any]", fail: "Callable[[str], None]") -> None:
+    def __init__(self, libc: "Any", setup: "dict[str, Any]", on_use_after_free: "Callable[[], None]") -> None:
         self._libc = libc
         self._setup = setup
-        self._fail = fail
+        self._on_use_after_free = on_use_after_free
         self._blocks: list[tuple[int, int, int]] = []
         """The address, size and place of each block, by address."""
         self._mappings: list[tuple[int, int, int]] = []
@@ -167,7 +167,7 @@ class GuardedHeap:
         def on_fault(number: int, information: int, context: int) -> None:
             place = ctypes.c_uint64.from_address(information + _FAULT_ADDRESS_OFFSET).value
             if self._mapping_at(place):
-                self._fail(self._setup["use_after_free"])
+                self._on_use_after_free()
             # With the default action back, the instruction faults again and ends the process as it would have.
             self._libc.sigaction(_SIGSEGV, ctypes.byref(_SignalAction()), None)
 
@@ -213,7 +213,7 @@ class Host:
             self._memory = mmap.mmap(setup["memory"], setup["size"])
             self._libc = ctypes.CDLL(None)
             if setup["guards_heap"]:
-                self._heap = GuardedHeap(self._libc, setup, self.fail)
+                self._heap = GuardedHeap(self._libc, setup, lambda: self._end_with(("used after free",)))
         self._base = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
         self._regions: list[tuple[int, int, int]] = []
         """The address, place and size of each part of the world that is in the game's memory."""
@@ -228,8 +228,11 @@ class Host:
 
     def fail(self, cause: str) -> "NoReturn":
         """Tell the parent why the port cannot go on, and end the process."""
+        self._end_with(("failed", cause))
+
+    def _end_with(self, message: "Any") -> "NoReturn":
         with contextlib.suppress(OSError):
-            send(self._output, ("failed", cause))
+            send(self._output, message)
         os._exit(1)
 
     # What the port can call.

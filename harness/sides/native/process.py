@@ -13,7 +13,9 @@ import weakref
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from ...support.errors import HaltKind
 from ...support.resources import signal_name, was_killed
+from ..freed import USES_FREED_BLOCK
 from . import child
 
 _LINES_AT_EACH_END = 8
@@ -24,12 +26,14 @@ _MOST_PRINTED = 1 << 20
 class PortEnded(Exception):
     """The port cannot go on. Its process has ended, or is to be stopped."""
 
-    def __init__(self, cause: str, last_words: str = "", status: int | None = None) -> None:
+    def __init__(
+        self, cause: str, last_words: str = "", status: int | None = None, kind: HaltKind = HaltKind.OTHER
+    ) -> None:
         super().__init__(cause)
         self.cause = cause
         """What happened, in words that can follow "the port"."""
         self.last_words = last_words
-        self.slow = status == child.OUT_OF_TIME
+        self.kind = HaltKind.OUT_OF_BUDGET if status == child.OUT_OF_TIME else kind
         self.from_outside = status is not None and was_killed(status)
         """Whether the system or a person ended the process, which may be no fault of the port's."""
 
@@ -127,6 +131,9 @@ class PortProcess:
         if reply[0] == "failed":
             self.stop()
             raise PortEnded(reply[1], self._last_words())
+        if reply[0] == "used after free":
+            self.stop()
+            raise PortEnded(USES_FREED_BLOCK, self._last_words(), kind=HaltKind.USE_AFTER_FREE)
         return reply
 
     def _last_words(self) -> str:

@@ -84,7 +84,6 @@ def _child_setup(interface: Interface, bound_world: BoundWorld[Any], library: Pa
         "regions": regions,
         "guards_heap": any(isinstance(hook, Free) for hook in case.hooks),
         "gap": GAP,
-        "use_after_free": USES_FREED_BLOCK,
         "hooks": [([*map(_for_child, hook.parameters)], _for_child(hook.result)) for hook in interface.hooks],
         "entries": [(interface.symbol(entry), _for_child(entry.result)) for entry in interface.entries],
     }
@@ -192,13 +191,13 @@ class NativeSide(PortSide):
         if overrun or (allocations and any(allocations.overruns())):
             raise PortEnded(cause)
         if allocations and allocations.freed_block_changed():  # This block had no guard in the port's process.
-            raise PortEnded(USES_FREED_BLOCK)
+            raise PortEnded(USES_FREED_BLOCK, kind=HaltKind.USE_AFTER_FREE)
 
     def _stop(self, error: BaseException) -> Stop:
         if isinstance(error, PortEnded):
             self._ended_from_outside = error.from_outside
-            kind = HaltKind.OUT_OF_BUDGET if error.slow else HaltKind.OTHER
-            return Stop(error.cause, traceback=error.last_words, slow=error.slow, kind=kind)
+            slow = error.kind is HaltKind.OUT_OF_BUDGET
+            return Stop(error.cause, traceback=error.last_words, slow=slow, kind=error.kind)
         site = "" if self._site == _NO_SITE else _name_site(self._site)
         return replace(super()._stop(error), site=site)
 
