@@ -24,6 +24,7 @@ lint: .venv/ci.installed .venv/test.installed .venv/dask.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 standins: .venv/twinrun.installed
 	$(MAKE) --always-make -C standins

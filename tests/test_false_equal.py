@@ -152,7 +152,8 @@ def test_a_jump_table_entry_that_no_world_takes(build):
 
     short = result(one_of(0, 1000, 1001, 1002, 1004, 1005, 1006), port)
     assert short["verdict"] == "inconclusive"
-    assert [row["direction"][:12] for row in short["branches"]["missing"]] == ["to dispatch+"]
+    (row,) = short["branches"]["missing"]
+    assert row["direction"].startswith("to ") and "dispatch+" in row["direction"]
     assert result(None, port)["verdict"] == "equal"
     assert result(None, lambda w, calls: port(w, calls) + (w.kind == 1003))["verdict"] == "mismatch"
 

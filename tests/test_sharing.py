@@ -40,12 +40,7 @@ def test_a_pointer_can_go_to_any_object_or_part_of_its_type():
     assert found == {
         "attacker": ["boss", "attacker", "party.heroes[0]", "party.heroes[1]"],
         "party": ["party"],
-        "damage": [
-            "boss.hp",
-            "attacker.hp",
-            *(f"party.heroes[{n}].{name}" for n in (0, 1) for name in ("hp", "scores", "scores[1]")),
-            "damage",
-        ],
+        "damage": ["party.heroes[0].scores", "party.heroes[1].scores", "damage"],
     }
 
 

@@ -24,7 +24,7 @@ from harness import (
     u16,
     u32,
 )
-from harness.check.comparison import Comparison
+from harness.check.recording.replay import ReplayComparison
 from harness.check.live import LiveComparison
 from harness.check.world_id import WorldId
 from harness.world.named_values import from_plain
@@ -175,9 +175,8 @@ def test_a_port_that_uses_a_pointer_from_another_world_is_caught(game, keeps):
     assert [verdict(comparison, value=value) for value in (1, 2, 3)] == ["mismatch"] * 3
     pointers.clear()
     world = comparison.world(WorldId(0))
-    assert (
-        Comparison.trial(comparison, world, comparison.original.observe(world), thorough=True).verdict == "mismatch"
-    )  # as in a replay
+    as_in_a_replay = ReplayComparison.trial(comparison, world, comparison.original.observe(world), thorough=True)
+    assert as_in_a_replay.verdict == "mismatch"
 
 
 @pytest.mark.parametrize("field", ["row", "marks"])

@@ -10,7 +10,7 @@ from ..sides.original import OriginalSide, result_of
 from ..support.errors import Halt
 from ..support.junk import Junk, Place
 from ..world.image import WorldImage
-from ..world.named_values import Names
+from ..world.names import Names
 from .divergence import Comparer
 from .tracing import traced
 

@@ -10,7 +10,8 @@ from ...result import Finding, FrameView
 from ...sides.observation import Frame, Observation
 from ...support.errors import InputError
 from ...world.image import WorldImage
-from ...world.named_values import Names, to_plain, value_at
+from ...world.named_values import to_plain, value_at
+from ...world.names import Names
 from ..comparison import Comparison
 from ..divergence import NO_FRAME
 from ..signature import Failure
