@@ -22,8 +22,8 @@ def failures(rom: bytes, register: str) -> list[int]:
     """The numbers of the checks that fail. An ARM check that fails goes on into the next."""
     end = rom.index(VSYNC)
     machine = create_machine(GBA, Setup([(ROM, rom)], GBA.convention, range(0x0200_0000, GBA.stack.stop)))
-    jumps = [ROM + at for at in range(4, end, 4) if machine.flow(ROM + at).target == ROM + end]
-    exits = [at for at in jumps if register in machine.disassemble(at - 4)[0]]
+    jumps = [ROM + at for at in range(4, end, 4) if machine.instruction(ROM + at).target == ROM + end]
+    exits = [at for at in jumps if register in machine.instruction(at - 4).text]
     failed: list[int] = []
 
     def note_failure() -> bool:

@@ -150,6 +150,14 @@ def test_a_stop_names_its_cause_and_instruction(name, word, cause):
     assert stop(Bench(PLATFORMS[name], CODE, budget=500), words(nop, word, back)) == (cause, CODE + 4)
 
 
+@pytest.mark.parametrize("word", [0xF2321013, 0xF3321213, 0xF3331402], ids=["vqadd", "vqsub", "vshl"])
+def test_what_unicorn_may_compile_wrongly_runs_or_is_refused(word):
+    try:
+        assert Bench(ARM, CODE).run(words(word, BX_LR), d2=8).get("d1") == 8
+    except Halt as halt:
+        assert "not modelled" in halt.cause and halt.address == CODE
+
+
 @pytest.mark.parametrize("number", range(len(CONDITIONS)))
 def test_a_conditional_instruction_is_an_edge_that_agrees_with_the_cpu(number):
     arm, wide = Bench(ARM, CODE), Bench(AARCH64, CODE)

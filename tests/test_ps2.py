@@ -45,7 +45,7 @@ def test_sq_stores_and_mult_has_three_operands(bench):
     assert machine.memory.read(EE_DATA, 17) == b"\x55" + bytes(15) + b"\xff"
     assert (machine.get("s0"), machine.get("v0")) == (0x55, 2 * EE_DATA)
     assert [
-        bench.run(words(word, JR_RA, 0), a0=6, a1=7).disassemble(EE_CODE)[0]
+        bench.run(words(word, JR_RA, 0), a0=6, a1=7).instruction(EE_CODE).text
         for word in (0x7FB00000, 0x7BB00000, 0x00851018)
     ] == [
         "sq s0, 0x0(sp)",

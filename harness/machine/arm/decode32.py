@@ -5,6 +5,7 @@ Capstone's own lists of the registers read and written have many errors, so thos
 
 from __future__ import annotations
 
+import platform
 from dataclasses import replace
 from typing import Any
 
@@ -45,6 +46,10 @@ _ADD_TO_RESULT = _names("""
     vbsl vbit vbif vtbx vqdml vld1 vld2 vld3 vld4
 """)
 _SYSTEM = _names("svc bkpt udf trap hvc smc hlt wfi wfe yield setend cps rfe srs eret bxj mcr mrc mrrc cdp ldc stc")
+
+_CRASH_UNICORN = _names("vqadd.s64 vqadd.u64 vqsub.s64 vqsub.u64 vshl.s64 vshl.u64")
+"""On d registers, Unicorn 2.1.4 compiles these for a 64-bit ARM computer into an instruction that does not exist."""
+_ON_64_BIT_ARM = platform.machine().lower() in ("aarch64", "arm64")
 
 
 def decode(found: Any, is_thumb: bool, in_it_block: bool = False) -> ArmDecoded:
@@ -98,7 +103,7 @@ class _Decoder:
         # The IT instruction makes the choice for all of its block, but a jump has directions of its own.
         condition = self._condition if jump or not self._in_it_block else ""
         can_go_on = not jump or jump == "call" or bool(condition) or name in ("cbz", "cbnz")
-        is_refused = name.startswith(_SYSTEM)
+        is_refused = name.startswith(_SYSTEM) or self._crashes_unicorn()
         pointer = found.address | self._mode
         target = self._target()
         instruction = Instruction(
@@ -200,6 +205,11 @@ class _Decoder:
         return {"b": 1, "h": 2}.get(self._name.removesuffix("t")[-1], 4)
 
     # The rest.
+
+    def _crashes_unicorn(self) -> bool:
+        if not _ON_64_BIT_ARM or [name[0] for name in self._listed] != ["d", "d", "d"]:
+            return False
+        return f"{self._name}.{self._found.mnemonic.partition('.')[2]}" in _CRASH_UNICORN
 
     def _jump(self) -> Jump:
         if self._name in ("bl", "blx"):

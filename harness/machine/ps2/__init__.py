@@ -1,1 +1,1 @@
-"""The PlayStation 2's Emotion Engine. docs/machines.md explains how the parts fit."""
+"""The PlayStation 2's main processor, the Emotion Engine, on the shadow engine."""

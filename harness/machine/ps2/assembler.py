@@ -1,10 +1,10 @@
 """Just enough of a MIPS64 assembler to write shadow code as text.
 
-Statements are separated by newlines or semicolons. Every jump and branch is followed by a nop: Unicorn
-mishandles faults and hooks in delay slots, so shadow code never uses one.
+Statements are separated by newlines or semicolons, and `#` starts a comment. Every jump and branch is followed by a
+nop. Unicorn mishandles faults and hooks in delay slots, so shadow code never uses one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from .decode import OPCODES
@@ -13,7 +13,8 @@ from .state import GPR_NAMES
 _REGISTERS = {name: n for n, name in enumerate(GPR_NAMES)} | {"state": 30, "budget": 28, "lowest": 29}
 _REGISTERS |= {f"f{n}": n for n in range(32)}
 
-# Operands: registers d, s, t; a shift a; an immediate i; a label b (relative) or j (absolute).
+# The instructions, by the operands that they take: the registers d, s and t, a shift a, an immediate i, and a label
+# that is relative, b, or absolute, j.
 _FORMS = {
     "dst": "addu subu daddu dsubu and or xor nor slt sltu movz movn mul",
     "dts": "sllv srlv srav dsllv dsrlv dsrav",
@@ -36,48 +37,75 @@ _HOST_ONLY |= {"dmfc1": 0x44200000, "dmtc1": 0x44A00000, "ldc1": 0xD4000000, "sd
 _INSTRUCTIONS = {
     name: (_HOST_ONLY.get(name) or OPCODES[name], form) for form, names in _FORMS.items() for name in names.split()
 }
-_SHIFTS = {"d": 11, "s": 21, "t": 16}
+_REGISTER_POSITIONS = {"d": 11, "s": 21, "t": 16}
 _JUMPS = {name for name, (_, form) in _INSTRUCTIONS.items() if form[-1:] in ("b", "j")} | {"jr"}
+_EXT = 0x7C000003
+_ABSOLUTE_JUMPS = (OPCODES["j"] >> 26, OPCODES["jal"] >> 26)
 
 
 @lru_cache(maxsize=1 << 16)
 def _encode(statement: str) -> tuple[tuple[int, ...], str]:
-    """The statement's words, and the label that the first still lacks."""
+    """Return a statement's words, and the label that the first of them still lacks, if any."""
     name, *operands = statement.replace(",", " ").replace("(", " ").replace(")", " ").split()
-    if name == "li":  # a sign-extended word
-        register, value = operands[0], int(operands[1], 0)
-        return _encode(f"lui {register}, {value >> 16}")[0] + _encode(f"ori {register}, {register}, {value}")[0], ""
-    if name == "ext":  # ext target, source, lowest bit, bits; from any register, zero-extended
-        t, s, lowest, bits = _REGISTERS[operands[0]], _REGISTERS[operands[1]], *map(int, operands[2:])
-        return (0x7C000003 | s << 21 | t << 16 | bits - 1 << 11 | lowest << 6,), ""
+    if name == "li":
+        return _load_constant(*operands), ""
+    if name == "ext":
+        return (_extract(*operands),), ""
     word, form = _INSTRUCTIONS[name]
     label = ""
     for kind, operand in zip(form, operands, strict=True):
-        if kind in _SHIFTS:
-            word |= _REGISTERS[operand] << _SHIFTS[kind]
-        elif kind in "bj":
-            label = operand
+        if kind in _REGISTER_POSITIONS:
+            word |= _REGISTERS[operand] << _REGISTER_POSITIONS[kind]
+        elif kind == "a":
+            word |= int(operand, 0) << 6
+        elif kind == "i":
+            word |= int(operand, 0) & 0xFFFF
         else:
-            word |= int(operand, 0) << 6 if kind == "a" else int(operand, 0) & 0xFFFF
-    return (word, 0) if name in _JUMPS else (word,), label
+            label = operand
+    if name in _JUMPS:
+        return (word, 0), label
+    return (word,), label
+
+
+def _load_constant(register: str, constant: str) -> tuple[int, ...]:
+    """Encode `li`, which loads a word and extends its sign."""
+    value = int(constant, 0)
+    upper, _ = _encode(f"lui {register}, {value >> 16}")
+    lower, _ = _encode(f"ori {register}, {register}, {value}")
+    return upper + lower
+
+
+def _extract(target: str, source: str, lowest_bit: str, bits: str) -> int:
+    """Encode `ext`, which takes some bits of any register and extends them with zeros."""
+    return _EXT | _REGISTERS[source] << 21 | _REGISTERS[target] << 16 | int(bits) - 1 << 11 | int(lowest_bit) << 6
+
+
+def _statements(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        code, _, _ = line.partition("#")
+        yield from filter(None, map(str.strip, code.split(";")))
 
 
 def assemble(text: str, origin: int, known: Mapping[str, int]) -> tuple[list[int], dict[str, int]]:
-    """The words, and the address of each label that the text defines."""
+    """Assemble code that is to be put at `origin`, and that may use the `known` labels.
+
+    Return its words, and the address of each label that it defines.
+    """
     words: list[int] = []
     labels: dict[str, int] = {}
-    wanting: list[tuple[int, str]] = []
-    for line in text.split("\n"):
-        for statement in filter(None, map(str.strip, line.partition("#")[0].split(";"))):
-            if statement.endswith(":"):
-                labels[statement[:-1]] = origin + 4 * len(words)
-                continue
-            encoded, label = _encode(statement)
-            if label:
-                wanting.append((len(words), label))
-            words += encoded
-    for index, label in wanting:
+    unresolved: list[tuple[int, str]] = []
+    for statement in _statements(text):
+        if statement.endswith(":"):
+            labels[statement[:-1]] = origin + 4 * len(words)
+            continue
+        encoded, label = _encode(statement)
+        if label:
+            unresolved.append((len(words), label))
+        words += encoded
+    for index, label in unresolved:
         target = labels.get(label) or known[label]
-        absolute = words[index] >> 26 in (2, 3)
-        words[index] |= target >> 2 & 0x3FFFFFF if absolute else (target - origin >> 2) - index - 1 & 0xFFFF
+        if words[index] >> 26 in _ABSOLUTE_JUMPS:
+            words[index] |= target >> 2 & 0x3FFFFFF
+        else:
+            words[index] |= (target - origin) // 4 - index - 1 & 0xFFFF
     return words, labels

@@ -1,4 +1,8 @@
-"""The R5900's opcode map."""
+"""Decodes the words of the R5900, the Emotion Engine's CPU core.
+
+Each table lists a group's members in the order of their numbers. A name in capitals is a further group, and a dash is
+no instruction.
+"""
 
 from typing import NamedTuple
 
@@ -126,16 +130,20 @@ _GROUPS = {  # the bits that choose within a group, and its members
 
 
 def _bits(mask: int) -> list[int]:
+    """Return the positions of the bits that are set, the lowest first."""
     return [bit for bit in range(32) if mask >> bit & 1]
 
 
 def _opcodes(group: str, word: int) -> dict[str, int]:
+    """Return the word of each instruction in a group, given the word that chooses that group."""
     mask, members = _GROUPS[group]
     found: dict[str, int] = {}
     for index, name in enumerate(members):
         member = word & ~mask | sum((index >> n & 1) << bit for n, bit in enumerate(_bits(mask)))
-        if name:
-            found |= _opcodes(name, member) if name in _GROUPS else {name: member}
+        if name.isupper():
+            found |= _opcodes(name, member)
+        elif name:
+            found[name] = member
     return found
 
 
@@ -145,7 +153,7 @@ _CHOOSERS = {group: _bits(mask) for group, (mask, _) in _GROUPS.items()}
 
 
 class Instruction(NamedTuple):
-    """The FPU and VU0 call rt, rd and sa `ft`, `fs` and `fd`."""
+    """An instruction's name, and its word cut into the usual fields of MIPS, whether or not it uses them."""
 
     name: str
     """Empty if the R5900 has no such instruction."""
@@ -155,17 +163,21 @@ class Instruction(NamedTuple):
     rd: int
     sa: int
     immediate: int
+    """The low 16 bits, signed."""
 
     @property
     def ft(self) -> int:
+        """The name that the FPU and VU0 have for rt."""
         return self.rt
 
     @property
     def fs(self) -> int:
+        """The name that the FPU and VU0 have for rd."""
         return self.rd
 
     @property
     def fd(self) -> int:
+        """The name that the FPU and VU0 have for sa."""
         return self.sa
 
     @property
@@ -174,11 +186,15 @@ class Instruction(NamedTuple):
         return [lane for lane in range(4) if self.rs & 8 >> lane]
 
 
+def _member(group: str, word: int) -> str:
+    members = _GROUPS[group][1]
+    index = sum((word >> bit & 1) << n for n, bit in enumerate(_CHOOSERS[group]))
+    return members[index] if index < len(members) else ""
+
+
 def decode(word: int) -> Instruction:
-    name = ""
-    while True:
-        members = _GROUPS[name][1]
-        index = sum((word >> bit & 1) << n for n, bit in enumerate(_CHOOSERS[name]))
-        name = members[index] if index < len(members) else ""
-        if not name or name not in _GROUPS:
-            return Instruction(name, word, word >> 21 & 31, word >> 16 & 31, word >> 11 & 31, word >> 6 & 31, s16(word))
+    """Decode any word. One that is no instruction gets an empty name."""
+    name = _member("", word)
+    while name.isupper():
+        name = _member(name, word)
+    return Instruction(name, word, word >> 21 & 31, word >> 16 & 31, word >> 11 & 31, word >> 6 & 31, s16(word))

@@ -1,4 +1,7 @@
-"""The guest tier: shadow code for the frequent instructions that also have a Python definition."""
+"""The guest tier: shadow code for the frequent instructions that also have a definition in Python.
+
+The integer instructions and the moves are here, and the arithmetic on floats is in `guest_arithmetic`.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,23 +13,25 @@ from .integer import PIPELINES
 from .state import HI, LO, VF
 
 Emitter = Callable[[MipsHost, Instruction], None]
+"""A function that writes the shadow code of an instruction."""
 
 # Integers.
 
 
-def _operands(host: MipsHost, op: Instruction, signed: bool) -> None:
+def _read_words(host: MipsHost, op: Instruction, signed: bool) -> None:
+    """Put the low words of rs and rt in a0 and a1, extended to 64 bits."""
     for register, number in (("a0", op.rs), ("a1", op.rt)):
         host.read(register, number)
         host.emit(f"sll {register}, {register}, 0" if signed else f"ext {register}, {register}, 0, 32")
 
 
 def _set_hi_lo(host: MipsHost, pipeline: int) -> None:
-    """From v1 and v0."""
+    """Set one pipeline's hi and lo from the low words of v1 and v0."""
     host.emit(f"sll v1, v1, 0; sd v1, {HI + 8 * pipeline}(state); sll v0, v0, 0; sd v0, {LO + 8 * pipeline}(state)")
 
 
 def _multiply(pipeline: int, signed: bool, add: bool, host: MipsHost, op: Instruction) -> None:
-    _operands(host, op, signed)
+    _read_words(host, op, signed)
     host.emit("dmultu a0, a1; mflo v0")
     if add:
         host.emit(f"""
@@ -39,7 +44,7 @@ def _multiply(pipeline: int, signed: bool, add: bool, host: MipsHost, op: Instru
 
 
 def _divide(pipeline: int, signed: bool, host: MipsHost, op: Instruction) -> None:
-    _operands(host, op, signed)
+    _read_words(host, op, signed)
     host.emit("""
         or v1, a0, zero; slt v0, a0, zero; sll v0, v0, 1; addiu v0, v0, -1   # the results for a zero divisor
         beq a1, zero, done
@@ -63,6 +68,7 @@ def _move_to(offset: int, host: MipsHost, op: Instruction) -> None:
 
 
 def _quad_access(name: str, file: int, host: MipsHost, op: Instruction) -> None:
+    """Move 128 bits with two of the host's `name`. `file` is the offset of the register file that rt is in."""
     host.address(op)
     host.emit("dsrl a0, a0, 4; dsll a0, a0, 4")
     for offset in (file + 16 * op.rt, file + 16 * op.rt + 8):
@@ -82,13 +88,20 @@ def _copy(host: MipsHost, target: int, low: int, high: int) -> None:
     host.to_state("t1", target + 8)
 
 
-def _halves(pick: Callable[[int, int], tuple[int, int]], host: MipsHost, op: Instruction) -> None:
+def _join_low_halves(host: MipsHost, op: Instruction) -> None:
     if op.rd:
-        _copy(host, 16 * op.rd, *pick(16 * op.rs, 16 * op.rt))
+        _copy(host, 16 * op.rd, low=16 * op.rt, high=16 * op.rs)
+
+
+def _join_high_halves(host: MipsHost, op: Instruction) -> None:
+    if op.rd:
+        _copy(host, 16 * op.rd, low=16 * op.rs + 8, high=16 * op.rt + 8)
 
 
 def _quad_logic(host: MipsHost, op: Instruction) -> None:
-    for half in (0, 8) if op.rd else ():
+    if not op.rd:
+        return
+    for half in (0, 8):
         host.from_state("a0", 16 * op.rs + half)
         host.from_state("a1", 16 * op.rt + half)
         host.emit(f"{op.name[1:]} v0, a0, a1")
@@ -103,9 +116,23 @@ def _vector_transfer(host: MipsHost, op: Instruction) -> None:
 
 
 def _vector_move(turn: int, host: MipsHost, op: Instruction) -> None:
+    """Copy lanes from fs to ft. Each lane takes the one that is `turn` places further on."""
     if op.ft:
         host.emit(";".join(f"lw t{n}, {VF + 16 * op.fs + 4 * ((n + turn) % 4)}(state)" for n in op.lanes))
         host.emit(";".join(f"sw t{n}, {VF + 16 * op.ft + 4 * n}(state)" for n in op.lanes))
+
+
+def _pipeline_emitters(suffix: str, pipeline: int) -> dict[str, Emitter]:
+    """Return the emitters for one of the two multiply pipelines, whose instructions end in `suffix`."""
+    emitters: dict[str, Emitter] = {}
+    for sign, signed in (("", True), ("u", False)):
+        emitters[f"mult{sign}{suffix}"] = partial(_multiply, pipeline, signed, False)
+        emitters[f"madd{sign}{suffix}"] = partial(_multiply, pipeline, signed, True)
+        emitters[f"div{sign}{suffix}"] = partial(_divide, pipeline, signed)
+    for name, offset in (("hi", HI), ("lo", LO)):
+        emitters[f"mf{name}{suffix}"] = partial(_move_from, offset + 8 * pipeline)
+        emitters[f"mt{name}{suffix}"] = partial(_move_to, offset + 8 * pipeline)
+    return emitters
 
 
 EMITTERS: dict[str, Emitter] = {
@@ -113,8 +140,8 @@ EMITTERS: dict[str, Emitter] = {
     "sq": partial(_quad_access, "sd", 0),
     "lqc2": partial(_quad_access, "ld", VF),
     "sqc2": partial(_quad_access, "sd", VF),
-    "pcpyld": partial(_halves, lambda s, t: (t, s)),
-    "pcpyud": partial(_halves, lambda s, t: (s + 8, t + 8)),
+    "pcpyld": _join_low_halves,
+    "pcpyud": _join_high_halves,
     **dict.fromkeys(("pand", "por", "pxor", "pnor"), _quad_logic),
     **dict.fromkeys(("qmfc2", "qmtc2"), _vector_transfer),
     "vmove": partial(_vector_move, 0),
@@ -122,10 +149,4 @@ EMITTERS: dict[str, Emitter] = {
     **guest_arithmetic.EMITTERS,
 }
 for _suffix, _pipeline in PIPELINES.items():
-    for _sign, _signed in (("", True), ("u", False)):
-        EMITTERS[f"mult{_sign}{_suffix}"] = partial(_multiply, _pipeline, _signed, False)
-        EMITTERS[f"madd{_sign}{_suffix}"] = partial(_multiply, _pipeline, _signed, True)
-        EMITTERS[f"div{_sign}{_suffix}"] = partial(_divide, _pipeline, _signed)
-    for _name, _offset in (("hi", HI), ("lo", LO)):
-        EMITTERS[f"mf{_name}{_suffix}"] = partial(_move_from, _offset + 8 * _pipeline)
-        EMITTERS[f"mt{_name}{_suffix}"] = partial(_move_to, _offset + 8 * _pipeline)
+    EMITTERS |= _pipeline_emitters(_suffix, _pipeline)

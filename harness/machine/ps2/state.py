@@ -9,17 +9,32 @@ from ..shadow.area import LOWEST_STACK
 from ..shadow.machine import ShadowMachine
 from .decode import Instruction
 
-# Byte offsets. The general registers come first, 16 bytes each.
-HI, LO, ACC, FCR31, SA, STATUS = 0x200, 0x210, 0x220, 0x224, 0x228, 0x22C
-FPR, VF, VU_ACC, VI = 0x280, 0x400, 0x600, 0x610
+# The offsets of the registers in the state page. The general registers come first, and have 16 bytes each.
+HI, LO = 0x200, 0x210
+"""Each has 64 bits for the first multiply pipeline, and then 64 for the second."""
+ACC, FCR31 = 0x220, 0x224
+"""The FPU's accumulator and its status register."""
+SA = 0x228
+"""The count of bytes by which qfsrv shifts."""
+STATUS = 0x22C
+"""The system coprocessor's status register."""
+FPR = 0x280
+"""The FPU's 32 registers, of 4 bytes each."""
+VF, VU_ACC = 0x400, 0x600
+"""VU0's 32 vector registers, of 16 bytes each, and its accumulator."""
+VI = 0x610
+"""VU0's 16 integer registers and then its 16 control registers, of 4 bytes each."""
 ACC_OVERFLOW = 0x230
 """1 if the FPU's accumulator holds the result of an overflow, and otherwise 0. No instruction reads it directly."""
 VU_ACC_OVERFLOW = 0x690
 """The same for VU0's accumulator, with a bit for each lane."""
 VU_STATUS, VU_MAC, VU_CLIP = VI + 4 * 16, VI + 4 * 17, VI + 4 * 18
 VU_R, VU_I, VU_Q = VI + 4 * 20, VI + 4 * 21, VI + 4 * 22
+
 SP, RA = 29, 31
+"""The numbers of two general registers."""
 INTERRUPTS_ENABLED = 1 << 16
+"""A bit of STATUS."""
 
 GPR_NAMES = (
     *("zero", "at", "v0", "v1", "a0", "a1", "a2", "a3", "t0", "t1", "t2", "t3", "t4", "t5", "t6", "t7"),
@@ -34,9 +49,12 @@ LAYOUT = {
     **{"vacc": (VU_ACC, 16), "r": (VU_R, 4), "i": (VU_I, 4), "q": (VU_Q, 4)},
     **{"vstatus": (VU_STATUS, 4), "vmac": (VU_MAC, 4), "vclip": (VU_CLIP, 4)},
 }
+"""The offset and size of each register that can change, by its name."""
 
 
 class Cpu:
+    """The registers and memory as the Python definitions of instructions see them. `n` is a register's number."""
+
     def __init__(self, machine: ShadowMachine) -> None:
         self.machine = machine
         self.floats = softfloat.MODELS[machine.setup.floats]
@@ -45,45 +63,53 @@ class Cpu:
         self.signed_doubles = machine.state.cast("q")
 
     def word(self, n: int) -> int:
-        """A general register's low 32 bits, signed."""
+        """Return a general register's low 32 bits, signed."""
         return s32(self.words[4 * n])
 
     def double(self, n: int) -> int:
-        """A general register's low 64 bits, signed."""
+        """Return a general register's low 64 bits, signed."""
         return self.signed_doubles[2 * n]
 
     def set_double(self, n: int, value: int) -> None:
-        """The upper 64 bits stay."""
+        """Set a general register's low 64 bits. The upper 64 stay as they are."""
         if n:
             self.doubles[2 * n] = u64(value)
         if n == SP:
             self.words[LOWEST_STACK // 4] = min(self.words[LOWEST_STACK // 4], u32(value))
 
     def quad_at(self, offset: int) -> int:
+        """Return the 128 bits at an offset in the state page, unsigned."""
         return self.doubles[offset // 8] | self.doubles[offset // 8 + 1] << 64
 
     def set_quad_at(self, offset: int, value: int) -> None:
-        self.doubles[offset // 8], self.doubles[offset // 8 + 1] = u64(value), u64(value >> 64)
+        """Set the 128 bits at an offset in the state page."""
+        self.doubles[offset // 8] = u64(value)
+        self.doubles[offset // 8 + 1] = u64(value >> 64)
 
     def quad(self, n: int) -> int:
+        """Return all 128 bits of a general register, unsigned."""
         return self.quad_at(16 * n)
 
     def set_quad(self, n: int, value: int) -> None:
+        """Set all 128 bits of a general register."""
         if n:
             self.set_quad_at(16 * n, value)
 
     def address(self, op: Instruction) -> int:
+        """Return the address that a load or store names."""
         return u32(self.words[4 * op.rs] + op.immediate)
 
     def load_quad(self, op: Instruction) -> int:
+        """Load 128 bits. The CPU ignores the low four bits of the address."""
         address = self.address(op) & ~15
         return self.machine.load(address, 8) | self.machine.load(address + 8, 8) << 64
 
     def store_quad(self, op: Instruction, value: int) -> None:
+        """Store 128 bits. The CPU ignores the low four bits of the address."""
         address = self.address(op) & ~15
         self.machine.store(address, 8, value)
         self.machine.store(address + 8, 8, value >> 64)
 
 
 Definition = Callable[[Cpu, Instruction], None]
-"""What an instruction does, in Python."""
+"""A Python function that does what an instruction does."""
