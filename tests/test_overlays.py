@@ -1,8 +1,11 @@
 """A routine or a global is an overlay and an address."""
 
+from dataclasses import replace
+
 import pytest
 
-from harness import Address, Call, Executable, Game, Routine, World, at, case, given, s32, u8
+from cases.hack.game import GAME as HACK
+from harness import Address, Call, Executable, Game, Overlay, Routine, World, at, case, given, s32, u8
 from harness.declare.program import loose_program, open_program
 from harness.image.symbol_files import companion
 from harness.support.errors import InputError
@@ -162,3 +165,10 @@ def test_a_rebuilt_program_runs_its_own_overlay_of_the_routine(elf, tmp_path, ho
     assert checked(first, build(tmp_path / "right", "-O0", script=renamed), 8)["verdict"] == "equal"
     wrong = build(tmp_path / "wrong", town=TOWN.replace("+ 1;", "+ 2;"))
     assert checked(first, wrong, 8)["verdict"] == "mismatch"
+
+
+def test_two_overlay_files_of_a_disc_are_told_apart():
+    overlays = [Overlay("DATA/GCMN.PRG", "gcmn.prg"), Overlay("DATA/OTHER.PRG", "other.prg")]
+    program = open_program(replace(HACK, release=replace(HACK.release, overlays=overlays)), HACK.stand_in)
+    for name, file in (("SetFood", "GCMN.PRG"), ("otherOverlayMain", "OTHER.PRG")):
+        assert program.needing([name]).image.read(0x400800, 0x48) == HACK.stand_in.with_name(file).read_bytes()[:0x48]

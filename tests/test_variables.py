@@ -11,7 +11,9 @@ from .linked import link, needs_compiler, objcopy, run
 from .support import SAMPLES
 
 LOADING = SAMPLES / "loading"
-READERS = {f"reads_{what}" for what in ("options", "level", "static", "float", "name", "stats", "prices", "handler")}
+READERS = {
+    f"reads_{what}" for what in ("options", "level", "static", "float", "name", "stats", "prices", "handler", "pointer")
+}
 ROUTINES = READERS | {"string", "digit", "big_number", "fraction", "ways"}
 
 
@@ -60,11 +62,20 @@ def test_raw_ps2_code(build):
     assert readers_of_variables(raw(program), program) == READERS
 
 
-def test_a_shared_object_with_no_section_headers(tmp_path):
-    data = bytearray((LOADING / "aarch64.so").read_bytes())
+def without_section_headers(tmp_path, name):
+    data = bytearray((LOADING / name).read_bytes())
     data[0x28:0x30], data[0x3C:0x40] = bytes(8), bytes(4)
     (tmp_path / "bare.so").write_bytes(data)
-    assert readers_of_variables(opened(tmp_path / "bare.so"), opened(LOADING / "aarch64.so")) == READERS
+    return opened(tmp_path / "bare.so")
+
+
+@pytest.mark.parametrize("name", ["aarch64.so", "aarch64-symbolic.so"])
+def test_a_shared_object_with_no_section_headers(tmp_path, name):
+    bare, whole = without_section_headers(tmp_path, name), opened(LOADING / name)
+    assert readers_of_variables(bare, whole) == READERS
+    reads = []
+    run(bare, whole.entry("reads_level"), on_read=lambda *read: reads.append(read))
+    assert [bare.is_variable(*read) for read in reads] == [False, True]  # the table's entry, and then the variable
 
 
 def test_what_metrowerks_names_as_a_literal_is_one_unless_it_is_stored_to():

@@ -20,9 +20,14 @@ _FIXED_BYTE, _VERSION = 0xB2, 0xBC
 _ZIP_MAGIC = b"PK\x03\x04"
 
 
+def has_fixed_byte(rom: bytes) -> bool:
+    """Whether some bytes have the one byte that every cartridge's header has, even a blank one."""
+    return rom[_FIXED_BYTE : _FIXED_BYTE + 1] == b"\x96"
+
+
 def has_header(rom: bytes) -> bool:
     """Whether some bytes start as a cartridge does: with a branch, a game code and the header's fixed byte."""
-    return rom[_FIXED_BYTE : _FIXED_BYTE + 1] == b"\x96" and rom[3:4] == b"\xea" and rom[GAME_CODE].isalnum()
+    return has_fixed_byte(rom) and rom[3:4] == b"\xea" and rom[GAME_CODE].isalnum()
 
 
 def _from_zip(path: Path, code: str) -> bytes:

@@ -91,7 +91,7 @@ class ElfTables:
             if segment["p_filesz"]:
                 span = self._span(segment["p_vaddr"], segment["p_filesz"])
                 stored_at = _stored_at(segment["p_offset"], [segment.header])
-                sections[-1 - index] = Section(f"segment{index}", span, content, stored_at)
+                sections[-1 - index] = Section(f"segment{index}", span, content, stored_at, is_listed=False)
                 self.file_offsets[-1 - index] = segment["p_offset"]
         return sections
 

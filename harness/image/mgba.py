@@ -31,7 +31,7 @@ class _MgbaMemory(SavedMemory):
     def check_game(self, image: Image, title: str) -> None:
         """Refuse a cartridge with another game code, and a ROM with another checksum."""
         header = image.read(ROM.start, cartridge.HEADER_SIZE)
-        if header is None or not (any(self.game_code) or self.rom_crc):
+        if header is None or not cartridge.has_fixed_byte(header) or not (any(self.game_code) or self.rom_crc):
             return
         code = header[cartridge.GAME_CODE]
         # An ELF's header may be blank, since a tool fills it in when the ROM is made.

@@ -75,7 +75,7 @@ def _unpack(data: bytes, what: object) -> tuple[bytearray, list[Section]]:
             raise InputError(f"{what} is damaged: its {name} segment does not match its hash")
         memory += bytes(start - len(memory)) + segment
         address = AARCH64.library.start + start
-        sections.append(Section(name, range(address, address + size), content))
+        sections.append(Section(name, range(address, address + size), content, is_listed=False))
     return memory, sections
 
 

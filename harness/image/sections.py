@@ -41,3 +41,5 @@ class Section:
     """Its bytes, if it belongs to an overlay and they are known. Other sections' bytes are in the image."""
     overlay: str = ""
     """The name of the overlay that it belongs to, if any."""
+    is_listed: bool = True
+    """Whether a file lists it. If not, it stands for a whole segment, which may have been several sections."""

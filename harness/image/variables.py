@@ -72,7 +72,7 @@ class _Read:
         if content == "constant" or (content == "code" and self._image.platform.library):
             return False
         if content == "variable" and self._image.platform.library:
-            return True  # linkers for an operating system keep literals apart
+            return not self._is_offset_table_entry()  # linkers for an operating system keep literals apart
         if content == "variable" and self._is_named_object():
             return True
         if content == "code" or self._is_literal(content):
@@ -92,6 +92,20 @@ class _Read:
         if self._routine is not None and 0 <= self._address - self._routine.start < self._routine.size:
             return "code"
         return "mixed"
+
+    def _is_offset_table_entry(self) -> bool:
+        """Whether this is a pointer to data that code only ever loads, in a module that does not list its sections."""
+        image, size = self._image, self._image.platform.pointer_size
+        section = image.section_at(self._address)
+        if section is None or section.is_listed or len(self._bytes) != size or self._is_named_object():
+            return False
+        target = image.code.number(self._address, size)
+        target_section = image.section_at(target)
+        if target not in image.module or (target_section is not None and target_section.content == "code"):
+            return False
+        if image.code.load(self._site, self._address) is not Load.DIRECT:
+            return False
+        return not (image.code.is_stored_to(self._bytes) or image.code.taken_addresses(self._bytes))
 
     def _has_literal_name(self) -> bool:
         symbol = self._symbol

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from .static_code import Load, StaticCode
 
@@ -19,6 +22,8 @@ _LOOK_AHEAD = 4
 _STORE_REACH = 16
 """How many instructions are followed after a pointer is loaded."""
 _LARGEST_FIELD_OFFSET = 0x100
+_PAGE = 0x1000
+_ADD_IMMEDIATE = 0x9100_0000
 _POOL_REACH = 0x1000
 _LARGEST_CASE_TABLE = 0x200
 
@@ -63,6 +68,8 @@ class Arm32Code(_ArmFamilyCode):
         if _is_thumb_exchange(first_half):
             return False
         if first >> 16 == 0xE92D or first & 0x0D90_F000 == 0x0110_0000:  # push; tst or cmp
+            return True
+        if all(self._code(place, 4) >> 28 == _ALWAYS for place in (address + 4, address + 8)):
             return True
         # It may still be one Thumb instruction and a branch. The first return tells.
         for place in range(address, address + 64, 4):
@@ -169,7 +176,7 @@ class Arm32Code(_ArmFamilyCode):
 
 
 class Aarch64Code(_ArmFamilyCode):
-    """AArch64 code. Its files nearly always say which bytes are constant, so little is asked of it."""
+    """AArch64 code, which builds an address from a page, given by `adrp`, and an offset in that page."""
 
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at `site` comes to read `address`."""
@@ -180,4 +187,60 @@ class Aarch64Code(_ArmFamilyCode):
         following = range(site + 4, site + 4 + 4 * _LOOK_AHEAD, 4)
         if has_index and any(self._code(place, 4) & 0xFFFF_FC1F == 0xD61F_0000 for place in following):  # br
             return Load.SWITCH
+        if any(place == site for place, _ in self._uses_of_page(address & -_PAGE)):
+            return Load.DIRECT
         return Load.UNKNOWN
+
+    @cached_property
+    def _page_loads(self) -> dict[int, list[int]]:
+        """The site of each `adrp`, by the page that it gives."""
+        sites = defaultdict(list)
+        for start, data in self.segments:
+            skipped = -start % 4
+            for match in re.finditer(rb"[\x90\xb0\xd0\xf0]", data[skipped + 3 :: 4]):  # its top byte
+                offset = skipped + 4 * match.start()
+                word = int.from_bytes(data[offset : offset + 4], "little")
+                pages = (word >> 3 & 0x1F_FFFC) | (word >> 29 & 3)
+                pages -= (pages & 0x10_0000) << 1
+                sites[(start + offset & -_PAGE) + pages * _PAGE].append(start + offset)
+        return dict(sites)
+
+    @cached_property
+    def _uses(self) -> dict[int, list[tuple[int, int]]]:
+        return {}
+
+    def _uses_of_page(self, page: int) -> list[tuple[int, int]]:
+        """Return the site and the word of each instruction whose base register has soon before been given a page."""
+        if page not in self._uses:
+            self._uses[page] = [use for site in self._page_loads.get(page, ()) for use in self._uses_after(site)]
+        return self._uses[page]
+
+    def _uses_after(self, site: int) -> Iterator[tuple[int, int]]:
+        register = self._code(site, 4) & 31
+        for place in range(site + 4, site + 4 + 4 * _STORE_REACH, 4):
+            word = self._code(place, 4)
+            is_load = word & 0x3FC0_0000 == 0x3940_0000
+            is_add = word & 0xFFC0_0000 == _ADD_IMMEDIATE
+            if word >> 5 & 31 == register and (is_add or word & 0x3B00_0000 == 0x3900_0000):
+                yield place, word
+            if word & 31 == register and (is_load or is_add or word & 0x9F00_0000 == 0x9000_0000):
+                return  # the register has a new value
+
+    def is_stored_to(self, addresses: range) -> bool:
+        """Whether some instruction stores to any of these bytes by their page and offset."""
+        for page in range(addresses.start & -_PAGE, addresses.stop, _PAGE):
+            for _, word in self._uses_of_page(page):
+                if word & 0x3B40_0000 == 0x3900_0000:  # str, of any register
+                    size = 16 if word & 0x0480_0000 == 0x0480_0000 else 1 << (word >> 30)
+                    start = page + size * (word >> 10 & 0xFFF)
+                    if start < addresses.stop and addresses.start < start + size:
+                        return True
+        return False
+
+    def taken_addresses(self, addresses: range) -> set[int]:
+        """Return those of these addresses that code builds, or that data points to."""
+        taken = super().taken_addresses(addresses)
+        for page in range(addresses.start & -_PAGE, addresses.stop, _PAGE):
+            adds = (word for _, word in self._uses_of_page(page) if word & 0xFFC0_0000 == _ADD_IMMEDIATE)
+            taken.update(address for word in adds if (address := page + (word >> 10 & 0xFFF)) in addresses)
+        return taken

@@ -8,7 +8,11 @@ float gravity = 9.5f;
 char hero[8] = "Kite";
 unsigned char stats[4] = {100, 50, 0, 0};
 short prices[8] = {10, 20, 30, 40, 50, 60, 70, 80};
+int spare[2];
+static int *current = &level;
 
+ROUTINE void choose(int n) { current = &spare[n]; }
+ROUTINE int reads_pointer(void) { return current != spare; }
 ROUTINE int twice(int n) { return 2 * n; }
 int (*handler)(int) = twice;
 
