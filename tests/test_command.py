@@ -12,7 +12,16 @@ from harness.platforms.registry import PLATFORMS
 
 from .commands import HALVE, RIGHT, WRONG, halving, results, run, start
 from .machines import BX_LR, JR_RA, halves, words
-from .support import ROOT, SAMPLES, copy_of_examples, environment, refusal, sample_project, twinrun
+from .support import (
+    ROOT,
+    SAMPLES,
+    copy_of_examples,
+    environment,
+    refusal,
+    sample_project,
+    short_search,  # noqa: F401 (a fixture)
+    twinrun,
+)
 
 
 def test_a_pass_is_one_line_and_the_fixed_keys(tmp_path):

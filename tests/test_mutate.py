@@ -1,7 +1,10 @@
 """`twinrun mutate`. A survivor is a planted fault that `diff` really passes."""
 
 from .commands import HALVE, halving, results, run
-from .support import sample_project
+from .support import (
+    sample_project,
+    short_search,  # noqa: F401 (a fixture)
+)
 
 HALVE_BY_PORT = "from port import mine\n    return mine.halve(w.a)"
 

@@ -14,7 +14,13 @@ from harness.run.merge import merge
 
 from .commands import RIGHT, WRONG, ThreadAsPool, finish, halving, report_files, results, run, start, wait_for
 from .machines import halves
-from .support import ROOT, SAMPLES, refusal, sample_project
+from .support import (
+    ROOT,
+    SAMPLES,
+    refusal,
+    sample_project,
+    short_search,  # noqa: F401 (a fixture)
+)
 
 DISPATCH = """
 class Kinds(World):

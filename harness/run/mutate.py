@@ -11,7 +11,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -95,20 +95,21 @@ def _mutate_file(file: Path, uses: dict[CaseSubject, FileUse], options: Options,
     # A subject that calls nothing in the file may still read a constant from it, but is the least likely to.
     subjects = sorted(uses, key=lambda subject: not uses[subject].functions)
     _, all_mutants = _mutants_of(file, draws)
-    submitters = []
-    for number, mutant in enumerate(all_mutants):
-        able = [subject for subject in subjects if uses[subject].can_see(mutant)]
-        submitters.append(partial(executor.submit, survives, file, draws, number, subjects[0].root, able, options))
-    futures = [submit() for submit in submitters]
+    root = subjects[0].root
 
+    def submit(number: int) -> Future[bool]:
+        able = [subject for subject in subjects if uses[subject].can_see(all_mutants[number])]
+        return executor.submit(survives, file, draws, number, root, able, options)
+
+    futures = [submit(number) for number in range(len(all_mutants))]
     survivors = []
-    for mutant, future, submit in zip(all_mutants, futures, submitters, strict=True):
+    for number, mutant in enumerate(all_mutants):
         try:
-            if await_task(future, submit):
+            if await_task(futures[number], partial(submit, number)):
                 survivors.append(Survivor(line=mutant.line, change=mutant.change))
         except PortDied:
             continue  # that is a mismatch, so the mutant is caught
-    name = file.relative_to(subjects[0].root).as_posix()
+    name = file.relative_to(root).as_posix()
     return Mutation(file=name, caught=len(all_mutants) - len(survivors), total=len(all_mutants), survivors=survivors)
 
 
