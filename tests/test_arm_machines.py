@@ -6,7 +6,23 @@ from random import Random
 
 import pytest
 
-from harness import Call, InlinedRng, Routine, World, at, case, f64, floats, given, ints, one_of, ptr, s32, s64
+from harness import (
+    Call,
+    Constant,
+    InlinedRng,
+    Routine,
+    World,
+    at,
+    case,
+    f64,
+    floats,
+    given,
+    ints,
+    one_of,
+    ptr,
+    s32,
+    s64,
+)
 from harness.check.search import search
 from harness.machine.arm.conditions import CONDITIONS
 from harness.machine.base import OUT_OF_BUDGET, Setup, Tracer
@@ -34,9 +50,9 @@ def short_search(monkeypatch):
     monkeypatch.setattr(search, "MISSING_BUDGET", 300_000)
 
 
-def run(build, routine, port, base=World, hooks=(), **fields):
+def run(build, routine, port, base=World, hooks=(), exempt=(), **fields):
     world = type(World)("Sample", (base,), fields)
-    return check(case(sample_game(build), world, routine, worlds=30, hooks=hooks)(port))
+    return check(case(sample_game(build), world, routine, worlds=30, hooks=hooks, exempt=exempt)(port))
 
 
 @pytest.mark.parametrize("build", BUILDS)
@@ -114,7 +130,8 @@ def test_imports_are_hooked_declared_or_named(build):
     routine, table = Routine("use_imports", returns=s32), at("foreign_table", s32[3], ints(0, 999))
     hook = Call("elsewhere", value=s32, returns=s32, answer=lambda w, value: -value)
     port = lambda w, calls: calls.elsewhere(w.table[2]) + w.table[0]  # noqa: E731
-    assert run(build, routine, port, hooks=[hook], table=table)["verdict"] == "equal"
+    fixed = [Constant("pointer_into_table", why="only the loader sets it")]
+    assert run(build, routine, port, hooks=[hook], exempt=fixed, table=table)["verdict"] == "equal"
     assert "calls elsewhere, an import with no hook" in run(build, routine, port, table=table)["findings"][0]["summary"]
     assert "foreign_table" in run(build, routine, lambda w, calls: 0, hooks=[hook])["findings"][0]["summary"]
 

@@ -230,6 +230,14 @@ def test_a_hook_knows_its_call_and_a_return_gives_no_edge(name, caller, offset, 
     machine.close()
 
 
+@pytest.mark.parametrize("name", ["gba-thumb", "arm-thumb"])
+@pytest.mark.parametrize("calls", [1, 2])
+def test_a_return_is_known_just_after_a_call(name, calls):
+    machine, entry = loaded(name, halves(0xB500, *[0xF000, 0xF850] * calls, 0xBC02, 0x4708))  # bl; pop {r1}; bx r1
+    with closing(machine):
+        assert machine.instruction(entry + 4 + 4 * calls).jump == "return"
+
+
 def test_a_branch_names_its_delay_slot():
     machine, entry = loaded("ps2", words(ee("bnel", A0, A1, immediate=3), 0))
     with closing(machine):

@@ -37,6 +37,8 @@ ROUTINES = {
 
 
 class Routines:
+    """The routines above, on a machine of their own."""
+
     def __init__(self, platform, **options):
         self.code, self.data = (GBA_CODE, GBA_DATA) if platform is GBA else (EE_CODE, EE_DATA)
         image = b"".join(words(*code).ljust(0x100, b"\0") for code in ROUTINES[platform.name])
@@ -153,6 +155,13 @@ def test_a_full_shadow_starts_over(routines, monkeypatch):
 def test_a_misaligned_return_is_no_return():
     with pytest.raises(Halt, match="misaligned"):
         Routines(PS2).call(JUMP, RETURN + 1)
+
+
+def test_a_hook_at_a_misaligned_address_is_no_way_into_the_code():
+    routines = Routines(PS2)
+    routines.machine.hook(routines.code + 2, lambda: False)
+    with pytest.raises(Halt, match="misaligned"):
+        routines.call(JUMP, routines.code + 2)
 
 
 def test_a_hardware_register_is_placed_for_one_world_and_declared_for_all():

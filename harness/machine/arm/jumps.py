@@ -16,6 +16,7 @@ THUMB = 1
 """The bit of a code pointer that chooses the Thumb instruction set."""
 
 _LOOK_BACK = 4
+_LONGEST_ROW = 64
 _LINK_FROM_PC = (0x01A0E00F, 0x028FE000)  # mov lr, pc and add lr, pc, #0, without their conditions
 _THUMB_LINK_FROM_PC = 0x46FE
 _FIRST_OF_TWO_HALVES = 0xE800
@@ -59,15 +60,25 @@ def _link_is_set_before(jump: Instruction, memory: Memory) -> bool:
     return _code_before(jump.pointer, 4, memory) & 0x0FFF_FFFF in _LINK_FROM_PC
 
 
+def _size_before(pointer: int, memory: Memory) -> int:
+    """Return the size of the instruction that ends at `pointer`."""
+    if not pointer & THUMB:
+        return 4
+    # A second half can look like a first. But any other halfword ends an instruction, so those after it pair up.
+    count = 0
+    while count < _LONGEST_ROW and _code_before(pointer - 2 * (count + 1), 2, memory) >= _FIRST_OF_TWO_HALVES:
+        count += 1
+    return 4 if count % 2 else 2
+
+
 def _earlier(pointer: int, memory: Memory, decode: Callable[[int], Instruction]) -> Iterator[Instruction]:
     """Yield the few instructions that run straight into `pointer`, the nearest first."""
     for _ in range(_LOOK_BACK):
-        word = _code_before(pointer, 4, memory)
-        size = 2 if pointer & THUMB and word & 0xFFFF < _FIRST_OF_TWO_HALVES else 4
+        size = _size_before(pointer, memory)
         if not _code_before(pointer, size, memory):
             return
         instruction = decode(pointer - size)
-        if instruction.size != size:  # The halfword only looked like the first of two.
+        if instruction.size != size:  # The GBA has no such pair of halfwords.
             size = 2
             instruction = decode(pointer - size)
         if instruction.jump or instruction.following != pointer:

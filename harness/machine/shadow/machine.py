@@ -271,12 +271,6 @@ class ShadowMachine(Machine):
         else:
             self.state[self.edge_flag(site, target)] = 1
 
-    def pass_empty_trap(self) -> None:
-        """Go on past the trap at `site`, which had no code under it when it was translated."""
-        self.translations.forget(self.site)
-        self.check_code(self.platform.code_address(self.site), self.platform.shortest_instruction)
-        self.words[TARGET // 4] = self.site
-
     # Hooks and tracing.
 
     def _trap(self, address: int, by_return: bool) -> None:

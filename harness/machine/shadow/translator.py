@@ -11,7 +11,7 @@ from typing import Generic, NoReturn, TypeVar
 from ...numbers import u32
 from ...support.errors import Halt, HaltKind
 from ..base import RETURN, bad_jump
-from .area import TRACE_STEPS
+from .area import TARGET, TRACE_STEPS
 from .exits import FINISHED, Action, Stubs
 from .machine import ShadowMachine
 
@@ -68,7 +68,7 @@ class Translator(ABC, Generic[M]):
         except Halt:
             if not machine.is_trapped(pointer):
                 raise
-            self.leave(machine.pass_empty_trap)
+            self.leave(self._pass_empty_trap)
             return self.code, 0
         set_cost = self.spend()
         set_cost(self._instructions(pointer))
@@ -99,6 +99,12 @@ class Translator(ABC, Generic[M]):
         set_cost(1)
         self.return_to_caller()
         callbacks[number] = handler, self.site, u32(skip), u32(self.here)
+
+    def _pass_empty_trap(self) -> None:
+        """At run time, go on past a trap that had no code under it when it was translated, if it has some now."""
+        self.machine.translations.forget(self._start)
+        self.fetch(self._start)
+        self.machine.words[TARGET // 4] = self._start
 
     def _can_go_on_at(self, pointer: int) -> bool:
         platform = self.machine.platform
