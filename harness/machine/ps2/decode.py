@@ -152,7 +152,7 @@ OPCODES = _opcodes("", 0)
 _CHOOSERS = {group: _bits(mask) for group, (mask, _) in _GROUPS.items()}
 
 
-class Instruction(NamedTuple):
+class EeInstruction(NamedTuple):
     """An instruction's name, and its word cut into the usual fields of MIPS, whether or not it uses them."""
 
     name: str
@@ -192,9 +192,9 @@ def _member(group: str, word: int) -> str:
     return members[index] if index < len(members) else ""
 
 
-def decode(word: int) -> Instruction:
+def decode(word: int) -> EeInstruction:
     """Decode any word. One that is no instruction gets an empty name."""
     name = _member("", word)
     while name.isupper():
         name = _member(name, word)
-    return Instruction(name, word, word >> 21 & 31, word >> 16 & 31, word >> 11 & 31, word >> 6 & 31, s16(word))
+    return EeInstruction(name, word, word >> 21 & 31, word >> 16 & 31, word >> 11 & 31, word >> 6 & 31, s16(word))

@@ -7,7 +7,8 @@ from functools import partial
 
 from ...platforms.instruction import Access, Comparison, Instruction, Jump, Operation
 from ..base import NOT_TAKEN, TAKEN
-from . import decode, vu0
+from . import vu0
+from .decode import EeInstruction
 from .flow import BRANCHES, JUMPS, fixed_direction, has_delay_slot, target_of
 from .state import GPR_NAMES, LAYOUT, RA
 
@@ -108,7 +109,7 @@ _ADDITIONS = ("add", "addu", "dadd", "daddu", "or", "por", "paddub")
 """With register 0 as one operand, each of these is a move. Metrowerks' compiler uses paddub."""
 
 
-def describe(op: decode.Instruction, address: int) -> Instruction:
+def describe(op: EeInstruction, address: int) -> Instruction:
     """Describe the instruction `op`, which is at `address`."""
     written, _, read = _operand_row(op).partition("=")
     reads = _registers(op, read)
@@ -136,7 +137,7 @@ def describe(op: decode.Instruction, address: int) -> Instruction:
     return _with_operation(instruction, op)
 
 
-def _operand_row(op: decode.Instruction) -> str:
+def _operand_row(op: EeInstruction) -> str:
     form = vu0.FORMS.get(op.name)
     if form is None:
         return _OPERANDS.get(op.name, "=")
@@ -146,12 +147,12 @@ def _operand_row(op: decode.Instruction) -> str:
     return f"{result} = vs {second} {addend}"
 
 
-def _registers(op: decode.Instruction, operands: str) -> frozenset[str]:
+def _registers(op: EeInstruction, operands: str) -> frozenset[str]:
     """Name the registers that these words of a row stand for, without those that are constant."""
     return frozenset(_register(op, operand) for operand in operands.split()).intersection(LAYOUT)
 
 
-def _register(op: decode.Instruction, operand: str) -> str:
+def _register(op: EeInstruction, operand: str) -> str:
     match operand:
         case "rs" | "rt" | "rd":
             number: int = getattr(op, operand)
@@ -167,7 +168,7 @@ def _register(op: decode.Instruction, operand: str) -> str:
     return operand
 
 
-def _access(op: decode.Instruction) -> Access | None:
+def _access(op: EeInstruction) -> Access | None:
     if op.name not in _ACCESS_SIZES:
         return None
     data = {"c1": "ft", "c2": "vt"}.get(op.name[-2:], "rt")
@@ -181,14 +182,14 @@ def _access(op: decode.Instruction) -> Access | None:
     )
 
 
-def _is_wide(op: decode.Instruction, writes: frozenset[str]) -> bool:
+def _is_wide(op: EeInstruction, writes: frozenset[str]) -> bool:
     is_multimedia = op.name.startswith("p") and op.name != "plzcw"
     if is_multimedia or op.name in ("lq", "qmfc2", "qfsrv"):
         return bool(writes)
     return any(name.startswith(("vf", "vacc")) for name in writes)
 
 
-def _is_move(op: decode.Instruction) -> bool:
+def _is_move(op: EeInstruction) -> bool:
     if op.name in _ADDITIONS:
         return op.rs == 0 or op.rt == 0
     if op.name in ("addiu", "daddiu", "ori"):
@@ -196,7 +197,7 @@ def _is_move(op: decode.Instruction) -> bool:
     return op.name in ("mov.s", "mfc1", "mtc1", "mfhi", "mflo", "mthi", "mtlo")
 
 
-def _with_operation(instruction: Instruction, op: decode.Instruction) -> Instruction:
+def _with_operation(instruction: Instruction, op: EeInstruction) -> Instruction:
     if op.name.removesuffix("1") in ("mult", "multu", "madd", "maddu"):
         return replace(instruction, operation="multiply")
     shift = op.name.removeprefix("d")[:3]
@@ -209,7 +210,7 @@ def _with_operation(instruction: Instruction, op: decode.Instruction) -> Instruc
     return replace(instruction, operation=_SHIFTS[shift], immediate=op.sa + 32 if op.name.endswith("32") else op.sa)
 
 
-def _with_flow(instruction: Instruction, op: decode.Instruction) -> Instruction:
+def _with_flow(instruction: Instruction, op: EeInstruction) -> Instruction:
     address = instruction.pointer
     instruction = replace(instruction, delay_slot=address + 4, following=address + 8, target=target_of(op, address))
     jump: Jump
@@ -229,7 +230,7 @@ def _with_flow(instruction: Instruction, op: decode.Instruction) -> Instruction:
     return replace(instruction, jump=jump)
 
 
-def _disassemble(op: decode.Instruction, address: int) -> str:
+def _disassemble(op: EeInstruction, address: int) -> str:
     import rabbitizer  # A run that passes shows no code, and need not load it.
 
     # rabbitizer knows only other CPUs' forms of these three.

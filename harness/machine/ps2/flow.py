@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...numbers import u32
 from ..base import NOT_TAKEN, TAKEN
-from .decode import Instruction
+from .decode import EeInstruction
 
 
 class Branch(NamedTuple):
@@ -28,12 +28,12 @@ BRANCHES = {
 }
 
 
-def has_delay_slot(op: Instruction) -> bool:
+def has_delay_slot(op: EeInstruction) -> bool:
     """Say whether an instruction is a jump or a branch, so that the next one runs before it takes effect."""
     return op.name in BRANCHES or op.name in JUMPS
 
 
-def target_of(op: Instruction, address: int) -> int | None:
+def target_of(op: EeInstruction, address: int) -> int | None:
     """Return where the instruction at `address` jumps to, if it does and its word alone tells."""
     if op.name in BRANCHES:
         return u32(address + 4 + 4 * op.immediate)
@@ -42,7 +42,7 @@ def target_of(op: Instruction, address: int) -> int | None:
     return None
 
 
-def fixed_direction(op: Instruction) -> int | None:
+def fixed_direction(op: EeInstruction) -> int | None:
     """Return the way that a branch always goes, if its operands alone decide that."""
     test = BRANCHES[op.name].test
     if test in ("bc1f", "bc1t"):

@@ -22,7 +22,7 @@ from ..shadow.machine import ShadowMachine
 from ..shadow.translator import Translator
 from . import guest_floats
 from .assembler import assemble
-from .decode import Instruction
+from .decode import EeInstruction
 from .state import RA, SP
 
 HOST = 0xFFFF_FFFF_0000_0000 + area.START
@@ -161,7 +161,7 @@ class MipsHost(Translator[ShadowMachine]):
 
     # Memory.
 
-    def address(self, op: Instruction) -> None:
+    def address(self, op: EeInstruction) -> None:
         """Put the address of a load or store in a0. It is zero-extended, so that it cannot reach the host area."""
         self.read("a0", op.rs)
         self.emit(f"daddiu a0, a0, {op.immediate}; ext a0, a0, 0, 32")

@@ -6,7 +6,7 @@ from functools import partial
 
 from ...numbers import div, rem, s32, signed, u32, u64
 from ...support.errors import Halt
-from .decode import Instruction
+from .decode import EeInstruction
 from .state import HI, INTERRUPTS_ENABLED, LO, SA, STATUS, Cpu, Definition
 
 PIPELINES = {"": 0, "1": 1}
@@ -25,26 +25,26 @@ def hi_lo(cpu: Cpu, pipeline: int) -> int:
     return cpu.words[HI // 4 + 2 * pipeline] << 32 | cpu.words[LO // 4 + 2 * pipeline]
 
 
-def _multiply(pipeline: int, read: Callable[[int], int], add: bool, cpu: Cpu, op: Instruction) -> None:
+def _multiply(pipeline: int, read: Callable[[int], int], add: bool, cpu: Cpu, op: EeInstruction) -> None:
     product = read(cpu.word(op.rs)) * read(cpu.word(op.rt)) + (hi_lo(cpu, pipeline) if add else 0)
     set_hi_lo(cpu, pipeline, product >> 32, product)
     cpu.set_double(op.rd, s32(product))
 
 
-def _divide(pipeline: int, read: Callable[[int], int], cpu: Cpu, op: Instruction) -> None:
+def _divide(pipeline: int, read: Callable[[int], int], cpu: Cpu, op: EeInstruction) -> None:
     quotient, remainder = divide(read(cpu.word(op.rs)), read(cpu.word(op.rt)))
     set_hi_lo(cpu, pipeline, remainder, quotient)
 
 
-def _move_from(offset: int, cpu: Cpu, op: Instruction) -> None:
+def _move_from(offset: int, cpu: Cpu, op: EeInstruction) -> None:
     cpu.set_double(op.rd, cpu.doubles[offset // 8])
 
 
-def _move_to(offset: int, cpu: Cpu, op: Instruction) -> None:
+def _move_to(offset: int, cpu: Cpu, op: EeInstruction) -> None:
     cpu.doubles[offset // 8] = u64(cpu.double(op.rs))
 
 
-def _checked(bits: int, sign: int, immediate: bool, cpu: Cpu, op: Instruction) -> None:
+def _checked(bits: int, sign: int, immediate: bool, cpu: Cpu, op: EeInstruction) -> None:
     second = op.immediate if immediate else signed(cpu.double(op.rt), bits)
     total = signed(cpu.double(op.rs), bits) + sign * second
     if total != signed(total, bits):
@@ -52,13 +52,13 @@ def _checked(bits: int, sign: int, immediate: bool, cpu: Cpu, op: Instruction) -
     cpu.set_double(op.rt if immediate else op.rd, total)
 
 
-def _trap(test: Callable[[int, int], bool], unsigned: bool, immediate: bool, cpu: Cpu, op: Instruction) -> None:
+def _trap(test: Callable[[int, int], bool], unsigned: bool, immediate: bool, cpu: Cpu, op: EeInstruction) -> None:
     a, b = cpu.double(op.rs), op.immediate if immediate else cpu.double(op.rt)
     if test(u64(a), u64(b)) if unsigned else test(a, b):
         raise Halt(f"traps in {op.name}")
 
 
-def _load_part(size: int, left: bool, cpu: Cpu, op: Instruction) -> None:
+def _load_part(size: int, left: bool, cpu: Cpu, op: EeInstruction) -> None:
     """The bytes from the address down to (left) or up to (right) the unit's end replace one end of rt."""
     address, bits = cpu.address(op), 8 * size
     unit, old, shift = cpu.machine.load(address & -size, size), cpu.double(op.rt), 8 * (address % size)
@@ -71,7 +71,7 @@ def _load_part(size: int, left: bool, cpu: Cpu, op: Instruction) -> None:
         cpu.set_double(op.rt, signed(unit, bits))
 
 
-def _store_part(size: int, left: bool, cpu: Cpu, op: Instruction) -> None:
+def _store_part(size: int, left: bool, cpu: Cpu, op: EeInstruction) -> None:
     address, data = cpu.address(op), u64(cpu.double(op.rt)).to_bytes(8, "little")[:size]
     skew = address % size
     start, part = (address - skew, data[size - 1 - skew :]) if left else (address, data[: size - skew])
@@ -79,16 +79,16 @@ def _store_part(size: int, left: bool, cpu: Cpu, op: Instruction) -> None:
         cpu.machine.store(start + n, 1, byte)
 
 
-def _set_shift_amount(unit: int, with_immediate: bool, cpu: Cpu, op: Instruction) -> None:
+def _set_shift_amount(unit: int, with_immediate: bool, cpu: Cpu, op: EeInstruction) -> None:
     cpu.words[SA // 4] = (cpu.word(op.rs) ^ (op.immediate if with_immediate else 0)) * unit & 15
 
 
-def _enable_interrupts(enabled: bool, cpu: Cpu, op: Instruction) -> None:
+def _enable_interrupts(enabled: bool, cpu: Cpu, op: EeInstruction) -> None:
     """No interrupt ever comes, but a critical section reads this bit back."""
     cpu.words[STATUS // 4] = cpu.words[STATUS // 4] & ~INTERRUPTS_ENABLED | INTERRUPTS_ENABLED * enabled
 
 
-def _read_system_register(cpu: Cpu, op: Instruction) -> None:
+def _read_system_register(cpu: Cpu, op: EeInstruction) -> None:
     if op.rd != 12:
         raise Halt(f"reads system register {op.rd} (mfc0), which is not modelled")
     cpu.set_double(op.rt, s32(cpu.words[STATUS // 4]))

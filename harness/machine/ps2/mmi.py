@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from ...numbers import s32, signed, u32
-from .decode import Instruction
+from .decode import EeInstruction
 from .integer import divide, hi_lo, set_hi_lo
 from .state import HI, LO, SA, Cpu, Definition
 
@@ -30,7 +30,7 @@ def saturate(value: int, bits: int, is_signed: bool = True) -> int:
 def _lanewise(
     bits: int, combine: Callable[[int, int], int], is_signed: bool = True, saturating: bool = False
 ) -> Definition:
-    def run(cpu: Cpu, op: Instruction) -> None:
+    def run(cpu: Cpu, op: EeInstruction) -> None:
         lanes: Iterable[int] = map(combine, *(split(cpu.quad(n), bits, is_signed) for n in (op.rs, op.rt)))
         if saturating:
             lanes = [saturate(lane, bits, is_signed) for lane in lanes]
@@ -43,7 +43,7 @@ def _shuffle(bits: int, order: Iterable[int]) -> Definition:
     """Picks lanes by number, rt's being followed by rs's."""
     numbers = list(order)
 
-    def run(cpu: Cpu, op: Instruction) -> None:
+    def run(cpu: Cpu, op: EeInstruction) -> None:
         lanes = split(cpu.quad(op.rt), bits) + split(cpu.quad(op.rs), bits)
         cpu.set_quad(op.rd, join((lanes[n] for n in numbers), bits))
 
@@ -54,21 +54,21 @@ def _interleaved(first: Iterable[int], second: Iterable[int]) -> list[int]:
     return [n for pair in zip(first, second, strict=True) for n in pair]
 
 
-def _shift(bits: int, shift: Callable[[int, int], int], is_signed: bool, cpu: Cpu, op: Instruction) -> None:
+def _shift(bits: int, shift: Callable[[int, int], int], is_signed: bool, cpu: Cpu, op: EeInstruction) -> None:
     cpu.set_quad(op.rd, join((shift(lane, op.sa % bits) for lane in split(cpu.quad(op.rt), bits, is_signed)), bits))
 
 
-def _add_and_subtract(cpu: Cpu, op: Instruction) -> None:
+def _add_and_subtract(cpu: Cpu, op: EeInstruction) -> None:
     pairs = zip(split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16), strict=True)
     cpu.set_quad(op.rd, join((a - b if n < 4 else a + b for n, (a, b) in enumerate(pairs)), 16))
 
 
-def _leading_sign_bits(cpu: Cpu, op: Instruction) -> None:
+def _leading_sign_bits(cpu: Cpu, op: EeInstruction) -> None:
     words = split(cpu.quad(op.rs), 32)[:2]
     cpu.set_double(op.rd, join((31 - max(word, ~word).bit_length() for word in words), 32))
 
 
-def _funnel_shift(cpu: Cpu, op: Instruction) -> None:
+def _funnel_shift(cpu: Cpu, op: EeInstruction) -> None:
     cpu.set_quad(op.rd, (cpu.quad(op.rs) << 128 | cpu.quad(op.rt)) >> 8 * (cpu.words[SA // 4] & 15))
 
 
@@ -83,24 +83,24 @@ def _pack_colour(_: int, colour: int) -> int:
 # Multiplies and divides. The word forms use one pipeline for each half.
 
 
-def _word_pairs(cpu: Cpu, op: Instruction, is_signed: bool) -> list[tuple[int, int]]:
+def _word_pairs(cpu: Cpu, op: EeInstruction, is_signed: bool) -> list[tuple[int, int]]:
     return list(zip(*(split(cpu.quad(n), 32, is_signed)[::2] for n in (op.rs, op.rt)), strict=True))
 
 
-def _multiply_words(is_signed: bool, keep: int, sign: int, cpu: Cpu, op: Instruction) -> None:
+def _multiply_words(is_signed: bool, keep: int, sign: int, cpu: Cpu, op: EeInstruction) -> None:
     totals = [keep * hi_lo(cpu, n) + sign * a * b for n, (a, b) in enumerate(_word_pairs(cpu, op, is_signed))]
     for pipeline, total in enumerate(totals):
         set_hi_lo(cpu, pipeline, total >> 32, total)
     cpu.set_quad(op.rd, join(totals, 64))
 
 
-def _divide_words(is_signed: bool, cpu: Cpu, op: Instruction) -> None:
+def _divide_words(is_signed: bool, cpu: Cpu, op: EeInstruction) -> None:
     for pipeline, pair in enumerate(_word_pairs(cpu, op, is_signed)):
         quotient, remainder = divide(*pair)
         set_hi_lo(cpu, pipeline, remainder, quotient)
 
 
-def _divide_by_halfword(cpu: Cpu, op: Instruction) -> None:
+def _divide_by_halfword(cpu: Cpu, op: EeInstruction) -> None:
     results = [divide(word, split(cpu.quad(op.rt), 16)[0]) for word in split(cpu.quad(op.rs), 32)]
     cpu.set_quad_at(LO, join((quotient for quotient, _ in results), 32))
     cpu.set_quad_at(HI, join((remainder for _, remainder in results), 32))
@@ -111,7 +111,7 @@ _SLOTS = [base // 4 + n for half in (0, 2) for base in (LO, HI) for n in (half, 
 
 
 def _multiply_halfwords(combine: Callable[[Sequence[int], Sequence[int], int], int]) -> Definition:
-    def run(cpu: Cpu, op: Instruction) -> None:
+    def run(cpu: Cpu, op: EeInstruction) -> None:
         products = list(map(operator.mul, split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16)))
         before = [cpu.words[slot] for slot in _SLOTS]
         results = [combine(before, products, n) for n in range(8)]
@@ -126,7 +126,7 @@ def _from_hi_lo(bits: int, pick: Callable[[list[int]], Iterable[int]]) -> Defini
     return lambda cpu, op: cpu.set_quad(op.rd, join(pick([s32(cpu.words[slot]) for slot in _SLOTS]), bits))
 
 
-def _to_hi_lo(cpu: Cpu, op: Instruction) -> None:
+def _to_hi_lo(cpu: Cpu, op: EeInstruction) -> None:
     for slot, word in zip(_SLOTS[::2], split(cpu.quad(op.rs), 32, False), strict=True):
         cpu.words[slot] = word
 

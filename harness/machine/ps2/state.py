@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ...numbers import s32, softfloat, u32, u64
 from ..shadow.area import LOWEST_STACK
 from ..shadow.machine import ShadowMachine
-from .decode import Instruction
+from .decode import EeInstruction
 
 # The offsets of the registers in the state page. The general registers come first, and have 16 bytes each.
 HI, LO = 0x200, 0x210
@@ -95,21 +95,21 @@ class Cpu:
         if n:
             self.set_quad_at(16 * n, value)
 
-    def address(self, op: Instruction) -> int:
+    def address(self, op: EeInstruction) -> int:
         """Return the address that a load or store names."""
         return u32(self.words[4 * op.rs] + op.immediate)
 
-    def load_quad(self, op: Instruction) -> int:
+    def load_quad(self, op: EeInstruction) -> int:
         """Load 128 bits. The CPU ignores the low four bits of the address."""
         address = self.address(op) & ~15
         return self.machine.load(address, 8) | self.machine.load(address + 8, 8) << 64
 
-    def store_quad(self, op: Instruction, value: int) -> None:
+    def store_quad(self, op: EeInstruction, value: int) -> None:
         """Store 128 bits. The CPU ignores the low four bits of the address."""
         address = self.address(op) & ~15
         self.machine.store(address, 8, value)
         self.machine.store(address + 8, 8, value >> 64)
 
 
-Definition = Callable[[Cpu, Instruction], None]
+Definition = Callable[[Cpu, EeInstruction], None]
 """A Python function that does what an instruction does."""

@@ -15,7 +15,7 @@ from ...support.errors import Halt
 from ..base import NOT_TAKEN, TAKEN
 from ..shadow import area
 from . import fpu, guest, integer, mmi, vu0
-from .decode import Instruction, decode
+from .decode import EeInstruction, decode
 from .flow import BRANCHES, JUMPS, fixed_direction, has_delay_slot, target_of
 from .host import MipsHost
 from .state import FCR31, FPR, RA, Cpu
@@ -46,7 +46,7 @@ _FPU_CONDITION_BIT = 23
 _Q_CONTROL_REGISTER = 22
 
 
-def _comparison(cpu: Cpu, op: Instruction) -> Callable[[], tuple[int, int]] | None:
+def _comparison(cpu: Cpu, op: EeInstruction) -> Callable[[], tuple[int, int]] | None:
     """Return a function that gets the two values whose relation an instruction tests, if it tests one."""
     words, doubles = cpu.words, cpu.signed_doubles
     rs, rt = 2 * op.rs, 2 * op.rt
@@ -97,7 +97,7 @@ class EeTranslator(MipsHost):
             self._branch(op, slot)
         return None
 
-    def _report_comparison(self, op: Instruction) -> None:
+    def _report_comparison(self, op: EeInstruction) -> None:
         machine = self.machine
         operands = _comparison(self._cpu, op)
         if operands is None:
@@ -115,13 +115,13 @@ class EeTranslator(MipsHost):
         self.emit(f"li v0, {s32(self.site + 8)}")
         self.write(number, "v0")
 
-    def _delay_slot(self, slot: Instruction) -> None:
+    def _delay_slot(self, slot: EeInstruction) -> None:
         site = self.site
         self.begin_instruction(site + 4)
         self._straight(slot)
         self.site = site
 
-    def _unconditional(self, op: Instruction, slot: Instruction) -> None:
+    def _unconditional(self, op: EeInstruction, slot: EeInstruction) -> None:
         target = target_of(op, self.site)
         if target is None:
             self.read("s0", op.rs)
@@ -135,7 +135,7 @@ class EeTranslator(MipsHost):
         else:
             self.jump_computed()
 
-    def _branch(self, op: Instruction, slot: Instruction) -> None:
+    def _branch(self, op: EeInstruction, slot: EeInstruction) -> None:
         branch = BRANCHES[op.name]
         direction = fixed_direction(op)
         if direction is None:
@@ -151,14 +151,14 @@ class EeTranslator(MipsHost):
             direction = TAKEN
         self._go(direction, op, slot)
 
-    def _read_tested(self, op: Instruction) -> None:
+    def _read_tested(self, op: EeInstruction) -> None:
         if BRANCHES[op.name].test in ("bc1f", "bc1t"):
             self.emit(f"lw a0, {FCR31}(state); ext a0, a0, {_FPU_CONDITION_BIT}, 1")
         else:
             self.read("a0", op.rs)
             self.read("a1", op.rt)
 
-    def _go(self, direction: int, op: Instruction, slot: Instruction) -> None:
+    def _go(self, direction: int, op: EeInstruction, slot: EeInstruction) -> None:
         """Write one of the two paths of a branch."""
         if direction == TAKEN or not BRANCHES[op.name].is_likely:
             self._delay_slot(slot)
@@ -168,7 +168,7 @@ class EeTranslator(MipsHost):
 
     # All other instructions.
 
-    def _straight(self, op: Instruction) -> None:
+    def _straight(self, op: EeInstruction) -> None:
         name = op.name
         self._report_comparison(op)
         self._follow_q(op)
@@ -183,7 +183,7 @@ class EeTranslator(MipsHost):
         elif name not in _NO_EFFECT and op.word:
             self._plain(op)
 
-    def _follow_q(self, op: Instruction) -> None:
+    def _follow_q(self, op: EeInstruction) -> None:
         """Refuse to read Q too early. It gets its result at once here, but the console would give the one before."""
         if op.name == "vwaitq":
             self._q_is_due_in = 0
@@ -194,7 +194,7 @@ class EeTranslator(MipsHost):
         if (computes_with_q or copies_q) and self._q_is_due_in > 0:
             self.refuse("reads Q while a division is under way, which is not modelled")
 
-    def _plain(self, op: Instruction) -> None:
+    def _plain(self, op: EeInstruction) -> None:
         """Translate what any MIPS64 has, as the same instruction on the host's registers."""
         name = op.name
         if name in _LOADS:
@@ -217,7 +217,7 @@ class EeTranslator(MipsHost):
         else:
             self._on_registers(op)
 
-    def _on_registers(self, op: Instruction) -> None:
+    def _on_registers(self, op: EeInstruction) -> None:
         name = op.name
         self.read("a0", op.rs)
         self.read("a1", op.rt)
@@ -232,7 +232,7 @@ class EeTranslator(MipsHost):
             self.emit(f"{name} v0, a1, {op.sa}")
         self.write(op.rd, "v0")
 
-    def _conditional_move(self, op: Instruction) -> None:
+    def _conditional_move(self, op: EeInstruction) -> None:
         """Translate movz or movn. It counts as a branch, because compilers make one out of the other."""
         if_zero, unless_zero = "beq a1, zero", "bne a1, zero"
         moves, stays = (if_zero, unless_zero) if op.name == "movz" else (unless_zero, if_zero)

@@ -13,7 +13,7 @@ from ...numbers import s16, s32, signed, softfloat, u16, u32
 from ...numbers.softfloat import FRACTION, LARGEST, WORD
 from ...support.errors import Halt
 from . import fpu, vu0_flags
-from .decode import OPCODES, Instruction
+from .decode import OPCODES, EeInstruction
 from .state import VF, VI, VU_ACC, VU_ACC_OVERFLOW, VU_I, VU_Q, VU_R, Cpu, Definition
 from .vu0_flags import lane_bit
 
@@ -53,7 +53,7 @@ class Form(NamedTuple):
     source: str
     """Where the second operand comes from: "" for the same lane of ft, a lane's letter, "q", "i" or "cross"."""
 
-    def operands(self, op: Instruction, lane: int) -> tuple[int, int]:
+    def operands(self, op: EeInstruction, lane: int) -> tuple[int, int]:
         """Returns the offsets in the state page of one lane's two operands."""
         fs = VF + 16 * op.fs
         ft = VF + 16 * op.ft
@@ -68,11 +68,11 @@ class Form(NamedTuple):
                 return fs + 4 * lane, VU_I
         return fs + 4 * lane, ft + 4 * "xyzw".index(self.source)
 
-    def lanes(self, op: Instruction) -> list[int]:
+    def lanes(self, op: EeInstruction) -> list[int]:
         """Returns the lanes that the instruction computes."""
         return [0, 1, 2] if self.source == "cross" else op.lanes
 
-    def destination(self, op: Instruction) -> int | None:
+    def destination(self, op: EeInstruction) -> int | None:
         """Returns the offset in the state page of the result. It is None for vf0, which is constant."""
         if self.to_accumulator:
             return VU_ACC
@@ -91,12 +91,12 @@ def _forms() -> dict[str, Form]:
 FORMS = _forms()
 
 
-def divider_operands(op: Instruction) -> tuple[int, int]:
+def divider_operands(op: EeInstruction) -> tuple[int, int]:
     """Returns the offsets in the state page of the one lane of fs, and of ft, that an instruction names."""
     return VF + 16 * op.fs + 4 * (op.rs & 3), VF + 16 * op.ft + 4 * (op.rs >> 2 & 3)
 
 
-def _lane_result(form: Form, cpu: Cpu, op: Instruction, lane: int) -> int:
+def _lane_result(form: Form, cpu: Cpu, op: EeInstruction, lane: int) -> int:
     a, b = (cpu.words[offset // 4] for offset in form.operands(op, lane))
     if form.operation in _SELECTIONS:
         return _SELECTIONS[form.operation](a, b)
@@ -106,7 +106,7 @@ def _lane_result(form: Form, cpu: Cpu, op: Instruction, lane: int) -> int:
     return fpu.ARITHMETIC[form.operation](cpu.floats, accumulator, a, b)
 
 
-def _arithmetic(form: Form, cpu: Cpu, op: Instruction) -> None:
+def _arithmetic(form: Form, cpu: Cpu, op: EeInstruction) -> None:
     # Every lane reads its operands before any is written.
     results = {lane: _lane_result(form, cpu, op, lane) for lane in form.lanes(op)}
     if form.operation not in _SELECTIONS:
@@ -127,7 +127,7 @@ def _vector(cpu: Cpu, number: int) -> list[int]:
     return list(cpu.words[first : first + 4])
 
 
-def _write_ft(cpu: Cpu, op: Instruction, values: Sequence[int]) -> None:
+def _write_ft(cpu: Cpu, op: EeInstruction, values: Sequence[int]) -> None:
     """Writes the lanes of ft that the instruction names."""
     if op.ft:
         for lane in op.lanes:
@@ -143,27 +143,27 @@ def _from_fixed_point(fraction_bits: int, lane: int) -> int:
     return softfloat.from_int(s32(lane), fraction_bits)
 
 
-def _rotate(cpu: Cpu, op: Instruction) -> None:
+def _rotate(cpu: Cpu, op: EeInstruction) -> None:
     x, y, z, w = _vector(cpu, op.fs)
     _write_ft(cpu, op, (y, z, w, x))
 
 
-def _named_lane_of_fs(cpu: Cpu, op: Instruction) -> int:
+def _named_lane_of_fs(cpu: Cpu, op: EeInstruction) -> int:
     return _vector(cpu, op.fs)[op.rs & 3]
 
 
-def _quotient(cpu: Cpu, op: Instruction) -> None:
+def _quotient(cpu: Cpu, op: EeInstruction) -> None:
     a, b = (cpu.words[offset // 4] for offset in divider_operands(op))
     result, raised = fpu.quotient(cpu.floats, op.name.removeprefix("v"), a, b)
     cpu.words[VU_Q // 4] = result
     vu0_flags.note_division(cpu, raised)
 
 
-def _clip(cpu: Cpu, op: Instruction) -> None:
+def _clip(cpu: Cpu, op: EeInstruction) -> None:
     vu0_flags.note_clipping(cpu, _vector(cpu, op.fs)[:3], limit=_vector(cpu, op.ft)[3])
 
 
-def _random(cpu: Cpu, op: Instruction) -> None:
+def _random(cpu: Cpu, op: EeInstruction) -> None:
     """The register R is a 23-bit shift register, which is read as the fraction of a number from 1 to 2."""
     state = cpu.words[VU_R // 4]
     if op.name == "vrnext":
@@ -203,7 +203,7 @@ def _data_address(quadword: int) -> int:
     return _DATA_MEMORY + 16 * (quadword & 0xFF)
 
 
-def _stepped_address(cpu: Cpu, op: Instruction, register: int) -> int:
+def _stepped_address(cpu: Cpu, op: EeInstruction, register: int) -> int:
     """The forms that end in `i` add 1 to their register afterwards. Those that end in `d` take 1 off first."""
     quadword = _integer(cpu, register)
     if op.name.endswith("i"):
@@ -213,24 +213,24 @@ def _stepped_address(cpu: Cpu, op: Instruction, register: int) -> int:
     return _data_address(_integer(cpu, register))
 
 
-def _load_vector(cpu: Cpu, op: Instruction) -> None:
+def _load_vector(cpu: Cpu, op: EeInstruction) -> None:
     address = _stepped_address(cpu, op, op.fs)
     _write_ft(cpu, op, [cpu.machine.load(address + 4 * lane, 4) for lane in range(4)])
 
 
-def _store_vector(cpu: Cpu, op: Instruction) -> None:
+def _store_vector(cpu: Cpu, op: EeInstruction) -> None:
     address = _stepped_address(cpu, op, op.ft)
     for lane in op.lanes:
         cpu.machine.store(address + 4 * lane, 4, _vector(cpu, op.fs)[lane])
 
 
-def _load_integer(cpu: Cpu, op: Instruction) -> None:
+def _load_integer(cpu: Cpu, op: EeInstruction) -> None:
     if len(op.lanes) != 1:
         raise Halt("uses vilwr on other than one lane, which is not modelled")
     _set_integer(cpu, op.ft, cpu.machine.load(_data_address(_integer(cpu, op.fs)) + 4 * op.lanes[0], 4))
 
 
-def _store_integer(cpu: Cpu, op: Instruction) -> None:
+def _store_integer(cpu: Cpu, op: EeInstruction) -> None:
     for lane in op.lanes:
         cpu.machine.store(_data_address(_integer(cpu, op.fs)) + 4 * lane, 4, _integer(cpu, op.ft))
 
@@ -243,14 +243,14 @@ def _set_vector(cpu: Cpu, number: int, value: int) -> None:
         cpu.set_quad_at(VF + 16 * number, value)
 
 
-def _read_control(cpu: Cpu, op: Instruction) -> None:
+def _read_control(cpu: Cpu, op: EeInstruction) -> None:
     if op.fs == _REVISION:
         cpu.set_double(op.rt, fpu.REVISION)
     else:
         cpu.set_double(op.rt, s32(cpu.words[VI // 4 + op.fs] & _READABLE.get(op.fs, 0)))
 
 
-def _write_control(cpu: Cpu, op: Instruction) -> None:
+def _write_control(cpu: Cpu, op: EeInstruction) -> None:
     """A write to CMSAR1 also starts VU1, which a routine could only learn of through what is refused."""
     writable = _WRITABLE.get(op.fs, 0)
     cpu.words[VI // 4 + op.fs] = cpu.words[VI // 4 + op.fs] & ~writable | cpu.word(op.rt) & writable
