@@ -1,31 +1,40 @@
-""".hack//Infection's generators. Their behaviour was established by Toyz/piney_apples."""
+""".hack//Infection's random number generators. Their behaviour was established by Toyz/piney_apples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+from typing import Protocol
 
 from harness.numbers import EeFloat, s16, s32, u16, u32
 
-Word = Callable[[], int]
-"""Draws from genrand."""
+Draw = Callable[[], int]
+"""Makes one draw from a generator."""
 
-WORDS, SHIFT = 624, 397
+# The Mersenne Twister, MT19937.
+WORDS = 624
+SHIFT = 397
+TWIST = 0x9908B0DF
 UNSEEDED = WORDS + 1
 FIXED_SEED = 4352
 
 
-@dataclass
-class Generators:
+class Generators(Protocol):
+    """The state of the game's three generators."""
+
     mt: list[int]
+    """The twister's words."""
     mti: int
+    """The index of the twister's next word, or UNSEEDED."""
     last_rnd: int
+    """The state of `cc_rand_s`."""
     seed: int
+    """The state of `fieldrand`."""
     randcnt: int
+    """How often `fieldrand` has drawn."""
 
 
 @cache
-def _seeded(seed: int) -> tuple[int, ...]:
-    """The Mersenne Twister's seeding of 1999, which takes half a word from each step."""
+def _first_words(seed: int) -> tuple[int, ...]:
+    """This is the twister's seeding of 1999, which takes half a word from each step."""
     words = []
     for _ in range(WORDS):
         following = u32(69069 * seed + 1)
@@ -35,18 +44,24 @@ def _seeded(seed: int) -> tuple[int, ...]:
 
 
 def initialise(state: Generators, seed: int) -> None:
-    state.mt, state.mti = list(_seeded(seed)), WORDS
+    """Seeds the twister. Its next draw will twist first."""
+    state.mt = list(_first_words(seed))
+    state.mti = WORDS
 
 
 def _twist(state: Generators) -> None:
     mt = state.mt[:]
     for n in range(-WORDS, 0):  # counted from the end, so that the later words wrap round to the first
         mixed = mt[n] & 0x80000000 | mt[n + 1] & 0x7FFFFFFF
-        mt[n] = mt[n + SHIFT] ^ mixed >> 1 ^ (0x9908B0DF if mixed & 1 else 0)
-    state.mt, state.mti = mt, 0
+        mt[n] = mt[n + SHIFT] ^ (mixed >> 1)
+        if mixed & 1:
+            mt[n] ^= TWIST
+    state.mt = mt
+    state.mti = 0
 
 
 def genrand(state: Generators) -> int:
+    """Draws an unsigned 32-bit word from the twister."""
     if state.mti == UNSEEDED:
         initialise(state, FIXED_SEED)
     if state.mti >= WORDS:
@@ -54,29 +69,30 @@ def genrand(state: Generators) -> int:
     word = state.mt[state.mti]
     state.mti += 1
     word ^= word >> 11
-    word ^= word << 7 & 0x9D2C5680
-    word ^= word << 15 & 0xEFC60000
-    return word ^ word >> 18
+    word ^= (word << 7) & 0x9D2C5680
+    word ^= (word << 15) & 0xEFC60000
+    return word ^ (word >> 18)
 
 
-def cc_rand(word: Word) -> int:
-    """Signed, so a remainder of it can be negative."""
+def cc_rand(word: Draw) -> int:
+    """Draws a word from the twister as a signed number, so a remainder of it can be negative."""
     return s32(word())
 
 
-def cc_rand_f(word: Word, limit: EeFloat) -> EeFloat:
-    """From -limit to limit. It is worked out in software doubles, which round to nearest."""
+def cc_rand_f(word: Draw, limit: EeFloat) -> EeFloat:
+    """Draws a number from -limit to limit. The game works it out in software doubles, which round to nearest."""
     return EeFloat(float(limit) * (s32(word()) / 2**31))
 
 
 def cc_rand_s(state: Generators) -> int:
+    """Draws a signed 16-bit number from the small generator."""
     value = u16((state.last_rnd ^ 0x1100) - 25939)
     state.last_rnd = u16(value << 2 | value >> 14)
     return s16(state.last_rnd)
 
 
-def cc_init_rand(state: Generators, frames: int, word: Word, short: Word) -> None:
-    """Each scene starts from one fixed state, run on by the frame counter. last_rnd is not reset."""
+def cc_init_rand(state: Generators, frames: int, word: Draw, short: Draw) -> None:
+    """Starts a scene from one fixed state, which is run on by the frame counter. The small generator is not reset."""
     initialise(state, FIXED_SEED)
     for _ in range(frames):
         word()
@@ -84,7 +100,7 @@ def cc_init_rand(state: Generators, frames: int, word: Word, short: Word) -> Non
 
 
 def fieldrand(state: Generators, limit: int) -> int:
-    """It steps even when `limit` is 1."""
+    """Draws a number below `limit` from the generator that lays fields out. It steps even when `limit` is 1."""
     state.randcnt = u32(state.randcnt + 1)
     state.seed = u32(109 * state.seed + 1021) % 0xFFFFFFFE
     return state.seed % limit

@@ -1,4 +1,4 @@
-"""The PS2 vector maths that .hack//Infection uses, in the order of its roundings."""
+"""The PS2 vector maths that .hack//Infection uses. Each operation rounds where the game's does."""
 
 from __future__ import annotations
 
@@ -7,13 +7,21 @@ from typing import NamedTuple
 
 from harness.numbers import EeFloat
 
-ZERO, ONE = EeFloat(0), EeFloat(1)
-PI, HALF_PI = EeFloat(math.pi), EeFloat(math.pi / 2)
-_SERIES = [EeFloat.from_bits(bits) for bits in (0xBE2AAAA4, 0x3C08873E, 0xB94FB21F, 0x362E9C14)]
+ZERO = EeFloat(0)
+ONE = EeFloat(1)
+PI = EeFloat(math.pi)
+HALF_PI = EeFloat(math.pi / 2)
+HALF_TURN = 32768
+"""The game keeps an angle as a signed 16-bit fraction of a turn."""
+
+_SINE_SERIES = [EeFloat.from_bits(bits) for bits in (0xBE2AAAA4, 0x3C08873E, 0xB94FB21F, 0x362E9C14)]
+"""The factors of the third, fifth, seventh and ninth powers."""
+_TURNED_LANES = {"x": (1, 2), "y": (2, 0), "z": (0, 1)}
+"""The two lanes that a turn about each axis changes."""
 
 
 class Vec(NamedTuple):
-    """z is up."""
+    """A vector of four lanes, in which z is up."""
 
     x: EeFloat
     y: EeFloat
@@ -21,55 +29,76 @@ class Vec(NamedTuple):
     w: EeFloat
 
     def plus(self, other: Vec) -> Vec:
-        """On all four lanes, so that the sum of two points has a w of 2."""
+        """Adds on all four lanes, so the sum of two points has a w of 2."""
         return Vec(self.x + other.x, self.y + other.y, self.z + other.z, self.w + other.w)
 
     def raised(self, height: EeFloat | float) -> Vec:
+        """Returns the vector with this much more z."""
         return Vec(self.x, self.y, self.z + height, self.w)
 
 
 def point(x: EeFloat | float, y: EeFloat | float = ZERO, z: EeFloat | float = ZERO) -> Vec:
+    """Makes a vector whose w is 1."""
     return Vec(EeFloat(x), EeFloat(y), EeFloat(z), ONE)
 
 
 Matrix = tuple[Vec, ...]
-IDENTITY: Matrix = tuple(Vec(*(ONE if row == lane else ZERO for lane in range(4))) for row in range(4))
+"""Four vectors: what becomes of x, y, z and w."""
+IDENTITY: Matrix = (
+    Vec(ONE, ZERO, ZERO, ZERO),
+    Vec(ZERO, ONE, ZERO, ZERO),
+    Vec(ZERO, ZERO, ONE, ZERO),
+    Vec(ZERO, ZERO, ZERO, ONE),
+)
 
 
-def apply(m: Matrix, v: Vec) -> Vec:
-    return Vec(*(a * v.x + b * v.y + c * v.z + d * v.w for a, b, c, d in zip(*m, strict=True)))
+def apply(matrix: Matrix, v: Vec) -> Vec:
+    """Multiplies a vector by a matrix, as sceVu0ApplyMatrix does."""
+    lanes = [(a * v.x).madd(b, v.y).madd(c, v.z).madd(d, v.w) for a, b, c, d in zip(*matrix, strict=True)]
+    return Vec(*lanes)
 
 
 def sin_cos(angle: EeFloat) -> tuple[EeFloat, EeFloat]:
-    """The cosine is a series for the sine of the complement, and the sine comes from the cosine."""
-    cos = complement = HALF_PI - abs(angle)
+    """Returns the sine and the cosine. The cosine is a series for the sine of the complement, and gives the sine."""
+    complement = HALF_PI - abs(angle)
     square = complement * complement
-    for power, factor in enumerate(_SERIES, 1):
+    cos = complement
+    for squares, factor in enumerate(_SINE_SERIES, 1):
         term = factor * complement
-        for _ in range(power):
+        for _ in range(squares):
             term *= square
         cos += term
     sin = (ONE - cos * cos).sqrt()
-    return ZERO - sin if angle < ZERO else sin, cos
+    if angle < ZERO:
+        sin = ZERO - sin
+    return sin, cos
 
 
-def turned(m: Matrix, axis: str, angle: EeFloat) -> Matrix:
-    """sceVu0RotMatrixX, Y and Z."""
+def turned(matrix: Matrix, axis: str, angle: EeFloat) -> Matrix:
+    """Turns a matrix about the axis "x", "y" or "z", as sceVu0RotMatrixX, Y and Z do."""
     sin, cos = sin_cos(angle)
-    first, second = {"x": (1, 2), "y": (2, 0), "z": (0, 1)}[axis]
+    first, second = _TURNED_LANES[axis]
     rows = [list(row) for row in IDENTITY]
+    # Going by way of 0 turns a -0 into +0, as in the game.
     rows[first][first] = rows[second][second] = ZERO + cos
-    rows[first][second], rows[second][first] = ZERO + sin, ZERO - sin
+    rows[first][second] = ZERO + sin
+    rows[second][first] = ZERO - sin
     rotation = tuple(Vec(*row) for row in rows)
-    return tuple(apply(rotation, row) for row in m)
+    return tuple(apply(rotation, row) for row in matrix)
 
 
 def radians(angle: int) -> EeFloat:
-    """DEG2RAD, which despite its name takes a signed 16-bit fraction of a turn."""
-    return PI * angle / 32768
+    """Converts one of the game's 16-bit angles. The game calls this DEG2RAD, though it takes no degrees."""
+    return PI * angle / HALF_TURN
+
+
+def software_root(x: EeFloat) -> EeFloat:
+    """Returns the square root as the game's sqrtf does, which rounds to nearest, unlike the console's own."""
+    return EeFloat(math.sqrt(x))
 
 
 def ground_distance(a: Vec, b: Vec) -> EeFloat:
-    """ccGetDist. It leaves out z, and its software root rounds to nearest."""
-    x, y = b.x - a.x, b.y - a.y
-    return EeFloat(math.sqrt(x * x + y * y))
+    """Returns the distance without z, as ccGetDist does."""
+    x = b.x - a.x
+    y = b.y - a.y
+    return software_root(x * x + y * y)

@@ -35,13 +35,17 @@ GAME = Game(
         "ccSetColor": Address(0x00138B60, link="ccSetColor__FPfUif"),
         "ccLight": Address(0x00138E60, link="__ct__7ccLightFsSc"),
         "AddGrp": Address(0x00139060, link="AddGrp__10ccLightGrpFP7ccLight"),
+        "DelGrp": Address(0x001390C0, link="DelGrp__10ccLightGrpFP7ccLight"),
+        "InitOmniLight": Address(0x001397E0, link="Init__11ccOmniLightFP12ccLightChunk"),
         "ccEff_Init": Address(0x0013BA20, link="Init__5ccEffFP10ccEffChunki"),
         "ccEff_Draw": Address(0x0013BCB0, link="Draw__5ccEffFUs"),
+        "InitClump": Address(0x0013C5E0, link="Init__7ccClumpFP12ccClumpChunk"),
         "Duplicate": Address(0x0013CB30, link="Duplicate__7ccClumpFUi"),
         "GetObjAdrsF": Address(0x0013D300, link="GetObjAdrsF__7ccClumpFPCciP19ccSubstSearchResult"),
         "SetFogSw": Address(0x0013D6C0, link="SetFogSw__7ccClumpFi"),
         "GetChunkAdrsF": Address(0x00144580, link="GetChunkAdrsF__8ccStreamFPCci"),
         "ccAnm": Address(0x0014FC80, link="__ct__5ccAnmFv"),
+        "ApplyClump": Address(0x0014FFB0, link="ApplyClump__5ccAnmFP7ccClumpP8ccStream"),
         "SetAnm": Address(0x00150F50, link="SetAnm__5ccAnmFP10ccAnmChunkUi"),
         "GetSubstAdrs": Address(0x00151CE0, link="GetSubstAdrs__5ccAnmFPCcP19ccSubstSearchResult"),
         "AnimateForward": Address(0x00152270, link="_AnimateForward__5ccAnmFUi"),
@@ -54,6 +58,7 @@ GAME = Game(
         "GetFood": Address(0x001A3960, link="GetFood__9WORLD_MANFv"),
         "GetDungeonMarkerPoint": Address(0x001A4180, link="GetDungeonMarkerPoint__9WORLD_MANFPfPf"),
         "ccParticleExplode": Address(0x001BCCD0, link="ccParticleExplode__FPfPffi"),
+        "startParticleGenerator": Address(0x001C2920, link="startParticleGenerator__FP19ccParticleGenerator"),
         "effSmoke": Address(0x001CE300, link="effSmoke__FPfPffiiUsUs"),
         "effDungeonEntrance": Address(0x001D0C90, link="effDungeonEntrance__FPfPii"),
         "effUseSymbol": Address(0x001D0D70, link="effUseSymbol__FPf"),
@@ -68,6 +73,7 @@ GAME = Game(
         "volumeNum": Address(0x0034BBF8, link="volumeNum"),
         "seed": Address(0x00377D20, link="seed"),
         "mti": Address(0x00377FD0, link="mti"),
+        "activeDrawEnv": Address(0x003788C4, link="active__9ccDrawEnv"),
         "ccSys": Address(0x003788E0, link="ccSys"),
         "game": Address(0x003789CC, link="game"),
         "worldman": Address(0x00378A7C, link="worldman"),
@@ -78,6 +84,7 @@ GAME = Game(
         "ccEntryChangeCLUT": Address(0x0042E670, link="ccEntryChangeCLUT__FP7ccEntryP7ccClump"),
         "entryObjects": Address(0x004307F0, link="entryObject__11ccEntryCtrlFP12ccEntryParami"),
         "entryObject": Address(0x00430C90, link="entryObject__11ccEntryCtrlFP12ccEntryParam"),
+        "gimmickAffect": Address(0x00453400, link="ccGimmickAffect__FP6ccChar"),
         "fade": Address(0x00459D50, link="fade__9ccSymFireFii"),
         "ccSymFire_main": Address(0x00459E50, link="main__9ccSymFireFi"),
         "ccEntryGimSymbol": Address(0x0045A010, link="ccEntryGimSymbol__FP7ccEntry"),
@@ -95,41 +102,39 @@ GAME = Game(
         "ccChar_Draw": Address(0x0056B1C0, link="Draw__6ccCharFv"),
         "ccItemSkillRequest": Address(0x00572790, link="ccItemSkillRequest__FP6ccCharP6ccCharii"),
         "W2PPos": Address(0x0059B5A0, link="W2PPos__8ccPlayerFPfPf"),
+        "P2WPos": Address(0x0059B710, link="P2WPos__8ccPlayerFPfPf"),
         "ccTransPosW2P": Address(0x0059B940, link="ccTransPosW2P__FPfPf"),
+        "ccTransPosP2W": Address(0x0059B980, link="ccTransPosP2W__FPfPf"),
         "GetHeight": Address(0x005AA520, link="GetHeight__5WORLDFff"),
         "SetFood": Address(0x005AA990, link="SetFood__5WORLDFv"),
         "SetSpecialObj": Address(0x005AAE90, link="SetSpecialObj__5WORLDFv"),
         "SetMagicCircle": Address(0x005AB610, link="SetMagicCircle__5WORLDFv"),
         "CalcWorldMeshPosition": Address(0x005AE940, link="CalcWorldMeshPosition__5FIELDFPfii"),
+        "SetIDOL": Address(0x005BE750, link="SetIDOL__7DUNGEONFv"),
+        "SetItemBox": Address(0x005BEB30, link="SetItemBox__7DUNGEONFv"),
+        "SetDungeonCircle": Address(0x005BF590, link="SetMagicCircle__7DUNGEONFv"),
+        "EntryBreakObject": Address(0x005BFF10, link="EntryBreakObject__7DUNGEONFv"),
         "gimmickTbl": Address(0x0061E0F0, link="gimmickTbl"),
-        # The full names of these are not on public record.
-        "DelGrp": 0x001390C0,
-        "InitOmniLight": 0x001397E0,
-        "InitClump": 0x0013C5E0,
-        "ApplyClump": 0x0014FFB0,
+        # These are known by address alone, so no name is checked for them.
         "constructParticleGenerator": 0x001BD920,
-        "startParticleGenerator": 0x001C2920,
         "particleGeneratorTbl": 0x003402F0,
         "symbolVtable": 0x00376450,
-        "activeDrawEnv": 0x003788C4,
-        "gimmickAffect": 0x00453400,
         "ccDeleteCmnd": 0x00519700,
-        "P2WPos": 0x0059B710,
-        "ccTransPosP2W": 0x0059B980,
-        "SetIDOL": 0x005BE750,
-        "SetItemBox": 0x005BEB30,
-        "SetDungeonCircle": 0x005BF590,
-        "EntryBreakObject": 0x005BFF10,
         "player": 0x00730300,
     },
 )
 
 vec = packed(Vec, ee32)
 
-SOFT_FLOATS = [
-    Library(name, "software floats, which the port takes from Python's doubles")
-    for name in ("sqrtf", "fptodp", "litodp", "dpmul", "dpdiv", "dptofp")
+C_LIBRARY = [
+    *(
+        Library(name, "software floats, which the port takes from Python's doubles")
+        for name in ("sqrtf", "fptodp", "litodp", "dpmul", "dpdiv", "dptofp")
+    ),
+    Library("memset", "the port gives each field its value instead"),
 ]
+
+ALWAYS_EXEMPT = C_LIBRARY
 
 # How far each part of the description that the ports follow can be trusted.
 DIFFED = "Confidence D: piney_apples diffed this behaviour against the retail code, with truncating floats."

@@ -1,4 +1,4 @@
-/* The retail addresses of what the stand-in defines or calls. Read by entries.S and link.ld.in.
+/* The retail addresses of what the stand-ins define or call. Read by entries.S and link.ld.in.
  *
  * Our routines are not the retail sizes, so each retail address holds an entry that leads to a body:
  * a JUMP, or a FRAME that saves registers with sq and lq as Metrowerks code does.
@@ -14,7 +14,7 @@
     JUMP(sceVu0RotMatrixZ, 0x00110a30) \
     JUMP(sceVu0RotMatrixX, 0x00110ad8) \
     JUMP(sceVu0RotMatrixY, 0x00110b80) \
-    JUMP(sqrtf, 0x00124ab0) \
+    JUMP(sqrtf, 0x00127e30) \
     JUMP(fieldrand__FUi, 0x0019c460) \
     FRAME(EntryGimmick__9WORLD_MANFv, 0x001a1f20) \
     JUMP(GetFood__9WORLD_MANFv, 0x001a3960) \
@@ -62,15 +62,17 @@
     AT(ccSetColor__FPfUif, 0x00138b60) \
     AT(__ct__7ccLightFsSc, 0x00138e60) \
     AT(AddGrp__10ccLightGrpFP7ccLight, 0x00139060) \
-    AT(DelGrp, 0x001390c0) \
+    AT(DelGrp__10ccLightGrpFP7ccLight, 0x001390c0) \
+    AT(Init__11ccOmniLightFP12ccLightChunk, 0x001397e0) \
     AT(Init__5ccEffFP10ccEffChunki, 0x0013ba20) \
     AT(Draw__5ccEffFUs, 0x0013bcb0) \
-    AT(InitClump, 0x0013c5e0) \
+    AT(Init__7ccClumpFP12ccClumpChunk, 0x0013c5e0) \
     AT(Duplicate__7ccClumpFUi, 0x0013cb30) \
     AT(GetObjAdrsF__7ccClumpFPCciP19ccSubstSearchResult, 0x0013d300) \
     AT(SetFogSw__7ccClumpFi, 0x0013d6c0) \
     AT(GetChunkAdrsF__8ccStreamFPCci, 0x00144580) \
     AT(__ct__5ccAnmFv, 0x0014fc80) \
+    AT(ApplyClump__5ccAnmFP7ccClumpP8ccStream, 0x0014ffb0) \
     AT(SetAnm__5ccAnmFP10ccAnmChunkUi, 0x00150f50) \
     AT(GetSubstAdrs__5ccAnmFPCcP19ccSubstSearchResult, 0x00151ce0) \
     AT(_AnimateForward__5ccAnmFUi, 0x00152270) \
@@ -80,7 +82,7 @@
     AT(SetActiveLayer__9WORLD_MANFi, 0x001a20b0) \
     AT(ccParticleExplode__FPfPffi, 0x001bccd0) \
     AT(constructParticleGenerator, 0x001bd920) \
-    AT(startParticleGenerator, 0x001c2920) \
+    AT(startParticleGenerator__FP19ccParticleGenerator, 0x001c2920) \
     AT(effSmoke__FPfPffiiUsUs, 0x001ce300) \
     AT(effUseSymbol__FPf, 0x001d0d70) \
     AT(ccCheckCameraDeg__FPfs, 0x001da710) \
@@ -88,7 +90,7 @@
     AT(volumeNum, 0x0034bbf8) \
     AT(symbolVtable, 0x00376450) \
     AT(seed, 0x00377d20) \
-    AT(activeDrawEnv, 0x003788c4) \
+    AT(active__9ccDrawEnv, 0x003788c4) \
     AT(ccSys, 0x003788e0) \
     AT(game, 0x003789cc) \
     AT(worldman, 0x00378a7c) \
@@ -100,19 +102,19 @@
     AT(ccEntryChangeCLUT__FP7ccEntryP7ccClump, 0x0042e670) \
     AT(entryObject__11ccEntryCtrlFP12ccEntryParami, 0x004307f0) \
     AT(entryObject__11ccEntryCtrlFP12ccEntryParam, 0x00430c90) \
-    AT(gimmickAffect, 0x00453400) \
+    AT(ccGimmickAffect__FP6ccChar, 0x00453400) \
     AT(ccDestGimSymbol__FP10ccEntryObj, 0x0045a060) \
     AT(ccDeleteCmnd, 0x00519700) \
     AT(Draw__6ccCharFv, 0x0056b1c0) \
     AT(ccItemSkillRequest__FP6ccCharP6ccCharii, 0x00572790) \
     AT(W2PPos__8ccPlayerFPfPf, 0x0059b5a0) \
-    AT(P2WPos, 0x0059b710) \
+    AT(P2WPos__8ccPlayerFPfPf, 0x0059b710) \
     AT(ccTransPosW2P__FPfPf, 0x0059b940) \
-    AT(ccTransPosP2W, 0x0059b980) \
+    AT(ccTransPosP2W__FPfPf, 0x0059b980) \
     AT(GetHeight__5WORLDFff, 0x005aa520) \
-    AT(SetIDOL, 0x005be750) \
-    AT(SetItemBox, 0x005beb30) \
-    AT(SetDungeonCircle, 0x005bf590) \
-    AT(EntryBreakObject, 0x005bff10) \
+    AT(SetIDOL__7DUNGEONFv, 0x005be750) \
+    AT(SetItemBox__7DUNGEONFv, 0x005beb30) \
+    AT(SetMagicCircle__7DUNGEONFv, 0x005bf590) \
+    AT(EntryBreakObject__7DUNGEONFv, 0x005bff10) \
     AT(gimmickTbl, 0x0061e0f0) \
     AT(player, 0x00730300)

@@ -1,5 +1,7 @@
-/* A stand-in for .hack//Infection: our own C, at the USA release's addresses, names and layouts.
- * Inexact floats are written in hexadecimal, as GCC truncates decimals for this CPU. */
+/* What the two stand-ins for .hack//Infection share. They are our own C, at the USA release's addresses, names
+ * and layouts. Inexact floats are written in hexadecimal, as GCC truncates decimals for this CPU. */
+#pragma once
+
 typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
@@ -16,6 +18,8 @@ typedef int s32;
     __attribute__((noipa, section(".text." #place))) result name##_body(__VA_ARGS__)
 #define IN_MAIN(...) BODY(main, __VA_ARGS__)
 #define IN_OVERLAY(...) BODY(overlay, __VA_ARGS__)
+/* A helper that has no retail address. */
+#define HELPER __attribute__((noipa, section(".text.main")))
 #define INLINE static inline __attribute__((always_inline))
 
 typedef struct __attribute__((aligned(16))) {
@@ -73,6 +77,16 @@ extern struct {
 } *game;
 extern WORLD_MAN *worldman;
 
+extern struct {
+    u8 unused_0[0x358];
+    u32 frames;
+} *ccSys;
+
+enum { MT_WORDS = 624, MT_SHIFT = 397 };
+extern u64 mt[MT_WORDS];
+extern u16 lastRnd;
+extern u32 seed, randcnt;
+
 void *__nw__FUi(u32 size);
 s32 ccRand__Fv(void);
 float ccRandF__Ff(float limit);
@@ -85,5 +99,6 @@ void sceVu0ApplyMatrix(Vec *out, const Matrix m, const Vec *v);
 void sceVu0RotMatrixX(Matrix out, const Matrix m, float angle);
 void sceVu0RotMatrixY(Matrix out, const Matrix m, float angle);
 void sceVu0RotMatrixZ(Matrix out, const Matrix m, float angle);
+float sqrtf(float);
 float DEG2RAD__Fs(s16 angle);
 float ccGetDist__FPfPf(const Vec *a, const Vec *b);

@@ -1,16 +1,9 @@
-/* The stand-in's generators. */
+/* The first stand-in's generators. */
 #include "game.h"
 
-enum { N = 624, M = 397 };
+enum { N = MT_WORDS, M = MT_SHIFT };
 
-extern u64 mt[N];
 s32 mti __attribute__((section(".mti"))) = N + 1;
-extern u16 lastRnd;
-extern u32 seed, randcnt;
-extern struct {
-    u8 unused_0[0x358];
-    u32 frames;
-} *ccSys;
 
 INLINE void fill(u32 s) {
     for (u64 *word = mt; word != mt + N; word++) {
@@ -46,34 +39,6 @@ IN_MAIN(u32, genrand__Fv, void) {
 }
 
 IN_MAIN(s32, ccRand__Fv, void) { return genrand__Fv(); }
-
-/* Keeps `bits` of a number whose top bit is set, rounding to nearest and to even. A carry out gives 0. */
-INLINE u64 nearest(u64 value, int bits) {
-    u64 unit = 1ULL << (64 - bits);
-    return (value + unit / 2 - 1 + (value >> (64 - bits) & 1)) & -unit;
-}
-
-/* What the game gets from software doubles: x * (word / 2^31), rounded to a double and then to a float. */
-__attribute__((noipa, section(".text.main"))) u32 dpmul(u32 x, s32 word) {
-    u32 sign = (x ^ word) & 0x80000000;
-    s32 exponent = x >> 23 & 0xFF;
-    if (exponent == 0 || word == 0)
-        return sign;
-    u64 product = wide((x & 0x7FFFFF) | 0x800000, word < 0 ? -(u32)word : (u32)word);
-    for (exponent += 9; !(product >> 63); exponent--)
-        product <<= 1;
-    product = nearest(nearest(product, 53), 24);
-    return sign | (exponent + !product) << 23 | (u32)(product >> 40 & 0x7FFFFF);
-}
-
-IN_MAIN(float, ccRandF__Ff, float limit) {
-    union {
-        float number;
-        u32 bits;
-    } value = {limit};
-    value.bits = dpmul(value.bits, genrand__Fv());
-    return value.number;
-}
 
 IN_MAIN(s16, ccRandS__Fv, void) {
     u16 v = (lastRnd ^ 0x1100) - 25939;

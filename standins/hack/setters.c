@@ -1,62 +1,5 @@
-/* The stand-in's field setters. */
-#include "game.h"
-
-typedef struct {
-    u8 unused_0[0x30];
-    Vec place;
-} ccCoord;
-
-typedef struct {
-    struct {
-        ccCoord *coord;
-        u32 unused;
-    } *table;
-    u16 count;
-} ccSubstSearchResult;
-
-typedef struct {
-    u8 unused_0[0x30];
-    Vec wp;
-    u8 unused_40[8];
-    void *clump, *anm;
-} FOBJECT;
-
-typedef struct {
-    u8 unused_0[0x40];
-    Vec wp;
-    u8 unused_50[0x20];
-    void *clump, *unused_74, *anm;
-} FOBJECT2;
-
-typedef struct {
-    u8 unused_0[0xce430];
-    s8 check[40][40];
-} FIELD;
-
-struct WORLD {
-    u8 unused_0[0x18];
-    s32 KeyObjNum;
-    u8 unused_1c[0x14];
-    s32 water;
-    u8 unused_34[0x1e5c];
-    FOBJECT *fobj[40][40];
-    u8 unused_3790[0x1900];
-    FOBJECT2 *fobj2[0x436];
-    FIELD *field;
-};
-AT(WORLD, field, 0x6168);
-
-extern void *g_entCtrl;
-extern s32 volumeNum;
-
-void GetSubstAdrs__5ccAnmFPCcP19ccSubstSearchResult(void *anm, const char *pattern, ccSubstSearchResult *);
-void GetObjAdrsF__7ccClumpFPCciP19ccSubstSearchResult(void *clump, const char *pattern, int, ccSubstSearchResult *);
-void Reset__19ccSubstSearchResultFUs(ccSubstSearchResult *, u16);
-void _SetLWMatrix__7ccCoordFv(ccCoord *);
-void __dla__FPv(void *);
-void *entryObject__11ccEntryCtrlFP12ccEntryParam(void *control, ccEntryParam *);
-float GetHeight__5WORLDFff(WORLD *, float x, float y);
-void SetItemBox(void *dungeon), SetDungeonCircle(void *dungeon), SetIDOL(void *dungeon), EntryBreakObject(void *dungeon);
+/* The first stand-in's field setters. */
+#include "field.h"
 
 IN_OVERLAY(void, ccEntryParamClear, ccEntryParam *entry) {
     __asm__ volatile("sqc2 $vf0, 0(%0)\n sqc2 $vf0, 16(%0)" : : "r"(entry) : "memory");
@@ -168,6 +111,18 @@ INLINE void rollSymbol(void *anm, void *clump, const Vec *wp) {
     __dla__FPv(found.table);
 }
 
+__attribute__((noipa)) static void listFire(WORLD *self, FOBJECT *chip, const char *name) {
+    ccSubstSearchResult found;
+    GetSubstAdrs__5ccAnmFPCcP19ccSubstSearchResult(chip->anm, name, &found);
+    if (found.count) {
+        Vec *pos = &self->firePos[self->fireNum++];
+        _SetLWMatrix__7ccCoordFv(found.table->coord);
+        sceVu0AddVector(pos, &found.table->coord->place, &chip->wp);
+        pos->w = 1;
+    }
+    __dla__FPv(found.table);
+}
+
 IN_OVERLAY(void, SetSpecialObj__5WORLDFv, WORLD *self) {
     Vec points[2];
     switch (worldman->eventArea) {
@@ -185,6 +140,17 @@ IN_OVERLAY(void, SetSpecialObj__5WORLDFv, WORLD *self) {
             FOBJECT *chip = self->fobj[x][y];
             if (chip && chip->anm)
                 rollSymbol(chip->anm, 0, &chip->wp);
+        }
+    }
+    if (worldman->fieldType != 7)
+        return;
+    for (int y = 0; y < 40; y++) {
+        for (int x = 0; x < 40; x++) {
+            FOBJECT *chip = self->fobj[x][y];
+            if (chip && chip->anm) {
+                listFire(self, chip, "OBJ_roc1fire");
+                listFire(self, chip, "OBJ_roc3fire");
+            }
         }
     }
 }
@@ -246,36 +212,21 @@ IN_MAIN(void, EntryGimmick__9WORLD_MANFv, WORLD_MAN *self) {
     } else if (self->flag == 2) {
         int d = game->dungeon;
         if (self->entryFlag[1 + d] == 0) {
-            SetItemBox(self->dungeon[d]);
-            if (volumeNum != 2 || game->field != 27)
-                SetDungeonCircle(self->dungeon[d]);
-            SetIDOL(self->dungeon[d]);
+            SetItemBox__7DUNGEONFv(self->dungeon[d]);
+            if (*volumeNum != 2 || game->field != 27)
+                SetMagicCircle__7DUNGEONFv(self->dungeon[d]);
+            SetIDOL__7DUNGEONFv(self->dungeon[d]);
             self->entryFlag[1 + d] = 1;
         }
-        EntryBreakObject(self->dungeon[d]);
+        EntryBreakObject__7DUNGEONFv(self->dungeon[d]);
     }
 }
-
-typedef struct {
-    u8 unused_0[0x20];
-    s32 *sw;
-    u8 unused_24[8];
-    s16 pTexMod;
-    u8 unused_2e[0x32];
-    Vec pos;
-    u8 unused_70[0x90];
-} ParticleGenerator;
-
-extern u8 particleGeneratorTbl[][0x38];
-s32 effDungeonEntranceColor[7] __attribute__((section(".colours"))) = {-1, 0x66, 0x67, 0x68};
-
-ParticleGenerator *constructParticleGenerator(void *, void *row, void *, void *, void *, void *);
-void startParticleGenerator(ParticleGenerator *);
 
 IN_MAIN(void, effDungeonEntrance__FPfPii, const Vec *pos, s32 *sw, int kind) {
     ParticleGenerator *g = constructParticleGenerator(__nw__FUi(sizeof *g), particleGeneratorTbl[238], 0, 0, 0, 0);
     sceVu0CopyVector(&g->pos, pos);
     g->sw = sw;
-    g->pTexMod = effDungeonEntranceColor[kind];
-    startParticleGenerator(g);
+    if (effDungeonEntranceColor[kind] != -1)
+        g->pTexMod = effDungeonEntranceColor[kind];
+    startParticleGenerator__FP19ccParticleGenerator(g);
 }

@@ -1,113 +1,10 @@
-/* The stand-in's ccGimSymbol. */
-#include "game.h"
-
-typedef struct {
-    u8 unused_0[8];
-    u32 type;
-    u8 unused_c[12];
-    float height, width;
-    u8 unused_20[0x50];
-} GimmickRow;
-
-typedef struct {
-    u8 unused_0[12];
-    ccEntryParam *param;
-} ccEntry;
-
-typedef struct {
-    u8 unused_0[0x10];
-    Vec pos;
-    float scale[2];
-    u32 unused_28;
-    u8 colour[4];
-    u16 patNum;
-    u8 unused_32[0x3e];
-} ccEff;
-
-typedef struct {
-    s32 state, stage, cnt, unused_c[2], done, pat;
-    ccEff *eff;
-} ccSymFire;
-
-typedef struct {
-    u8 unused_0[0x70];
-    Vec pos;
-    u8 unused_80[0x30];
-    Vec colour;
-    float intensity, start, end, endSquared;
-} ccOmniLight;
-
-typedef struct {
-    s32 sw, unused_4[2];
-    u32 type, unused_10;
-    float radius, height;
-    Vec pos;
-} ccCharHit;
-
-enum { INIT = 2, FROZEN = 4, AFFECTED = 8, VISIBLE = 16, OFF_LISTS = 64 };
-
-typedef struct {
-    GimmickRow *row;
-    u8 unused_4[0x24];
-    float scale, unused_2c;
-    s32 target;
-    Vec pos, posP, dirc;
-    u8 unused_70[12];
-    s16 trapNum;
-    u8 unused_7e[10];
-    float transparency[2], unused_90;
-    void *affect, *opener;
-    s16 affectType;
-    u8 unused_9e[0x32];
-    void *clump, *anm;
-    u8 unused_d8[8], flags, unused_e1[11];
-    s32 alpha;
-    u8 unused_f0[0x10];
-    ccEntryParam entry;
-    ccCharHit body;
-    u8 unused_190[0x38];
-    void *destructor, *vtable;
-    s32 rowId, act, count, animated;
-    u8 firesMade;
-    ccSymFire fire[40];
-    Vec lightPos;
-    u8 lit;
-    ccOmniLight *light;
-} ccGimSymbol;
-AT(ccGimSymbol, body, 0x160);
-AT(ccGimSymbol, light, 0x704);
-
-extern GimmickRow gimmickTbl[45];
-extern u8 gimmickAffect[], ccDestGimSymbol__FP10ccEntryObj[], symbolVtable[];
-extern void *player, *activeDrawEnv;
-s16 symbolSkillTbl[16] __attribute__((section(".skills"))) = {
-    296, 296, 297, 298, 299, 300, 301, 302, 303, 187, 188, 189, 190, 191, 192, 296,
-};
-
-void W2PPos__8ccPlayerFPfPf(void *player, Vec *out, const Vec *in), P2WPos(void *player, Vec *out, const Vec *in);
-void ccTransPosW2P__FPfPf(Vec *out, const Vec *in), ccTransPosP2W(Vec *out, const Vec *in);
-ccOmniLight *__ct__7ccLightFsSc(void *, s16, s8);
-void ccSetColor__FPfUif(Vec *out, u32 rgb, float);
-void AddGrp__10ccLightGrpFP7ccLight(void *group, ccOmniLight *), DelGrp(void *group, ccOmniLight *);
-void *__ct__5ccAnmFv(void *);
-void *GetChunkAdrsF__8ccStreamFPCci(void *stream, const char *name, int);
-void InitClump(void *clump, void *chunk);
-void SetAnm__5ccAnmFP10ccAnmChunkUi(void *anm, void *chunk, u32);
-void Init__5ccEffFP10ccEffChunki(ccEff *, void *chunk, int);
-void SetHitSW__9ccCharHitFi(ccCharHit *, int);
-int ccCheckCameraDeg__FPfs(const Vec *, s16);
-int _AnimateForward__5ccAnmFUi(void *anm, u32);
-void SetMatrix_PosRotZYX__7ccCoordFPfPf(void *, const Vec *pos, const Vec *dirc);
-void Draw__6ccCharFv(ccGimSymbol *), Draw__5ccEffFUs(ccEff *, u16 pat), SetActiveLayer__9WORLD_MANFi(WORLD_MAN *, int);
-void ccDeleteCmnd(ccGimSymbol *), ccSeOn3D__FiPf(int, const Vec *), effUseSymbol__FPf(const Vec *);
-void ccItemSkillRequest__FP6ccCharP6ccCharii(ccGimSymbol *, void *target, int skill, int);
-void ccParticleExplode__FPfPffi(const Vec *, const Vec *, float, int);
-void effSmoke__FPfPffiiUsUs(const Vec *, const Vec *, float, int, int, u16, u16);
+/* The first stand-in's ccGimSymbol. */
+#include "symbol.h"
 
 IN_OVERLAY(void, ccTransPosFW2LW, Vec *out, const Vec *in) {
     Vec local;
-    W2PPos__8ccPlayerFPfPf(player, &local, in);
-    P2WPos(player, out, &local);
+    W2PPos__8ccPlayerFPfPf(*player, &local, in);
+    P2WPos__8ccPlayerFPfPf(*player, out, &local);
 }
 
 IN_OVERLAY(void, deleteCmnd, ccGimSymbol *self, int all) {
@@ -202,9 +99,12 @@ IN_OVERLAY(void, advanceFire__11ccGimSymbolFv, ccGimSymbol *self) {
 IN_OVERLAY(ccGimSymbol *, __ct__11ccGimSymbolFP7ccEntry, ccGimSymbol *self, ccEntry *entry) {
     self->scale = self->transparency[0] = self->transparency[1] = 1;
     self->target = -1;
-    self->affect = gimmickAffect;
+    self->affect = ccGimmickAffect__FP6ccChar;
     self->flags = VISIBLE;
     self->alpha = 128;
+    self->drawMode = 1;
+    self->body.masks[0] = self->body.masks[1] = -1;
+    self->body.radius = self->body.pos.w = 1;
     self->vtable = symbolVtable;
 
     for (int quad = 0; quad < 6; quad++)
@@ -235,7 +135,7 @@ IN_OVERLAY(ccGimSymbol *, __ct__11ccGimSymbolFP7ccEntry, ccGimSymbol *self, ccEn
     self->body.type = self->row->type;
     SetHitSW__9ccCharHitFi(&self->body, 1);
     self->clump = __nw__FUi(0x40);
-    InitClump(self->clump, GetChunkAdrsF__8ccStreamFPCci(0, "CMP_xgsymbo0", 0));
+    Init__7ccClumpFP12ccClumpChunk(self->clump, GetChunkAdrsF__8ccStreamFPCci(0, "CMP_xgsymbo0", 0));
     self->anm = __ct__5ccAnmFv(__nw__FUi(0x110));
     SetAnm__5ccAnmFP10ccAnmChunkUi(self->anm, GetChunkAdrsF__8ccStreamFPCci(0, "ANM_xgsymbol", 0), 0);
     initFire__11ccGimSymbolFv(self);
@@ -272,7 +172,7 @@ IN_OVERLAY(void, invokeEff__11ccGimSymbolFv, ccGimSymbol *self) {
 
 IN_OVERLAY(void, symDelLight__11ccGimSymbolFv, ccGimSymbol *self) {
     if (self->lit & 1) {
-        DelGrp(activeDrawEnv, self->light);
+        DelGrp__10ccLightGrpFP7ccLight(active__9ccDrawEnv, self->light);
         self->lit &= ~1;
     }
 }
@@ -281,7 +181,7 @@ INLINE void glow(ccGimSymbol *self) {
     self->light->intensity = 1 + ccRandF__Ff(0x1.99999ap-3f /* 0.2 */);
     ccTransPosFW2LW(&self->lightPos, &self->lightPos);
     sceVu0CopyVector(&self->light->pos, &self->lightPos);
-    AddGrp__10ccLightGrpFP7ccLight(activeDrawEnv, self->light);
+    AddGrp__10ccLightGrpFP7ccLight(active__9ccDrawEnv, self->light);
     self->lit |= 1;
 }
 
@@ -367,6 +267,6 @@ IN_OVERLAY(int, main__11ccGimSymbolFv, ccGimSymbol *self) {
     if (self->flags & FROZEN)
         return 0;
     ccTransPosW2P__FPfPf(&self->posP, &self->pos);
-    ccTransPosP2W(&self->pos, &self->posP);
+    ccTransPosP2W__FPfPf(&self->pos, &self->posP);
     return self->rowId == 17 ? symMain__11ccGimSymbolFv(self) : objMain__11ccGimSymbolFv(self);
 }

@@ -1,4 +1,4 @@
-/* The stand-in's vector maths, on VU0 in macro mode. */
+/* The vector maths of both stand-ins, on VU0 in macro mode. */
 #include "game.h"
 
 #define PI 0x1.921fb6p1f
@@ -41,7 +41,7 @@ IN_MAIN(void, sceVu0ApplyMatrix, Vec *out, const Matrix m, const Vec *v) {
 
 /* Gives the sine in x and the cosine in y. Each lane of vf1 builds one term of the series. */
 INLINE void sine_cosine(Vec *out, float angle) {
-    static const u32 series[4] __attribute__((aligned(16))) = {0xBE2AAAA4, 0x3C08873E, 0xB94FB21F, 0x362E9C14};
+    extern u32 S5432[4];
     out->x = angle < 0 ? PI / 2 + angle : PI / 2 - angle;
     __asm__ volatile("lqc2 $vf1, 0(%1)\n lqc2 $vf2, 0(%0)\n"
                      "vmulx.xyzw $vf1xyzw, $vf1xyzw, $vf2x\n vmul.x $vf3x, $vf2x, $vf2x\n"
@@ -51,7 +51,7 @@ INLINE void sine_cosine(Vec *out, float angle) {
                      "vaddz.x $vf2x, $vf2x, $vf1z\n vaddw.x $vf2x, $vf2x, $vf1w\n"
                      "vaddx.y $vf2y, $vf0y, $vf2x\n vmul.x $vf3x, $vf2x, $vf2x\n vsubx.w $vf3w, $vf0w, $vf3x\n"
                      "vsqrt $Q, $vf3w\n vwaitq\n vaddq.x $vf2x, $vf0x, $Q\n sqc2 $vf2, 0(%0)"
-                     : : "r"(out), "r"(series) : "memory");
+                     : : "r"(out), "r"(S5432) : "memory");
     if (angle < 0)
         out->x = 0.0f - out->x;
 }
@@ -75,24 +75,6 @@ IN_MAIN(float, DEG2RAD__Fs, s16 angle) {
     float half_turn = 32768.0f;
     __asm__("" : "+f"(half_turn)); /* a division, not a multiply by the reciprocal */
     return times(PI, angle) / half_turn;
-}
-
-/* A software root that rounds to nearest, for numbers that are not negative. */
-IN_MAIN(float, sqrtf, float x) {
-    union {
-        float number;
-        u32 bits;
-    } value = {x};
-    u32 exponent = value.bits >> 23, root = 0;
-    if (exponent == 0)
-        return 0;
-    u64 square = (u64)((value.bits & 0x7FFFFF) | 0x800000) << (26 - exponent % 2);
-    for (u32 bit = 1 << 24; bit; bit >>= 1) {
-        if (wide(root | bit, root | bit) <= square)
-            root |= bit;
-    }
-    value.bits = ((exponent + 125) / 2 << 23) + (root + 1) / 2;
-    return value.number;
 }
 
 IN_MAIN(float, ccGetDist__FPfPf, const Vec *a, const Vec *b) {

@@ -1,39 +1,56 @@
-"""Each checker takes a file and yields, for each of its vectors, a name and whether it holds."""
+"""Checks the ports and the machines against each file of vectors in a folder.
+
+    python -m tests.conformance FOLDER [PATTERN...]
+
+A module of this package offers `CHECKERS`, which maps a pattern of file names to a checker. A checker takes a file,
+and yields for each of its vectors a name and whether it holds. None in its place means that such files have no vectors.
+"""
 
 import sys
 from importlib import import_module
 from pathlib import Path
 
-MODULES = [import_module(f".{file.stem}", __package__) for file in sorted(Path(__file__).parent.glob("[a-z]*.py"))]
-CHECKERS = {pattern: checker for module in MODULES for pattern, checker in getattr(module, "CHECKERS", {}).items()}
+VECTOR_SUFFIXES = (".jsonl", ".expected")
+MOST_SHOWN = 5
 
 
-def main(data, only):
-    found = failed = 0
-    for path in sorted(data.rglob("*")):
-        name = path.relative_to(data).as_posix()
-        if only and not any(path.match(pattern) for pattern in only):
+def all_checkers():
+    checkers = {}
+    for file in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        checkers |= getattr(import_module(f".{file.stem}", __package__), "CHECKERS", {})
+    return checkers
+
+
+def check_file(name, path, checker):
+    """Prints how the file's vectors fare, and returns whether it has some and all hold."""
+    try:
+        outcomes = list(checker(path))
+    except Exception as error:
+        print(f"{name}: could not be checked: {type(error).__name__}: {error}")
+        return False
+    wrong = [vector for vector, holds in outcomes if not holds]
+    print(f"{name}: {len(outcomes) - len(wrong)} of {len(outcomes)}", flush=True)
+    for vector in wrong[:MOST_SHOWN]:
+        print(f"  differs: {vector}")
+    return bool(outcomes) and not wrong
+
+
+def main(folder, only):
+    checkers = all_checkers()
+    passed = []
+    for path in sorted(folder.rglob("*")):
+        if not path.is_file() or (only and not any(map(path.match, only))):
             continue
-        checker = next((checker for pattern, checker in CHECKERS.items() if Path(name).match(pattern)), False)
-        if checker is False and path.suffix in (".jsonl", ".expected"):
+        name = path.relative_to(folder).as_posix()
+        patterns = [pattern for pattern in checkers if Path(name).match(pattern)]
+        if patterns and checkers[patterns[0]]:
+            passed.append(check_file(name, path, checkers[patterns[0]]))
+        elif not patterns and path.suffix in VECTOR_SUFFIXES:
             print(f"{name}: no check is known for this file")
-            failed += 1
-        if not checker or not path.is_file():
-            continue
-        try:
-            outcomes = list(checker(path))
-        except Exception as error:
-            print(f"{name}: could not be checked: {type(error).__name__}: {error}")
-            failed += 1
-            continue
-        wrong = [row for row, holds in outcomes if not holds]
-        print(f"{name}: {len(outcomes) - len(wrong)} of {len(outcomes)}", flush=True)
-        for row in wrong[:5]:
-            print(f"  differs: {row}")
-        found, failed = found + 1, failed + bool(wrong or not outcomes)
-    if not found:
-        print(f"no vector file was found under {data}")
-    return 1 if failed or not found else 0
+            passed.append(False)
+    if not passed:
+        print(f"no vector file was found under {folder}")
+    return 0 if passed and all(passed) else 1
 
 
 sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))
