@@ -5,7 +5,8 @@ The addresses and the hash are from dothacktranslate/dothack-decompilation and T
 
 from pathlib import Path
 
-from harness import Address, Disc, Game, Library, Overlay, ee32, packed
+from harness import Address, Constant, Disc, Game, Library, Overlay, ee32, packed
+from harness.declare.exemptions import Exemption
 from port.vectors import Vec
 
 GAME = Game(
@@ -134,7 +135,16 @@ C_LIBRARY = [
     Library("memset", "the port gives each field its value instead"),
 ]
 
-ALWAYS_EXEMPT = C_LIBRARY
+# The executable has one section for all its code and data, so nothing there shows that these never change.
+CONSTANTS = [
+    Constant("mag01$*", "the twister's table of two constants"),
+    Constant("S5432", "the factors of the series for a sine"),
+    Constant("FloatZero*", "the vectors that others are cleared from"),
+    Constant("symbolSkillTbl", "the port has this table too"),
+    Constant("effDungeonEntranceColor", "the port has this table too"),
+]
+
+ALWAYS_EXEMPT: list[Exemption] = [*C_LIBRARY, *CONSTANTS]
 
 # How far each part of the description that the ports follow can be trusted.
 DIFFED = "Confidence D: piney_apples diffed this behaviour against the retail code, with truncating floats."
