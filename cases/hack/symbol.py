@@ -84,7 +84,7 @@ def construct(w: Living, calls: SymbolCalls) -> Symbol:
         *INLINE_STORES,
         *NOT_KNOWN_ON_RETAIL,
         Unreached("symDelLight+0x8", "not taken", code="43bff060d38f", why="the light has glowed in the same frame"),
-        Unreached("symMain+0x1fc", "taken", code="b0bea766458b", why="the camera's hook does not clear the flag"),
+        Unreached("symMain+0x1fc", "taken", code="42a98577b417", why="the camera's hook does not clear the flag"),
     ],
     worlds=160,
     notes=[CONSTRUCTOR, READ],
