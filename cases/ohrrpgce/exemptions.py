@@ -1,8 +1,13 @@
-"""The branches that no world can reach, in the release and in the stand-in, and the callees that the port replaces."""
+"""What the cases leave unchecked, in the release and in the stand-in.
 
-from harness import Library, Unreached
+That is branches which no world can reach, callees which the port replaces, and data which the engine never changes.
+"""
 
-Exemptions = list[Library | Unreached]
+from harness import Constant, Library, Unreached
+
+from .game import BASE
+
+Exemptions = list[Constant | Library | Unreached]
 
 # A short name for each routine that has an exempt branch, with its symbol and the hash of its code.
 _ROUTINES = {
@@ -66,6 +71,11 @@ _CONTAINERS = _libraries(
     _ZN6RELOAD16ADDSTRINGTOTABLEER8FBSTRINGPNS_3DOCE""",
 )
 
+_NAME_LISTS = [
+    Constant(range(BASE + 0x1966AC, BASE + 0x1966E8), "each routine's list of node names, which its source fixes"),
+    Constant(range(BASE + 0x196460, BASE + 0x1964C0), "FreeBASIC's descriptors of those lists"),
+]
+
 _NO_NULL = "no caller passes a null node or document"
 _CLOCK = "it logs slow work, and the clock stands still"
 _ROOTED = "a document that loads has a root"
@@ -80,6 +90,7 @@ _READING: Exemptions = [
     *_ARITHMETIC,
     *_RUNTIME,
     *_CONTAINERS,
+    *_NAME_LISTS,
     *_never(_CLOCK, "load document", taken=(0x3E0,)),
     *_never("a new document's table has one entry", "load table", taken=(0x28,), not_taken=(0x2C,)),
     *_never("no world has a negative count of names", "load table", taken=(0x7C,)),

@@ -5,7 +5,8 @@ SECTIONS {
     .plt : { *(.plt) }
     .entries 0xB20898 : { KEEP(*(.entries)) }
     . = ALIGN(0x1000);
-    .rodata : { *(.rodata*) } :rodata
+    /* An NSO lists no sections, so constant tables of pointers are known to be constant only in this segment. */
+    .rodata : { *(.rodata*) *(.data.rel.ro*) } :rodata
     .hash : { *(.hash) }
     .dynsym : { *(.dynsym) }
     .dynstr : { *(.dynstr) }
