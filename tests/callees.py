@@ -2,13 +2,18 @@
 
 import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from harness import Allocator, Executable, Free, Game, Struct, World, at, given, maybe, ptr, s32
+from harness.check.checker import try_numbers
+from harness.check.conclude import conclude
+from harness.check.options import Options
 from harness.sides.native import c, rust
 from harness.sides.native.interface import Interface
 
+from .ports import comparison_with
 from .support import MACHINES, SAMPLES
 
 HEAP = [Allocator("allocate"), Free("release")]
@@ -48,6 +53,13 @@ def summary(result, verdict="mismatch"):
     """Return the first finding's summary, once the verdict is as expected."""
     assert result["verdict"] == verdict, result["findings"]
     return result["findings"][0]["summary"]
+
+
+def checked_quickly(chosen, port, worlds=3):
+    """Check a case with a file as its port. The first failure ends the check, and is not shrunk."""
+    with closing(comparison_with(chosen, port)) as comparison:
+        totals = try_numbers(comparison, range(worlds), True, keep=False)
+        return conclude(comparison, totals, Options(worlds, fail_fast=True))[0]
 
 
 def _new_library(folder):

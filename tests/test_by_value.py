@@ -12,6 +12,7 @@ from harness import (
     AAPCS64,
     Call,
     Executable,
+    Frames,
     Game,
     Rng,
     Routine,
@@ -42,6 +43,7 @@ from harness.testing import check
 
 from .callees import (
     Node,
+    checked_quickly,
     game_of,
     in_rust,
     needs_c,
@@ -53,7 +55,7 @@ from .callees import (
     wrong_build,
 )
 from .machines import BX_LR, words
-from .ports import checked, comparison_with
+from .ports import comparison_with
 from .support import short_search  # noqa: F401 (a fixture)
 
 SMALL = floats(-100, 100)
@@ -203,8 +205,20 @@ def test_padding_is_not_compared_and_a_pointer_is(machine):
     assert check(retagging(machine))["verdict"] == "equal"
     ownerless = retagging(machine, lambda w, calls: SimpleNamespace(kind=w.tag.kind + 1, count=w.count, owner=None))
     assert "result.owner differs" in summary(check(ownerless, fail_fast=True))
-    assert checked(retagging(machine), game_of(machine).stand_in, 3)["verdict"] == "equal"
-    assert "result.count differs" in summary(checked(retagging(machine), wrong_build(machine), 3))
+    assert checked_quickly(retagging(machine), game_of(machine).stand_in, 3)["verdict"] == "equal"
+    assert "result.count differs" in summary(checked_quickly(retagging(machine), wrong_build(machine), 3))
+
+
+@on_every_machine
+def test_a_struct_result_can_be_kept_for_later_frames(machine):
+    class Repeated(Tagging):
+        frames = given(u8, 3)
+
+    def port(w, calls):
+        return SimpleNamespace(kind=w.tag.kind + 1, count=w.count, owner=w.tag.owner)
+
+    routine = Routine("retag", "tag", "count", returns=Tag, into="tag")
+    assert verdict(case(game_of(machine), Repeated, routine, frames=Frames("frames"))(port)) == "equal"
 
 
 def test_every_member_behind_a_returned_pointer_is_compared():
@@ -225,8 +239,8 @@ def test_a_native_port_stores_a_struct_result_through_a_pointer(tmp_path, machin
     chosen = retagging(machine, sample)
     body = "result->kind = w->tag.kind + 1; result->owner = w->tag.owner;"
     libraries = [with_body(tmp_path, chosen, body + end, "void", ", tw_Tag *result") for end in ("", SET_COUNT)]
-    assert "result.count differs" in summary(checked(chosen, libraries[0], 3))
-    assert checked(chosen, libraries[1], 3)["verdict"] == "equal"
+    assert "result.count differs" in summary(checked_quickly(chosen, libraries[0], 3))
+    assert checked_quickly(chosen, libraries[1], 3)["verdict"] == "equal"
 
 
 SET_COUNT = "result->count = w->count;"
@@ -247,7 +261,7 @@ def test_a_native_port_passes_and_gets_structs_through_pointers(tmp_path, langua
     chosen = shaped("armeb", "Mixed", Routine("relay_Mixed", returns=None), sample, hooks=hooks)
     body = "tw_Mixed given; tw_call_give(calls, 4, &given); tw_call_take(calls, &given, 5, 0);"
     library = with_body(tmp_path, chosen, body, "void") if language == "c" else in_rust(tmp_path, chosen, RELAY_IN_RUST)
-    assert checked(chosen, library, 3)["verdict"] == "equal"
+    assert checked_quickly(chosen, library, 3)["verdict"] == "equal"
 
 
 class Finding(World):
@@ -272,7 +286,7 @@ def test_a_hook_stores_only_the_elements_of_a_list(machine):
 def test_a_native_port_gets_the_elements_of_a_list(tmp_path):
     chosen = searching("gba", sample)
     body = "int16_t found[14]; int count = tw_call_search(calls, found); return count ? found[count - 1] : 0;"
-    assert checked(chosen, with_body(tmp_path, chosen, body), 30)["verdict"] == "equal"
+    assert checked_quickly(chosen, with_body(tmp_path, chosen, body), 30)["verdict"] == "equal"
 
 
 def test_what_no_game_has_in_memory_is_refused():

@@ -34,16 +34,16 @@ from harness.numbers import s32 as wrap
 from harness.testing import check
 
 from .machines import BX_LR, words
-from .support import DRAW, Seeds, WithThing, sample_game
+from .support import DRAW, MACHINES, Seeds, WithThing, sample_game, short_search  # noqa: F401 (a fixture)
 
 
-@pytest.fixture(params=["gba", "ps2"])
+@pytest.fixture(params=MACHINES)
 def game(request):
     return sample_game(request.param)
 
 
 def verdicts(game, world, routine, *ports, **options):
-    return [check(case(game, world, routine, worlds=50, **options)(port))["verdict"] for port in ports]
+    return [check(case(game, world, routine, worlds=50, **options)(port), fail_fast=True)["verdict"] for port in ports]
 
 
 def test_arguments_on_the_stack(game):
@@ -101,9 +101,9 @@ def test_a_callee_that_runs_for_real_is_logged_and_covered(game):
     ]
 
 
-class Node(Struct, size=8):
-    next = at(0, ptr(lambda: Node), maybe(0.7))
-    value = at(4, s32)
+class Node(Struct):
+    next = given(ptr(lambda: Node), maybe(0.7))
+    value = given(s32)
 
 
 class Listed(World):
@@ -133,8 +133,11 @@ def test_pointers_that_alias(game):
 
 
 def test_allocated_blocks_pair_by_how_they_are_reached(game):
+    class Padded(Node, size=2 * game.platform.pointer_size):
+        pass
+
     def port(w, calls, values=None, link=True):
-        second, first = calls.allocate(Node), calls.allocate(Node)  # the other order, and no scratch block
+        second, first = calls.allocate(Padded), calls.allocate(Padded)  # the other order, and no scratch block
         first.value, second.value = values or (1, w.value)
         first.next, second.next, w.head = second, w.head if link else first, first
 

@@ -1,14 +1,18 @@
 """Ports in C and Rust: the examples, every kind of field and hook, and every way for a library to go wrong."""
 
+import errno
+import os
 import shutil
 import struct
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from harness import (
+    AGBCC,
     Allocator,
     Call,
     Foreign,
@@ -25,12 +29,15 @@ from harness import (
     chars,
     ee32,
     f32,
+    f64,
+    floats,
     given,
     ints,
     kept,
     maybe,
     out,
     ptr,
+    s16,
     s32,
     s64,
     text,
@@ -38,7 +45,7 @@ from harness import (
     u32,
     up_to,
 )
-from harness.numbers import EeFloat, float_model
+from harness.numbers import EeFloat
 from harness.project import Project
 from harness.sides.native import c, rust
 from harness.sides.native.interface import Interface
@@ -95,6 +102,15 @@ class Scoring(Seeds, WithThing):
 
 
 SCORE = case(GAME, Scoring, Routine("score", "thing", "level", returns=s32), hooks=[DRAW, NOTIFY])(sample)
+SCORE_AS_SOURCE = """
+class Scoring(Seeds, WithThing):
+    level = given(s32)
+    counter = at("counter", s32, ints(0, 1000))
+
+@case(GAME, Scoring, Routine("score", "thing", "level", returns=s32), hooks=[DRAW, NOTIFY], patience=1)
+def sample(w, calls):
+    raise NotImplementedError
+"""
 SCORING = """tw_Thing *t = tw_Thing_ptr_at(calls, w->thing);
 int total = t->kind & 1 ? t->small + 7 : 0;
 for (int n = 0; n < (w->level & 3); n++) total += tw_call_draw(calls) & 15;
@@ -132,8 +148,7 @@ def test_the_right_port_is_equal_and_may_print(tmp_path, capfd):
 
 @needs_c
 def test_a_crash_and_a_hang_are_mismatches_with_their_seeds_in_spawned_workers(tmp_path):
-    body = "from dataclasses import replace\nfrom tests import test_native as t\nscore = replace(t.SCORE, patience=1)\n"
-    sample_project(tmp_path, body)
+    sample_project(tmp_path, SCORE_AS_SOURCE)
     comparison = comparison_with(SCORE, with_body(tmp_path, SCORE, SCORING))
     worlds = [opened(comparison.bound_world, comparison.world(comparison.world_id(seed))) for seed in range(12)]
     seed = next(n for n, w in enumerate(worlds) if n > 2 and [each.seed for each in worlds].count(w.seed) == 1)
@@ -299,9 +314,11 @@ class Everything(World):
     deep = given(ptr(ptr(u8[2][3])))
 
 
-EVERYTHING = case(
-    sample_game("ps2"), Everything, Routine("count", returns=s32), hooks=[Call(0x100, name="*/ a-b", int=s32)]
-)(sample)
+def everything():
+    hooks = [Call(0x100, name="*/ a-b", int=s32)]
+    return case(sample_game("ps2"), Everything, Routine("count", returns=s32), hooks=hooks)(sample)
+
+
 SOURCES = {
     "c": """w->self_.type_ ^= -1;
 tw_Odd_set_small(&w->self_, -1 - tw_Odd_get_small(&w->self_));
@@ -341,15 +358,126 @@ def in_python(w, calls):
 
 @pytest.mark.parametrize("language", [pytest.param("c", marks=needs_c), pytest.param("rust", marks=needs_rust)])
 def test_every_kind_of_field_means_what_it_does_in_python(tmp_path, language):
-    library = (with_body if language == "c" else in_rust)(tmp_path, EVERYTHING, SOURCES[language])
-    for floats in ("console", "truncate"):
-        chosen = replace(EVERYTHING, floats=floats, port=in_python)
-        native, python = comparison_with(chosen, library), comparison_with(chosen, None)
-        for seed in range(100):
+    library = (with_body if language == "c" else in_rust)(tmp_path, everything(), SOURCES[language])
+    for model in ("console", "truncate"):
+        assert_alike(replace(everything(), floats=model, port=in_python), library, 100)
+
+
+class Swapped(World):
+    odd = given(Odd)
+    half = given(s16)
+    double = given(f64, floats(-9, 9))
+    list = given(up_to(3, s32))
+    node = given(ptr(Node))
+
+
+def swapped_in_python(w, calls):
+    w.odd.type, w.odd.small = ~w.odd.type, ~w.odd.small
+    w.half, w.double = w.odd.switch, w.double * 2
+    w.node.next, w.node.value = w.node, len(w.list)
+    return 0
+
+
+SWAPPED_SOURCES = {
+    "c": """w->odd.type_ = tw_game_s64_of(~tw_game_s64_get(w->odd.type_));
+tw_Odd_set_small(&w->odd, ~tw_Odd_get_small(&w->odd));
+w->half = tw_game_s16_of((int16_t)tw_Odd_get_switch_(&w->odd));
+w->double_ = tw_game_f64_of(tw_game_f64_get(w->double_) * 2);
+tw_Node *node = tw_Node_ptr_at(calls, w->node);
+node->next = tw_Node_ptr_to(calls, node);
+node->value = tw_game_s32_of((int32_t)tw_game_u32_get(w->list.length));
+return 0;""",
+    "rust": """mod sample;
+use sample::*;
+unsafe fn sample(w: *mut World, calls: &Calls) -> i32 {
+    let w = &mut *w;
+    w.odd.type_ = game_s64::of(!w.odd.type_.get());
+    w.odd.set_small(!w.odd.get_small());
+    w.half = game_s16::of(w.odd.get_switch_() as i16);
+    w.double_ = game_f64::of(w.double_.get() * 2.0);
+    let node = calls.at(w.node);
+    (*node).next = calls.pointer_to(node);
+    (*node).value = game_s32::of(w.list.length.get() as i32);
+    0
+}""",
+}
+
+
+def assert_alike(chosen, library, worlds):
+    """Assert that a library and the case's Python port do the same, bit for bit."""
+    with closing(comparison_with(chosen, library)) as native, closing(comparison_with(chosen, None)) as python:
+        for seed in range(worlds):
             world = python.world(python.world_id(seed))
-            with float_model(floats):
-                ours, theirs = python.port.observe(world), native.port.observe(world)
+            ours, theirs = python.port.observe(world), native.port.observe(world)
             assert (ours.stop, theirs.stop) == (None, None) and ours.raw == theirs.raw
+
+
+@pytest.mark.parametrize("language", [pytest.param("c", marks=needs_c), pytest.param("rust", marks=needs_rust)])
+def test_a_big_endian_game_has_its_numbers_and_bits_in_its_own_order(tmp_path, language):
+    chosen = replace(case(sample_game("armeb"), Swapped, Routine("count", returns=s32))(sample), port=swapped_in_python)
+    assert_alike(chosen, (with_body if language == "c" else in_rust)(tmp_path, chosen, SWAPPED_SOURCES[language]), 50)
+
+
+@needs_c
+def test_agbcc_has_the_words_of_a_double_in_its_own_order(tmp_path):
+    def port(w, calls):
+        w.double *= 2
+        return w.half
+
+    chosen = replace(case(replace(GAME, convention=AGBCC), Swapped, Routine("count", returns=s32))(sample), port=port)
+    body = "w->double_ = tw_game_f64_of(tw_game_f64_get(w->double_) * 2); return w->half;"
+    assert_alike(chosen, with_body(tmp_path, chosen, body), 10)
+
+
+@needs_c
+def test_the_multiply_add_and_its_kin_are_lent_to_a_port(tmp_path):
+    def port(w, calls):
+        a, b = w.a, w.b
+        chains = [(a * b).madd(b, b), (a + b).msub(a, a).madd(a, b), (a - b).madd(a, a).msub(b, b)]
+        w.sums = [*chains, a.rsqrt(b), a.max(b), a.min(b)]
+        return 0
+
+    body = """tw_ee32 a = w->a, b = w->b;
+    w->sums[0] = calls->ee_madd(calls->ee_mula(a, b), b, b);
+    w->sums[1] = calls->ee_madd(calls->ee_msuba(calls->ee_adda(a, b), a, a), a, b);
+    w->sums[2] = calls->ee_msub(calls->ee_madda(calls->ee_suba(a, b), a, a), b, b);
+    w->sums[3] = calls->ee_rsqrt(a, b); w->sums[4] = calls->ee_max(a, b); w->sums[5] = calls->ee_min(a, b);
+    return 0;"""
+    assert_alike(replace(everything(), port=port), with_body(tmp_path, everything(), body), 200)
+
+
+@needs_c
+def test_a_port_that_is_killed_from_outside_is_blamed_only_if_that_happens_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kill = "int raise(int); if (%s) raise(9);\n" + SCORING
+    for condition, cause in (('!remove("once")', None), ("1", "crashes (SIGKILL)")):
+        (tmp_path / "once").touch()
+        with closing(comparison_with(SCORE, with_body(tmp_path, SCORE, kill.replace("%s", condition)))) as comparison:
+            stop = comparison.port.observe(comparison.world(comparison.world_id(0))).stop
+        assert (stop and stop.cause) == cause
+
+
+@needs_c
+def test_a_process_that_cannot_be_started_again_is_not_the_ports_fault(tmp_path, monkeypatch):
+    def no_room(*arguments, **options):
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    comparison = comparison_with(SCORE, with_body(tmp_path, SCORE, SCORING))
+    comparison.port.process.stop()
+    monkeypatch.setattr(subprocess, "Popen", no_room)
+    with pytest.raises(MemoryError):
+        comparison.port.observe(comparison.world(comparison.world_id(0)))
+
+
+@needs_c
+def test_closing_ends_the_process(tmp_path):
+    library = with_body(tmp_path, SCORE, "int getpid(void); return getpid();")
+    with closing(comparison_with(SCORE, library)) as comparison:
+        run = comparison.port.observe(comparison.world(comparison.world_id(0)))
+        process_id = run.frame(0).result
+        os.kill(process_id, 0)
+    with pytest.raises(ProcessLookupError):
+        os.kill(process_id, 0)
 
 
 @needs_c
@@ -381,7 +509,7 @@ def test_the_module_of_every_example_compiles(tmp_path, examples):
 
 
 def test_the_header_command_overwrites_only_its_own_files(tmp_path):
-    sample_project(tmp_path, "from tests import test_native\nscore = test_native.SCORE\n")
+    sample_project(tmp_path, SCORE_AS_SOURCE)
     run = {"cwd": tmp_path, "PYTHONPATH": str(ROOT)}
     (tmp_path / "mine.rs").write_text("fn main() {}")
     assert "left as it is" in refusal(twinrun("header", "sample", "-o", "mine.rs", **run))

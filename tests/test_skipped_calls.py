@@ -11,8 +11,20 @@ from harness.support import junk
 from harness.support.errors import InputError
 from harness.testing import check
 
-from .callees import HEAP, Listed, Node, game_of, needs_c, on_every_machine, sample, summary, with_body, wrong_build
-from .ports import checked, comparison_with
+from .callees import (
+    HEAP,
+    Listed,
+    Node,
+    checked_quickly,
+    game_of,
+    needs_c,
+    on_every_machine,
+    sample,
+    summary,
+    with_body,
+    wrong_build,
+)
+from .ports import comparison_with
 from .support import short_search  # noqa: F401 (a fixture)
 
 LOAD = Call("load_scene")
@@ -91,6 +103,20 @@ def test_stores_are_the_changes_since_the_call_before_and_leave_given_fields_out
     assert [event.stores for event in events] == [{"busy": 1}, {}, {"busy": 0}]
 
 
+def test_only_a_thorough_run_takes_the_stores_at_each_of_very_many_calls():
+    class Wide(Scenes):
+        table = given(u8[SMALL_WORLD // 2], NOISE)
+
+    def port(w, calls):
+        for w.busy in range(1, 1001):
+            calls.load_scene()
+
+    comparison = comparison_with(entering(port, world=Wide), None)
+    world = comparison.world(comparison.world_id(0))
+    usual, thorough = (comparison.port.observe(world, each).frame(0).events for each in (False, True))
+    assert (usual[0].stores, usual[-1].stores, thorough[-1].stores) == ({"busy": 1}, None, {"busy": 1000})
+
+
 class OneNode(World):
     node = given(ptr(Node))
 
@@ -145,16 +171,18 @@ def test_junk_is_left_out_of_the_stores():
 def test_a_rebuilt_port(machine):
     wrong_fields = {"scene": entering(sample, machine), "node.value": flashing(machine, 1), "Node#1": lending(machine)}
     for field, chosen in wrong_fields.items():
-        assert checked(chosen, chosen.game.stand_in, 3)["verdict"] == "equal"
-        assert field in summary(checked(chosen, wrong_build(machine), 3))
+        assert checked_quickly(chosen, chosen.game.stand_in, 3)["verdict"] == "equal"
+        assert field in summary(checked_quickly(chosen, wrong_build(machine), 3))
 
 
 @needs_c
 def test_a_native_port(tmp_path):
     chosen = replace(entering(sample), world=LargeScenes)
     body = "w->scene = w->id; w->busy = 1; tw_call_load_scene(calls); w->busy = 0;"
-    assert checked(chosen, with_body(tmp_path, chosen, body, "void"), 3)["verdict"] == "equal"
-    assert "busy" in summary(checked(chosen, with_body(tmp_path, chosen, body.replace("= 1", "= 0"), "void"), 3))
+    assert checked_quickly(chosen, with_body(tmp_path, chosen, body, "void"), 3)["verdict"] == "equal"
+    assert "busy" in summary(
+        checked_quickly(chosen, with_body(tmp_path, chosen, body.replace("= 1", "= 0"), "void"), 3)
+    )
 
 
 def test_patches_rebuild_the_memory_that_they_were_taken_from():

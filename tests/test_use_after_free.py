@@ -8,8 +8,20 @@ from harness import Call, Routine, Struct, World, array, at, case, chars, flags,
 from harness.libc import Libc
 from harness.testing import check
 
-from .callees import HEAP, Listed, Node, game_of, needs_c, on_every_machine, sample, summary, with_body, wrong_build
-from .ports import checked, comparison_with
+from .callees import (
+    HEAP,
+    Listed,
+    Node,
+    checked_quickly,
+    game_of,
+    needs_c,
+    on_every_machine,
+    sample,
+    summary,
+    with_body,
+    wrong_build,
+)
+from .ports import comparison_with
 from .support import short_search  # noqa: F401 (a fixture)
 
 LIBC = Libc()
@@ -136,8 +148,8 @@ def test_passing_a_dangling_pointer_on_is_no_use(machine):
 def test_machine_code(machine, heap, routine):
     chosen = freeing(lambda w, calls: w.value, machine, routine, HEAPS[heap])
     cause = f"{FAULTS[routine]} a block after freeing it, at {routine}+"
-    assert checked(chosen, chosen.game.stand_in, 2)["verdict"] == "equal"
-    assert f"the port {cause}" in summary(checked(chosen, wrong_build(machine), 2))
+    assert checked_quickly(chosen, chosen.game.stand_in, 2)["verdict"] == "equal"
+    assert f"the port {cause}" in summary(checked_quickly(chosen, wrong_build(machine), 2))
     assert f"the original {cause}" in summary(check(chosen, wrong_build(machine), fail_fast=True), "inconclusive")
 
 

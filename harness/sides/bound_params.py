@@ -228,32 +228,42 @@ class _Struct(_Data):
         super().__init__(type, memory)
         self.travels_as = aggregate_of(type)
 
-    def from_guest(self, guest: GuestMemory, wanted: Wanted = BOTH) -> Taker:
+    def _with_junk_as_padding(self, data: bytes) -> bytes:
+        """Give a struct the run's junk as its padding, as the world's own structs have.
+
+        Code that depends on the padding is then noticed, and copying the whole struct into the world changes none.
+        """
+        type = self._type
+        if not type.padded:
+            return data
+        junk = int.from_bytes(self._memory.junk.at(0, type.size), "little")
+        return (int.from_bytes(data, "little") & type.mask | junk & ~type.mask).to_bytes(type.size, "little")
+
+    def _from_bytes(self, wanted: Wanted) -> Taker:
         decode, to_raw = self._converters(wanted)
 
         def take(data: bytes) -> Taken:
-            return decode(data) if decode else None, to_raw(data) if to_raw else None
+            value = decode(self._with_junk_as_padding(data)) if decode else None
+            return value, to_raw(data) if to_raw else None
 
         return take
+
+    def _encoded(self, value: Any) -> bytes:
+        if value is None:
+            raise self._type.misfit(value)
+        block = Block(self._memory, 0, bytearray(self._type.blank))
+        self._type.setter(block, 0, value)
+        return self._with_junk_as_padding(bytes(block.data))
+
+    def from_guest(self, guest: GuestMemory, wanted: Wanted = BOTH) -> Taker:
+        return self._from_bytes(wanted)
 
     def from_port(self, wanted: Wanted = BOTH) -> Taker:
-        take_fields = super().from_port(wanted)
-
-        def take(value: Any) -> Taken:
-            if value is None:
-                raise self._type.misfit(value)
-            return take_fields(value)
-
-        return take
+        take = self._from_bytes(wanted)
+        return lambda value: take(self._encoded(value))
 
     def to_guest(self) -> Callable[[Any], bytes]:
-        def encode(value: Any) -> bytes:
-            # The padding gets the run's junk, so that code which depends on it is noticed.
-            block = Block(self._memory, 0, bytearray(self._memory.junk.at(0, self._type.size)))
-            self._type.set(block, 0, value)
-            return bytes(block.data)
-
-        return encode
+        return self._encoded
 
 
 class _Pointed(BoundParam):

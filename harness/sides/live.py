@@ -19,7 +19,7 @@ from .bound_params import BoundParam, Taken, bind_param
 from .observation import Event, Side
 from .run import RawEvent, Run, Strays
 from .run_memory import RunMemory
-from .stores import SMALL_WORLD
+from .stores import Stores, allowance
 
 Play = Callable[[Run], Any]
 """A function that plays one frame, or all the frames, of the world that is loaded."""
@@ -71,7 +71,7 @@ class LiveSide(Side):
     def _start_run(self, world: WorldImage, thorough: bool) -> Run:
         """Load a world, and make its run the one that is under way."""
         run = self.run = self._begin(world)
-        run.takes_stores = thorough or len(world.head) + len(world.heap) <= SMALL_WORLD
+        run.stores_allowance = allowance(world, thorough)
         self.world_memory.begin(run.initial)
         return run
 
@@ -131,8 +131,8 @@ class LiveSide(Side):
             if sees:
                 raws = (*raws, as_seen_now(sees(self.world, *values)))
             event = [label, raws, None]
-            if compares_fields and run.takes_stores:
-                event.append(run.take_stores(self.world_memory))
+            if compares_fields and run.stores_allowance > 0:
+                event.append(self._take_stores())
             # This is `run.log`, written out because it runs for every call of every hook.
             run.events.append(event)
             run.sites.append(site)
@@ -146,6 +146,9 @@ class LiveSide(Side):
             return [label, raws, None]
 
         return log_exceptions if hook.unlogged else log
+
+    def _take_stores(self) -> Stores:
+        return self.run.take_stores(self.world_memory)
 
     def describe_event(self, event: RawEvent, names: Names) -> Event:
         """Name the arguments and the result of a logged event. Its site, position and stores are left out."""

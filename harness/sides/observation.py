@@ -145,8 +145,9 @@ class Side(ABC):
     def observe(self, world: WorldImage, thorough: bool = False) -> Observation:
         """Run the case in a world, which is left as it was.
 
-        A thorough run takes `Event.stores` even in a world that is too large to take them every time. Two
-        observations can be compared only if both are thorough or neither is.
+        A thorough run takes `Event.stores` at every skipped call, even where that is too slow to do every time, and
+        checks each access of machine code that has freed a block. Two observations can be compared only if both are
+        thorough or neither is.
 
         What the code under test does wrong becomes the observation's `stop`. If the harness itself runs out of
         memory or threads, this raises MemoryError.
@@ -199,4 +200,4 @@ class Side(ABC):
         raise InputError("--pdb needs a port in Python")
 
     def close(self) -> None:  # noqa: B027 (most sides hold nothing)
-        """Release the side's machines, processes and memory. Observations that it gave can still be read."""
+        """Release the side's machines, processes and memory. Read what you need of its observations first."""

@@ -25,6 +25,7 @@ from .observation import Stop
 from .port_hooks import PortHooks
 from .run import Run
 from .run_memory import RunMemory
+from .stores import Stores
 from .watchdog import WATCHDOG, NeverEnded
 
 MOST_EVENTS = 250_000
@@ -69,6 +70,10 @@ class PortSide(LiveSide):
 
         copies = self._struct_arguments(routine)
         return _restoring(copies, call) if copies else call
+
+    def _take_stores(self) -> Stores:
+        # In a large world this is slow, and it is not the port's own time.
+        return WATCHDOG.off_the_clock(super()._take_stores)
 
     def _struct_arguments(self, routine: Routine) -> list[Block]:
         """Return the fields that the routine takes as structs by value."""

@@ -17,7 +17,7 @@ from ..world.world import BoundWorld
 from .block_pairing import BlockPairing, Reached, named_blocks
 from .observation import Event, Frame, Observation, Stop
 from .run_memory import RunMemory
-from .stores import NO_STORES, Parts, Stores, patched, patches
+from .stores import NO_STORES, Parts, Stores, cost, patched, patches
 
 _RUNAWAY_EVENTS = 1000
 """How many events are kept of a frame that never ended."""
@@ -65,7 +65,8 @@ class Run(Observation):
 
     pairing: BlockPairing | None = None
     """The identities of the blocks that it allocated, if it allocated any. The side sets it as the run ends."""
-    takes_stores = False
+    stores_allowance: float = 0
+    """What it may still spend on taking stores. They are taken while this is above zero."""
     _last_taken: Parts | None = None
     """The memory at the last event of this frame at which the stores were taken."""
 
@@ -93,6 +94,7 @@ class Run(Observation):
         before = self._last_taken or self._memory_before(len(self.frames))
         now, blocks = memory.preview()
         self._last_taken = now
+        self.stores_allowance -= cost(now)
         if now == before and not blocks:
             return NO_STORES
         return blocks, patches(before, now)
@@ -265,8 +267,6 @@ class Run(Observation):
         return parts
 
     def _events_without_junk(self, index: int, events: list[RawEvent]) -> list[RawEvent]:
-        if not self.takes_stores:
-            return events
         memory = self._memory_before(index)
         fields: Parts | None = None
         cleaned = []

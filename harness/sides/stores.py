@@ -6,13 +6,20 @@ calls one. The memory is a list of *parts*: the world's head, its heap, and then
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..world.image import WorldImage
 from .block_pairing import Reached
 
 SMALL_WORLD = 4096
 """In a world of up to this many bytes, the stores are taken in every run, and not only in a thorough one."""
+
+_USUAL_ALLOWANCE = 1 << 20
+"""How many bytes a run that is not thorough may look through for stores. After that, it takes no more."""
+_COST_OF_A_BLOCK = 512
+"""Following the pointers of a reached block takes about as long as looking through many more bytes than it has."""
 
 _PIECE = 256
 """Changes are kept in pieces of up to this size, so that a run with many calls does not keep many whole worlds."""
@@ -33,6 +40,20 @@ Stores = tuple[tuple[Reached, ...], Sequence[Patch]]
 """The raw form of `Event.stores`: the blocks that were reached at a call, and how the memory had changed."""
 
 NO_STORES: Stores = (), []
+
+
+def allowance(world: WorldImage, thorough: bool) -> float:
+    """Return how much a run may spend on taking stores, in the units of `cost`. A thorough run takes them all."""
+    if thorough:
+        return math.inf
+    if len(world.head) + len(world.heap) <= SMALL_WORLD:
+        return _USUAL_ALLOWANCE
+    return 0
+
+
+def cost(memory: Parts) -> int:
+    """Return what taking the stores once has cost. It is the same on two sides that have behaved alike so far."""
+    return sum(map(len, memory)) + _COST_OF_A_BLOCK * (len(memory) - 2)
 
 
 def patches(before: Parts, now: Parts) -> list[Patch]:

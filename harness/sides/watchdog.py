@@ -6,7 +6,10 @@ import ctypes
 import faulthandler
 import threading
 import time
-from typing import IO, Any
+from collections.abc import Callable
+from typing import IO, Any, TypeVar
+
+T = TypeVar("T")
 
 _TICK = 0.1
 """The seconds between two looks at the port."""
@@ -44,6 +47,20 @@ class Watchdog:
             self._longest_patience = seconds
             self._put_off_exit()
         self.watched = threading.get_ident(), time.monotonic() + seconds
+
+    def off_the_clock(self, work: Callable[[], T]) -> T:
+        """Do some work in the middle of a port's call, and put the port's deadline off by the time that it takes."""
+        watched = self.watched
+        if watched is None:
+            return work()
+        thread, deadline = watched
+        time_left = deadline - time.monotonic()
+        if time_left < 0:  # The watchdog's thread might never happen to look between two such pieces of work.
+            raise NeverEnded
+        self.watched = None
+        result = work()
+        self.watched = thread, time.monotonic() + time_left
+        return result
 
     def exit_when_stuck(self, last_words: IO[str]) -> None:
         """For a worker: end the process, with a traceback in this file, if a port is blocked outside Python code."""
