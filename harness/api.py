@@ -2,7 +2,7 @@
 
 from .declare.calls import Calls, drawn, followed, skipped
 from .declare.case import Case, case
-from .declare.exemptions import Constant, Distinct, Ignore, Library, Unreached
+from .declare.exemptions import Constant, Distinct, Exemption, Ignore, Library, Unreached
 from .declare.game import Address, Game
 from .declare.params import data, inout, out, ref, text, text_at, unused
 from .declare.routine import Frames, Routine
@@ -44,6 +44,7 @@ __all__ = [
     "Distinct",
     "Event",
     "Executable",
+    "Exemption",
     "Foreign",
     "Frames",
     "Free",

@@ -5,8 +5,8 @@ import pytest
 from harness.testing import check
 
 from .support import ROOT, edited, planted
-from .test_hack import MISTAKES as HACK
 from .wrong_encounters import MISTAKES as SUN
+from .wrong_hack import MISTAKES as HACK
 
 
 def sun(name):
@@ -62,16 +62,21 @@ def sun(name):
             "signed against unsigned",
         ),
         (
-            HACK["10"],
+            HACK["no draw for one node"],
             "the original draws from fieldrand, and the port draws from genrand",
             "cc_rand(engine.genrand)",
             "a skipped draw",
         ),
-        (HACK["13"], "entryObject, differs in its arguments", "engine.enter(", ""),
-        (HACK["16"], "entryObject, differs in its arguments", "engine.enter(", "one unit in the last place"),
-        (HACK["30b"], "manager.entry_flags[0] differs", "manager.entry_flags[0] = 1", ""),
-        (HACK["32a"], "in frame 0, Symbol#1.skill differs", "symbol.skill = SKILLS[", ""),
-        (HACK["41"], "in frame 3, Symbol#1.count differs", "symbol.act, symbol.count = CASTING, 0", ""),
+        (HACK["foods in order"], "entryObject, differs in its arguments", "engine.enter(", ""),
+        (
+            HACK["sums round to nearest"],
+            "entryObject, differs in its arguments",
+            "engine.enter(",
+            "one unit in the last place",
+        ),
+        (HACK["the field's flag is set"], "manager.entry_flags[0] differs", "manager.entry_flags[0] = 1", ""),
+        (HACK["the last skill"], "in frame 0, Symbol#1.skill differs", "symbol.skill = SKILLS[", ""),
+        (HACK["any affect opens"], "in frame 3, Symbol#1.count differs", "symbol.count = 0", ""),
     ],
 )
 def test_the_fault_is_named(fault, summary, line, cause):

@@ -141,8 +141,9 @@ def doubts_about_variables(comparison: LiveComparison, used: FileData) -> list[s
     doubts = []
     for stretch in stretches[:_MOST_VARIABLES]:
         symbol = program.routine(stretch.start)
-        if symbol and symbol.size and stretch.stop <= symbol.address + symbol.size:
-            field_text = f'at("{symbol.name}", u8[{symbol.size}], kept())'
+        name = program.name_for(symbol.start) if symbol else None
+        if symbol and name and stretch.stop <= symbol.start + symbol.size:
+            field_text = f'at("{name}", u8[{symbol.size}], kept())'
             data_text = f'"{symbol.name}"'
         else:
             field_text = f"at({stretch.start:#010x}, u8[{len(stretch)}], kept())"

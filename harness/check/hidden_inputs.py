@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..machine.base import Tracer
-from ..sides.original import OriginalSide, result_of
+from ..sides.guest_hooks import result_of
+from ..sides.original import OriginalSide
 from ..support.errors import Halt
 from ..support.junk import Junk, Place
 from ..world.image import WorldImage

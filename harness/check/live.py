@@ -124,7 +124,8 @@ class LiveComparison(Comparison):
         if self._hooks_calls and not trial.is_slow:
             # Only a thorough run sees each use of a freed block, and the fields at each call in a large world.
             closer = self.compare(world, self.original.observe(world, thorough=True), thorough=True)
-            if closer.verdict != "equal" and closer.verdict != trial.verdict:
+            names_the_cause = closer.stop is not None and closer.stop.kind is HaltKind.USE_AFTER_FREE
+            if names_the_cause or closer.verdict not in ("equal", trial.verdict):
                 return self._amid_other_junk(world, closer, thorough=True)
         return self._amid_other_junk(world, trial, thorough=False)
 

@@ -194,9 +194,12 @@ class _Shrinker:
                 for value in start:
                     draw(strategies.integers(value, value))
                 return True
-            if not has_started:
-                return False  # Hypothesis is still generating, and a random failure would be no use
             tape = _DrawnTape(lambda low, high: draw(strategies.integers(low, high)))
+            if not has_started:
+                # Hypothesis is still generating, and a random failure would be no use. It must see the draws all
+                # the same, or it would take every example with the flag clear to end here.
+                self._comparison.generate(tape)
+                return False
             return self._fails(tape, _WORK_FOR_A_CHOICE_BY_HYPOTHESIS)
 
         options = settings(

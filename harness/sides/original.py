@@ -24,14 +24,12 @@ from ..world.world import BoundWorld
 from .aggregates import aggregate_of
 from .bound_params import BoundParam, Taken
 from .freed import USES_FREED_BLOCK, UsedAfterFree
-from .guest_hooks import GuestHooks, Handler, StoreSite, guarded, place_reader, result_of
+from .guest_hooks import GuestHooks, Handler, StoreSite, guarded, place_reader
 from .guest_memory import GuestMemory
 from .live import LiveSide
 from .observation import Stop, Watched
 from .run import Run
 from .watch_code import CodeWatcher, constants_in_code
-
-__all__ = ["OriginalSide", "result_of"]
 
 _READS_FREED_BLOCK = "reads a block after freeing it"
 _WRITES_FREED_BLOCK = "writes to a block after freeing it"

@@ -31,7 +31,10 @@ class Libraries:
         for library in side.case.exempt:
             if isinstance(library, Library):
                 with suppress(InputError):  # one case serves several builds, and this one may have no such routine
-                    self._entries[side.program.entry(library.routine)] = library
+                    found = side.program.names.find(library.routine)
+                    # A routine of an overlay that is not loaded has the address of another overlay's code.
+                    if isinstance(found, int) or side.program.image.symbols.is_present(found):
+                        self._entries[side.program.entry(library.routine)] = library
         self._starts = {self._code_address(entry): library for entry, library in self._entries.items()}
         self._covered: dict[int, Library] = {}
         self._edges: Collection[Edge] = ()

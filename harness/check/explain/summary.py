@@ -67,8 +67,14 @@ def _field(comparison: Comparison, divergence: Divergence) -> str:
         return f"{path} differs"
     side, place = comparison.machine_code, divergence.original.places.get(path)
     if side and place and side.program.routine(place.start):
-        return f"the original writes to {path} ({side.program.where_data(place.start)}), outside the declared fields"
+        return f"the original writes to {path} ({side.program.where_data(_first_changed(divergence, path))}), outside the declared fields"
     return f"the original writes to {path}, outside the declared fields"
+
+
+def _first_changed(divergence: Divergence, stray: str) -> int:
+    """Return the address of the first byte that the original changed in a word outside the fields."""
+    word = divergence.original.places[stray].start & ~3
+    return word + [byte == ".." for byte in divergence.original.strays[stray].split()].index(False)
 
 
 def _action(event: Event | None) -> str:
