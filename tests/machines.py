@@ -1,4 +1,4 @@
-"""Running a few words of code on a machine."""
+"""Helps a test to run a few words of code on a machine."""
 
 import struct
 
@@ -15,14 +15,17 @@ JR_RA, BX_LR, THUMB_BX_LR = 0x03E00008, 0xE12FFF1E, 0x4770
 
 
 def words(*values):
+    """Return the bytes of these 32-bit instructions."""
     return struct.pack(f"<{len(values)}I", *values)
 
 
 def halves(*values):
+    """Return the bytes of these Thumb instructions."""
     return struct.pack(f"<{len(values)}H", *values)
 
 
 def ee(name, rs=0, rt=0, rd=0, sa=0, immediate=0):
+    """Return the word of a PS2 instruction."""
     return OPCODES[name] | rs << 21 | rt << 16 | rd << 11 | sa << 6 | immediate & 0xFFFF
 
 
@@ -42,6 +45,7 @@ class Bench:
         return False
 
     def run(self, code, prepare=None, thumb=False, memory=None, **registers):
+        """Call `code` in a new world, with this memory and these registers. `prepare` gets the machine at the entry."""
         machine = self.machine
         machine.begin(ZEROS)
         for address, data in {self.address: code, **(memory or {})}.items():

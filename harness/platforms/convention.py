@@ -46,7 +46,7 @@ class Aggregate:
     float_size: int = 0
     """4 or 8 if it holds nothing but floats of that size, with no padding. Otherwise it is 0."""
     members: int = 2
-    """How many members it has, not counting bit fields after the first. Only agbcc asks whether that is 1."""
+    """How many members it has, without bit fields that follow the first member. An array is one. Only agbcc asks."""
 
 
 class Piece(NamedTuple):
