@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..platforms.convention import Aggregate
-from ..world.fixed_array import Array
 from ..world.pointers import Pointer
 from ..world.scalars import bits
 from ..world.types import Scalar, Type
@@ -43,11 +42,6 @@ def _float_size(struct: Type[Any], leaves: list[tuple[int, Type[Any]]]) -> int:
 
 
 def _member_count(struct: Type[Any]) -> int:
-    """Count as `Aggregate.members` does: bit fields after the first member do not count, and an array counts twice."""
-    count = 0
-    for _, _, member in struct.parts:
-        if isinstance(member, Array):
-            count += 2
-        elif not (count and isinstance(member, bits)):
-            count += 1
-    return count
+    """Count the members as `Aggregate.members` does: a bit field counts only if it is the first."""
+    later_members = [member for _, _, member in struct.parts[1:] if not isinstance(member, bits)]
+    return 1 + len(later_members)

@@ -65,6 +65,8 @@ class BlockPairing:
         self._identities: dict[tuple[int, object], int] = {}
         """By the address and the target type of each pointer that has been seen."""
         self._survey = _Survey()
+        self._type_has_grown = False
+        """Whether a block that had been reached has got a larger type since the last survey began."""
         self._last_preview: tuple[int, BlockPairing] | None = None
 
     @property
@@ -82,13 +84,15 @@ class BlockPairing:
             return address
         size = len(allocation.fresh)
         block = self._reached.get(allocation)
+        is_new = block is None
         if block is None:
             block = Reached(self._next_identity, None, allocation.fresh)
             self._order.append(allocation)
             self._next_identity += footprint(size)
         is_largest_yet = block.type is None or block.type.size < target.size
         if address == allocation.address and target.size <= size and is_largest_yet:
-            block = block._replace(type=target)
+            block = Reached(block.identity, target, block.fresh)
+            self._type_has_grown |= not is_new
         self._reached[allocation] = block
         identity = self._identities[address, target] = block.identity + address - allocation.address
         return identity
@@ -158,8 +162,8 @@ class BlockPairing:
         return [*map(memory.__getitem__, self._survey.parts)]
 
     def _make_survey(self, memory: bytearray) -> None:
-        # The stamp comes first. If the survey reaches a block or learns a type, the next snapshot surveys again.
-        survey = self._survey = _Survey(self._stamp())
+        survey = self._survey = _Survey()
+        self._type_has_grown = False
         head_size = len(self._world.head)
         shift = head_size - self._memory.arena.start
         for start, type in self._typed_objects(shift):
@@ -177,6 +181,8 @@ class BlockPairing:
             size = 0 if allocation.freed else len(allocation.fresh)
             survey.parts.append(slice(allocation.address + shift, allocation.address + shift + size))
         survey.blocks = tuple(self._reached.values())
+        if not self._type_has_grown:  # A block that was surveyed with its smaller type may have more pointers.
+            survey.stamp = self._stamp()
 
     def _typed_objects(self, shift: int) -> Iterator[tuple[int, Type[Any]]]:
         """Yield the offset and type of the world's objects, then of each live block, even one reached meanwhile."""

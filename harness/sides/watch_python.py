@@ -60,6 +60,12 @@ def _port_stack(frame: FrameType | None) -> list[str]:
     return sites
 
 
+def _is_in_case_file(moment: Moment) -> bool:
+    """Say whether a line is in the same file as the outermost function, which is the case's."""
+    files = [site.rpartition(":")[0] for site in moment.sites]
+    return files[:1] == files[-1:]
+
+
 def _differing_offsets(before: bytes, now: bytes) -> Iterator[int]:
     # Whole numbers make this quick for a large object in which few bytes differ.
     differing = int.from_bytes(before, "little") ^ int.from_bytes(now, "little")
@@ -107,9 +113,9 @@ class PythonWatcher:
             return
         self._lines_run += 1
         self._running = self._running_in[frame] = Moment(self._lines_run, _port_stack(frame))
-        # A line with no caller is in the case's function. A line of the port itself says more.
+        # A line of the port itself says more than a later one of the case, which only passes its result on.
         last = self._watched.last
-        if len(self._running.sites) > 1 or last is None or len(last.sites) == 1:
+        if last is None or _is_in_case_file(last) or not _is_in_case_file(self._running):
             self._watched.last = self._running
 
     def _note_writes(self) -> None:
