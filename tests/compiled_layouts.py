@@ -9,6 +9,8 @@ from harness.header.target import find_target
 from harness.world.fixed_array import Array
 from harness.world.scalars import bits
 
+from .armeb import ARMEB
+
 _EE = "mipsel-linux-gnu-gcc -march=r5900 -mabi=eabi -mgp64 -mlong32 -msingle-float -mno-abicalls -fno-pic -G0"
 COMPILERS = {
     "gba": "arm-none-eabi-gcc -mcpu=arm7tdmi -mthumb",
@@ -16,6 +18,7 @@ COMPILERS = {
     "ps2-long32": _EE,
     "arm": "arm-linux-gnueabi-gcc",
     "aarch64": "aarch64-linux-gnu-gcc",
+    ARMEB.name: "arm-linux-gnueabi-gcc -mbig-endian",
 }
 C_NAMES = {".from_": ".from", ".clear_": ".clear"}
 """The members of the sample header whose fields have other names."""

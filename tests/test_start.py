@@ -1,171 +1,46 @@
-"""`twinrun init` and `twinrun new`."""
+"""`twinrun init`, and what `twinrun new` does with files and names. What it finds is in test_drafts.py."""
 
 import ast
 import json
 import shutil
 import subprocess
 import tomllib
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness import Struct, at, u8
-from harness.check.live import LiveComparison
-from harness.check.world_id import WorldId
-from harness.declare.game import loose_program
-from harness.draft import layout, quoting, scaffold
-from harness.draft.model import Shape, Slot
+from harness import AGBCC
+from harness.declare.program import loose_program
+from harness.draft import names, workflow
 from harness.draft.new import add_case
+from harness.draft.scaffold import scaffold
 from harness.project import Project
-from harness.sides.original import OriginalSide
 from harness.support.errors import InputError
-from harness.testing import check
-from tests.machines import EE_CODE, JR_RA, ee, halves, words
-from tests.support import SAMPLES, refusal, twinrun
 
-QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=None)
+from .commands import run
+from .drafting import drafted, project, verdict
+from .support import SAMPLES, refusal, short_search  # noqa: F401
 
-
-def project(folder, original=SAMPLES / "gba.elf", machine=None, base=None, symbols=()):
-    scaffold.scaffold(folder, original, machine, base, symbols)
-    return folder
-
-
-def drafted(folder, target):
-    """The case's text, once it is known to declare all that the routine touches and to fail its empty port."""
-    add_case(folder, target, "draft", None, None)
-    loaded = Project(folder)
-    case = loaded.cases["draft"]
-    program = case.game.open(loaded.originals[case.game.name])
-    itself, empty = (
-        LiveComparison(case, program, lambda c, bound_world: OriginalSide(c, program, bound_world)),
-        LiveComparison(case, program),
-    )
-    for seed in range(12):
-        world = itself.world(WorldId(seed=seed))
-        seen = itself.original.observe(world)
-        assert not seen.stop and not seen.frame(0).strays
-        assert itself.trial(world, seen, thorough=True).verdict == "equal"
-    world = empty.world(WorldId(seed=0))
-    assert empty.compare(world, empty.original.observe(world)).verdict == "mismatch"
-    return (folder / "cases/draft.py").read_text("utf-8")
-
-
-SCORE = [
-    "field_00 = at(0x00, u16)  # read\n",
-    "field_02 = at(0x02, u8)  # read\n",
-    "field_0c = at(0x0c, s32)  # written\n",
-    'seed = at("seed", u32)',
-    "guess: a generator, since",
-    'Rng("draw", returns=u32, port=port.draw)',
-    '# Call("notify")',
-    'Routine("score", "a0", "a1", returns=s32)',
-]
-
-
-@pytest.mark.parametrize(
-    ("build", "routine", "expected"),
-    [
-        ("gba", "score", SCORE),
-        ("ps2", "score", SCORE),
-        ("arm", "score", SCORE),
-        ("aarch64", "score", [*SCORE, "a0 = given(ptr(A0Data, 8))", "a1 = given(s32)"]),
-        ("gba", "sum_list", ["at(0x00, ptr(lambda: ListData), maybe(0.8))", 'at("list", ptr(ListData), maybe(0.8))']),
-        ("gba", "widen", ["at(0x02, s8)"]),
-        ("ps2", "widen", ["at(0x02, s8)"]),
-        ("gba", "add_up", ["returns=ptr(A0Data)", "port.draft(w.a0)\n    return w.a0"]),
-        ("gba", "place", ["returns=None"]),
-        ("gba", "many", ['"a8", "a9", returns']),
-        ("gba", "dispatch", ['Routine("dispatch", "a0", returns=s32)']),
-        ("gba", "copy", ["a0 = given(ptr(s32[4]))", "a1 = given(ptr(s32[4]))"]),
-        ("gba", "square", ["stays as it is: squares", "a0 = given(s32)\n"]),
-        ("gba", "two_streams", ['Rng("draw"', 'Rng("other_draw"', "state * 69069 + 1"]),
-        ("gba", "inlined_draws", ["Guess: it is a generator or has one inlined"]),
-    ],
-)
-def test_a_draft_declares_what_the_routine_uses(tmp_path, build, routine, expected):
-    text = drafted(project(tmp_path, SAMPLES / f"{build}.elf"), routine)
-    assert [part for part in expected if part not in text] == [], text
-
-
-def raw(folder, *halfwords, names=None):
-    """A project for a Thumb routine at 0x08000001."""
-    code = folder / "code.bin"
-    code.write_bytes(halves(*halfwords))
-    return project(folder / "p", code, "gba", 0x08000000, [names] if names else [])
-
-
-def test_a_string_and_a_result_that_points_into_it(tmp_path):
-    # ldrb r1, [r0]; adds r0, #1; cmp r1, #0; bne start; subs r0, #1; bx lr
-    folder = raw(tmp_path, 0x7801, 0x3001, 0x2900, 0xD1FB, 0x3801, 0x4770)
-    assert "ptr(chars(32))" in drafted(folder, 0x08000001)
-    (folder / "port/draft.py").write_text("def draft(a0):\n    return len(a0[0])\n")
-    assert twinrun("diff", "-j", 1, "-n", 50, cwd=folder).returncode == 0
-
-
-def test_an_index_a_global_in_the_arena_and_a_scratch_register(tmp_path):
-    # ldr r4, =0x02030000; lsls r0, #1; ldrsh r0, [r4, r0]; bx lr
-    text = drafted(raw(tmp_path, 0x4C01, 0x0040, 0x5E20, 0x4770, 0x0000, 0x0203), 0x08000001)
-    for part in ("ints(0, 31))  # guess: an index", "at(0x02030000, s16[", "arena=range(", "free to change r4"):
-        assert part in text, text
-
-
-@pytest.mark.parametrize(
-    ("code", "guess"),
-    [
-        ((0x4901, 0x5C08, 0x4770, 0, 0, 0x0202), "keeps a0 within ints(0, 31)"),  # ldr r1, =table; ldrb r0, [r1, r0]
-        ((0x6002, 0x6808, 0x4770), "a0 and a1 never point at one object"),  # str r2, [r0]; ldr r0, [r1]
-        ((0x6042, 0x6808, 0x4770), None),  # str r2, [r0, #4]; ldr r0, [r1]
-        ((0x1880, 0x4159, 0x4770), "the result has 32 bits"),  # adds r0, r0, r2; adcs r1, r3
-        ((0x3101, 0x1840, 0x4770), None),  # adds r1, #1; adds r0, r0, r1
-    ],
-)
-def test_a_draft_lists_the_guesses_that_no_run_can_check(tmp_path, code, guess):
-    drafted(folder := raw(tmp_path, *code), 0x08000001)
-    assert [guess in each for each in Project(folder).cases["draft"].guesses] == ([True] if guess else [])
-
-
-def test_a_draft_is_not_equal_until_its_guesses_are_confirmed(tmp_path):
-    drafted(folder := raw(tmp_path, 0x1880, 0x4159, 0x4770), 0x08000001)  # a sum of two longs
-    (folder / "port/draft.py").write_text("from harness.numbers import s32\ndraft = lambda a, *b: s32(a + b[-1])\n")
-    case = Project(folder).cases["draft"]
-    results = [check(each, tmp_path / "code.bin", worlds=20) for each in (case, replace(case, guesses=[]))]
-    assert [result["verdict"] for result in results] == ["inconclusive", "equal"]
-
-
-def test_a_long_result_on_the_ps2_is_suspected(tmp_path):
-    (tmp_path / "code.bin").write_bytes(words(ee("dsll32", rt=4, rd=2), JR_RA, ee("daddu", rs=2, rt=4, rd=2)))
-    assert "the result has 32 bits" in drafted(project(tmp_path / "p", tmp_path / "code.bin", "ps2", EE_CODE), EE_CODE)
-
-
-def test_a_table_with_no_name_is_listed(tmp_path):
-    # ldr r1, =0x08002000; ldrb r0, [r1]; bx lr
-    folder = raw(tmp_path, 0x4901, 0x7808, 0x4770, 0, 0x2000, 0x0800, *[1] * 0x1000)
-    assert "stays as it is: 0x08002000." in drafted(folder, 0x08000001)
-
-
-def test_a_trial_that_stops_is_reported(tmp_path):
-    said = add_case(project(tmp_path), "spin", None, None, None)
-    assert any("stopped at spin" in line and "budget" in line for line in said)
+CARTRIDGE = SAMPLES / "drafts-cartridge.elf"
 
 
 def test_names_stay_text(tmp_path):
     evil = 'x"""+__import__("os").abort()+"""\\ #$(id)`id`${{a}}é'
     symbols = loose_program(SAMPLES / "gba.elf", None, None, []).image.symbols
     rows = [(evil + s.name, s.address) for s in symbols if s.name in ("score", "draw", "seed", "notify")]
-    names = tmp_path / "it's $(a) [b].csv"
-    names.write_text(
+    symbol_file = tmp_path / "it's $(a) [b].csv"
+    symbol_file.write_text(
         "Name,Location\n" + "".join('"{}",{:08x}\n'.format(n.replace('"', '""'), a) for n, a in rows), "utf-8"
     )
     original = tmp_path / "p" / "it's $(a) [b]#.rom"
     original.parent.mkdir()
     size = max(s.address + s.size for s in symbols if s.size) - 0x08000001
     original.write_bytes(loose_program(SAMPLES / "gba.elf", None, None, []).image.read(0x08000000, size))
-    folder = project(original.parent, original, "gba", 0x08000000, [names])
+    folder = project(original.parent, original, "gba", 0x08000000, [symbol_file])
     tree = ast.parse(drafted(folder, evil + "score"))
     strings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
     assert {evil + "score", evil + "draw", evil + "seed"} <= strings
@@ -177,42 +52,22 @@ def test_names_stay_text(tmp_path):
         assert "cases/draft.py" in listed.stdout and ".rom" not in listed.stdout
 
 
-@QUICK
+@settings(max_examples=150, derandomize=True, database=None, deadline=None)
 @given(st.text())
 def test_any_text_can_be_quoted(text):
-    quoted, name = quoting.literal(text), quoting.identifier(text, {"unnamed"})
+    quoted, name = names.literal(text), names.identifier(text, {"unnamed"})
     assert ast.literal_eval(quoted) == tomllib.loads(f"a = {quoted}")["a"] == text
-    assert len(ast.parse(f'"""{quoting.prose(text)}"""\n{name} = 1  # {quoting.prose(text)}').body) == 2
-
-
-@QUICK
-@given(st.lists(st.tuples(*map(st.sampled_from, [range(16), (1, 2, 4, 8), (1, 2, 3, 5), (1, 3, 4)]), st.booleans())))
-def test_fields_cover_every_access_and_never_overlap(loops):
-    shape = Shape()
-    for site, (first, size, step, count, pointer) in enumerate(loops):
-        for offset in range(first * size, (first + step * count) * size, step * size):
-            shape.slots[offset, size] = Slot(offset, size, target=Shape() if pointer and size == 4 else None)
-            shape.by_site[site, 0, size].add(offset)
-    places = [
-        (field.offset + n * field.size + part.offset, part.end - part.offset)
-        if part
-        else (field.offset + n * field.size, field.size)
-        for field in layout.fields(shape)
-        for n in range(field.length or 1)
-        for part in field.members or [None]
-    ]
-    declared = type(Struct)("S", (Struct,), {f"f{n}": at(o, u8[size]) for n, (o, size) in enumerate(places)})
-    assert all(declared._layout.mask >> 8 * (offset + n) & 1 for offset, size in shape.slots for n in range(size))
+    assert len(ast.parse(f'"""{names.prose(text)}"""\n{name} = 1  # {names.prose(text)}').body) == 2
 
 
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "Makefile").write_text("mine")
     (tmp_path / ".gitignore").write_text("mine")
     shutil.copy(SAMPLES / "gba.elf", tmp_path / "game.elf")
-    done = twinrun("init", ".", "--original", "game.elf", cwd=tmp_path)
+    done = run(tmp_path, "init", ".", "--original", "game.elf")
     assert "Kept the Makefile" in done.stdout and "/game.elf" in done.stdout
     assert (tmp_path / "Makefile").read_text() == (tmp_path / ".gitignore").read_text() == "mine"
-    assert "twinrun.toml exists" in refusal(twinrun("init", ".", "--original", "game.elf", cwd=tmp_path))
+    assert "twinrun.toml exists" in refusal(run(tmp_path, "init", ".", "--original", "game.elf"))
 
 
 @pytest.mark.parametrize("content", [None, b"", b"not a game"])
@@ -230,10 +85,11 @@ def test_init_writes_nothing_for_a_bad_original(tmp_path, content):
         ("scoer", None, None, "did you mean score"),
         ("seed", None, None, "no code at"),
         (0x09000001, None, None, "no code at"),
-        (0x08000000, None, None, "odd for Thumb"),
+        (0x08000000, None, None, "is at 0x08000001"),
         ("halve", None, None, "port/halve.py exists"),
         ("score", "../up", None, "try --name up"),
         ("score", "game", None, "try --name game_2"),
+        ("score", "int", None, "try --name int_2"),
         ("score", None, "other", "one of gba"),
     ],
 )
@@ -255,5 +111,71 @@ def test_new_refuses(tmp_path, target, name, game, message):
 )
 def test_the_workflow_installs_from_where_twinrun_came(tmp_path, monkeypatch, url, source):
     origin = json.dumps({"url": url, "vcs_info": {"vcs": "git", "commit_id": "abc"}})
-    monkeypatch.setattr(scaffold.metadata, "distribution", lambda name: SimpleNamespace(read_text=lambda file: origin))
+    monkeypatch.setattr(workflow.metadata, "distribution", lambda name: SimpleNamespace(read_text=lambda file: origin))
     assert f'  TWINRUN_SOURCE: "{source}"\n' in (project(tmp_path) / ".github/workflows/twinrun.yml").read_text()
+
+
+def test_in_a_subfolder_the_workflow_goes_to_the_top_of_the_repository(tmp_path):
+    (tmp_path / ".git").mkdir()
+    workflows = tmp_path / ".github/workflows"
+    said = scaffold(tmp_path / "tools/check", SAMPLES / "gba.elf", None, None, [])
+    first = (workflows / "twinrun.yml").read_text()
+    assert 'twinrun diff\n        working-directory: "tools/check"\n' in first and '"tools/check/reports"' in first
+    assert "For CI, set TWINRUN_SOURCE in ../../.github/workflows/twinrun.yml." in said
+    assert not (tmp_path / "tools/check/.github").exists()
+
+    project(tmp_path / "${{ secrets }}")
+    assert (workflows / "twinrun.yml").read_text() == first
+    assert """working-directory: "${{ '${{' }} secrets }}"\n""" in (workflows / "twinrun-secrets.yml").read_text()
+
+
+def game_of(folder):
+    (game,) = Project(folder, may_be_empty=True).games
+    return game
+
+
+def test_the_stack_and_the_arena_keep_clear_of_the_games_symbols(tmp_path):
+    game = game_of(project(tmp_path, CARTRIDGE))
+    assert (game.stack, game.arena) == (range(0x03007200, 0x03007F00), range(0x02038000, 0x02040000))
+
+
+@pytest.mark.parametrize(
+    ("iwram_used", "ewram_used", "stack", "arena"),
+    [
+        (0x1000, 0x1000, None, None),
+        (0x7E00, 0x1000, range(0x02001000, 0x02020000), None),
+        (0x7E00, 0x30000, range(0x0203F000, 0x02040000), range(0x02030000, 0x0203F000)),
+        (0x1000, 0x40000, None, range(0x03001000, 0x03004000)),
+        (0x7F00, 0x40000, None, None),
+    ],
+)
+def test_the_stack_and_the_arena_go_wherever_there_is_room(tmp_path, iwram_used, ewram_used, stack, arena):
+    symbols = tmp_path / "symbol_addrs.txt"
+    symbols.write_text(f"a = 0x03000000; // size:{iwram_used:#x}\nb = 0x02000000; // size:{ewram_used:#x}\n")
+    (tmp_path / "code.bin").write_bytes(bytes(16))
+    said = scaffold(tmp_path / "p", tmp_path / "code.bin", "gba", 0x08000000, [symbols])
+    game = game_of(tmp_path / "p")
+    assert (game.stack, game.arena) == (stack, arena)
+    assert any("symbols fill its memory" in line for line in said) == (iwram_used == 0x7F00)
+
+
+def rom_of_cartridge():
+    """Return the bytes that objcopy would make of the cartridge's ELF."""
+    rom = bytearray(0x400)
+    with CARTRIDGE.open("rb") as file:
+        for segment in ELFFile(file).iter_segments("PT_LOAD"):
+            start = segment["p_paddr"] - 0x08000000
+            if segment["p_filesz"]:
+                rom[start : start + segment["p_filesz"]] = segment.data()
+    return rom
+
+
+@pytest.mark.parametrize("elf_is_named", [True, False])
+def test_a_roms_elf_gives_its_code_in_iwram_and_its_compiler(tmp_path, elf_is_named):
+    (tmp_path / "game.gba").write_bytes(rom_of_cartridge())
+    elf = Path(shutil.copy(CARTRIDGE, tmp_path / "game.elf"))
+    folder = project(tmp_path / "p", tmp_path / "game.gba", symbols=[elf] if elf_is_named else [])
+    game = game_of(folder)
+    assert ([path.name for path in game.symbol_files], game.convention) == (["game.elf"], AGBCC)
+    drafted(folder, "quick")
+    assert verdict(folder, "def draft(a, world): return s32(a + world.sprites_6f00)") == "equal"

@@ -1,4 +1,4 @@
-"""The commands that write a project's files: init and new."""
+"""The commands that write a project's files: `init` and `new`."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import click
 from . import options
 
 
-def _say(lines: Iterable[str]) -> int:
+def _print(lines: Iterable[str]) -> None:
+    """Print lines that may hold names from a user's files, without letting those control the terminal."""
     from ..report.words import tame
 
     for line in lines:
         click.echo(tame(line))
-    return 0
 
 
 @click.command()
@@ -26,7 +26,8 @@ def init(folder: Path, original: Path, machine: str | None, base: int | None, sy
     """Make a project for your own game. It overwrites nothing."""
     from ..draft.scaffold import scaffold
 
-    return _say(scaffold(folder, original, machine, base, symbols))
+    _print(scaffold(folder, original, machine, base, symbols))
+    return 0
 
 
 @click.command()
@@ -38,4 +39,6 @@ def new(target: str, name: str | None, game: str | None, original: Path | None, 
     """Study a routine, and write a case and an empty port. TARGET is a symbol or an address (odd for Thumb)."""
     from ..draft.new import add_case
 
-    return _say(add_case(folder, options.number(target) if target[:1].isdigit() else target, name, game, original))
+    routine = options.number(target) if target[:1].isdigit() else target
+    _print(add_case(folder, routine, name, game, original))
+    return 0

@@ -1,113 +1,162 @@
-"""What a routine's disassembly tells: its callees, and the signs and kinds of what it loads."""
+"""What a routine's instructions tell: which routines it calls, and the types of what it loads."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
 
 from ..image.symbols import Symbol
 from ..machine.base import Tracer
+from ..platforms.instruction import Instruction
 from ..support.errors import Halt
 from ..support.junk import ZEROS
-from .model import Slot
-from .trials import Bench
+from .model import Variable
+from .trials import TrialRunner
 
 _MOST_INSTRUCTIONS = 20_000
 _LONGEST_STUB = 5
-_SIGNED_LOAD = re.compile(r"(ldu?rs[bhw]\w*|ldpsw|l[bh]) ")
-_FLOAT_ACCESS = re.compile(r"[ls]wc1 |v?(ld|st)(u?r|p) [sd]\d")
-_UNSIGNED_TEST = re.compile(r"(b\.?(hi|ls|lo|hs|cc|cs)|slti?u) ")
-_ONLY_READS = re.compile(r"cm[pn]|t[se][tq]|st[rm]|ldm|bl?x|cbn?z")
-_SIGNED_TEST = re.compile(r"(b\.?(gt|ge|lt|le)z?l?|slti?) ")
+"""How many instructions a linker's stub runs at most, with the first of its target."""
+_LARGEST_NAMED_STUB = 8
+_WORD_BITS = 32
 
 
-class Code:
-    def __init__(self, bench: Bench) -> None:
-        self._machine, self._program = bench.machine, bench.program
+class Outline(NamedTuple):
+    """The code of one routine, as far as it can be followed without running it."""
 
-    def text(self, site: int, count: int = 1) -> list[str]:
-        """The instructions from `site` on, as far as there are any."""
-        lines = []
-        try:
-            for _ in range(count):
-                line, size = self._machine.disassemble(site)
-                lines.append(line)
-                site += size
-        except Halt:
-            pass
-        return lines
+    instructions: list[Instruction]
+    callees: list[int]
+    """The targets of its direct calls and tail calls, looking through linkers' stubs."""
 
-    def callees(self, entry: int, executed: Iterable[int] = ()) -> list[int]:
-        """Direct calls and tail calls. `executed` adds the routine's code that lies behind a jump table."""
+
+class CodeReader:
+    """Reads the instructions in a runner's machine."""
+
+    def __init__(self, runner: TrialRunner) -> None:
+        self._machine = runner.machine
+        self._program = runner.program
+        self._code_address = runner.platform.code_address
+        self._decoded: dict[int, Instruction] = {}
+
+    def instruction(self, pointer: int) -> Instruction:
+        """Return the instruction at a code pointer. It raises Halt if there is no memory there."""
+        if pointer not in self._decoded:
+            self._decoded[pointer] = self._machine.instruction(pointer)
+        return self._decoded[pointer]
+
+    def instructions_from(self, pointer: int, count: int) -> list[Instruction]:
+        """Return `count` instructions that lie in a row, or as many as there are."""
+        instructions: list[Instruction] = []
+        with suppress(Halt):
+            while len(instructions) < count:
+                instructions.append(self.instruction(pointer))
+                pointer += instructions[-1].size
+        return instructions
+
+    def symbol_starting_at(self, pointer: int) -> Symbol | None:
+        """Return the routine whose first instruction this is, if it has a name."""
+        symbol = self._program.routine(pointer)
+        if symbol and self._code_address(symbol.address) == self._code_address(pointer):
+            return symbol
+        return None
+
+    # Callees.
+
+    def outline(self, entry: int, executed: Iterable[int]) -> Outline:
+        """Follow a routine from its entry. What trials have `executed` adds its code behind jump tables."""
         own = self._program.routine(entry)
-        pending = [*(site for site in executed if own and own.size and self._program.routine(site) == own), entry]
-        seen, found = set[int](), set[int]()
-        while pending and len(seen) < _MOST_INSTRUCTIONS:
-            site = pending.pop()
-            if site in seen or not self._machine.memory.in_image(site & ~1):
+        pending = [site for site in executed if own and own.size and self._program.routine(site) == own] + [entry]
+        reached: dict[int, Instruction] = {}
+        callees = set()
+        while pending and len(reached) < _MOST_INSTRUCTIONS:
+            pointer = pending.pop()
+            if pointer in reached or not self._machine.memory.in_image(self._code_address(pointer)):
                 continue
-            seen.add(site)
-            flow = self._machine.flow(site)
-            pending += [flow.following] if flow.following else []
-            if flow.target is not None:
-                other = self._program.routine(flow.target)
-                starts_another = other and other != own and other.address & ~1 == flow.target & ~1
-                inside = own and own.size and other == own and flow.target != entry
-                if starts_another or (flow.following and not flow.conditional and not inside):
-                    found.add(flow.target)
-                else:
-                    pending.append(flow.target)
-        return sorted(set(map(self._behind_stub, found)))
+            instruction = reached[pointer] = self.instruction(pointer)
+            if instruction.delay_slot is not None:
+                reached[instruction.delay_slot] = self.instruction(instruction.delay_slot)
+            if instruction.following is not None:
+                pending.append(instruction.following)
+            if instruction.target is None:
+                continue
+            if self._leaves_routine(instruction, instruction.target, entry):
+                callees.add(instruction.target)
+            else:
+                pending.append(instruction.target)
+        return Outline(list(reached.values()), sorted({self._behind_stub(callee) for callee in callees}))
+
+    def _leaves_routine(self, jump: Instruction, target: int, entry: int) -> bool:
+        own = self._program.routine(entry)
+        if self.symbol_starting_at(target) not in (None, own):
+            return True
+        # A compiler may use a call for a jump that is too far for a branch.
+        is_far_jump = own and own.size and self._program.routine(target) == own and target != entry
+        return jump.jump == "call" and not is_far_jump
 
     def _behind_stub(self, entry: int) -> int:
-        """The named routine that a linker's stub leads to, or else the entry itself."""
-        machine, steps = self._machine, list[int]()
-
-        def starts(site: int) -> Symbol | None:
-            symbol = self._program.routine(site)
-            return symbol if symbol and symbol.address & ~1 == site & ~1 else None
+        """Return the named routine that a linker's stub leads to. Any other entry gives itself."""
+        symbol = self.symbol_starting_at(entry)
+        if symbol and not self._may_be_named_stub(symbol, entry):
+            return entry
+        steps: list[int] = []
 
         def step() -> None:
-            steps.append(machine.site)
+            steps.append(self._machine.site)
             if len(steps) > _LONGEST_STUB:
                 raise Halt("is no stub")
 
-        own = starts(entry)
-        if own and not (0 < own.size <= 8 and self.text(entry)[0].startswith("ldr")):
-            return entry
-        machine.begin(ZEROS)
-        machine.trace(Tracer(step=step))
+        self._machine.begin(ZEROS)
+        self._machine.trace(Tracer(step=step))
         with suppress(Halt):
-            machine.call(entry)
-        return next((site for site in steps[1:] if starts(site) and self._jumped(steps, site)), entry)
+            self._machine.call(entry)
+        for before, site in pairwise(steps):
+            if self.symbol_starting_at(site) and self.instruction(before).following is None:
+                return site
+        return entry
 
-    def _jumped(self, steps: list[int], site: int) -> bool:
-        return self._machine.flow(steps[steps.index(site) - 1]).following is None
+    def _may_be_named_stub(self, symbol: Symbol, entry: int) -> bool:
+        """A stub that has a name is tiny, and starts by loading the address of its target."""
+        if not 0 < symbol.size <= _LARGEST_NAMED_STUB:
+            return False
+        return any(each.access and not each.access.is_store for each in self.instructions_from(entry, 1))
 
-    def ends_by_setting(self, register: str, steps: Sequence[int]) -> bool:
-        """Whether the last of these instructions to name a register gives it a value, which only a caller can want."""
-        lines = (line for site in dict.fromkeys(reversed(steps)) for line in self.text(site))
-        last = next((line for line in lines if re.search(rf"\b{register}\b", line)), "")
-        return bool(
-            re.match(rf"(\S+|([su]mull|[su]mlal|ldrd)\S* \w+,) {register},", last) and not _ONLY_READS.match(last)
-        )
+    def leads_to_computed_jump(self, site: int) -> bool:
+        """Return whether a computed jump follows closely on an instruction, as it does on a load from a jump table."""
+        return any(instruction.is_computed for instruction in self.instructions_from(site, 5))
 
-    def is_float(self, slot: Slot) -> bool:
-        return slot.size in (4, 8) and any(_FLOAT_ACCESS.match(line) for at in slot.sites for line in self.text(at))
+    # Types.
 
-    def is_signed(self, slot: Slot) -> bool:
-        """A narrow slot goes by how it is loaded; a word by how it is compared."""
-        if slot.size >= 4:
-            tests = [line for site in slot.compared_at for line in self.text(site, 2)]
-            signed = any(map(_SIGNED_TEST.match, tests)) or not any(map(_UNSIGNED_TEST.match, tests))
-            return signed and not slot.is_rng_state
-        shift = f"#{32 - 8 * slot.size:#x}"
-        for load, *after in filter(None, (self.text(site, 4) for site in slot.sites)):
-            register = load.partition(" ")[2].partition(",")[0]
-            widened = any(line.startswith("lsl") and line.endswith(f"{register}, {shift}") for line in after) and any(
-                line.startswith("asr") and line.endswith(shift) for line in after
-            )
-            if _SIGNED_LOAD.match(load) or (load.startswith("ldr") and widened):
-                return True
+    def registers_moved(self, site: int) -> int:
+        """Return how many registers an instruction loads or stores."""
+        return sum(len(each.access.data_registers) for each in self.instructions_from(site, 1) if each.access)
+
+    def is_float(self, variable: Variable) -> bool:
+        """Return whether a variable travels in a float register, or is loaded into or stored from one."""
+        if variable.in_float_register:
+            return True
+        accesses = [each.access for site in variable.sites for each in self.instructions_from(site, 1)]
+        return variable.size in (4, 8) and any(access and access.is_float for access in accesses)
+
+    def is_signed(self, variable: Variable) -> bool:
+        """Guess whether an integer is signed: a narrow one by how it is loaded, and a word by how it is compared."""
+        if variable.size < 4:
+            return any(_loads_signed(self.instructions_from(site, 4), variable.size) for site in variable.sites)
+        if variable.is_rng_state:
+            return False
+        comparisons = {each.comparison for site in variable.compared_at for each in self.instructions_from(site, 2)}
+        return "signed" in comparisons or "unsigned" not in comparisons
+
+
+def _loads_signed(instructions: Sequence[Instruction], size: int) -> bool:
+    """Return whether the first of these instructions is a load whose sign it extends, or the others extend."""
+    if not instructions or instructions[0].access is None or instructions[0].access.is_store:
         return False
+    if instructions[0].access.is_signed:
+        return True
+    loaded, later = instructions[0].writes, instructions[1:]
+    if any(each.extends == (size, True) and loaded & each.reads for each in later):
+        return True
+    shifts = [each for each in later if each.immediate == _WORD_BITS - 8 * size]
+    shifts_up = any(each.operation == "shift left" and loaded & each.reads for each in shifts)
+    return shifts_up and any(each.operation == "shift right signed" for each in shifts)

@@ -1,15 +1,17 @@
-"""Likely random number generators, told by their well-known constants."""
+"""Finds likely random number generators, by their well-known constants."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from .explore import Explorer
-from .model import Slot
-from .trials import Trial
+from ..numbers import u32
+from .model import Variable
+from .touches import TouchFinder
+from .trials import TrialRun
 
-MULTIPLIERS = {
+_NAMES_BY_MULTIPLIER = {
     1103515245: "ANSI C's rand",
     214013: "Microsoft's generator",
     22695477: "Borland's generator",
@@ -20,44 +22,66 @@ MULTIPLIERS = {
     1812433253: "the Mersenne Twister's seeding",
     6364136223846793005: "newlib's rand",
 }
-CONSTANTS = {multiplier & 0xFFFF_FFFF: name for multiplier, name in MULTIPLIERS.items()} | dict.fromkeys(
-    (0x9908B0DF, 0x9D2C5680, 0xEFC60000), "the Mersenne Twister"
-)
+_TWISTER_WORDS = (0x9908B0DF, 0x9D2C5680, 0xEFC60000)
+_NAMES_BY_WORD = {u32(multiplier): name for multiplier, name in _NAMES_BY_MULTIPLIER.items()}
+_NAMES_BY_WORD |= dict.fromkeys(_TWISTER_WORDS, "the Mersenne Twister")
+_LEAST_STEPS = 3
+"""A formula must fit this many different steps of a state, or it may be chance."""
+_MOST_FOLDED_DRAWS = 4
+"""A compiler folds draws that it has inlined into one multiplication."""
 
 
 @dataclass(frozen=True)
-class Generator:
+class GeneratorSign:
+    """A sign that some code is a random number generator."""
+
     site: int
     """The instruction that gave it away."""
     evidence: str
+    """Why, in words that can follow "since"."""
 
 
-def by_constant(trials: Iterable[Trial], factors: Iterable[tuple[int, int]]) -> Iterator[Generator]:
-    """From the words that were loaded, and from what registers held at each multiplication."""
-    loads = {(a.site, a.value) for trial in trials for a in trial.accesses if not a.store and a.size >= 4}
-    for site, value in sorted({*loads, *factors}):
-        if name := CONSTANTS.get(value & 0xFFFF_FFFF):
-            yield Generator(site, f"{value & 0xFFFF_FFFF:#x} is a constant of {name}")
+def signs_in_constants(trials: Iterable[TrialRun], factors: Iterable[tuple[int, int]]) -> list[GeneratorSign]:
+    """Look among the words that were loaded, and among `factors`: each multiplication with a value that it used."""
+    accesses = (access for trial in trials for access in trial.accesses)
+    loads = {(access.site, access.value) for access in accesses if not access.is_store and access.size >= 4}
+    return [
+        GeneratorSign(site, f"{u32(value):#x} is a constant of {_NAMES_BY_WORD[u32(value)]}")
+        for site, value in sorted({*loads, *factors})
+        if u32(value) in _NAMES_BY_WORD
+    ]
 
 
-def by_state(explorer: Explorer, trials: Iterable[Trial]) -> Iterator[Generator]:
-    """From how a word changes, which also finds a multiplication that is written as shifts. Marks the state."""
-    steps: dict[tuple[Slot, int], set[tuple[int, int]]] = {}
+def mark_states(finder: TouchFinder, trials: Iterable[TrialRun]) -> list[GeneratorSign]:
+    """Mark each variable that changes as a generator's state does. This also finds a product that is made of shifts."""
+    steps: dict[tuple[Variable, int], set[tuple[int, int]]] = defaultdict(set)
     for trial in trials:
         loaded: dict[int, int] = {}
-        for touch in explorer.touches(trial):
-            site, address, size, value, store, _ = touch.access
-            if not store:
-                loaded[address] = value
-            elif size >= 4 and touch.slot and address in loaded:
-                steps.setdefault((touch.slot, site), set()).add((loaded.pop(address), value))
-    for (slot, site), pairs in steps.items():
-        for multiplier, name in MULTIPLIERS.items():
-            for draws in range(1, 5):  # a compiler folds inlined draws into one
-                increments = {(new - old * multiplier**draws) % (1 << 8 * slot.size) for old, new in pairs}
-                if len(pairs) < 3 or len(increments) > 1:
-                    continue
-                slot.is_rng_state, slot.bounded = True, False
-                whole = multiplier < 1 << 8 * slot.size and draws == 1
-                formula = f"state * {multiplier} + {increments.pop()}" if whole else f"a product with {multiplier}"
-                yield Generator(site, f"its state becomes {formula}, as in {name}")
+        for touch in finder.touches(trial):
+            access = touch.access
+            if not access.is_store:
+                loaded[access.address] = access.value
+            elif access.size >= 4 and touch.variable and access.address in loaded:
+                steps[touch.variable, access.site].add((loaded.pop(access.address), access.value))
+    signs = []
+    for (variable, site), pairs in steps.items():
+        for evidence in _formulas_that_fit(pairs, modulus=1 << 8 * variable.size):
+            variable.is_rng_state = True
+            variable.bounded = False
+            signs.append(GeneratorSign(site, evidence))
+    return signs
+
+
+def _formulas_that_fit(steps: set[tuple[int, int]], modulus: int) -> Iterator[str]:
+    """Describe each known generator that takes every old value in `steps` to its new one."""
+    if len(steps) < _LEAST_STEPS:
+        return
+    for multiplier, name in _NAMES_BY_MULTIPLIER.items():
+        for draws in range(1, _MOST_FOLDED_DRAWS + 1):
+            increments = {(new - old * multiplier**draws) % modulus for old, new in steps}
+            if len(increments) > 1:
+                continue
+            if draws == 1 and multiplier < modulus:
+                yield f"its state becomes state * {multiplier} + {increments.pop()}, as in {name}"
+            else:
+                yield f"its state becomes a product with {multiplier}, as in {name}"

@@ -1,143 +1,171 @@
-"""A routine's signature, callees and generators, from trial runs and its disassembly."""
+"""Studies a routine: its arguments, its result, its callees and its generators."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cache
+import random
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple
 
-from ..declare.game import Program
-from ..machine.base import RETURN
-from ..numbers import s32, u64
-from ..support.junk import ONES
-from . import generators
-from .code import Code
+from ..declare.program import Program
+from ..platforms.instruction import Instruction
+from ..support.errors import Halt
+from . import arguments, bounds, generators
+from .code import CodeReader
 from .explore import Explorer
-from .model import Slot
-from .trials import Bench, Inputs, Trial
+from .model import Variable
+from .results import FoundResult, ResultFinder, WatchedRun
+from .sharing import shapes_reached
+from .trials import TrialInputs, TrialRun, TrialRunner
 
-_MOST_REVIEWED = 40
-
-
-@dataclass(frozen=True)
-class Result:
-    slot: Slot
-    signed: bool = False
-    inside: Slot | None = None
-    """The argument that it points into the middle of."""
-    echoes: Slot | None = None
-    """The argument that it always was: perhaps there is no result, and the register was only left alone."""
-    may_be_long: bool = False
+_ROUNDS = 500
+_QUICK_ROUNDS = 40
+_MOST_WATCHED = 40
+_FRESH_INPUTS = 12
+_TRIALS_FOR_ARGUMENTS = 8
+_ORDINARY_DOUBLE = 0x4040 << 48
+"""The upper bits of a large value, which make it an ordinary number even if it is read as a double."""
+_EXTREMES = (0x7FFF_FFFF_7FFF_FFFF, 0x8000_0000_8000_0000, -1)
+_TRIALS_FOR_EXTREMES = 4
 
 
 class Study:
-    def __init__(self, program: Program, entry: int, rounds: int = 500) -> None:
-        self.program, self.entry = program, entry
-        self.bench = bench = Bench(program, entry)
-        self.model, self.code, self.explorer = bench.model, Code(bench), Explorer(bench)
-        self.explorer.explore(rounds // 5)
-        list(generators.by_state(self.explorer, map(bench.run, self._samples())))  # a state is no index
-        self.explorer.explore(rounds)
-        self.explorer.acquit()
-        self.explorer.fit_table_indexes()
+    """All that trial runs show of one routine. Making one takes up to some seconds. Close it when it has served."""
+
+    def __init__(self, program: Program, entry: int, rounds: int = _ROUNDS) -> None:
+        self.program = program
+        self.entry = entry
+        self.runner = TrialRunner(program, entry)
+        self.model = self.runner.model
+        self.code = CodeReader(self.runner)
+        self.explorer = Explorer(self.runner)
+        self._random = random.Random(0)
+        self._explore(rounds)
 
         self.executed: set[int] = set()
+        """The instructions that the watched trials ran, in the routine and in its callees."""
         self._factors: set[tuple[int, int]] = set()
-        self._float_last = 0
-        self._sets_high_word = len(bench.convention.results) > 1
-        self._multiplies = cache(lambda site: any(word in self.code.text(site)[0] for word in ("mul", "mla", "madd")))
-        trials = [self._review(inputs) for inputs in self._samples()]
-        self.returned = [trial for trial in trials if not trial.halt]
-        self.generators = [*generators.by_state(self.explorer, trials), *generators.by_constant(trials, self._factors)]
-        self.callees = self.code.callees(entry, sorted(self.executed))
-        self.clobbered = {name for trial in self.returned for name in trial.clobbered}
-        self._narrow_arguments()
-        self.result = self._result()
-        again = (bench.run(inputs).halt for inputs in self.explorer.halts.values())
-        self.halts = [halt for halt in again if halt]
+        watched = [self._watch(inputs) for inputs in self._sample_inputs()]
+        self.runs = [run for run in watched if not run.trial.halt]
+        """The watched trials that returned."""
+        trials = [run.trial for run in watched]
+        self.generator_signs = generators.mark_states(self.explorer.finder, trials)
+        self.generator_signs += generators.signs_in_constants(trials, self._factors)
 
-    def _samples(self) -> list[Inputs]:
-        return [*self.explorer.corpus[:_MOST_REVIEWED], *map(Inputs, range(12))]
+        outline = self.code.outline(entry, sorted(self.executed))
+        self.callees = outline.callees
+        self.clobbered = {register for run in self.runs for register in run.trial.clobbered}
+        """The registers that it changes against the calling convention."""
+        unreached = [each for each in outline.instructions if each.pointer not in self.executed]
+        self.result, self.doubts_of_result = self._find_signature(unreached)
+        self.halts = self._uncured_halts()
 
-    def _review(self, inputs: Inputs) -> Trial:
-        """A run that is watched step by step."""
-        machine, convention = self.bench.machine, self.bench.convention
-        names = [name for name in (convention.results[0], convention.float_result) if name]
-        held: dict[str, int] = {}
-        steps: list[int] = []
-        last_changed = ""
-
-        def step() -> None:
-            if machine.site not in self.executed and self._multiplies(machine.site):
-                self._factors.update((machine.site, machine.get(name)) for name in machine.REGISTERS)
-            self.executed.add(machine.site)
-            steps.append(machine.site)
-            note_results()
-
-        def note_results() -> None:
-            nonlocal last_changed
-            for name in names:
-                if held.setdefault(name, value := machine.get(name)) != value:
-                    held[name], last_changed = value, name
-
-        trial = self.bench.run(inputs, step=step)
-        note_results()
-        if last_changed:
-            self._float_last += 1 if last_changed == convention.float_result else -1
-        if self._sets_high_word and not trial.halt:
-            self._sets_high_word = self.code.ends_by_setting(convention.results[1], steps)
-        return trial
-
-    def _narrow_arguments(self) -> None:
-        """In a register of 64 bits, an argument has 32 if the others never matter."""
-        for slot in self.model.arguments:
-            if slot.read and slot.size == 8 and not slot.target:
-                pairs = (
-                    [self.bench.run(trial.inputs.with_value((slot,), top << 32 | 5)) for top in (0, 0x40470000)]
-                    for trial in self.returned[:8]
-                )
-                if all(self.explorer.effects(one, slot) == self.explorer.effects(other, slot) for one, other in pairs):
-                    slot.size = 4
-
-    def _result(self) -> Result | None:
-        """When in doubt there is one: a result that is left out is never compared."""
-        bench, trials = self.bench, self.returned
-        varied = [*trials, *(self.explorer.at_large(trial.inputs) for trial in trials if bench.convention.word == 8)]
-        if self._float_last > 0:
-            wide = any(trial.float_result >> 32 for trial in varied)
-            return Result(Slot(0, 8 if wide else 4, floating=True))
-        first, has_effects = self.model.integers[0], any(access.store for t in trials for access in t.accesses)
-        if not trials or any(t.result & ~1 == RETURN or t.result in bench.stack for t in trials if not t.inputs.wild):
-            return None
-        if bench.shares_register and all(trial.result == trial.values[first,] for trial in trials):
-            if has_effects and not first.read:
-                return None
-            if has_effects:
-                return Result(first, self.code.is_signed(first), echoes=first)
-            first.read = True
-        if not bench.shares_register:
-            again = (bench.run(trial.inputs, ONES) for trial in trials)
-            if any(
-                other.result & 0xFFFF_FFFF == 0xFFFF_FFFF and not t.result
-                for t, other in zip(trials, again, strict=True)
-            ):
-                return None
-        pointing = [(bench.object_at(trial, trial.result), trial.result) for trial in trials if trial.result]
-        owners = [owner for owner, _ in pointing if owner]
-        if owners and len(owners) == len(pointing):
-            inside = any(owner and owner.address != address for owner, address in pointing)
-            if not inside or (
-                len({owner.route for owner in owners}) == 1 and owners[0].route[-1] in self.model.integers
-            ):
-                slot = Slot(0, bench.word, target=owners[0].shape)
-                return Result(slot, inside=owners[0].route[0] if inside else None)
-        size = 8 if any(trial.result >> 32 for trial in varied) else 4
-        draws = any(self.program.routine(each.site) == self.program.routine(self.entry) for each in self.generators)
-        narrow_pointers = bench.word < bench.convention.word  # the PS2, whose registers hold a word sign-extended
-        spills = narrow_pointers and any(trial.long_result != u64(s32(trial.result)) for trial in varied)
-        return Result(Slot(0, size), signed=not draws, may_be_long=spills or self._sets_high_word)
+    def close(self) -> None:
+        """Give back the machine."""
+        self.runner.close()
 
     @property
-    def arguments(self) -> list[Slot]:
-        """Up to the last of each kind that matters."""
-        kinds = self.model.integers, self.model.floats
-        return [slot for slots in kinds for n, slot in enumerate(slots) if any(later.read for later in slots[n:])]
+    def arguments(self) -> list[Variable]:
+        """The routine's arguments in C: those of each kind, up to the last that matters."""
+        hidden_pointer = self.result.hidden_pointer if self.result else None
+        found = []
+        for candidates in (self.model.integers, self.model.floats):
+            count = max((index + 1 for index, each in enumerate(candidates) if each.read), default=0)
+            found += [each for each in candidates[:count] if each is not hidden_pointer]
+        return found
+
+    def is_struct_of_two_words(self, argument: Variable) -> bool:
+        """Return whether an argument seems to be a struct of two words, rather than one number of 64 bits."""
+        scalar = self.result.scalar if self.result else None
+        if scalar and scalar.size == 8 and not (scalar.pointee or scalar.in_float_register):
+            return False  # arithmetic on 64 bits shifts high words out too
+        return any(arguments.is_taken_apart(self.runner, argument, run.trail) for run in self.runs)
+
+    def _explore(self, rounds: int) -> None:
+        runner, explorer = self.runner, self.explorer
+        explorer.explore(rounds // 5)
+        # Do these early: a generator's state must not be taken for an index, and a wide argument needs wide values.
+        trials = [runner.run(inputs) for inputs in self._sample_inputs()]
+        generators.mark_states(explorer.finder, trials)
+        returned = [trial for trial in trials if not trial.halt][:_TRIALS_FOR_ARGUMENTS]
+        arguments.widen_arguments(runner, returned, {runner.integer_results[0]: 4})
+        explorer.explore(rounds)
+        bounds.free_the_innocent(explorer)
+        bounds.fit_indexes_to_tables(explorer)
+        self._forget_false_loops()
+
+    def _forget_false_loops(self) -> None:
+        """An instruction that moves several registers goes to several offsets, and yet that shows no array."""
+        roots = [*self.model.arguments, *self.model.globals.variables.values()]
+        for shape in (self.model.globals, *shapes_reached(roots)):
+            for origin, offsets in list(shape.offsets_by_origin.items()):
+                if len(offsets) <= self.code.registers_moved(origin.site):
+                    del shape.offsets_by_origin[origin]
+
+    def _sample_inputs(self) -> list[TrialInputs]:
+        return [*self.explorer.corpus[:_MOST_WATCHED], *map(TrialInputs, range(_FRESH_INPUTS))]
+
+    def _watch(self, inputs: TrialInputs) -> WatchedRun:
+        """Make a trial, noting each instruction, and the values that go into each multiplication."""
+        machine = self.runner.machine
+        trail: list[Instruction] = []
+
+        def step() -> None:
+            instruction = self.code.instruction(machine.site)
+            trail.append(instruction)
+            if instruction.operation == "multiply" and machine.site not in self.executed:
+                self._factors.update((machine.site, machine.get(register)) for register in instruction.reads)
+            self.executed.add(machine.site)
+
+        return WatchedRun(self.runner.run(inputs, step), trail)
+
+    def _find_signature(self, unreached: list[Instruction]) -> tuple[FoundResult | None, list[str]]:
+        """Find the result and the doubts about it, and settle the arguments. Each depends on the other."""
+        runner = self.runner
+        trials = [run.trial for run in self.runs]
+        arguments.narrow_arguments(runner, trials)
+        result = ResultFinder(runner, self.runs, self._large_trials(), unreached).result()
+        if result and result.registers:
+            widths = result.widths(runner.convention.word)
+            arguments.find_arguments_of_result(runner, trials[:_TRIALS_FOR_ARGUMENTS], widths)
+            arguments.narrow_arguments(runner, trials, widths)
+            arguments.widen_arguments(runner, trials[:_TRIALS_FOR_ARGUMENTS], widths)
+        finder = ResultFinder(runner, self.runs, self._large_trials(), unreached)
+        result = finder.result()
+        return result, list(finder.doubts(result))
+
+    def _large_trials(self) -> list[TrialRun]:
+        """Run the watched trials again, with a large value for every number that can have one."""
+        trials = []
+        for index, run in enumerate(self.runs):
+            inputs = run.trial.inputs
+            routes = self.explorer.finder.inputs_used(run.trial)
+            routes = [route for route in routes if not (route[-1].pointee or route[-1].bounded)]
+            choices = [{route: _ORDINARY_DOUBLE | self._random.getrandbits(48) for route in routes}]
+            if index < _TRIALS_FOR_EXTREMES:
+                choices += [dict.fromkeys(routes, extreme) for extreme in _EXTREMES]
+            trials += [self.runner.run(replace(inputs, overrides={**large, **inputs.overrides})) for large in choices]
+        return [trial for trial in trials if not trial.halt]
+
+    def _uncured_halts(self) -> list[Halt]:
+        """Return the halts that still happen with the finished model."""
+        halts = [self.runner.run(inputs).halt for inputs in self.explorer.healer.uncured.values()]
+        return [halt for halt in halts if halt]
+
+
+class GeneratorSignature(NamedTuple):
+    """How a random number generator is called."""
+
+    argument_count: int
+    is_plain: bool
+    """Whether it surely takes and returns only words, so that a draft can hook it."""
+
+
+def study_generator(program: Program, entry: int) -> GeneratorSignature | None:
+    """Study a callee briefly by itself. Return None if it shows no sign of being a generator."""
+    with closing(Study(program, entry, _QUICK_ROUNDS)) as study:
+        if not study.generator_signs:
+            return None
+        values = [*study.arguments, study.result.scalar if study.result else None]
+        are_words = all(each and each.size == 4 and not (each.pointee or each.in_float_register) for each in values)
+        return GeneratorSignature(len(study.arguments), are_words and not study.halts)

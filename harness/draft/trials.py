@@ -1,4 +1,4 @@
-"""One traced run of a routine, on a world built from the model."""
+"""Makes trial runs: each is one traced call of the routine, on a world that is built from the model."""
 
 from __future__ import annotations
 
@@ -9,180 +9,269 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..declare.game import Program
+from ..declare.program import Program
 from ..machine.base import Setup, Tracer
 from ..machine.create import create_machine
-from ..platforms.convention import Kind
-from ..support.errors import Halt
-from ..support.junk import ZEROS, Junk
-from .model import SMALL, TEXT_SIZE, Model, Shape, Slot
+from ..platforms.convention import Kind, Slot
+from ..support.errors import Halt, HaltKind
+from ..support.junk import ZEROS
+from .model import SMALL, TEXT_SIZE, Model, Origin, Route, Shape, Variable
+from .places import ROOMY_ARENA
 
-Route = tuple[Slot, ...]
-"""The pointers that lead to a slot, and the slot."""
+PLAIN_SEEDS = 3
+"""The first seeds give every number one value: 1, then SMALL, then 0."""
 
-BUDGET = 30_000
+_BUDGET = 30_000
 _STACK_ARGUMENTS = 8
-_DEEPEST = 5
+_DEEPEST_POINTER = 5
 _MOST_OBJECTS = 12
+_LARGEST_WINDOW = 0x10000
 _MARGIN = 0x100
+"""The room below each object and below the stack pointer, in which accesses still count as theirs."""
+_TEXT_CHARACTERS = b"\1\t -+019AZaz\xff"
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+"""Multiplying by this spreads a small number over all the bits of a word."""
 
 
 @dataclass(frozen=True)
-class Inputs:
+class TrialInputs:
+    """Decides the world of one trial."""
+
     seed: int
-    """Decides a small value for each slot."""
-    wild: Mapping[Route, int] = field(default_factory=dict)
-    """The slots that have some other value. For a pointer, that is null."""
+    """Decides a small value for each variable."""
+    overrides: Mapping[Route, int] = field(default_factory=dict)
+    """The variables that have some other value. A pointer that is listed here is null."""
     shift: int = 0
-    """Moves every object, which tells its fields from globals that lie among the objects."""
+    """Moves every object by this many bytes, which tells its fields from globals that lie among the objects."""
     letters: int = 0
-    """Fills whatever might be a string with this many letters."""
+    """If it is not 0, whatever might be a string is filled with this many letters."""
     alphabet: bytes = b"A"
-    """Each object gets one of these."""
+    """The letters for that. Each object gets one of them."""
 
-    def with_value(self, route: Route, value: int | None) -> Inputs:
-        wild = {other: kept for other, kept in self.wild.items() if other != route}
-        return replace(self, wild=wild if value is None else wild | {route: value})
+    def with_value(self, route: Route, value: int) -> TrialInputs:
+        """Return these inputs with another value for one variable."""
+        return replace(self, overrides={**self.without(route).overrides, route: value})
+
+    def without(self, route: Route) -> TrialInputs:
+        """Return these inputs with one variable back at its small value."""
+        return replace(self, overrides={other: value for other, value in self.overrides.items() if other != route})
 
 
-class Access(NamedTuple):
+class TracedAccess(NamedTuple):
+    """One load or store that a trial made."""
+
     site: int
     address: int
     size: int
     value: int
-    store: bool
+    is_store: bool
     caller: int
-    """In a callee that calls no other, where it was called from: one accessor serves many variables."""
 
     @property
-    def origin(self) -> tuple[int, int, int]:
-        return self.site, self.caller, self.size
+    def origin(self) -> Origin:
+        """Where it comes from."""
+        return Origin(self.site, self.caller, self.size)
 
 
-class Object(NamedTuple):
+class PlacedObject(NamedTuple):
+    """What one pointer points at in one trial."""
+
     shape: Shape
     route: Route
+    """The route to the pointer."""
     address: int
 
 
 @dataclass
-class Trial:
-    inputs: Inputs
+class TrialRun:
+    """What one trial was given, and what the routine did with it."""
+
+    inputs: TrialInputs
     values: dict[Route, int] = field(default_factory=dict)
-    objects: list[Object] = field(default_factory=list)
-    accesses: list[Access] = field(default_factory=list)
-    """Those outside the routine's own stack frames."""
+    """The value that each variable had at the start."""
+    objects: list[PlacedObject] = field(default_factory=list)
+    accesses: list[TracedAccess] = field(default_factory=list)
+    """The accesses outside the routine's own stack frames, in order."""
     compares: set[tuple[int, int, int]] = field(default_factory=set)
+    """Each comparison: its instruction and its two values."""
     edges: int = 0
+    """The branch directions that it took, as a bit mask."""
     halt: Halt | None = None
-    result: int = 0
-    long_result: int = 0
-    float_result: int = 0
+    registers: dict[str, int] = field(default_factory=dict)
+    """What each register that can hold a result held at the end. It is empty if the routine did not return."""
     clobbered: list[str] = field(default_factory=list)
+    """The registers that it changed against the calling convention."""
+
+    @property
+    def is_out_of_budget(self) -> bool:
+        """Whether it ran for too long."""
+        return self.halt is not None and self.halt.kind is HaltKind.OUT_OF_BUDGET
 
 
-class Bench:
+class TrialRunner:
+    """Runs one routine on a machine of its own. Close it when there are no more trials."""
+
     def __init__(self, program: Program, entry: int) -> None:
-        game, image = program.game, program.image
-        self.program, self.entry, self.platform = program, entry, game.platform
-        self.convention = convention = game.convention or self.platform.convention
-        self.stack, self.arena = game.stack or self.platform.stack, game.arena or self.platform.arena
-        self.machine = create_machine(
-            self.platform, Setup(image.segments, convention, self.stack, image.registers, BUDGET, traceable=True)
-        )
-        self.machine.refuse_imports(image.imports)
-        self.shares_register = convention.results[0] == convention.integers[0]
-        """Whether the result comes back where the first argument went."""
-        self.word = self.platform.pointer_size
-        self.kind: Kind = "int" if self.word == 4 else "long"
-        self.float_kind: Kind = "double" if convention.doubles_as_floats else "float"
-        self.model = Model(
-            [Slot(n, self.word) for n in range(len(convention.integers) + _STACK_ARGUMENTS)],
-            [Slot(n, 8 if convention.doubles_as_floats else 4, floating=True) for n in range(len(convention.floats))],
-        )
-        self._kinds = [self.kind] * len(self.model.integers) + [self.float_kind] * len(self.model.floats)
-        self._places = convention.slots(self._kinds)
-        self._window = min(0x10000, len(self.arena) // _MOST_OBJECTS & -0x100)
-        self._caller = lru_cache(4096)(self._call_before)
+        game = program.game
+        self.program = program
+        self.entry = entry
+        self.platform = program.platform
+        self.convention = convention = self.platform.convention
+        self.stack = game.stack or self.platform.stack
+        self.arena = game.arena if game.arena and len(game.arena) >= ROOMY_ARENA else self.platform.arena
+        self.integer_results = convention.aggregates.result_registers or convention.results
+        """The integer registers that a result may take, in order."""
+        self.float_results = convention.aggregates.float_results or tuple(filter(None, [convention.float_result]))
         self.effort = 0
-        """Roughly the microseconds spent, but the same on every run."""
+        """Roughly the microseconds spent so far, but the same on every computer."""
 
-    def _call_before(self, link: int) -> int:
-        """The link register may also hold any other value."""
-        machine, site = self.machine, link - self.machine.CALL_SIZE
-        try:
-            return site if machine.memory.in_image(site & ~1) and machine.flow(site).target is not None else 0
-        except Halt:
-            return 0
+        setup = Setup(program.image.segments, convention, self.stack, program.image.registers, _BUDGET, traceable=True)
+        self.machine = create_machine(self.platform, setup)
+        self.machine.refuse_imports(program.image.imports)
+        self.model = self._empty_model()
+        self._argument_slots = convention.slots([self._kind(each) for each in self.model.integers + self.model.floats])
+        if self.model.result_pointer:
+            self._argument_slots.append((convention.aggregates.result_pointer,))
+        # Each object has a window of the arena to itself, so that an address tells whose it is.
+        self._window = min(_LARGEST_WINDOW, len(self.arena) // _MOST_OBJECTS // _MARGIN * _MARGIN)
+        self._direct_caller = lru_cache(4096)(self._find_direct_caller)
 
-    def object_at(self, trial: Trial, address: int) -> Object | None:
-        n = (address - self.arena.start) // self._window
-        return trial.objects[n] if 0 <= n < len(trial.objects) else None
+    def close(self) -> None:
+        """Give back the machine."""
+        self.machine.close()
 
-    def _small(self, inputs: Inputs, route: Route) -> int:
-        mixed = hash((inputs.seed, *(slot.offset for slot in route))) >> 8
-        usual = (0, 0, 1, SMALL)[mixed & 3] if mixed & 4 else (mixed >> 3) % (SMALL + 1)
-        value = min(route[-1].most, max(route[-1].least, (1, SMALL, 0)[inputs.seed] if inputs.seed < 3 else usual))
-        if route[-1].is_rng_state:
-            return mixed * 0x9E3779B97F4A7C15 >> 32
-        if route[-1].floating:
-            return int.from_bytes(struct.pack("<f" if route[-1].size == 4 else "<d", value), "little")
-        return value
+    def usual_size(self, in_float_register: bool) -> int:
+        """Return the size that an argument is taken to have until trials show otherwise."""
+        if in_float_register:
+            return 8 if self.convention.doubles_as_floats else 4
+        return self.platform.pointer_size
 
-    def _value(self, trial: Trial, route: Route) -> int:
-        slot, inputs = route[-1], trial.inputs
-        if slot.target is None:
-            value = inputs.wild[route] if route in inputs.wild else self._small(inputs, route)
-        elif route in inputs.wild or len(route) > _DEEPEST or len(trial.objects) == _MOST_OBJECTS:
-            value = 0
-        else:
-            value = self.arena.start + len(trial.objects) * self._window + _MARGIN + inputs.shift
-            trial.objects.append(Object(slot.target, route, value))
-        trial.values[route] = value = value & (1 << 8 * slot.size) - 1
-        return value
+    def _kind(self, argument: Variable) -> Kind:
+        is_wide = max(argument.size, self.usual_size(argument.in_float_register)) == 8
+        if argument.in_float_register:
+            return "double" if is_wide else "float"
+        return "long" if is_wide else "int"
 
-    def _fill(self, trial: Trial, shape: Shape, route: Route, address: int) -> None:
-        inputs, slots = trial.inputs, shape.slots.values()
-        if route and inputs.letters and not any(slot.target for slot in slots):
-            letter = inputs.alphabet[(address - self.arena.start) // self._window % len(inputs.alphabet) :][:1]
-            self.machine.place(address, letter * inputs.letters + b"\0" + letter * 4 * TEXT_SIZE)
-        elif shape.text:
-            pick = random.Random(inputs.seed)
-            length = TEXT_SIZE - 1 if inputs.seed == 1 else pick.randrange(TEXT_SIZE)
-            self.machine.place(address, bytes(pick.choices(b"\1\t -+019AZaz\xff", k=length)) + b"\0")
-        else:
-            for slot in sorted((slot for slot in slots if slot.read), key=lambda slot: slot.target is not None):
-                data = self._value(trial, (*route, slot)).to_bytes(slot.size, "little")
-                self.machine.place(address + slot.offset, data)
-
-    def run(self, inputs: Inputs, junk: Junk = ZEROS, step: Callable[[], None] | None = None) -> Trial:
-        machine, trial, accesses = self.machine, Trial(inputs), list[Access]()
-        machine.begin(junk)
-        values = [self._value(trial, (slot,)) for slot in self.model.arguments]
-        self._fill(trial, self.model.globals, (), 0)
-        for each in trial.objects:  # which grows meanwhile
-            self._fill(trial, *each)
-
-        def access(address: int, size: int, value: int, store: bool) -> None:
-            accesses.append(Access(machine.site, address, size, value, store, self._caller(machine.return_address)))
-
-        machine.trace(
-            Tracer(
-                step=step,
-                compare=lambda a, b: trial.compares.add((machine.site, a, b)),
-                access=access,
-            )
+    def _empty_model(self) -> Model:
+        convention = self.convention
+        pointer_size = self.platform.pointer_size
+        float_size = self.usual_size(in_float_register=True)
+        return Model(
+            integers=[Variable(n, pointer_size) for n in range(len(convention.integers) + _STACK_ARGUMENTS)],
+            floats=[Variable(n, float_size, in_float_register=True) for n in range(len(convention.floats))],
+            result_pointer=Variable(-1, pointer_size) if convention.aggregates.result_pointer else None,
         )
+
+    def slot_of(self, argument: Variable) -> Slot:
+        """Return where an argument travels."""
+        return self._argument_slots[self.model.arguments.index(argument)]
+
+    def argument_in(self, register: str) -> Variable | None:
+        """Return the argument that travels in a register, if one does."""
+        return next((each for each in self.model.arguments if self.slot_of(each) == (register,)), None)
+
+    def object_at(self, trial: TrialRun, address: int) -> PlacedObject | None:
+        """Return the object of a trial in whose window an address lies."""
+        index = (address - self.arena.start) // self._window
+        return trial.objects[index] if 0 <= index < len(trial.objects) else None
+
+    def run(self, inputs: TrialInputs, step: Callable[[], None] | None = None) -> TrialRun:
+        """Make one trial. `step` is called before each instruction."""
+        machine = self.machine
+        trial = TrialRun(inputs)
+        machine.begin(ZEROS)
+        arguments = [
+            (slot, self._kind(argument), self._choose_value(trial, (argument,)))
+            for slot, argument in zip(self._argument_slots, self.model.arguments, strict=True)
+        ]
+        self._fill(trial, PlacedObject(self.model.globals, (), 0))
+        for placed in trial.objects:  # filling one object may add others to the list
+            self._fill(trial, placed)
+
+        accesses: list[TracedAccess] = []
+        return_address = machine.return_address_reader()
+
+        def note_access(address: int, size: int, value: int, is_store: bool) -> None:
+            caller = self._direct_caller(return_address())
+            accesses.append(TracedAccess(machine.site, address, size, value, is_store, caller))
+
+        def note_compare(left: int, right: int) -> None:
+            trial.compares.add((machine.site, left, right))
+
+        machine.trace(Tracer(step=step, compare=note_compare, access=note_access))
         try:
-            trial.clobbered = machine.call(self.entry, zip(self._places, self._kinds, values, strict=True))
-            trial.result = machine.take(self.convention.result(self.kind), self.kind)
-            trial.long_result = machine.take(self.convention.result("long"), "long")
-            if self.convention.float_result:
-                trial.float_result = machine.take(self.convention.result(self.float_kind), self.float_kind)
+            trial.clobbered = machine.call(self.entry, arguments)
+            trial.registers = {name: machine.get(name) for name in (*self.integer_results, *self.float_results)}
         except Halt as halt:
             trial.halt = halt
-        frames = range(max(self.stack.start, machine.lowest_stack - _MARGIN), self.stack.stop)
-        trial.accesses = [each for each in accesses if each.address not in frames]
+        own_frames = range(max(self.stack.start, machine.lowest_stack - _MARGIN), self.stack.stop)
+        trial.accesses = [access for access in accesses if access.address not in own_frames]
         trial.edges = machine.reached()
         self.effort += 300 + machine.spent + 12 * (len(accesses) + len(trial.compares)) + 4 * len(trial.values)
         return trial
+
+    def _find_direct_caller(self, return_address: int) -> int:
+        """Return the direct call that returns here, or 0. Past a routine's entry, the value may be anything."""
+        machine = self.machine
+        if not machine.memory.in_image(self.platform.code_address(return_address)):
+            return 0
+        try:
+            call = machine.instruction(machine.call_before(return_address))
+        except Halt:
+            return 0
+        return call.pointer if call.jump == "call" and call.target is not None else 0
+
+    # Building the world.
+
+    def _choose_value(self, trial: TrialRun, route: Route) -> int:
+        """Decide the bits of a variable, and note them in the trial. A pointer gets a new object."""
+        variable, inputs = route[-1], trial.inputs
+        if variable.pointee is None:
+            value = inputs.overrides[route] if route in inputs.overrides else _small_value(inputs.seed, route)
+        elif route in inputs.overrides or len(route) > _DEEPEST_POINTER or len(trial.objects) == _MOST_OBJECTS:
+            value = 0
+        else:
+            value = self.arena.start + len(trial.objects) * self._window + _MARGIN + inputs.shift
+            trial.objects.append(PlacedObject(variable.pointee, route, value))
+        trial.values[route] = value % (1 << 8 * variable.size)
+        return trial.values[route]
+
+    def _fill(self, trial: TrialRun, placed: PlacedObject) -> None:
+        inputs = trial.inputs
+        variables = placed.shape.variables.values()
+        if inputs.letters and placed.route and not any(variable.pointee for variable in variables):
+            index = (placed.address - self.arena.start) // self._window
+            letter = bytes([inputs.alphabet[index % len(inputs.alphabet)]])
+            self.machine.place(placed.address, letter * inputs.letters + b"\0" + letter * 4 * TEXT_SIZE)
+        elif placed.shape.is_text:
+            self.machine.place(placed.address, _text(inputs.seed))
+        else:
+            to_fill = [variable for variable in variables if variable.read and not variable.keeps_file_value]
+            for variable in sorted(to_fill, key=lambda each: each.pointee is not None):  # pointers win overlaps
+                value = self._choose_value(trial, (*placed.route, variable))
+                data = value.to_bytes(variable.size, self.platform.byte_order)
+                self.machine.place(placed.address + variable.offset, data)
+
+
+def _small_value(seed: int, route: Route) -> int:
+    """Return the bits of a harmless value for a variable. They depend on nothing but the seed and the route."""
+    variable = route[-1]
+    noise = hash((seed, *(each.offset for each in route))) >> 8
+    if variable.is_rng_state:
+        return noise * _GOLDEN_RATIO >> 32
+    if seed < PLAIN_SEEDS:
+        value = (1, SMALL, 0)[seed]
+    elif noise & 4:
+        value = (0, 0, 1, SMALL)[noise & 3]
+    else:
+        value = (noise >> 3) % (SMALL + 1)
+    value = min(variable.most, max(variable.least, value))
+    if variable.in_float_register:
+        return int.from_bytes(struct.pack(">f" if variable.size == 4 else ">d", value))
+    return value
+
+
+def _text(seed: int) -> bytes:
+    chooser = random.Random(seed)
+    length = TEXT_SIZE - 1 if seed == 1 else chooser.randrange(TEXT_SIZE)
+    return bytes(chooser.choices(_TEXT_CHARACTERS, k=length)) + b"\0"

@@ -1,0 +1,165 @@
+"""Writes the case of a draft."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .callees import Callee
+from .declarations import PORT, DraftStruct, NamedField
+from .draft import Draft
+from .game_file import convention_name
+from .names import HARNESS_NAMES, literal, place_literal
+from .places import ROOMY_ARENA, ROOMY_STACK, find_room, range_literal
+from .port_file import generator_signature, port_parameters
+from .source import block, commented, indented, module, names_used
+
+_ADJUSTED_GAME = "ADJUSTED"
+
+
+class GameImport(NamedTuple):
+    """Where a project declares its game."""
+
+    module: str
+    name: str
+
+
+def case_source(draft: Draft, routine: str | int, game: GameImport) -> str:
+    """Return the text of the case's file. `routine` is the routine's symbol or address."""
+    changes = _changes_to_game(draft, game.name)
+    blocks = []
+    if changes:
+        blocks.append("\n".join([f"{_ADJUSTED_GAME} = replace(", *indented([f"{game.name},", *changes]), ")"]))
+    blocks += map(_struct, draft.structs)
+    blocks += [_world(draft), _calls(draft), _case(draft, routine, _ADJUSTED_GAME if changes else game.name)]
+    docstring = [
+        f"{draft.title}, as `twinrun new` saw it in trial runs.",
+        "",
+        "Fields are as the routine accessed them, and the signs of words are guesses. Check each guess.",
+        *draft.notes(),
+        "",
+    ]
+    return module("\n".join(docstring), _imports(draft, game, blocks), blocks)
+
+
+def _imports(draft: Draft, game: GameImport, blocks: Sequence[str]) -> list[list[str]]:
+    def order(name: str) -> tuple[str, int]:
+        stem = name.rstrip("0123456789")
+        return stem, int(name.removeprefix(stem) or 0)
+
+    used = names_used("\n".join(blocks))
+    names = [name for name in used if name in HARNESS_NAMES or name == _detected_convention(draft)]
+    harness = [f"from harness import {', '.join(sorted(names, key=order))}"]
+    if "EeFloat" in used:
+        harness.append("from harness.numbers import EeFloat")
+    return [
+        ["from dataclasses import replace"] if "replace" in used else [],
+        [*harness, f"from port import {draft.name} as port"],
+        [f"from {game.module.removeprefix('cases') or '.'} import {game.name}"],
+    ]
+
+
+def _detected_convention(draft: Draft) -> str | None:
+    """Return the name of the convention in use, if it comes from the game's file and the Game does not know it."""
+    program = draft.study.program
+    return None if program.game.convention else convention_name(program)
+
+
+def _changes_to_game(draft: Draft, game_name: str) -> list[str]:
+    """Return the arguments of `replace` that make the game fit this routine, if it needs any."""
+    runner = draft.study.runner
+    game = draft.study.program.game
+    changes = []
+    taken = [range(field.offset, field.end) for field in draft.global_fields]
+    arena = game.arena or runner.platform.arena
+    stack = find_room(runner.platform, runner.stack, [*taken, arena], ROOMY_STACK)
+    if stack != runner.stack:
+        changes.append(commented(f"stack={range_literal(stack)},", "clear of the globals"))
+    free_arena = find_room(runner.platform, arena, [*taken, stack], ROOMY_ARENA)
+    if free_arena != arena:
+        changes.append(commented(f"arena={range_literal(free_arena)},", "clear of the globals"))
+    scratch = sorted(draft.study.clobbered - {"sp"})
+    if scratch:
+        preserved = ", ".join(literal(each) for each in runner.convention.preserved if each not in scratch)
+        convention = _detected_convention(draft) or f"{game_name}.platform.convention"
+        changes.append(f"# guess: this game's code is free to change {', '.join(scratch)}")
+        changes.append(f"convention=replace({convention}, preserved=({preserved})),")
+    return changes
+
+
+def _field(field: NamedField) -> str:
+    declaration = field.declaration
+    arguments = ", ".join(filter(None, [field.where, declaration.type, declaration.values]))
+    remarks = field.use, declaration.guess and f"guess: {declaration.guess}"
+    if field.where is None:
+        return commented(f"{field.name} = given({arguments})", *remarks)
+    # The port may store to this field, so mypy wants its type to be the very one that the port has for it.
+    needs_annotation = PORT in declaration.annotation or "None" in declaration.annotation
+    name = f"{field.name}: {declaration.annotation}" if needs_annotation else field.name
+    return commented(f"{name} = at({arguments})", *remarks)
+
+
+def _struct(struct: DraftStruct) -> str:
+    head = commented(f"class {struct.name}(Struct, size={struct.size:#x}):", f"guess: {struct.guess}")
+    return block(head, [_field(field) for field in struct.fields])
+
+
+def _world(draft: Draft) -> str:
+    lines = [_field(field) for field in (*draft.arguments.values(), *draft.globals)] or ["pass"]
+    if draft.tables:
+        lines.append("# To let the port read the file's constants, declare them. A recording will then hold them too.")
+        lines += [f"# {_field(table)}" for table in draft.tables]
+    return block(f"class {draft.world_class}(World):", lines)
+
+
+def _calls(draft: Draft) -> str:
+    about = ['"""The hooked callees. A callee with no hook runs as part of the routine."""']
+    hooks = [_suggested_hook(each) if each.parameters is None else _generator_hook(each) for each in draft.callees]
+    return block(f"class {draft.calls_class}(Calls[{draft.world_class}]):", about, *hooks)
+
+
+def _generator_hook(generator: Callee) -> list[str]:
+    parameters = generator.parameters or ()
+    declared = ", ".join([place_literal(generator.where), *(f"{name}=s32" for name in parameters), "returns=u32"])
+    return [
+        f"# guess: a generator, since {generator.evidence}",
+        f"@drawn({declared})",
+        generator_signature(generator, "self"),
+        *indented([f"return port.{generator.name}({', '.join(['self.world', *parameters])})"]),
+    ]
+
+
+def _suggested_hook(callee: Callee) -> list[str]:
+    lines = [f"# guess: a generator, since {callee.evidence}"] if callee.evidence else []
+    return [*lines, f"# @skipped({place_literal(callee.where)})", f"# def {callee.name}(self) -> None: ..."]
+
+
+def _case(draft: Draft, routine: str | int, game_name: str) -> str:
+    arguments = [literal(field.name) for field in draft.arguments.values()]
+    signature = ", ".join([place_literal(routine), *arguments, f"returns={draft.returns.type}"])
+    remark = "guess: the result, which may be none" if draft.result else "guess: no result"
+    options = [f"{game_name},", f"{draft.world_class},", commented(f"Routine({signature}),", remark)]
+    options.append(f"hooks={draft.calls_class},")
+    if draft.helpers:
+        why = literal("the port uses its own language's operators")
+        libraries = [f"Library({place_literal(helper)}, {why}),  # guess: by its name" for helper in draft.helpers]
+        options += ["exempt=[", *indented(libraries), "],"]
+    if draft.guesses:
+        advice = "# No run can check these. Confirm or mend each, and delete it."
+        options += ["guesses=[", *indented([advice, *(f"{literal(guess)}," for guess in draft.guesses)]), "],"]
+    head = f"def {draft.name}(w: {draft.world_class}, calls: {draft.calls_class}) -> {draft.returns.annotation}:"
+    return "\n".join(["@case(", *indented(options), ")", block(head, _body(draft))])
+
+
+def _body(draft: Draft) -> list[str]:
+    result = draft.result
+    call = f"port.{draft.name}({', '.join(parameter.argument for parameter in port_parameters(draft))})"
+    if result is None:
+        return [call]
+    if result.echoes:
+        echo = f"return w.{draft.arguments[result.echoes].name}"
+        return [call, commented(echo, "guess: it returns this argument, or nothing")]
+    if result.points_into:
+        pointer = f"Foreign(address_of(w.{draft.arguments[result.points_into].name}) + offset)"
+        return [f"offset = {call}", f"return None if offset is None else {pointer}"]
+    return [f"return {call}"]

@@ -1,0 +1,208 @@
+"""Decides how each field of a draft is declared: its type in the case, its type in the port, and its range."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..platforms.convention import round_up
+from .code import CodeReader
+from .layout import DraftField, fields_of
+from .model import TEXT_SIZE, Shape, Variable
+from .names import RESERVED_FOR_CLASSES, class_name
+from .trials import TrialRunner
+
+PORT = "port."
+"""In an annotation, this stands before the name of each class that the port defines."""
+
+_NON_NULL_CHANCE = 0.8
+_MOST_VARIABLES_ASKED = 16
+_WORD = 4
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """How one value is declared."""
+
+    type: str
+    """Its field type, such as "ptr(Unit)"."""
+    annotation: str
+    """Its Python type, such as "port.Unit | None"."""
+    values: str = ""
+    """Its range, if it needs one."""
+    guess: str = ""
+    """What about it is only a guess, for a comment."""
+
+
+@dataclass(frozen=True)
+class NamedField:
+    """One line of a class in the case."""
+
+    name: str
+    where: str | None
+    """Its offset, address or symbol, as source. It is None for an argument."""
+    declaration: Declaration
+    use: str = ""
+    """Whether the routine reads it, writes it or both, for a comment."""
+
+
+@dataclass
+class DraftStruct:
+    """A Struct class of the case. The port has a class of the same name, which says what it needs of it."""
+
+    name: str
+    size: int
+    guess: str
+    fields: list[NamedField] = field(default_factory=list)
+
+
+def use_of(draft_field: DraftField) -> str:
+    """Say in words whether a field is read, written or both."""
+    uses = []
+    if any(variable.read for variable in draft_field.variables):
+        uses.append("read")
+    if any(variable.written for variable in draft_field.variables):
+        uses.append("written")
+    return " and ".join(uses)
+
+
+class Declarer:
+    """Declares fields, and gathers the structs that they need. `roots` are the routine's arguments and globals."""
+
+    def __init__(self, runner: TrialRunner, code: CodeReader, roots: Iterable[Variable]) -> None:
+        self._code = code
+        self._dialects = runner.platform.c_dialects
+        self.structs: list[DraftStruct] = []
+        """Each comes after those that it needs."""
+        self.assumptions: list[str] = []
+        """What the ranges take for granted, though no run can check it."""
+        self.pointees: dict[str, Shape] = {}
+        """What each pointer that the routine is given points at, by the pointer's name."""
+        self._class_names = set(RESERVED_FOR_CLASSES)
+        self._names_by_shape: dict[Shape, str] = {}
+        self._unfinished: set[Shape] = set()
+        self._link_count = _count_links(roots, ())
+
+    def new_class_name(self, hint: str) -> str:
+        """Return a name for a class, which no other has."""
+        name = class_name(hint)
+        while name in self._class_names:
+            name += "_"
+        self._class_names.add(name)
+        return name
+
+    def number(self, size: int, variables: Sequence[Variable]) -> Declaration:
+        """Declare the number of `size` bytes that these variables lie in, with no range."""
+        whole = [variable for variable in variables if variable.size == size][:_MOST_VARIABLES_ASKED]
+        if any(map(self._code.is_float, whole)):
+            return self.real(size)
+        signs = [self._code.is_signed(variable) for variable in whole]
+        # A word is signed unless something shows otherwise. A narrower number is signed only if something shows it.
+        is_signed = any(signs) and (size < _WORD or all(signs))
+        return Declaration(f"{'s' if is_signed else 'u'}{8 * size}", "int")
+
+    def real(self, size: int) -> Declaration:
+        """Declare a float or a double."""
+        if size == 8:
+            return Declaration("f64", "float")
+        type = self._dialects[0].float_type if self._dialects else "f32"
+        return Declaration(type, "EeFloat" if type == "ee32" else "float")
+
+    def struct(self, name: str, fields: Sequence[DraftField], size: int, guess: str) -> Declaration:
+        """Add a struct with these fields, and declare a value of it."""
+        struct = DraftStruct(name, size, guess)
+        for each in fields:
+            field_name = f"field_{each.offset:02x}"
+            hint = f"{name.removesuffix('Data')}_at_{each.offset:x}"
+            declaration = self.field(each, f"{name}.{field_name}", hint)
+            struct.fields.append(NamedField(field_name, f"{each.offset:#04x}", declaration, use_of(each)))
+        self.structs.append(struct)
+        return Declaration(name, PORT + name)
+
+    def pointer(self, shape: Shape, hint: str) -> Declaration:
+        """Declare a pointer that is never null. `hint` helps to name the struct that it points at."""
+        if shape not in self._names_by_shape:
+            fields = fields_of(shape)
+            if plain := self._pointer_to_plain_data(shape, fields):
+                return plain
+            self._names_by_shape[shape] = self.new_class_name(f"{hint}_data")
+            self._unfinished.add(shape)
+            size = round_up(fields[-1].end, _WORD)
+            self.struct(self._names_by_shape[shape], fields, size, "the size, which reaches to the last field seen")
+            self._unfinished.remove(shape)
+        name = self._names_by_shape[shape]
+        target = f"lambda: {name}" if shape in self._unfinished else name
+        return Declaration(f"ptr({target})", PORT + name)
+
+    def _pointer_to_plain_data(self, shape: Shape, fields: Sequence[DraftField]) -> Declaration | None:
+        """Declare a pointer to a string or to a row of numbers, which needs no struct."""
+        if shape.is_text:
+            return Declaration(f"ptr(chars({TEXT_SIZE}))", "list[bytes]", guess="a string")
+        if not fields:
+            return Declaration("ptr(u8)", "list[int]")
+        row = fields[0]
+        if len(fields) > 1 or row.offset or not row.length or row.members:
+            return None
+        if any(variable.pointee or variable.bounded for variable in row.variables):
+            return None
+        element = self.number(row.size, row.variables)
+        return Declaration(f"ptr({element.type}[{round_up(row.length, 4)}])", f"list[{element.annotation}]")
+
+    def field(self, draft_field: DraftField, path: str, hint: str) -> Declaration:
+        """Declare a field. `path` names it for the user, and `hint` helps to name any struct that it needs."""
+        element = self._element(draft_field, path, hint)
+        if not draft_field.length:
+            return element
+        if draft_field.members:
+            type = f"array({element.type}, {draft_field.length})"
+        else:
+            type = f"{element.type}[{draft_field.length}]"
+        guess = f"the length, and {element.guess}" if element.guess else "the length"
+        return Declaration(type, f"list[{element.annotation}]", element.values, guess)
+
+    def _element(self, draft_field: DraftField, path: str, hint: str) -> Declaration:
+        variables = draft_field.variables
+        if draft_field.members:
+            name = self.new_class_name(f"{hint}_item")
+            return self.struct(name, draft_field.members, draft_field.size, "where an element starts")
+        pointers = [variable for variable in variables if variable.pointee and variable.size == draft_field.size]
+        if pointers:
+            return self._pointer_field(pointers, path, hint)
+        number = self.number(draft_field.size, variables)
+        if any(variable.keeps_file_value for variable in variables):
+            self.assumptions.append(f"the game never changes {path}, which points at code or constants (see kept())")
+            return Declaration(f"u{8 * draft_field.size}", "int", "kept()", "it stays as the file has it")
+        if any(variable.is_rng_state for variable in variables):
+            return replace(number, guess="a generator's state")
+        if any(variable.bounded for variable in variables) and number.annotation == "int":
+            values = f"ints({max(each.least for each in variables)}, {min(each.most for each in variables)})"
+            self.assumptions.append(f"the game keeps {path} within {values}")
+            return replace(number, values=values, guess="an index or a count, as large values went astray")
+        return number
+
+    def _pointer_field(self, pointers: Sequence[Variable], path: str, hint: str) -> Declaration:
+        shape = pointers[0].pointee
+        assert shape
+        pointer = self.pointer(shape, hint)
+        nullable = replace(pointer, annotation=f"{pointer.annotation} | None")
+        is_input = any(each.read for each in pointers)
+        if is_input:
+            self.pointees[path] = shape
+        if shape in self._unfinished:
+            chance = _NON_NULL_CHANCE / max(1, self._link_count)  # rare enough that a tree of such links ends
+            return replace(nullable, values=f"maybe({chance:.2g})", guess="a link, which may be null")
+        copes_with_null = any(each.tested_for_null for each in pointers) and not any(each.bounded for each in pointers)
+        if copes_with_null or not is_input:
+            return replace(nullable, values=f"maybe({_NON_NULL_CHANCE})", guess="it may be null")
+        return nullable if any(each.written for each in pointers) else pointer
+
+
+def _count_links(variables: Iterable[Variable], passed: tuple[Shape, ...]) -> int:
+    """Count the pointers that lead back to a shape which was passed on the way to them."""
+    count = 0
+    for variable in variables:
+        if variable.pointee in passed:
+            count += 1
+        elif variable.pointee and variable.read:
+            count += _count_links(variable.pointee.variables.values(), (*passed, variable.pointee))
+    return count

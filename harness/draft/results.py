@@ -1,0 +1,371 @@
+"""Works out what a routine returns.
+
+A result that is left out of a case is never compared. So what is likely to be part of the result is drafted, and
+whatever else might be part of it becomes a doubt, which the user must settle before the case can be equal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+from ..machine.base import RETURN
+from ..numbers import s32, u32, u64
+from ..platforms.convention import Aggregate, AggregatePlace, round_up
+from ..platforms.instruction import Instruction
+from .arguments import hands_on_high_words
+from .fates import Fate, fate_of, last_write
+from .model import Shape, Variable
+from .trials import TrialRun, TrialRunner
+
+_SMALL_MEMBER = 1 << 20
+"""Small inputs are taken to give members of less than this."""
+_LARGEST_PADDING = 7
+
+
+@dataclass(frozen=True)
+class FoundResult:
+    """What a routine seems to return: one number or pointer, or a struct."""
+
+    registers: tuple[str, ...] = ()
+    """The registers that it comes back in. There are none for a struct that is stored through a pointer."""
+    scalar: Variable | None = None
+    struct: Shape | None = None
+    struct_size: int = 0
+    hidden_pointer: Variable | None = None
+    """The argument that says where to store the struct. It is no argument of the routine in C."""
+    points_into: Variable | None = None
+    """The argument into whose object it points, if it is a pointer to the middle of one."""
+    echoes: Variable | None = None
+    """The argument that it always equals. Perhaps there is no result, and the register was only left alone."""
+
+    @property
+    def is_pointer(self) -> bool:
+        """Whether it is one pointer."""
+        return bool(self.points_into or (self.scalar and self.scalar.pointee))
+
+    def widths(self, word: int) -> dict[str, int]:
+        """Return its registers, each with the number of its bytes that count. `word` is the size of a register."""
+        if self.scalar:
+            return dict.fromkeys(self.registers, self.scalar.size)
+        assert self.struct
+        first = min(self.struct.variables.values(), key=lambda member: member.offset)
+        each = first.size if first.in_float_register else word
+        return {name: min(each, self.struct_size - index * each) for index, name in enumerate(self.registers)}
+
+
+class WatchedRun(NamedTuple):
+    """A trial that returned, with every instruction that it ran."""
+
+    trial: TrialRun
+    trail: Sequence[Instruction]
+
+
+class ResultFinder:
+    """Finds a routine's result from runs that returned.
+
+    `large_trials` have had large inputs, which show how wide the result can be. `unreached` are the instructions of the
+    routine that no trial ran.
+    """
+
+    def __init__(
+        self,
+        runner: TrialRunner,
+        runs: Sequence[WatchedRun],
+        large_trials: Sequence[TrialRun],
+        unreached: Sequence[Instruction],
+    ) -> None:
+        self._runner = runner
+        self._runs = runs
+        self._trials = [run.trial for run in runs]
+        self._all_trials = [*self._trials, *large_trials]
+        self._unreached = unreached
+        self._integers = runner.integer_results
+        self._floats = runner.float_results
+        self._second_word = runner.convention.results[1:2]
+        """The register for the second word of a 64-bit number, if the machine needs one."""
+        number_registers = runner.convention.results
+        low_word = number_registers[0 if runner.platform.byte_order == "little" else -1]
+        self._fates = {
+            register: [fate_of(register, run.trail, registers, register == low_word) for run in runs]
+            for registers in (self._integers, self._floats)
+            for register in registers
+        }
+
+    def result(self) -> FoundResult | None:
+        """Return the likeliest result, or None if there seems to be none. When in doubt, there is one."""
+        if not self._runs:
+            return None
+        if in_memory := self._struct_in_memory():
+            return in_memory
+        if self._prefers_floats():
+            return self._float_result(self._registers_taken(self._floats))
+        if not self._may_hold_result(self._integers[0]):
+            return None
+        registers = self._registers_taken(self._integers)
+        if len(registers) == 1:
+            return self._one_register_result(registers[0])
+        if self._second_word:
+            return FoundResult(registers, scalar=Variable(0, 8))
+        return self._integer_struct(registers)
+
+    def doubts(self, result: FoundResult | None) -> Iterator[str]:
+        """Yield what a case with this result takes for granted, though the routine may produce more."""
+        if not self._runs:
+            yield "the routine returns nothing, though no trial run came to its end"
+            return
+        if result and result.hidden_pointer:
+            return
+        doubtful = [each for each in self._further_registers(result) if self._may_extend_result(each)]
+        if doubtful and doubtful[0] in self._second_word:
+            yield f"the result has 32 bits, though {doubtful[0]} is left with a value too (if not, use returns=s64)"
+        elif doubtful:
+            advice = "if it is, declare the result as a Struct or as another type"
+            yield f"what the routine leaves in {' and '.join(doubtful)} is no part of its result ({advice})"
+        for register in (*self._integers[:1], *self._floats[:1]) if result is None else ():
+            if {Fate.LEFT, Fate.UNTOUCHED} <= set(self._fates[register]):  # as in C that lacks a `return` on one way
+                yield f"the routine returns nothing, though on some ways it leaves a value in {register}"
+        yield from self._doubts_of_width(result)
+
+    # What the runs show of one register.
+
+    def _values(self, register: str) -> list[int]:
+        return [trial.registers[register] for trial in self._all_trials]
+
+    def _is_narrow(self, register: str) -> bool:
+        """Return whether a register never held more than a word, extended as the machine extends words."""
+        extends_sign = register in self._integers and self._runner.convention.word > self._runner.platform.pointer_size
+        return all(value == (u64(s32(value)) if extends_sign else u32(value)) for value in self._values(register))
+
+    def _may_hold_result(self, register: str) -> bool:
+        """Return False if some run left junk, a return address or an address on the stack in a register."""
+        runner = self._runner
+        if Fate.UNTOUCHED in self._fates[register] and runner.argument_in(register) is None:
+            return False
+        if register in self._floats:
+            return True
+        values = [trial.registers[register] for trial in self._trials if not trial.inputs.overrides]
+        return not any(runner.platform.code_address(value) == RETURN or value in runner.stack for value in values)
+
+    def _sign_of_result(self, registers: Sequence[str]) -> Fate:
+        """Return the best sign that any of these registers gives, in all the runs that wrote to it."""
+        signs = [Fate.UNTOUCHED]
+        for register in takewhile(self._may_hold_result, registers):
+            written = [fate for fate in self._fates[register] if fate is not Fate.UNTOUCHED]
+            signs.append(min(written, default=Fate.UNTOUCHED))
+        return max(signs)
+
+    def _prefers_floats(self) -> bool:
+        float_sign, integer_sign = self._sign_of_result(self._floats), self._sign_of_result(self._integers)
+        if float_sign != integer_sign or float_sign is Fate.UNTOUCHED:
+            return float_sign > integer_sign
+
+        def time_of_write(register: str, run: WatchedRun) -> int:
+            index = last_write(register, run.trail)
+            return -1 if index is None else index
+
+        first_float, first_integer = self._floats[0], self._integers[0]
+        float_is_later = [time_of_write(first_float, run) > time_of_write(first_integer, run) for run in self._runs]
+        return 2 * sum(float_is_later) > len(self._runs)
+
+    # Results in registers.
+
+    def _registers_taken(self, registers: Sequence[str]) -> tuple[str, ...]:
+        """Return the first of these registers, and the others up to the last that is clearly part of the result."""
+        count = 1
+        for index, register in enumerate(registers[1:], 1):
+            if not self._may_hold_result(register):
+                break
+            fates = set(self._fates[register]) - {Fate.UNTOUCHED}
+            if fates and min(fates) >= Fate.STORED and (Fate.LEFT in fates or self._is_stored_as_second_word(register)):
+                count = index + 1
+        return tuple(registers[:count])
+
+    def _is_stored_as_second_word(self, register: str) -> bool:
+        """Return whether the two words of a 64-bit result lie side by side in memory, wherever they were stored."""
+        if register not in self._second_word:
+            return False
+        stored = [trial for trial, fate in zip(self._trials, self._fates[register], strict=True) if fate is Fate.STORED]
+        return all(self._stores_words(trial, [trial.registers[name] for name in self._integers]) for trial in stored)
+
+    def _stores_words(self, trial: TrialRun, words: Sequence[int]) -> bool:
+        byte_order = self._runner.platform.byte_order
+        stores = {
+            access.address: (access.value % (1 << 8 * access.size)).to_bytes(access.size, byte_order)
+            for access in trial.accesses
+            if access.is_store
+        }
+        wanted = b"".join(word.to_bytes(4, byte_order) for word in words)
+        return any(wanted in (data, data + stores.get(address + 4, b"")) for address, data in stores.items())
+
+    def _float_result(self, registers: tuple[str, ...]) -> FoundResult:
+        # A register that only hands on an unread argument has whatever width the trials gave it.
+        telling = [register for register in registers if not self._hands_on_unread_argument(register)]
+        size = 4 if all(map(self._is_narrow, telling)) else 8
+        members = [Variable(index * size, size, in_float_register=True) for index in range(len(registers))]
+        if len(members) == 1:
+            return FoundResult(registers, scalar=members[0])
+        return _struct_of(registers, members)
+
+    def _hands_on_unread_argument(self, register: str) -> bool:
+        argument = self._runner.argument_in(register)
+        return argument is not None and not argument.read and Fate.UNTOUCHED in self._fates[register]
+
+    def _integer_struct(self, registers: tuple[str, ...]) -> FoundResult:
+        word = self._runner.convention.word
+        members = []
+        for index, register in enumerate(registers):
+            offset = index * word
+            if pointee := self._object_pointed_at(register):
+                members.append(Variable(offset, self._runner.platform.pointer_size, pointee=pointee))
+            elif self._holds_two_words(register):
+                members += [Variable(offset, 4), Variable(offset + 4, 4)]
+            elif members and members[-1].size == 4 and self._holds_one_word(register):
+                members.append(Variable(offset, 4))  # the last of an odd number of words
+            else:
+                members.append(Variable(offset, word))
+        return _struct_of(registers, members)
+
+    def _holds_one_word(self, register: str) -> bool:
+        """Return whether the high word of a register is never more than padding, on any way through the routine."""
+        is_zero_extended = all(value == u32(value) for value in self._values(register))
+        return (is_zero_extended or self._is_narrow(register)) and not self._unreached
+
+    def _holds_two_words(self, register: str) -> bool:
+        """Return whether small inputs give a register two small halves, which one number would hardly have."""
+        values = [trial.registers[register] for trial in self._trials if not trial.inputs.overrides]
+        halves_are_small = all(abs(s32(half)) < _SMALL_MEMBER for value in values for half in (value, value >> 32))
+        return halves_are_small and any(value != u64(s32(value)) for value in values)
+
+    def _object_pointed_at(self, register: str) -> Shape | None:
+        """Return the shape of the objects that a register points at, if it is always such a pointer or null."""
+        shapes = []
+        for trial in self._all_trials:
+            address = trial.registers[register]
+            owner = self._runner.object_at(trial, address)
+            if owner and owner.address == address:
+                shapes.append(owner.shape)
+            elif address:
+                return None
+        return shapes[0] if shapes else None
+
+    def _one_register_result(self, register: str) -> FoundResult | None:
+        registers = (register,)
+        pointer_size = self._runner.platform.pointer_size
+        argument = self._runner.argument_in(register)
+        has_stores = any(access.is_store for trial in self._trials for access in trial.accesses)
+        if argument and has_stores and self._always_equals(register, argument):
+            if not argument.read and set(self._fates[register]) == {Fate.UNTOUCHED}:
+                return None
+            return FoundResult(registers, scalar=argument, echoes=argument)
+        if pointee := self._object_pointed_at(register):
+            return FoundResult(registers, scalar=Variable(0, pointer_size, pointee=pointee))
+        if owner := self._argument_pointed_into(register):
+            return FoundResult(registers, scalar=Variable(0, pointer_size), points_into=owner)
+        is_narrow = self._runner.convention.word == 4 or self._is_narrow(register)
+        return FoundResult(registers, scalar=Variable(0, 4 if is_narrow else 8))
+
+    def _always_equals(self, register: str, argument: Variable) -> bool:
+        modulus = 1 << 8 * argument.size
+        return all(trial.registers[register] % modulus == trial.values[argument,] for trial in self._all_trials)
+
+    def _argument_pointed_into(self, register: str) -> Variable | None:
+        """Return the argument into whose object a register always points, unless it is null."""
+        addresses = [(trial, trial.registers[register]) for trial in self._trials if trial.registers[register]]
+        owners = [self._runner.object_at(trial, address) for trial, address in addresses]
+        routes = {owner.route if owner else () for owner in owners}
+        return next((each for each in self._runner.model.integers if routes == {(each,)}), None)
+
+    # Results in memory.
+
+    def _struct_in_memory(self) -> FoundResult | None:
+        """Return the struct that the routine stores where its caller says, if it does so."""
+        pointer = self._runner.model.result_pointer or self._runner.model.integers[0]
+        if pointer.pointee is None or not pointer.pointee.variables:
+            return None
+        size = round_up(max(variable.end for variable in pointer.pointee.variables.values()), 4)
+        if pointer is self._runner.model.result_pointer:
+            while not self._is_returned_in_memory(size):  # the routine leaves its last members unset
+                size += 4
+        elif not (self._is_returned_in_memory(size) and self._acts_as_hidden_pointer(pointer, pointer.pointee)):
+            return None
+        return FoundResult(struct=pointer.pointee, struct_size=size, hidden_pointer=pointer)
+
+    def _is_returned_in_memory(self, size: int) -> bool:
+        place = self._runner.convention.signature([], Aggregate(size, alignment=4)).result
+        return isinstance(place, AggregatePlace) and place.pointer is not None
+
+    def _acts_as_hidden_pointer(self, pointer: Variable, shape: Shape) -> bool:
+        """Return whether every run fills the first argument's object without reading it, and returns its address."""
+        variables = sorted(shape.variables.values(), key=lambda each: each.offset)
+        gaps = [after.offset - before.end for before, after in pairwise(variables)]
+        if variables[0].offset or max(gaps, default=0) > _LARGEST_PADDING or any(each.read for each in variables):
+            return False
+        if not self._always_equals(self._integers[0], pointer):
+            return False
+        if not all(_fills(trial, trial.values[pointer,], shape) for trial in self._trials):
+            return False
+        # A routine that only leaves the register alone is more likely to fill an object through a plain pointer. If
+        # it has other pointers, the difference matters, because a plain pointer may point at one of their objects.
+        has_other_pointers = any(len(trial.objects) > 1 for trial in self._trials)
+        return not has_other_pointers or set(self._fates[self._integers[0]]) != {Fate.UNTOUCHED}
+
+    # Doubts.
+
+    def _further_registers(self, result: FoundResult | None) -> list[str]:
+        """Return the registers beyond a result's own that it could also be in."""
+        taken = result.registers if result else ()
+        # Once a value is known to be meant for the caller, or none is, only a clear sign speaks for another kind.
+        is_settled = result is None or self._sign_of_result(taken) is Fate.LEFT
+        further: list[str] = []
+        for registers in (self._integers, self._floats):
+            is_other_kind = registers[:1] != taken[:1]
+            if not (is_other_kind and is_settled and self._sign_of_result(registers) is not Fate.LEFT):
+                further += takewhile(self._may_hold_result, registers)
+        if result and result.is_pointer:  # a pointer is no half of a number
+            taken += self._second_word
+        return [register for register in further if register not in taken]
+
+    def _may_extend_result(self, register: str) -> bool:
+        fates = set(self._fates[register]) - {Fate.UNTOUCHED}
+        if not fates:
+            return any(register in instruction.writes for instruction in self._unreached)
+        if max(fates) is Fate.LEFT or register in self._floats:
+            return True
+        values = set(self._values(register))
+        if register in self._second_word:
+            is_scratch_constant = len(values) == 1 and s32(min(values)) not in (0, -1)
+            return Fate.ADDRESS not in fates and not is_scratch_constant
+        if len(values) == 1 and fates == {Fate.ADDRESS}:  # the address of a global
+            return False
+        # Two registers are needed only by a struct of over 8 bytes, and that would fill one of them.
+        is_second = register != self._integers[0]
+        return not (is_second and Fate.ADDRESS not in fates and all(map(self._is_narrow, self._integers)))
+
+    def _doubts_of_width(self, result: FoundResult | None) -> Iterator[str]:
+        for register in result.registers if result else ():
+            writes = [(run.trail, last_write(register, run.trail)) for run in self._runs]
+            if any(trail[index].is_wide for trail, index in writes if index is not None):
+                yield f"the result takes no more than 64 bits of {register}, though the routine sets more"
+        if result is None or result.scalar is None or result.is_pointer or result.scalar.in_float_register:
+            return
+        if result.scalar.size == self._runner.convention.word or self._second_word:
+            return
+        register = result.registers[0]
+        if any(register in instruction.writes for instruction in self._unreached):
+            yield "the result has 32 bits in the code that no trial run reached too (if not, use returns=s64)"
+        elif hands_on_high_words(self._runner, self._trials, register):
+            yield "the arguments and the result have 32 bits, though the code would serve for 64 (if not, use s64)"
+
+
+def _fills(trial: TrialRun, address: int, shape: Shape) -> bool:
+    """Return whether a trial stored to every field of the object at an address."""
+    offsets = {access.address - address for access in trial.accesses if access.is_store}
+    return all(variable.offset in offsets for variable in shape.variables.values())
+
+
+def _struct_of(registers: tuple[str, ...], members: Sequence[Variable]) -> FoundResult:
+    variables = {(member.offset, member.size): replace(member, written=True) for member in members}
+    return FoundResult(registers, struct=Shape(variables=variables), struct_size=members[-1].end)

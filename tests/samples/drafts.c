@@ -1,0 +1,91 @@
+/* Routines of our own for the tests of `twinrun new`. Each produces or uses something that a draft could overlook. */
+typedef unsigned int u32;
+typedef unsigned long long u64;
+
+#define ROUTINE __attribute__((noipa, used))
+
+const char mark[] __attribute__((used)) = "TWINRUN STAND-IN";
+
+u32 counter;
+
+ROUTINE u32 twice(u32 a) { return a + a; }
+
+/* Results of 64 bits. */
+u64 state;
+ROUTINE u64 long_sum(u64 a, u64 b) { return a + b; }
+ROUTINE u64 long_stored(void) { return state = state * 5 + 0x14057B7EF767814FULL; }
+ROUTINE u64 long_larger(u64 a, u64 b) { return a > b ? a : b; }
+ROUTINE u64 long_of_words(u32 a, u32 b) { return (u64)a + b; }
+ROUTINE u64 long_folded(u64 a) {
+    a *= 3;
+    return a ^ a >> 32;
+}
+ROUTINE u32 high_word(u64 a) { return (a + 1) >> 32; }
+
+/* Structs by value. */
+typedef struct { u32 x, y, z; } Cell;
+typedef struct { u32 a, b, c, d, e, f; } Six;
+typedef struct { int x, y; } Point;
+typedef struct { u64 next, value; } Step;
+ROUTINE Cell cell(u32 a) { return (Cell){a, a + 1, a + 2}; }
+ROUTINE Six six(u32 a, u32 b) { return (Six){a, b, a + b, a - b, a ^ b, 7}; }
+ROUTINE Cell cell_sum(const Cell *a, const Cell *b) { return (Cell){a->x + b->x, a->y + b->y, a->z + b->z}; }
+ROUTINE u32 point_difference(Point p) { return (u32)p.x - (u32)p.y * 3; }
+ROUTINE Step step(u64 a) { return (Step){(a ^ 9) + 1, a ^ 9}; }
+
+#if defined __aarch64__ || defined __mips__
+ROUTINE float scaled(float a) {
+    counter++;
+    return a + a;
+}
+#endif
+
+#ifdef __aarch64__
+typedef struct { float x, y, z; } Vec;
+typedef struct { double x, y; } Wide;
+typedef float Quad __attribute__((vector_size(16)));
+ROUTINE Vec vec(float k, float j) { return (Vec){k + k, k * j, j + j}; }
+ROUTINE Vec vec_raised(Vec v) { return (Vec){v.x, v.y, v.z + v.z}; }
+ROUTINE Wide wide(double a) { return (Wide){a + a, -a}; }
+ROUTINE Quad quad(const Quad *a) { return *a + *a; }
+#endif
+
+/* Initialised data. */
+struct { u32 exp_rate, bonus, unused[3]; } options = {1, 0, {2}};
+u32 (*handler)(u32) = twice;
+const short prices[4] = {10, -20, 30, 40};
+ROUTINE u32 reward(u32 base) { return base * options.exp_rate + options.bonus; }
+ROUTINE u32 handle(u32 a) { return handler(a) + 1; }
+ROUTINE int price(u32 n) { return prices[n & 3]; }
+
+/* Two pointers that may point at one object. */
+typedef struct { u32 hp, mp; } Unit;
+ROUTINE void drain(Unit *target, Unit *attacker) {
+    u32 amount = target->hp / 4;
+    target->hp -= amount;
+    attacker->hp += amount / 2;
+    attacker->mp = 0;
+}
+ROUTINE void copy_first_byte(u32 *to, const unsigned char *from) { *to = *from; }
+
+/* Shapes whose Python types are not plain. */
+typedef struct Link { struct Link *next; Unit *units[4]; } Link;
+struct { u32 power; unsigned short bonus; Unit *unit; } party[4];
+ROUTINE const char *find(const char *text) {
+    while (*text)
+        text++;
+    return text;
+}
+ROUTINE Unit *relink(Link *link, Unit *unit) {
+    for (; link->next; link = link->next)
+        for (int n = 0; n < 4; n++)
+            link->units[n]->hp += unit->mp;
+    link->units[0] = unit;
+    return unit;
+}
+ROUTINE u32 strongest(u32 n) { return party[n & 3].power + party[n & 3].bonus + party[n & 3].unit->hp; }
+
+#if defined __arm__ && !defined __ARMEB__
+/* The compiler's helpers, which call further routines. */
+ROUTINE u32 remainder_of(u32 a, u32 b) { return (a & 0xFFFF) % ((b & 0xFF) + 1) + 1; }
+#endif
