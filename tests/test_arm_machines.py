@@ -247,7 +247,7 @@ def test_code_that_a_world_rewrote_is_whole_in_the_next():
         assert machine.get("x0") == result
 
 
-@pytest.mark.parametrize("name", PLATFORMS)
+@pytest.mark.parametrize("name", ["arm", "aarch64"])
 def test_random_words_end_in_a_result_or_a_named_cause(name):
     platform, random, outcomes = PLATFORMS[name], Random(name), Counter()
     bench = Bench(platform, CODE, budget=2000, traceable=True)

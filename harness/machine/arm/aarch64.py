@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 
 import capstone
 import unicorn
@@ -15,7 +16,7 @@ from ..base import Setup
 from ..engine import open_cpu
 from ..memory import PAGE
 from . import decode64
-from .family import ArmDecoded, ArmFamily, undefined
+from .family import MOST_REMEMBERED, ArmDecoded, ArmFamily, undefined
 
 _FLAG_BITS = 0xF000_0000
 
@@ -32,8 +33,6 @@ class Aarch64(ArmFamily):
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
         cpu = open_cpu(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm64_const.UC_CPU_ARM64_A57, PAGE)
-        self._capstone = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
-        self._capstone.detail = True
         super().__init__(platform, setup, cpu)
 
     def _fill_registers(self, junk: Junk) -> None:
@@ -52,8 +51,19 @@ class Aarch64(ArmFamily):
         return pointer % 4 == 0
 
     def _decode(self, pointer: int) -> Sequence[ArmDecoded]:
-        data = self.memory.read(pointer, 4)
-        found = next(self._capstone.disasm(data, pointer, 1), None)
-        if found is None:
-            return [undefined(pointer, data)]
-        return [decode64.decode(found)]
+        return [_decode_bytes(pointer, self.memory.read(pointer, 4))]
+
+
+@cache
+def _capstone() -> capstone.Cs:
+    decoder = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
+    decoder.detail = True
+    return decoder
+
+
+@lru_cache(maxsize=MOST_REMEMBERED)
+def _decode_bytes(pointer: int, data: bytes) -> ArmDecoded:
+    found = next(_capstone().disasm(data, pointer, 1), None)
+    if found is None:
+        return undefined(pointer, data)
+    return decode64.decode(found)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import ClassVar
 
 import capstone
@@ -16,7 +17,7 @@ from ...support.junk import Junk
 from ..base import Setup
 from . import decode32, jumps
 from .armv7 import open_armv7
-from .family import ArmDecoded, ArmFamily, undefined
+from .family import MOST_REMEMBERED, ArmDecoded, ArmFamily, undefined
 from .jumps import THUMB
 
 _USER_MODE = 0x10
@@ -38,10 +39,6 @@ class Arm(ArmFamily):
     def __init__(self, platform: Platform, setup: Setup) -> None:
         cpu = open_armv7()
         cpu.reg_write(arm_const.UC_ARM_REG_CPSR, self.STATUS)
-        modes = (capstone.CS_MODE_ARM, capstone.CS_MODE_THUMB)
-        self._capstones = [capstone.Cs(capstone.CS_ARCH_ARM, mode) for mode in modes]
-        for each in self._capstones:
-            each.detail = True
         super().__init__(platform, setup, cpu)
 
     def _fill_registers(self, junk: Junk) -> None:
@@ -60,24 +57,40 @@ class Arm(ArmFamily):
         return jumps.call_sizes(return_address, self.memory)
 
     def _decode(self, pointer: int) -> Sequence[ArmDecoded]:
-        return [
-            replace(each, instruction=jumps.in_context(each.instruction, self.memory, self._decode_alone))
-            for each in self._decode_forwards(pointer)
-        ]
+        return [self._in_context(each) for each in self._decode_forwards(pointer)]
+
+    def _in_context(self, decoded: ArmDecoded) -> ArmDecoded:
+        if not decoded.instruction.jump:
+            return decoded
+        return replace(decoded, instruction=jumps.in_context(decoded.instruction, self.memory, self._decode_alone))
 
     def _decode_alone(self, pointer: int) -> Instruction:
         return self._decode_forwards(pointer)[0].instruction
 
-    def _decode_forwards(self, pointer: int) -> list[ArmDecoded]:
+    def _decode_forwards(self, pointer: int) -> Sequence[ArmDecoded]:
         """Decode one instruction, or an IT instruction together with those that it makes conditional."""
         start = pointer & ~THUMB
-        is_thumb = bool(pointer & THUMB)
         available = next((size for size in (_LONGEST_IT_BLOCK, 4) if self.platform.region(start, size)), 2)
         data = self.memory.read(start, available)
-        count = 1 + _it_block_length(data) if is_thumb else 1
-        found = self._capstones[is_thumb].disasm(data, start, count)
-        decoded = [decode32.decode(each, is_thumb, in_it_block=each.address > start) for each in found]
-        return decoded or [undefined(pointer, data[: 2 if is_thumb else 4])]
+        begins_it_block = pointer & THUMB and _it_block_length(data)
+        return _decode_bytes(pointer, data if begins_it_block else data[:4])
+
+
+@cache
+def _capstone(is_thumb: bool) -> capstone.Cs:
+    decoder = capstone.Cs(capstone.CS_ARCH_ARM, capstone.CS_MODE_THUMB if is_thumb else capstone.CS_MODE_ARM)
+    decoder.detail = True
+    return decoder
+
+
+@lru_cache(maxsize=MOST_REMEMBERED)
+def _decode_bytes(pointer: int, data: bytes) -> Sequence[ArmDecoded]:
+    start = pointer & ~THUMB
+    is_thumb = bool(pointer & THUMB)
+    count = 1 + _it_block_length(data) if is_thumb else 1
+    found = _capstone(is_thumb).disasm(data, start, count)
+    decoded = [decode32.decode(each, is_thumb, in_it_block=each.address > start) for each in found]
+    return decoded or [undefined(pointer, data[: 2 if is_thumb else 4])]
 
 
 def _it_block_length(data: bytes) -> int:

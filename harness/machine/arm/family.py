@@ -31,6 +31,9 @@ _ONLY_COMPARE = {"cmp", "cmn", "ccmp", "ccmn", "tst", "teq", "cbz", "cbnz", "tbz
 _LEADING_INPUTS = {"cbz": 1, "cbnz": 1, "tbz": 2, "tbnz": 2, "ccmp": 2, "ccmn": 2}
 """How many operands are inputs, for the instructions whose last operands are not."""
 
+MOST_REMEMBERED = 8192
+"""How many decoded instructions the machines of a process share. Decoding is slow, and cases run the same code."""
+
 Shift = Literal["lsl", "lsr", "asr"]
 
 
