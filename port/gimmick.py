@@ -50,6 +50,7 @@ CHIP = 2 * CELL
 BLOCK = 10
 BLOCKS_ACROSS = 4
 BLOCKS = BLOCKS_ACROSS * BLOCKS_ACROSS
+CHIPS_ACROSS = BLOCK * BLOCKS_ACROSS
 
 # How many blocks get a portal, by what the area's keywords say.
 NO_CIRCLES = 3
@@ -269,7 +270,7 @@ def _key_objects(world: World) -> list[Scenery]:
 
 def _chips(world: World) -> list[Scenery]:
     """Returns the objects on the chips row by row, though the game keeps them by column."""
-    columns = [column[:] for column in world.chips if column.count(None) < len(column)]
+    columns = [column[:] for column in world.chips if column.count(None) < CHIPS_ACROSS]
     rows = zip(*columns, strict=True)
     return list(filter(None, chain.from_iterable(rows)))
 

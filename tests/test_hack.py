@@ -1,10 +1,14 @@
 """The check values of the .hack//Infection ports, and the mistakes that the cases must catch."""
 
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
+from harness.check.checker import try_numbers
+from harness.check.live import LiveComparison
+from harness.declare.program import open_program
 from harness.numbers import EeFloat, float_model, rem, s32
 from harness.testing import check
 from port import cc_random, symbol, vectors
@@ -129,8 +133,10 @@ def test_a_fault_after_the_cast_shrinks_to_few_frames():
 
 @pytest.mark.parametrize("name", ["set_food", "set_magic_circle", "gim_symbol"])
 def test_the_ports_hold_under_truncating_floats(name):
-    result = check(replace(planted(name, SYMBOL), floats="truncate"), worlds=20)
-    assert (result["findings"], result["failing_seeds"]) == ([], [])
+    case = replace(planted(name, SYMBOL), floats="truncate")
+    with closing(LiveComparison(case, open_program(case.game, case.game.stand_in))) as comparison:
+        totals = try_numbers(comparison, range(20), False, False)
+    assert (totals.worlds, totals.failing) == (20, 0)
 
 
 def test_swapped_operands_are_told_from_other_faults():

@@ -11,6 +11,7 @@ from harness import (
     ZERO,
     Call,
     Event,
+    Exemption,
     Ignore,
     Pick,
     Struct,
@@ -33,7 +34,6 @@ from harness import (
     u32,
     unused,
 )
-from harness.declare.exemptions import Exemption
 from port import gimmick
 
 from .game import ALWAYS_EXEMPT, vec

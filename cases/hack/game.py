@@ -5,8 +5,7 @@ The addresses and the hash are from dothacktranslate/dothack-decompilation and T
 
 from pathlib import Path
 
-from harness import Address, Constant, Disc, Game, Library, Overlay, ee32, packed
-from harness.declare.exemptions import Exemption
+from harness import Address, Constant, Disc, Exemption, Game, Library, Overlay, ee32, packed
 from port.vectors import Vec
 
 GAME = Game(

@@ -1,7 +1,6 @@
 """The random number generators: ccRand and its kin, and fieldrand."""
 
-import struct
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from harness import (
     ZERO,
@@ -34,7 +33,6 @@ from port.cc_random import UNSEEDED, WORDS
 from .game import ALWAYS_EXEMPT, DIFFED, GAME
 
 WORD = 2**32 - 1
-TWISTER_WORDS = struct.Struct(f"<{WORDS}I")
 
 MEETING_THE_SECOND_MODULUS = (0x2A467565, 0x04B27ECA)
 """The only two states of fieldrand whose next step its second modulus changes."""
@@ -60,12 +58,14 @@ class Seeded(World):
     randcnt = at("randcnt", u32)
 
     def aim(self, pick: Pick) -> None:
-        words = list(TWISTER_WORDS.unpack(pick.noise(TWISTER_WORDS.size)))
-        if not any(words[:2]):  # shrinking leads to a twister of zeros, which would only ever draw 0
-            words = [n * 0x9E3779B9 & WORD for n in range(WORDS)]
+        # A field takes a row of narrower numbers in one step, which is much quicker than a list.
+        words = memoryview(pick.noise(4 * WORDS)).cast("I")
+        if words[0] or words[1]:
+            self.mt = cast(list[int], words)
+        else:  # shrinking leads to a twister of zeros, which would only ever draw 0
+            self.mt = [n * 0x9E3779B9 & WORD for n in range(WORDS)]
         # The next word is a choice of its own, so that the search can steer the first draw.
-        words[self.mti % WORDS] = pick.integer(0, WORD)
-        self.mt = words
+        self.mt[self.mti % WORDS] = pick.integer(0, WORD)
 
 
 SeededWorld = TypeVar("SeededWorld", bound=Seeded)
