@@ -25,10 +25,12 @@ from harness import (
     ints,
     kept,
     one_of,
+    out,
     ptr,
     s16,
     s32,
     same_as,
+    text,
     u32,
     u64,
 )
@@ -36,7 +38,7 @@ from harness.declare.program import open_program
 from harness.support.errors import InputError
 from harness.testing import check
 
-from .support import MACHINES, SAMPLES, short_search  # noqa: F401 (a fixture)
+from .support import MACHINES, SAMPLES, sample_game, short_search  # noqa: F401 (a fixture)
 
 REPORT = Call("report", how=s32)
 
@@ -337,6 +339,18 @@ def test_a_function_pointer_has_the_targets_that_its_range_gives(game):
     assert (
         verdict(game, world, Routine("by_callback", "run", "n", returns=s32), lambda w, calls: 2 * w.n + 1) == "equal"
     )
+
+
+@pytest.mark.parametrize("build", ["arm", "aarch64"])
+def test_a_jump_through_the_table_of_a_shared_object_to_a_hook_that_reads_memory(build):
+    hook = Call("measure", string=text, width=out(s32), answer=5)
+    routine = Routine("measure_name", returns=s32)
+
+    def port(w, calls):
+        return calls.measure("<script>]]> [bold]\033[31m日本") + 1
+
+    result = run(sample_game(build), world_of(), routine, port, hooks=[hook])
+    assert (result["verdict"], result["branches"]["missing"]) == ("equal", [])
 
 
 # Libraries.

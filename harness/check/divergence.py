@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import zip_longest
 
 from ..declare.exemptions import Ignore
@@ -15,6 +16,7 @@ from .signature import Failure, Signature
 RESULT = "result"
 NO_FRAME = Frame(None, [], {}, {})
 _ABSENT = object()
+_REMEMBERED_PATHS = 20_000
 _NUMBERING = re.compile(r"\[\d+\]|#\d+|^0x.*")
 """The parts of a path that tell one element, block or address from the next."""
 
@@ -110,9 +112,10 @@ class Comparer:
 
     def __init__(self, ignores: Sequence[Ignore] = ()) -> None:
         self._patterns = [ignore.pattern for ignore in ignores]
+        self.is_ignored = lru_cache(maxsize=_REMEMBERED_PATHS)(self._matches)
+        """Says whether the case leaves the field, call or argument with this path uncompared."""
 
-    def is_ignored(self, path: str) -> bool:
-        """Say whether the case leaves this field, call or argument uncompared."""
+    def _matches(self, path: str) -> bool:
         return any(pattern.match(path) for pattern in self._patterns)
 
     def frame(self, observation: Observation, index: int) -> Frame:

@@ -49,11 +49,13 @@ def file_data_used(
 ) -> FileData:
     """Run these worlds with the original's accesses traced. `in_library` tells the instructions of a `Library`."""
     used = FileData()
+    accesses: dict[_Access, None] = {}
     for world_id in world_ids:
         world = comparison.world(world_id)
         if not comparison.excluded_by(world):
-            for access in _undeclared_accesses(comparison, world):
-                _classify(comparison, used, access, in_library(access.site) is not None)
+            accesses |= dict.fromkeys(_undeclared_accesses(comparison, world))
+    for access in accesses:
+        _classify(comparison, used, access, in_library(access.site) is not None)
     return used
 
 
@@ -148,8 +150,9 @@ def doubts_about_variables(comparison: LiveComparison, used: FileData) -> list[s
         else:
             field_text = f"at({stretch.start:#010x}, u8[{len(stretch)}], kept())"
             data_text = f"range({stretch.start:#010x}, {stretch.stop:#010x})"
+        site = program.where(used.variables[stretch.start])
         doubts.append(
-            f"the original uses {program.where_data(stretch.start)}, at {program.where(used.variables[stretch.start])}. "
+            f"the original uses {program.where_data(stretch.start)}, at {site}. "
             "The game can change that data, and the world does not declare it. Give the world a field for it, "
             f"with a range. If the game never changes it, keep the file's bytes with {field_text}, "
             f'or exempt it with Constant({data_text}, why="")'

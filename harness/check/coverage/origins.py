@@ -125,9 +125,11 @@ class History:
         step = self.steps[index]
         access = step.instruction.access
         assert access
-        load = step.loads[-1]
-        if register in access.data_registers and len(step.loads) == len(access.data_registers):
-            load = step.loads[list(access.data_registers).index(register)]
+        # What a hook reads is told as part of the step before it, after that instruction's own loads.
+        loads = step.loads[: len(access.data_registers) or 1]
+        load = loads[-1]
+        if register in access.data_registers and len(loads) == len(access.data_registers):
+            load = loads[access.data_registers.index(register)]
         for earlier in reversed(range(index)):
             if load.address in self.steps[earlier].stores:
                 return self._stored(earlier, load, depth)

@@ -67,7 +67,8 @@ def _field(comparison: Comparison, divergence: Divergence) -> str:
         return f"{path} differs"
     side, place = comparison.machine_code, divergence.original.places.get(path)
     if side and place and side.program.routine(place.start):
-        return f"the original writes to {path} ({side.program.where_data(_first_changed(divergence, path))}), outside the declared fields"
+        name = side.program.where_data(_first_changed(divergence, path))
+        return f"the original writes to {path} ({name}), outside the declared fields"
     return f"the original writes to {path}, outside the declared fields"
 
 

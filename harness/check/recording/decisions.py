@@ -42,6 +42,8 @@ class Untried:
     """A hash of the numbers and operators in the decision and in the code that has not run. Names play no part."""
     numbers: frozenset[float]
     """The numbers that the decision has in it."""
+    only_raises: bool
+    """Whether the code that has not run only raises an exception, and so cannot give a wrong value."""
 
 
 def untried_decisions(port: Side, worlds: Callable[[], Iterable[WorldImage]]) -> list[Untried]:
@@ -145,12 +147,13 @@ class _InstrumentedFile:
         numbers = frozenset(self._numbers([decision.node]))
         if type(outcome) is int:  # the value that the decision waits for
             numbers |= {outcome}
-        if not numbers and unrun and all(isinstance(statement, ast.Raise) for statement in unrun):
+        only_raises = bool(unrun) and all(isinstance(statement, ast.Raise) for statement in unrun)
+        if only_raises and not numbers:
             return
         operators = [type(node).__name__ for tree in unrun for node in ast.walk(tree) if isinstance(node, ast.operator)]
         content = repr([sorted(numbers), sorted(self._numbers(unrun)), sorted(operators)])
         key = hashlib.sha256(content.encode()).hexdigest()[:12]
-        yield Untried(line_name(self._file, decision.node.lineno), text, key, numbers)
+        yield Untried(line_name(self._file, decision.node.lineno), text, key, numbers, only_raises)
 
     def _numbers(self, trees: Iterable[ast.AST]) -> Iterator[float]:
         """Yield the numbers in some code, whether they are written out or named by the module's constants."""

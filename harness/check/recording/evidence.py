@@ -113,14 +113,17 @@ def _new_since_recording(comparison: ReplayComparison) -> Iterator[Untried]:
     for untried in untried_decisions(comparison.port, lambda: recorded_worlds(comparison)):
         if known[untried.key]:
             known[untried.key] -= 1
-        elif "untried" in header or _has_a_telling_number(untried):
+        elif "untried" in header or _seems_new(untried):
             yield untried
 
 
-def _has_a_telling_number(untried: Untried) -> bool:
-    """Format 1 does not say what the port had then. Most ports have untried tests for null, zero or a sign, which
-    mirror the original's exempted branches; one for any other number is taken to be new."""
-    return any(abs(number) > 1 for number in untried.numbers)
+def _seems_new(untried: Untried) -> bool:
+    """Guess for format 1, which does not say what the port had then.
+
+    Most ports have untried checks that only raise, and untried tests for null, zero or a sign, which mirror the
+    original's exempted branches. Any other decision is taken to be new.
+    """
+    return not untried.only_raises and any(abs(number) > 1 for number in untried.numbers)
 
 
 def _untried_in_machine_code(comparison: ReplayComparison, port: OriginalSide) -> list[str]:
