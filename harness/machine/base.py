@@ -73,15 +73,6 @@ class Tracer:
 
 
 @dataclass(frozen=True)
-class Flow:
-    """Where control may go after an instruction, as far as the instruction alone tells."""
-
-    following: int | None
-    target: int | None = None
-    conditional: bool = False
-
-
-@dataclass(frozen=True)
 class PreparedCall:
     """All that an engine needs to make calls of one routine."""
 
@@ -124,7 +115,7 @@ class Machine(SlotAccess):
     REGISTERS: ClassVar[Sequence[str]]
     """The names of the registers, without the program counter."""
     CALL_SIZE: ClassVar[int]
-    """How far a return address usually lies past its call."""
+    """How far a return address usually lies past its call. Code outside the machine uses `call_before` instead."""
 
     def __init__(self, platform: Platform, setup: Setup) -> None:
         super().__init__(platform, Memory(platform, setup.segments), setup.convention)
@@ -389,13 +380,6 @@ class Machine(SlotAccess):
     @abstractmethod
     def instruction(self, pointer: int) -> Instruction:
         """Decode the instruction that memory now holds at a code pointer. Raise Halt if there is no memory there."""
-
-    def flow(self, address: int) -> Flow:
-        each = self.instruction(address)
-        return Flow(each.following and (each.delay_slot or each.following), each.target, each.conditional)
-
-    def disassemble(self, address: int) -> tuple[str, int]:
-        return self.instruction(address).text, self.instruction(address).size
 
     @abstractmethod
     def range_check(self, pointer: int) -> tuple[int, int] | None:
