@@ -1,5 +1,6 @@
 """Initialised data that the game can change is told from constants, however little the files say."""
 
+import struct
 from dataclasses import replace
 
 import pytest
@@ -116,3 +117,11 @@ def test_a_gba_rom_and_what_start_up_copies_from_it(tmp_path):
         program = loose_program(rom, "gba", 0x08000000, [symbols])
         assert run(program, "reads_level") == 42
         assert readers_of_variables(program) == READERS
+
+
+@pytest.mark.parametrize(("second", "is_variable"), [(0, False), (0xE6E00020, True)], ids=["nop", "swc1"])
+def test_an_address_whose_upper_half_comes_later_in_a_loop(tmp_path, second, is_variable):
+    # lwc1 f0, 0x20(s7); the second instruction; b to the start; lui s7, 0x10; and at 0x20, a float
+    (tmp_path / "code").write_bytes(struct.pack("<4I16xf", 0xC6E00020, second, 0x1000FFFD, 0x3C170010, 1.5))
+    program = loose_program(tmp_path / "code", "ps2", 0x100000, [])
+    assert program.is_variable(0x100020, 4, 0x100000) == is_variable

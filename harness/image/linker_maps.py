@@ -39,27 +39,32 @@ class _Map:
         self._file = ""
 
     def output_section(self, name: str, address: int, size: int, stored_at: int) -> None:
+        """Start a section of the program."""
         section = Section(name, range(address, address + size), "mixed", stored_at if stored_at != address else None)
         self._outputs.append((section, set()))
         self._content, self._file = "mixed", ""
 
     def input_section(self, name: str, size: int, file: str) -> None:
+        """Start one object file's part of the current section."""
         self._content, self._file = content_by_name(name), file
         if self._outputs and size:
             self._outputs[-1][1].add(self._content)
 
     def symbol(self, name: str, address: int, size: int = 0) -> None:
+        """Add a symbol of the current part."""
         section = self._outputs[-1][0].name if self._outputs else ""
         kind = _KINDS.get(self._content, "")
         self._symbols.append(Symbol(name, address, size, exact=False, kind=kind, file=self._file, section=section))
 
     def assignment(self, name: str, address: int) -> None:
+        """Add a symbol that the linker script defines. It may lie anywhere."""
         section = ""
         if self._outputs and address in self._outputs[-1][0].span:
             section = self._outputs[-1][0].name
         self._symbols.append(Symbol(name, address, exact=False, section=section))
 
     def finish(self) -> SymbolFile:
+        """Return all that has been gathered."""
         sections = []
         for section, contents in self._outputs:
             # Sections such as .comment are not loaded. They are all listed at address 0.

@@ -25,6 +25,8 @@ _LARGEST_PADDING_STEP = 0x1_0000
 
 @dataclass(frozen=True)
 class _MgbaMemory(SavedMemory):
+    """A GBA's RAM, with what the state says of its cartridge."""
+
     game_code: bytes = b""
     rom_crc: int = 0
 

@@ -25,6 +25,8 @@ _SERIAL = re.compile(rb"(....)([A-Z]{4}-\d{5})\0", re.DOTALL)
 
 @dataclass(frozen=True)
 class _Pcsx2Memory(SavedMemory):
+    """A PS2's RAM, with what the state says of its disc."""
+
     product: Product | None = None
 
     def check_game(self, image: Image, title: str) -> None:

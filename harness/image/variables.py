@@ -68,6 +68,7 @@ class _Read:
         self._symbol = image.symbols.holding(address)
 
     def is_variable(self) -> bool:
+        """Weigh the section first, then the symbol, and last what the code does."""
         content = self._content()
         if content == "constant" or (content == "code" and self._image.platform.library):
             return False

@@ -42,6 +42,8 @@ def _is_arm_return(word: int) -> bool:
 
 
 class _ArmFamilyCode(StaticCode):
+    """What the instruction sets of ARM have in common."""
+
     def _code(self, address: int, size: int) -> int:
         """Return the instruction at an address. Instructions are little-endian, even where data is big-endian."""
         return self.number(address, size, "little")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections import defaultdict
 from functools import cached_property
 
 from .static_code import Load, StaticCode
@@ -14,6 +15,8 @@ _JR, _JALR = 0x08, 0x09
 _ADD_REGISTERS = (0x20, 0x21, 0x25, 0x2D)  # add, addu, or, daddu; with the zero register, each is a move
 _GP, _RA = 28, 31
 _CALLER_SAVED = (*range(1, 16), 24, 25)
+_CALLEE_SAVED = (*range(16, 24), 30)
+_ROUTINE_REACH = 0x2000
 _LOADS = {
     **dict.fromkeys((0x20, 0x21, 0x22, 0x23, 0x24, 0x25, 0x26, 0x27), Load.DIRECT),  # lb to lwu
     **dict.fromkeys((0x1A, 0x1B, 0x1E, 0x37), Load.WIDE),  # ldl, ldr, lq, ld
@@ -46,6 +49,10 @@ class _Scan:
         self.taken: set[int] = set()
         self.loads: dict[int, Load] = {}
         """How each load from a known address reads, by its site."""
+        self.upper_halves: dict[tuple[int, int], list[int]] = defaultdict(list)
+        """The site of each `lui`, by its register and the address that it gives."""
+        self.loose_stores: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        """The site and the base of each store through a callee-saved register that is not known, by its immediate."""
         self._global_pointer = global_pointer
         self._addresses: dict[int, tuple[int, bool]] = {}
         """For each register that holds a known address: the address, and whether an index has been added."""
@@ -63,6 +70,7 @@ class _Scan:
             self._special(word)
         elif opcode == _LUI:
             self._set(target, ((word & 0xFFFF) << 16, False))
+            self.upper_halves[target, (word & 0xFFFF) << 16].append(site)
         elif opcode in _ADD_IMMEDIATE or opcode == _ORI:
             self._complete_address(word)
         elif opcode in _LOADS or opcode in _STORE_SIZES:
@@ -126,6 +134,8 @@ class _Scan:
         if opcode in _LOADS and _LOADS[opcode] != Load.FLOAT:
             self._set(register, None)
         if known is None:
+            if opcode in _STORE_SIZES and word >> 21 & 31 in _CALLEE_SAVED:
+                self.loose_stores[word & 0xFFFF].append((site, word >> 21 & 31))
             return
         address, is_indexed = known
         if opcode in _STORE_SIZES:
@@ -156,11 +166,27 @@ class MipsCode(StaticCode):
 
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at `site` comes to read `address`."""
-        return self._scan.loads.get(site, Load.UNKNOWN)
+        if site in self._scan.loads:
+            return self._scan.loads[site]
+        word = self.number(site, 4)
+        if word & 0xFFFF == address & 0xFFFF and self._has_upper_half(site, word >> 21 & 31, address):
+            return _LOADS.get(word >> 26, Load.UNKNOWN)
+        return Load.UNKNOWN
+
+    def _has_upper_half(self, site: int, register: int, address: int) -> bool:
+        """Whether a `lui` near a site starts this address. In a loop it may come after the site, unseen by the scan."""
+        upper = (address + 0x8000) & ~0xFFFF  # the lower half is signed
+        return any(abs(other - site) < _ROUTINE_REACH for other in self._scan.upper_halves.get((register, upper), ()))
 
     def is_stored_to(self, addresses: range) -> bool:
         """Whether some instruction is seen to store to any of these bytes, or to a table that starts among them."""
-        return not self._scan.stored.isdisjoint(addresses)
+        if not self._scan.stored.isdisjoint(addresses):
+            return True
+        return any(
+            self._has_upper_half(site, register, address)
+            for address in addresses
+            for site, register in self._scan.loose_stores.get(address & 0xFFFF, ())
+        )
 
     def taken_addresses(self, addresses: range) -> set[int]:
         """Return those of these addresses that code builds, or that data points to."""
