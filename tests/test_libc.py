@@ -1,6 +1,7 @@
 """The C library's hooks, called from a shared object on the arm machine."""
 
 import struct
+from contextlib import closing
 from functools import cache
 from random import Random
 
@@ -8,12 +9,14 @@ import pytest
 
 from harness import ZERO, Call, Executable, Game, Routine, World, case, given, s32
 from harness.check.live import LiveComparison
-from harness.libc import Libc, file, stdio
+from harness.libc import Libc, file, stdio, system
 from harness.support.errors import Halt, InputError
 from harness.testing import check
 from harness.world.named_values import from_plain, to_plain
 
+from .callees import game_of, sample, summary
 from .machines import halves
+from .ports import comparison_with
 from .support import SAMPLES
 
 GAME = Game("libc", "the C library's sample", "arm", Executable(), stand_in=SAMPLES / "libc.so")
@@ -228,7 +231,18 @@ def test_a_use_after_free_is_no_pass(tmp_path):
     game, libc = Game("raw", "raw code", "gba", Executable(base=0x08000000), names), Libc()
     using = case(game, World, Routine("use", returns=s32), hooks=[libc.function("malloc"), libc.function("free")])
     result = check(using(lambda w, calls: 7), tmp_path / "code", worlds=2)
-    assert result["verdict"] == "inconclusive" and "freed, read at use+0x12" in result["findings"][0]["summary"]
+    assert summary(result, "inconclusive") == "the original reads a block after freeing it, at use+0x12"
+
+
+@pytest.mark.parametrize(("machine", "layout"), [("arm", "<II"), ("armeb", ">II"), ("aarch64", "<QQ")])
+def test_a_word_is_stored_in_the_machines_size_and_byte_order(machine, layout):
+    chosen = case(game_of(machine), Files, Routine("load_scene", returns=None), hooks=[LIBC])(sample)
+    with closing(comparison_with(chosen, None)) as comparison:
+        comparison.original.observe(comparison.bound_world.outline.blank)
+        process = comparison.original.hooks.processes[LIBC.files]
+        address = process.allocate(16)
+        system.gettimeofday(process, address, 0)
+        assert process.read(address, struct.calcsize(layout)) == struct.pack(layout, 10**9, 0)
 
 
 def test_open_files_do_not_outlive_their_world():
