@@ -4,10 +4,10 @@ from random import Random
 
 import pytest
 
-from harness.machine.shadow.area import REGISTER_FILE
 from harness.machine.base import OUT_OF_BUDGET, Tracer
 from harness.machine.ps2 import guest, state, translate, vu0
 from harness.machine.ps2.decode import OPCODES, decode
+from harness.machine.shadow.area import REGISTER_FILE
 from harness.numbers import EeFloat, s64
 from harness.support.errors import Halt
 
@@ -194,10 +194,8 @@ def _random_instruction(random, names):
 
 
 def _same_on_both_tiers(tiers, random, code):
-    registers, data = (
-        words(*(_random_word(random) for _ in range(REGISTER_FILE // 4))),
-        words(*(_random_word(random) for _ in range(20))),
-    )
+    registers = words(*(_random_word(random) for _ in range(REGISTER_FILE // 4)))
+    data = words(*(_random_word(random) for _ in range(20)))
 
     def prepare(machine):
         for first, end in (
@@ -233,7 +231,10 @@ def test_the_guest_tier_equals_the_python_tier_on_random_operands(tiers):
 @pytest.mark.parametrize("name", ["div.s", "sqrt.s", "rsqrt.s", "vrsqrt", "vsub", "vmul", "vmaddy", "vmsuba"])
 def test_the_tiers_agree_on_quotients_roots_and_whole_vectors(tiers, name):
     random = Random(name)
-    code = [ee(name, 15 * (name[0] == "v"), 1, 2 * (name != "sqrt.s"), 3 * (name not in ("vrsqrt", "vmsuba")))]
+    lanes = 15 if name.startswith("v") else 0
+    first = 0 if name == "sqrt.s" else 2
+    destination = 0 if name in ("vrsqrt", "vmsuba") else 3
+    code = [ee(name, lanes, 1, first, destination)]
     assert decode(code[0]).name == name
     for _ in range(150):
         _same_on_both_tiers(tiers, random, code)
@@ -247,7 +248,8 @@ def test_the_tiers_agree_on_random_sequences_with_branches(tiers):
         code = [_random_instruction(random, names) for _ in range(24)]
         for n in random.sample(range(0, 18, 2), 4):
             name = random.choice(branches)
-            rs, rt = (random.randrange(6) * (name[:3] != "bc1"), random.randrange(6) * (name[:3] in ("beq", "bne")))
+            rs = 0 if name.startswith("bc1") else random.randrange(6)
+            rt = random.randrange(6) if name.startswith(("beq", "bne")) else 0
             code[n] = ee(name, rs, rt, immediate=random.randrange(1, 5))
         _same_on_both_tiers(tiers, random, code)
 

@@ -4,8 +4,12 @@ from random import Random
 
 import pytest
 
+from cases.hack.game import GAME
+from harness import Routine, World, case, ee32, given, packed, ptr
 from harness.machine.ps2 import state
 from harness.numbers import EeFloat
+from harness.testing import check
+from port.vectors import Vec, apply
 
 from .machines import JR_RA, ee, ps2, words
 
@@ -105,3 +109,27 @@ def test_the_clip_flags_hold_four_verdicts(bench):
     code = [ee("vclipw", 14, 0, number) for number in (4, 1, 2, 3, 4)]
     made = run(bench, [*code, ee("cfc2", rt=V0, rd=CLIP)], *points).get("v0")
     assert made == 0x15 << 18 | 0x2A << 12 | 0x19 << 6 | 0x26
+
+
+vec = packed(Vec, ee32)
+
+
+class Product(World):
+    """Every value of the type is tried, and so many sums overflow."""
+
+    out = given(ptr(vec))
+    matrix = given(ptr(vec[4]))
+    vector = given(ptr(vec))
+
+
+def with_operators(matrix, v):
+    return Vec(*(a * v.x + b * v.y + c * v.z + d * v.w for a, b, c, d in zip(*matrix, strict=True)))
+
+
+@pytest.mark.parametrize(("port", "verdict"), [(apply, "equal"), (with_operators, "mismatch")])
+def test_only_the_multiply_add_ports_a_matrix_product_in_every_world(port, verdict):
+    @case(GAME, Product, Routine("sceVu0ApplyMatrix", "out", "matrix", "vector", returns=None), worlds=300)
+    def product(w, calls):
+        w.out[0] = port(w.matrix[:], w.vector[0])
+
+    assert check(product, fail_fast=True)["verdict"] == verdict

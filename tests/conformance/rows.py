@@ -1,9 +1,10 @@
-"""Putting a vector through both the port and the stand-in of a case."""
+"""Puts a vector, which is one row of a file, through both the port and the stand-in of a case."""
 
 import json
 from functools import cache
 
 from harness.check.live import LiveComparison
+from harness.declare.program import open_program
 from harness.project import Project, examples
 from harness.world.named_values import Names, from_plain, value_at
 from tests.support import opened
@@ -16,8 +17,9 @@ def _project():
 
 @cache
 def comparison(name):
+    """Returns the bundled case of this name, set up against its stand-in."""
     case = _project().cases[name]
-    return LiveComparison(case, case.game.open(case.game.stand_in))
+    return LiveComparison(case, open_program(case.game, case.game.stand_in))
 
 
 class Outcome:
@@ -30,41 +32,50 @@ class Outcome:
         self.events = [event for frame in self.frames for event in frame.events]
         self.draws = [event.value for event in self.events if event.is_draw]
         self.changes = {path: value for frame in self.frames for path, value in frame.changes.items()}
-        self._plan, self._world, self._observation = comparison.bound_world, world, observation
-        self._before = lambda path: value_at(comparison.bound_world, world, Names(comparison.bound_world, world), path)
         assert not any(frame.strays for frame in self.frames)
+        self._bound_world = comparison.bound_world
+        self._world = world
+        self._observation = observation
 
     def __getitem__(self, path):
-        return self.changes[path] if path in self.changes else self._before(path)
+        """Returns the final value of a field."""
+        if path in self.changes:
+            return self.changes[path]
+        return value_at(self._bound_world, self._world, Names(self._bound_world, self._world), path)
 
     @property
     def after(self):
         """The world as the side left it."""
         image = b"".join(self._observation.raw[-1][2][:2])
-        return opened(self._plan, self._world.with_image(image, self._world.junk))
+        return opened(self._bound_world, self._world.with_image(image, self._world.junk))
 
 
 def memory(view):
-    """The bytes of a struct, which can be written to."""
+    """Returns the bytes of a struct, which can be written to."""
     return memoryview(view._block.data)[view._offset :][: view._layout.size]
 
 
 def outcomes(case, values, prepare=None):
-    """`prepare(world)` sets what plain values cannot, such as the bytes between fields."""
+    """Returns what the port and then the stand-in make of the world that has these values.
+
+    `prepare(world)` sets what plain values cannot, such as the bytes between fields.
+    """
     chosen = comparison(case)
     world = from_plain(chosen.bound_world, values)
     if prepare:
-        prepare(prepared := chosen.bound_world.open(world))
+        prepared = chosen.bound_world.open(world)
+        prepare(prepared)
         world = prepared._world_memory.freeze()
     return [Outcome(chosen, world, side.observe(world)) for side in (chosen.port, chosen.original)]
 
 
 def rows(path):
+    """Reads a file that has one JSON value on each line."""
     return [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
 
 
 def each_row(check):
-    """`check(inputs)` gives what each side made of them, in the form of the row's `out`."""
+    """Makes a checker. `check(inputs)` gives what each side made of them, in the form of the row's `out`."""
 
     def checker(path):
         for row in rows(path):
@@ -75,4 +86,5 @@ def each_row(check):
 
 
 def under(prefix, values):
+    """Puts the path of a struct before the names of its fields."""
     return {f"{prefix}.{key}": value for key, value in values.items()}

@@ -6,7 +6,7 @@ from functools import partial
 
 from ...numbers import s32, softfloat, u32
 from ...numbers.softfloat import EXPONENT, LARGEST, SIGN, Model, rank
-from ...support.errors import Halt
+from ..base import bad_access
 from .decode import EeInstruction
 from .state import ACC, ACC_OVERFLOW, FCR31, FPR, Cpu, Definition
 
@@ -111,7 +111,7 @@ def _compare(test: Callable[[int, int], bool], cpu: Cpu, op: EeInstruction) -> N
 def _aligned_address(cpu: Cpu, op: EeInstruction) -> int:
     address = cpu.address(op)
     if address % 4:
-        raise Halt(f"makes a misaligned access at {address:#010x}, which raises an exception")
+        raise bad_access(f"makes a misaligned access at {address:#010x}, which raises an exception", address)
     return address
 
 

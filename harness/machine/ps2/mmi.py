@@ -1,4 +1,7 @@
-"""Python definitions for the multimedia instructions, which work on lanes of the 128-bit registers."""
+"""Python definitions for the multimedia instructions, which work on lanes of the 128-bit registers.
+
+The last letter of most names gives the width of a lane: a byte, a halfword or a word. Lane 0 is the lowest.
+"""
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -9,29 +12,31 @@ from .decode import EeInstruction
 from .integer import divide, hi_lo, set_hi_lo
 from .state import HI, LO, SA, Cpu, Definition
 
-SIZES = {"b": 8, "h": 16, "w": 32}
-
 
 def split(value: int, bits: int, is_signed: bool = True) -> list[int]:
-    """The lanes of a 128-bit value, lowest first."""
-    lanes = [value >> shift & (1 << bits) - 1 for shift in range(0, 128, bits)]
+    """Returns the lanes of a 128-bit value, lowest first."""
+    lanes = [(value >> shift) & ((1 << bits) - 1) for shift in range(0, 128, bits)]
     return [signed(lane, bits) for lane in lanes] if is_signed else lanes
 
 
 def join(lanes: Iterable[int], bits: int) -> int:
-    return sum((lane & (1 << bits) - 1) << bits * n for n, lane in enumerate(lanes))
+    """Returns the value that has these lanes, each wrapped to its width."""
+    return sum((lane & ((1 << bits) - 1)) << (bits * n) for n, lane in enumerate(lanes))
 
 
 def saturate(value: int, bits: int, is_signed: bool = True) -> int:
-    least = -(1 << bits - 1) if is_signed else 0
+    """Returns the nearest number that a lane can hold."""
+    least = -(1 << (bits - 1)) if is_signed else 0
     return max(least, min(value, least + (1 << bits) - 1))
 
 
 def _lanewise(
     bits: int, combine: Callable[[int, int], int], is_signed: bool = True, saturating: bool = False
 ) -> Definition:
+    """Defines an instruction that combines each lane of rs with the same lane of rt."""
+
     def run(cpu: Cpu, op: EeInstruction) -> None:
-        lanes: Iterable[int] = map(combine, *(split(cpu.quad(n), bits, is_signed) for n in (op.rs, op.rt)))
+        lanes = list(map(combine, split(cpu.quad(op.rs), bits, is_signed), split(cpu.quad(op.rt), bits, is_signed)))
         if saturating:
             lanes = [saturate(lane, bits, is_signed) for lane in lanes]
         cpu.set_quad(op.rd, join(lanes, bits))
@@ -40,7 +45,7 @@ def _lanewise(
 
 
 def _shuffle(bits: int, order: Iterable[int]) -> Definition:
-    """Picks lanes by number, rt's being followed by rs's."""
+    """Defines an instruction that picks lanes by number. The lanes of rt come first, and then those of rs."""
     numbers = list(order)
 
     def run(cpu: Cpu, op: EeInstruction) -> None:
@@ -55,21 +60,28 @@ def _interleaved(first: Iterable[int], second: Iterable[int]) -> list[int]:
 
 
 def _shift(bits: int, shift: Callable[[int, int], int], is_signed: bool, cpu: Cpu, op: EeInstruction) -> None:
-    cpu.set_quad(op.rd, join((shift(lane, op.sa % bits) for lane in split(cpu.quad(op.rt), bits, is_signed)), bits))
+    lanes = split(cpu.quad(op.rt), bits, is_signed)
+    cpu.set_quad(op.rd, join((shift(lane, op.sa % bits) for lane in lanes), bits))
 
 
 def _add_and_subtract(cpu: Cpu, op: EeInstruction) -> None:
-    pairs = zip(split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16), strict=True)
-    cpu.set_quad(op.rd, join((a - b if n < 4 else a + b for n, (a, b) in enumerate(pairs)), 16))
+    """The low four halfwords are subtracted, and the high four added."""
+    pairs = list(zip(split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16), strict=True))
+    cpu.set_quad(op.rd, join([a - b for a, b in pairs[:4]] + [a + b for a, b in pairs[4:]], 16))
 
 
 def _leading_sign_bits(cpu: Cpu, op: EeInstruction) -> None:
+    """Counts, in each of the low two words, the bits after the sign that are equal to it."""
     words = split(cpu.quad(op.rs), 32)[:2]
     cpu.set_double(op.rd, join((31 - max(word, ~word).bit_length() for word in words), 32))
 
 
 def _funnel_shift(cpu: Cpu, op: EeInstruction) -> None:
-    cpu.set_quad(op.rd, (cpu.quad(op.rs) << 128 | cpu.quad(op.rt)) >> 8 * (cpu.words[SA // 4] & 15))
+    both = cpu.quad(op.rs) << 128 | cpu.quad(op.rt)
+    cpu.set_quad(op.rd, both >> (8 * (cpu.words[SA // 4] & 15)))
+
+
+# A colour has either a byte for each of red, green, blue and alpha, or 5, 5, 5 and 1 bits.
 
 
 def _expand_colour(_: int, colour: int) -> int:
@@ -84,14 +96,24 @@ def _pack_colour(_: int, colour: int) -> int:
 
 
 def _word_pairs(cpu: Cpu, op: EeInstruction, is_signed: bool) -> list[tuple[int, int]]:
-    return list(zip(*(split(cpu.quad(n), 32, is_signed)[::2] for n in (op.rs, op.rt)), strict=True))
+    """Returns the low word of rs and of rt, for each half."""
+    first = split(cpu.quad(op.rs), 32, is_signed)[::2]
+    second = split(cpu.quad(op.rt), 32, is_signed)[::2]
+    return list(zip(first, second, strict=True))
 
 
-def _multiply_words(is_signed: bool, keep: int, sign: int, cpu: Cpu, op: EeInstruction) -> None:
-    totals = [keep * hi_lo(cpu, n) + sign * a * b for n, (a, b) in enumerate(_word_pairs(cpu, op, is_signed))]
-    for pipeline, total in enumerate(totals):
-        set_hi_lo(cpu, pipeline, total >> 32, total)
-    cpu.set_quad(op.rd, join(totals, 64))
+def _multiply_words(combine: Callable[[int, int], int], is_signed: bool = True) -> Definition:
+    """`combine` takes what HI and LO hold and the product, and gives what they are to hold."""
+
+    def run(cpu: Cpu, op: EeInstruction) -> None:
+        totals = []
+        for pipeline, (a, b) in enumerate(_word_pairs(cpu, op, is_signed)):
+            total = combine(hi_lo(cpu, pipeline), a * b)
+            set_hi_lo(cpu, pipeline, total >> 32, total)
+            totals.append(total)
+        cpu.set_quad(op.rd, join(totals, 64))
+
+    return run
 
 
 def _divide_words(is_signed: bool, cpu: Cpu, op: EeInstruction) -> None:
@@ -111,6 +133,8 @@ _SLOTS = [base // 4 + n for half in (0, 2) for base in (LO, HI) for n in (half, 
 
 
 def _multiply_halfwords(combine: Callable[[Sequence[int], Sequence[int], int], int]) -> Definition:
+    """`combine` takes the eight slots as they were, the eight products and a slot's number, and gives its value."""
+
     def run(cpu: Cpu, op: EeInstruction) -> None:
         products = list(map(operator.mul, split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16)))
         before = [cpu.words[slot] for slot in _SLOTS]
@@ -122,13 +146,58 @@ def _multiply_halfwords(combine: Callable[[Sequence[int], Sequence[int], int], i
     return run
 
 
+def _pair_sum(before: Sequence[int], products: Sequence[int], slot: int) -> int:
+    """An even slot gets the sum of two products. The console leaves the upper product in the odd slot beside it."""
+    if slot % 2:
+        return products[slot]
+    return products[slot + 1] + products[slot]
+
+
+def _pair_difference(before: Sequence[int], products: Sequence[int], slot: int) -> int:
+    """As `_pair_sum`, but the odd slot is left with the upper product inverted."""
+    if slot % 2:
+        return ~products[slot]
+    return products[slot + 1] - products[slot]
+
+
 def _from_hi_lo(bits: int, pick: Callable[[list[int]], Iterable[int]]) -> Definition:
+    """Defines an instruction that makes the lanes of rd from the eight slots."""
     return lambda cpu, op: cpu.set_quad(op.rd, join(pick([s32(cpu.words[slot]) for slot in _SLOTS]), bits))
 
 
 def _to_hi_lo(cpu: Cpu, op: EeInstruction) -> None:
     for slot, word in zip(_SLOTS[::2], split(cpu.quad(op.rs), 32, False), strict=True):
         cpu.words[slot] = word
+
+
+def _of_every_width(letter: str, bits: int) -> dict[str, Definition]:
+    count = 128 // bits
+    rt_lanes = range(count)
+    rs_lanes = range(count, 2 * count)
+    half = count // 2
+    definitions = {
+        f"pceq{letter}": _lanewise(bits, lambda a, b: -1 if a == b else 0),
+        f"pcgt{letter}": _lanewise(bits, lambda a, b: -1 if a > b else 0),
+        f"ppac{letter}": _shuffle(bits, range(0, 2 * count, 2)),
+        f"pextl{letter}": _shuffle(bits, _interleaved(rt_lanes[:half], rs_lanes[:half])),
+        f"pextu{letter}": _shuffle(bits, _interleaved(rt_lanes[half:], rs_lanes[half:])),
+    }
+    for name, combine in (("add", operator.add), ("sub", operator.sub)):
+        definitions[f"p{name}{letter}"] = _lanewise(bits, combine)
+        definitions[f"p{name}s{letter}"] = _lanewise(bits, combine, saturating=True)
+        definitions[f"p{name}u{letter}"] = _lanewise(bits, combine, is_signed=False, saturating=True)
+    return definitions
+
+
+def _of_halfwords_and_words(letter: str, bits: int) -> dict[str, Definition]:
+    return {
+        f"pabs{letter}": _lanewise(bits, lambda _, lane: abs(lane), saturating=True),
+        f"pmax{letter}": _lanewise(bits, max),
+        f"pmin{letter}": _lanewise(bits, min),
+        f"psll{letter}": partial(_shift, bits, operator.lshift, False),
+        f"psrl{letter}": partial(_shift, bits, operator.rshift, False),
+        f"psra{letter}": partial(_shift, bits, operator.rshift, True),
+    }
 
 
 DEFINITIONS: dict[str, Definition] = {
@@ -155,19 +224,19 @@ DEFINITIONS: dict[str, Definition] = {
     "prevh": _shuffle(16, (3, 2, 1, 0, 7, 6, 5, 4)),
     "pinth": _shuffle(16, _interleaved(range(4), range(12, 16))),
     "pinteh": _shuffle(16, _interleaved(range(0, 8, 2), range(8, 16, 2))),
-    "pmultw": partial(_multiply_words, True, 0, 1),
-    "pmultuw": partial(_multiply_words, False, 0, 1),
-    "pmaddw": partial(_multiply_words, True, 1, 1),
-    "pmadduw": partial(_multiply_words, False, 1, 1),
-    "pmsubw": partial(_multiply_words, True, 1, -1),
+    "pmultw": _multiply_words(lambda _, product: product),
+    "pmultuw": _multiply_words(lambda _, product: product, is_signed=False),
+    "pmaddw": _multiply_words(operator.add),
+    "pmadduw": _multiply_words(operator.add, is_signed=False),
+    "pmsubw": _multiply_words(operator.sub),
     "pdivw": partial(_divide_words, True),
     "pdivuw": partial(_divide_words, False),
     "pdivbw": _divide_by_halfword,
-    "pmulth": _multiply_halfwords(lambda before, p, n: p[n]),
-    "pmaddh": _multiply_halfwords(lambda before, p, n: before[n] + p[n]),
-    "pmsubh": _multiply_halfwords(lambda before, p, n: before[n] - p[n]),
-    "phmadh": _multiply_halfwords(lambda before, p, n: p[n] if n % 2 else p[n + 1] + p[n]),
-    "phmsbh": _multiply_halfwords(lambda before, p, n: ~p[n] if n % 2 else p[n + 1] - p[n]),
+    "pmulth": _multiply_halfwords(lambda before, products, n: products[n]),
+    "pmaddh": _multiply_halfwords(lambda before, products, n: before[n] + products[n]),
+    "pmsubh": _multiply_halfwords(lambda before, products, n: before[n] - products[n]),
+    "phmadh": _multiply_halfwords(_pair_sum),
+    "phmsbh": _multiply_halfwords(_pair_difference),
     "pmfhi": lambda cpu, op: cpu.set_quad(op.rd, cpu.quad_at(HI)),
     "pmflo": lambda cpu, op: cpu.set_quad(op.rd, cpu.quad_at(LO)),
     "pmthi": lambda cpu, op: cpu.set_quad_at(HI, cpu.quad(op.rs)),
@@ -178,23 +247,9 @@ DEFINITIONS: dict[str, Definition] = {
     "pmfhl.lh": _from_hi_lo(16, lambda words: words),
     "pmfhl.sh": _from_hi_lo(16, lambda words: [saturate(word, 16) for word in words]),
     "pmthl.lw": _to_hi_lo,
+    **_of_every_width("b", 8),
+    **_of_every_width("h", 16),
+    **_of_every_width("w", 32),
+    **_of_halfwords_and_words("h", 16),
+    **_of_halfwords_and_words("w", 32),
 }
-for _size, _bits in SIZES.items():
-    _count, _half = 128 // _bits, 64 // _bits
-    for _name, _combine in (("add", operator.add), ("sub", operator.sub)):
-        DEFINITIONS[f"p{_name}{_size}"] = _lanewise(_bits, _combine)
-        DEFINITIONS[f"p{_name}s{_size}"] = _lanewise(_bits, _combine, saturating=True)
-        DEFINITIONS[f"p{_name}u{_size}"] = _lanewise(_bits, _combine, is_signed=False, saturating=True)
-    DEFINITIONS[f"pceq{_size}"] = _lanewise(_bits, lambda a, b: -(a == b))
-    DEFINITIONS[f"pcgt{_size}"] = _lanewise(_bits, lambda a, b: -(a > b))
-    DEFINITIONS[f"ppac{_size}"] = _shuffle(_bits, range(0, 2 * _count, 2))
-    for _name, _first in (("l", 0), ("u", _half)):
-        _lanes = range(_first, _first + _half)
-        DEFINITIONS[f"pext{_name}{_size}"] = _shuffle(_bits, _interleaved(_lanes, (_count + n for n in _lanes)))
-    if _size != "b":
-        DEFINITIONS[f"pabs{_size}"] = _lanewise(_bits, lambda _, lane: abs(lane), saturating=True)
-        DEFINITIONS[f"pmax{_size}"] = _lanewise(_bits, max)
-        DEFINITIONS[f"pmin{_size}"] = _lanewise(_bits, min)
-        DEFINITIONS[f"psll{_size}"] = partial(_shift, _bits, operator.lshift, False)
-        DEFINITIONS[f"psrl{_size}"] = partial(_shift, _bits, operator.rshift, False)
-        DEFINITIONS[f"psra{_size}"] = partial(_shift, _bits, operator.rshift, True)
