@@ -1,0 +1,349 @@
+"""IEEE 754 operations on terms.
+
+The *extent* of a float term is the least and the greatest rank that it can have (see `Format.rank`). It is the `note`
+of the term, together with its format. A term that cannot be a NaN has one form, whatever rule for NaNs it was given.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cache, lru_cache, partial
+
+from .. import terms
+from ..normal.sums import affine, by_fingerprint
+from ..term import CACHE_SIZE, CALL, CONSTANT, FALSE, REMAINDER, XOR, Function, Term, call, constant, is_call
+from . import formats
+from .formats import ARM_NANS, DOUBLE, DOWN, FORMATS, NEAREST, SINGLE, UP, Format
+
+Extent = tuple[int, int]
+
+ROUNDED_ONCE = ("add", "sub", "mul", "div", "sqrt")
+"""Done in doubles on singles and then narrowed, each of these gives what it gives in singles."""
+
+
+def extent(form: Format, term: Term) -> Extent:
+    """Returns the least and the greatest rank that the pattern can have."""
+    if term.op == CALL and term.note and term.note[0] is form:
+        known: Extent = term.note[1]
+        return known
+    inner = term.operands[0] if term.operands else term
+    if inner.op == CALL and inner.note and inner.note[0] is form:
+        low, high = inner.note[1]
+        if term.op == XOR and term.operands[1:] == (constant(form.sign),):
+            return ~high, ~low
+        if term.op == REMAINDER and term.data == form.sign:
+            return 0, max(~low, high)
+    least, greatest = max(term.low, 0), min(term.high, 2 * form.sign - 1)
+    if greatest < form.sign:
+        return least, greatest
+    if least >= form.sign:
+        return form.rank(greatest), form.rank(least)
+    return form.rank(greatest), form.sign - 1
+
+
+def may_be_nan(form: Format, term: Term) -> bool:
+    """Says whether the term's extent has room for a NaN."""
+    low, high = extent(form, term)
+    return max(~low, high) > form.infinity
+
+
+def _is_finite(form: Format, term: Term) -> bool:
+    low, high = extent(form, term)
+    return max(~low, high) < form.infinity
+
+
+def _ends(form: Format, term: Term) -> list[int]:
+    return [form.from_rank(rank) for rank in extent(form, term)]
+
+
+def _float(function: Function, operands: tuple[Term, ...], form: Format, ranks: Iterable[int] | None) -> Term:
+    """Makes a float term whose least and greatest ranks are among those given. With None, it can be anything."""
+    if ranks is None:
+        return call(function, operands, 0, 2 * form.sign - 1)
+    low, *_, high = sorted([*ranks] * 2)
+    if low >= 0:
+        least, greatest = low, high
+    else:
+        least, greatest = (form.from_rank(high) if high < 0 else 0), form.from_rank(low)
+    return call(function, operands, least, greatest, (form, (low, high)))
+
+
+def from_rank(form: Format, rank: Term) -> Term:
+    """Returns the pattern that has this rank."""
+    if is_call(rank, "rank") and rank.data.parameters == (form.width,):
+        return rank.operands[0]
+    rank = terms.signed(rank, form.width)
+    if rank.low >= 0:
+        return rank
+    return _float(_from_rank(form), (rank,), form, (rank.low, rank.high))
+
+
+@cache
+def _from_rank(form: Format) -> Function:
+    def define(rank: Term) -> Term:
+        return terms.choice(terms.is_negative(rank), affine(rank, -1, form.sign - 1), rank)
+
+    return Function("from_rank", (form.width,), form.from_rank, partial(from_rank, form), define)
+
+
+def rank(form: Format, a: Term) -> Term:
+    """Returns the pattern's rank."""
+    a = terms.wrap(a, form.width)
+    if is_call(a, "from_rank") and a.data.parameters == (form.width,):
+        return a.operands[0]
+    if a.high < form.sign:
+        return a
+    return call(_rank(form), (a,), *extent(form, a))
+
+
+@cache
+def _rank(form: Format) -> Function:
+    def define(a: Term) -> Term:
+        return terms.choice(terms.less(a, constant(form.sign)), a, affine(a, -1, form.sign - 1))
+
+    return Function("rank", (form.width,), form.rank, partial(rank, form), define)
+
+
+def neg(form: Format, a: Term) -> Term:
+    """Returns the pattern with the other sign."""
+    return terms.bit_xor(terms.wrap(a, form.width), constant(form.sign))
+
+
+def absolute(form: Format, a: Term) -> Term:
+    """Returns the pattern without its sign."""
+    return terms.wrap(a, form.width - 1)
+
+
+@lru_cache(CACHE_SIZE)
+def arithmetic(name: str, form: Format, rounding: str, nans: str, *given: Term) -> Term:
+    """Returns the result of "add", "sub", "mul", "div", "sqrt", or "fma", which is `first + second * third`."""
+    operands = tuple(terms.wrap(operand, form.width) for operand in given)
+    if all(operand.op == CONSTANT for operand in operands):
+        return constant(formats.compute(name, form, rounding, nans, *[operand.data for operand in operands]))
+    name, operands = _as_compilers_do(name, form, operands)
+    # Which of two NaNs is passed on depends on their order.
+    if name in ("add", "mul") and sum(may_be_nan(form, operand) for operand in operands) < 2:
+        operands = tuple(sorted(operands, key=by_fingerprint))
+    if not _gives_no_nan(name, form, operands):
+        return _float(_arithmetic(name, form, rounding, nans), operands, form, None)
+    function = _arithmetic(name, form, rounding, ARM_NANS)
+    corners = list(itertools.product(*[_ends(form, operand) for operand in operands]))
+    if name == "mul" and operands[0] is operands[1]:
+        low, high = extent(form, operands[0])
+        corners = [corners[0], corners[-1], *([(0, 0)] if low < 0 <= high else [])]
+    return _float(function, operands, form, [form.rank(function.compute(*corner)) for corner in corners])
+
+
+def _as_compilers_do(name: str, form: Format, operands: tuple[Term, ...]) -> tuple[str, tuple[Term, ...]]:
+    """Chooses one of the operations that give the same bits for all operands."""
+    if name == "add" and operands[0] is operands[1]:
+        return "mul", (operands[0], constant(form.pattern(2.0)))
+    if name not in ("sub", "div") or operands[1].op != CONSTANT or form.is_nan(operands[1].data):
+        return name, operands
+    a, b = operands
+    if name == "sub":
+        return "add", (a, neg(form, b))
+    mantissa, exponent = math.frexp(form.value(b.data))
+    if abs(mantissa) == 0.5 and abs(exponent) < 100:  # the reciprocal of a power of two is exact
+        return "mul", (a, constant(form.pattern(1 / form.value(b.data))))
+    return name, operands
+
+
+def _gives_no_nan(name: str, form: Format, operands: tuple[Term, ...]) -> bool:
+    """Says whether the operation gives no NaN, and has its least and greatest results at the ends of its operands."""
+    if not all(_is_finite(form, operand) for operand in operands):
+        return False
+    low, high = extent(form, operands[-1])
+    if name == "div":
+        return low > 0 or high < -1
+    return name != "sqrt" or low >= -1
+
+
+@cache
+def _arithmetic(name: str, form: Format, rounding: str, nans: str) -> Function:
+    settings = (name, form, rounding, nans)
+    parameters = (name, form.width, rounding, nans)
+    return Function("ieee", parameters, partial(formats.compute, *settings), partial(arithmetic, *settings))
+
+
+@lru_cache(CACHE_SIZE)
+def convert(source: Format, target: Format, rounding: str, nans: str, a: Term) -> Term:
+    """Converts between the formats."""
+    a = terms.wrap(a, source.width)
+    if source is target:
+        return a
+    if target is DOUBLE:
+        rounding = NEAREST  # widening is exact
+    integer = _exact_integer(source, a)
+    if integer:
+        return from_int(target, rounding, integer)
+    if target is SINGLE and a.op != CONSTANT:
+        narrow = _narrowed(a, rounding, nans)
+        if narrow:
+            return narrow
+    return _monotonic(partial(_conversion, source, target, rounding), nans, source, target, a)
+
+
+def _monotonic(function: Callable[[str], Function], nans: str, source: Format, target: Format, a: Term) -> Term:
+    """Applies a function that keeps the order of numbers, and that gives a NaN only for a NaN."""
+    if may_be_nan(source, a):
+        return _float(function(nans), (a,), target, None)
+    plain = function(ARM_NANS)
+    return _float(plain, (a,), target, [target.rank(plain.compute(end)) for end in _ends(source, a)])
+
+
+@cache
+def _conversion(source: Format, target: Format, rounding: str, nans: str) -> Function:
+    settings = (source, target, rounding, nans)
+    parameters = (source.width, target.width, rounding, nans)
+    return Function("convert", parameters, partial(formats.convert, *settings), partial(convert, *settings))
+
+
+def _narrowed(a: Term, rounding: str, nans: str) -> Term | None:
+    """Returns the single that a double narrows to, if the double is a single or one operation on singles."""
+    single = as_single(a)
+    if single:
+        return None if may_be_nan(SINGLE, single) else single  # a signalling NaN would come back quiet
+    if not is_call(a, "ieee"):
+        return None
+    name, _, inner_rounding, inner_nans = a.data.parameters
+    singles = [single for single in map(as_single, a.operands) if single]
+    if name not in ROUNDED_ONCE or len(singles) < len(a.operands) or not rounding == inner_rounding == NEAREST:
+        return None
+    if may_be_nan(DOUBLE, a):
+        widened_nans = [operand for operand in a.operands if may_be_nan(DOUBLE, operand)]
+        rules = {inner_nans, *[operand.data.parameters[-1] for operand in widened_nans]}
+        if rules != {nans} or (len(widened_nans) > 1 and nans == ARM_NANS):
+            return None
+    return arithmetic(name, SINGLE, rounding, nans, *singles)
+
+
+def as_single(a: Term) -> Term | None:
+    """Returns the single that has the same value as a double, if one is known."""
+    if is_call(a, "convert") and a.data.parameters[1] == DOUBLE.width:
+        return a.operands[0]
+    if a.op == CONSTANT:
+        narrow = SINGLE.pattern(DOUBLE.value(a.data))
+        return constant(narrow) if SINGLE.value(narrow) == DOUBLE.value(a.data) else None
+    integer = _exact_integer(DOUBLE, a)
+    if integer and _fits(SINGLE, integer):
+        return from_int(SINGLE, NEAREST, integer)
+    return None
+
+
+def _fits(form: Format, integer: Term) -> bool:
+    return max(-integer.low, integer.high) <= 1 << form.precision
+
+
+def _exact_integer(form: Format, a: Term) -> Term | None:
+    """Returns the integer that the float was converted from without loss, if it was."""
+    if is_call(a, "from_int") and a.data.parameters[0] == form.width and _fits(form, a.operands[0]):
+        return a.operands[0]
+    return None
+
+
+def from_int(form: Format, rounding: str, integer: Term) -> Term:
+    """Converts an integer."""
+    function = _from_int(form, NEAREST if _fits(form, integer) else rounding)
+    return _float(function, (integer,), form, [form.rank(function.compute(end)) for end in (integer.low, integer.high)])
+
+
+@cache
+def _from_int(form: Format, rounding: str) -> Function:
+    def compute(integer: int) -> int:
+        if abs(integer) <= 1 << form.precision:
+            return form.pattern(float(integer))
+        return form.rounded(Fraction(integer), rounding)
+
+    return Function("from_int", (form.width, rounding), compute, partial(from_int, form, rounding))
+
+
+@lru_cache(CACHE_SIZE)
+def to_int(form: Format, rounding: str, a: Term) -> Term:
+    """Converts to an integer, and saturates at `formats.SATURATION`. A NaN gives 0."""
+    a = terms.wrap(a, form.width)
+    integer = _exact_integer(form, a)
+    if integer:
+        return integer
+    single = as_single(a) if form is DOUBLE else None
+    if single:
+        return to_int(SINGLE, rounding, single)
+    if is_call(a, "integral") and a.data.parameters[0] == form.width:
+        return to_int(form, a.data.parameters[1], a.operands[0])
+    if may_be_nan(form, a):
+        return call(_to_int(form, rounding), (a,), -formats.SATURATION, formats.SATURATION)
+    if rounding == DOWN and extent(form, a)[0] >= -1:
+        rounding = formats.TOWARD_ZERO
+    function = _to_int(form, rounding)
+    return call(function, (a,), *[function.compute(end) for end in _ends(form, a)])
+
+
+@cache
+def _to_int(form: Format, rounding: str) -> Function:
+    compute = partial(formats.to_int, form, rounding)
+    return Function("to_int", (form.width, rounding), compute, partial(to_int, form, rounding))
+
+
+def round_to_integral(form: Format, rounding: str, nans: str, a: Term) -> Term:
+    """Rounds to a float that is a whole number."""
+    return _monotonic(partial(_integral, form, rounding), nans, form, form, terms.wrap(a, form.width))
+
+
+@cache
+def _integral(form: Format, rounding: str, nans: str) -> Function:
+    settings = (form, rounding, nans)
+    compute = partial(formats.round_to_integral, *settings)
+    return Function("integral", (form.width, rounding, nans), compute, partial(round_to_integral, *settings))
+
+
+def is_nan(form: Format, a: Term) -> Term:
+    """Returns the condition that the pattern is a NaN."""
+    a = terms.wrap(a, form.width)
+    if not may_be_nan(form, a):
+        return FALSE
+    if is_call(a, "convert") and a.data.parameters[1] == form.width:
+        return is_nan(FORMATS[a.data.parameters[0]], a.operands[0])
+    return terms.less(constant(form.infinity), absolute(form, a))
+
+
+def _ordered(form: Format, a: Term, b: Term) -> Term:
+    return terms.negate(terms.any_of([is_nan(form, a), is_nan(form, b)]))
+
+
+@lru_cache(CACHE_SIZE)
+def _not_above(form: Format, a: Term, b: Term) -> Term:
+    """Returns the condition `a <= b`, which means nothing if either is a NaN."""
+    a, b = terms.wrap(a, form.width), terms.wrap(b, form.width)
+    if form is DOUBLE and not (a.op == CONSTANT and b.op == CONSTANT):
+        # A single is at most a double just if it is at most the single below that.
+        left = convert(DOUBLE, SINGLE, UP, ARM_NANS, a) if a.op == CONSTANT else as_single(a)
+        right = convert(DOUBLE, SINGLE, DOWN, ARM_NANS, b) if b.op == CONSTANT else as_single(b)
+        if left and right:
+            return _not_above(SINGLE, left, right)
+    low, high = rank(form, a), rank(form, b)
+    # The two zeros are equal, but have the ranks -1 and 0.
+    if b.op == CONSTANT:
+        return terms.at_most(low, constant(0) if high.data == -1 else high)
+    if a.op == CONSTANT:
+        return terms.at_most(constant(-1) if low.data == 0 else low, high)
+    return terms.at_most(terms.add(low, terms.is_negative(low)), terms.add(high, terms.is_negative(high)))
+
+
+def less_equal(form: Format, a: Term, b: Term) -> Term:
+    """Returns the condition `a <= b`."""
+    return terms.all_of([_ordered(form, a, b), _not_above(form, a, b)])
+
+
+def less(form: Format, a: Term, b: Term) -> Term:
+    """Returns the condition `a < b`."""
+    return terms.all_of([_ordered(form, a, b), terms.negate(_not_above(form, b, a))])
+
+
+def equal(form: Format, a: Term, b: Term) -> Term:
+    """Returns the condition `a == b`."""
+    if a is b:
+        return _ordered(form, a, b)
+    return terms.all_of([_ordered(form, a, b), _not_above(form, a, b), _not_above(form, b, a)])
