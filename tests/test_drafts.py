@@ -120,6 +120,7 @@ def test_a_result_of_64_bits_that_is_also_stored_is_compared_whole(tmp_path, mac
         ("armeb", "long_sum", "a3 = given(s32)\n"),
         ("ps2", "long_sum", "a1 = given(s64)\n"),
         ("ps2", "long_of_words", "a1 = given(s32)\n"),
+        ("aarch64", "long_if_magic", "a0 = given(s32)\n"),
         ("aarch64", "long_larger", "a1 = given(u64)\n"),
     ],
 )
@@ -220,6 +221,12 @@ def test_initialised_data_that_the_game_can_change_is_an_input(tmp_path, machine
     port = "def draft(base, world): return "
     assert verdict(tmp_path, port + "s32(base * world.options + world.options_4)", confirmed=True) == "equal"
     assert verdict(tmp_path, port + "base") == "mismatch"
+
+
+@pytest.mark.parametrize("machine", ["gba", "aarch64"])
+def test_an_initialised_pointer_to_a_variable_may_point_anywhere(tmp_path, machine):
+    text = sample(tmp_path, machine, "read_current")
+    assert 'at("current", ptr(CurrentData))' in text and "counter" not in text
 
 
 @pytest.mark.parametrize("machine", MACHINES)

@@ -152,7 +152,10 @@ class Explorer:
             if (seeks_zero and not touch.access.is_store) or shape.is_text or len(shape.variables) >= _MOST_VARIABLES:
                 continue
             if is_sound or origin not in self.finder.known_origins:
-                found_input |= self._add(touch, shapes_by_address)
+                is_new_input = self._add(touch, shapes_by_address)
+                if is_new_input and self._had_pointer_from_file(touch):
+                    return True  # the rest of the trial went where the file's pointer leads, and the next will not
+                found_input |= is_new_input
         return found_input
 
     def _add(self, touch: Touch, shapes_by_address: dict[int, Shape]) -> bool:
@@ -174,6 +177,13 @@ class Explorer:
         if access.size == self.runner.platform.pointer_size and not (variable.pointee or variable.keeps_file_value):
             variable.pointee = shapes_by_address.get(access.value)
         return False
+
+    def _had_pointer_from_file(self, touch: Touch) -> bool:
+        """Return whether a load gave the address of a variable, from a global that trials will set themselves."""
+        platform, access = self.runner.platform, touch.access
+        if touch.route or access.size != platform.pointer_size or (touch.variable and touch.variable.keeps_file_value):
+            return False
+        return self.runner.machine.memory.in_image(access.address) and platform.region(access.value) is not None
 
     def _note_unmodelled(self, trial: TrialRun) -> None:
         """Note the accesses that belong to no variable, so that the user can be told of them."""

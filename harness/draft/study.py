@@ -13,7 +13,7 @@ from ..support.errors import Halt
 from . import arguments, bounds, generators
 from .code import CodeReader
 from .explore import Explorer
-from .model import Variable
+from .model import SMALL, Variable
 from .results import FoundResult, ResultFinder, WatchedRun
 from .sharing import shapes_reached
 from .trials import TrialInputs, TrialRun, TrialRunner
@@ -27,6 +27,7 @@ _ORDINARY_DOUBLE = 0x4040 << 48
 """The upper bits of a large value, which make it an ordinary number even if it is read as a double."""
 _EXTREMES = (0x7FFF_FFFF_7FFF_FFFF, 0x8000_0000_8000_0000, -1)
 _TRIALS_FOR_EXTREMES = 4
+_MOST_TELLING_VALUES = 32
 
 
 class Study:
@@ -125,7 +126,7 @@ class Study:
         trials = [run.trial for run in self.runs]
         arguments.narrow_arguments(runner, trials)
         result = ResultFinder(runner, self.runs, self._large_trials(), unreached).result()
-        if result and result.registers:
+        if result:
             widths = result.widths(runner.convention.word)
             arguments.find_arguments_of_result(runner, trials[:_TRIALS_FOR_ARGUMENTS], widths)
             arguments.narrow_arguments(runner, trials, widths)
@@ -135,7 +136,7 @@ class Study:
         return result, list(finder.doubts(result))
 
     def _large_trials(self) -> list[TrialRun]:
-        """Run the watched trials again, with a large value for every number that can have one."""
+        """Run the watched trials again, with large values, and with those that the routine compares its inputs with."""
         trials = []
         for index, run in enumerate(self.runs):
             inputs = run.trial.inputs
@@ -144,6 +145,9 @@ class Study:
             choices = [{route: _ORDINARY_DOUBLE | self._random.getrandbits(48) for route in routes}]
             if index < _TRIALS_FOR_EXTREMES:
                 choices += [dict.fromkeys(routes, extreme) for extreme in _EXTREMES]
+                # Code without branches may give a wide result for just one value.
+                telling = [{route: value} for route in routes for value in route[-1].compared_with if value > SMALL]
+                choices += telling[:_MOST_TELLING_VALUES]
             trials += [self.runner.run(replace(inputs, overrides={**large, **inputs.overrides})) for large in choices]
         return [trial for trial in trials if not trial.halt]
 

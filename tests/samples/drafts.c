@@ -20,6 +20,7 @@ ROUTINE u64 long_folded(u64 a) {
     a *= 3;
     return a ^ a >> 32;
 }
+ROUTINE u64 long_if_magic(u32 a) { return (u64)(a == 0x5EED1234) << 40; }
 ROUTINE u32 high_word(u64 a) { return (a + 1) >> 32; }
 
 /* Structs by value. */
@@ -54,6 +55,8 @@ ROUTINE Quad quad(const Quad *a) { return *a + *a; }
 struct { u32 exp_rate, bonus, unused[3]; } options = {1, 0, {2}};
 u32 (*handler)(u32) = twice;
 const short prices[4] = {10, -20, 30, 40};
+u32 *current = &counter;
+ROUTINE u32 read_current(void) { return *current; }
 ROUTINE u32 reward(u32 base) { return base * options.exp_rate + options.bonus; }
 ROUTINE u32 handle(u32 a) { return handler(a) + 1; }
 ROUTINE int price(u32 n) { return prices[n & 3]; }
