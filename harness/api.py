@@ -1,13 +1,13 @@
 """The public names of `harness`."""
 
-from .declare.calls import Calls, drawn, followed, skipped
+from .declare.calls import Calls
 from .declare.case import Case, case
 from .declare.exemptions import Constant, Distinct, Exemption, Ignore, Library, Unreached
 from .declare.game import Address, Game
 from .declare.params import data, inout, out, ref, text, text_at, unused
 from .declare.routine import Frames, Routine
 from .header.header import Header
-from .hooks import Allocator, Call, Free, InlinedRng, Rng
+from .hooks import Allocator, Call, Free, InlinedRng, Rng, drawn, followed, skipped
 from .image.cartridge import Cartridge
 from .image.executable import Executable
 from .image.ps2 import Disc, Overlay

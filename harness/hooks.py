@@ -7,9 +7,13 @@ them for itself, in `sides/guest_hooks.py` and `sides/port_hooks.py`.
 
 from __future__ import annotations
 
+import dis
+import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from .declare.calls import Calls, MethodHook
+from .declare.hook import Hook
 from .declare.params import as_param, as_result
 from .declare.routine import checked_convention
 from .platforms.convention import Convention
@@ -17,32 +21,9 @@ from .support.errors import InputError
 from .world.types import Type
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
 
-
-class Hook:
-    """What all hooks have in common."""
-
-    is_draw = False
-    """Whether its events are draws from a random number generator."""
-    skips = True
-    """Whether the original's routine is left unrun."""
-    unlogged = ""
-    """The reason why its calls are not compared. It is empty if they are."""
-    reads_no_fields = ""
-    """The reason why the world's fields are not compared at each of its calls. It is empty if none was given."""
-    convention: Convention | None = None
-    """The routine's own calling convention. With None, it has the game's."""
-
-    def __init__(self, routine: str | int, name: str | None) -> None:
-        self.routine = routine
-        """The callee's symbol or address."""
-        if isinstance(routine, str):
-            self.label = routine
-            """What reports call it."""
-        else:
-            self.label = name or f"{routine:#010x}"
-        self.name = name or self.label
-        """What the port calls it."""
+_IDLE_OPERATIONS = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
 
 
 class Call(Hook):
@@ -180,3 +161,90 @@ class Free(Hook):
     if TYPE_CHECKING:
 
         def __call__(self, block: object) -> None: ...
+
+
+# The same hooks, written as the methods of a `Calls` class.
+
+
+def _declared(method: Method, make: Callable[[type[Calls[Any]], str], Call]) -> Method:
+    """Return what stands in the class for a decorated method. To mypy it is still the method."""
+
+    def make_checked(calls: type[Calls[Any]], name: str) -> Call:
+        hook = make(calls, name)
+        declared = [key for key, _ in hook.passed]
+        taken = list(inspect.signature(method).parameters)[1:]
+        if taken != declared:
+            raise InputError(
+                f"{calls.__name__}.{name} takes ({', '.join(taken)}), "
+                f"and its decorator declares that the port passes ({', '.join(declared)})"
+            )
+        return hook
+
+    return cast(Method, MethodHook(make_checked))
+
+
+def _does_nothing(method: Callable[..., Any]) -> bool:
+    """Say whether a method's body is only `...`, `pass` or a docstring."""
+    return all(step.opname in _IDLE_OPERATIONS and not _loads_a_value(step) for step in dis.get_instructions(method))
+
+
+def _loads_a_value(step: dis.Instruction) -> bool:
+    return step.opname.endswith("_CONST") and step.argval is not None
+
+
+def _given_the_world(method: Callable[..., Any], calls: type[Calls[Any]]) -> Callable[..., Any]:
+    """Turn a method into a function of the world and the arguments, which is what a plain hook takes."""
+
+    def with_world(world: object, *arguments: object) -> Any:
+        # A case outlives its worlds, so it must keep no instance. This makes one at half the usual cost.
+        instance = object.__new__(calls)
+        instance.world = world  # type: ignore[misc]
+        return method(instance, *arguments)
+
+    return with_world
+
+
+def skipped(routine: str | int, /, **declared: Any) -> Callable[[Method], Method]:
+    """Mark a callee that does not run. Its calls are logged, and the method's body answers them on both sides.
+
+    `declared` holds its parameters in the original's order, and any option of `Call`, such as `returns`.
+    """
+
+    def decorate(method: Method) -> Method:
+        def make(calls: type[Calls[Any]], name: str) -> Call:
+            answer = None
+            # A callee that returns a pointer may well answer None, so only a hook with no result goes unanswered.
+            if declared.get("returns") is not None or not _does_nothing(method):
+                answer = _given_the_world(method, calls)
+            return Call(routine, name=name, answer=answer, **declared)
+
+        return _declared(method, make)
+
+    return decorate
+
+
+def followed(routine: str | int, /, **declared: Any) -> Callable[[Method], Method]:
+    """Mark a callee that runs for real in the original, and is logged. The method's body is the port's version."""
+
+    def decorate(method: Method) -> Method:
+        def port(world: object, calls: Calls[Any], *arguments: object) -> Any:
+            return method(calls, *arguments)
+
+        def make(calls: type[Calls[Any]], name: str) -> Call:
+            return Call(routine, name=name, port=port, **declared)
+
+        return _declared(method, make)
+
+    return decorate
+
+
+def drawn(routine: str | int, /, **declared: Any) -> Callable[[Method], Method]:
+    """Mark a random number generator. The game's own runs, the method's body is the port's, and each draw is logged."""
+
+    def decorate(method: Method) -> Method:
+        def make(calls: type[Calls[Any]], name: str) -> Call:
+            return Rng(routine, name=name, port=_given_the_world(method, calls), **declared)
+
+        return _declared(method, make)
+
+    return decorate

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..hooks import Hook
 from ..image.states import State
 from ..machine.base import DEFAULT_BUDGET
 from ..numbers.ee import in_float_model
@@ -16,9 +15,10 @@ from ..numbers.softfloat import MODELS
 from ..support import files
 from ..support.errors import InputError
 from ..world.world import World
-from .calls import Calls, hooks_of
+from .calls import Calls, ListedCalls, hooks_of
 from .exemptions import Distinct, Exemption, Library
 from .game import Game
+from .hook import Hook
 from .routine import Frames, Port, Routine
 
 Argument = TypeVar("Argument")
@@ -65,7 +65,7 @@ class Case:
     """What it takes for granted that no run can check. While there are any, it is inconclusive at best."""
     overlays: Sequence[str] = ()
     """Overlays to load besides those that hold its routine, its hooks and its fields."""
-    calls_class: type[Calls[Any]] = Calls
+    calls_class: type[Calls[Any]] = ListedCalls
     """The class of the object through which the port calls its hooks."""
 
     def __post_init__(self) -> None:
@@ -172,7 +172,7 @@ def case(
 
     `hooks` is a subclass of `Calls`, or a list of hooks. docs/cases.md explains each option.
     """
-    calls_class: type[Calls[Any]] = Calls
+    calls_class: type[Calls[Any]] = ListedCalls
     if isinstance(hooks, type):
         if not issubclass(hooks, Calls):
             raise InputError(f"hooks={hooks.__name__} must be a subclass of Calls, or a list of hooks")

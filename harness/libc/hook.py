@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import Any, get_type_hints
 
-from ..hooks import Hook
+from ..declare.hook import Hook
 from ..support.errors import InputError
 from ..world.fields import Field
 from ..world.scalars import f64, s32, s64

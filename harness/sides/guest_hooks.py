@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
-from ..hooks import Allocator, Call, Free, Hook, InlinedRng
+from ..declare.hook import Hook
+from ..hooks import Allocator, Call, Free, InlinedRng
 from ..libc.hook import FileNames, Libc, LibcFunction
 from ..libc.process import Process
 from ..machine.base import Machine

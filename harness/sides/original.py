@@ -7,10 +7,10 @@ from functools import cache, cached_property
 from typing import Any
 
 from ..declare.case import Case
+from ..declare.hook import Hook
 from ..declare.params import ByValue, is_struct
 from ..declare.program import Program
 from ..declare.routine import Port, Routine
-from ..hooks import Hook
 from ..machine.base import Setup, Tracer
 from ..machine.create import create_machine
 from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind

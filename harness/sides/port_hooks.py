@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..hooks import Allocator, Call, Free, Hook, InlinedRng
+from ..declare.hook import Hook
+from ..hooks import Allocator, Call, Free, InlinedRng
 from ..support.errors import DoesNotFit
 from ..world.pointers import address_of
 from ..world.types import as_type

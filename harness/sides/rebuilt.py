@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from ..declare.case import Case
+from ..declare.hook import Hook
 from ..declare.rebuilt_program import Rebuilt as Rebuilt
-from ..hooks import Hook
 from ..support.errors import InputError
 from ..world.image import WorldImage
 from ..world.names import Names

@@ -12,8 +12,9 @@ from typing import Any
 from ...declare import params
 from ...declare.case import Case
 from ...declare.exemptions import Ignore
+from ...declare.hook import Hook
 from ...declare.routine import Routine
-from ...hooks import Allocator, Call, Hook, InlinedRng
+from ...hooks import Allocator, Call, InlinedRng
 from ...platforms.base import Platform
 from ...platforms.convention import Convention
 from ...world.arrays import Array

@@ -13,7 +13,8 @@ from typing import Any, Literal
 
 from ...declare import params
 from ...declare.case import Case
-from ...hooks import Allocator, Call, Free, Hook, InlinedRng
+from ...declare.hook import Hook
+from ...hooks import Allocator, Call, Free, InlinedRng
 from ...libc.file import file
 from ...libc.hook import OriginalsOwn
 from ...platforms.base import Platform
