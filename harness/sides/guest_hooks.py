@@ -171,7 +171,10 @@ class GuestHooks:
                 raws.append(raw)
             return values, log(values, raws, return_address())
 
-        return arrive
+        def arrive_with_nothing() -> tuple[list[Any], RawEvent]:
+            return [], log([], [], return_address())
+
+        return arrive if steps else arrive_with_nothing
 
     def _skipped_call(self, call: BoundCall) -> Handler:
         hook = call.hook

@@ -44,13 +44,13 @@ class PortHooks:
     def _call(self, hook: Call) -> Callable[..., Any]:
         bound = self._side.bound_calls[hook.label]
         wanted = bound.wanted(runs_port=True)
-        takers = [param.from_port(wanted) for param in bound.passed.values()]
+        numbered_takers = list(enumerate(param.from_port(wanted) for param in bound.passed.values()))
         take_result = bound.result.from_port() if bound.result else None
         log = self._side.call_logger(hook)
         find_site = self._find_site
         respond = self._responder(hook)
         world = self._side.world
-        count = len(takers)
+        count = len(numbered_takers)
         has_outs = bool(hook.out_count)
 
         def call(*arguments: Any, **keywords: Any) -> Any:
@@ -59,7 +59,7 @@ class PortHooks:
             values: list[Any] = []
             raws: list[Any] = []
             try:
-                for index, take in enumerate(takers):
+                for index, take in numbered_takers:
                     value, raw = take(arguments[index])
                     values.append(value)
                     raws.append(raw)

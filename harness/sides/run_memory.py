@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..support.junk import Junk
 from ..world.block import Block
-from ..world.image import WorldImage
+from ..world.image import Outline, WorldImage
 from ..world.memory import WorldMemory
 from .allocations import Allocation, Allocations
 from .block_pairing import BlockPairing, Reached
@@ -15,10 +15,12 @@ from .block_pairing import BlockPairing, Reached
 class RunMemory(WorldMemory):
     """A WorldMemory with an allocator. Most runs allocate nothing, so the allocator is made only when it is needed."""
 
-    allocations: Allocations | None = None
-    pairing: BlockPairing | None = None
-    """It is None exactly when `allocations` is."""
-    _initial: WorldImage
+    def __init__(self, outline: Outline, memory: tuple[Sequence[memoryview], memoryview] | None = None) -> None:
+        super().__init__(outline, memory)
+        self.allocations: Allocations | None = None
+        self.pairing: BlockPairing | None = None
+        """It is None exactly when `allocations` is."""
+        self._initial = outline.blank
 
     def begin(self, world: WorldImage) -> None:
         """Load a world for a new run, and forget the blocks of the last."""

@@ -65,6 +65,9 @@ def _check_entries(interface: Interface, library: Path) -> None:
             continue
         if re.search(entry.name.encode() + rb"_[0-9a-f]{12}\0", data):
             advice = f"run `twinrun header {name}` again, and rebuild it"
+            # `twinrun header` opens no original, so it cannot know of a convention that was found in one.
+            if Interface(interface.case).digest != interface.digest:
+                advice = f"give the Game the `convention=` that its original has, {advice}"
             raise InputError(f"{library} was built against a stale header: {advice}")
         raise InputError(f"{library} does not define {entry.name}, so it is no port of the case {name}")
 
