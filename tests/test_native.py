@@ -49,6 +49,7 @@ from harness.numbers import EeFloat
 from harness.project import Project
 from harness.sides.native import c, rust
 from harness.sides.native.interface import Interface
+from harness.sides.native.side import NativeSide
 from harness.support.errors import InputError
 from harness.world.named_values import with_values
 
@@ -427,6 +428,15 @@ def test_agbcc_has_the_words_of_a_double_in_its_own_order(tmp_path):
     chosen = replace(case(replace(GAME, convention=AGBCC), Swapped, Routine("count", returns=s32))(sample), port=port)
     body = "w->double_ = tw_game_f64_of(tw_game_f64_get(w->double_) * 2); return w->half;"
     assert_alike(chosen, with_body(tmp_path, chosen, body), 10)
+
+
+@needs_c
+def test_a_header_that_lacks_the_originals_convention_is_refused_with_what_to_add(tmp_path):
+    chosen = case(GAME, Swapped, Routine("count", returns=s32))(sample)
+    library = with_body(tmp_path, chosen, "return 0;")
+    with closing(comparison_with(replace(chosen, game=replace(GAME, convention=AGBCC)), None)) as of_agbcc:
+        with pytest.raises(InputError, match="give the Game the `convention=`"):
+            NativeSide(chosen, of_agbcc.bound_world, library)
 
 
 @needs_c
