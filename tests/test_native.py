@@ -434,9 +434,9 @@ def test_agbcc_has_the_words_of_a_double_in_its_own_order(tmp_path):
 def test_a_header_that_lacks_the_originals_convention_is_refused_with_what_to_add(tmp_path):
     chosen = case(GAME, Swapped, Routine("count", returns=s32))(sample)
     library = with_body(tmp_path, chosen, "return 0;")
-    with closing(comparison_with(replace(chosen, game=replace(GAME, convention=AGBCC)), None)) as of_agbcc:
-        with pytest.raises(InputError, match="give the Game the `convention=`"):
-            NativeSide(chosen, of_agbcc.bound_world, library)
+    of_agbcc = comparison_with(replace(chosen, game=replace(GAME, convention=AGBCC)), None)
+    with closing(of_agbcc), pytest.raises(InputError, match="give the Game the `convention=`"):
+        NativeSide(chosen, of_agbcc.bound_world, library)
 
 
 @needs_c
