@@ -18,6 +18,7 @@ from harness.check.checker import try_numbers
 from harness.check.conclude import conclude
 from harness.check.live import LiveComparison
 from harness.check.options import Options
+from harness.declare.program import open_program
 from harness.project import Project
 from harness.sides.original import OriginalSide
 
@@ -124,7 +125,7 @@ def main(original: Path | None) -> None:
     def comparison(name: str, path: Path | None = None) -> LiveComparison:
         game = cases[name].game
         assert game.stand_in
-        return LiveComparison(cases[name], game.open(path or game.stand_in))
+        return LiveComparison(cases[name], open_program(game, path or game.stand_in))
 
     encounters = comparison("select_enemy_group", original)
     measures: dict[str, Callable[[], Costs]] = {

@@ -4,11 +4,12 @@ from harness.check.checker import try_numbers
 from harness.check.conclude import conclude
 from harness.check.live import LiveComparison
 from harness.check.options import Options
+from harness.declare.program import open_program
 from harness.sides.ports import port_maker
 
 
 def comparison_with(case, port):
-    program = case.game.open(case.game.stand_in)
+    program = open_program(case.game, case.game.stand_in)
     return LiveComparison(case, program, port_maker(port, program))
 
 

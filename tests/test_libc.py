@@ -9,6 +9,7 @@ import pytest
 
 from harness import ZERO, Call, Executable, Game, Routine, World, case, given, s32
 from harness.check.live import LiveComparison
+from harness.declare.program import open_program
 from harness.libc import Libc, file, stdio, system
 from harness.support.errors import Halt, InputError
 from harness.testing import check
@@ -34,7 +35,7 @@ def made(routine, port=lambda w, calls: None, returns=None, hooks=(LIBC,)):
 
 @cache
 def comparison():
-    return LiveComparison(made("copy_upper"), GAME.open(GAME.stand_in))
+    return LiveComparison(made("copy_upper"), open_program(GAME, GAME.stand_in))
 
 
 class C:

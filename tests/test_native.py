@@ -45,6 +45,7 @@ from harness import (
     u32,
     up_to,
 )
+from harness.declare.program import open_program
 from harness.numbers import EeFloat
 from harness.project import Project
 from harness.sides.native import c, rust
@@ -280,7 +281,7 @@ def test_objects_that_a_save_state_keeps_are_in_reach(tmp_path):
     class Kept(World):
         head = at("list", ptr(Node), kept())
 
-    start = GAME.open(GAME.stand_in).address("list")
+    start = open_program(GAME, GAME.stand_in).address("list")
     (tmp_path / "ram").write_bytes(struct.pack("<I60x4I", start + 64, start + 72, 5, 0, 60))
     chosen = case(GAME, Kept, Routine("sum_list", returns=s32), state=State(tmp_path / "ram", start))(sample)
     body = """int32_t total = 0;

@@ -7,6 +7,7 @@ import pytest
 
 from cases.golden_sun.game import GAME as SUN
 from cases.hack.game import GAME as HACK
+from harness.declare.program import open_program
 from harness.image.image import STAND_IN_MARK
 from harness.support.errors import InputError
 
@@ -17,7 +18,7 @@ from .support import SAMPLES, refusal, twinrun
 def stand_in_rom():
     """The stand-in as a cartridge holds it, with its IWRAM code where start-up copies it from."""
     data = bytearray(b"\xff" * 0x100000)
-    for address, segment in SUN.open(SUN.stand_in).image.segments:
+    for address, segment in open_program(SUN, SUN.stand_in).image.segments:
         offset = address - 0x08000000 if address >> 24 == 8 else address - 0x03000000 + 0x770
         data[offset : offset + len(segment)] = segment
     return bytes(data)
@@ -61,11 +62,15 @@ def test_other_code_under_the_right_header_runs_as_modified(rom, tmp_path):
 def test_routines_are_recognised_by_their_hashes_in_a_trimmed_rom(rom, tmp_path):
     from dataclasses import replace
 
-    from harness.declare.game import Address, code_hash
+    from harness import Address
+    from harness.declare.program import code_hash
 
     game = replace(SUN, symbols={"Random16": Address(0x08004459, 16, code=code_hash(rom[0x4458:0x4468]))})
     (tmp_path / "trimmed.gba").write_bytes(unmarked(rom)[:0xB0000])
-    assert "its routines, in a file that is not the known dump" in game.open(tmp_path / "trimmed.gba").image.origin
+    assert (
+        "its routines, in a file that is not the known dump"
+        in open_program(game, tmp_path / "trimmed.gba").image.origin
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,7 +96,7 @@ def test_a_wrong_rom_gets_one_line(rom, tmp_path, make, message):
 def test_a_stand_in_that_is_cut_short_is_refused_too(rom, tmp_path):
     (tmp_path / "game.gba").write_bytes(rom[:0x50000])
     with pytest.raises(InputError, match="cut short"):
-        SUN.open(tmp_path / "game.gba")
+        open_program(SUN, tmp_path / "game.gba")
 
 
 def test_a_missing_or_unknown_original_never_falls_back(tmp_path):
@@ -104,7 +109,7 @@ def test_a_missing_or_unknown_original_never_falls_back(tmp_path):
 
 def test_a_zip_with_two_roms_of_the_game_is_ambiguous(rom, tmp_path):
     with pytest.raises(InputError, match="several different ROMs"):
-        SUN.open(zipped(tmp_path / "two.zip", a=rom, b=rom + b"\0"))
+        open_program(SUN, zipped(tmp_path / "two.zip", a=rom, b=rom + b"\0"))
 
 
 def _iso(tmp_path, files):
@@ -134,8 +139,8 @@ def _cue(tmp_path, mode):
     ],
 )
 def test_each_form_of_the_disc_gives_the_same_image(tmp_path, make):
-    program = HACK.open(make(tmp_path))
-    assert program.stand_in and program.image.segments == HACK.open(HACK.stand_in).image.segments
+    program = open_program(HACK, make(tmp_path))
+    assert program.stand_in and program.image.segments == open_program(HACK, HACK.stand_in).image.segments
 
 
 def test_a_disc_runs_its_games_cases_and_can_be_recorded(tmp_path):
@@ -155,7 +160,7 @@ def test_a_disc_runs_its_games_cases_and_can_be_recorded(tmp_path):
 
 
 def test_symbols_are_kept_by_overlay():
-    program = HACK.open(HACK.stand_in)
+    program = open_program(HACK, HACK.stand_in)
     assert program.image.symbols.find("symbolSkillTbl").address == 0x6AA280
     assert program.where(0x400840) != "otherOverlayMain"
     with pytest.raises(InputError, match=r"overlay that is not loaded: other\.prg"):

@@ -14,6 +14,7 @@ from harness.check.options import Options
 from harness.check.recording.replay import ReplayComparison
 from harness.check.search import search
 from harness.check.world_id import WorldId
+from harness.declare.program import open_program
 from harness.image.archive import zipfile
 from harness.numbers import s32 as wrap
 from harness.run.record import record
@@ -43,7 +44,7 @@ class Bench:
 
     def __init__(self, machine, folder):
         self.game, self.folder, self.heap = sample_game(machine), folder, HEAP[machine]
-        self.program = self.game.open(self.game.stand_in)
+        self.program = open_program(self.game, self.game.stand_in)
 
     def state(self, changes=None, name="state"):
         heap = self.heap
@@ -160,7 +161,7 @@ def test_a_wrong_state_is_refused(tmp_path, machine, make, options, message):
 def test_a_state_of_another_cartridge_is_refused(tmp_path):
     (tmp_path / "state").write_bytes(states.mgba({}, b"BPEE"))
     with pytest.raises(InputError, match="saved with the game BPEE"):
-        SUN.open(SUN.stand_in).on(State(tmp_path / "state").load("gba"))
+        open_program(SUN, SUN.stand_in).on(State(tmp_path / "state").load("gba"))
 
 
 # Worlds.

@@ -24,9 +24,10 @@ from harness import (
     u16,
     u32,
 )
-from harness.check.recording.replay import ReplayComparison
 from harness.check.live import LiveComparison
+from harness.check.recording.replay import ReplayComparison
 from harness.check.world_id import WorldId
+from harness.declare.program import open_program
 from harness.world.named_values import from_plain
 
 ROM, ARENA, GLOBAL = 0x08000000, 0x02020000, 0x02000100
@@ -69,7 +70,7 @@ class Poked(World):
 
 
 def comparison_of(game, routine, port=lambda w, calls: None, **options):
-    return LiveComparison(case(game, Poked, routine, **options)(port), game.open(game.stand_in))
+    return LiveComparison(case(game, Poked, routine, **options)(port), open_program(game, game.stand_in))
 
 
 def verdict(comparison, **values):
@@ -127,7 +128,7 @@ def test_a_field_that_is_run_as_code_is_read_anew_in_each_world(game, address):
         leave = at(address + 2, u16, 0x4770)
 
     made = case(game, Code, Routine(JUMP, "entry", returns=u32))(lambda w, calls: w.move & 0xFF)
-    comparison = LiveComparison(made, game.open(game.stand_in))
+    comparison = LiveComparison(made, open_program(game, game.stand_in))
     worlds = [comparison.world(WorldId(seed)) for seed in range(30)]
     assert {comparison.compare(world, comparison.original.observe(world)).verdict for world in worlds} == {"equal"}
 
@@ -150,7 +151,7 @@ def test_a_field_that_is_run_as_code_is_read_anew_in_each_frame(game):
 
     frames = Frames("times", before=lambda w, n: setattr(w, "move", 0x2000 + n))
     made = case(game, Code, Routine(JUMP, "entry", returns=u32), frames=frames)(lambda w, calls: 0)
-    comparison = LiveComparison(made, game.open(game.stand_in))
+    comparison = LiveComparison(made, open_program(game, game.stand_in))
     run = comparison.original.observe(comparison.world(WorldId(0)))
     assert [run.frame(n).result for n in range(3)] == [0, 1, 2]
 
@@ -160,7 +161,7 @@ def test_an_empty_field_does_not_hide_the_one_at_its_address(game):
         start = at(GLOBAL, u8[0])
 
     made = case(game, Marked, Routine(POKE, "where", "value", returns=None))(lambda w, calls: None)
-    assert verdict(LiveComparison(made, game.open(game.stand_in)), where=GLOBAL) == "equal"
+    assert verdict(LiveComparison(made, open_program(game, game.stand_in)), where=GLOBAL) == "equal"
 
 
 @pytest.mark.parametrize("keeps", ["the first", "the last"])
@@ -195,4 +196,4 @@ def test_what_a_hook_sees_is_taken_at_the_call(game, field):
     hook = Call(CALLEE, name="look", answer=answer, sees=lambda w: [getattr(w, field)])
     for port, expected in (early, "mismatch"), (lambda w, calls: calls.look(), "equal"):
         made = case(game, Seen, Routine(PASS_ON, returns=None), hooks=[hook])(port)
-        assert verdict(LiveComparison(made, game.open(game.stand_in))) == expected
+        assert verdict(LiveComparison(made, open_program(game, game.stand_in))) == expected

@@ -17,7 +17,7 @@ from ...declare.routine import Routine
 from ...hooks import Allocator, Call, InlinedRng
 from ...platforms.base import Platform
 from ...platforms.convention import Convention
-from ...world.arrays import Array
+from ...world.fixed_array import Array
 from ...world.pointers import Pointer
 from ...world.types import Type
 
