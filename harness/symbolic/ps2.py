@@ -54,7 +54,8 @@ class Model:
         added = self.add(accumulator & WORD, product & WORD)
         product_overflowed, accumulator_overflowed = product >> 32 & 1, accumulator >> 32 & 1
         # The pattern and the flags are chosen apart, so that either can be read without the other.
-        word = choose(product_overflowed, product & WORD, choose(accumulator_overflowed, accumulator & WORD, added & WORD))
+        word = choose(accumulator_overflowed, accumulator & WORD, added & WORD)
+        word = choose(product_overflowed, product & WORD, word)
         flags = choose(product_overflowed | accumulator_overflowed, OVERFLOW >> 32, added >> 32)
         return word + (flags << 32) + (product >> 33 & 1) * PRODUCT_UNDERFLOW
 

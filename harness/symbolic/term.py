@@ -12,6 +12,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -153,21 +154,25 @@ def is_call(term: Term, name: str) -> bool:
     return term.op == CALL and term.data.name == name
 
 
-def in_order(roots: Iterable[Term], known: Container[Term] = ()) -> list[Term]:
-    """Lists the terms and all their parts once each, operands first. It does not enter those that are `known`."""
+def in_order(
+    roots: Iterable[Term],
+    known: Container[Term] = (),
+    parts_of: Callable[[Term], tuple[Term, ...]] = attrgetter("operands"),
+) -> list[Term]:
+    """Lists the terms and all their parts once each, parts first. It does not enter those that are `known`."""
     order = []
     seen = set()
     for root in roots:
         if root in seen or root in known:
             continue
         seen.add(root)
-        stack = [(root, iter(root.operands))]
+        stack = [(root, iter(parts_of(root)))]
         while stack:
             term, operands = stack[-1]
             for operand in operands:
                 if operand not in seen and operand not in known:
                     seen.add(operand)
-                    stack.append((operand, iter(operand.operands)))
+                    stack.append((operand, iter(parts_of(operand))))
                     break
             else:
                 order.append(term)

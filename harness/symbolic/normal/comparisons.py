@@ -27,7 +27,7 @@ from ..term import (
 from .sums import affine, allowed, by_fingerprint, plain_remainder, plus, primitive
 
 SHALLOW = 40
-"""Rules that call themselves on an operand apply only to terms up to this depth, so that they never run out of stack."""
+"""Rules that call themselves on an operand apply only up to this depth, so that they never run out of stack."""
 
 
 def negate(condition: Term) -> Term:

@@ -1,0 +1,48 @@
+"""Runs a script on Bitwuzla. Nothing else knows which solver that is."""
+
+from ..term import Term
+from .answers import IMPOSSIBLE, UNKNOWN, Answer, Meter, Status
+from .smtlib import Script
+
+START_TICKS = 1500
+TICKS_PER_GATE = 1
+TICKS_PER_POLL = 8
+"""Bitwuzla asks whether to stop at fixed steps of its search, so the number of those polls measures its work."""
+
+
+def check(script: Script, meter: Meter, ticks: int) -> Answer:
+    """Looks for a model of the script, in about that many ticks. Each call has a solver of its own."""
+    import bitwuzla  # most queries are settled without it
+
+    setup = START_TICKS + TICKS_PER_GATE * script.gates
+    if setup > ticks:
+        return UNKNOWN
+    limit = meter.used + ticks
+    meter.used += setup
+
+    def must_stop() -> bool:
+        meter.used += TICKS_PER_POLL
+        return meter.used > limit
+
+    options = bitwuzla.Options()
+    options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+    manager = bitwuzla.TermManager()
+    parser = bitwuzla.Parser(manager, options)
+    parser.configure_terminator(must_stop)
+    parser.parse("(set-logic ALL)\n" + script.text, parse_only=True, parse_file=False)
+    solver = parser.bitwuzla()
+    result = solver.check_sat()
+    if result == bitwuzla.Result.UNSAT:
+        return IMPOSSIBLE
+    if result != bitwuzla.Result.SAT:
+        return UNKNOWN
+    model = {}
+    for name, variable in script.variables.items():
+        model[variable.data[0]] = _value(variable, solver.get_value(parser.parse_term(name)).value(2))
+    return Answer(Status.FOUND, model)
+
+
+def _value(variable: Term, digits: str) -> int:
+    if variable.low < 0 and digits[0] == "1":
+        return int(digits, 2) - (1 << len(digits))
+    return int(digits, 2)
