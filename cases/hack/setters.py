@@ -95,7 +95,7 @@ class SpecialCalls(FieldCalls[FieldWorld]):
 
 
 NO_BRAZIERS = Unreached(
-    "listFire+0x2c", "taken", code="58917ecce928", why="the case `braziers` has worlds with braziers"
+    "listFire+0x2c", "taken", code="718c0c3753a6", why="the case `braziers` has worlds with braziers"
 )
 
 
