@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...declare.case import Case
+from ...declare.params import data
+from ...hooks import Call
 from ...result import Against
 from ...sides.observation import Observation
 from ...sides.ports import PortMaker
@@ -38,6 +40,8 @@ class ReplayComparison(Comparison):
         changed = []
         if "declared" in header:
             changed = list(changes(header["declared"], declarations(case, header["against"])))
+        elif _returns_members_by_pointer(case):
+            changed = ["a `returns=data(...)` is now compared whole, and format 1 holds only its first member"]
         self._addresses = dict(header["addresses"])
         if changed:
             self._invent_addresses()
@@ -89,6 +93,12 @@ class ReplayComparison(Comparison):
         if again.verdict != "equal":
             again.signature = Signature(Failure.TWO_ANSWERS)
         return again
+
+
+def _returns_members_by_pointer(case: Case) -> bool:
+    results = [routine.result for routine in case.routines]
+    results += [hook.result for hook in case.hooks if isinstance(hook, Call)]
+    return any(isinstance(result, data) and result.type.parts for result in results)
 
 
 def _check_state(case: Case, recording: Recording) -> None:
