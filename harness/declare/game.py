@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..image.release import Release
 from ..platforms.base import Platform, with_convention
@@ -69,23 +68,3 @@ class Game:
     def addresses(self) -> dict[str, Address]:
         """Its `symbols`, each as an `Address`."""
         return {name: Address(at) if isinstance(at, int) else at for name, at in self.symbols.items()}
-
-    def open(self, path: Path) -> Program:
-        from .program import open_program
-
-        return open_program(self, path)
-
-
-if TYPE_CHECKING:
-    from .program import Program as Program
-    from .program import code_hash as code_hash
-    from .program import loose_program as loose_program
-    from .program import open_original as open_original
-else:
-
-    def __getattr__(name: str) -> object:
-        if name not in ("Program", "code_hash", "loose_program", "open_original"):
-            raise AttributeError(name)
-        from . import program
-
-        return getattr(program, name)
