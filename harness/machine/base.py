@@ -348,6 +348,10 @@ class Machine(SlotAccess):
         """Call `callback` after each store that touches these bytes."""
         self._watches.append((range(address, address + size), callback))
 
+    def is_watched(self, address: int, size: int) -> bool:
+        """Say whether a store to these bytes would call a watch."""
+        return any(address < watched.stop and watched.start < address + size for watched, _ in self._watches)
+
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
         """Tell the tracer and the watches of an access that was made on the guest's behalf."""
         if not (self.tracer.access or self._watches):

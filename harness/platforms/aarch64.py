@@ -13,6 +13,7 @@ AARCH64 = replace(
     c_dialects=(
         CDialect("aarch64", ("__aarch64__", "__LP64__"), long_size=8, long_double_size=16, largest_alignment=16),
     ),
+    semantics=".arm.semantics64:Aarch64Semantics",
     static_code=Aarch64Code,
     relocations=Relocations(
         relative=frozenset({1027}),  # R_AARCH64_RELATIVE

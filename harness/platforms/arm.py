@@ -15,6 +15,7 @@ ARM = replace(
     mode_bits=THUMB,
     shortest_instruction=2,
     c_dialects=(CDialect("arm", ("__arm__", "__ARMEL__")),),
+    semantics=".arm.semantics32:ArmSemantics",
     static_code=Arm32Code,
     mapping_symbols=MAPPING_SYMBOLS,
     refused_elf_flags={

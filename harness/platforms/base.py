@@ -83,6 +83,8 @@ class Platform:
     """The register through which code reaches small globals, and the symbol that has its value."""
     static_code: type[StaticCode] = StaticCode
     """Reads its code without running it: to guess a routine's instruction set, and to tell variables from literals."""
+    semantics: str = ""
+    """The class that lifts its instructions for the solver, named as `implementation` is. It may have none."""
     whole_rams: tuple[range, ...] = ()
     """The memories that an emulator saves or dumps whole. A dump of such a size is taken for that memory."""
 

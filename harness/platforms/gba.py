@@ -50,6 +50,7 @@ GBA = Platform(
     stack=range(0x03004000, 0x03007F00),
     arena=range(0x02020000, 0x02040000),
     c_dialects=(_GCC, _APCS, _AGBCC),
+    semantics=".gba.semantics:GbaSemantics",
     static_code=Arm32Code,
     mapping_symbols=MAPPING_SYMBOLS,
     compiler_marks={".gcc2_compiled.": AGBCC},

@@ -51,6 +51,7 @@ PS2 = Platform(
     arena=range(0x01000000, 0x01F00000),
     global_pointer=("gp", "_gp"),
     c_dialects=_DIALECTS,
+    semantics=".ps2.semantics:Ps2Semantics",
     static_code=MipsCode,
     whole_rams=(EE_RAM, SCRATCHPAD),
 )

@@ -72,7 +72,7 @@ class Arm(ArmFamily):
         start = pointer & ~THUMB
         available = next((size for size in (_LONGEST_IT_BLOCK, 4) if self.platform.region(start, size)), 2)
         data = self.memory.read(start, available)
-        begins_it_block = pointer & THUMB and _it_block_length(data)
+        begins_it_block = pointer & THUMB and it_block_length(data)
         return _decode_bytes(pointer, data if begins_it_block else data[:4])
 
 
@@ -87,13 +87,13 @@ def _capstone(is_thumb: bool) -> capstone.Cs:
 def _decode_bytes(pointer: int, data: bytes) -> Sequence[ArmDecoded]:
     start = pointer & ~THUMB
     is_thumb = bool(pointer & THUMB)
-    count = 1 + _it_block_length(data) if is_thumb else 1
+    count = 1 + it_block_length(data) if is_thumb else 1
     found = _capstone(is_thumb).disasm(data, start, count)
     decoded = [decode32.decode(each, is_thumb, in_it_block=each.address > start) for each in found]
     return decoded or [undefined(pointer, data[: 2 if is_thumb else 4])]
 
 
-def _it_block_length(data: bytes) -> int:
+def it_block_length(data: bytes) -> int:
     """Return how many instructions follow under the IT instruction that `data` begins with, or 0 if it is none."""
     mask = data[0] & 15
     if data[1] != 0xBF or not mask:

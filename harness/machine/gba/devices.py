@@ -58,6 +58,15 @@ _READ_BACK = {
 _READ_BACK[0x005] = 0xFF  # the high byte of DISPSTAT; its low byte changes with time
 
 
+def is_plain_register(offset: int, is_store: bool) -> bool:
+    """Say whether a byte takes a store as memory does, or gives what the world has put there until it is written."""
+    if offset in _DMA:
+        return False
+    if is_store:
+        return offset not in _READ_ONLY and offset not in _WITH_SIDE_EFFECTS
+    return offset not in _WRITE_ONLY
+
+
 class Console(Bus, Protocol):
     """The bus, and room for the state of the registers."""
 

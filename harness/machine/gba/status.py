@@ -66,8 +66,12 @@ class Status:
         """Bring the user's registers into view in place of the present mode's own, or put them away again."""
         self._swap(self._mode)
 
+    def flags(self) -> int:
+        """Return the top four bits of the current status, in their places. A call must have begun to run."""
+        return self._engine.get(UC_ARM_REG_APSR_NZCV) & _FLAGS
+
     def _current(self) -> int:
-        return self._engine.get(UC_ARM_REG_APSR_NZCV) & _FLAGS | self._words[_CONTROL_INDEX]
+        return self.flags() | self._words[_CONTROL_INDEX]
 
     def _saved(self) -> int:
         if not _BANKED[self._mode]:  # These modes have no saved status.

@@ -28,7 +28,7 @@ _SHIFTS = {"sll", "srl", "sra", "dsll", "dsrl", "dsra", "dsll32", "dsrl32", "dsr
 _VARIABLE_SHIFTS = {"sllv", "srlv", "srav", "dsllv", "dsrlv", "dsrav"}
 _LOADS = {"lb", "lbu", "lh", "lhu", "lw", "lwu", "ld"}
 _STORES = {"sb", "sh", "sw", "sd"}
-_NO_EFFECT = {"sync", "cache", "pref", "vnop", "vwaitq"}
+NO_EFFECT = {"sync", "cache", "pref", "vnop", "vwaitq"}
 _NOT_MODELLED = {
     "syscall": "makes a system call",
     "break": "raises a breakpoint exception",
@@ -180,7 +180,7 @@ class EeTranslator(MipsHost):
             self.refuse(f"{_NOT_MODELLED[name]} ({name}), which is not modelled")
         elif not name:
             self.refuse(f"met {op.word:#010x}, which is no R5900 instruction")
-        elif name not in _NO_EFFECT and op.word:
+        elif name not in NO_EFFECT and op.word:
             self._plain(op)
 
     def _follow_q(self, op: EeInstruction) -> None:
