@@ -53,7 +53,7 @@ _ARITHMETIC = _libraries(
 )
 _RUNTIME = _libraries(
     "FreeBASIC's strings, arrays and allocation, for which the port has Python's",
-    """fb_ArrayUBound fb_StrAssignEx fb_StrCompare fb_StrConcat fb_StrDelete fb_StrLen fb_VALINT fb_IntToStr
+    """fb_ArrayUBound fb_StrAssignEx fb_StrCompare fb_StrConcat fb_StrDelete fb_StrLen fb_IntToStr
     fb_UIntToStr fb_LongintToStr fb_StrAllocTempDescZ fb_StrAllocTempDescZEx fb_hStrAllocTmpDesc fb_hStrDelTempDesc
     fb_hStrAlloc fb_hStrRealloc fb_hStrAllocTemp_NoLock fb_hStrDelTemp_NoLock fb_hStrCopy fb_hStrSkipChar
     fb_hListAllocElem fb_hListDynElemRemove _Znwj _ZdlPv""",
