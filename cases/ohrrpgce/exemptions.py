@@ -25,6 +25,7 @@ _ROUTINES = {
     "integer": ("_ZN6RELOAD10GETINTEGEREPNS_4NODEE", "86861896a860"),
     "child": ("_ZN6RELOAD14GETCHILDBYNAMEEPNS_4NODEEPc", "47644bb0af4b"),
     "index names": ("_ZN6RELOAD19BUILDNAMEINDEXTABLEEPNS_3DOCERANS_10RBNODENAMEEiiii", "2500ef8465d0"),
+    "string to integer": ("fb_VALINT", "f8980318195e"),
     "text to integer": ("fb_hStr2Int", "a8bd0e55b87b"),
     "digits to integer": ("fb_hStrRadix2Int", "bc78bc6b4691"),
     "randomize": ("fb_Randomize", "804cd2d1bc39"),
@@ -100,6 +101,7 @@ _READING: Exemptions = [
     *_never(_NO_NULL, "child", taken=(0x10,)),
     *_never("no other part of the engine has indexed the document", "index names", taken=(0xBC,)),
     *_never("its list of names is never empty", "index names", taken=(0xD8,)),
+    *_never("a node's string is allocated even when it is empty", "string to integer", taken=(0x6, 0xC)),
     *_never("its table has a base for every letter", "text to integer", taken=(0x3A,)),
     *_never("the base is 2, 8 or 16", "digits to integer", taken=(0x10,)),
 ]
