@@ -114,6 +114,7 @@ def test_a_result_of_64_bits_that_is_also_stored_is_compared_whole(tmp_path, mac
     ("machine", "routine", "argument"),
     [
         ("gba", "long_sum", "a3 = given(s32)\n"),
+        ("gba", "long_counted", "state_4 = at("),
         ("gba", "long_larger", "a3 = given(u32)\n"),
         ("gba", "long_of_words", "a1 = given(s32)\n"),
         ("arm", "long_folded", "a1 = given(s32)\n"),

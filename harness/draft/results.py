@@ -179,26 +179,29 @@ class ResultFinder:
             if not self._may_hold_result(register):
                 break
             fates = set(self._fates[register]) - {Fate.UNTOUCHED}
-            if fates and min(fates) >= Fate.STORED and (Fate.LEFT in fates or self._is_stored_as_second_word(register)):
+            is_meant_for_caller = Fate.LEFT in fates and min(fates) >= Fate.STORED
+            if is_meant_for_caller or (register in self._second_word and self._is_number_from_memory(register)):
                 count = index + 1
         return tuple(registers[:count])
 
-    def _is_stored_as_second_word(self, register: str) -> bool:
-        """Return whether the two words of a 64-bit result lie side by side in memory, wherever they were stored."""
-        if register not in self._second_word:
+    def _is_number_from_memory(self, second_register: str) -> bool:
+        """Return whether both result registers always hold a 64-bit number that the run has stored or loaded."""
+        if min(self._fates[second_register]) < Fate.USED:
             return False
-        stored = [trial for trial, fate in zip(self._trials, self._fates[register], strict=True) if fate is Fate.STORED]
-        return all(self._stores_words(trial, [trial.registers[name] for name in self._integers]) for trial in stored)
+        return all(self._moves_words(trial) for trial in self._all_trials)
 
-    def _stores_words(self, trial: TrialRun, words: Sequence[int]) -> bool:
+    def _moves_words(self, trial: TrialRun) -> bool:
         byte_order = self._runner.platform.byte_order
-        stores = {
-            access.address: (access.value % (1 << 8 * access.size)).to_bytes(access.size, byte_order)
-            for access in trial.accesses
-            if access.is_store
-        }
-        wanted = b"".join(word.to_bytes(4, byte_order) for word in words)
-        return any(wanted in (data, data + stores.get(address + 4, b"")) for address, data in stores.items())
+        wanted = b"".join(trial.registers[register].to_bytes(4, byte_order) for register in self._integers)
+        for is_store in (True, False):
+            moved = {
+                access.address: (access.value % (1 << 8 * access.size)).to_bytes(access.size, byte_order)
+                for access in trial.accesses
+                if access.is_store == is_store
+            }
+            if any(wanted in (data, data + moved.get(address + 4, b"")) for address, data in moved.items()):
+                return True
+        return False
 
     def _float_result(self, registers: tuple[str, ...]) -> FoundResult:
         # A register that only hands on an unread argument has whatever width the trials gave it.

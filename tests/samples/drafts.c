@@ -14,6 +14,7 @@ ROUTINE u32 twice(u32 a) { return a + a; }
 u64 state;
 ROUTINE u64 long_sum(u64 a, u64 b) { return a + b; }
 ROUTINE u64 long_stored(void) { return state = state * 5 + 0x14057B7EF767814FULL; }
+ROUTINE u64 long_counted(void) { return state++; }
 ROUTINE u64 long_larger(u64 a, u64 b) { return a > b ? a : b; }
 ROUTINE u64 long_of_words(u32 a, u32 b) { return (u64)a + b; }
 ROUTINE u64 long_folded(u64 a) {
