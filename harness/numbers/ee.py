@@ -6,10 +6,11 @@ import math
 import struct
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from . import softfloat
-from .softfloat import EXPONENT, FRACTION, HIDDEN, INTEGER_BIAS, LARGEST, OVERFLOW, SIGN, WORD, rank
+from .formulas import arithmetic_of
+from .softfloat import EXPONENT, FRACTION, HIDDEN, INTEGER_BIAS, LARGEST, OVERFLOW, SIGN, WORD
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -59,7 +60,7 @@ class EeFloat:
     __slots__ = ("bits",)
     bits: int
     """The number's 32-bit pattern."""
-    _overflow_bit: ClassVar[int] = 0
+    _overflow_bit = 0
 
     def __init__(self, value: EeFloat | float = 0) -> None:
         self.bits = pattern(value)
@@ -74,7 +75,11 @@ class EeFloat:
     # The three commonest operations do the usual case of `pattern` and `_result` in place, which saves two calls.
 
     def __add__(self, other: EeFloat | float) -> EeFloat:
-        bits = _current_model().add(self.bits, other.bits if type(other) is EeFloat else pattern(other))
+        a = self.bits
+        b = other.bits if type(other) is EeFloat else pattern(other)
+        if type(a) is not int or type(b) is not int:
+            return _result(_model_for(a, b).add(a, b))
+        bits = _current_model().add(a, b)
         if bits > WORD:
             return _result(bits)
         number = _uninitialised(EeFloat)
@@ -82,7 +87,11 @@ class EeFloat:
         return number
 
     def __sub__(self, other: EeFloat | float) -> EeFloat:
-        bits = _current_model().add(self.bits, (other.bits if type(other) is EeFloat else pattern(other)) ^ SIGN)
+        a = self.bits
+        b = (other.bits if type(other) is EeFloat else pattern(other)) ^ SIGN
+        if type(a) is not int or type(b) is not int:
+            return _result(_model_for(a, b).add(a, b))
+        bits = _current_model().add(a, b)
         if bits > WORD:
             return _result(bits)
         number = _uninitialised(EeFloat)
@@ -90,7 +99,11 @@ class EeFloat:
         return number
 
     def __mul__(self, other: EeFloat | float) -> EeFloat:
-        bits = _current_model().mul(self.bits, other.bits if type(other) is EeFloat else pattern(other))
+        a = self.bits
+        b = other.bits if type(other) is EeFloat else pattern(other)
+        if type(a) is not int or type(b) is not int:
+            return _result(_model_for(a, b).mul(a, b))
+        bits = _current_model().mul(a, b)
         if bits > WORD:
             return _result(bits)
         number = _uninitialised(EeFloat)
@@ -98,7 +111,8 @@ class EeFloat:
         return number
 
     def __truediv__(self, other: EeFloat | float) -> EeFloat:
-        return EeFloat.from_bits(_current_model().div(self.bits, pattern(other)))
+        a, b = self.bits, pattern(other)
+        return EeFloat.from_bits(_model_for(a, b).div(a, b))
 
     __radd__ = __add__
 
@@ -118,27 +132,32 @@ class EeFloat:
         for its own product, and for the operation that made `self`. So `mula.s` and then `madd.s` are
         `(a * b).madd(c, d)`.
         """
-        return _result(_current_model().madd(self.bits | self._overflow_bit, pattern(a), pattern(b)))
+        operands = self.bits + self._overflow_bit, pattern(a), pattern(b)
+        return _result(_model_for(*operands).madd(*operands))
 
     def msub(self, a: EeFloat | float, b: EeFloat | float) -> EeFloat:
         """Returns `self - a * b` as `msub.s`, `vmsub` and `vopmsub` give it, by the rules of `madd`."""
-        return _result(_current_model().msub(self.bits | self._overflow_bit, pattern(a), pattern(b)))
+        operands = self.bits + self._overflow_bit, pattern(a), pattern(b)
+        return _result(_model_for(*operands).msub(*operands))
 
     def sqrt(self) -> EeFloat:
         """Returns the root of the magnitude, as `sqrt.s` and `vsqrt` give it."""
-        return EeFloat.from_bits(_current_model().sqrt(self.bits))
+        return EeFloat.from_bits(_model_for(self.bits).sqrt(self.bits))
 
     def rsqrt(self, other: EeFloat | float) -> EeFloat:
         """Returns `self / sqrt(other)`, as `rsqrt.s` and `vrsqrt` give it."""
-        return EeFloat.from_bits(_current_model().rsqrt(self.bits, pattern(other)))
+        a, b = self.bits, pattern(other)
+        return EeFloat.from_bits(_model_for(a, b).rsqrt(a, b))
 
     def max(self, other: EeFloat | float) -> EeFloat:
         """Returns the greater number, as `max.s` and `vmax` do. Unlike Python's `max`, it tells zeros apart."""
-        return EeFloat.from_bits(softfloat.maximum(self.bits, pattern(other)))
+        a, b = self.bits, pattern(other)
+        return EeFloat.from_bits(_functions_for(a, b).maximum(a, b))
 
     def min(self, other: EeFloat | float) -> EeFloat:
         """Returns the lesser number, as `min.s` and `vmini` do. Unlike Python's `min`, it tells zeros apart."""
-        return EeFloat.from_bits(softfloat.minimum(self.bits, pattern(other)))
+        a, b = self.bits, pattern(other)
+        return EeFloat.from_bits(_functions_for(a, b).minimum(a, b))
 
     def __neg__(self) -> EeFloat:
         return EeFloat.from_bits(self.bits ^ SIGN)
@@ -149,19 +168,24 @@ class EeFloat:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EeFloat | int | float):
             return NotImplemented
-        return rank(self.bits) == rank(pattern(other))
+        return _rank(self.bits) == _rank(pattern(other))
+
+    def __ne__(self, other: object) -> bool:
+        if not isinstance(other, EeFloat | int | float):
+            return NotImplemented
+        return _rank(self.bits) != _rank(pattern(other))
 
     def __lt__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) < rank(pattern(other))
+        return _rank(self.bits) < _rank(pattern(other))
 
     def __le__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) <= rank(pattern(other))
+        return _rank(self.bits) <= _rank(pattern(other))
 
     def __gt__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) > rank(pattern(other))
+        return _rank(self.bits) > _rank(pattern(other))
 
     def __ge__(self, other: EeFloat | float) -> bool:
-        return rank(self.bits) >= rank(pattern(other))
+        return _rank(self.bits) >= _rank(pattern(other))
 
     def __hash__(self) -> int:
         return hash(float(self))
@@ -170,28 +194,53 @@ class EeFloat:
         return bool(self.bits & EXPONENT)
 
     def __int__(self) -> int:
-        return softfloat.to_int(self.bits)
+        return int(_functions_for(self.bits).to_int(self.bits))
 
     def __float__(self) -> float:
+        bits = int(self.bits)
         size = 0.0
-        if self.bits & EXPONENT:
-            size = math.ldexp(self.bits & FRACTION | HIDDEN, (self.bits >> 23 & 255) - INTEGER_BIAS)
-        return -size if self.bits & SIGN else size
+        if bits & EXPONENT:
+            size = math.ldexp(bits & FRACTION | HIDDEN, (bits >> 23 & 255) - INTEGER_BIAS)
+        return -size if bits & SIGN else size
 
     def __repr__(self) -> str:
         return f"EeFloat({float(self):.9g})"
 
 
 class _Overflowed(EeFloat):
-    """The result of an operation that overflowed. The console's accumulator remembers that, and so must this."""
+    """The result of an operation that may have overflowed. The console's accumulator remembers that, as this does."""
 
-    __slots__ = ()
-    _overflow_bit = OVERFLOW
+    __slots__ = ("_overflow_bit",)
+
+
+def _functions_for(*patterns: int) -> Any:
+    """Returns `softfloat`, or its like for formulas if there is one among the patterns."""
+    arithmetic = arithmetic_of(*patterns)
+    return arithmetic.ps2 if arithmetic else softfloat
+
+
+def _model_for(a: int, b: int = 0, c: int = 0) -> softfloat.Model:
+    if type(a) is int and type(b) is int and type(c) is int:
+        return _current_model()
+    model: softfloat.Model = _functions_for(a, b, c).MODELS[_current_model().name]
+    return model
+
+
+def _rank(bits: int) -> int:
+    if type(bits) is int:
+        return softfloat.rank(bits)
+    rank: int = _functions_for(bits).rank(bits)
+    return rank
 
 
 def _result(outcome: int) -> EeFloat:
     """Makes a number of what a `softfloat` operation returned."""
-    number = _uninitialised(_Overflowed if outcome & OVERFLOW else EeFloat)
+    overflow_bit = outcome & OVERFLOW
+    if type(overflow_bit) is int and not overflow_bit:
+        number = _uninitialised(EeFloat)
+    else:
+        number = _uninitialised(_Overflowed)
+        number._overflow_bit = overflow_bit
     number.bits = outcome & WORD
     return number
 
@@ -202,6 +251,12 @@ def pattern(value: EeFloat | float) -> int:
         return value.bits
     if type(value) is float and math.isfinite(value):
         return int.from_bytes(_pack_single(value), "little")
-    if isinstance(value, int):
+    if type(value) is int:
         return softfloat.from_int(value) & WORD
+    if isinstance(value, int):
+        bits: int = _functions_for(value).from_int(value)
+        return bits & WORD
+    if arithmetic := arithmetic_of(value):
+        bits = arithmetic.single(value)
+        return pattern(float(value)) if bits & EXPONENT == EXPONENT else bits
     raise ValueError(f"the PS2 has no number {value!r}")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
+from .formulas import arithmetic_of
 from .softfloat import EXPONENT, FRACTION, LARGEST, SIGN, WORD
 
 QUIET = 0x0040_0000
@@ -44,36 +45,38 @@ class Float32:
         return number
 
     def __add__(self, other: Float32 | float) -> Float32:
-        return _compute(operator.add, self, other)
+        return _compute("add", self, other)
 
     def __radd__(self, other: float) -> Float32:
-        return _compute(operator.add, other, self)
+        return _compute("add", other, self)
 
     def __sub__(self, other: Float32 | float) -> Float32:
-        return _compute(operator.sub, self, other)
+        return _compute("sub", self, other)
 
     def __rsub__(self, other: float) -> Float32:
-        return _compute(operator.sub, other, self)
+        return _compute("sub", other, self)
 
     def __mul__(self, other: Float32 | float) -> Float32:
-        return _compute(operator.mul, self, other)
+        return _compute("mul", self, other)
 
     def __rmul__(self, other: float) -> Float32:
-        return _compute(operator.mul, other, self)
+        return _compute("mul", other, self)
 
     def __truediv__(self, other: Float32 | float) -> Float32:
-        return _compute(_divide, self, other)
+        return _compute("div", self, other)
 
     def __rtruediv__(self, other: float) -> Float32:
-        return _compute(_divide, other, self)
+        return _compute("div", other, self)
 
     def madd(self, a: Float32 | float, b: Float32 | float) -> Float32:
         """Returns `self + a * b` with one rounding, as `fmaf(a, b, self)` and AArch64's `fmadd` give it."""
         a, b = Float32(a), Float32(b)
+        if arithmetic_of(self.bits, a.bits, b.bits):
+            return _compute("fma", self, a, b)
         quiet_nan = _is_nan(self.bits) and self.bits & QUIET
         if quiet_nan and {abs(float(a)), abs(float(b))} == {0.0, math.inf}:
             return Float32.from_bits(DEFAULT_NAN)  # the invalid product comes before a quiet NaN
-        return _compute(_fused_multiply_add, self, a, b)
+        return _compute("fma", self, a, b)
 
     def msub(self, a: Float32 | float, b: Float32 | float) -> Float32:
         """Returns `self - a * b` with one rounding, as AArch64's `fmsub` gives it."""
@@ -81,7 +84,7 @@ class Float32:
 
     def sqrt(self) -> Float32:
         """Returns the square root, which for a number below zero is a NaN."""
-        return _compute(_root, self)
+        return _compute("sqrt", self)
 
     def rsqrt(self, other: Float32 | float) -> Float32:
         """Returns `self / sqrt(other)`, rounded after each of the two steps."""
@@ -89,11 +92,11 @@ class Float32:
 
     def max(self, other: Float32 | float) -> Float32:
         """Returns the greater number, as AArch64's `fmax` does: +0 is above -0, and a NaN is passed on."""
-        return _compute(partial(max, key=_with_sign), self, other)
+        return _compute("max", self, other)
 
     def min(self, other: Float32 | float) -> Float32:
         """Returns the lesser number, as AArch64's `fmin` does: -0 is below +0, and a NaN is passed on."""
-        return _compute(partial(min, key=_with_sign), self, other)
+        return _compute("min", self, other)
 
     def __neg__(self) -> Float32:
         return Float32.from_bits(self.bits ^ SIGN)
@@ -104,23 +107,28 @@ class Float32:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Float32 | int | float):
             return NotImplemented
-        return float(self) == _rounded(other)
+        return _compare("equal", self.bits, _pattern(other))
+
+    def __ne__(self, other: object) -> bool:
+        if not isinstance(other, Float32 | int | float):
+            return NotImplemented
+        return _compare("equal", self.bits, _pattern(other)) ^ True  # `not` would split a formula's path
 
     def __lt__(self, other: Float32 | float) -> bool:
-        return float(self) < _rounded(other)
+        return _compare("less", self.bits, _pattern(other))
 
     def __le__(self, other: Float32 | float) -> bool:
-        return float(self) <= _rounded(other)
+        return _compare("less_equal", self.bits, _pattern(other))
 
     def __gt__(self, other: Float32 | float) -> bool:
-        return float(self) > _rounded(other)
+        return _compare("less", _pattern(other), self.bits)
 
     def __ge__(self, other: Float32 | float) -> bool:
-        return float(self) >= _rounded(other)
+        return _compare("less_equal", _pattern(other), self.bits)
 
     def __hash__(self) -> int:
         if _is_nan(self.bits):
-            return self.bits
+            return int(self.bits)
         return hash(float(self))
 
     def __bool__(self) -> bool:
@@ -148,8 +156,10 @@ def _value(bits: int) -> float:
     return value
 
 
-def _rounded(value: Float32 | float) -> float:
-    return _value(_pattern(value))
+def _compare(relation: str, a: int, b: int) -> bool:
+    if (type(a) is not int or type(b) is not int) and (arithmetic := arithmetic_of(a, b)):
+        return arithmetic.compare(relation, a, b)
+    return _RELATIONS[relation](_value(a), _value(b))
 
 
 def _pattern(value: Float32 | float) -> int:
@@ -158,6 +168,8 @@ def _pattern(value: Float32 | float) -> int:
         return value.bits
     if not isinstance(value, int | float):
         raise TypeError(f"a Float32 cannot be made of {value!r}")
+    if type(value) is not float and (arithmetic := arithmetic_of(value)):
+        return arithmetic.single(value)
     try:
         double = _odd_double(Fraction(value)) if isinstance(value, int) else value
         return int.from_bytes(_SINGLE.pack(double), "little")
@@ -180,14 +192,16 @@ def _odd_double(exact: Fraction) -> float:
     return -double if exact < 0 else double
 
 
-def _compute(operation: Callable[..., float], *operands: Float32 | float) -> Float32:
+def _compute(operation: str, *operands: Float32 | float) -> Float32:
     """Works in doubles, and rounds. A double is wide enough that this is exact for +, -, *, / and the root."""
     patterns = [_pattern(operand) for operand in operands]
+    if arithmetic := arithmetic_of(*patterns):
+        return Float32.from_bits(arithmetic.compute(operation, *patterns))
     nans = [bits for bits in patterns if _is_nan(bits)]
     if nans:
         signalling = [bits for bits in nans if not bits & QUIET]
         return Float32.from_bits((signalling or nans)[0] | QUIET)
-    result = operation(*map(_value, patterns))
+    result = _OPERATIONS[operation](*map(_value, patterns))
     if math.isnan(result):
         return Float32.from_bits(DEFAULT_NAN)
     return Float32(result)
@@ -216,3 +230,20 @@ def _fused_multiply_add(total: float, a: float, b: float) -> float:
     if nearest == 0 or not math.isfinite(nearest):
         return nearest
     return _odd_double(Fraction(total) + Fraction(product))
+
+
+_OPERATIONS: dict[str, Callable[..., float]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": _divide,
+    "sqrt": _root,
+    "fma": _fused_multiply_add,
+    "max": partial(max, key=_with_sign),
+    "min": partial(min, key=_with_sign),
+}
+_RELATIONS: dict[str, Callable[[float, float], bool]] = {
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "equal": operator.eq,
+}

@@ -1,5 +1,7 @@
 """C's integers: wrapping to a width, and division that rounds toward zero."""
 
+from .formulas import arithmetic_of
+
 
 def signed(value: int, bits: int) -> int:
     """Returns the low `bits` of `value`, read as two's complement."""
@@ -49,11 +51,19 @@ def s64(value: int) -> int:
 
 def div(a: int, b: int) -> int:
     """Returns C's `a / b`, which rounds toward zero. Python's `//` rounds down instead."""
-    if (a < 0) == (b < 0):
+    same_sign = (a < 0) == (b < 0)
+    if same_sign is True:
         return a // b
-    return -(-a // b)
+    if same_sign is not False and (arithmetic := arithmetic_of(same_sign)):
+        return arithmetic.div(a, b)
+    return a // b if same_sign else -(-a // b)
 
 
 def rem(a: int, b: int) -> int:
     """Returns C's `a % b`, which has the sign of `a`. Python's has the sign of `b`."""
-    return a - b * div(a, b)
+    same_sign = (a < 0) == (b < 0)
+    if same_sign is True:
+        return a % b
+    if same_sign is not False and (arithmetic := arithmetic_of(same_sign)):
+        return arithmetic.rem(a, b)
+    return a % b if same_sign else -(-a % b)

@@ -4,7 +4,7 @@ Plain Python arithmetic works on them. Nothing makes one plain without recording
 Importing this package loads no solver: that is in `symbolic.solver`.
 """
 
-from . import ieee, ps2, terms
+from . import arithmetic, ieee, ps2, terms
 from .conversions import as_float, as_int
 from .description import describe
 from .double import Real, SymbolicFloat, choose_float, float_bits, float_from_bits, is_symbolic, square_root
@@ -53,6 +53,7 @@ __all__ = [
     "Term",
     "all_of",
     "any_of",
+    "arithmetic",
     "as_float",
     "as_int",
     "bit_count",

@@ -12,7 +12,7 @@ from . import ieee
 from .floats import ieee_terms
 from .floats.formats import DOUBLE, DOWN, HOST_NANS, NEAREST, SATURATION, TOWARD_ZERO, UP, Format
 from .integer import Number, Symbolic, pin, term_of, value_of
-from .operations import choose, negate
+from .operations import bounds, choose, div, negate
 from .path import active_path, flaw
 
 Operation = Callable[[Any, Any], Any]
@@ -73,7 +73,21 @@ def _with_floats(operation: Operation, a: Any, b: Any) -> Any:
         # Python divides two integers exactly, and then rounds.
         if isinstance(a, int) and isinstance(b, int) and not (_is_exact(a) and _is_exact(b)):
             return pin(a) / pin(b)
-    return float_from_bits(_ARITHMETIC[operation](DOUBLE, float_bits(a), float_bits(b), nans=HOST_NANS))
+    result = float_from_bits(_ARITHMETIC[operation](DOUBLE, float_bits(a), float_bits(b), nans=HOST_NANS))
+    if isinstance(result, SymbolicFloat) and operation in (operator.mul, operator.truediv):
+        result.ratio = _ratio(a, b, operation is operator.truediv)
+    return result
+
+
+def _ratio(a: Any, b: Any, is_division: bool) -> tuple[Number, Number] | None:
+    """Returns a product or a quotient as a fraction, if it is so small that rounding cannot make it a whole number."""
+    if any(isinstance(x, SymbolicFloat) or (type(x) is float and not math.isfinite(x)) for x in (a, b)):
+        return None
+    (top, bottom), other = a.as_integer_ratio(), b.as_integer_ratio()
+    top, bottom = (top * other[1], bottom * other[0]) if is_division else (top * other[0], bottom * other[1])
+    if bounds(abs(top))[1] + bounds(abs(bottom))[1] > EXACT_INTEGERS:
+        return None
+    return top, bottom
 
 
 def _is_exact(x: Any) -> bool:
@@ -123,13 +137,15 @@ def _methods(operation: Operation) -> tuple[Callable[[SymbolicFloat, Any], Any],
 class SymbolicFloat:
     """A Python float that also knows the term of its bits. Whatever needs a plain float records a decision."""
 
-    __slots__ = ("bits", "value")
+    __slots__ = ("bits", "ratio", "value")
     arithmetic: ClassVar[Any]
     """The same as `Symbolic.arithmetic`."""
 
     def __init__(self, bits: Number) -> None:
         self.bits = bits
         self.value = DOUBLE.value(value_of(bits))
+        self.ratio: tuple[Number, Number] | None = None
+        """The fraction that the float was rounded from, if it has the same whole part. Ports write `int(a / b)`."""
 
     __add__, __radd__ = _methods(operator.add)
     __sub__, __rsub__ = _methods(operator.sub)
@@ -141,8 +157,8 @@ class SymbolicFloat:
     __pow__, __rpow__ = _methods(operator.pow)
     __lt__, __gt__ = _methods(operator.lt)
     __le__, __ge__ = _methods(operator.le)
-    __eq__ = _methods(operator.eq)[0]  # type: ignore[assignment]
-    __ne__ = _methods(operator.ne)[0]  # type: ignore[assignment]
+    __eq__ = _methods(operator.eq)[0]
+    __ne__ = _methods(operator.ne)[0]
 
     def __neg__(self) -> Real:
         return self._with_sign(ieee.neg)
@@ -165,6 +181,11 @@ class SymbolicFloat:
     imag = 0.0
 
     def _to_int(self, rounding: str) -> Number:
+        if self.ratio and rounding != NEAREST:
+            top, bottom = self.ratio
+            if rounding == TOWARD_ZERO:
+                return div(top, bottom)
+            return top // bottom if rounding == DOWN else -(-top // bottom)
         if abs(self) < float(SATURATION):
             return ieee.to_int(DOUBLE, self.bits, -SATURATION, SATURATION, rounding)
         if ieee.is_nan(DOUBLE, self.bits):

@@ -3,7 +3,7 @@
 from functools import partial
 
 from . import terms
-from .floats import ieee_terms
+from .floats import ieee_order, ieee_terms
 from .floats.formats import (
     ARM_NANS,
     AWAY,
@@ -86,22 +86,22 @@ def round_to_integral(form: Format, a: Number, rounding: str, nans: str = ARM_NA
 
 def is_nan(form: Format, a: Number) -> Number:
     """Returns whether the pattern is a NaN."""
-    return truth(apply(partial(ieee_terms.is_nan, form), a))
+    return truth(apply(partial(ieee_order.is_nan, form), a))
 
 
 def less(form: Format, a: Number, b: Number) -> Number:
     """Returns `a < b`, which is false if either is a NaN."""
-    return truth(apply(partial(ieee_terms.less, form), a, b))
+    return truth(apply(partial(ieee_order.less, form), a, b))
 
 
 def less_equal(form: Format, a: Number, b: Number) -> Number:
     """Returns `a <= b`, which is false if either is a NaN."""
-    return truth(apply(partial(ieee_terms.less_equal, form), a, b))
+    return truth(apply(partial(ieee_order.less_equal, form), a, b))
 
 
 def equal(form: Format, a: Number, b: Number) -> Number:
     """Returns `a == b`, which is false if either is a NaN."""
-    return truth(apply(partial(ieee_terms.equal, form), a, b))
+    return truth(apply(partial(ieee_order.equal, form), a, b))
 
 
 def rank(form: Format, a: Number) -> Number:

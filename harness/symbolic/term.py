@@ -182,4 +182,13 @@ def in_order(
 
 def variables(*terms: Term) -> dict[str, Term]:
     """Returns the variables in the terms by name, in the order in which they first appear."""
-    return {term.data[0]: term for term in in_order(terms) if term.op == VARIABLE}
+    return by_name(term for term in in_order(terms) if term.op == VARIABLE)
+
+
+def by_name(variables: Iterable[Term]) -> dict[str, Term]:
+    """Returns the variables by name. It raises ValueError if one name has two ranges."""
+    named: dict[str, Term] = {}
+    for each in variables:
+        if named.setdefault(each.data[0], each) is not each:
+            raise ValueError(f"the variable {each.data[0]} has two ranges")
+    return named

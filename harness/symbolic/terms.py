@@ -181,6 +181,8 @@ def bit_xor(a: Term, b: Term) -> Term:
         cases = two_values(a)
         if cases:
             return choice(cases[0], constant(cases[1] ^ b.data), constant(cases[2] ^ b.data))
+        if a.op == ops.REMAINDER and b.data == a.data - 1 and not b.data & a.data:
+            return remainder(affine(a, -1, -1), a.data)
         return bitwise(ops.XOR, [a, b])
     result = bitwise(ops.XOR, [a, b])
     if result.op == ops.XOR:
@@ -238,6 +240,8 @@ def less(a: Term, b: Term) -> Term:
 @lru_cache(CACHE_SIZE)
 def equal(a: Term, b: Term) -> Term:
     """Returns the condition `a == b`."""
+    if is_condition(a) and is_condition(b):
+        return negate(bit_xor(a, b))
     return _settled(comparisons.equals(plus(a, b, -1), 0))
 
 

@@ -14,9 +14,9 @@ from functools import cache, lru_cache, partial
 
 from .. import terms
 from ..normal.sums import affine, by_fingerprint
-from ..term import CACHE_SIZE, CALL, CONSTANT, FALSE, REMAINDER, XOR, Function, Term, call, constant, is_call
+from ..term import CACHE_SIZE, CALL, CONSTANT, REMAINDER, XOR, Function, Term, call, constant, is_call
 from . import formats
-from .formats import ARM_NANS, DOUBLE, DOWN, FORMATS, NEAREST, SINGLE, UP, Format
+from .formats import ARM_NANS, DOUBLE, DOWN, NEAREST, SINGLE, Format
 
 Extent = tuple[int, int]
 
@@ -177,7 +177,7 @@ def convert(source: Format, target: Format, rounding: str, nans: str, a: Term) -
         return a
     if target is DOUBLE:
         rounding = NEAREST  # widening is exact
-    integer = _exact_integer(source, a)
+    integer = exact_integer(source, a)
     if integer:
         return from_int(target, rounding, integer)
     if target is SINGLE and a.op != CONSTANT:
@@ -228,7 +228,7 @@ def as_single(a: Term) -> Term | None:
     if a.op == CONSTANT:
         narrow = SINGLE.pattern(DOUBLE.value(a.data))
         return constant(narrow) if SINGLE.value(narrow) == DOUBLE.value(a.data) else None
-    integer = _exact_integer(DOUBLE, a)
+    integer = exact_integer(DOUBLE, a)
     if integer and _fits(SINGLE, integer):
         return from_int(SINGLE, NEAREST, integer)
     return None
@@ -238,7 +238,7 @@ def _fits(form: Format, integer: Term) -> bool:
     return max(-integer.low, integer.high) <= 1 << form.precision
 
 
-def _exact_integer(form: Format, a: Term) -> Term | None:
+def exact_integer(form: Format, a: Term) -> Term | None:
     """Returns the integer that the float was converted from without loss, if it was."""
     if is_call(a, "from_int") and a.data.parameters[0] == form.width and _fits(form, a.operands[0]):
         return a.operands[0]
@@ -265,7 +265,7 @@ def _from_int(form: Format, rounding: str) -> Function:
 def to_int(form: Format, rounding: str, a: Term) -> Term:
     """Converts to an integer, and saturates at `formats.SATURATION`. A NaN gives 0."""
     a = terms.wrap(a, form.width)
-    integer = _exact_integer(form, a)
+    integer = exact_integer(form, a)
     if integer:
         return integer
     single = as_single(a) if form is DOUBLE else None
@@ -297,53 +297,3 @@ def _integral(form: Format, rounding: str, nans: str) -> Function:
     settings = (form, rounding, nans)
     compute = partial(formats.round_to_integral, *settings)
     return Function("integral", (form.width, rounding, nans), compute, partial(round_to_integral, *settings))
-
-
-def is_nan(form: Format, a: Term) -> Term:
-    """Returns the condition that the pattern is a NaN."""
-    a = terms.wrap(a, form.width)
-    if not may_be_nan(form, a):
-        return FALSE
-    if is_call(a, "convert") and a.data.parameters[1] == form.width:
-        return is_nan(FORMATS[a.data.parameters[0]], a.operands[0])
-    return terms.less(constant(form.infinity), absolute(form, a))
-
-
-def _ordered(form: Format, a: Term, b: Term) -> Term:
-    return terms.negate(terms.any_of([is_nan(form, a), is_nan(form, b)]))
-
-
-@lru_cache(CACHE_SIZE)
-def _not_above(form: Format, a: Term, b: Term) -> Term:
-    """Returns the condition `a <= b`, which means nothing if either is a NaN."""
-    a, b = terms.wrap(a, form.width), terms.wrap(b, form.width)
-    if form is DOUBLE and not (a.op == CONSTANT and b.op == CONSTANT):
-        # A single is at most a double just if it is at most the single below that.
-        left = convert(DOUBLE, SINGLE, UP, ARM_NANS, a) if a.op == CONSTANT else as_single(a)
-        right = convert(DOUBLE, SINGLE, DOWN, ARM_NANS, b) if b.op == CONSTANT else as_single(b)
-        if left and right:
-            return _not_above(SINGLE, left, right)
-    low, high = rank(form, a), rank(form, b)
-    # The two zeros are equal, but have the ranks -1 and 0.
-    if b.op == CONSTANT:
-        return terms.at_most(low, constant(0) if high.data == -1 else high)
-    if a.op == CONSTANT:
-        return terms.at_most(constant(-1) if low.data == 0 else low, high)
-    return terms.at_most(terms.add(low, terms.is_negative(low)), terms.add(high, terms.is_negative(high)))
-
-
-def less_equal(form: Format, a: Term, b: Term) -> Term:
-    """Returns the condition `a <= b`."""
-    return terms.all_of([_ordered(form, a, b), _not_above(form, a, b)])
-
-
-def less(form: Format, a: Term, b: Term) -> Term:
-    """Returns the condition `a < b`."""
-    return terms.all_of([_ordered(form, a, b), terms.negate(_not_above(form, b, a))])
-
-
-def equal(form: Format, a: Term, b: Term) -> Term:
-    """Returns the condition `a == b`."""
-    if a is b:
-        return _ordered(form, a, b)
-    return terms.all_of([_ordered(form, a, b), _not_above(form, a, b), _not_above(form, b, a)])

@@ -14,6 +14,7 @@ from ..term import (
     CONSTANT,
     EQUALS,
     FALSE,
+    OR,
     QUOTIENT,
     REMAINDER,
     SUM,
@@ -24,7 +25,7 @@ from ..term import (
     is_condition,
     make,
 )
-from .sums import affine, allowed, by_fingerprint, plain_remainder, plus, primitive
+from .sums import affine, allowed, by_fingerprint, parts, plain_remainder, plus, primitive
 
 SHALLOW = 40
 """Rules that call themselves on an operand apply only up to this depth, so that they never run out of stack."""
@@ -76,11 +77,35 @@ def _at_most_inside(atom: Term, bound: int) -> Term | None:
         return at_most(atom.operands[0], (1 << bound) - 1)
     if is_call(atom, "isqrt"):
         return at_most(atom.operands[0], (bound + 1) ** 2 - 1)
-    if atom.op == REMAINDER and atom.data == 2 * (bound + 1):
-        # The sign of a signed number is the top bit of the unsigned one.
-        inner = atom.operands[0]
-        if inner.op == SUM and inner.data[0] > bound:
-            return negate(at_most(plain_remainder(affine(inner, 1, -bound - 1), atom.data), bound))
+    if atom.op == REMAINDER:
+        return _remainder_at_most(atom.operands[0], atom.data, bound)
+    if atom.op == OR and len(atom.operands) == 2:
+        return _is_zero_without_branch(atom, bound)
+    return None
+
+
+def _remainder_at_most(inner: Term, modulus: int, bound: int) -> Term | None:
+    # If the interval meets only one run of small remainders, this is a compiler's test of a range. Likewise for large.
+    for first, last, holds in ((0, bound, True), (bound + 1, modulus - 1, False)):
+        turn = (inner.high - first) // modulus * modulus
+        if inner.low > turn - modulus + last:
+            within = all_of([negate(at_most(inner, turn + first - 1)), at_most(inner, turn + last)])
+            return within if holds else negate(within)
+    # The sign of a signed number is the top bit of the unsigned one.
+    if modulus == 2 * (bound + 1) and inner.op == SUM and inner.data[0] > bound:
+        return negate(at_most(plain_remainder(affine(inner, 1, -bound - 1), modulus), bound))
+    return None
+
+
+def _is_zero_without_branch(union: Term, bound: int) -> Term | None:
+    """Recognises that the top bit of `-x | x` is clear just if x is 0."""
+    modulus = 2 * (bound + 1)
+    for negated, x in (union.operands, union.operands[::-1]):
+        if negated.op == REMAINDER and negated.data == modulus and not bound & (bound + 1):
+            unwrapped = x.operands[0] if x.op == REMAINDER and x.data == modulus else x
+            offset, weights = parts(plus(negated.operands[0], unwrapped))
+            if not weights and offset % modulus == 0 and 0 <= x.low <= x.high < modulus:
+                return equals(x, 0)
     return None
 
 

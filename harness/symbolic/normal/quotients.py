@@ -25,6 +25,8 @@ def quotient(term: Term, divisor: int) -> Term:
         return constant(low)
     if high == low + 1:
         return affine(at_most(term, high * divisor - 1), -1, high)
+    if max((weight for atom, weight in parts(term)[1].items() if not is_condition(atom)), default=0) < 0:
+        return affine(quotient(affine(term, -1, divisor - 1), divisor), -1)
     whole, rest = _split_multiples(term, divisor)
     if whole is not ZERO:
         return plus(whole, quotient(rest, divisor))
@@ -78,12 +80,17 @@ def _cancelled(term: Term, divisor: int) -> Term | None:
 def _merged(term: Term, divisor: int) -> Term | None:
     """Makes one division of `(x // a + y) // b`, if y brings in nothing new."""
     _, weights = parts(term)
-    inner = [atom for atom, weight in weights.items() if atom.op == QUOTIENT and weight == 1]
+    inner = [atom for atom, weight in weights.items() if atom.op == QUOTIENT and abs(weight) == 1]
     if not inner:
         return None
     deepest = max(inner, key=lambda atom: atom.depth)
     dividend = deepest.operands[0]
-    rest = plus(term, deepest, -1)
+    rest = plus(term, deepest, -weights[deepest])
+    if weights[deepest] < 0:
+        # The halving in `(x - x // a) // 2 + x // a` must stay until the last part has been added.
+        if divisor == 2 and dividend.low >= 0:
+            return None
+        dividend = affine(dividend, -1, deepest.data - 1)
     if divisor * deepest.data > LARGEST_MERGED_DIVISOR or (rest.operands and term.depth > 4 * SHALLOW):
         return None
     if not all(is_condition(atom) or atom in atoms(dividend) for atom in atoms(rest)):

@@ -128,14 +128,35 @@ def span_given(condition: Term, holds: bool, offset: int, weights: Weights) -> t
     low, high = span(offset, weights)
     if condition.op not in (AT_MOST, EQUALS):
         return low, high
-    subject = condition.operands[0]
+    subject, limits = condition.operands[0], allowed(condition, holds)
     factor = multiple_in(weights, subject)
+    modulus = 2 * (condition.data + 1)
+    if not factor and any(atom.op == REMAINDER and atom.data == modulus for atom in weights):
+        if not is_sign_test(condition, modulus):
+            return low, high
+        subject = plain_remainder(half_turned(subject, modulus), modulus)
+        limits = (modulus // 2, modulus - 1) if holds else (0, modulus // 2 - 1)
+        factor = multiple_in(weights, subject)
     if not factor:
         return low, high
     rest = dict(weights)
     rest_low, rest_high = span(offset + accumulate(rest, -factor, subject), rest)
-    ends = [factor * end for end in allowed(condition, holds)]
+    ends = [factor * end for end in limits]
     return max(low, rest_low + min(ends)), min(high, rest_high + max(ends))
+
+
+def is_sign_test(condition: Term, modulus: int) -> bool:
+    """Says whether the condition is that the top bit of an unsigned number is clear. A sign is always tested so."""
+    if condition.op != AT_MOST or 2 * (condition.data + 1) != modulus:
+        return False
+    return condition.operands[0].low >= 0 and condition.operands[0].high < modulus
+
+
+def half_turned(unsigned: Term, modulus: int) -> Term:
+    """Returns what is wrapped to read an unsigned number as a signed one: the number, unwrapped, and half a turn."""
+    if unsigned.op == REMAINDER and unsigned.data == modulus:
+        unsigned = unsigned.operands[0]
+    return affine(unsigned, 1, modulus // 2)
 
 
 def multiple_in(weights: Weights, term: Term) -> int:

@@ -18,6 +18,7 @@ from ..term import (
     QUOTIENT,
     REMAINDER,
     SELECTION,
+    SUM,
     ZERO,
     Term,
     constant,
@@ -38,6 +39,8 @@ from .sums import (
     centred,
     combine,
     fitted,
+    half_turned,
+    is_sign_test,
     multiple_in,
     parts,
     plain_remainder,
@@ -57,7 +60,7 @@ def remainder(term: Term, modulus: int, reach: int = REACH) -> Term:
     if modulus == 1:
         return ZERO
     fit = fitted(term, modulus)
-    if fit:
+    if fit and not _is_complement(term, modulus):
         return fit
     loose = loosen(term, modulus, reach)
     cases = two_values(loose)
@@ -75,32 +78,37 @@ def remainder(term: Term, modulus: int, reach: int = REACH) -> Term:
     return _pushed_in(loose, modulus, reach) or plain_remainder(loose, modulus)
 
 
+def _is_complement(term: Term, modulus: int) -> bool:
+    """Says whether the term is like `~wrap(x)`, whose normal form is that of `wrap(~x)`."""
+    if term.op != SUM or term.data[1] != (-1,):
+        return False
+    return term.operands[0].op == REMAINDER and term.operands[0].data == modulus
+
+
 def _congruent_forms(loose: Term, modulus: int) -> Iterator[Term]:
     """Yields terms that leave the same remainder as a loosened one. One of them may need no wrap."""
     yield loose
     offset, weights = parts(loose)
     if len(weights) > FEW_ATOMS:
         return
-    if any(weight < 0 for weight in weights.values()):
-        yield total(offset, {atom: weight % modulus for atom, weight in weights.items()})
     # In `x + 3 * (x < 0)`, loosening has dropped the wrap of the first x only. This puts it back.
     for atom in weights:
-        if atom.op in (AT_MOST, QUOTIENT):
-            for wrapped in atoms(atom.operands[0]):
-                if wrapped.op == REMAINDER and wrapped.data == modulus:
-                    yield from _rewrapped(loose, wrapped, atom)
+        for inner in _wrapped_within(atom, modulus):
+            factor = multiple_in(weights, inner)
+            if factor:
+                yield combine(0, [(loose, 1), (plain_remainder(inner, modulus), factor), (inner, -factor)])
+    if any(weight < 0 for weight in weights.values()):
+        yield total(offset, {atom: weight % modulus for atom, weight in weights.items()})
 
 
-def _rewrapped(loose: Term, wrapped: Term, user: Term) -> Iterator[Term]:
-    inner = wrapped.operands[0]
-    factor = multiple_in(parts(loose)[1], inner)
-    if not factor:
-        return
-    yield combine(0, [(loose, 1), (wrapped, factor), (inner, -factor)])
-    if user.op == AT_MOST:  # a test of the sign is written with the unsigned number, but is about the signed one
-        inner = affine(inner, 1, wrapped.data // 2)
-        signed = plain_remainder(inner, wrapped.data)
-        yield combine(0, [(loose, 1), (signed, factor), (inner, -factor)])
+def _wrapped_within(atom: Term, modulus: int) -> Iterator[Term]:
+    """Yields the terms that a comparison or a quotient uses wrapped."""
+    if atom.op in (AT_MOST, QUOTIENT):
+        for wrapped in atoms(atom.operands[0]):
+            if wrapped.op == REMAINDER and wrapped.data == modulus:
+                yield wrapped.operands[0]
+        if is_sign_test(atom, modulus):
+            yield half_turned(atom.operands[0], modulus)
 
 
 def _pushed_in(loose: Term, modulus: int, reach: int) -> Term | None:
@@ -135,7 +143,7 @@ def loosen(term: Term, modulus: int, reach: int = REACH) -> Term:
     loose = _loosen_atoms(term, modulus, reach)
     if reach and 1 < len(atoms(loose)) <= FEW_ATOMS:
         for atom in atoms(loose):
-            for zero in _identities(atom, reach - 1):
+            for zero in _identities(atom, loose, reach - 1):
                 shorter = _shortened(loose, atom, _loosen_atoms(zero, modulus, reach))
                 if shorter:
                     return _loosen_atoms(shorter, modulus, 0)
@@ -215,7 +223,8 @@ def _bitwise(op: int, operands: list[Term], reach: int) -> Term:
 def rejoin(term: Term) -> Term:
     """Shortens a sum by `x == d * (x // d) + x % d`. That joins split bytes, and finds remainders in longhand."""
     while 1 < len(atoms(term)) <= FEW_ATOMS:
-        candidates = (_shortened(term, atom, zero) for atom in atoms(term) for zero in _identities(atom, REACH))
+        zeros = ((atom, zero) for atom in atoms(term) for zero in _identities(atom, term, REACH))
+        candidates = (_shortened(term, atom, zero) for atom, zero in zeros)
         shorter = next(filter(None, candidates), None)
         if shorter is None:
             break
@@ -223,11 +232,16 @@ def rejoin(term: Term) -> Term:
     return term
 
 
-def _identities(atom: Term, reach: int) -> Iterator[Term]:
-    """Yields sums that hold the atom and are always 0."""
+def _identities(atom: Term, within: Term, reach: int) -> Iterator[Term]:
+    """Yields sums that are always 0, and that may let an atom of a sum cancel with others."""
     if atom.op == QUOTIENT:
-        dividend = atom.operands[0]
-        yield combine(0, [(atom, atom.data), (remainder(dividend, atom.data, reach), 1), (dividend, -1)])
+        dividend, divisor = atom.operands[0], atom.data
+        weight = parts(within)[1][atom]
+        # The rest of the dividend may be there whole, or without its lowest bits.
+        for unit in dict.fromkeys([1, *[other.data for other in atoms(within) if other.op == QUOTIENT]]):
+            if unit < divisor and divisor % unit == 0 and weight % (divisor // unit) == 0:
+                lower = quotient(remainder(dividend, divisor, reach), unit)
+                yield combine(0, [(atom, divisor // unit), (lower, 1), (quotient(dividend, unit), -1)])
     elif atom.op == PRODUCT:
         for factor in atom.operands:
             if is_call(factor, "divide"):

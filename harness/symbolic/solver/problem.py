@@ -10,6 +10,7 @@ from . import backend, simplify
 from .answers import IMPOSSIBLE, TICKS, UNKNOWN, Answer, Meter, Status
 from .guesses import Guesser
 from .matching import look_alikes
+from .polynomials import without_identities
 from .smtlib import Script
 
 SIMPLIFYING_TICKS = 10
@@ -66,7 +67,8 @@ class Problem:
 
     def _simplify(self) -> None:
         self._meter.used += SIMPLIFYING_TICKS * len(in_order(self._goals)) + len(self._facts)
-        conditions = simplify.flattened([*self._facts, *simplify.given(self._goals, self._facts)])
+        goals = without_identities(simplify.given(self._goals, self._facts))
+        conditions = simplify.flattened([*self._facts, *goals])
         self._conditions, ranges = simplify.narrowed(conditions)
         if ranges:
             self._meter.used += SIMPLIFYING_TICKS * len(in_order(conditions))
@@ -117,7 +119,8 @@ class Problem:
 
     def _are_equal(self, pairs: list[tuple[Term, Term]]) -> bool:
         differs = terms.any_of(terms.differ(a, b) for a, b in pairs)
-        conditions, _ = simplify.narrowed([*self._facts, *simplify.given([differs], self._facts)])
+        goals = without_identities(simplify.given([differs], self._facts))
+        conditions, _ = simplify.narrowed([*self._facts, *goals])
         if FALSE in conditions:
             return True
         return self._check(conditions, self._allowance(MATCHING), exact=False).status is Status.IMPOSSIBLE

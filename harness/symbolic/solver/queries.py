@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from .. import terms
 from ..evaluation import Evaluation
-from ..term import FALSE, Term, variables
+from ..term import FALSE, Term, by_name, variables
 from . import simplify
 from .answers import IMPOSSIBLE, TICKS, UNKNOWN, Answer, Meter, Model, Status
 from .problem import Problem
@@ -148,9 +148,5 @@ class Solver:
 
     def _own_values(self, conditions: list[Term]) -> Model:
         """Returns the hint's values for the variables of these conditions alone."""
-        own: dict[str, Term] = {}
-        for condition in conditions:
-            for name, variable in self._variables_of(condition).items():
-                if own.setdefault(name, variable) is not variable:
-                    raise ValueError(f"the variable {name} has two ranges in one query")
+        own = by_name(variable for condition in conditions for variable in self._variables_of(condition).values())
         return {name: self._world(variable) for name, variable in own.items()}
