@@ -65,6 +65,8 @@ def _with_floats(operation: Operation, a: Any, b: Any) -> Any:
         return _compare(operation, a, b)
     if operation is operator.pow and isinstance(a, SymbolicFloat) and type(b) in (int, float) and b in (2, 0.5):
         return _power(a, b)
+    if operation is operator.pow and isinstance(a, Symbolic) and type(b) is float:
+        return float_from_bits(float_bits(a)) ** b
     if operation not in _ARITHMETIC:
         return operation(_pinned(a), _pinned(b))
     if operation is operator.truediv:

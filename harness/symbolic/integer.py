@@ -9,12 +9,13 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeAlias
 
 from . import terms
+from .normal.functions import LONGEST_SHIFT
 from .normal.sums import affine
 from .path import active_path, current_path
 from .term import CONSTANT, Term, constant
 
-LONGEST_SHIFT = 512
-"""A left shift by more than this is followed only for one count at a time."""
+OPERANDS_PER_WORK = 8
+"""An operation counts as one unit of a path's work, and as one more for this many operands of its result."""
 HIGHEST_POWER = 16
 """A higher power is followed only for one base at a time."""
 
@@ -27,7 +28,7 @@ def number(value: int, term: Term) -> Number:
         return value
     path = active_path.get()
     if path is not None:
-        path.work += 1
+        path.work += 1 + len(term.operands) // OPERANDS_PER_WORK
     result = _uninitialised(Symbolic)
     result.value = value
     result.term = term
@@ -94,8 +95,7 @@ def _shift_left(a: Number, count: Number) -> Number:
         raise ValueError("negative shift count")
     if not isinstance(count, Symbolic) or count > LONGEST_SHIFT:
         return a * (1 << pin(count))
-    places = terms.clamp(count.term, 0, LONGEST_SHIFT)
-    return number(value_of(a) << count.value, terms.shift_left(term_of(a), places))
+    return number(value_of(a) << count.value, terms.shift_left(term_of(a), count.term))
 
 
 def _shift_right(a: Number, count: Number) -> Number:

@@ -35,7 +35,7 @@ class Path:
         self.summaries: list[str] = []
         """What was replaced by a formula instead of being followed."""
         self.work = 0
-        """How many operations on symbolic numbers were made."""
+        """About how many operations on symbolic numbers were made. A large one counts as several."""
         self._held: set[Term] = {TRUE}
         self._tokens: list[Token[Path | None]] = []
 

@@ -128,8 +128,8 @@ def _rounds_up(a: Term, b: Term) -> Term:
 
 
 def shift_left(term: Term, count: Term) -> Term:
-    """Returns `term << count`, for a count whose interval is short. A negative count is taken for 0."""
-    return multiply(term, functions.power_of_two(functions.not_negative(count)))
+    """Returns `term << count`, with the count clamped to lie from 0 to LONGEST_SHIFT."""
+    return multiply(term, functions.power_of_two(clamp(count, 0, functions.LONGEST_SHIFT)))
 
 
 def shift_right(term: Term, count: Term) -> Term:

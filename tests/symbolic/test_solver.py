@@ -105,6 +105,7 @@ def test_identities_that_are_hard_bit_by_bit_are_proved():
         [a * (b + c) // 100 != (a * b + a * c) // 100],
         [numbers.u32(x * (x + a)) != numbers.u32(x * x + x * a)],
         [x // 100 * 100 + x // 10 % 10 * 10 + x % 10 != x],
+        [numbers.div(z, 100) != s.choose(z < 0, -(-z // 100), z // 100)],
         [z < 0, numbers.div(z, 100) != -(-z // 100)],
         [a + b < 65536, numbers.u16(a + b) * x // (c + 1) != (a + b) * x // (c + 1)],
         [(a | b) * x != (a + b - (a & b)) * x],

@@ -10,6 +10,9 @@ from .comparisons import at_most, negate
 from .quotients import quotient
 from .sums import affine, combine, plain_remainder, plus
 
+LONGEST_SHIFT = 512
+"""No term shifts left by more than this."""
+
 
 def is_negative(term: Term) -> Term:
     """Returns the condition `term < 0`."""
@@ -52,7 +55,7 @@ def left_over(a: Term, b: Term) -> Term:
 
 
 def power_of_two(exponent: Term) -> Term:
-    """Returns `1 << exponent`, for an exponent whose interval is short and not negative."""
+    """Returns `1 << exponent`, for an exponent whose interval lies from 0 to LONGEST_SHIFT."""
     cases = two_values(exponent)
     if cases:
         return choice(cases[0], constant(1 << cases[1]), constant(1 << cases[2]))
@@ -137,7 +140,7 @@ def _define_bit_count(term: Term) -> Term:
 
 DIVIDE = Function("divide", (), lambda a, b: div(a, b) if b else 0, divide)
 LEFT_OVER = Function("left_over", (), lambda a, b: a - b * div(a, b) if b else a, left_over)
-POWER_OF_TWO = Function("power_of_two", (), lambda n: 1 << n, lambda t: power_of_two(not_negative(t)))
+POWER_OF_TWO = Function("power_of_two", (), lambda n: 1 << n, lambda t: power_of_two(clamp(t, 0, LONGEST_SHIFT)))
 SHIFT_RIGHT = Function("shift_right", (), lambda n, count: n >> count, lambda t, n: shift_right(t, not_negative(n)))
 BIT_LENGTH = Function("bit_length", (), int.bit_length, bit_length, _define_bit_length)
 BIT_COUNT = Function("bit_count", (), int.bit_count, bit_count, _define_bit_count)

@@ -1,5 +1,7 @@
 """Runs a script on Bitwuzla. Nothing else knows which solver that is."""
 
+from collections.abc import Callable
+
 from ..term import Term
 from .answers import IMPOSSIBLE, UNKNOWN, Answer, Meter, Status
 from .smtlib import Script
@@ -8,10 +10,14 @@ START_TICKS = 1500
 TICKS_PER_GATE = 1
 TICKS_PER_POLL = 8
 """Bitwuzla asks whether to stop at fixed steps of its search, so the number of those polls measures its work."""
+POLLS_PER_TURN = 1000
 
 
-def check(script: Script, meter: Meter, ticks: int) -> Answer:
-    """Looks for a model of the script, in about that many ticks. Each call has a solver of its own."""
+def check(script: Script, meter: Meter, ticks: int, rival: Callable[[int], bool] | None = None) -> Answer:
+    """Looks for a model of the script, in about that many ticks. Each call has a solver of its own.
+
+    A rival takes turns with the solver. It is told the ticks of the solver's turn, and returns True to end the search.
+    """
     import bitwuzla  # most queries are settled without it
 
     setup = START_TICKS + TICKS_PER_GATE * script.gates
@@ -20,8 +26,14 @@ def check(script: Script, meter: Meter, ticks: int) -> Answer:
     limit = meter.used + ticks
     meter.used += setup
 
+    polls = 0
+
     def must_stop() -> bool:
+        nonlocal polls, limit
+        polls += 1
         meter.used += TICKS_PER_POLL
+        if rival and polls % POLLS_PER_TURN == 0 and rival(POLLS_PER_TURN * TICKS_PER_POLL):
+            limit = 0
         return meter.used > limit
 
     options = bitwuzla.Options()

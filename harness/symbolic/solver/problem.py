@@ -1,11 +1,11 @@
 """One set of conditions that must all hold, and the ways to settle it, from the cheapest to the dearest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from .. import terms
 from ..evaluation import Evaluation
 from ..floats.ps2_terms import OPAQUE
-from ..term import CALL, FALSE, Term, in_order, is_call
+from ..term import CALL, FALSE, Term, in_order
 from . import backend, simplify
 from .answers import IMPOSSIBLE, TICKS, UNKNOWN, Answer, Meter, Status
 from .guesses import Guesser
@@ -19,10 +19,14 @@ WRITING_TICKS = 15
 FIRST_GUESSES = 1 * TICKS
 FEW_WORLDS = 4 * TICKS
 """If trying every world costs no more than this, nothing else is tried."""
+MORE_GUESSES = 8 * TICKS
 FIRST_SOLVING = 40 * TICKS
+SOLVING_PER_GUESSING = {True: 2, False: 30}
+"""The solver's work for each tick of guessing, by whether the conditions have operations that are guessed well."""
+CASE_SPLITS = 4
 MATCHING = 100 * TICKS
 """What the solver may use to show that one pair of terms is equal."""
-_GUESSED_BEST = ("ieee", "divide", "left_over", "to_int", "isqrt", OPAQUE)
+_GUESSED_WELL = ("ieee", "divide", "left_over", "to_int", "isqrt", OPAQUE)
 
 
 class Problem:
@@ -49,26 +53,41 @@ class Problem:
         if guesser.ticks_to_try_all() <= FEW_WORLDS:
             yield self._verified(guesser.try_all())
         yield self._verified(guesser.walk(FIRST_GUESSES))
-        parts = in_order(self._conditions)
-        yield self._solve(self._conditions, self._allowance(FIRST_SOLVING), exact=False)
+        if self._is_refuted_by_cases(self._goals, self._facts, CASE_SPLITS):
+            yield IMPOSSIBLE
+        is_guessed_well = any(map(_is_guessed_well, in_order(self._conditions)))
+        if is_guessed_well:
+            yield self._verified(guesser.walk(self._allowance(MORE_GUESSES)))
+        yield self._verified(self._check(self._conditions, self._allowance(FIRST_SOLVING), exact=False))
 
-        guessing = self._allowance() // (3 if any(_is_guessed_best(part) for part in parts) else 30)
-        yield self._verified(guesser.walk(guessing // 8))
-        if self._match(world):
-            yield IMPOSSIBLE if FALSE in self._conditions else UNKNOWN
+        self._match(world)
+        if FALSE in self._conditions:
+            yield IMPOSSIBLE
         if guesser.ticks_to_try_all() <= self._allowance() // 2:
             yield self._verified(guesser.try_all())
-        yield self._verified(guesser.walk(guessing))
-        yield self._solve(self._conditions, self._allowance(), exact=True)
+        yield self._race(guesser, SOLVING_PER_GUESSING[is_guessed_well])
+
+    def _race(self, guesser: Guesser, ratio: int) -> Answer:
+        """Lets the solver and the guesser take turns with all the work that is left to this problem."""
+        ticks = self._allowance()
+        end = self._meter.used + ticks
+
+        def guess(solvers_ticks: int) -> bool:
+            return guesser.walk(solvers_ticks // ratio).status is Status.FOUND
+
+        answer = self._verified(self._check(self._conditions, ticks, exact=True, rival=guess))
+        if answer.status is not Status.UNKNOWN:
+            return answer
+        return self._verified(guesser.walk((end - self._meter.used) // ratio))
 
     def _allowance(self, most: int | None = None) -> int:
-        fair = self._meter.left // self.share
-        return fair if most is None else min(most, self._meter.left)
+        """Returns this problem's share of the work that is left, or else the given ticks if that many are left."""
+        return self._meter.left // self.share if most is None else min(most, self._meter.left)
 
     def _simplify(self) -> None:
         self._meter.used += SIMPLIFYING_TICKS * len(in_order(self._goals)) + len(self._facts)
-        goals = without_identities(simplify.given(self._goals, self._facts))
-        conditions = simplify.flattened([*self._facts, *goals])
+        self._goals = without_identities(simplify.given(self._goals, self._facts))
+        conditions = simplify.flattened([*self._facts, *self._goals])
         self._conditions, ranges = simplify.narrowed(conditions)
         if ranges:
             self._meter.used += SIMPLIFYING_TICKS * len(in_order(conditions))
@@ -85,19 +104,34 @@ class Problem:
         self._meter.used += 2 * len(evaluation.known)
         return Answer(Status.FOUND, model) if holds else UNKNOWN
 
-    def _solve(self, conditions: list[Term], ticks: int, exact: bool) -> Answer:
-        return self._verified(self._check(conditions, ticks, exact))
-
-    def _check(self, conditions: list[Term], ticks: int, exact: bool) -> Answer:
+    def _check(
+        self, conditions: list[Term], ticks: int, exact: bool, rival: Callable[[int], bool] | None = None
+    ) -> Answer:
         if ticks <= backend.START_TICKS:
             return UNKNOWN
         script = Script(conditions, exact)
         self._meter.used += WRITING_TICKS * script.text.count("\n")
-        return backend.check(script, self._meter, ticks)
+        return backend.check(script, self._meter, ticks, rival)
 
-    def _match(self, world: Evaluation) -> bool:
-        """Makes one term of each two that the facts show to have equal operands. It says whether there were any."""
-        goals = simplify.given(self._goals, self._facts)
+    def _is_refuted_by_cases(self, goals: list[Term], facts: list[Term], splits: int) -> bool:
+        """Says whether the normal form alone refutes the goals, once the choices in them are taken one by one."""
+        parts = in_order(goals)
+        self._meter.used += SIMPLIFYING_TICKS * len(parts)
+        tests = simplify.inner_tests(parts)
+        if not tests or not splits or not self._meter.left:
+            return False
+        for case in (tests[0], terms.negate(tests[0])):
+            known = [*facts, case]
+            simpler = without_identities(simplify.given(goals, known))
+            if FALSE in simpler or FALSE in simplify.narrowed([case, *simpler])[0]:
+                continue
+            if not self._is_refuted_by_cases(simpler, known, splits - 1):
+                return False
+        return True
+
+    def _match(self, world: Evaluation) -> None:
+        """Makes one term of each two that the facts show to have equal operands."""
+        goals = self._goals
         tried = set()
         is_changed = False
         limit = self._meter.used + self._allowance() // 3
@@ -115,7 +149,6 @@ class Problem:
         if is_changed:
             self._goals = goals
             self._simplify()
-        return is_changed
 
     def _are_equal(self, pairs: list[tuple[Term, Term]]) -> bool:
         differs = terms.any_of(terms.differ(a, b) for a, b in pairs)
@@ -126,5 +159,5 @@ class Problem:
         return self._check(conditions, self._allowance(MATCHING), exact=False).status is Status.IMPOSSIBLE
 
 
-def _is_guessed_best(term: Term) -> bool:
-    return term.op == CALL and any(is_call(term, name) for name in _GUESSED_BEST)
+def _is_guessed_well(term: Term) -> bool:
+    return term.op == CALL and term.data.name in _GUESSED_WELL

@@ -26,7 +26,7 @@ def alternatives(condition: Term) -> list[Term]:
 
 def flattened(conditions: Iterable[Term]) -> list[Term]:
     """Splits conjunctions, and drops what is repeated or always holds."""
-    found = dict.fromkeys(member for condition in conditions for member in members(condition))
+    found = dict.fromkeys(member for condition in conditions for member in members(terms.truth(condition)))
     found.pop(TRUE, None)
     return list(found)
 
@@ -85,3 +85,14 @@ def given(goals: list[Term], facts: list[Term]) -> list[Term]:
             elif part.op == ops.AT_MOST and part.data >= high:
                 known[part] = TRUE
     return flattened(terms.substitute_all(goals, known))
+
+
+def inner_tests(parts: list[Term]) -> list[Term]:
+    """Returns the comparisons among the parts that decide a choice or are added to a number, innermost first."""
+    used = set()
+    for part in parts:
+        if part.op == ops.CHOICE:
+            used.add(part.operands[0])
+        elif part.op == ops.SUM and not is_condition(part):
+            used.update(operand for operand in part.operands if operand.op in (ops.AT_MOST, ops.EQUALS))
+    return [part for part in parts if part in used]
