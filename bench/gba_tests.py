@@ -4,8 +4,9 @@ python -m bench.gba_tests CHECKOUT
 """
 
 import re
-import sys
 from pathlib import Path
+
+import click
 
 from harness.machine.base import Setup
 from harness.machine.create import create_machine
@@ -53,7 +54,12 @@ def failures(rom: bytes, register: str) -> list[int]:
             exits.append(halt.address)
 
 
+@click.command()
+@click.argument("checkout", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(checkout: Path) -> None:
+    """Run the tests in a CHECKOUT of jsmolka/gba-tests, and count what comes out right."""
+    if not (checkout / "arm/arm.gba").is_file():
+        raise click.ClickException(f"{checkout} has no arm/arm.gba, so it is no checkout of gba-tests")
     for suite, register in (("arm", "r12"), ("thumb", "r7"), ("memory", "r12")):
         source = "\n".join(path.read_text() for path in (checkout / suite).glob("*.asm"))
         numbers = {int(number) for number in re.findall(r"^t(\d{3}):", source, re.MULTILINE)}
@@ -63,4 +69,4 @@ def main(checkout: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

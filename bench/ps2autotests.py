@@ -4,11 +4,11 @@ python -m bench.ps2autotests CHECKOUT
 """
 
 import difflib
-import sys
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import click
 from elftools.elf.elffile import ELFFile
 
 from harness.machine.base import Setup
@@ -78,7 +78,12 @@ class Program:
         return self.printed.decode().splitlines()
 
 
+@click.command()
+@click.argument("checkout", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(checkout: Path) -> None:
+    """Run the tests in a CHECKOUT of unknownbrackets/ps2autotests, and count what comes out right."""
+    if not (checkout / "tests/cpu").is_dir():
+        raise click.ClickException(f"{checkout} has no tests/cpu, so it is no checkout of ps2autotests")
     for tier in ("guest", "Python"):
         right = total = 0
         for path in sorted(path for suite in SUITES for path in (checkout / "tests/cpu" / suite).glob("*.elf")):
@@ -93,4 +98,4 @@ def main(checkout: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()
