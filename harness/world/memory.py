@@ -173,8 +173,8 @@ class WorldMemory:
         self.used = end
         return offset
 
-    def _arena_start_before(self, address: int) -> int:
-        """Return where the arena's last object that starts before an address does."""
+    def arena_start_of(self, address: int) -> int:
+        """Return where the arena's last object that starts at or before an address does."""
         if self._arena_starts_of is not self.types:
             self._arena_starts_of = self.types
             self._arena_starts = []
@@ -224,7 +224,7 @@ class WorldMemory:
     def find(self, address: int, size: int) -> Block | None:
         """Return the block in which these bytes are all part of one object, if there is one."""
         if 0 <= address - self.heap.address < self.used:
-            start = address if address in self.types else self._arena_start_before(address)
+            start = address if address in self.types else self.arena_start_of(address)
             return self.heap if address + size <= start + self.types[start].size else None
         count_before = bisect(self._outside_starts, address)
         if count_before == 0:

@@ -29,7 +29,7 @@ class packed(Repeatable[T]):
     def __init__(self, cls: type[T], element: Scalar[Any]) -> None:
         self._names: Sequence[str] = cls._fields  # type: ignore[attr-defined]
         super().__init__(cls.__name__, element.size * len(self._names), element.format)
-        self._class: Any = cls
+        self.cls: Any = cls
         self._element = element
         self._words = Int(element.size, False, element.format).row_codec(len(self._names))
         self._copy_bytes = struct.Struct(f"{self.size}s").unpack_from
@@ -37,7 +37,7 @@ class packed(Repeatable[T]):
         self._decode_again = lru_cache(maxsize=256)(self._decode)  # A field is often read again unchanged.
 
     def _make_variant(self, format: MemoryFormat) -> packed[T]:
-        return packed(self._class, self._element.in_format(format))
+        return packed(self.cls, self._element.in_format(format))
 
     @cached_property
     def parts(self) -> Sequence[Part]:
@@ -46,11 +46,11 @@ class packed(Repeatable[T]):
     def _decode_any(self, data: bytes) -> Any:
         element = self._element
         words = [element.word_in(data[start : start + element.size]) for start in range(0, self.size, element.size)]
-        return _new_tuple(self._class, map(element.from_word, words))
+        return _new_tuple(self.cls, map(element.from_word, words))
 
     def _ee_decoder(self) -> Callable[[bytes], Any]:
         """PS2 games pass vectors all the time, so this makes their `EeFloat`s without a call for each."""
-        cls = self._class
+        cls = self.cls
         unpack = self._words.unpack
 
         def decode(data: bytes) -> Any:
@@ -79,7 +79,7 @@ class packed(Repeatable[T]):
     def setter(self) -> Callable[[Block, int, Any], None]:
         if not isinstance(self._element, Ee):
             return self.set
-        cls = self._class
+        cls = self.cls
         pack_into = self._words.pack_into
 
         def store_ee_floats(block: Block, offset: int, value: Any) -> None:

@@ -5,6 +5,7 @@ A seed must give the same world in every release, so the order and the arithmeti
 
 from __future__ import annotations
 
+import struct
 from _random import Random  # The `random` module's wrapper would slow seeding by a third.
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,11 +33,33 @@ WHOLE = 1 << 30
 """The fraction of a real number is a choice divided by this."""
 LEAST_FRACTION = -WHOLE // 6
 """The lowest such choice. Those below 0 leave the number whole, so one real number in seven is."""
+EXACT = 1 << 96
+"""A mark on a tape, which no seed gives. It says that the next real number or noise is given exactly: see `Tape`."""
+LAST_NOISE = 0xFFFF_FFFF
+"""The greatest choice that noise is made from."""
 
 
 @lru_cache(maxsize=256)
 def _running_totals(*weights: float) -> list[float]:
     return list(accumulate(weights))
+
+
+def real_rank(value: float) -> int:
+    """Return a double's place in the order of all doubles. 0.0 has the place 0, and -0.0 has -1."""
+    word: int = struct.unpack("<q", struct.pack("<d", value))[0]
+    return word if word >= 0 else -1 - (word + (1 << 63))
+
+
+def ranked_real(rank: int) -> float:
+    """Return the double that has this place. It is the inverse of `real_rank`."""
+    word = rank if rank >= 0 else -1 - rank - (1 << 63)
+    value: float = struct.unpack("<d", struct.pack("<q", word))[0]
+    return value
+
+
+def real_ranks(low: float, high: float) -> tuple[int, int]:
+    """Return the places of the ends of a range of real numbers. An end that is zero is taken to be 0.0."""
+    return real_rank(low + 0.0), real_rank(high + 0.0)
 
 
 class Pick:
@@ -127,8 +150,8 @@ class Pick:
         return start + fraction * (end - start)
 
     def noise(self, size: int) -> bytes:
-        """Return random bytes that come from a single choice. That is quick, but the search cannot steer them."""
-        seed = self.uniform(0, 0xFFFF_FFFF)
+        """Return random bytes that come from a single choice. That is quick."""
+        seed = self.uniform(0, LAST_NOISE)
         if seed == 0:  # Shrinking ends here.
             return bytes(size)
         return shake_128(b"%d" % seed).digest(size)
@@ -146,10 +169,15 @@ class Tape(Pick):
     """Plays back given choices, each forced into its bounds, and then goes on from the seed. It records every choice.
 
     Any list of integers thus makes a valid world, which is what lets the search and the shrinker change them freely.
+
+    A seed's choices reach only some real numbers and some noise. To reach the others, a tape may have the mark `EXACT`
+    in front of either. A real number is then given by its `real_rank`. Noise is then followed by a list of patches,
+    each of which is a position and the byte to put there.
     """
 
     def __init__(self, seed: int, values: Sequence[int] = ()) -> None:
         super().__init__(seed)
+        self._given = values
         self._values = iter(values)
         self.choices: list[Choice] = []
         self.repeats: list[tuple[int, list[int]]] = []
@@ -197,3 +225,24 @@ class Tape(Pick):
         if 0 < probability < 1:
             return self.reaches(1.0 - probability)
         return probability >= 1
+
+    def _is_exact_next(self) -> bool:
+        """Say whether the next choice is the mark `EXACT`."""
+        position = len(self.choices)
+        return position < len(self._given) and self._given[position] == EXACT
+
+    def real(self, low: float, high: float) -> float:
+        if not self._is_exact_next():
+            return super().real(low, high)
+        self._take(EXACT, EXACT, EXACT)
+        return ranked_real(self.uniform(*real_ranks(low, high)))
+
+    def noise(self, size: int) -> bytes:
+        if not self._is_exact_next():
+            return super().noise(size)
+        self._take(EXACT, EXACT, EXACT)
+        patched = bytearray(super().noise(size))
+        for _ in self.repeat(0, size):
+            position = self.uniform(0, size - 1)
+            patched[position] = self.uniform(0, 0xFF)
+        return bytes(patched)

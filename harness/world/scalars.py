@@ -165,7 +165,7 @@ class bits(Repeatable[int]):
         return self._custom(ints(self.low, self.high))
 
 
-class _Float(Scalar[T], Repeatable[T]):
+class Float(Scalar[T], Repeatable[T]):
     """A float of 4 or 8 bytes.
 
     In files it is a string: "1.5f" for a single, "1.5" for a double, or "f32:7fc00001" if no decimal gives its bits.
@@ -182,25 +182,25 @@ class _Float(Scalar[T], Repeatable[T]):
     ) -> None:
         super().__init__(name, size, format)
         self.kind = "float" if size == 4 else "double"
-        self._specials = specials
+        self.specials = specials
         self._code = "f" if size == 4 else "d"
         self._little_endian = struct.Struct("<" + self._code)
         self._suffix = "f" if size == 4 else ""
         self._raw_prefix = f"f{8 * size}:"
         self._high_word_first = high_word_first
-        self._swaps_words = size == 8 and format.byte_order == "little" and (high_word_first or format.swaps_doubles)
+        self.swaps_words = size == 8 and format.byte_order == "little" and (high_word_first or format.swaps_doubles)
 
-    def _make_variant(self, format: MemoryFormat) -> _Float[T]:
-        return type(self)(self.name, self.size, self._specials, format, self._high_word_first)
+    def _make_variant(self, format: MemoryFormat) -> Float[T]:
+        return type(self)(self.name, self.size, self.specials, format, self._high_word_first)
 
     def word_in(self, data: Bytes) -> int:
-        if self._swaps_words:
+        if self.swaps_words:
             data = bytes(data[4:]) + bytes(data[:4])
         return int.from_bytes(data, self.format.byte_order)
 
     def bytes_of(self, word: int) -> bytes:
         data = (word & self.mask).to_bytes(self.size, self.format.byte_order)
-        if self._swaps_words:
+        if self.swaps_words:
             return data[4:] + data[:4]
         return data
 
@@ -219,7 +219,7 @@ class _Float(Scalar[T], Repeatable[T]):
             if kind == 0:
                 self.set(block, offset, pick.real(-_EVERYDAY, _EVERYDAY))
                 return
-            word = pick.uniform(0, self._specials[0]) if kind == 1 else pick.choice(self._specials)
+            word = pick.uniform(0, self.specials[0]) if kind == 1 else pick.choice(self.specials)
             if pick.chance(0.5):
                 word |= sign_bit
             block.data[offset : offset + self.size] = self.bytes_of(word)
@@ -228,7 +228,7 @@ class _Float(Scalar[T], Repeatable[T]):
 
     def _custom(self, values: object) -> list[Step]:
         [step] = super()._custom(values)
-        if self._swaps_words:  # No codec stores these.
+        if self.swaps_words:  # No codec stores these.
             return [step]
         if isinstance(values, floats) and max(-values.low, values.high) < _FITS_ANY_FLOAT:
             step = step._replace(drawn=DrawnNumber(struct.Struct(self.format.prefix + self._code), values))
@@ -267,7 +267,7 @@ class _Float(Scalar[T], Repeatable[T]):
         block.data[offset : offset + self.size] = self.bytes_of(self.parse(value))
 
 
-class Ieee(_Float[float]):
+class Ieee(Float[float]):
     """An IEEE float, which a port sees as a Python float. One that it stores is rounded to the nearest, as in C."""
 
     def from_word(self, word: int) -> float:
@@ -282,7 +282,7 @@ class Ieee(_Float[float]):
             raise self.misfit(value) from None
 
 
-class Ee(_Float[EeFloat]):
+class Ee(Float[EeFloat]):
     """A float of the PS2's Emotion Engine, which a port sees as an `EeFloat`."""
 
     def from_word(self, word: int) -> EeFloat:

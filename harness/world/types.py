@@ -211,10 +211,15 @@ class Type(ABC, Generic[T]):
         store = self.set
         return [Step(0, lambda block, offset, pick: store(block, offset, draw(pick)))]
 
+    @property
+    def takes_noise_as_it_is(self) -> bool:
+        """Whether noise needs no reordering. Other machines reorder it, so that a seed gives all the same values."""
+        return self.byte_order == "little" and not self.format.swaps_doubles
+
     def _noise(self) -> list[Step]:
         if self.pointers:
             raise InputError(f"{self} holds pointers, so it cannot be NOISE: give NOISE to its other fields")
-        in_order = self.byte_order == "little" and not self.format.swaps_doubles
+        in_order = self.takes_noise_as_it_is
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
             noise = pick.noise(self.size)

@@ -153,6 +153,16 @@ class BoundWorld(Generic[W]):
         memory.load(start)
         return self._finish(memory, fill, aim, pick)
 
+    def start_generating(self) -> tuple[WorldMemory, list[str]]:
+        """Begin a world that the caller will generate. It lasts until this object next opens or generates a world.
+
+        Return its memory, and the names of the fields that remain to be filled, in their order.
+        """
+        memory, start, _, _ = self._generation
+        memory.load(start)
+        memory.depth = 0
+        return memory, [name for name in self.fields if name not in self._constant_fields]
+
     def regenerate(self, pick: Pick, earlier: WorldImage) -> tuple[WorldImage, WorldImage]:
         """Generate a world with no state or original at hand, taking its kept bytes from an earlier world.
 
@@ -200,19 +210,19 @@ class BoundWorld(Generic[W]):
         def sibling_bytes(block: Block, offset: int, name: str) -> Bytes:
             return blocks[name].data
 
-        constant_names = self._constant_fields()
         constant = []
         varying = []
         for name, block in blocks.items():
             steps = shifted(0, field_steps(title, self.fields, name, sibling_bytes), name)
-            if name in constant_names:
+            if name in self._constant_fields:
                 constant.append((block, steps))
             elif steps:
                 varying.append((block, steps))
         return _Recipe(compile_fields(constant, title), compile_fields(varying, title))
 
+    @cached_property
     def _constant_fields(self) -> set[str]:
-        """Return the fields that are wholly kept, and that can be filled before all others to the same effect.
+        """The fields that are wholly kept, and that can be filled before all others to the same effect.
 
         The first pointer to reach a kept object decides its ranges. So a field with pointers must wait for its turn
         if an earlier field, which varies, may also hold kept pointers.

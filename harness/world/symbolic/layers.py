@@ -1,0 +1,141 @@
+"""Layers: the symbolic bytes that lie over a block of ordinary ones. The ordinary bytes always hold their values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ...symbolic import Number, Symbolic, value_of
+from ..block import Block
+from .sources import BYTE, Entry, Source, symbolic_bits
+
+JunkSource = Callable[[int], Number]
+"""A function that gives the undeclared byte at an address."""
+
+
+class Layer:
+    """The bytes of one field, of one fixed object, of the whole arena, or of a value outside the world.
+
+    `entries` says where they come from. It may be shorter than the block, whose other bytes are then constants.
+    """
+
+    def __init__(self, number: int, block: Block, entries: list[Entry]) -> None:
+        self.number = number
+        self.block = block
+        self.entries = entries
+
+    def generated(self, offset: int, value: int) -> Number:
+        """Return a byte as its entry gives it. `value` is what the ordinary byte was when the entry was made."""
+        entry = self.entries[offset] if offset < len(self.entries) else None
+        part, mask = symbolic_bits(entry, offset)
+        if not isinstance(part, Symbolic):
+            return value
+        return part if mask == BYTE else part + (value & ~mask)
+
+    def is_constant(self, offset: int, size: int) -> bool:
+        """Say whether these bytes have no entries."""
+        return all(entry is None for entry in self.entries[offset : offset + size])
+
+    def read(self, offset: int, size: int) -> Sequence[Number]:
+        """Return some bytes as they are now. If they come as `bytes`, none is symbolic."""
+        data = bytes(self.block.data[offset : offset + size])
+        if self.is_constant(offset, size):
+            return data
+        return [self.generated(place, value) for place, value in enumerate(data, offset)]
+
+    def write(self, offset: int, pieces: Sequence[Number]) -> None:
+        """Replace some bytes."""
+        if isinstance(pieces, bytes):
+            self.block.data[offset : offset + len(pieces)] = pieces
+            self.make_constant(offset, len(pieces))
+            return
+        self.block.data[offset : offset + len(pieces)] = bytes(map(value_of, pieces))
+        self._put(offset, [piece if isinstance(piece, Symbolic) else None for piece in pieces])
+
+    def make_constant(self, offset: int, size: int) -> None:
+        """Drop the entries of some bytes, which keep their values."""
+        self.entries[offset : offset + size] = [None] * len(self.entries[offset : offset + size])
+
+    def entries_of(self, offset: int, size: int) -> list[Entry]:
+        """Return a copy of the entries of some bytes."""
+        entries = self.entries[offset : offset + size]
+        return entries + [None] * (size - len(entries))
+
+    def cover(self, source: Source, size: int, hides_all: bool = True) -> None:
+        """Give some bytes a new source. Unless it hides them all, the earlier ones show where it gives no bits."""
+        if not hides_all:
+            source.under = self.entries_of(source.spot.offset, size)
+        self._put(source.spot.offset, [source] * size)
+
+    def _put(self, offset: int, entries: list[Entry]) -> None:
+        self.entries += [None] * (offset - len(self.entries))
+        self.entries[offset : offset + len(entries)] = entries
+
+
+class GeneratingLayer(Layer):
+    """A layer of a world that is being generated. `is_plain` says whether the running code must see plain numbers."""
+
+    def __init__(self, number: int, block: Block, is_plain: Callable[[], bool]) -> None:
+        super().__init__(number, block, [])
+        self._is_plain = is_plain
+
+    def read(self, offset: int, size: int) -> Sequence[Number]:
+        if self._is_plain():  # The code may act on these values, so the solver must not change them.
+            self.make_constant(offset, size)
+        return super().read(offset, size)
+
+
+class Store(NamedTuple):
+    """The record that a side has stored one byte."""
+
+    layer: RunLayer
+    offset: int
+    earlier: Number | None
+    """What the side had stored there before, if anything."""
+
+
+class RunLayer(Layer):
+    """A layer that a side runs on. It shares its entries with other sides, and keeps its stores apart from them.
+
+    `declared` is the mask of the declared bits of each byte. `junk` returns the source of the others, if they have one.
+    """
+
+    def __init__(
+        self,
+        number: int,
+        block: Block,
+        entries: list[Entry],
+        declared: bytes,
+        junk: Callable[[], JunkSource | None],
+        log: list[Store],
+    ) -> None:
+        super().__init__(number, block, entries)
+        self.declared = declared
+        self._junk = junk
+        self._log = log
+        self._stored: dict[int, Number] = {}
+        self._first_values: dict[int, int] = {}
+
+    def initial(self, offset: int) -> Number:
+        """Return a byte as it was before any store."""
+        value = self._first_values[offset] if offset in self._stored else self.block.data[offset]
+        declared = self.declared[offset] if offset < len(self.declared) else BYTE
+        if declared == BYTE:
+            return self.generated(offset, value)
+        junk = self._junk()
+        between = junk(self.block.address + offset) if junk and self.block.address else value
+        if declared == 0:
+            return between
+        return (self.generated(offset, value) & declared) + (between & (BYTE & ~declared))
+
+    def read(self, offset: int, size: int) -> Sequence[Number]:
+        stored = self._stored
+        return [stored[place] if place in stored else self.initial(place) for place in range(offset, offset + size)]
+
+    def write(self, offset: int, pieces: Sequence[Number]) -> None:
+        data = self.block.data
+        for place, piece in enumerate(pieces, offset):
+            self._log.append(Store(self, place, self._stored.get(place)))
+            self._first_values.setdefault(place, data[place])
+            self._stored[place] = piece
+            data[place] = value_of(piece)
