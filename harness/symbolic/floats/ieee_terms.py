@@ -275,10 +275,33 @@ def to_int(form: Format, rounding: str, a: Term) -> Term:
         return to_int(form, a.data.parameters[1], a.operands[0])
     if may_be_nan(form, a):
         return call(_to_int(form, rounding), (a,), -formats.SATURATION, formats.SATURATION)
+    fraction = _as_fraction(form, a)
+    if fraction and rounding in (formats.TOWARD_ZERO, DOWN):
+        return (terms.floor_divide if rounding == DOWN else terms.divide)(*fraction)
     if rounding == DOWN and extent(form, a)[0] >= -1:
         rounding = formats.TOWARD_ZERO
     function = _to_int(form, rounding)
     return call(function, (a,), *[function.compute(end) for end in _ends(form, a)])
+
+
+def _as_fraction(form: Format, a: Term) -> tuple[Term, Term] | None:
+    """Returns the fraction that a float was rounded from, if it is so small that rounding kept its whole part."""
+    if not is_call(a, "ieee") or a.data.parameters[:2] not in (("mul", form.width), ("div", form.width)):
+        return None
+    fractions = []
+    for operand in a.operands:
+        integer = exact_integer(form, operand)
+        if integer:
+            fractions.append((integer, constant(1)))
+        elif operand.op == CONSTANT:
+            numerator, denominator = form.value(operand.data).as_integer_ratio()
+            fractions.append((constant(numerator), constant(denominator)))
+        else:
+            return None
+    first, second = fractions[0], fractions[1][::-1] if a.data.parameters[0] == "div" else fractions[1]
+    top, bottom = map(terms.multiply, first, second)
+    is_small = terms.absolute(top).high + terms.absolute(bottom).high <= 1 << (form.precision - 1)
+    return (top, bottom) if is_small else None
 
 
 @cache

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from functools import lru_cache
 from math import gcd
 
-from ..term import CACHE_SIZE, QUOTIENT, ZERO, Term, constant, is_condition, make
+from ..term import CACHE_SIZE, QUOTIENT, REMAINDER, ZERO, Term, constant, is_condition, make
 from .comparisons import SHALLOW, at_most
-from .sums import FEW_ATOMS, Weights, affine, atoms, centred, parts, plus, primitive, span, total
+from .sums import FEW_ATOMS, Weights, affine, atoms, centred, parts, plain_remainder, plus, primitive, span, total
 
 LARGEST_MERGED_DIVISOR = 1 << 130
 """Nested divisions are merged up to this, which is enough for the reciprocal of a 64-bit divisor."""
 SMALLEST_RECIPROCAL_SCALE = 1 << 8
 CLOSE_FIT = 16
 """A fraction is taken for what a reciprocal stands for if the next term of its continued fraction is this large."""
+CLOSE_FIT_TO_SHIFT = 1024
+"""The same, where the fraction would need no reciprocal itself."""
 
 
 @lru_cache(CACHE_SIZE)
@@ -27,6 +29,8 @@ def quotient(term: Term, divisor: int) -> Term:
         return affine(at_most(term, high * divisor - 1), -1, high)
     if max((weight for atom, weight in parts(term)[1].items() if not is_condition(atom)), default=0) < 0:
         return affine(quotient(affine(term, -1, divisor - 1), divisor), -1)
+    if term.op == REMAINDER and term.data % divisor == 0 and term.data & (term.data - 1):
+        return plain_remainder(quotient(term.operands[0], divisor), term.data // divisor)
     whole, rest = _split_multiples(term, divisor)
     if whole is not ZERO:
         return plus(whole, quotient(rest, divisor))
@@ -117,12 +121,17 @@ def _from_reciprocal(term: Term, scale: int) -> Term | None:
 
 def _likely_fractions(factor: int, scale: int) -> list[tuple[int, int]]:
     """Returns the simpler fractions that `factor / scale` may have been made from, the likeliest first."""
-    fractions = [fraction for fraction in _convergents(factor, scale) if fraction[0] and fraction[1] > 1]
-    fractions = [fraction for fraction in fractions if fraction[1] & (fraction[1] - 1)]
-    closest = sorted(fractions, key=lambda fraction: -fraction[2])[:1]
-    likely = [fraction for fraction in closest if fraction[2] >= CLOSE_FIT]
-    likely += [fraction for fraction in reversed(fractions) if abs(fraction[0]) == 1 and abs(factor) >= fraction[1]]
-    return [(numerator, denominator) for numerator, denominator, _ in likely]
+    convergents = [each for each in _convergents(factor, scale) if each[0]]
+    likely = []
+    for numerator, denominator, fit in sorted(convergents, key=lambda each: -each[2])[:1]:
+        is_shift = not denominator & (denominator - 1)
+        if fit >= (CLOSE_FIT_TO_SHIFT if is_shift else CLOSE_FIT):
+            likely.append((numerator, denominator))
+    # The reciprocal of a large divisor is no close fit.
+    for numerator, denominator, _ in reversed(convergents):
+        if abs(numerator) == 1 and abs(factor) >= denominator and denominator & (denominator - 1):
+            likely.append((numerator, denominator))
+    return likely
 
 
 def _convergents(top: int, bottom: int) -> Iterator[tuple[int, int, int]]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import gcd
 from operator import attrgetter
 
-from ..term import AT_MOST, CACHE_SIZE, CONSTANT, EQUALS, QUOTIENT, REMAINDER, SUM, ZERO, Term, constant, make
+from ..term import AT_MOST, CACHE_SIZE, CHOICE, CONSTANT, EQUALS, QUOTIENT, REMAINDER, SUM, ZERO, Term, constant, make
 
 Weights = dict[Term, int]
 """The coefficient of each atom of a sum."""
@@ -14,6 +14,8 @@ by_fingerprint = attrgetter("fingerprint")
 
 FEW_ATOMS = 8
 """Rules that compare the atoms of a sum with each other are tried only on sums that have at most this many."""
+LEVELS_NARROWED = 2
+"""How many levels of atoms are searched for the subject of a condition, to narrow an interval by it."""
 
 
 def parts(term: Term) -> tuple[int, Weights]:
@@ -125,24 +127,45 @@ def allowed(comparison: Term, holds: bool) -> tuple[int, int]:
 
 def span_given(condition: Term, holds: bool, offset: int, weights: Weights) -> tuple[int, int]:
     """Returns an interval for a sum in the worlds where the condition holds, or in those where it does not."""
-    low, high = span(offset, weights)
     if condition.op not in (AT_MOST, EQUALS):
-        return low, high
+        return span(offset, weights)
     subject, limits = condition.operands[0], allowed(condition, holds)
-    factor = multiple_in(weights, subject)
     modulus = 2 * (condition.data + 1)
-    if not factor and any(atom.op == REMAINDER and atom.data == modulus for atom in weights):
-        if not is_sign_test(condition, modulus):
-            return low, high
+    is_wrapped = any(atom.op == REMAINDER and atom.data == modulus for atom in weights)
+    if is_wrapped and is_sign_test(condition, modulus) and not multiple_in(weights, subject):
         subject = plain_remainder(half_turned(subject, modulus), modulus)
         limits = (modulus // 2, modulus - 1) if holds else (0, modulus // 2 - 1)
-        factor = multiple_in(weights, subject)
+    return _span_if(subject, limits, offset, weights, LEVELS_NARROWED)
+
+
+def _span_if(subject: Term, limits: tuple[int, int], offset: int, weights: Weights, levels: int) -> tuple[int, int]:
+    """Returns an interval for a sum in the worlds where the subject is within the limits."""
+    low = high = offset
+    for atom, weight in weights.items():
+        ends = (atom.low, atom.high)
+        if levels and atom.depth > subject.depth and len(weights) <= FEW_ATOMS:
+            ends = _atom_span_if(subject, limits, atom, levels - 1)
+        low += min(weight * ends[0], weight * ends[1])
+        high += max(weight * ends[0], weight * ends[1])
+    factor = multiple_in(weights, subject)
     if not factor:
         return low, high
     rest = dict(weights)
     rest_low, rest_high = span(offset + accumulate(rest, -factor, subject), rest)
-    ends = [factor * end for end in limits]
-    return max(low, rest_low + min(ends)), min(high, rest_high + max(ends))
+    scaled = [factor * end for end in limits]
+    return max(low, rest_low + min(scaled)), min(high, rest_high + max(scaled))
+
+
+def _atom_span_if(subject: Term, limits: tuple[int, int], atom: Term, levels: int) -> tuple[int, int]:
+    if atom.op == QUOTIENT:
+        low, high = _span_if(subject, limits, *parts(atom.operands[0]), levels)
+        return max(atom.low, low // atom.data), min(atom.high, high // atom.data)
+    if atom.op == AT_MOST and atom.operands[0] is subject:
+        return int(limits[1] <= atom.data), int(limits[0] <= atom.data)
+    if atom.op == CHOICE:
+        a, b = (_span_if(subject, limits, *parts(side), levels) for side in atom.operands[1:])
+        return max(atom.low, min(a[0], b[0])), min(atom.high, max(a[1], b[1]))
+    return atom.low, atom.high
 
 
 def is_sign_test(condition: Term, modulus: int) -> bool:

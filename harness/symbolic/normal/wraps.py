@@ -123,12 +123,12 @@ def _pushed_in(loose: Term, modulus: int, reach: int) -> Term | None:
     if atom.op == SELECTION and all(entry.op == CONSTANT for entry in atom.operands[1:]):
         entries = [constant((weight * entry.data + offset) % modulus) for entry in atom.operands[1:]]
         return selection(atom.operands[0], entries)
-    if weight != 1 or not _is_power_of_two(modulus):
+    if not _is_power_of_two(modulus):
         return None
-    if atom.op == QUOTIENT and _is_power_of_two(atom.data):
-        dividend = affine(atom.operands[0], 1, offset * atom.data)
+    if atom.op == QUOTIENT and _is_power_of_two(atom.data) and abs(weight) == 1:
+        dividend = affine(atom.operands[0], weight, offset * atom.data + (atom.data - 1 if weight < 0 else 0))
         return quotient(remainder(dividend, modulus * atom.data, reach - 1), atom.data)
-    if atom.op in OPERATORS and offset == 0:
+    if atom.op in OPERATORS and atom is loose:
         return _bitwise(atom.op, [remainder(operand, modulus, reach - 1) for operand in atom.operands], reach - 1)
     return None
 
@@ -168,8 +168,11 @@ def _loosen_atom(atom: Term, modulus: int, reach: int) -> Term:
         if atom.data % modulus == 0 and reach:
             return _loosen_atoms(atom.operands[0], modulus, reach)
         return atom
+    if not reach or not atom.operands or is_condition(atom):
+        return atom
+    # A small atom holds no wrap that could go, unless it only passes on values that were wrapped to signed ones.
     is_small = -modulus <= 2 * atom.low and 2 * atom.high < modulus
-    if not reach or not atom.operands or is_condition(atom) or (is_small and atom.op != CHOICE):
+    if is_small and atom.op != CHOICE and (atom.op not in OPERATORS or atom.low >= 0):
         return atom
     return _loosen_operands(atom, modulus, reach - 1)
 

@@ -7,9 +7,13 @@ from collections.abc import Iterator
 
 from .. import term as ops
 from ..evaluation import Evaluation
+from ..normal.sums import affine
 from ..term import Term, in_order
 
 Pair = tuple[Term, Term]
+
+MOST_TWINS = 4
+"""How many earlier terms each term is compared with."""
 
 
 def _is_costly(term: Term) -> bool:
@@ -23,14 +27,22 @@ def look_alikes(conditions: list[Term], evaluation: Evaluation) -> Iterator[tupl
 
     With each pair come the pairs of operands that would have to be equal in every world for the terms to be.
     """
-    first_seen: dict[tuple[object, ...], tuple[Term, list[Term]]] = {}
+    seen: dict[tuple[object, ...], list[tuple[Term, list[Term]]]] = {}
     for term in in_order(conditions):
         if not _is_costly(term):
             continue
         operands = sorted(term.operands, key=evaluation) if _commutes(term) else list(term.operands)
-        key = (term.op, term.data, *map(evaluation, operands))
-        earlier, earlier_operands = first_seen.setdefault(key, (term, operands))
-        if earlier is not term:
+        # A signed number is an unsigned one less a constant, so dividends may differ by a multiple of the divisor.
+        is_division = term.op in (ops.QUOTIENT, ops.REMAINDER)
+        values = [evaluation(operands[0]) % term.data] if is_division else map(evaluation, operands)
+        alike = seen.setdefault((term.op, term.data, *values), [])
+        earlier_ones = alike[-MOST_TWINS:]
+        alike.append((term, operands))
+        for earlier, earlier_operands in earlier_ones:
+            if is_division:
+                distance = evaluation(operands[0]) - evaluation(earlier_operands[0])
+                earlier = affine(earlier, 1, evaluation(term) - evaluation(earlier))
+                earlier_operands = [affine(earlier_operands[0], 1, distance)]
             yield (term, earlier), [(a, b) for a, b in zip(operands, earlier_operands, strict=True) if a is not b]
 
 

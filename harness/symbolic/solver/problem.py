@@ -142,10 +142,11 @@ class Problem:
                 break
             (term, twin), operands = candidate
             tried.add((term, twin))
-            simpler = terms.substitute_all(goals, {term: twin})
-            self._meter.used += SIMPLIFYING_TICKS * len(in_order(goals))
-            if simpler != goals and self._are_equal(operands):
-                goals, is_changed = simplify.given(simpler, self._facts), True
+            parts = in_order(goals)
+            self._meter.used += SIMPLIFYING_TICKS * len(parts)
+            if term in parts and self._are_equal(operands):
+                goals = simplify.given(terms.substitute_all(goals, {term: twin}), self._facts)
+                is_changed = True
         if is_changed:
             self._goals = goals
             self._simplify()
