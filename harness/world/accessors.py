@@ -55,11 +55,22 @@ def _view_reader(name: str, type: Type[Any], offset: int) -> Getter:
 def _pointer_reader(pointer: Pointer[Any], offset: int) -> Getter:
     unpack_from = pointer.word.unpack_from
     follow = pointer.follow
+    target: Type[Any] | None = None  # It may be a later class, so it is looked up on the first read.
 
     def read(view: Any) -> Any:
+        nonlocal target
         block = view._block
         address = unpack_from(block.data, view._offset + offset)[0]
-        return follow(block.world_memory, address) if address else None
+        if not address:
+            return None
+        memory = block.world_memory
+        # Most pointers lead to a whole object of the arena whose view exists already. This finds it with no call.
+        if target is not None and memory.types.get(address) is target:
+            found = memory.heap.views.get((address - memory.heap.address, target))
+            if found is not None:
+                return found
+        target = pointer.target
+        return follow(memory, address)
 
     return read
 
