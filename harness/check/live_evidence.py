@@ -11,6 +11,7 @@ from .checker import Checker
 from .coverage.coverage import Coverage
 from .evidence import Evidence
 from .explain.explanation import Detail
+from .large_worlds import compare_fields_at_calls
 from .live import LiveComparison
 from .options import Options
 from .search.search import Search
@@ -26,6 +27,7 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
     """Run the checks in turn. Once a world has failed, the costly ones are left out: they could add nothing."""
     coverage = Coverage(comparison.original, totals.edges, comparison.world)
     _try_witnesses_thoroughly(comparison, totals, options)
+    compare_fields_at_calls(comparison, totals, options.first_seed)
     tests: dict[int, list[str]] = {}
     is_clean = bool(totals.worlds) and not totals.groups
     if is_clean:
