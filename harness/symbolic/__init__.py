@@ -38,7 +38,7 @@ from .operations import (
     wrap,
 )
 from .path import Decision, Path, current_path, flaw, summary
-from .term import Term, variables
+from .term import Term, forget_terms, variables
 from .terms import substitute
 
 __all__ = [
@@ -69,6 +69,7 @@ __all__ = [
     "flaw",
     "float_bits",
     "float_from_bits",
+    "forget_terms",
     "ieee",
     "is_symbolic",
     "isqrt",

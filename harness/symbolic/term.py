@@ -12,8 +12,9 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 # The operations. They are plain integers because looking up the member of an enum is slow.
@@ -80,6 +81,22 @@ _stored: WeakValueDictionary[tuple[int, Any, tuple[Term, ...]], Term] = WeakValu
 
 CACHE_SIZE = 1 << 14
 """How many results each function of the normal form remembers. Runs on neighbouring paths repeat most of their work."""
+
+Pure = TypeVar("Pure", bound=Callable[..., Any])
+_caches: list[Any] = []
+
+
+def remembered(function: Pure) -> Pure:
+    """Makes a function without side effects remember its latest results, until `forget_terms` is called."""
+    cached = lru_cache(CACHE_SIZE)(function)
+    _caches.append(cached)
+    return cast(Pure, cached)
+
+
+def forget_terms() -> None:
+    """Frees the terms that are only remembered for speed. It changes no result. Call it when a case is done."""
+    for cached in _caches:
+        cached.cache_clear()
 
 
 def make(op: int, data: Any, operands: tuple[Term, ...], low: int, high: int, note: Any = None) -> Term:

@@ -1,7 +1,7 @@
 """The operations on terms. Each returns a normal form, so that equal values are mostly the very same term."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any
 
 from . import term as ops
@@ -14,7 +14,7 @@ from .normal.products import product as multiply
 from .normal.quotients import quotient
 from .normal.sums import FEW_ATOMS, affine, atoms, combine, parts, plus
 from .normal.wraps import loosen, rejoin, remainder
-from .term import CACHE_SIZE, CONSTANT, FALSE, TRUE, ZERO, Term, constant, in_order, is_call, is_condition, variable
+from .term import CONSTANT, FALSE, TRUE, ZERO, Term, constant, in_order, is_call, is_condition, remembered, variable
 
 __all__ = [
     "FALSE",
@@ -58,13 +58,13 @@ __all__ = [
 ]
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def add(a: Term, b: Term) -> Term:
     """Returns `a + b`."""
     return _tidy(plus(a, b))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def subtract(a: Term, b: Term) -> Term:
     """Returns `a - b`."""
     return _tidy(plus(a, b, -1))
@@ -137,7 +137,7 @@ def shift_right(term: Term, count: Term) -> Term:
     return functions.shift_right(term, functions.not_negative(count))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def bit_and(a: Term, b: Term) -> Term:
     """Returns `a & b`."""
     if is_condition(a) and is_condition(b):
@@ -155,7 +155,7 @@ def bit_and(a: Term, b: Term) -> Term:
     return bitwise(ops.AND, [a, b])
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def bit_or(a: Term, b: Term) -> Term:
     """Returns `a | b`."""
     if is_condition(a) and is_condition(b):
@@ -170,7 +170,7 @@ def bit_or(a: Term, b: Term) -> Term:
     return _tidy(result)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def bit_xor(a: Term, b: Term) -> Term:
     """Returns `a ^ b`."""
     if is_condition(a) and is_condition(b):
@@ -226,7 +226,7 @@ def _with_equation(bound: Term, other: Term) -> Term | None:
     return less(subject, edge) if holds else less(edge, subject)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def at_most(a: Term, b: Term) -> Term:
     """Returns the condition `a <= b`."""
     return _settled(comparisons.at_most(plus(a, b, -1), 0))
@@ -237,7 +237,7 @@ def less(a: Term, b: Term) -> Term:
     return negate(at_most(b, a))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def equal(a: Term, b: Term) -> Term:
     """Returns the condition `a == b`."""
     if is_condition(a) and is_condition(b):

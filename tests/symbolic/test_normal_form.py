@@ -1,6 +1,5 @@
 """Terms keep their values when they are normalised, and a machine's way to compute gives the port's term."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -12,7 +11,6 @@ from harness import numbers
 from harness import symbolic as s
 from harness.symbolic import signed, wrap
 from harness.symbolic.solver import Solver, Status
-from harness.symbolic.term import CACHE_SIZE
 
 from .expressions import RANGES, SMALL_RANGES, case, run, sample
 
@@ -184,10 +182,8 @@ def test_long_chains_need_no_deep_recursion(step):
 
 def test_terms_are_freed():
     term = weakref.ref(s.term_of(unsigned_word("freed") + 1))
-    x = unsigned_word()
-    for addend in range(CACHE_SIZE + 1):
-        x + addend
-    gc.collect()
+    assert term() is not None
+    s.forget_terms()
     assert term() is None
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
 
 from .. import terms
 from ..normal.comparisons import SHALLOW
 from ..normal.sums import affine
-from ..term import CACHE_SIZE, CALL, CONSTANT, FALSE, Function, Term, constant, is_call
+from ..term import CALL, CONSTANT, FALSE, Function, Term, constant, is_call, remembered
 from .formats import ARM_NANS, DOUBLE, DOWN, FORMATS, NEAREST, SINGLE, UP, Format
 from .ieee_terms import absolute, as_single, convert, exact_integer, extent, may_be_nan, rank
 
@@ -26,7 +25,7 @@ def _ordered(form: Format, a: Term, b: Term) -> Term:
     return terms.negate(terms.any_of([is_nan(form, a), is_nan(form, b)]))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def _not_above(form: Format, a: Term, b: Term) -> Term:
     """Returns the condition `a <= b`, which means nothing if either is a NaN."""
     a, b = terms.wrap(a, form.width), terms.wrap(b, form.width)

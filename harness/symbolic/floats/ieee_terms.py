@@ -10,11 +10,11 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from .. import terms
 from ..normal.sums import affine, by_fingerprint
-from ..term import CACHE_SIZE, CALL, CONSTANT, REMAINDER, XOR, Function, Term, call, constant, is_call
+from ..term import CALL, CONSTANT, REMAINDER, XOR, Function, Term, call, constant, is_call, remembered
 from . import formats
 from .formats import ARM_NANS, DOUBLE, DOWN, NEAREST, SINGLE, Format
 
@@ -117,7 +117,7 @@ def absolute(form: Format, a: Term) -> Term:
     return terms.wrap(a, form.width - 1)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def arithmetic(name: str, form: Format, rounding: str, nans: str, *given: Term) -> Term:
     """Returns the result of "add", "sub", "mul", "div", "sqrt", or "fma", which is `first + second * third`."""
     operands = tuple(terms.wrap(operand, form.width) for operand in given)
@@ -169,7 +169,7 @@ def _arithmetic(name: str, form: Format, rounding: str, nans: str) -> Function:
     return Function("ieee", parameters, partial(formats.compute, *settings), partial(arithmetic, *settings))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def convert(source: Format, target: Format, rounding: str, nans: str, a: Term) -> Term:
     """Converts between the formats."""
     a = terms.wrap(a, source.width)
@@ -261,7 +261,7 @@ def _from_int(form: Format, rounding: str) -> Function:
     return Function("from_int", (form.width, rounding), compute, partial(from_int, form, rounding))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def to_int(form: Format, rounding: str, a: Term) -> Term:
     """Converts to an integer, and saturates at `formats.SATURATION`. A NaN gives 0."""
     a = terms.wrap(a, form.width)

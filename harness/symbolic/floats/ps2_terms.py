@@ -4,20 +4,20 @@ They are opaque at first: the solver knows only that equal operands give equal r
 exact definitions, for when that is not enough.
 """
 
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from ...numbers import softfloat
 from ...numbers.softfloat import LARGEST, SIGN, WORD
 from .. import terms
 from ..normal.sums import by_fingerprint
-from ..term import CACHE_SIZE, Function, Term, call
+from ..term import Function, Term, call, remembered
 from . import ps2_circuits
 
 OPAQUE = "ps2"
 """The name of the functions that the solver first treats as opaque."""
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def arithmetic(name: str, model: str, part: str, *given: Term) -> Term:
     """Returns one part of the result of "add", "mul", "div" or "sqrt": its "word", or the "flags" above that."""
     operands = tuple(terms.wrap(operand, 32) for operand in given)

@@ -1,15 +1,14 @@
 """Choices between two values, and selections from a table."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from math import gcd
 
-from ..term import AT_MOST, CACHE_SIZE, CHOICE, CONSTANT, EQUALS, SELECTION, SUM, Term, make
+from ..term import AT_MOST, CHOICE, CONSTANT, EQUALS, SELECTION, SUM, Term, make, remembered
 from .comparisons import at_most, negate, polarity
 from .sums import affine, by_fingerprint, combine, parts, plus, primitive, span_given, total
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def choice(condition: Term, a: Term, b: Term) -> Term:
     """Returns `a if condition else b`. What the two have in common is taken out of the choice."""
     if condition.op == CONSTANT:

@@ -5,12 +5,10 @@ is the sum `1 - c`.
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from ..term import (
     AND,
     AT_MOST,
-    CACHE_SIZE,
     CONSTANT,
     EQUALS,
     FALSE,
@@ -24,6 +22,7 @@ from ..term import (
     is_call,
     is_condition,
     make,
+    remembered,
 )
 from .sums import affine, allowed, by_fingerprint, parts, plain_remainder, plus, primitive
 
@@ -43,7 +42,7 @@ def polarity(condition: Term) -> tuple[Term, bool]:
     return condition, True
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def at_most(term: Term, bound: int) -> Term:
     """Returns the condition `term <= bound`."""
     if term.high <= bound:
@@ -109,7 +108,7 @@ def _is_zero_without_branch(union: Term, bound: int) -> Term | None:
     return None
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def equals(term: Term, value: int) -> Term:
     """Returns the condition `term == value`."""
     if not term.low <= value <= term.high:

@@ -1,10 +1,9 @@
 """Integer functions that the normal form treats as atoms: division by a term, shifts by a term, and counts of bits."""
 
 import math
-from functools import lru_cache
 
 from ...numbers import div
-from ..term import CACHE_SIZE, CONSTANT, ZERO, Function, Term, call, constant
+from ..term import CONSTANT, ZERO, Function, Term, call, constant, remembered
 from .choices import choice, two_values
 from .comparisons import at_most, negate
 from .quotients import quotient
@@ -28,7 +27,7 @@ def _size(term: Term) -> int:
     return max(-term.low, term.high)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def divide(a: Term, b: Term) -> Term:
     """Returns `a / b` rounded toward zero. It is 0 where b is 0."""
     if b.op == CONSTANT:
@@ -103,7 +102,7 @@ def clamp(term: Term, low: int, high: int) -> Term:
     return call(_clamping(low, high), (term,), max(low, term.low), min(high, term.high))
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def _clamping(low: int, high: int) -> Function:
     def define(term: Term) -> Term:
         return choice(at_most(term, low), constant(low), choice(at_most(term, high), term, constant(high)))
@@ -119,7 +118,7 @@ def overflows(term: Term, bits: int) -> Term:
     return call(_overflowing(bits), (term,), 0, 1)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def _overflowing(bits: int) -> Function:
     half = 1 << (bits - 1)
 

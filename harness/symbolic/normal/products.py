@@ -1,10 +1,9 @@
 """Products of terms. Sums among the factors are not multiplied out."""
 
 from collections import Counter
-from functools import lru_cache
 from math import gcd
 
-from ..term import CACHE_SIZE, CONSTANT, PRODUCT, SUM, Term, make
+from ..term import CONSTANT, PRODUCT, SUM, Term, make, remembered
 from .choices import choice, two_values
 from .sums import affine, by_fingerprint, parts, total
 
@@ -12,7 +11,7 @@ MOST_FACTORS = 8
 """A longer product is nested, or else squaring in a loop would double the number of factors each time."""
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def product(a: Term, b: Term) -> Term:
     """Returns `a * b`."""
     for one, other in ((a, b), (b, a)):

@@ -1,10 +1,9 @@
 """Division by a positive constant, rounded down. A right shift is a division by a power of two."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from math import gcd
 
-from ..term import CACHE_SIZE, QUOTIENT, REMAINDER, ZERO, Term, constant, is_condition, make
+from ..term import QUOTIENT, REMAINDER, ZERO, Term, constant, is_condition, make, remembered
 from .comparisons import SHALLOW, at_most
 from .sums import FEW_ATOMS, Weights, affine, atoms, centred, parts, plain_remainder, plus, primitive, span, total
 
@@ -17,7 +16,7 @@ CLOSE_FIT_TO_SHIFT = 1024
 """The same, where the fraction would need no reciprocal itself."""
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def quotient(term: Term, divisor: int) -> Term:
     """Returns `term // divisor`."""
     if divisor == 1:

@@ -1,11 +1,10 @@
 """Sums with constant coefficients. An *atom* is a term that is neither a sum nor a constant."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from math import gcd
 from operator import attrgetter
 
-from ..term import AT_MOST, CACHE_SIZE, CHOICE, CONSTANT, EQUALS, QUOTIENT, REMAINDER, SUM, ZERO, Term, constant, make
+from ..term import AT_MOST, CHOICE, CONSTANT, EQUALS, QUOTIENT, REMAINDER, SUM, ZERO, Term, constant, make, remembered
 
 Weights = dict[Term, int]
 """The coefficient of each atom of a sum."""
@@ -73,7 +72,7 @@ def total(offset: int, weights: Weights) -> Term:
     return make(SUM, (offset, tuple([weights[atom] for atom in operands])), tuple(operands), low, high)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def affine(term: Term, factor: int, offset: int = 0) -> Term:
     """Returns `factor * term + offset`."""
     weights: Weights = {}
@@ -190,7 +189,7 @@ def multiple_in(weights: Weights, term: Term) -> int:
     return weights.get(term, 0)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def primitive(term: Term) -> tuple[int, Term, int]:
     """Writes a term as `factor * core + offset`, and returns those three.
 

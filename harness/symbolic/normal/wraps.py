@@ -5,13 +5,12 @@ remainder is *loosened*: it is replaced by the simplest term that leaves the sam
 """
 
 from collections.abc import Iterator
-from functools import lru_cache, reduce
+from functools import reduce
 from math import gcd
 
 from ..term import (
     AND,
     AT_MOST,
-    CACHE_SIZE,
     CHOICE,
     CONSTANT,
     PRODUCT,
@@ -24,6 +23,7 @@ from ..term import (
     constant,
     is_call,
     is_condition,
+    remembered,
 )
 from .bitwise import OPERATORS, bitwise, ones, possible_bits, trailing_zeros
 from .choices import choice, selection, two_values
@@ -54,7 +54,7 @@ MOST_RUNS = 3
 """A mask with more runs of ones stays an AND. One with fewer becomes a sum of fields."""
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def remainder(term: Term, modulus: int, reach: int = REACH) -> Term:
     """Returns `term % modulus`, for a positive modulus."""
     if modulus == 1:
@@ -137,7 +137,7 @@ def _is_power_of_two(value: int) -> bool:
     return not value & (value - 1)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def loosen(term: Term, modulus: int, reach: int = REACH) -> Term:
     """Returns the simplest term that leaves the same remainder."""
     loose = _loosen_atoms(term, modulus, reach)
@@ -177,7 +177,7 @@ def _loosen_atom(atom: Term, modulus: int, reach: int) -> Term:
     return _loosen_operands(atom, modulus, reach - 1)
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def _loosen_operands(atom: Term, modulus: int, reach: int) -> Term:
     first, *others = atom.operands
     if atom.op == PRODUCT:
@@ -264,7 +264,7 @@ def _shortened(term: Term, atom: Term, zero: Term) -> Term | None:
     return shorter if len(atoms(shorter)) < len(atoms(term)) else None
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def mask(term: Term, bits: int, reach: int = REACH) -> Term:
     """Returns `term & bits`."""
     if term.op == CONSTANT:

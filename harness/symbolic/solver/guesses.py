@@ -15,6 +15,8 @@ Values = list[int]
 MOVE_TICKS = 6
 """What it costs to choose the next world."""
 MOST_CONSTANTS = 64
+PLAIN_MOVES = 16
+"""The first moves are no bisections, which cost a run for each bit."""
 
 
 class Guesser:
@@ -31,12 +33,17 @@ class Guesser:
         self._conditions = conditions
         self._condition_places = [program.places[condition] for condition in conditions]
         self._random = random.Random(0)
+        self._moves = 0
         self._constants = _constants(program.terms)
         self._indexes = {variable: index for index, variable in enumerate(program.variables)}
         self._parts: dict[Term, tuple[list[int], list[Term]]] = {}
         self._values = [_within(variable, hint.get(variable.data[0], 0)) for variable in program.variables]
         self._failing = list(conditions)
         self._try(self._values)
+
+    def ticks_for(self, worlds: int) -> int:
+        """Returns about what it would cost to guess that many worlds."""
+        return worlds * (MOVE_TICKS + self._program.ticks)
 
     def ticks_to_try_all(self) -> int:
         """Returns what it would cost to try every world."""
@@ -60,7 +67,8 @@ class Guesser:
             self._meter.used += MOVE_TICKS
             indexes, steps = self._parts_of(self._random.choice(self._failing))
             index = self._random.choice(indexes)
-            if steps and self._random.random() < 0.25:
+            self._moves += 1
+            if steps and self._moves > PLAIN_MOVES and self._random.random() < 0.25:
                 self._bisect(index, self._random.choice(steps))
             else:
                 self._try(self._with(self._values, index, self._candidate(index)))

@@ -1,12 +1,10 @@
 """Settles equations by multiplying out. Bit by bit, a solver cannot even show that `a * (b + c) == a * b + a * c`."""
 
-from functools import lru_cache
-
 from .. import term as ops
 from .. import terms
 from ..normal.quotients import quotient
 from ..normal.sums import by_fingerprint
-from ..term import CACHE_SIZE, FALSE, TRUE, Term, in_order, is_call
+from ..term import FALSE, TRUE, Term, in_order, is_call, remembered
 
 Polynomial = dict[tuple[Term, ...], int]
 """The coefficient of each product of terms. The empty product stands for 1."""
@@ -29,7 +27,7 @@ def without_identities(conditions: list[Term]) -> list[Term]:
     return terms.substitute_all(conditions, known) if known else conditions
 
 
-@lru_cache(CACHE_SIZE)
+@remembered
 def _expanded(term: Term, depth: int) -> Polynomial:
     """Multiplies out sums and products, and writes each remainder as its dividend less a multiple of its quotient."""
     if term.op == ops.CONSTANT:

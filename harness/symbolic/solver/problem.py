@@ -16,14 +16,18 @@ from .smtlib import Script
 SIMPLIFYING_TICKS = 10
 WRITING_TICKS = 15
 """What it costs to simplify one term, and to write it as SMT-LIB."""
-FIRST_GUESSES = 1 * TICKS
+FIRST_GUESSES = 100
+"""How many worlds are tried before anything else."""
 FEW_WORLDS = 4 * TICKS
 """If trying every world costs no more than this, nothing else is tried."""
 MORE_GUESSES = 8 * TICKS
+"""What is spent on guesses before the solver is first asked, if the conditions are of a kind that is guessed well."""
 FIRST_SOLVING = 40 * TICKS
+"""What the solver may use before terms are matched, and before the PS2's floats are spelt out."""
 SOLVING_PER_GUESSING = {True: 2, False: 30}
 """The solver's work for each tick of guessing, by whether the conditions have operations that are guessed well."""
 CASE_SPLITS = 4
+"""How many choices deep a goal is split into cases."""
 MATCHING = 100 * TICKS
 """What the solver may use to show that one pair of terms is equal."""
 _GUESSED_WELL = ("ieee", "divide", "left_over", "to_int", "isqrt", OPAQUE)
@@ -52,7 +56,7 @@ class Problem:
         guesser = Guesser(self._conditions, self._hint, self._meter)
         if guesser.ticks_to_try_all() <= FEW_WORLDS:
             yield self._verified(guesser.try_all())
-        yield self._verified(guesser.walk(FIRST_GUESSES))
+        yield self._verified(guesser.walk(self._allowance(guesser.ticks_for(FIRST_GUESSES))))
         if self._is_refuted_by_cases(self._goals, self._facts, CASE_SPLITS):
             yield IMPOSSIBLE
         is_guessed_well = any(map(_is_guessed_well, in_order(self._conditions)))
