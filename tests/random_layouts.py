@@ -107,6 +107,7 @@ def _struct(random, depth):
         "count": at(0, u8, ints(0, 5)),
         "low": at(1, bits(0, 3), random.choice([None, 5, NOISE])),
         "high": at(1, bits(5, 9, signed=True), random.choice([None, ints(-3, 3), NOISE])),
+        "far": at(1, bits(17, 2), None),
         "slots": at(4, s16[3], random.choice([None, ZERO])),
     }
     for n in range(random.randint(0, 3)):

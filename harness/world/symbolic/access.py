@@ -120,9 +120,7 @@ class Access(ABC):
             return self._view(type, block, offset)
         match type:
             case bits():
-                return integer_in(
-                    block.load(offset, type.size, type.byte_order) >> type.shift, type.count, type.low < 0
-                )
+                return _get_bits(type, block, offset)
             case Pointer():
                 # A selection among pointers would depend on the shape of each, and be pinned in the end.
                 return self.follow(type, block.pinned().load(offset, type.size, type.byte_order))
@@ -247,15 +245,24 @@ def _word_of(type: Scalar[Any], value: Any) -> Number:
     return to_word(type, value)
 
 
-def _set_bits(type: bits, block: SymbolicBlock, offset: int, value: Any) -> None:
-    new = wrap(fitted(type, value), type.count) << type.shift
-    # The bytes before the field's first belong to others, and must not come to depend on this store.
+def _own_bytes(type: bits) -> tuple[int, int, int]:
+    """Return the offset and the size of the bytes that a bit field has bits in, and where its lowest bit is there."""
     skipped = type.first // 8
-    size = type.size - skipped
-    lowest = 8 * skipped if type.byte_order == "little" else 0
-    others = (1 << 8 * size) - 1 - (((1 << type.count) - 1) << type.shift >> lowest)
-    old = block.load(offset + skipped, size, type.byte_order)
-    block.store(offset + skipped, size, type.byte_order, (old & others) + (new >> lowest))
+    shift = type.shift - 8 * skipped if type.byte_order == "little" else type.shift
+    return skipped, type.size - skipped, shift
+
+
+def _get_bits(type: bits, block: SymbolicBlock, offset: int) -> Number:
+    start, size, shift = _own_bytes(type)
+    return integer_in(block.load(offset + start, size, type.byte_order) >> shift, type.count, type.low < 0)
+
+
+def _set_bits(type: bits, block: SymbolicBlock, offset: int, value: Any) -> None:
+    start, size, shift = _own_bytes(type)
+    new = wrap(fitted(type, value), type.count) << shift
+    others = (1 << 8 * size) - 1 - (((1 << type.count) - 1) << shift)
+    old = block.load(offset + start, size, type.byte_order)
+    block.store(offset + start, size, type.byte_order, (old & others) + new)
 
 
 def _set_chars(type: chars, block: SymbolicBlock, offset: int, value: Any) -> None:

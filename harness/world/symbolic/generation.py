@@ -26,7 +26,7 @@ MOST_DECISIONS = 400
 
 
 class CannotFollow(BaseException):
-    """The user's code has failed on symbolic numbers, or takes too long. That code's own handlers must let this pass."""
+    """The user's code has failed on symbolic numbers, or takes too long. Its own handlers must let this pass."""
 
     def __init__(self, culprit: str, reason: str) -> None:
         super().__init__(culprit, reason)
@@ -73,6 +73,8 @@ class Generation(Access):
         """The guards that every path depends on."""
         self.is_plain = False
         """Whether the user's code that is running now is given plain numbers."""
+        self.culprit = ""
+        """What messages call that code."""
         self.culprits: dict[str, None] = {}
         """The names of the user's code that has run."""
         self.reaching_out = 0
@@ -170,8 +172,8 @@ class Generation(Access):
         `culprit` is what messages call the code, and `name` is that of the place that it is run for.
         """
         self.culprits[culprit] = None
-        was_plain = self.is_plain
-        self.is_plain = culprit in self._plain_code
+        outer = self.culprit, self.is_plain
+        self.culprit, self.is_plain = culprit, culprit in self._plain_code
         try:
             with Path() as path:
                 path.site = WorldSite(name)
@@ -186,5 +188,5 @@ class Generation(Access):
         except Exception as error:
             raise CannotFollow(culprit, f"cannot run on the solver's numbers ({type(error).__name__})") from error
         finally:
-            self.is_plain = was_plain
+            self.culprit, self.is_plain = outer
         return Guard.repeating(name, path) if path.decisions or path.flaws else None

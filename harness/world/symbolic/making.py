@@ -1,4 +1,4 @@
-"""Makes the symbolic bytes of a world by the plans of its fields, and falls back where the user's code cannot follow."""
+"""Makes a world's symbolic bytes by the plans of its fields, and falls back if the user's code fails on them."""
 
 from __future__ import annotations
 

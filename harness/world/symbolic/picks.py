@@ -45,6 +45,7 @@ class Generating(Protocol):
 
     script: Script
     variables: Variables
+    culprit: str
     is_plain: bool
 
     def check_work(self) -> None: ...
@@ -166,7 +167,7 @@ class SymbolicPick(Pick):
         size = pin(size)
         is_plain = self._generation.is_plain or size > MOST_NOISE
         if size > MOST_NOISE:
-            flaw(f"{self._scope} takes noise of more than {MOST_NOISE} bytes")
+            flaw(f"{self._generation.culprit} takes noise of more than {MOST_NOISE} bytes")
         return symbolic_bytes(self._generation.noise(self._next_name(), u8[size], is_plain))
 
     def generate(self, type: Type[Any], block: SymbolicBlock, offset: int) -> None:

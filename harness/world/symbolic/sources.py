@@ -30,7 +30,7 @@ class Spot(NamedTuple):
     """A place in a world's bytes: the number of a layer, and an offset there."""
 
     layer: int
-    offset: int  # type: ignore[assignment]
+    offset: int
 
 
 class Variables:

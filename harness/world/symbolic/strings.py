@@ -61,6 +61,8 @@ class SymbolicBytes:
         return memoryview(bytes(self))
 
     def __len__(self) -> int:
+        if self._ends_at_nul:
+            return sum(1 for _ in self)
         return pin(self.size)
 
     def _reaches(self, position: int) -> Number:

@@ -36,7 +36,7 @@ def _as_generator(pick: object) -> Generator:
 
 
 class _SymbolicStruct(Struct):
-    """The methods of `Struct` for a symbolic block. Two views of one place are equal, as they need not be one object."""
+    """The methods of `Struct` for a symbolic block. Views of one place are equal, as they need not be one object."""
 
     def randomize(self, pick: Pick) -> None:
         _as_generator(pick).generate(self._layout, *place_of(self))
@@ -113,9 +113,10 @@ def _field(name: str, type: Type[Any]) -> property:
     return property(read, lambda world, value: _store(name, type, world._blocks[name], 0, value))
 
 
-@lru_cache(maxsize=16)
-def _world_class(cls: type[World], types: tuple[tuple[str, Type[Any]], ...]) -> Any:
-    namespace: dict[str, object] = {name: _field(name, type) for name, type in types}
+@lru_cache(maxsize=2)  # A bound world holds its arena, so few are kept.
+def _world_class(bound_world: BoundWorld[Any]) -> Any:
+    cls = bound_world.cls
+    namespace: dict[str, object] = {name: _field(name, field.type) for name, field in bound_world.fields.items()}
     namespace |= {"__module__": cls.__module__, "__slots__": ("_blocks",)}
     bases = (_SymbolicWorld,) if cls is World else (cls, _SymbolicWorld)
     return Slotted(cls.__name__, bases, namespace)
@@ -123,7 +124,6 @@ def _world_class(cls: type[World], types: tuple[tuple[str, Type[Any]], ...]) -> 
 
 def world_view(bound_world: BoundWorld[Any], blocks: Mapping[str, SymbolicBlock]) -> Any:
     """Return an instance of the World class whose fields lie in these blocks."""
-    types = tuple((name, field.type) for name, field in bound_world.fields.items())
-    world = _world_class(bound_world.cls, types)()
+    world = _world_class(bound_world)()
     world._blocks = blocks
     return world
