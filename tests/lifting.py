@@ -1,4 +1,4 @@
-"""Holding the lifter to a machine: code is followed in one world, and its terms must foretell what it does in others."""
+"""Code is followed in one world, and its terms must then foretell what the machine does in others."""
 
 from dataclasses import dataclass
 
@@ -45,7 +45,7 @@ class Followed:
 
 
 class Rig:
-    """A machine whose registers and a little of whose memory are variables, and which is given new code for each run."""
+    """A machine whose registers and a little of whose memory are variables, with new code for each run."""
 
     def __init__(self, platform, code_address, write_cells, **options):
         """`write_cells(machine, values)` puts the values of cells in the machine."""

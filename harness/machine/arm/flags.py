@@ -15,6 +15,17 @@ FLAGS = ("NG", "ZR", "CY", "OV")
 """SLEIGH's names for N, Z, C and V."""
 FLAG_CELLS = {name: Cell("flags", 31 - number, 1) for number, name in enumerate(FLAGS)}
 _THUMB_BIT = "TB"
+_SIGNED_SATURATIONS = (
+    "maximum(minimum({sa}, (1 << {b} - 1) - 1), -1 << {b} - 1) & {mask}",
+    "maximum(minimum({sa}, (1 << {b}) - 1), -1 << {b}) & {mask}",
+)
+"""In ARM code SLEIGH passes the width, and in Thumb code one less."""
+_SATURATIONS = {
+    "UnsignedSaturate": "maximum(minimum({sa}, (1 << {b}) - 1), 0)",
+    # These give the flag Q, which is no cell. The instructions that read it cannot be followed.
+    "SignedDoesSaturate": "0",
+    "UnsignedDoesSaturate": "0",
+}
 
 _EVEN_CONDITIONS: Sequence[Callable[[Callable[[str], Number]], Number]] = (
     lambda get: get("ZR"),
@@ -55,7 +66,8 @@ def dialect32(language: Language, registers: Sequence[str], is_thumb: bool) -> D
         language,
         cells={name: place(name) for name in (*registers, *FLAGS)},
         lazy=FLAGS,
-        ignored=("setISAMode", "HintPreloadData", "HintPreloadDataForWrite", "DataMemoryBarrier"),
+        ignored=("setISAMode",),
+        formulas={"SignedSaturate": _SIGNED_SATURATIONS[is_thumb], **_SATURATIONS},
         stand_ins={place("shift_carry"): place("CY"), **{place(f"tmp{name}"): place(name) for name in FLAGS}},
         mode=(place(_THUMB_BIT), int(is_thumb)),
         skips_whole=True,

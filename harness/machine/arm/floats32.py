@@ -1,33 +1,47 @@
-"""The meanings of the arithmetic of the VFP, which is 32-bit ARM's float unit."""
+"""The meanings of the instructions of 32-bit ARM's float unit, the VFP, that SLEIGH gets wrong."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
 
-from ...symbolic import Number, ieee, wrap
-from ..lift.meaning import Cell, Effect, State
+from ...platforms.convention import numbered
+from ...symbolic import Number, ieee, signed, wrap
+from ..lift.meaning import Cell, Effect, LeftToMachine, State, leaving
 from .flags import FLAGS, float_flags
 from .floats import FORMATS, SIZES, constant, field, from_integer, negated_if, to_integer
 
+INTEGER_REGISTERS = (*numbered("r", 0, 12), "sp", "lr")
 HALVES = tuple(f"d{n // 2}+4" if n % 2 else f"d{n // 2}" for n in range(64))
 """The cells of the float registers. The first 32 are s0 to s31."""
 VFP_FLAG_CELLS = {f"fpscr {name}": Cell("fpscr", 31 - number, 1) for number, name in enumerate(FLAGS)}
 
 _ARITHMETIC_MASK, _ARITHMETIC = 0x0F00_0E10, 0x0E00_0A00
+_TRANSFER_MASK, _TRANSFER = 0x0E00_0E00, 0x0C00_0A00
+_LANE_MOVE_MASK, _LANE_MOVE = 0x0F00_0F10, 0x0E00_0B10
+_VFP_MASK, _VFP = 0x0C00_0E00, 0x0C00_0A00
 _FLAGS_TO_CPU = 0x0EF1_FA10
 _UNCONDITIONAL = 0xF
 
 
 def effect(word: int) -> Effect | None:
-    """Return the effect of a VFP instruction that computes. In Thumb code, the first halfword is the upper one."""
+    """Return the effect of an instruction, if it has one here. In Thumb code, its first halfword is on top."""
     if word >> 28 == _UNCONDITIONAL:
         return None
     if word & 0x0FFF_FFFF == _FLAGS_TO_CPU:
         return _copy_flags
+    if word & _TRANSFER_MASK == _TRANSFER and field(word, 24) != field(word, 23) and field(word, 24) <= field(word, 21):
+        return _list_transfer(word)
+    if word & _LANE_MOVE_MASK == _LANE_MOVE and (field(word, 20) or not field(word, 23)):
+        return _lane_move(word)
     if word & _ARITHMETIC_MASK != _ARITHMETIC:
         return None
     return _Instruction(word).effect()
+
+
+def is_of_vfp(word: int) -> bool:
+    """Say whether an instruction may be the VFP's. The others that use its registers are the vector unit's."""
+    return word & _VFP_MASK == _VFP
 
 
 def _copy_flags(state: State) -> None:
@@ -38,9 +52,11 @@ def _copy_flags(state: State) -> None:
 class _Register:
     """One operand, as a single or as a double."""
 
-    def __init__(self, word: int, four_bits_at: int, fifth_bit_at: int, is_double: int) -> None:
+    def __init__(self, word: int, four_bits_at: int, fifth_bit_at: int, is_double: int, later: int = 0) -> None:
+        """`later` is how many registers to go on from the one that the word names."""
         four, fifth = field(word, four_bits_at, 4), field(word, fifth_bit_at)
-        first = 2 * (fifth << 4 | four) if is_double else four << 1 | fifth
+        first = 2 * ((fifth << 4 | four) + later) if is_double else (four << 1 | fifth) + later
+        self.exists = first < 32 << is_double
         self._cells = HALVES[first : first + 1 + is_double]
 
     def get(self, state: State) -> Number:
@@ -50,6 +66,50 @@ class _Register:
     def set(self, state: State, number: Number) -> None:
         for n, cell in enumerate(self._cells):
             state.set(cell, wrap(number >> 32 * n, 32))
+
+
+def _list_transfer(word: int) -> Effect:
+    """Return the effect of vldm, vstm, vpush or vpop. A long list makes SLEIGH crash."""
+    is_double, base, words = field(word, 8), field(word, 16, 4), field(word, 0, 8)
+    size = 4 << is_double
+    registers = [_Register(word, 12, 22, is_double, later) for later in range(words >> is_double)]
+    if base >= len(INTEGER_REGISTERS) or not registers or not registers[-1].exists:
+        return leaving(LeftToMachine("an unusual list of float registers", is_flaw=True))
+
+    def effect(state: State) -> None:
+        before = state.get(INTEGER_REGISTERS[base])
+        after = wrap(before + (4 * words if field(word, 23) else -4 * words), 32)
+        lowest = before if field(word, 23) else after
+        for number, register in enumerate(registers):
+            address = wrap(lowest + number * size, 32)
+            if field(word, 20):
+                register.set(state, state.load(address, size))
+            else:
+                state.store(address, size, register.get(state))
+        if field(word, 21):
+            state.set(INTEGER_REGISTERS[base], after)
+
+    return effect
+
+
+def _lane_move(word: int) -> Effect | None:
+    """Return the effect of a vmov between an integer register and a part of a float register."""
+    if field(word, 12, 4) >= len(INTEGER_REGISTERS):
+        return None
+    integer = INTEGER_REGISTERS[field(word, 12, 4)]
+    half = HALVES[2 * (field(word, 7) << 4 | field(word, 16, 4)) + field(word, 21)]
+    bits = 8 if field(word, 22) else 16 if field(word, 5) else 32
+    shift = 8 * field(word, 5, 2) & -bits
+
+    def to_integer_register(state: State) -> None:
+        extend = wrap if field(word, 23) else signed
+        state.set(integer, wrap(extend(state.get(half) >> shift, bits), 32))
+
+    def from_integer_register(state: State) -> None:
+        others = state.get(half) & ~((1 << bits) - 1 << shift) if bits < 32 else 0
+        state.set(half, others + (wrap(state.get(integer), bits) << shift))
+
+    return to_integer_register if field(word, 20) else from_integer_register
 
 
 class _Instruction:

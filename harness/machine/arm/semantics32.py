@@ -7,32 +7,36 @@ from functools import partial
 
 from unicorn import arm_const
 
-from ...platforms.convention import numbered
 from ..lift.by_sleigh import SleighSemantics
 from ..lift.meaning import Cell, LeftToMachine, Meaning, State, no_effect, refusing
 from ..lift.pcode import Dialect
 from ..lift.sleigh import language
-from . import floats32
+from . import corrections32, floats32
 from .arm32 import Arm, it_block_length
 from .conditions import CONDITIONS
 from .family import ArmDecoded
 from .flags import FLAG_CELLS, condition_test, dialect32
-from .floats32 import HALVES, VFP_FLAG_CELLS
+from .floats32 import HALVES, INTEGER_REGISTERS, VFP_FLAG_CELLS
 from .jumps import THUMB
 from .trusted import TRUSTED32, UNTRUSTED
 
 _LANGUAGE = "ARM:LE:32:v7"
 """Instructions are little-endian even where data is not, and the follower's memory sees to the order of data."""
-_REGISTERS = (*numbered("r", 0, 12), "sp", "lr")
 _CHANGE_MODES = ("vmsr", "vmrs", "msr", "mrs")
 """These reach status bits that are no cells."""
 _TESTS = ("cmp", "cmn", "tst")
 _NO_EFFECT = ("nop", "pld", "pldw", "pli", "dmb", "dsb", "isb")
+_CELLS = {
+    **{name: Cell(name, 0, 32) for name in INTEGER_REGISTERS},
+    **{name: Cell(f"d{number // 2}", 32 * (number % 2), 32) for number, name in enumerate(HALVES)},
+    **FLAG_CELLS,
+    **VFP_FLAG_CELLS,
+}
 
 
 def _dialect(is_thumb: bool) -> Dialect:
     sleigh = language(_LANGUAGE, TMode=int(is_thumb))
-    dialect = dialect32(sleigh, _REGISTERS, is_thumb)
+    dialect = dialect32(sleigh, INTEGER_REGISTERS, is_thumb)
     halves = {}
     for number, cell in enumerate(HALVES):
         whole = sleigh.register(f"d{number // 2}")
@@ -43,12 +47,7 @@ def _dialect(is_thumb: bool) -> Dialect:
 class ArmSemantics(SleighSemantics[Arm]):
     """The cells are the registers, the flags, each half of a float register, and the float unit's flags."""
 
-    cells = {
-        **{name: Cell(name, 0, 32) for name in _REGISTERS},
-        **{name: Cell(f"d{number // 2}", 32 * (number % 2), 32) for number, name in enumerate(HALVES)},
-        **FLAG_CELLS,
-        **VFP_FLAG_CELLS,
-    }
+    cells = _CELLS
 
     def __init__(self, machine: Arm) -> None:
         super().__init__(machine)
@@ -59,6 +58,9 @@ class ArmSemantics(SleighSemantics[Arm]):
         if name in VFP_FLAG_CELLS:
             return self.machine.engine.get(arm_const.UC_ARM_REG_FPSCR) >> VFP_FLAG_CELLS[name].shift & 1
         return super().read(name)
+
+    def forget(self) -> None:
+        self._in_it_blocks.clear()
 
     def lift(self, pointer: int) -> Meaning:
         decoded = self.machine.decode(pointer)
@@ -82,25 +84,40 @@ class ArmSemantics(SleighSemantics[Arm]):
             self._in_it_blocks[member.instruction.pointer] = member.data, condition
 
     def _meaning(self, decoded: ArmDecoded, is_in_it_block: bool) -> Meaning:
-        instruction, name = decoded.instruction, decoded.name
-        if effect := floats32.effect(_word(decoded)) if name.startswith("v") else None:
+        instruction, name, word = decoded.instruction, decoded.name, _word(decoded)
+        if effect := floats32.effect(word) if name.startswith("v") else None:
             return Meaning(instruction, effect)
         if name in _NO_EFFECT:
             return Meaning(instruction, no_effect)
         if name in ("bl", "blx") and instruction.target is not None:
             return Meaning(instruction, partial(_call, decoded))
         if name in _CHANGE_MODES or decoded.is_refused:
-            problem = LeftToMachine("the business of the system", (), list(self.cells), is_flaw=not decoded.is_refused)
+            problem = LeftToMachine("the business of the system", is_flaw=not decoded.is_refused)
             return refusing(instruction, problem)
         if name not in TRUSTED32:
-            return refusing(instruction, LeftToMachine(UNTRUSTED))
-        dialect = self._dialects[instruction.pointer & THUMB]
-        operations = dialect.language.translate(decoded.data, instruction.pointer & ~THUMB)
-        if operations and is_in_it_block and instruction.size == 2 and name not in _TESTS:
+            # The VFP sets half of a float register, so the other half is an input too.
+            kept = self.cells_written(instruction) if floats32.is_of_vfp(word) else []
+            return refusing(instruction, LeftToMachine(UNTRUSTED, [*self.cells_read(instruction), *kept]))
+        return self._by_sleigh(decoded, is_in_it_block)
+
+    def _by_sleigh(self, decoded: ArmDecoded, is_in_it_block: bool) -> Meaning:
+        instruction, name, word = decoded.instruction, decoded.name, _word(decoded)
+        mode = instruction.pointer & THUMB
+        is_long_thumb = mode and instruction.size == 4
+        dialect = self._dialects[mode]
+        operations = None
+        if not (is_long_thumb and corrections32.is_malformed(name, word)):
+            operations = dialect.language.translate(decoded.data, instruction.pointer - mode)
+        if operations and corrections32.moves_its_changed_base(dialect, instruction, operations):
+            return self.refused(dialect, instruction, operations, "a transfer of its own base")
+        if operations and is_in_it_block and not is_long_thumb and name not in _TESTS:
             # The short instructions set the flags only outside an IT block.
             flags = [dialect.cells[flag] for flag in FLAG_CELLS]
             operations = [each for each in operations if each.output not in flags]
-        return self.compiled(dialect, instruction, operations)
+        meaning = self.compiled(dialect, instruction, operations)
+        if is_long_thumb:
+            return replace(meaning, effect=corrections32.with_right_carry(name, word, meaning.effect))
+        return meaning
 
 
 def _call(decoded: ArmDecoded, state: State) -> int | None:

@@ -9,7 +9,7 @@ from unicorn import arm64_const
 from ..lift.by_sleigh import SleighSemantics
 from ..lift.meaning import Cell, LeftToMachine, Meaning, no_effect, refusing
 from ..lift.pcode import Dialect
-from ..lift.sleigh import language
+from ..lift.sleigh import Operation, language
 from . import floats64
 from .aarch64 import Aarch64
 from .family import ArmDecoded
@@ -24,7 +24,17 @@ _VECTORS = range(32)
 _UPPER_HALVES = {f"d{number}+8": number for number in _VECTORS}
 _NO_EFFECT = ("nop", "prfm", "prfum", "dmb", "dsb", "isb", "hint", "bti", "paciasp", "autiasp")
 """The last three are hints too on this CPU."""
+_SET_FLAGS_WITH_CARRY = ("adcs", "sbcs", "ngcs")
+_SIGNED_LOADS = ("ldrsb", "ldrsh", "ldursb", "ldursh")
+_INTO_A_WORD = 1 << 22
+_RESULT = 31
+"""The bits that name the register for the result. With all of them set, that is mostly the zero register."""
 _THREAD_POINTER_READ = 0xFFFF_FFC0, 0xD53B_D040
+_CELLS = {
+    **{name: Cell(name, 0, 64) for name in (*_GENERAL, *(f"d{number}" for number in _VECTORS))},
+    **{name: Cell(f"d{number}", 64, 64) for name, number in _UPPER_HALVES.items()},
+    **FLAG_CELLS,
+}
 
 
 def _dialect() -> Dialect:
@@ -40,11 +50,7 @@ def _dialect() -> Dialect:
 class Aarch64Semantics(SleighSemantics[Aarch64]):
     """The cells are the general registers, the flags and each half of a vector register."""
 
-    cells = {
-        **{name: Cell(name, 0, 64) for name in (*_GENERAL, *(f"d{number}" for number in _VECTORS))},
-        **{name: Cell(f"d{number}", 64, 64) for name, number in _UPPER_HALVES.items()},
-        **FLAG_CELLS,
-    }
+    cells = _CELLS
 
     def __init__(self, machine: Aarch64) -> None:
         super().__init__(machine)
@@ -77,5 +83,26 @@ class Aarch64Semantics(SleighSemantics[Aarch64]):
         if name not in TRUSTED64:
             return refusing(instruction, LeftToMachine(UNTRUSTED))
         operations = self._dialect.language.translate(decoded.data, instruction.pointer)
+        if operations and name in _SET_FLAGS_WITH_CARRY and word & _RESULT == _RESULT:
+            return self.refused(self._dialect, instruction, operations, "lifted with the flags of the zero register")
+        if operations and name in _SIGNED_LOADS and word & _INTO_A_WORD:
+            operations += self._clearing_upper_word(word & _RESULT)
+        if operations and name == "ldpsw":
+            operations = _with_adjacent_words(operations)
         meaning = self.compiled(self._dialect, instruction, operations)
         return replace(meaning, selects=not instruction.jump)
+
+    def _clearing_upper_word(self, number: int) -> list[Operation]:
+        """Return p-code for what SLEIGH forgets in some forms of the loads that extend a sign."""
+        if number == _RESULT:
+            return []
+        whole = self._dialect.cells[general_register(number)]
+        return [Operation("INT_ZEXT", whole, (whole._replace(size=4),))]
+
+
+def _with_adjacent_words(operations: list[Operation]) -> list[Operation]:
+    """Correct the p-code of ldpsw, which takes its second word from 8 bytes on instead of 4."""
+    last_load = max(index for index, operation in enumerate(operations) if operation.name == "LOAD")
+    step = operations[last_load - 1]
+    step = step._replace(inputs=(step.inputs[0], step.inputs[1]._replace(offset=4)))
+    return [*operations[: last_load - 1], step, *operations[last_load:]]

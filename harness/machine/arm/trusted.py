@@ -20,7 +20,7 @@ TRUSTED32 = _names("""
     bfc bfi sbfx ubfx sxtb sxth uxtb uxth sxtab sxtah uxtab uxtah smmul smmla
     smulbb smulbt smultb smultt smlabb smlabt smlatb smlatt usat ssat
     ldr ldrb ldrh ldrsb ldrsh ldrd str strb strh strd push pop ldm ldmib ldmda ldmdb stm stmib stmda stmdb
-    vmov vldr vstr vpush vpop vldmia vldmdb vstmia vstmdb
+    vmov vldr vstr
 """).union(_MAY_SET_FLAGS, (f"{name}s" for name in _MAY_SET_FLAGS))
 
 TRUSTED64 = _names("""

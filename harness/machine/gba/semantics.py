@@ -90,7 +90,7 @@ class GbaSemantics(SleighSemantics[GbaCore]):
             return LeftToMachine("a read of the status", reads=FLAGS, is_flaw=bool(word & arm.SAVED_STATUS))
         restores_status = kind is Class.DATA and word & arm.SETS_FLAGS and arm.rd(word) == PC
         if kind is Class.WRITE_STATUS or restores_status or (kind is Class.BLOCK and word & arm.USER_BANK):
-            return LeftToMachine("a change of the status", writes=list(self.cells), is_flaw=True)
+            return LeftToMachine("a change of the status", is_flaw=True)
         if kind is Class.UNDEFINED:
             return LeftToMachine("undefined")
         if form.size == 2 and instruction.pointer + 4 != form.pc and kind is Class.DATA and arm.rd(word) == arm.LR:
@@ -99,7 +99,7 @@ class GbaSemantics(SleighSemantics[GbaCore]):
             flags = FLAGS if kind in _ARITHMETIC else ()
             reads = [*self.cells_read(instruction), *flags]
             return LeftToMachine("a late read of the pc", reads, [*self.cells_written(instruction), *flags])
-        if _has_odd_base(word, kind):
+        if _has_odd_base(word, kind, is_thumb=form.size == 2):
             return LeftToMachine("a transfer of its own base or of no register")
         return None
 
@@ -119,9 +119,10 @@ def _reads_pc_late(word: int, kind: Class) -> bool:
     )
 
 
-def _has_odd_base(word: int, kind: Class) -> bool:
+def _has_odd_base(word: int, kind: Class, is_thumb: bool) -> bool:
     if kind is Class.BLOCK:
-        return not word & 0xFFFF or bool(word & arm.WRITE_BACK and arm.rn(word) in arm.register_list(word))
+        writes_back = word & arm.WRITE_BACK and not (is_thumb and word & arm.LOAD)  # Such a load keeps what it loads.
+        return not word & 0xFFFF or bool(writes_back and arm.rn(word) in arm.register_list(word))
     return kind in (Class.SINGLE, Class.HALFWORD) and arm.writes_back(word) and arm.rn(word) in (arm.rd(word), PC)
 
 

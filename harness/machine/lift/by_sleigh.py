@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...platforms.instruction import Instruction
 from .meaning import LeftToMachine, M, Meaning, Semantics, refusing
-from .pcode import Dialect, Unsupported, compile_instruction
+from .pcode import Dialect, UnknownInput, Unsupported, compile_instruction
 from .sleigh import Operation
 
 
@@ -20,9 +20,11 @@ class SleighSemantics(Semantics[M]):
     def compiled(self, dialect: Dialect, instruction: Instruction, operations: Sequence[Operation] | None) -> Meaning:
         """Return the meaning that some p-code gives an instruction. With None, SLEIGH could not decode it."""
         if operations is None:
-            return refusing(instruction, LeftToMachine("unknown to SLEIGH", (), list(self.cells), is_flaw=True))
+            return refusing(instruction, LeftToMachine("unknown to SLEIGH", is_flaw=True))
         try:
             condition, effect = compile_instruction(dialect, instruction, operations)
+        except UnknownInput:
+            return refusing(instruction, LeftToMachine("lifted with a register that is not followed", is_flaw=True))
         except Unsupported as problem:
             return self.refused(dialect, instruction, operations, f"lifted with {problem}")
         return Meaning(instruction, effect, condition)

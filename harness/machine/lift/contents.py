@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...symbolic import Number, join_bytes, split_bytes, value_of
@@ -47,6 +47,8 @@ class Contents:
         self.stored: Units = {}
         self.pending: Units = {}
         """The stores that the machine has yet to make. They lie over the others."""
+        self.fresh: set[int] = set()
+        """The addresses that have been stored to since someone last emptied this."""
         self._initial: dict[tuple[int, int], Number] = {}
         self._forgotten: set[int] = set()
 
@@ -107,11 +109,17 @@ class Contents:
     def commit(self) -> None:
         """Make the pending stores part of the memory."""
         self.stored.update(self.pending)
+        self.fresh.update(self.pending)
         self.pending = {}
 
     def take_from_machine(self, address: int, size: int) -> None:
         """Store the plain number that the machine has at an address."""
-        put(self.stored, address, size, self._memory.read_number(address, size))
+        self.write(address, size, self._memory.read_number(address, size))
+
+    def write(self, address: int, size: int, number: Number) -> None:
+        """Store a number that the machine has stored already."""
+        put(self.stored, address, size, number)
+        self.fresh.update(range(address, address + size))
 
     def forget(self, address: int, size: int) -> None:
         """Make these bytes junk again."""
@@ -120,16 +128,16 @@ class Contents:
         self._initial.clear()
         for each in addresses:
             self.stored.pop(each, None)
+        self.fresh.difference_update(addresses)
 
-    def stored_bytes(self) -> dict[int, Number]:
-        """Return each byte that has been stored, by its address."""
+    def stored_bytes(self, addresses: Iterable[int]) -> dict[int, Number]:
+        """Return the number in each of these bytes, all of which have been stored to."""
         found = {}
         unit: Unit | None = None
         parts: list[Number] = []
-        for address in sorted(self.stored):
-            if self.stored[address] is not unit:
-                unit = self.stored[address]
+        for address in sorted(addresses):
+            before, unit = unit, self.pending.get(address) or self.stored[address]
+            if unit is not before:
                 parts = split_bytes(unit.number, unit.size, self._order)
-            assert unit is not None
             found[address] = parts[address - unit.address]
         return found

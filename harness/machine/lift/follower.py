@@ -10,7 +10,7 @@ from typing import Any
 from ...platforms.convention import Aggregate, AggregatePlace, Convention, Slot
 from ...platforms.instruction import Instruction
 from ...support.errors import Halt
-from ...symbolic import Number, flaw, pin, value_of
+from ...symbolic import Number, all_of, flaw, pin, signed, value_of
 from ..base import RETURN, Tracer
 from ..slots import Parameter
 from .contents import Load
@@ -48,6 +48,8 @@ class Follower(Places):
         """The code pointers to the routines that were replaced by a term, so that their edges were not followed."""
         self.steps = 0
         """How many instructions the machine has run."""
+
+        self._at_start: dict[str, Number] = {}
 
         # What the machine is doing meanwhile.
         self._start: Callable[[], None] | None = None
@@ -92,6 +94,7 @@ class Follower(Places):
             else:
                 assert not isinstance(kind, Aggregate)
                 self.put(place, kind, value)
+        self._at_start = {name: state.get(name) for name in state.written}
 
     def finish(self, has_returned: bool | None = None) -> None:
         """Say that the call is over. By default, it is taken to have returned if the follower expected it to."""
@@ -145,7 +148,29 @@ class Follower(Places):
 
     def stored(self) -> dict[int, Number]:
         """Return the number in each byte that has been stored to, by its address."""
-        return self._state.contents.stored_bytes()
+        contents = self._state.contents
+        return contents.stored_bytes({*contents.stored, *contents.pending})
+
+    def new_stores(self) -> dict[int, Number]:
+        """Return the part of `stored` that has been stored to since this was last called."""
+        contents = self._state.contents
+        addresses, contents.fresh = contents.fresh, set()
+        return contents.stored_bytes(addresses.union(contents.pending))
+
+    def keeps(self, registers: Iterable[str]) -> Number:
+        """After a call, return the condition that the low 64 bits of these registers are as they were before it."""
+        state = self._state
+        names = [name for name in state.semantics.cells_of(registers) if self._cells[name].shift < 64]
+        used = [name for name in names if name in state.cells or name in state.spoilt]
+        return all_of(state.get(name) == self._before_call(name) for name in used)
+
+    def _before_call(self, name: str) -> Number:
+        if name in self._at_start:
+            return self._at_start[name]
+        cell, bits = self._cells[name], self._state.semantics.junk_bits(name)
+        junk = self._machine.memory.junk.named(cell.register, (cell.shift + bits + 7) // 8)
+        number = self._state.variables.at(cell.register, cell.shift, bits, junk >> cell.shift & (1 << bits) - 1)
+        return signed(number, bits) if cell.is_signed else number
 
     # Following.
 
@@ -214,9 +239,10 @@ class Follower(Places):
         state.drop()
         if problem.is_flaw:
             flaw(f"`{instruction.text}` at {instruction.pointer:#x} cannot be followed: it is {problem.what}")
-        state.path.site = Concern(instruction.pointer, problem.what)
-        for cell in state.semantics.cells_read(instruction) if problem.reads is None else problem.reads:
-            pin(state.get(cell))
+        else:
+            state.path.site = Concern(instruction.pointer, problem.what)
+            for cell in state.semantics.cells_read(instruction) if problem.reads is None else problem.reads:
+                pin(state.get(cell))
         self._left = problem
         self._outside = OutsideAccesses(state, problem.copies)
         self._next = None if instruction.jump else (resume or instruction.pointer + instruction.size, None)
@@ -261,7 +287,8 @@ class Follower(Places):
         assert self._outside and self._last
         state = self._state
         self._outside.finish()
-        for cell in state.semantics.cells_written(self._last) if problem.writes is None else problem.writes:
+        writes = state.semantics.cells_written(self._last) if problem.writes is None else problem.writes
+        for cell in [*state.cells, *writes] if problem.is_flaw else writes:
             state.cells[cell] = state.from_machine(cell)
         for cell in problem.spoils:
             state.spoil(cell)

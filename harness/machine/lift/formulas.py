@@ -90,7 +90,18 @@ def remainder(dividend: Number, divisor: Number) -> Number:
 NAMES: dict[str, object] = {
     **{
         name: getattr(symbolic, name)
-        for name in ("bit_count", "bit_length", "choose", "negate", "overflows", "shift_left", "shift_right", "signed")
+        for name in (
+            "minimum",
+            "maximum",
+            "bit_count",
+            "bit_length",
+            "choose",
+            "negate",
+            "overflows",
+            "shift_left",
+            "shift_right",
+            "signed",
+        )
     },
     "ieee": ieee,
     "quotient": quotient,

@@ -49,6 +49,7 @@ class Lifter:
         """Lift every instruction anew. That is needed only if code has changed around instructions that have not."""
         self._meanings.clear()
         self.joins = Joins(self.machine)
+        self.semantics.forget()
 
     def is_ordinary(self, pointer: int) -> bool:
         """Say whether the machine would simply run the instruction here, with no hook to serve and no objection."""

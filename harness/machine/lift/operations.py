@@ -107,7 +107,8 @@ def _comparisons(kind: Kind) -> _Named:
     def forms(compute: Callable[..., Number]) -> list[Operation]:
         return _on_floats(f"{kind} comparison", (kind, kind), "int", compute)
 
-    tests = {"lt": less, "le": at_most, "eq": equal, "gt": lambda a, b: less(b, a), "ge": lambda a, b: at_most(b, a)}
+    tests: dict[str, Callable[..., Number]] = {"lt": less, "le": at_most, "eq": equal}
+    tests |= {"gt": lambda a, b: less(b, a), "ge": lambda a, b: at_most(b, a)}
     for name, test in tests.items():
         yield f"__aeabi_{kind[0]}cmp{name}", forms(test)
     order = forms(lambda a, b: choose(less(a, b), -1, less(b, a)))

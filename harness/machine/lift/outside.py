@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 
 from ...symbolic import Number, pin, value_of
-from .contents import put
 from .tracked import TrackedState
 
 _BUS_UNIT = 2
@@ -41,7 +40,7 @@ class OutsideAccesses:
 
     def _store(self, address: int, size: int, value: int) -> None:
         if self._in_transit and self._in_transit[0][0] == size and value_of(self._in_transit[0][1]) == value:
-            put(self._contents.stored, address, size, self._in_transit.popleft()[1])
+            self._contents.write(address, size, self._in_transit.popleft()[1])
         else:
             self.finish()
             self._contents.take_from_machine(address, size)

@@ -12,7 +12,7 @@ from ...platforms.instruction import Instruction
 from ...symbolic import Number
 from .formulas import BY_CONSTANT, DIVISIONS, FLOAT_FORMATS, FORMULAS
 from .meaning import Effect, State
-from .sleigh import CONSTANT, MEMORY, REGISTER, Language, Operation, Varnode
+from .sleigh import CONSTANT, MEMORY, Language, Operation, Varnode
 from .statements import Statements, Value
 
 _JUMPS = ("BRANCH", "CALL", "BRANCHIND", "CALLIND", "RETURN")
@@ -20,6 +20,10 @@ _LARGEST_CONSTANT_SHIFT = 256
 
 _Byte = tuple[str, int]
 """A byte's space and its offset there."""
+
+
+class UnknownInput(Exception):
+    """The p-code reads a register that is no cell, so that not all of its inputs could be pinned."""
 
 
 class Unsupported(Exception):
@@ -36,6 +40,8 @@ class Dialect:
     """The cells that are set far more often than they are read."""
     ignored: Collection[str] = ()
     """The language's own operations that have no effect here."""
+    formulas: Mapping[str, str] = field(default_factory=dict)
+    """What its own operations compute, written as in `formulas`."""
     stand_ins: Mapping[Varnode, Varnode] = field(default_factory=dict)
     """For a temporary that may be read before it is set, the register that it is taken to be a copy of."""
     mode: tuple[Varnode, int] | None = None
@@ -85,7 +91,7 @@ class _Part(NamedTuple):
 
 
 def compile_instruction(dialect: Dialect, instruction: Instruction, operations: Sequence[Operation]) -> Compiled:
-    """Compile p-code, or raise Unsupported."""
+    """Compile p-code, or raise Unsupported or UnknownInput."""
     return _Compiler(dialect, instruction, operations).compile()
 
 
@@ -212,9 +218,9 @@ class _Compiler:
             return 0
         if name in DIVISIONS:
             return self._statements.act(_filled(DIVISIONS[name], inputs, values, size), values)
-        if name not in FORMULAS:
+        formula = FORMULAS.get(name) or self._dialect.formulas.get(name)
+        if formula is None:
             raise Unsupported(name)
-        formula = FORMULAS[name]
         if name in BY_CONSTANT and isinstance(values[1], int) and values[1] <= _LARGEST_CONSTANT_SHIFT:
             formula = BY_CONSTANT[name]
         return self._statements.compute(_filled(formula, inputs, values, size), values)
@@ -252,7 +258,7 @@ class _Compiler:
         if stand_in := self._dialect.stand_ins.get(Varnode(*byte, 1)):
             byte = stand_in.space, stand_in.offset
         if byte not in self._dialect.owners:
-            raise Unsupported("a register that is not followed" if byte[0] == REGISTER else "an unset temporary")
+            raise UnknownInput
         cell, significance = self._dialect.owners[byte]
         self._initial[cell] = self._statements.ask(f"state.get({cell!r})")
         return _Part(self._initial[cell], significance, self._dialect.cells[cell].size)

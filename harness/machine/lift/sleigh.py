@@ -13,8 +13,8 @@ import pypcode
 
 from ...platforms.base import ByteOrder
 
-CONSTANT, REGISTER, MEMORY = "const", "register", "ram"
-"""The spaces that matter by name. A varnode in any other is a temporary."""
+CONSTANT, MEMORY = "const", "ram"
+"""The spaces that matter by name. A varnode in any other is a register or a temporary."""
 
 
 class Varnode(NamedTuple):

@@ -66,7 +66,7 @@ class Statements:
         return function.define()
 
     def effect(self, cells: Mapping[str, Value], lazy: Collection[str], result: Value | None) -> Callable[..., Any]:
-        """Return a function of the state that acts, sets the cells and returns the result. Some cells are set lazily."""
+        """Return a function of the state that acts, sets the cells and returns the result."""
         function = Function("state", "effect", **NAMES)
         from_state = [name for name in self._needed(cells.values()) if self._statements[name].uses_state]
         at_once = [value for cell, value in cells.items() if cell not in lazy]

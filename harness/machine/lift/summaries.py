@@ -12,7 +12,6 @@ from ...platforms.convention import Slot
 from ...symbolic import Number, Symbolic, decide, flaw, pin, summary
 from ..base import Machine
 from ..slots import only_register
-from .contents import put
 from .operations import BY_NAME, UNNAMED, Operation
 from .places import Places
 from .tracked import TrackedState
@@ -57,7 +56,7 @@ class SummarisedCall:
                 state.spoil(name)
         for address, size in self._stores:
             leftover = state.variables.leftover(8 * size, self._machine.memory.read_number(address, size))
-            put(state.contents.stored, address, size, leftover)
+            state.contents.write(address, size, leftover)
         for slot, number in self._results:
             self._places.put(slot, self._operation.result, number)
             register = only_register(slot)
