@@ -218,13 +218,23 @@ class InstructionSet:
             code, found = self.instruction(random)
             bench.lifter.forget()
             is_it = self.mode and code[1] == 0xBF
-            if not is_it and not bench.lifter.meaning(found.pointer).refusal and (not found.access or self.mode):
+            spoils_carry = self.machine == "gba" and found.operation == "multiply"
+            may_store_to_code = found.access and found.access.is_store and not found.access.address_registers
+            if is_it or spoils_carry or may_store_to_code or bench.lifter.meaning(found.pointer).refusal:
+                continue
+            if not bench.run(
+                code + self.ending, self.mode, bench.world(random, pointers_for([found], bench.data, random))
+            ):
                 return code, found
 
 
 def _arm_set(machine, patterns):
     return InstructionSet(
-        machine, 0, lambda random: machines.words(_patterned(random, patterns)), machines.words(machines.BX_LR), _arm_branch
+        machine,
+        0,
+        lambda random: machines.words(_patterned(random, patterns)),
+        machines.words(machines.BX_LR),
+        _arm_branch,
     )
 
 
@@ -237,7 +247,11 @@ SETS = {
     "thumb": InstructionSet("arm", 1, _thumb, _THUMB_ENDING, _thumb_branch),
     "thumb2": InstructionSet("arm", 1, _thumb2, _THUMB_ENDING, _thumb_branch),
     "aarch64": InstructionSet(
-        "aarch64", 0, lambda random: machines.words(_patterned(random, _AARCH64)), machines.words(0xD65F03C0), _aarch64_branch
+        "aarch64",
+        0,
+        lambda random: machines.words(_patterned(random, _AARCH64)),
+        machines.words(0xD65F03C0),
+        _aarch64_branch,
     ),
     "ps2": InstructionSet("ps2", 0, _ee, machines.words(machines.JR_RA, 0), _ee_branch),
     "ps2-truncate": InstructionSet("ps2-truncate", 0, _ee, machines.words(machines.JR_RA, 0), _ee_branch),

@@ -34,6 +34,7 @@ from harness.support.errors import Halt
 from harness.support.junk import ZEROS
 from harness.testing import check
 
+from . import machines
 from .armeb import ARMEB
 from .machines import BX_LR, THUMB_BX_LR, Bench, halves, words
 from .support import DRAW, SAMPLES, Seeds, Thing, sample_game, twinrun
@@ -264,3 +265,13 @@ def test_random_words_end_in_a_result_or_a_named_cause(name):
             assert halt.cause and halt.address is not None
             outcomes["stopped"] += 1
     assert min(outcomes["returned"], outcomes["stopped"]) > 100
+
+
+@pytest.mark.parametrize("traces_accesses", [False, True])
+def test_a_load_in_an_it_block_does_not_make_later_code_conditional(traces_accesses):
+    bench = machines.Bench(ARM, ARM.library.start, traceable=traces_accesses)
+    if traces_accesses:
+        bench.machine.trace(Tracer(access=lambda *access: None))
+    # cmp r0, r0; ite eq; ldreq r1, [r2]; movne r1, #1; b past a nop; three times adds r3, #1; bx lr
+    code = machines.halves(0x4280, 0xBF0C, 0x6811, 0x2101, 0xE000, 0x46C0, 0x3301, 0x3301, 0x3301, 0x4770)
+    assert bench.run(code, thumb=True, r2=ARM.arena.start, r3=0).get("r3") == 3

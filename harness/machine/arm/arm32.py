@@ -22,6 +22,7 @@ from .jumps import THUMB
 
 _USER_MODE = 0x10
 _THUMB_STATE = 0x20
+_IT_STATE = 0x0600_FC00
 _LONGEST_IT_BLOCK = 2 + 4 * 4
 
 
@@ -49,6 +50,12 @@ class Arm(ArmFamily):
         if self.engine.get(arm_const.UC_ARM_REG_CPSR) & _THUMB_STATE:
             return address | THUMB
         return address
+
+    def _resume_instruction(self) -> None:
+        # Unicorn has put the state of an IT block in the CPSR, and would apply it again to the next block of code.
+        status = self.engine.get(arm_const.UC_ARM_REG_CPSR)
+        if status & _IT_STATE:
+            self.engine.set(arm_const.UC_ARM_REG_CPSR, status & ~_IT_STATE)
 
     def _is_aligned(self, pointer: int) -> bool:
         return bool(pointer & THUMB) or pointer % 4 == 0

@@ -33,13 +33,16 @@ _LOGICAL = (
 )
 _WITH_CONSTANT = 0xFA00_8000, 0xF000_0000
 _WITH_SHIFTED_REGISTER = 0xFE00_0000, 0xEA00_0000
+_TO_TWO_REGISTERS = 0x0FF0_0ED0, 0x0C50_0A10
 _NAME_THEIR_OPERAND_TWICE = ("clz", "rbit", "rev", "rev16", "revsh")
 _LSL, _ROR = 0, 3
 
 
-def is_malformed(name: str, word: int) -> bool:
-    """Say whether a long Thumb instruction has two fields that differ and must not. Decoders disagree on those."""
-    return name in _NAME_THEIR_OPERAND_TWICE and field(word, 0, 4) != field(word, 16, 4)
+def is_malformed(name: str, word: int, is_long_thumb: bool) -> bool:
+    """Say whether two fields are alike and must differ, or the other way about. Decoders disagree on such words."""
+    if word & _TO_TWO_REGISTERS[0] == _TO_TWO_REGISTERS[1]:
+        return field(word, 12, 4) == field(word, 16, 4)
+    return is_long_thumb and name in _NAME_THEIR_OPERAND_TWICE and field(word, 0, 4) != field(word, 16, 4)
 
 
 def moves_its_changed_base(dialect: Dialect, instruction: Instruction, operations: Sequence[Operation]) -> bool:

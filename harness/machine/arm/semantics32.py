@@ -103,10 +103,10 @@ class ArmSemantics(SleighSemantics[Arm]):
     def _by_sleigh(self, decoded: ArmDecoded, is_in_it_block: bool) -> Meaning:
         instruction, name, word = decoded.instruction, decoded.name, _word(decoded)
         mode = instruction.pointer & THUMB
-        is_long_thumb = mode and instruction.size == 4
+        is_long_thumb = bool(mode) and instruction.size == 4
         dialect = self._dialects[mode]
         operations = None
-        if not (is_long_thumb and corrections32.is_malformed(name, word)):
+        if not corrections32.is_malformed(name, word, is_long_thumb):
             operations = dialect.language.translate(decoded.data, instruction.pointer - mode)
         if operations and corrections32.moves_its_changed_base(dialect, instruction, operations):
             return self.refused(dialect, instruction, operations, "a transfer of its own base")

@@ -127,6 +127,9 @@ class DirectMachine(Machine, Generic[D]):
         """Do what the return of a skipped routine would do, but for the jump. Return where that goes."""
         return self.return_address
 
+    def _resume_instruction(self) -> None:
+        """Undo any harm that Unicorn has done in calling back from the middle of a load or a store."""
+
     # The Machine interface.
 
     def close(self) -> None:
@@ -478,6 +481,8 @@ class DirectMachine(Machine, Generic[D]):
             self._miss = _Miss(page, access)
             return None
         self.memory.offset(page)  # This fills the page.
+        if access != uc.UC_MEM_FETCH:
+            self._resume_instruction()
         rights = uc.UC_PROT_READ
         if region.runs:
             rights |= uc.UC_PROT_EXEC
@@ -516,6 +521,7 @@ class DirectMachine(Machine, Generic[D]):
             self._fail(failure)
 
     def _on_access(self, cpu: unicorn.Uc, access: int, address: int, size: int, value: int, data: None) -> None:
+        self._resume_instruction()
         if self.platform.region(address, size):
             loaded = None if access == uc.UC_MEM_WRITE else self.memory.read_number(address, size)
             self._pending_accesses.append((address, size, loaded))

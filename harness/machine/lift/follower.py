@@ -203,8 +203,6 @@ class Follower(Places):
     def _pass_unseen(self, site: int | None) -> None:
         """Run the instructions that the machine has skipped without a word."""
         while self._next and self._next[0] != site and site not in self._stepper.trail:
-            if self._last is None or self._next[0] != self._last.pointer + self._last.size:
-                return
             try:
                 meaning = self._lifter.meaning(self._next[0])
             except Halt:
@@ -300,9 +298,7 @@ class Follower(Places):
         written, pending = state.written, state.contents.pending
         state.commit()
         state.touched.clear()
-        if self._stepper.trail:
-            self._last = self._machine.instruction(self._stepper.trail[-1])
-            self._stepper.trail = []
+        self._stepper.trail.clear()
         self._check_cells(written)
         if pending:
             self._check_bytes(pending)

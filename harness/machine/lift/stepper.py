@@ -55,6 +55,7 @@ class Stepper:
         pointer = meaning.instruction.pointer
         path = self._path
         path.site = Concern(pointer, "an operand")
+        self._state.pin_code(meaning.instruction)
         if meaning.condition is None:
             return self._go(meaning, True, resume)
         condition = self._state.known(meaning.condition(self._state))
@@ -159,6 +160,7 @@ class Stepper:
             meaning = self._lifter.meaning(pointer)
             if meaning.instruction.jump == "call":
                 raise _CannotMerge
+            self._state.pin_code(meaning.instruction)
             self.trail.append(pointer)
             condition = self._state.known(meaning.condition(self._state)) if meaning.condition else 1
             if isinstance(condition, Symbolic):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from ...platforms.instruction import Instruction
 from ...symbolic import Number, Path, Symbolic, Term, choose, current_path, decide, pin, select, signed, terms, value_of
 from ..base import Machine
 from .contents import Contents, Load, put
@@ -47,6 +48,7 @@ class TrackedState(State):
         self.path = current_path()
         self._decided: dict[Term, int] = {}
         self._decisions_seen = 0
+        self._address_bits = ~machine.platform.mode_bits
 
     # Cells.
 
@@ -98,6 +100,12 @@ class TrackedState(State):
         self.written = {}
         self.contents.pending = {}
         self.touched.clear()
+
+    def pin_code(self, instruction: Instruction) -> None:
+        """Pin the bytes of an instruction that the world or the run may have put there."""
+        address = self._fold(instruction.pointer & self._address_bits)
+        if not self._machine.memory.is_steady(address, instruction.size):
+            pin(self.contents.read(address, instruction.size))
 
     # Conditions.
 
