@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 NumberKind = Literal["signed", "unsigned", "bool", "float"]
@@ -22,6 +22,8 @@ class CNumber(CType):
     """An integer, an enum, a bool or a float."""
 
     kind: NumberKind
+    enumerators: tuple[tuple[str, int], ...] = field(default=(), compare=False)
+    """The names and values of an enum. C lets an enum hold other values too, and sets of flags do."""
 
     def wrap(self, value: int) -> int:
         """Return what an integer becomes when it is cast to this type."""
@@ -42,6 +44,9 @@ class CPointer(CType):
 
     pointee: Callable[[], CType | None]
     """Gives None for void, for a function, and for a type that is not defined or cannot be read."""
+    is_to_function: bool = False
+    is_to_const: bool = False
+    """Whether what it points at is declared `const`."""
 
 
 @dataclass(frozen=True)
@@ -86,3 +91,14 @@ class Record(CType):
                 if inner:
                     return replace(inner, start_bit=member.start_bit + inner.start_bit)
         return None
+
+
+@dataclass(frozen=True)
+class Prototype:
+    """The declaration of a function. A parameter that has no name there has an empty one."""
+
+    parameters: tuple[tuple[str, CType], ...]
+    result: CType | None
+    """It is None for `void`."""
+    is_variadic: bool = False
+    never_returns: bool = False
