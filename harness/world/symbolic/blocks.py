@@ -12,7 +12,6 @@ from ...symbolic import (
     Number,
     Symbolic,
     choose,
-    join_bytes,
     pin,
     possible_values,
     select,
@@ -128,8 +127,7 @@ class SymbolicBlock:
 
     def _selected(self, start: int, size: int, order: ByteOrder, indexes: tuple[Index, ...]) -> Number:
         if not indexes:
-            pieces = self.layer.read(start, size)
-            return int.from_bytes(pieces, order) if isinstance(pieces, bytes) else join_bytes(pieces, order)
+            return self.layer.load(start, size, order)
         index = indexes[0]
         entries = _Computed(index.count, lambda n: self._selected(start + n * index.size, size, order, indexes[1:]))
         return select(entries, index.number)

@@ -23,6 +23,8 @@ NumberType = Int | bits | Float[Any]
 
 _ANY_FINITE, _SPECIAL = 1, 2
 """The first choice of a float that has no range, when it is not an everyday number."""
+_MOST_WHOLE_FLOATS = 32
+"""A float whose range is more `ints` than this is a formula of an integer instead, and has no domain."""
 
 
 class Span(NamedTuple):
@@ -156,6 +158,9 @@ def _float_spans(type: Float[Any], values: object) -> list[Span] | None:
     try:
         if isinstance(values, floats):
             return [Span(key_of(values.low + 0.0), key_of(values.high + 0.0), partial(choices, values))]
+        if isinstance(values, ints) and values.high - values.low < _MOST_WHOLE_FLOATS:
+            wholes = range(values.low, values.high + 1)
+            return [Span(key_of(whole), key_of(whole), partial(_after, whole, _no_choices)) for whole in wholes]
         if not callable(values):
             return [Span(key_of(values), key_of(values), _no_choices)]
     except DoesNotFit:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ...symbolic import Number, Symbolic, value_of
+from ...platforms.base import ByteOrder
+from ...symbolic import Number, Symbolic, join_bytes, value_of, wrap
 from ..block import Block
+from ..types import Scalar
 from .sources import BYTE, Entry, Source, symbolic_bits
+from .values import as_stored
 
 JunkSource = Callable[[int], Number]
 """A function that gives the undeclared byte at an address."""
@@ -42,6 +45,11 @@ class Layer:
         if self.is_constant(offset, size):
             return data
         return [self.generated(place, value) for place, value in enumerate(data, offset)]
+
+    def load(self, offset: int, size: int, order: ByteOrder) -> Number:
+        """Return the unsigned number that some bytes make now."""
+        pieces = self.read(offset, size)
+        return int.from_bytes(pieces, order) if isinstance(pieces, bytes) else join_bytes(pieces, order)
 
     def write(self, offset: int, pieces: Sequence[Number]) -> None:
         """Replace some bytes."""
@@ -127,6 +135,32 @@ class RunLayer(Layer):
         if declared == 0:
             return between
         return (self.generated(offset, value) & declared) + (between & (BYTE & ~declared))
+
+    def load(self, offset: int, size: int, order: ByteOrder) -> Number:
+        word = self.whole_number(offset, size, order)
+        return super().load(offset, size, order) if word is None else word
+
+    def whole_number(self, offset: int, size: int, order: ByteOrder) -> Number | None:
+        """Do as `load` does for bytes that are still a constant or one variable, and else return None.
+
+        A symbolic index reads a whole table, which would be slow byte by byte.
+        """
+        end = offset + size
+        if not self._stored.keys().isdisjoint(range(offset, end)) or self.declared.count(BYTE, offset, end) != size:
+            return None
+        entries = self.entries[offset:end]
+        if all(entry is None for entry in entries):
+            return int.from_bytes(self.block.data[offset:end], order)
+        source = entries[0]
+        if not isinstance(source, Source) or len(entries) != size or any(entry is not source for entry in entries):
+            return None
+        cell = source.cell_at(offset - source.spot.offset)
+        if cell is None:
+            return None
+        type = cell.domain.type
+        if not isinstance(type, Scalar) or type.size != size:
+            return None
+        return wrap(as_stored(type, cell.word), 8 * size)
 
     def read(self, offset: int, size: int) -> Sequence[Number]:
         stored = self._stored

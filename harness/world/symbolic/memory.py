@@ -143,6 +143,12 @@ class SymbolicMemory(Access):
 
     def initial(self, address: int, size: int) -> Number | None:
         """Return the unsigned number that some bytes made at the start, or None if any of them has no declared bit."""
+        first = self._locate(address)
+        if first is None:
+            return None
+        word = first[0].whole_number(first[1], size, self.byte_order)
+        if word is not None:
+            return word
         places = []
         for each in range(address, address + size):
             place = self._locate(each)

@@ -287,7 +287,7 @@ class _Planned(AnyTypeRange):
         def fill(block: Block, offset: int, pick: Pick) -> None:
             assert self.maker
             # What is kept stays where the game has it, so its address names it in every world.
-            plan.fill(self.maker, Place(block, offset), f"{block.address + offset:#x}")
+            plan.fill(self.maker, Place(block, offset), f"{self._field} at {block.address + offset:#x}")
 
         return fill
 

@@ -47,6 +47,9 @@ class Elements(Plan):
         filled = value_of(count)
         for n in range(filled):
             element = place.further(n * size)
+            if n < self._least:
+                each.fill(maker, element, f"{name}[{n}]")
+                continue
             with maker.guarded(_has_element(name, count, n), element, size):
                 each.fill(maker, element, f"{name}[{n}]")
         if isinstance(count, Symbolic):

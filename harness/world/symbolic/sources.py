@@ -70,6 +70,10 @@ class Source(ABC):
         """Return the mask of the bits of a byte that are constants, whatever is under them."""
         return 0
 
+    def cell_at(self, position: int) -> Cell | None:
+        """Return the number that starts at a position, if it has its bytes to itself. This only saves time."""
+        return None
+
 
 Entry: TypeAlias = Source | Symbolic | None
 
@@ -103,7 +107,7 @@ def declared_bits(type: Type[Any]) -> bytes:
 class Cell(Source):
     """One number in memory that is a variable. `data` holds its bytes in this world."""
 
-    __slots__ = ("_bytes", "_data", "_variables", "counts_if", "domain", "name", "owner")
+    __slots__ = ("_bytes", "_data", "_variables", "_word", "counts_if", "domain", "name", "owner")
 
     def __init__(self, variables: Variables, name: str, domain: Domain, spot: Spot, data: bytes) -> None:
         self.spot = spot
@@ -115,16 +119,27 @@ class Cell(Source):
         """The condition without which the number is zero, whatever the variable is."""
         self._variables = variables
         self._data = data
+        self._word: Number | None = None
         self._bytes: list[Number] | None = None
 
-    def bits(self, position: int) -> Bits:
+    @property
+    def word(self) -> Number:
+        """The value of an integer, or the bits of a float. Asking for it makes the variable."""
         domain = self.domain
-        if self._bytes is None:
+        if self._word is None:
             key = self._variables.make(self.name, domain.key_in(self._data), domain.low, domain.high)
             self._variables.require(domain.holds(key))
             self._variables.cells[self.name] = self
-            self._bytes = bytes_of(domain.type, choose(self.counts_if, domain.word(key), 0))
-        return self._bytes[position], declared_bits(domain.type)[position]
+            self._word = choose(self.counts_if, domain.word(key), 0)
+        return self._word
+
+    def bits(self, position: int) -> Bits:
+        if self._bytes is None:
+            self._bytes = bytes_of(self.domain.type, self.word)
+        return self._bytes[position], declared_bits(self.domain.type)[position]
+
+    def cell_at(self, position: int) -> Cell | None:
+        return None if position or isinstance(self.domain.type, bits) else self
 
 
 class Row(Source):
@@ -139,11 +154,16 @@ class Row(Source):
         self._make_cell = make_cell
         self._cells: dict[int, Cell] = {}
 
-    def bits(self, position: int) -> Bits:
-        index, within = divmod(position, self._size)
+    def _cell(self, index: int) -> Cell:
         if index not in self._cells:
             self._cells[index] = self._make_cell(index)
-        return self._cells[index].bits(within)
+        return self._cells[index]
+
+    def bits(self, position: int) -> Bits:
+        return self._cell(position // self._size).bits(position % self._size)
+
+    def cell_at(self, position: int) -> Cell | None:
+        return self._cell(position // self._size).cell_at(position % self._size)
 
 
 class Text(Source):
@@ -176,7 +196,7 @@ class Cells(Source):
     Pointers stay as they are. So does each number with a bit that is set in `fixed`, which is as long as `data`.
     """
 
-    __slots__ = ("_cells", "_data", "_fixed", "_variables", "name", "type")
+    __slots__ = ("_cells", "_cells_by_position", "_data", "_fixed", "_variables", "name", "type")
 
     def __init__(
         self, variables: Variables, name: str, type: Type[Any], spot: Spot, data: bytes, fixed: bytes = b""
@@ -189,6 +209,7 @@ class Cells(Source):
         self._data = data
         self._fixed = fixed
         self._cells: dict[str, Cell] = {}
+        self._cells_by_position: dict[int, Cell | None] = {}
 
     def bits(self, position: int) -> Bits:
         total: Number = 0
@@ -200,6 +221,14 @@ class Cells(Source):
             total = total + part if total_mask else part
             total_mask |= mask
         return total, total_mask
+
+    def cell_at(self, position: int) -> Cell | None:
+        if position not in self._cells_by_position:
+            numbers = numbers_at(self.type, position)
+            if len(numbers) != 1 or any(self._fixed[position : position + 1]):
+                return None
+            self._cells_by_position[position] = self._cell(*numbers[0]).cell_at(position - numbers[0][1])
+        return self._cells_by_position[position]
 
     def _cell(self, path: str, start: int, type: NumberType) -> Cell:
         if path not in self._cells:
