@@ -52,7 +52,7 @@ from harness.support.errors import DoesNotFit, InputError
 from harness.testing import check
 from harness.world.blame import GenerationError
 from harness.world.named_values import from_plain, to_plain
-from harness.world.pick import Tape
+from harness.world.pick import EXACT, Tape, real_rank
 from harness.world.saved import SavedWorld
 from harness.world.world import BoundWorld
 
@@ -482,3 +482,34 @@ def test_a_type_checker_knows_each_fields_type(tmp_path):
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", f"--cache-dir={tmp_path}"]
     done = subprocess.run([*command, "tests/typed_layouts.py"], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_fields_may_have_the_names_of_the_methods():
+    class Aiming(Struct, size=4):
+        steady = at(0, u8, 1)
+
+        def aim(self, pick):
+            self.steady += 1
+
+    class Archer(Aiming):
+        aim = at(1, u8, 7)
+        clear = at(2, u8, 8)
+
+    class Shooting(World):
+        aim = given(u8, 5)
+        new = given(ptr(Archer))
+
+    bound = BoundWorld(Shooting, GBA, int, range(0x02020000, 0x02040000))
+    made = bound.open(bound.generate(Pick(0)))
+    assert (made.aim, made.new.aim, made.new.clear, made.new.steady) == (5, 7, 8, 2)
+    with pytest.raises(InputError, match="rename the field"):
+
+        class Sniper(Archer):
+            def aim(self, pick): ...
+
+
+def test_a_marked_tape_gives_exact_reals_and_patched_noise():
+    assert Tape(0, [EXACT, real_rank(1e-300)]).real(0, 1) == 1e-300
+    assert Tape(0, [EXACT, real_rank(7.5)]).real(0, 1) == 1
+    assert Tape(0, [EXACT, 0, 2, 3, 0xAB, 0, 1]).noise(4) == b"\x01\0\0\xab"
+    assert Tape(0, [EXACT + 1]).noise(4) == Tape(0, [0xFFFF_FFFF]).noise(4)

@@ -86,6 +86,15 @@ def own_fields(cls: type) -> dict[str, Field]:
     return {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
 
 
+Aim = Callable[[Any, Pick], None]
+
+
+def aim_of(cls: type) -> Aim:
+    """Return the method `aim` of a Struct or World class, even if a field of that name hides it."""
+    method: Aim = next(vars(base)["aim"] for base in cls.__mro__ if callable(vars(base).get("aim")))
+    return method
+
+
 class Slotted(type):
     """The metaclass of Struct and World. Instances get no attributes of their own, so a misspelt field is an error."""
 

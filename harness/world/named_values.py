@@ -23,21 +23,10 @@ from .block import Block
 from .fixed_array import Array
 from .image import WorldImage
 from .memory import WorldMemory
-from .names import Named, Names, changed_leaves
+from .names import Names
 from .pointers import Pointer
 from .types import Part, Plain, Type
 from .world import BoundWorld
-
-__all__ = [
-    "Named",
-    "Names",
-    "changed_leaves",
-    "from_plain",
-    "names_of_set_values",
-    "to_plain",
-    "value_at",
-    "with_values",
-]
 
 NEW = "new"
 _WHOLE_ROW = "[:]"

@@ -14,7 +14,7 @@ from ..support.generated_source import specialised
 from .accessors import struct_property
 from .blame import SourceLine, blame_aim, users_line
 from .block import Block
-from .fields import Field, Slotted, field_steps, own_fields
+from .fields import Aim, Field, Slotted, aim_of, field_steps, own_fields
 from .fixed_array import Repeatable
 from .generator import shifted
 from .memory_format import DECLARED, MemoryFormat
@@ -46,6 +46,8 @@ class Struct(View, metaclass=Slotted):
         if "_layout" not in vars(cls):  # A class that serves as the view for another format comes with its layout.
             cls._layout = Layout(_Declaration(cls, own_fields(cls), size, rest, users_line()), DECLARED)
         cls._fields = cls._layout.fields
+        if "aim" in cls._fields and callable(vars(cls).get("aim")):
+            raise InputError(f"{cls.__name__} has a method `aim` and inherits a field `aim`: rename the field")
         for step, offset, type in cls._layout.parts:
             setattr(cls, step.removeprefix("."), struct_property(cls.__name__ + step, type, offset))
 
@@ -193,8 +195,8 @@ class Layout(Repeatable[T]):
         for name, (_, offset, type) in zip(self.fields, self.parts, strict=True):
             own_steps = field_steps(self.name, self.fields, name, partial(self._sibling_bytes, offset))
             steps += shifted(offset, own_steps, type.name)
-        if self.cls.aim is not Struct.aim:
-            steps.append(self._aim_step())
+        if self.aim:
+            steps.append(self._aim_step(self.aim))
         return steps
 
     def _sibling_bytes(self, own_offset: int, block: Block, offset: int, name: str) -> Bytes:
@@ -202,11 +204,17 @@ class Layout(Repeatable[T]):
         start = offset - own_offset + other_offset
         return block.data[start : start + other.size]
 
-    def _aim_step(self) -> Step:
+    @property
+    def aim(self) -> Aim | None:
+        """The class's method `aim`, unless it has only the one that does nothing."""
+        method = aim_of(self.cls)
+        return None if method is Struct.aim else method
+
+    def _aim_step(self, method: Aim) -> Step:
         @specialised
         def aim(block: Block, offset: int, pick: Pick) -> None:
             try:
-                self.get(block, offset).aim(pick)
+                method(self.get(block, offset), pick)
             except Exception as error:
                 blame_aim(self.name, error)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from itertools import pairwise
+from types import MethodType
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from ..platforms.base import Platform
@@ -12,7 +13,7 @@ from ..support.errors import InputError
 from .accessors import world_attribute, world_writer
 from .blame import GenerationError, blame_aim
 from .block import Block
-from .fields import Field, Slotted, field_steps, own_fields
+from .fields import Field, Slotted, aim_of, field_steps, own_fields
 from .generator import compile_fields, shifted
 from .image import Outline, WorldImage
 from .kept import ByteSource, GeneratingMemory, Reader, kept
@@ -136,6 +137,10 @@ class BoundWorld(Generic[W]):
     def _world(self) -> W:
         return self.on(self._memory)
 
+    @property
+    def _aim(self) -> Callable[[Pick], None]:
+        return MethodType(aim_of(self.cls), self._world)
+
     def open(self, world: WorldImage) -> W:
         """Return a copy of a world to read and change. It lasts until this object next opens or generates a world."""
         self._memory.load(world)
@@ -175,7 +180,7 @@ class BoundWorld(Generic[W]):
         try:
             memory.load(self.outline.blank)
             self._recipe.fill_constant(pick)
-            world = self._finish(memory, self._recipe.fill_varying, self._world.aim, pick)
+            world = self._finish(memory, self._recipe.fill_varying, self._aim, pick)
         finally:
             memory.sources = self._sources
             memory.copied = None
@@ -200,7 +205,7 @@ class BoundWorld(Generic[W]):
         """All that `generate` needs. Each world starts from one that already has the constant fields."""
         self._memory.load(self.outline.blank)
         self._recipe.fill_constant(Pick(0))
-        return self._memory, self._memory.freeze(), self._recipe.fill_varying, self._world.aim
+        return self._memory, self._memory.freeze(), self._recipe.fill_varying, self._aim
 
     @cached_property
     def _recipe(self) -> _Recipe:

@@ -6,7 +6,8 @@ from functools import cache
 from harness.check.live import LiveComparison
 from harness.declare.program import open_program
 from harness.project import Project, examples
-from harness.world.named_values import Names, from_plain, value_at
+from harness.world.named_values import from_plain, value_at
+from harness.world.names import Names
 from tests.support import opened
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ...support.errors import DoesNotFit, InputError
 from ...symbolic import Number, flaw
+from ..fields import aim_of
 from ..image import WorldImage
 from ..memory import WorldMemory
 from ..types import Type
@@ -46,7 +47,7 @@ class Recipe:
     def __init__(self, bound_world: BoundWorld[Any], user_code: AbstractContextManager[object]) -> None:
         self._user_code = user_code
         self.bound_world = bound_world
-        self.has_aim = bound_world.cls.aim is not World.aim
+        self.has_aim = aim_of(bound_world.cls) is not World.aim
         self._plans: dict[tuple[Type[Any], int], tuple[Plan, object]] = {}
 
     @cached_property
@@ -111,7 +112,8 @@ class _WorldMaker(Maker):
         blocks = zip(self.bound_world.fields, self.concrete.fields, strict=True)
         self._recipe.fields.fill(self, names, {name: Place(block, 0) for name, block in blocks}, "")
         if self._recipe.has_aim:
-            guard = self.run(f"{self.bound_world.cls.__name__}.aim", "aim", self.with_pick("aim", self.world.aim))
+            cls = self.bound_world.cls
+            guard = self.run(f"{cls.__name__}.aim", "aim", self.with_pick("aim", partial(aim_of(cls), self.world)))
             if guard:
                 self.guards.append(guard)
 

@@ -18,7 +18,7 @@ from ..pointers import DEEPEST, Foreign, Pointer
 from ..ranges import NOISE, ZERO, FieldRange, Maybe, lists, one_of, same_as, set_bits
 from ..scalars import u8
 from ..steps import Fill
-from ..structs import Layout, Struct
+from ..structs import Layout
 from ..types import AnyTypeRange, Part, Type
 from .domains import domain_of
 from .generation import Place
@@ -233,18 +233,18 @@ class _WholeStruct(Plan):
         super().__init__(type)
         self._fields = Fields(type.name, type.fields)
         self._offsets = {name: offset for name, (_, offset, _) in zip(type.fields, type.parts, strict=True)}
-        self._has_aim = type.cls.aim is not Struct.aim
+        self._aim = type.aim
 
     def fill(self, maker: Maker, place: Place, name: str) -> None:
         since = maker.extent
         # Pointers that the struct had before, or has kept, lead its `aim` to objects that are not its own.
-        had_pointers = self._has_aim and bool(self.type.pointers) and not maker.is_blank(self.type, place)
+        had_pointers = bool(self._aim and self.type.pointers) and not maker.is_blank(self.type, place)
         places = {field: place.further(offset) for field, offset in self._offsets.items()}
         self._fields.fill(maker, list(places), places, f"{name}.")
-        if not self._has_aim:
+        if not self._aim:
             return
-        view = maker.get(self.type, *maker.over(place))
-        guard = maker.run(f"{self.type.name}.aim", f"{name}.aim", maker.with_pick(f"{name}.aim", view.aim))
+        aim = partial(self._aim, maker.get(self.type, *maker.over(place)))
+        guard = maker.run(f"{self.type.name}.aim", f"{name}.aim", maker.with_pick(f"{name}.aim", aim))
         if had_pointers or (self.type.pointers and maker.concrete.fixed_objects):
             maker.reaching_out += 1
             maker.guards += [guard] if guard else []
@@ -252,7 +252,7 @@ class _WholeStruct(Plan):
 
     def words(self, path: str, outer: tuple[object, ...]) -> Words:
         yield from self._fields.words(f"{path}.", outer)
-        if self._has_aim:
+        if self._aim:
             yield path, f"then changed by {self.type.name}.aim"
 
 

@@ -20,8 +20,10 @@ from ...symbolic import (
     ps2,
     signed,
     split_bytes,
+    term_of,
     wrap,
 )
+from ...symbolic.floats import ieee_terms
 from ..scalars import Ee, Float, Int, bits
 from ..types import Scalar
 
@@ -79,9 +81,12 @@ def _shown(value: Any) -> object:
 
 def _ieee_word(type: Scalar[Any], value: float | SymbolicFloat) -> Number:
     form = form_of(type)
-    if form is ieee.SINGLE and (abs(value) >= _TOO_LARGE_FOR_A_SINGLE) & (abs(value) < math.inf):
+    word = float_bits(value, form)
+    if form is ieee.DOUBLE or ieee_terms.as_single(term_of(float_bits(value))):
+        return word
+    if ieee.equal(form, ieee.absolute(form, word), form.infinity) & (abs(value) < math.inf):
         raise type.misfit(_shown(value))
-    return float_bits(value, form)
+    return word
 
 
 def _ee_word(type: Ee, value: Any) -> Number:
