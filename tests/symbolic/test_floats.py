@@ -78,6 +78,12 @@ def ranks(rng):
     return [SINGLE.rank(pattern(rng)) for _ in range(3)]
 
 
+def finite_ranks(rng):
+    """Returns ranks that leave no room for a NaN, so that the rules that need that are tried too."""
+    first, second = (SINGLE.pattern(rng.choice([0.0, -0.0, 1.5, 1e-44, rng.uniform(-9, 9)])) for _ in range(2))
+    return [SINGLE.rank(first), SINGLE.rank(second) * rng.choice([1, 1, 1, 0]), SINGLE.pattern(rng.uniform(0.1, 9))]
+
+
 def on_singles(function, kind):
     return lambda *places: function(*[kind(ieee.from_rank(SINGLE, place)) for place in places])
 
@@ -92,6 +98,8 @@ COMMON = [
     lambda a, b, c: 0.1 - a * 3,
     lambda a, b, c: a / 4 + abs(b) - 2.5,
     lambda a, b, c: -a + (b + b),
+    lambda a, b, c: -abs(a) * b - c / -abs(b) + -2 * c,
+    lambda a, b, c: (-a * 3 < 2) + 2 * (-abs(b) >= -1.5) + 4 * (-c == 0),
     lambda a, b, c: s.as_int(a * a),
     lambda a, b, c: (a < b) + 2 * (a <= c) + 4 * (b == c) + 8 * (a != b) + 16 * (a > 0.1) + 32 * (c >= 0),
     lambda a, b, c: (a * 0.3 < 7) + 2 * (5 - b >= 0.25) + 4 * (c / -3 <= 0),
@@ -112,15 +120,17 @@ METHODS = [
 
 
 @pytest.mark.parametrize("function", COMMON + PYTHON)
-def test_python_floats(function):
-    check_against_plain(on_singles(function, lambda bits: s.float_from_bits(bits, SINGLE)), ranks, range(60))
+@pytest.mark.parametrize("draw", [ranks, finite_ranks])
+def test_python_floats(function, draw):
+    check_against_plain(on_singles(function, lambda bits: s.float_from_bits(bits, SINGLE)), draw, range(40))
 
 
 @pytest.mark.parametrize("function", COMMON + METHODS)
 @pytest.mark.parametrize("kind", [Float32, EeFloat])
 def test_the_floats_of_ports(function, kind):
     with float_model("console"):
-        check_against_plain(on_singles(function, kind.from_bits), ranks, range(40))
+        check_against_plain(on_singles(function, kind.from_bits), ranks, range(25))
+        check_against_plain(on_singles(function, kind.from_bits), finite_ranks, range(25))
 
 
 @pytest.mark.parametrize(
@@ -208,6 +218,8 @@ def test_one_operation_in_doubles_is_the_operation_in_singles():
     x, y = s.float_from_bits(a, SINGLE), s.float_from_bits(b, SINGLE)
     assert s.same(narrow(x * y), ieee.mul(SINGLE, b, a))
     assert s.same(narrow(x / y), ieee.div(SINGLE, a, b))
+    assert s.same(narrow(-x * y), ieee.neg(SINGLE, ieee.mul(SINGLE, a, b)))
+    assert s.same(narrow(-x + y), ieee.sub(SINGLE, b, a))
     assert s.same(x < y, ieee.less(SINGLE, a, b))
     assert not s.same(narrow(x * y + x), ieee.add(SINGLE, ieee.mul(SINGLE, a, b), a))
     assert not s.same(narrow(x * 0.1), ieee.mul(SINGLE, a, SINGLE.pattern(0.1)))

@@ -113,6 +113,13 @@ def test_identities_that_are_hard_bit_by_bit_are_proved():
         assert solve(*conditions, hint=hint, budget=500).status is Status.IMPOSSIBLE
 
 
+def test_the_intervals_of_a_path_settle_a_query_without_a_search():
+    a, b, c = (s.variable(name, 5, 0, 9999) for name in "abc")
+    x = a * b // 100 - c
+    differs = numbers.div(numbers.s32(x * c), 7) != x * c // 7
+    assert solve(x >= 1, x <= 999, differs, hint={"a": 90, "b": 90, "c": 9}, budget=20).status is Status.IMPOSSIBLE
+
+
 def test_the_budget_ends_a_hard_query():
     a, b = (s.variable(name, 2, 2, WORD) for name in "ab")
     answer = solve(a * b == 2147483659 * 3221225473, a < b, budget=100)

@@ -8,7 +8,7 @@ from ..normal.comparisons import SHALLOW
 from ..normal.sums import affine
 from ..term import CALL, CONSTANT, FALSE, Function, Term, constant, is_call, remembered
 from .formats import ARM_NANS, DOUBLE, DOWN, FORMATS, NEAREST, SINGLE, UP, Format
-from .ieee_terms import absolute, as_single, convert, exact_integer, extent, may_be_nan, rank
+from .ieee_terms import absolute, as_single, convert, exact_integer, extent, may_be_nan, negated, rank
 
 
 def is_nan(form: Format, a: Term) -> Term:
@@ -47,6 +47,9 @@ def _not_above(form: Format, a: Term, b: Term) -> Term:
 def rank_at_most(form: Format, a: Term, bound: int) -> Term:
     """Returns the condition that the pattern's rank is at most the bound. It is about integers where it can be."""
     low, high = extent(form, a)
+    inner = negated(form, a)
+    if inner and inner.op == CALL:
+        return terms.negate(rank_at_most(form, inner, ~bound - 1))
     if not low <= bound < high or may_be_nan(form, a) or a.op != CALL or a.depth > SHALLOW:
         return terms.at_most(rank(form, a), constant(bound))
     function: Function = a.data

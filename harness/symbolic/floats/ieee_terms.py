@@ -14,7 +14,7 @@ from functools import cache, partial
 
 from .. import terms
 from ..normal.sums import affine, by_fingerprint
-from ..term import CALL, CONSTANT, REMAINDER, XOR, Function, Term, call, constant, is_call, remembered
+from ..term import CALL, CONSTANT, REMAINDER, SUM, XOR, Function, Term, call, constant, is_call, remembered
 from . import formats
 from .formats import ARM_NANS, DOUBLE, DOWN, NEAREST, SINGLE, Format
 
@@ -109,7 +109,15 @@ def _rank(form: Format) -> Function:
 
 def neg(form: Format, a: Term) -> Term:
     """Returns the pattern with the other sign."""
-    return terms.bit_xor(terms.wrap(a, form.width), constant(form.sign))
+    a = terms.wrap(a, form.width)
+    return negated(form, a) or terms.bit_xor(a, constant(form.sign))
+
+
+def negated(form: Format, a: Term) -> Term | None:
+    """Returns what a pattern is the negative of, if it is written as one."""
+    if a.op == XOR and a.operands[1:] == (constant(form.sign),):
+        return a.operands[0]
+    return affine(a, 1, -form.sign) if a.op in (SUM, CONSTANT) and a.low >= form.sign else None
 
 
 def absolute(form: Format, a: Term) -> Term:
@@ -129,6 +137,9 @@ def arithmetic(name: str, form: Format, rounding: str, nans: str, *given: Term) 
         operands = tuple(sorted(operands, key=by_fingerprint))
     if not _gives_no_nan(name, form, operands):
         return _float(_arithmetic(name, form, rounding, nans), operands, form, None)
+    without_negation = _without_negation(name, form, rounding, operands)
+    if without_negation:
+        return without_negation
     function = _arithmetic(name, form, rounding, ARM_NANS)
     corners = list(itertools.product(*[_ends(form, operand) for operand in operands]))
     if name == "mul" and operands[0] is operands[1]:
@@ -150,6 +161,20 @@ def _as_compilers_do(name: str, form: Format, operands: tuple[Term, ...]) -> tup
     if abs(mantissa) == 0.5 and abs(exponent) < 100:  # the reciprocal of a power of two is exact
         return "mul", (a, constant(form.pattern(1 / form.value(b.data))))
     return name, operands
+
+
+def _without_negation(name: str, form: Format, rounding: str, operands: tuple[Term, ...]) -> Term | None:
+    """Moves the negation of an operand outwards, as compilers do. It would change the sign of a NaN."""
+    for place, operand in enumerate(operands):
+        inner = negated(form, operand)
+        if inner is None:
+            continue
+        if name in ("mul", "div") and rounding == NEAREST:
+            plain = (*operands[:place], inner, *operands[place + 1 :])
+            return neg(form, arithmetic(name, form, rounding, ARM_NANS, *plain))
+        if inner.op != CONSTANT and (name == "add" or (name == "sub" and place == 1)):
+            return arithmetic("sub" if name == "add" else "add", form, rounding, ARM_NANS, operands[1 - place], inner)
+    return None
 
 
 def _gives_no_nan(name: str, form: Format, operands: tuple[Term, ...]) -> bool:
@@ -180,6 +205,9 @@ def convert(source: Format, target: Format, rounding: str, nans: str, a: Term) -
     integer = exact_integer(source, a)
     if integer:
         return from_int(target, rounding, integer)
+    inner = negated(source, a)
+    if inner and a.op != CONSTANT and rounding == NEAREST and not may_be_nan(source, a):
+        return neg(target, convert(source, target, rounding, nans, inner))
     if target is SINGLE and a.op != CONSTANT:
         narrow = _narrowed(a, rounding, nans)
         if narrow:
@@ -228,6 +256,10 @@ def as_single(a: Term) -> Term | None:
     if a.op == CONSTANT:
         narrow = SINGLE.pattern(DOUBLE.value(a.data))
         return constant(narrow) if SINGLE.value(narrow) == DOUBLE.value(a.data) else None
+    inner = negated(DOUBLE, a)
+    if inner and not may_be_nan(DOUBLE, a):
+        single = as_single(inner)
+        return single and neg(SINGLE, single)
     integer = exact_integer(DOUBLE, a)
     if integer and _fits(SINGLE, integer):
         return from_int(SINGLE, NEAREST, integer)

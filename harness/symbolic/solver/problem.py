@@ -120,7 +120,9 @@ class Problem:
     def _is_refuted_by_cases(self, goals: list[Term], facts: list[Term], splits: int) -> bool:
         """Says whether the normal form alone refutes the goals, once the choices in them are taken one by one."""
         parts = in_order(goals)
-        self._meter.used += SIMPLIFYING_TICKS * len(parts)
+        self._meter.used += 3 * SIMPLIFYING_TICKS * len(parts)
+        if simplify.is_refuted_by_ranges(goals, facts):
+            return True
         tests = simplify.inner_tests(parts)
         if not tests or not splits or not self._meter.left:
             return False

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from .. import term as ops
 from .. import terms
 from ..normal.comparisons import polarity
-from ..normal.sums import allowed
+from ..normal.sums import allowed, primitive
 from ..term import FALSE, TRUE, Term, constant, is_condition
 
 ROUNDS = 3
@@ -66,16 +66,8 @@ def _variable_bounds(conditions: list[Term]) -> dict[Term, tuple[int, int]]:
 
 def given(goals: list[Term], facts: list[Term]) -> list[Term]:
     """Simplifies the goals by what the facts say. The result has the same models only together with the facts."""
-    known: dict[Term, Term] = {}
-    ranges: dict[Term, tuple[int, int]] = {}
-    for fact in facts:
-        atom, holds = polarity(fact)
-        known[atom] = constant(holds)
-        if atom.op in (ops.AT_MOST, ops.EQUALS):
-            subject = atom.operands[0]
-            least, greatest = allowed(atom, holds)
-            low, high = ranges.get(subject, (least, greatest))
-            ranges[subject] = max(low, least), min(high, greatest)
+    known = {atom: constant(holds) for atom, holds in map(polarity, facts)}
+    ranges = _ranges(facts)
     known.update({subject: constant(low) for subject, (low, high) in ranges.items() if low == high})
     for part in ops.in_order(goals, known):
         if part.op in (ops.AT_MOST, ops.EQUALS) and part.operands[0] in ranges:
@@ -85,6 +77,36 @@ def given(goals: list[Term], facts: list[Term]) -> list[Term]:
             elif part.op == ops.AT_MOST and part.data >= high:
                 known[part] = TRUE
     return flattened(terms.substitute_all(goals, known))
+
+
+def _ranges(facts: list[Term]) -> dict[Term, tuple[int, int]]:
+    """Returns the interval that the facts leave to each term that they compare with a constant."""
+    ranges: dict[Term, tuple[int, int]] = {}
+    for atom, holds in map(polarity, facts):
+        if atom.op in (ops.AT_MOST, ops.EQUALS):
+            subject = atom.operands[0]
+            least, greatest = allowed(atom, holds)
+            low, high = ranges.get(subject, (least, greatest))
+            ranges[subject] = max(low, least), min(high, greatest)
+    return ranges
+
+
+def is_refuted_by_ranges(goals: list[Term], facts: list[Term]) -> bool:
+    """Says whether a goal is plainly false once its terms have the intervals that the facts leave them.
+
+    After `if x > 999: x = 999`, a term still has its wide interval on the other path, and so it keeps needless wraps.
+    """
+    ranges = _ranges(facts)
+    if any(low > high for low, high in ranges.values()):
+        return True
+    done: dict[Term, Term] = {}
+    for term in ops.in_order(goals):
+        done[term] = terms.rebuild(term, [done[operand] for operand in term.operands])
+        factor, core, offset = primitive(term)
+        if core in ranges and (core is term or core.op == ops.SUM):
+            rebuilt = terms.rebuild(core, [done[operand] for operand in core.operands])
+            done[term] = terms.affine(terms.clamp(rebuilt, *ranges[core]), factor, offset)
+    return any(done[goal] is FALSE for goal in goals)
 
 
 def inner_tests(parts: list[Term]) -> list[Term]:
