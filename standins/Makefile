@@ -14,4 +14,4 @@ ARMEB = arm-linux-gnueabi-gcc $(COMMON) -mbig-endian -march=armv7ve+fp -mfloat-a
 all:
 	chmod -x $^ hack/*.PRG
 
-include $(wildcard */rules.mk) samples.mk unseen.mk
+include $(wildcard */rules.mk *.mk)
