@@ -25,7 +25,7 @@ _UPPER_HALVES = {f"d{number}+8": number for number in _VECTORS}
 _NO_EFFECT = ("nop", "prfm", "prfum", "dmb", "dsb", "isb", "hint", "bti", "paciasp", "autiasp")
 """The last three are hints too on this CPU."""
 _SET_FLAGS_WITH_CARRY = ("adcs", "sbcs", "ngcs")
-_SIGNED_LOADS = ("ldrsb", "ldrsh", "ldursb", "ldursh")
+_SIGNED_LOADS = {"ldrsb": 1, "ldrsh": 2, "ldursb": 1, "ldursh": 2}
 _INTO_A_WORD = 1 << 22
 _RESULT = 31
 """The bits that name the register for the result. With all of them set, that is mostly the zero register."""
@@ -85,19 +85,18 @@ class Aarch64Semantics(SleighSemantics[Aarch64]):
         operations = self._dialect.language.translate(decoded.data, instruction.pointer)
         if operations and name in _SET_FLAGS_WITH_CARRY and word & _RESULT == _RESULT:
             return self.refused(self._dialect, instruction, operations, "lifted with the flags of the zero register")
-        if operations and name in _SIGNED_LOADS and word & _INTO_A_WORD:
-            operations += self._clearing_upper_word(word & _RESULT)
+        if operations and name in _SIGNED_LOADS and word & _RESULT != _RESULT:
+            operations += self._extending_sign(word, _SIGNED_LOADS[name])
         if operations and name == "ldpsw":
             operations = _with_adjacent_words(operations)
         meaning = self.compiled(self._dialect, instruction, operations)
         return replace(meaning, selects=not instruction.jump)
 
-    def _clearing_upper_word(self, number: int) -> list[Operation]:
-        """Return p-code for what SLEIGH forgets in some forms of the loads that extend a sign."""
-        if number == _RESULT:
-            return []
-        whole = self._dialect.cells[general_register(number)]
-        return [Operation("INT_ZEXT", whole, (whole._replace(size=4),))]
+    def _extending_sign(self, word: int, size: int) -> list[Operation]:
+        """Return p-code that completes a signed load. In some forms SLEIGH extends it too far, or not at all."""
+        whole = self._dialect.cells[general_register(word & _RESULT)]
+        result = whole._replace(size=4) if word & _INTO_A_WORD else whole
+        return [Operation("INT_SEXT", result, (whole._replace(size=size),)), Operation("INT_ZEXT", whole, (result,))]
 
 
 def _with_adjacent_words(operations: list[Operation]) -> list[Operation]:

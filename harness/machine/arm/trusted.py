@@ -30,7 +30,7 @@ TRUSTED64 = _names("""
     bfi bfxil bfc bfm sbfx sbfiz ubfx ubfiz sxtb sxth sxtw uxtb uxth sdiv udiv
     mul mneg madd msub smull umull smulh umulh smaddl umaddl smsubl umsubl smnegl umnegl
     ldr ldrb ldrh ldrsb ldrsh ldrsw ldur ldurb ldurh ldursb ldursh ldursw ldp ldnp ldpsw ldar ldarb ldarh
-    str strb strh stur sturb sturh stp stnp stlr stlrb stlrh
+    str strb strh stur sturb sturh stp stnp stlr
     fmov fcsel movi mvni dup umov smov fadd fsub fmul fdiv fneg fabs
 """)
 """Of the float arithmetic, only the forms for vectors come from SLEIGH."""

@@ -27,6 +27,7 @@ from .thumb import ArmForm
 _LANGUAGE = "ARM:LE:32:v4t"
 _REGISTERS = REGISTER_NAMES[:PC]
 _IO_SIZE = 0x400
+_LINK_FROM_PC = arm.data(arm.MOV, arm.LR, 0, PC)
 _ARITHMETIC = (Class.DATA, Class.MULTIPLY, Class.MULTIPLY_LONG)
 
 
@@ -70,6 +71,8 @@ class GbaSemantics(SleighSemantics[GbaCore]):
             return Meaning(instruction, _branch(form, instruction))
         if kind is Class.EXCHANGE:
             return Meaning(instruction, _exchange(form))
+        if form.word == _LINK_FROM_PC:  # The first half of a Thumb bl, on its own, is decoded as this too.
+            return Meaning(instruction, lambda state: state.set("lr", form.pc & 0xFFFF_FFFF))
         if kind is Class.BIOS:
             return Meaning(instruction, bios_meanings.effect(form.word >> 16 & 255))
         if problem := self._oddity(form, instruction):
@@ -93,8 +96,6 @@ class GbaSemantics(SleighSemantics[GbaCore]):
             return LeftToMachine("a change of the status", is_flaw=True)
         if kind is Class.UNDEFINED:
             return LeftToMachine("undefined")
-        if form.size == 2 and instruction.pointer + 4 != form.pc and kind is Class.DATA and arm.rd(word) == arm.LR:
-            return LeftToMachine("half a call", reads=())
         if _reads_pc_late(word, kind):
             flags = FLAGS if kind in _ARITHMETIC else ()
             reads = [*self.cells_read(instruction), *flags]
