@@ -120,7 +120,9 @@ class RandomPort:
             lambda: [text == b"ab", text != b"", text.startswith((b"a", b"bc")), text[:1] == b"b"],
             lambda: [text[self.number(3)]],
             lambda: [*text, text.endswith(b"b"), b"b" in text, text + b"!"],
-            lambda: [text.upper()],
+            lambda: [text.upper(), text.lower(), text.find(b"b"), text.find(text[:1])],
+            lambda: [text.decode("latin-1").upper() == "AB", text.decode("latin-1")[1:].startswith("c")],
+            lambda: [text.strip(), *text.decode("latin-1")],
         ]
         self.log += self.random.choice(observations)()
         store(self.random.choice([b"x" + text, text[1:], b"hey"]))

@@ -205,6 +205,14 @@ def test_a_string_has_every_length_and_content_and_later_fields_stay():
     assert len(explore(world, lambda w: list(w.name))) == 8
 
 
+def test_a_decoded_string_can_still_be_steered():
+    world = symbolic(name=given(chars(8)))
+    with Path():
+        bytes(world.memory().world.name)
+    world = world.steered(dict.fromkeys(world.values, 0))
+    assert reaching(world, lambda w: w.name.decode().lower() == "debug").name.lower() == b"debug"
+
+
 def test_a_row_of_numbers_grows_without_a_decision():
     world = symbolic(items=given(u8[5], lists(ints(3, 9), least=1)))
     assert len(explore(world, lambda w: sum(w.items))) == 1

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import codecs
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from ...symbolic import Number, Symbolic, all_of, any_of, choose, minimum, negate, pin, select, value_of
+
+_ASCII_END = 0x80
+_CASE_DISTANCE = ord("a") - ord("A")
+_SUPERSETS_OF_ASCII = ("ascii", "utf-8", "iso8859-1", "cp1252")
+"""The usual encodings in which each byte below `_ASCII_END` is the character of that number."""
 
 
 def symbolic_bytes(cells: Iterable[Number], size: Number | None = None) -> bytes | SymbolicBytes:
@@ -131,13 +137,45 @@ class SymbolicBytes:
         equal = self.__eq__(other)
         return equal if equal is NotImplemented else negate(equal)
 
-    def __contains__(self, part: Any) -> bool:
+    def _matches(self, part: Any) -> list[Number]:
+        """Return, for each position, whether a string or a byte is found there."""
         if isinstance(part, int):
             if not 0 <= part <= 0xFF:
                 raise ValueError("byte must be in range(0, 256)")
             part = SymbolicBytes([part])
         starts = range(len(self.cells) + 1)
-        return bool(any_of(SymbolicBytes(self.cells[n:], self.size - n)._starts_with(part) for n in starts))
+        return [SymbolicBytes(self.cells[n:], self.size - n)._starts_with(part) for n in starts]
+
+    def __contains__(self, part: Any) -> bool:
+        return bool(any_of(self._matches(part)))
+
+    def find(self, part: Any, *bounds: Any) -> Number:
+        """Return the first position of a string or a byte, or -1."""
+        if bounds:
+            return bytes(self).find(part, *bounds)
+        first: Number = -1
+        for position, is_there in reversed(list(enumerate(self._matches(part)))):
+            first = choose(is_there, position, first)
+        return first
+
+    def _with_letters_moved(self, first: str, last: str, distance: int) -> SymbolicBytes:
+        cells = [choose((cell >= ord(first)) & (cell <= ord(last)), cell + distance, cell) for cell in self.cells]
+        return SymbolicBytes(cells, self.size, self._ends_at_nul)
+
+    def lower(self) -> SymbolicBytes:
+        """Return the string with its capital letters made small."""
+        return self._with_letters_moved("A", "Z", _CASE_DISTANCE)
+
+    def upper(self) -> SymbolicBytes:
+        """Return the string with its small letters made capital."""
+        return self._with_letters_moved("a", "z", -_CASE_DISTANCE)
+
+    def decode(self, encoding: str = "utf-8", errors: str = "strict") -> str | SymbolicText:
+        """Return the text. It stays symbolic if it is all ASCII, which is a decision."""
+        is_ascii = all_of((n >= self.size) | (cell < _ASCII_END) for n, cell in enumerate(self.cells))
+        if codecs.lookup(encoding).name in _SUPERSETS_OF_ASCII and is_ascii:
+            return SymbolicText(self)
+        return bytes(self).decode(encoding, errors)
 
     def __add__(self, other: object) -> Any:
         if not isinstance(other, bytes | bytearray):
@@ -182,3 +220,99 @@ class SymbolicBytes:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def _encoded(text: Any) -> Any:
+    """Return the bytes that ASCII bytes must be to spell a text, or each of a tuple of texts."""
+    if isinstance(text, tuple):
+        return tuple(map(_encoded, text))
+    if type(text) is SymbolicText:
+        return text.data
+    if not isinstance(text, str):
+        raise TypeError(f"must be str, not {type(text).__name__}")
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _pinning_text(operation: Callable[[Any, Any], Any]) -> Callable[[SymbolicText, Any], Any]:
+    return lambda self, other: operation(str(self), str(other) if type(other) is SymbolicText else other)
+
+
+class SymbolicText:
+    """Behaves as the `str` that some ASCII bytes spell. Comparisons are followed, and all else pins what it uses."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: SymbolicBytes) -> None:
+        self.data = data
+
+    def __str__(self) -> str:
+        return bytes(self.data).decode("ascii")
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __bool__(self) -> bool:
+        return bool(self.data)
+
+    def __iter__(self) -> Iterator[str]:
+        return (chr(pin(cell)) for cell in self.data)
+
+    def __getitem__(self, index: Any) -> str | SymbolicText:
+        part = self.data[index]
+        if not isinstance(index, slice):
+            return chr(part)
+        return SymbolicText(part) if type(part) is SymbolicBytes else str(part, "ascii")
+
+    def __eq__(self, other: object) -> Any:
+        return self.data == _encoded(other) if isinstance(other, str) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return self.data != _encoded(other) if isinstance(other, str) else NotImplemented
+
+    def __contains__(self, part: Any) -> bool:
+        return _encoded(part) in self.data
+
+    def startswith(self, prefix: Any, *bounds: Any) -> Number:
+        """Return whether the text starts with a prefix, or with any of a tuple of them."""
+        return self.data.startswith(_encoded(prefix), *bounds)
+
+    def endswith(self, suffix: Any, *bounds: Any) -> Number:
+        """Return whether the text ends with a suffix, or with any of a tuple of them."""
+        return self.data.endswith(_encoded(suffix), *bounds)
+
+    def lower(self) -> SymbolicText:
+        """Return the text with its capital letters made small."""
+        return SymbolicText(self.data.lower())
+
+    def upper(self) -> SymbolicText:
+        """Return the text with its small letters made capital."""
+        return SymbolicText(self.data.upper())
+
+    __lt__ = _pinning_text(operator.lt)
+    __le__ = _pinning_text(operator.le)
+    __gt__ = _pinning_text(operator.gt)
+    __ge__ = _pinning_text(operator.ge)
+    __add__ = _pinning_text(operator.add)
+    __radd__ = _pinning_text(lambda text, other: other + text)
+    __mul__ = __rmul__ = _pinning_text(operator.mul)
+    __mod__ = _pinning_text(operator.mod)
+    __format__ = _pinning_text(format)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __int__(self) -> int:
+        return int(str(self))
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or not hasattr(str, name):
+            raise AttributeError(f"'str' object has no attribute '{name}'")
+        return getattr(str(self), name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Makes `isinstance(x, str)` true, as it is for the plain text."""
+        return str

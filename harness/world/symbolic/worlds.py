@@ -129,10 +129,12 @@ class SymbolicWorld(ABC):
         return None
 
     def _meets(self, name: str, holds: Callable[[Any], object]) -> bool:
-        is_met = bool(holds(self._maker.bound_world.open(self.image)))
+        bound_world = self._maker.bound_world
+        is_met = bool(holds(bound_world.open(self.image)))
+        memory = self.memory(bound_world.open(self.image)._world_memory)  # A new one would map another arena.
         try:
             with deciding_at(WorldSite(name)), self._maker.user_code:
-                outcome = holds(self.memory().world)
+                outcome = holds(memory.world)
                 with deciding_at(WorldSite(name, required=is_met)):
                     is_followed = bool(outcome) == is_met
         except MemoryError:
