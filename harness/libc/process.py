@@ -19,7 +19,7 @@ Size = Address
 Long = Annotated[int, "signed word"]
 Int64 = Annotated[int, "signed 64 bits"]
 
-_LONGEST_TEXT = 1 << 20
+LONGEST_TEXT = 1 << 20
 _WORDS_BY_SIZE = {4: (u32, s32), 8: (u64, s64)}
 
 
@@ -100,7 +100,7 @@ class Process:
     def text(self, address: int, most: int | None = None) -> bytes:
         """Return a C string, or no more than its first `most` bytes, which need no NUL after them."""
         if most is None:
-            return self._guest.read_text(address, _LONGEST_TEXT)
+            return self._guest.read_text(address, LONGEST_TEXT)
         text = b""
         while len(text) < most:
             byte = self.read(address + len(text), 1)

@@ -74,6 +74,11 @@ class BlockPairing:
         """The blocks that have been reached, in that order."""
         return list(self._reached.values())
 
+    @property
+    def allocations(self) -> list[Allocation]:
+        """The allocation behind each of `reached`."""
+        return list(self._order)
+
     def identity(self, address: int, target: Type[Any]) -> int:
         """Return the address by which both sides know the place that a pointer leads to, and so reach its block."""
         known = self._identities.get((address, target))
@@ -129,13 +134,21 @@ class BlockPairing:
         The names of blocks in a run therefore do not depend on whether, or how often, previews were taken.
         """
         memory = self._copy_of_memory()
+        trial = self._trial_on(memory)
+        return trial._cut(memory), trial._survey.blocks
+
+    def previewed(self) -> BlockPairing:
+        """Return the pairing that `preview` looks at. It is only for reading."""
+        return self._trial_on(self._copy_of_memory())
+
+    def _trial_on(self, memory: bytearray) -> BlockPairing:
         seen, trial = self._last_preview or (None, self)
         if seen != len(self._identities) or not trial._survey_holds(memory):
             trial = self._fork()
             while not trial._survey_holds(memory):
                 trial._make_survey(memory)
             self._last_preview = len(self._identities), trial
-        return trial._cut(memory), trial._survey.blocks
+        return trial
 
     def _fork(self) -> BlockPairing:
         fork = copy(self)

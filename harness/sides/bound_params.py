@@ -28,9 +28,9 @@ Taken = tuple[Any, Any]
 """A value as Python code sees it, and its raw form."""
 Taker = Callable[[Any], Taken]
 
-_LOCAL = -1
+LOCAL = -1
 """The identity of any variable on the caller's stack."""
-_LONGEST_TEXT = 1 << 16
+LONGEST_TEXT = 1 << 16
 
 
 class Wanted(NamedTuple):
@@ -298,7 +298,7 @@ class _Pointed(BoundParam):
         def take(address: int) -> Taken:
             if stack.start <= address < stack.stop:
                 value, fields = take_local(address)
-                return value, (_LOCAL, fields)
+                return value, (LOCAL, fields)
             return take_object(address)
 
         return take
@@ -313,13 +313,13 @@ class _Pointed(BoundParam):
             if in_memory or value is None or isinstance(value, Foreign):
                 return take_object(address_of(value))
             local, fields = take_local(value)
-            return local, (_LOCAL, fields)
+            return local, (LOCAL, fields)
 
         return take
 
     def describe(self, name: str, raw: Any, names: Names) -> Iterator[tuple[str, Plain]]:
         identity, fields = raw
-        yield name, "&(a local)" if identity == _LOCAL else names.pointer(identity)
+        yield name, "&(a local)" if identity == LOCAL else names.pointer(identity)
         if fields is not None:
             yield from self._data.describe(name, fields, names)
 
@@ -350,7 +350,7 @@ class _Text(BoundParam):
                 address = int.from_bytes(guest.read(address + offset, platform.pointer_size), platform.byte_order)
             if not address:
                 return None, None
-            return _take_text(guest.read_text(address, _LONGEST_TEXT))
+            return _take_text(guest.read_text(address, LONGEST_TEXT))
 
         return take
 

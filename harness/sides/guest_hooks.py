@@ -139,19 +139,21 @@ class GuestHooks:
 
     # Calls.
 
-    def _signature(self, call: BoundCall) -> Signature:
-        parameters = [self._travels_as(call, name) for name in call.hook.parameters]
+    def signature(self, call: BoundCall) -> Signature:
+        """Return where a call's arguments and result travel."""
+        parameters = [self.travels_as(call, name) for name in call.hook.parameters]
         return self._convention(call.hook).signature(parameters, call.result.travels_as if call.result else None)
 
-    def _travels_as(self, call: BoundCall, name: str) -> Kind | Aggregate:
+    def travels_as(self, call: BoundCall, name: str) -> Kind | Aggregate:
+        """Return what the calling convention has to place for one parameter."""
         if name in call.passed:
             return call.passed[name].travels_as
         return self._pointer_kind
 
     def _readers(self, call: BoundCall) -> dict[str, Callable[[], Any]]:
         """Return, by the name of each parameter, a function that reads it from where it travels."""
-        places = zip(call.hook.parameters, self._signature(call).arguments, strict=True)
-        return {name: place_reader(self._machine, place, self._travels_as(call, name)) for name, place in places}
+        places = zip(call.hook.parameters, self.signature(call).arguments, strict=True)
+        return {name: place_reader(self._machine, place, self.travels_as(call, name)) for name, place in places}
 
     def _arrival(self, call: BoundCall) -> Callable[[], tuple[list[Any], RawEvent]]:
         """Return a function that takes a call's arguments and logs it. That returns the arguments and the event."""
@@ -240,7 +242,7 @@ class GuestHooks:
         result = call.result
         if result is None:
             return self._junk_leaver(call.hook)
-        place = self._signature(call).result
+        place = self.signature(call).result
         write: Callable[[Any], None]
         if isinstance(place, AggregatePlace):
             write = self._machine.aggregate_writer(place)
@@ -294,7 +296,7 @@ class GuestHooks:
 
     def _result_awaiter(self, call: BoundCall) -> Callable[[], Callable[[], Any]]:
         """Return a function to call at the routine's entry. That returns one which reads the result at its return."""
-        place = self._signature(call).result
+        place = self.signature(call).result
         if isinstance(place, AggregatePlace):
             return self._machine.aggregate_awaiter(place)
         if place is None or call.result is None:
@@ -317,7 +319,7 @@ class GuestHooks:
             last_state = getattr(side.world, hook.state)
 
         def on_store() -> None:
-            for state in _states_between(hook, last_state, getattr(side.world, hook.state)):
+            for state in states_between(hook, last_state, getattr(side.world, hook.state)):
                 side.run.log([hook.label, [], state], StoreSite(machine.site))
             remember_state()
 
@@ -392,7 +394,7 @@ class StoreSite(int):
     """
 
 
-def _states_between(hook: InlinedRng, first: int, last: int) -> list[int]:
+def states_between(hook: InlinedRng, first: int, last: int) -> list[int]:
     """Return the states after `first`, up to `last`. A state that stepping does not lead to counts as one draw."""
     states = [first]
     while states[-1] != last:

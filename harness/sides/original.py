@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from ..declare.case import Case
 from ..declare.hook import Hook
@@ -13,7 +13,8 @@ from ..declare.program import Program
 from ..declare.routine import Port, Routine
 from ..machine.base import Setup, Tracer
 from ..machine.create import create_machine
-from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind
+from ..machine.slots import Parameter
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Slot
 from ..support.errors import Halt, HaltKind, InputError
 from ..support.junk import USUAL
 from ..world.image import WorldImage
@@ -36,6 +37,17 @@ _WRITES_FREED_BLOCK = "writes to a block after freeing it"
 
 _Argument = tuple[Kind | Aggregate, Callable[[], Any]]
 """How a field of the world travels, and a function that gives its word or its bytes in the loaded world."""
+
+
+class CallPlan(NamedTuple):
+    """How a routine under test is called."""
+
+    parameters: Sequence[Parameter]
+    """Its arguments, and then those that it takes in registers outside its convention."""
+    result: Slot | AggregatePlace | None
+    result_travels_as: Kind | Aggregate
+    run: Callable[..., list[str]]
+    """What `Machine.caller` gave for it."""
 
 
 class OriginalSide(LiveSide):
@@ -70,6 +82,7 @@ class OriginalSide(LiveSide):
         for hook in case.hooks:
             self._check_convention(hook.convention, hook.label)
             self.hooks.install(hook, image.imports)
+        self.plans: dict[Routine, CallPlan] = {}
         self._play = self._player(self.world_memory.strays_so_far if case.frames else self.world_memory.strays)
 
     # Setting up.
@@ -139,6 +152,8 @@ class OriginalSide(LiveSide):
         arguments += self._register_arguments(routine)
         parameters = [(place, kind) for place, (kind, _) in zip(places, arguments, strict=True)]
         run_routine = machine.caller(entry, parameters, result=signature.result, convention=routine.convention)
+        travels_as = result.travels_as if result else "int"
+        self.plans[routine] = CallPlan(parameters, signature.result, travels_as, run_routine)
         readers = [read for _, read in arguments]
         take_result = self._result_taker(result, signature.result)
         stack = machine.setup.stack
@@ -181,9 +196,13 @@ class OriginalSide(LiveSide):
                 return traced
         return run
 
-    def _run_once(self, world: WorldImage, thorough: bool) -> Run:
+    def load(self, world: WorldImage, thorough: bool = False) -> Run:
+        """Put a world into the machine, and return its run, which has yet to be played."""
         self.machine.begin(world.junk)
-        run = self._start_run(world, thorough)
+        return self._start_run(world, thorough)
+
+    def _run_once(self, world: WorldImage, thorough: bool) -> Run:
+        run = self.load(world, thorough)
         try:
             self._play(run)
         except Halt as halt:
@@ -243,6 +262,10 @@ class OriginalSide(LiveSide):
     @cached_property
     def traceable(self) -> OriginalSide:
         """The same side on a machine that can be traced. It is made when it is first needed."""
+        return self.traceable_copy()
+
+    def traceable_copy(self) -> Self:
+        """Return the same side on a new machine that can be traced. The caller is to close it."""
         return type(self)(self.case, self.program, self.bound_world, traceable=True)
 
     def _side_to_trace(self) -> OriginalSide:

@@ -55,7 +55,7 @@ class PortHooks:
 
         def call(*arguments: Any, **keywords: Any) -> Any:
             if keywords or len(arguments) != count:
-                arguments = _in_order(hook, arguments, keywords)
+                arguments = in_order(hook, arguments, keywords)
             values: list[Any] = []
             raws: list[Any] = []
             try:
@@ -110,7 +110,7 @@ class PortHooks:
         self._side.world_memory.free_block(address_of(block))
 
 
-def _in_order(hook: Call, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+def in_order(hook: Call, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
     """Return a call's arguments in the hook's order, or raise TypeError if they are not the hook's."""
     names = [name for name, _ in hook.passed]
     remaining = names[len(arguments) :]

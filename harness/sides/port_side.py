@@ -54,7 +54,7 @@ class PortSide(LiveSide):
 
     def _caller(self, routine: Routine, port: Port, result: BoundParam | None) -> Callable[[], Taken]:
         run_port = self._entry(routine, port)
-        take_result = result.from_port() if result else _take_nothing
+        take_result = result.from_port() if result else take_nothing
 
         def call() -> Taken:
             if self.patience:
@@ -68,21 +68,13 @@ class PortSide(LiveSide):
             except DoesNotFit as error:
                 raise DoesNotFit(f"the result: {error}") from None
 
-        copies = self._struct_arguments(routine)
+        blocks = dict(zip(self.bound_world.fields, self.world_memory.fields, strict=True))
+        copies = [blocks[name] for name in struct_arguments(routine, self.bound_world)]
         return _restoring(copies, call) if copies else call
 
     def _take_stores(self) -> Stores:
         # In a large world this is slow, and it is not the port's own time.
         return WATCHDOG.off_the_clock(super()._take_stores)
-
-    def _struct_arguments(self, routine: Routine) -> list[Block]:
-        """Return the fields that the routine takes as structs by value."""
-        fields = zip(self.bound_world.fields.items(), self.world_memory.fields, strict=True)
-        return [
-            block
-            for (name, field), block in fields
-            if name in routine.arguments and is_struct(field.type) and not block.address
-        ]
 
     def observe(self, world: WorldImage, thorough: bool = False) -> Run:
         if not WATCHDOG.is_running:
@@ -114,7 +106,17 @@ class PortSide(LiveSide):
         return Stop(cause, site, traceback=shown, misfit=misfit_behind(error))
 
 
-def _take_nothing(value: object) -> Taken:
+def struct_arguments(routine: Routine, bound_world: BoundWorld[Any]) -> list[str]:
+    """Return the names of the fields that a routine takes as structs by value."""
+    return [
+        name
+        for name, field in bound_world.fields.items()
+        if name in routine.arguments and is_struct(field.type) and not bound_world.addresses[name]
+    ]
+
+
+def take_nothing(value: object) -> Taken:
+    """Take the result of a port whose routine has none."""
     if value is not None:
         raise DoesNotFit(f"{value!r:.80} comes back, and the case has returns=None")
     return None, None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from ..declare.case import Case
 from ..declare.hook import Hook
@@ -97,10 +97,8 @@ class RebuiltSide(OriginalSide):
                 raise
             raise InputError(f"with {program.path}: {error}") from None
 
-    @cached_property
-    def traceable(self) -> RebuiltSide:
-        """The same side on a machine that can be traced."""
-        return RebuiltSide(self._original_case, self.program, self._original_world, traceable=True)
+    def traceable_copy(self) -> Self:
+        return type(self)(self._original_case, self.program, self._original_world, traceable=True)
 
     def hook(self, hook: Hook, handler: Callable[[], bool]) -> None:
         """Put a hook in place, if the build has its routine. If not, the original's calls of it are a mismatch."""

@@ -21,7 +21,7 @@ from .stores import NO_STORES, Parts, Stores, cost, patched, patches
 
 _RUNAWAY_EVENTS = 1000
 """How many events are kept of a frame that never ended."""
-_WORD = 4
+WORD = 4
 """Stray bytes are reported in words of this size."""
 
 Strays = Sequence[tuple[int, int]]
@@ -161,7 +161,7 @@ class Run(Observation):
                 if place is not None:
                     frame.places[path] = place
             self._note_strays(frame, self._strays_between_fields(change))
-        outside = ((f"{address & -_WORD:#010x}", address, value) for address, value in self.strays(index))
+        outside = ((f"{address & -WORD:#010x}", address, value) for address, value in self.strays(index))
         self._note_strays(frame, outside)
         return frame
 
@@ -234,13 +234,13 @@ class Run(Observation):
             # Junk that was copied along with a struct is no effect. Another fill would show a true store of it.
             is_copied_junk = fill is not None and value == fill & ~declared[offset]
             if changed_bits and not is_copied_junk:
-                yield f"{block.name}+{offset & -_WORD:#x}", block.address + offset, value
+                yield f"{block.name}+{offset & -WORD:#x}", block.address + offset, value
 
     def _note_strays(self, frame: Frame, strays: Iterator[tuple[str, int, int]]) -> None:
         """Add stray bytes to a frame. Each comes as the name of its word, its address and its value."""
         for name, address, value in strays:
             word = frame.strays.get(name, ".. .. .. ..").split()
-            word[address % _WORD] = f"{value:02x}"
+            word[address % WORD] = f"{value:02x}"
             frame.strays[name] = " ".join(word)
             frame.places[name] = range(address, address + 1)
 

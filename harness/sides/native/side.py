@@ -98,7 +98,7 @@ class NativeSide(PortSide):
     world_memory: SharedMemory
 
     def __init__(self, case: Case, bound_world: BoundWorld[Any], library: Path) -> None:
-        self._library = library
+        self.library = library
         self.interface = Interface(case, bound_world.platform)
         _check_entries(self.interface, library)
         arena_offset = self.interface.world_size
@@ -121,7 +121,7 @@ class NativeSide(PortSide):
         except PortEnded as ended:
             last_line = ended.last_words.rpartition("\n")[2]
             reason = f"{ended.cause} ({last_line})" if last_line else ended.cause
-            raise InputError(f"{self._library} cannot be loaded: {reason}") from None
+            raise InputError(f"{self.library} cannot be loaded: {reason}") from None
 
     # The Side interface.
 

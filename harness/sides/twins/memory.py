@@ -1,0 +1,215 @@
+"""The world and the allocated blocks of one symbolic run, and what is compared of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from ...machine.lift.records import JunkPart
+from ...symbolic import (
+    Number,
+    Symbolic,
+    join_bytes,
+    number,
+    pin,
+    same,
+    split_bytes,
+    substitute,
+    terms,
+    variable,
+    variables,
+)
+from ...world.image import WorldImage
+from ...world.names import Named, Names
+from ...world.pointers import Pointer
+from ...world.symbolic.changes import Change, leaf_word
+from ...world.symbolic.sources import declared_bits
+from ...world.symbolic.worlds import SymbolicWorld
+from ...world.types import Type
+from ...world.world import BoundWorld
+from ..allocations import Allocation
+from ..block_pairing import BlockPairing, named_blocks
+from ..run import WORD
+from ..run_memory import RunMemory
+from .observation import ABSENT, State, Stored, Values
+
+BYTE = 0xFF
+_FREED = -1
+"""The size of a block that has been freed."""
+_ANY_FILL = terms.variable("any fill", 0, BYTE)
+
+
+def stray_path(word: str, address: int) -> str:
+    """Name a byte outside the fields, so that an `Ignore` of its word covers it."""
+    return f"{word} (byte {address % WORD})"
+
+
+class TwinMemory:
+    """A symbolic memory with an allocator. `image` is the world at the side's own addresses."""
+
+    def __init__(
+        self, world: SymbolicWorld, image: WorldImage, concrete: RunMemory, bound_world: BoundWorld[Any], owner: str
+    ) -> None:
+        """`owner` starts the name of each variable for junk. Machine code has none, and so shares the follower's."""
+        concrete.begin(image)
+        self.image = image
+        self.concrete = concrete
+        self.platform = concrete.platform
+        self.symbolic = world.memory(concrete, junk=self.junk_at)
+        self.junk: dict[str, JunkPart] = {}
+        """What each of the run's variables for junk stands for."""
+        self.to_original: Callable[[Number], Number] = lambda address: address
+        """Turns one of this side's pointers into the original's."""
+        self._bound_world = bound_world
+        self._owner = owner
+        self._mark = 0
+        self._pointers: dict[str, Change] = {}
+        """The last store to each pointer of the world."""
+        self._zeroed: set[Allocation] = set()
+
+    def junk_at(self, address: int) -> Number:
+        """Return the variable for the junk that a byte starts with."""
+        name = f"{self._owner}junk at {address:#x}"
+        self.junk[name] = JunkPart(address, 0, 8)
+        return variable(name, self.image.junk.at(address, 1)[0], 0, BYTE)
+
+    def allocate(self, size: int, zeroed: bool) -> int:
+        """Allocate a block, and return its address."""
+        allocation = self.concrete.allocate_block(size, zeroed)
+        if zeroed:
+            self._zeroed.add(allocation)
+            self.symbolic.store_bytes(allocation.address, bytes(size))
+        return allocation.address
+
+    # Values.
+
+    def identity(self, address: Number, target: Type[Any], pairing: BlockPairing | None = None) -> Number:
+        """Do as `BlockPairing.identity` does. A pointer that leads to an allocated block is pinned."""
+        pairing = pairing or self.concrete.pairing
+        if pairing and (address >= self.image.free) & (address < self.concrete.arena.stop):
+            return pairing.identity(pin(address), target)
+        return address
+
+    def fields_alone(self, type: Type[Any], data: Sequence[Number]) -> list[Number]:
+        """Return a value's bytes with zeros for padding, and identities for pointers."""
+        pieces = [
+            piece if mask == BYTE else piece & mask for piece, mask in zip(data, declared_bits(type), strict=True)
+        ]
+        if self.concrete.pairing:
+            for _, offset, pointer in type.pointers:
+                place = slice(offset, offset + pointer.size)
+                identity = self.identity(join_bytes(pieces[place], type.byte_order), pointer.target)
+                pieces[place] = split_bytes(identity, pointer.size, type.byte_order)
+        return pieces
+
+    def leaves(self, path: str, type: Type[Any], data: Sequence[Number]) -> Iterator[tuple[str, Number]]:
+        """Yield the path and the number of each leaf in some bytes whose pointers are identities already."""
+        for leaf_path, offset, leaf in _leaves(path, type, 0):
+            word = leaf_word(leaf, data[offset : offset + leaf.size])
+            yield leaf_path, self.to_original(word) if isinstance(leaf, Pointer) else word
+
+    # States.
+
+    def state_at_call(self) -> State:
+        """Return what a skipped routine would find."""
+        pairing = self.concrete.pairing
+        return self._state(pairing.previewed() if pairing else None, has_ended=False)
+
+    def state_at_end(self) -> State:
+        """Return what a frame has left. The concrete memory's blocks must have been reached by a snapshot."""
+        state = self._state(self.concrete.pairing, has_ended=True)
+        for address, piece in self.symbolic.strays().items():
+            holder = self._names.holder(address)
+            if holder:
+                state.strays.update(self._stray(holder, address - holder.address, address, piece))
+        return state
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self._bound_world, self.image)
+
+    def _state(self, pairing: BlockPairing | None, has_ended: bool) -> State:
+        changes = self.symbolic.changes(self._mark)
+        self._mark = self.symbolic.checkpoint()
+        self._pointers.update({path: change for path, change in changes.items() if isinstance(change.type, Pointer)})
+        if pairing:  # A block's identity can change although the pointers to it do not.
+            changes.update(self._pointers)
+        fields = {path: self._stored(change, pairing) for path, change in changes.items()}
+        return State(fields, self._blocks(pairing, has_ended) if pairing else {})
+
+    def _stored(self, change: Change, pairing: BlockPairing | None) -> Stored:
+        in_game = bool(change.address)
+        if not isinstance(change.type, Pointer):
+            return Stored(change.after, change.before, in_game)
+        after = self.to_original(self.identity(change.after, change.type.target, pairing))
+        return Stored(after, lambda: self.to_original(change.before()), in_game)
+
+    def _blocks(self, pairing: BlockPairing, has_ended: bool) -> Values:
+        values: Values = {}
+        stored = self.symbolic.stored()
+        for block, allocation in zip(named_blocks(pairing.reached), pairing.allocations, strict=True):
+            values[f"{block.name} (size)"] = _FREED if allocation.freed else block.size
+            if allocation.freed:
+                continue
+            for path, offset, leaf in _leaves(block.name, block.type, 0):
+                start = allocation.address + offset
+                if any(address in stored for address in range(start, start + leaf.size)):
+                    values[path] = self._block_leaf(leaf, start, pairing)
+            if has_ended:
+                values.update(self._strays_in_block(block, allocation, stored))
+        return values
+
+    def _block_leaf(self, leaf: Type[Any], address: int, pairing: BlockPairing) -> Number:
+        word = leaf_word(leaf, self.symbolic.load_bytes(address, leaf.size))
+        # A neighbouring bit field, or a copy of a whole block, stores to a leaf without giving it a value.
+        if isinstance(word, Symbolic) and self._is_only_junk(word):
+            fresh = [self.junk_at(each) for each in range(address, address + leaf.size)]
+            if same(word, leaf_word(leaf, fresh)):
+                return ABSENT
+        if isinstance(leaf, Pointer):
+            return self.to_original(self.identity(word, leaf.target, pairing))
+        return word
+
+    def _strays_in_block(
+        self, block: Named, allocation: Allocation, stored: dict[int, Number]
+    ) -> Iterator[tuple[str, Number]]:
+        for offset in range(block.size):
+            address = allocation.address + offset
+            if address in stored:
+                for path, stray in self._stray(block, offset, address, stored[address]):
+                    if not (allocation in self._zeroed and same(stray.number, 0)):
+                        yield path, stray.number
+
+    def _stray(self, holder: Named, offset: int, address: int, piece: Number) -> Iterator[tuple[str, Stored]]:
+        """Yield the store to a byte's undeclared bits, unless it has none or they have only had junk copied in."""
+        declared = declared_bits(holder.type)[offset : offset + 1] or b"\0"
+        between = BYTE & ~declared[0]
+        if between and not self._is_copied_junk(piece & between, between):
+            path = stray_path(f"{holder.name}+{offset & -WORD:#x}", offset)
+            yield path, Stored(piece & between, partial(self._junk_bits, address, between))
+
+    def _junk_bits(self, address: int, mask: int) -> Number:
+        return self.junk_at(address) & mask
+
+    def _is_only_junk(self, word: Symbolic) -> bool:
+        return all(name in self.junk or name.startswith("junk ") for name in variables(word.term))
+
+    def _is_copied_junk(self, piece: Number, mask: int) -> bool:
+        """Say whether some bits are what they were, whenever every byte of junk is alike."""
+        if not isinstance(piece, Symbolic) or not self._is_only_junk(piece):
+            return False
+        fill = number(0, _ANY_FILL)
+        fills = {}
+        for term in variables(piece.term).values():
+            if term.high.bit_length() % 8:
+                return False
+            fills[term] = terms.multiply(_ANY_FILL, terms.constant(term.high // BYTE))
+        return same(number(0, substitute(piece.term, fills)), fill & mask)
+
+
+def _leaves(path: str, type: Type[Any], start: int) -> Iterator[tuple[str, int, Type[Any]]]:
+    if not type.parts and type.size:
+        yield path, start, type
+    for step, offset, part in type.parts:
+        yield from _leaves(path + step, part, start + offset)

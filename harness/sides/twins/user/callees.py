@@ -1,0 +1,158 @@
+"""Decides what is called in the place of each callee of the user's code. It works from lists of what is known."""
+
+from __future__ import annotations
+
+import bisect
+import collections
+import copy
+import dataclasses
+import enum
+import functools
+import heapq
+import itertools
+import math
+import operator
+import struct
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ....symbolic import Symbolic
+from . import packing
+from .containers import lookup, pinned
+from .kinds import CONTAINERS, DICTIONARIES, is_for_ports, is_known_class, is_stand_in, is_users_function
+from .stand_ins import PURE, member_of
+
+Function = Callable[..., Any]
+
+CACHE = type(functools.cache(len))
+"""The class of a function that remembers its results."""
+
+_OPERATORS = (
+    "abs add and_ eq floordiv ge gt index inv invert itemgetter le lshift lt mod mul ne neg not_ or_ pos pow rshift sub "
+    "truediv truth xor"
+)
+_TRANSPARENT = frozenset(
+    {
+        *(list, tuple, dict, set, frozenset, bytearray, range, slice, enumerate, zip, reversed, next, any, all, super),
+        *(repr, format, hex, bin, oct, chr, ord, issubclass, callable, object, object.__setattr__, object.__init__),
+        *(dict.fromkeys, collections.deque, collections.OrderedDict, collections.Counter, types.SimpleNamespace),
+        *(dataclasses.replace, dataclasses.astuple, dataclasses.asdict, copy.copy, copy.deepcopy),
+        *(
+            typing.cast,
+            typing.assert_never,
+            struct.calcsize,
+            struct.Struct,
+            heapq.heappush,
+            heapq.heappop,
+            heapq.heapify,
+        ),
+        *(itertools.chain, itertools.chain.from_iterable, itertools.count, itertools.cycle, itertools.islice),
+        *(itertools.pairwise, itertools.product, itertools.repeat, itertools.zip_longest, itertools.compress),
+        *(itertools.combinations, itertools.permutations),
+        *(getattr(operator, name) for name in _OPERATORS.split()),
+        *(function for function in vars(math).values() if isinstance(function, types.BuiltinFunctionType)),
+    }
+)
+"""These only move their arguments about, or get at a number through a method that records a decision."""
+_HIGHER_ORDER = frozenset(
+    {
+        *(map, filter, sorted, iter, min, max, functools.reduce, functools.partial, collections.defaultdict),
+        *(itertools.accumulate, itertools.starmap, itertools.takewhile, itertools.dropwhile, itertools.filterfalse),
+        *(itertools.groupby, bisect.bisect_left, bisect.bisect_right, bisect.insort_left, bisect.insort_right),
+    }
+)
+"""The same holds for these, but they call a function that they are given."""
+_PACKING = {"pack": packing.pack, "unpack": packing.unpack, "unpack_from": packing.unpack_from}
+_METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
+
+
+class HookFunction:
+    """The function through which a port calls one of its hooks in a symbolic run."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._function(*arguments, **keywords)
+
+
+class Callee(NamedTuple):
+    """What to call in the place of a known function."""
+
+    function: Function
+    is_pure: bool = False
+    """Whether calling it changes nothing but the iterators that it is given. The user's functions check themselves."""
+    calls_arguments: bool = False
+
+
+def pinning(function: Function) -> Function:
+    """Wrap a function so that it is given no symbolic argument."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return function(*map(pinned, arguments), **{name: pinned(value) for name, value in keywords.items()})
+
+    return call
+
+
+def known_callee(function: Any) -> Callee | None:
+    """Return what to call for anything but the user's own functions and methods, or None if it is not known."""
+    if type(function) in (type, types.FunctionType, types.BuiltinFunctionType, *_DESCRIPTORS):
+        listed = _listed(function)
+        if listed:
+            return listed
+    if isinstance(function, type):
+        return _constructor(function)
+    if isinstance(function, _METHODS) and not isinstance(function.__self__, types.ModuleType | None):
+        return _method(function, function.__self__)
+    if type(function) is types.FunctionType:
+        if is_for_ports(function) and not function.__module__.startswith("harness.world.symbolic"):
+            return Callee(function, is_pure=function.__module__.startswith("harness.numbers"))
+        return None
+    if type(function) in (HookFunction, operator.itemgetter, typing.NewType) or is_known_class(type(function)):
+        return Callee(function) if type(function).__module__ != "typing" or type(function) is typing.NewType else None
+    return None
+
+
+_DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType)
+
+
+def _listed(function: Any) -> Callee | None:
+    if function in PURE:
+        return Callee(PURE[function], is_pure=True, calls_arguments=function in _HIGHER_ORDER)
+    if function in _HIGHER_ORDER:
+        return Callee(function, calls_arguments=True)
+    if function in _TRANSPARENT:
+        return Callee(function, is_pure=function is typing.cast)
+    if function is str:
+        return Callee(pinning(str))
+    return None
+
+
+def _constructor(cls: type) -> Callee | None:
+    if not is_known_class(cls) or (cls.__module__.startswith("harness.world.symbolic")):
+        return None
+    if isinstance(cls, enum.EnumType):
+        return Callee(functools.partial(member_of, cls))
+    if issubclass(cls, int | float | str | bytes):
+        return Callee(pinning(cls))
+    return Callee(cls, is_pure=issubclass(cls, tuple) or cls.__module__.startswith("harness.numbers"))
+
+
+def _method(method: Any, owner: Any) -> Callee | None:
+    name = method.__name__
+    kind = owner if isinstance(owner, type) else type(owner)
+    if is_users_function(getattr(method, "__func__", None)) or not is_known_class(kind):
+        return None
+    if isinstance(owner, Symbolic) and name == "to_bytes":
+        return Callee(functools.partial(packing.to_bytes, owner), is_pure=True)
+    if is_stand_in(owner) or kind.__module__.startswith("harness.numbers"):
+        return Callee(method, is_pure=True)
+    if kind is struct.Struct and name in _PACKING:
+        return Callee(functools.partial(_PACKING[name], owner.format), is_pure=True)
+    if name == "get" and (kind in DICTIONARIES or kind is types.MappingProxyType):
+        return Callee(functools.partial(lookup, owner), is_pure=True)
+    if kind is struct.Struct or (issubclass(kind, int | float | str | bytes | bytearray) and not is_for_ports(kind)):
+        return Callee(pinning(method))
+    return Callee(method, calls_arguments=kind in CONTAINERS and name == "sort")
