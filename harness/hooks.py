@@ -183,13 +183,22 @@ def _declared(method: Method, make: Callable[[type[Calls[Any]], str], Call]) -> 
     return cast(Method, MethodHook(make_checked))
 
 
-def _does_nothing(method: Callable[..., Any]) -> bool:
-    """Say whether a method's body is only `...`, `pass` or a docstring."""
-    return all(step.opname in _IDLE_OPERATIONS and not _loads_a_value(step) for step in dis.get_instructions(method))
+def _only_constants(method: Callable[..., Any]) -> list[object] | None:
+    """Return the constants that a method loads, if its body is only `...`, `pass` or the return of a constant."""
+    steps = list(dis.get_instructions(method))
+    if not all(step.opname in _IDLE_OPERATIONS for step in steps):
+        return None
+    return [step.argval for step in steps if step.opname.endswith("_CONST")]
 
 
-def _loads_a_value(step: dis.Instruction) -> bool:
-    return step.opname.endswith("_CONST") and step.argval is not None
+def _answer_of(method: Callable[..., Any], calls: type[Calls[Any]], has_result: bool) -> object:
+    """Return the `answer` that a skipped method stands for. A constant saves making the arguments of each call."""
+    match _only_constants(method):
+        case [int(number)]:
+            return number
+        case [None] if not has_result:  # A callee that returns a pointer may well answer None.
+            return None
+    return _given_the_world(method, calls)
 
 
 def _given_the_world(method: Callable[..., Any], calls: type[Calls[Any]]) -> Callable[..., Any]:
@@ -212,10 +221,7 @@ def skipped(routine: str | int, /, **declared: Any) -> Callable[[Method], Method
 
     def decorate(method: Method) -> Method:
         def make(calls: type[Calls[Any]], name: str) -> Call:
-            answer = None
-            # A callee that returns a pointer may well answer None, so only a hook with no result goes unanswered.
-            if declared.get("returns") is not None or not _does_nothing(method):
-                answer = _given_the_world(method, calls)
+            answer = _answer_of(method, calls, has_result=declared.get("returns") is not None)
             return Call(routine, name=name, answer=answer, **declared)
 
         return _declared(method, make)

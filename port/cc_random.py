@@ -53,9 +53,7 @@ def _twist(state: Generators) -> None:
     mt = state.mt[:]
     for n in range(-WORDS, 0):  # counted from the end, so that the later words wrap round to the first
         mixed = mt[n] & 0x80000000 | mt[n + 1] & 0x7FFFFFFF
-        mt[n] = mt[n + SHIFT] ^ (mixed >> 1)
-        if mixed & 1:
-            mt[n] ^= TWIST
+        mt[n] = mt[n + SHIFT] ^ (mixed >> 1) ^ (TWIST if mixed & 1 else 0)
     state.mt = mt
     state.mti = 0
 

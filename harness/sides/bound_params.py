@@ -328,6 +328,8 @@ def _take_text(value: Any) -> Taken:
     if value is None:
         return None, None
     if isinstance(value, str):
+        if value.isascii():
+            return value, value.encode()
         value = value.encode("utf-8", "surrogateescape")
     if not isinstance(value, bytes):
         raise DoesNotFit(f"{value!r:.80} is not text")

@@ -51,6 +51,7 @@ class LiveSide(Side):
         """It is called after each event is logged, while the side is being watched."""
         calls = [hook for hook in case.hooks if isinstance(hook, Call)]
         self.bound_calls = {hook.label: BoundCall(hook, world_memory) for hook in calls}
+        self._compares_fields = any(hook.compares_fields for hook in calls)
         self._draw_labels = {hook.label for hook in case.hooks if hook.is_draw}
         self._results = {
             routine: bind_param(routine.result, world_memory) for routine in case.routines if routine.result
@@ -71,7 +72,8 @@ class LiveSide(Side):
     def _start_run(self, world: WorldImage, thorough: bool) -> Run:
         """Load a world, and make its run the one that is under way."""
         run = self.run = self._begin(world)
-        run.stores_allowance = allowance(world, thorough)
+        if self._compares_fields:
+            run.stores_allowance = allowance(world, thorough)
         self.world_memory.begin(run.initial)
         return run
 
