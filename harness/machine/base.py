@@ -135,13 +135,14 @@ class Machine(SlotAccess):
         """What is to be done at each address that an awaited call returns to."""
         self._awaited: list[tuple[int, int, Callable[[], object]]] = []  # return address, stack pointer, callback
         self._watches: list[tuple[range, Callable[[], None]]] = []
+        self._listeners: list[tuple[range, Callable[[int, int, int, bool], None]]] = []
 
     def close(self) -> None:
         """Give back the emulator and the memory. The machine, and any view of its memory, must not be used again."""
         self.memory.close()
         self.tracer = Tracer()
         self.vet_code = _accept_code
-        for callbacks in (self.hooks, self.return_traps, self._awaited, self._watches):
+        for callbacks in (self.hooks, self.return_traps, self._awaited, self._watches, self._listeners):
             callbacks.clear()
 
     # Worlds.
@@ -153,6 +154,10 @@ class Machine(SlotAccess):
     def place(self, address: int, data: bytes | bytearray | memoryview) -> memoryview:
         """Put part of a world into memory, be it RAM, ROM or a hardware register. Return a live view of it."""
         return self.memory.write(address, data)
+
+    @abstractmethod
+    def forget_pages(self, unused: Iterable[int]) -> None:
+        """Between two worlds, make these pages count as never used. No code may have run from them."""
 
     def declare(self, address: int, size: int) -> None:
         """Say that every world will set these bytes, though not through `place`. Only hardware registers care."""
@@ -348,17 +353,24 @@ class Machine(SlotAccess):
         """Call `callback` after each store that touches these bytes."""
         self._watches.append((range(address, address + size), callback))
 
+    def listen(self, addresses: range, callback: Callable[[int, int, int, bool], None]) -> None:
+        """Tell `callback` of each access to these addresses, as a tracer is told. They must not be plain memory."""
+        self._listeners.append((addresses, callback))
+
     def is_watched(self, address: int, size: int) -> bool:
         """Say whether a store to these bytes would call a watch."""
         return any(address < watched.stop and watched.start < address + size for watched, _ in self._watches)
 
     def accessed(self, address: int, size: int, value: int, store: bool) -> None:
         """Tell the tracer and the watches of an access that was made on the guest's behalf."""
-        if not (self.tracer.access or self._watches):
+        if not (self.tracer.access or self._watches or self._listeners):
             return
         address = self.platform.fold(address)
         if self.tracer.access:
             self.tracer.access(address, size, value, store)
+        for addresses, listener in self._listeners:
+            if address in addresses:
+                listener(address, size, value, store)
         if store:
             for watched, callback in self._watches:
                 if address < watched.stop and watched.start < address + size:

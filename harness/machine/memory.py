@@ -52,6 +52,10 @@ def _ignore(address: int, size: int) -> None:
     """Serve as `Memory.on_code_write` until a machine sets its own."""
 
 
+def _ignore_page(page: int) -> None:
+    """Serve as `Memory.on_first_use` until someone sets their own."""
+
+
 class Memory:
     """All the regions of one machine. Hardware registers are plain bytes here; the machine's bus gives them meaning."""
 
@@ -64,6 +68,8 @@ class Memory:
         """The pages from which code has run."""
         self.on_code_write: Callable[[int, int], None] = _ignore
         """Is told the address and size of each write by Python to one of `code_pages`."""
+        self.on_first_use: Callable[[int], None] = _ignore_page
+        """Is told of each page that has just been filled, and may then put other bytes in it."""
         self._segments = [(platform.fold(start), data) for start, data in segments]
         self._shifts: dict[int, int] = {}  # by a region's start: what to add to an address to get its offset
         size = 0
@@ -87,6 +93,7 @@ class Memory:
     def close(self) -> None:
         """Give the memory back. Nothing may be read or written afterwards, through a view either."""
         self.on_code_write = _ignore
+        self.on_first_use = _ignore_page
         self._pristine_page.cache_clear()
         for cache in (self._filled, self._spans, self._aside, self._compared_parts):
             cache.clear()
@@ -104,7 +111,15 @@ class Memory:
         for page in pages(address, size):
             if page not in self._filled:
                 self._fill(page, page + shift)
+                self.on_first_use(page)
         return address + shift
+
+    def forget(self, unused: Iterable[int]) -> None:
+        """Make these pages be filled anew at their next use. Only `Machine.forget_pages` may call this."""
+        for page in unused:
+            self._filled.pop(page, None)
+            self.dirty.discard(page)
+        self._spans.clear()
 
     def _fill(self, page: int, offset: int) -> None:
         data = self._pristine_page(page, self.junk)

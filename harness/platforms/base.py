@@ -87,6 +87,8 @@ class Platform:
     """The class that lifts its instructions for the solver, named as `implementation` is. It may have none."""
     whole_rams: tuple[range, ...] = ()
     """The memories that an emulator saves or dumps whole. A dump of such a size is taken for that memory."""
+    hardware: tuple[range, ...] = ()
+    """The addresses of its hardware registers, whether or not the machine models them."""
 
     @property
     def pointer_kind(self) -> Kind:

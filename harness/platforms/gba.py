@@ -55,4 +55,5 @@ GBA = Platform(
     mapping_symbols=MAPPING_SYMBOLS,
     compiler_marks={".gcc2_compiled.": AGBCC},
     whole_rams=(EWRAM, IWRAM),
+    hardware=(range(0x0400_0000, 0x0400_0400),),
 )

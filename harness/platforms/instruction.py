@@ -74,6 +74,8 @@ class Instruction:
     """What it computes, if it is one of the few kinds of arithmetic that tell something about a value's type."""
     immediate: int | None = None
     """For a shift by a constant, the number of bits."""
+    traps: bool = False
+    """Whether it is there to stop the program, as a breakpoint is. One that reads registers stops it only sometimes."""
 
     @property
     def text(self) -> str:

@@ -54,4 +54,5 @@ PS2 = Platform(
     semantics=".ps2.semantics:Ps2Semantics",
     static_code=MipsCode,
     whole_rams=(EE_RAM, SCRATCHPAD),
+    hardware=(range(0x1000_0000, 0x1001_0000), range(0x1200_0000, 0x1200_2000)),  # the EE's own, and the GS's
 )

@@ -122,6 +122,7 @@ class _Decoder:
             copies=self._copies(),
             extends=_EXTENSIONS.get(name),
             comparison="float" if name.startswith("vcmp") else ORDERS.get(self._condition, ""),
+            traps=name in ("udf", "bkpt", "trap"),
         )
         operands = tuple(map(self._input, self._operands))
         mnemonic = self._mnemonic

@@ -108,6 +108,7 @@ class _Decoder:
             copies=self._copies(),
             extends=self._extension(),
             comparison="float" if name.startswith(("fcmp", "fccmp")) else ORDERS.get(condition, ""),
+            traps=name in ("udf", "brk"),
         )
         operands = tuple(map(self._input, self._operands))
         return ArmDecoded(self._with_operation(instruction), bytes(found.bytes), is_refused, name, condition, operands)

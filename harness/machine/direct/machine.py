@@ -8,7 +8,7 @@ Guest memory is reached through Unicorn's TLB, whose misses fill the pages and s
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -165,6 +165,10 @@ class DirectMachine(Machine, Generic[D]):
         if len(self.memory.dirty) > MOST_DIRTY_PAGES:
             self.memory.dirty.clear()
             self.engine.flush_tlb()
+
+    def forget_pages(self, unused: Iterable[int]) -> None:
+        self.memory.forget(unused)
+        self.engine.flush_tlb()
 
     def _caller(self, prepared: PreparedCall) -> Callable[..., list[str]]:
         preserved = prepared.preserved

@@ -35,7 +35,7 @@ def describe(form: ArmForm, pointer: int, data: bytes) -> Instruction:
         order = ORDERS.get(CONDITIONS[condition], "")
         return replace(instruction, conditional=True, may_skip=True, uses_flags=True, comparison=order)
     if instruction.jump == "jump" or kind is Class.UNDEFINED:
-        return replace(instruction, following=None)
+        return replace(instruction, following=None, traps=kind is Class.UNDEFINED)
     return instruction
 
 

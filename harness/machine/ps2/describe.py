@@ -131,6 +131,7 @@ def describe(op: EeInstruction, address: int) -> Instruction:
         copies=len(reads) == len(writes) == 1 and _is_move(op),
         extends={0xFF: (1, False), 0xFFFF: (2, False)}.get(op.word & 0xFFFF) if op.name == "andi" else None,
         comparison=_COMPARISONS.get(test, ""),
+        traps=op.name == "break" or op.name.startswith(("teq", "tne", "tge", "tlt")),
     )
     if has_delay_slot(op):
         return _with_flow(instruction, op)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import struct
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import ClassVar
 
@@ -168,6 +168,10 @@ class ShadowMachine(Machine):
         if len(memory.dirty) > MOST_DIRTY_PAGES:
             memory.dirty.clear()
             self.engine.flush_tlb()
+
+    def forget_pages(self, unused: Iterable[int]) -> None:
+        self.memory.forget(unused)
+        self.engine.flush_tlb()
 
     def _caller(self, prepared: PreparedCall) -> Callable[..., list[str]]:
         # The function below runs for every world, so all that it needs is looked up here, once.
