@@ -39,9 +39,11 @@ _LSL, _ROR = 0, 3
 
 
 def is_malformed(name: str, word: int, is_long_thumb: bool) -> bool:
-    """Say whether two fields are alike and must differ, or the other way about. Decoders disagree on such words."""
+    """Say whether a word has registers in it that ARM does not allow. Decoders disagree on such words."""
     if word & _TO_TWO_REGISTERS[0] == _TO_TWO_REGISTERS[1]:
         return field(word, 12, 4) == field(word, 16, 4)
+    if name == "vstr":
+        return field(word, 16, 4) >= len(INTEGER_REGISTERS)
     return is_long_thumb and name in _NAME_THEIR_OPERAND_TWICE and field(word, 0, 4) != field(word, 16, 4)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ...platforms.instruction import Instruction
 from ...symbolic import Number, ieee, negate
 from ..lift.meaning import Cell, Lazy, State
 from ..lift.pcode import Dialect
@@ -59,6 +60,11 @@ def float_flags(format: Any, a: Number, b: Number) -> list[Lazy]:
     ]
 
 
+def carry_if_used(instruction: Instruction) -> list[str]:
+    """List the carry flag if an instruction may use it, as a rotation can that is part of an address."""
+    return ["CY"] if instruction.uses_flags else []
+
+
 def dialect32(language: Language, registers: Sequence[str], is_thumb: bool) -> Dialect:
     """Return the dialect of ARM or Thumb code. The registers have the same names in SLEIGH as here."""
     place = language.register
@@ -69,6 +75,7 @@ def dialect32(language: Language, registers: Sequence[str], is_thumb: bool) -> D
         ignored=("setISAMode",),
         formulas={"SignedSaturate": _SIGNED_SATURATIONS[is_thumb], **_SATURATIONS},
         stand_ins={place("shift_carry"): place("CY"), **{place(f"tmp{name}"): place(name) for name in FLAGS}},
+        zeros=(place("Q"),),
         mode=(place(_THUMB_BIT), int(is_thumb)),
         skips_whole=True,
     )

@@ -7,6 +7,7 @@ from functools import partial
 
 from unicorn import arm_const
 
+from ...platforms.instruction import Instruction
 from ..lift.by_sleigh import SleighSemantics
 from ..lift.meaning import Cell, LeftToMachine, Meaning, State, no_effect, refusing
 from ..lift.pcode import Dialect
@@ -15,7 +16,7 @@ from . import corrections32, floats32
 from .arm32 import Arm, it_block_length
 from .conditions import CONDITIONS
 from .family import ArmDecoded
-from .flags import FLAG_CELLS, condition_test, dialect32
+from .flags import FLAG_CELLS, carry_if_used, condition_test, dialect32
 from .floats32 import HALVES, INTEGER_REGISTERS, VFP_FLAG_CELLS
 from .jumps import THUMB
 from .trusted import TRUSTED32, UNTRUSTED
@@ -61,6 +62,9 @@ class ArmSemantics(SleighSemantics[Arm]):
 
     def forget(self) -> None:
         self._in_it_blocks.clear()
+
+    def cells_read(self, instruction: Instruction) -> list[str]:
+        return [*super().cells_read(instruction), *carry_if_used(instruction)]
 
     def lift(self, pointer: int) -> Meaning:
         decoded = self.machine.decode(pointer)

@@ -27,8 +27,10 @@ _NO_EFFECT = ("nop", "prfm", "prfum", "dmb", "dsb", "isb", "hint", "bti", "pacia
 _SET_FLAGS_WITH_CARRY = ("adcs", "sbcs", "ngcs")
 _SIGNED_LOADS = {"ldrsb": 1, "ldrsh": 2, "ldursb": 1, "ldursh": 2}
 _INTO_A_WORD = 1 << 22
+_OF_A_DOUBLEWORD = 1 << 30
 _RESULT = 31
 """The bits that name the register for the result. With all of them set, that is mostly the zero register."""
+_LOAD_OF_A_LANE = 0xBF40_0000, 0x0D40_0000
 _THREAD_POINTER_READ = 0xFFFF_FFC0, 0xD53B_D040
 _CELLS = {
     **{name: Cell(name, 0, 64) for name in (*_GENERAL, *(f"d{number}" for number in _VECTORS))},
@@ -81,12 +83,15 @@ class Aarch64Semantics(SleighSemantics[Aarch64]):
             problem = LeftToMachine("a use of a system register", is_flaw=not is_harmless)
             return refusing(instruction, problem)
         if name not in TRUSTED64:
-            return refusing(instruction, LeftToMachine(UNTRUSTED))
+            kept = self.cells_written(instruction) if word & _LOAD_OF_A_LANE[0] == _LOAD_OF_A_LANE[1] else []
+            return refusing(instruction, LeftToMachine(UNTRUSTED, [*self.cells_read(instruction), *kept]))
         operations = self._dialect.language.translate(decoded.data, instruction.pointer)
         if operations and name in _SET_FLAGS_WITH_CARRY and word & _RESULT == _RESULT:
             return self.refused(self._dialect, instruction, operations, "lifted with the flags of the zero register")
         if operations and name in _SIGNED_LOADS and word & _RESULT != _RESULT:
             operations += self._extending_sign(word, _SIGNED_LOADS[name])
+        if operations and name == "ldar" and not word & _OF_A_DOUBLEWORD and word & _RESULT != _RESULT:
+            operations += self._extending_sign(word | _INTO_A_WORD, 4)  # This only clears the upper word.
         if operations and name == "ldpsw":
             operations = _with_adjacent_words(operations)
         meaning = self.compiled(self._dialect, instruction, operations)

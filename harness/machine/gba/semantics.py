@@ -11,7 +11,7 @@ from dataclasses import replace
 from ...platforms.instruction import Instruction
 from ...symbolic import Number, choose
 from ..arm.conditions import CONDITIONS
-from ..arm.flags import FLAG_CELLS, FLAGS, condition_test, dialect32
+from ..arm.flags import FLAG_CELLS, FLAGS, carry_if_used, condition_test, dialect32
 from ..arm.jumps import THUMB
 from ..lift.by_sleigh import SleighSemantics
 from ..lift.meaning import Cell, Effect, LeftToMachine, Meaning, State, refusing
@@ -57,6 +57,9 @@ class GbaSemantics(SleighSemantics[GbaCore]):
             return all(is_plain_register(each - IO, is_store) for each in range(address, address + size))
         # Video memory has no stores of one byte.
         return not is_store or region.direct == "rw" or (size > 1 and not region.is_rom)
+
+    def cells_read(self, instruction: Instruction) -> list[str]:
+        return [*super().cells_read(instruction), *carry_if_used(instruction)]
 
     def lift(self, pointer: int) -> Meaning:
         form = self.machine.arm_form(pointer)

@@ -59,6 +59,7 @@ class Follower(Places):
         self._left: LeftToMachine | None = None
         self._call: SummarisedCall | None = None
         self._stores_in_pause: list[range] | None = None
+        self._hooked_site: int | None = None
 
     # Calls and hooks.
 
@@ -71,7 +72,7 @@ class Follower(Places):
     ) -> None:
         """Say that the machine is about to make a call. A value is a number, or an aggregate's list of bytes."""
         self._start = partial(self._start_call, parameters, values, result, convention)
-        self._next = self._last = self._call = None
+        self._next = self._last = self._call = self._hooked_site = None
         self._stepper.trail = []
 
     def _start_call(
@@ -127,6 +128,7 @@ class Follower(Places):
             flaw(f"a hook is reached inside {self._call.name}, which was replaced by a formula")
         self._catch_up()
         stores = self._stores_in_pause = []
+        self._hooked_site = self._machine.site
         self._state.path.site = Concern(self._machine.site, "a hook")
         self._outside = OutsideAccesses(self._state, copies=False) if opaque else None
         try:
@@ -187,6 +189,9 @@ class Follower(Places):
         if self._next is None or self._next[0] != site:
             if self._next:
                 self._disagree("goes elsewhere")
+            elif self._hooked_site not in (None, site):  # A hook has returned from its routine.
+                pin(self.get(self._machine.setup.convention.link))
+            self._hooked_site = None
             self._next = site, None
         if self._summarise and site in self._lifter.summaries and self._begin_summary(site):
             return
@@ -278,6 +283,8 @@ class Follower(Places):
         if self._call:
             self._call.finish()
             self._call = None
+            self._check()
+            self._check_cells(list(self._state.cells))
         self._check()
 
     def _take_over(self, problem: LeftToMachine) -> None:

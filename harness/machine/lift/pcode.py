@@ -44,6 +44,8 @@ class Dialect:
     """What its own operations compute, written as in `formulas`."""
     stand_ins: Mapping[Varnode, Varnode] = field(default_factory=dict)
     """For a temporary that may be read before it is set, the register that it is taken to be a copy of."""
+    zeros: Collection[Varnode] = ()
+    """The registers that are no cells, and that are only ever read in order to be set again."""
     mode: tuple[Varnode, int] | None = None
     """The register that says which instruction set a jump leads to, as mode bits, and what it starts as."""
 
@@ -118,6 +120,8 @@ class _Compiler:
         """Return the functions."""
         if self._dialect.mode:
             self._write(*self._dialect.mode)
+        for node in self._dialect.zeros:
+            self._write(node, 0)
         for index, operation in enumerate(self._operations):
             if self._target is not None:
                 raise Unsupported("p-code after a jump")

@@ -15,17 +15,17 @@ from ..slots import only_register
 from .operations import BY_NAME, UNNAMED, Operation
 from .places import Places
 from .tracked import TrackedState
-from .trials import identify
+from .trials import Identity, identify
 
 
 class SummarisedCall:
     """A call that the machine is running, and whose results are known already."""
 
     def __init__(
-        self, name: str, operation: Operation, results: list[tuple[Slot, Number]], places: Places, state: TrackedState
+        self, name: str, identity: Identity, results: list[tuple[Slot, Number]], places: Places, state: TrackedState
     ) -> None:
         self.name = name
-        self._operation = operation
+        self._operation, self._changed = identity
         self._results = results
         self._places = places
         self._state = state
@@ -50,9 +50,9 @@ class SummarisedCall:
     def finish(self) -> None:
         """Set the results. All else that the routine may have changed can be anything."""
         state, convention = self._state, self._machine.setup.convention
-        kept = {"sp", *convention.preserved, *self._machine.setup.registers}
+        scratch = self._changed.union(convention.integers, convention.results)
         for name, cell in state.semantics.cells.items():
-            if cell.register not in kept:
+            if cell.register in scratch or (cell.register and cell.bits == 1):  # Every flag is among them.
                 state.spoil(name)
         for address, size in self._stores:
             leftover = state.variables.leftover(8 * size, self._machine.memory.read_number(address, size))
@@ -75,7 +75,7 @@ class Summaries:
             for name, pointer in names.items():
                 if candidates := [*BY_NAME.get(name, ()), *others]:
                     self._candidates.setdefault(pointer & self._address_bits, (name, []))[1].extend(candidates)
-        self._operations: dict[int, Operation | None] = {}
+        self._identities: dict[int, Identity | None] = {}
 
     def __contains__(self, pointer: int) -> bool:
         return pointer & self._address_bits in self._candidates
@@ -83,11 +83,12 @@ class Summaries:
     def begin(self, entry: int, places: Places, state: TrackedState) -> SummarisedCall | None:
         """At a routine's entry, work out its results. Return None if its code is to be followed instead."""
         name, candidates = self._candidates[entry & self._address_bits]
-        if entry not in self._operations:
-            self._operations[entry] = identify(self._machine, entry, candidates)
-        operation = self._operations[entry]
-        if operation is None:
+        if entry not in self._identities:
+            self._identities[entry] = identify(self._machine, entry, candidates)
+        identity = self._identities[entry]
+        if identity is None:
             return None
+        operation = identity.operation
         convention = self._machine.setup.convention
         slots = convention.slots(operation.parameters)
         arguments = [places.take(slot, kind) for slot, kind in zip(slots, operation.parameters, strict=True)]
@@ -97,4 +98,4 @@ class Summaries:
         if operation.extra:
             results.append((slots[1], operation.extra(*arguments)))
         summary(f"{name} is {operation.title}")
-        return SummarisedCall(name, operation, results, places, state)
+        return SummarisedCall(name, identity, results, places, state)

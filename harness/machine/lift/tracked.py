@@ -165,6 +165,8 @@ class TrackedState(State):
         entries = self._tables.entries(address, size)
         if not entries or (self.semantics.needs_alignment and not is_aligned):
             return None
+        if self.semantics.is_register(entries[0]):
+            return None
         span = entries[-1] + size - entries[0]
         if self._fold(entries[0]) != entries[0] or not self.semantics.is_plain(entries[0], span, is_store):
             return None

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from random import Random
+from typing import NamedTuple
 
 from ...platforms.convention import Kind, width
 from ...support.errors import Halt
@@ -22,12 +23,41 @@ _FLOAT_EDGES = (0.0, 1.0, 0.5, 1.5, 2.5, 3.0, 0.1, 2.0**24, 2.0**31, 2.0**-126, 
 _TINY_DOUBLES = (2.0**-1022, 2.0**-1060)
 
 
-def identify(machine: Machine, entry: int, candidates: Sequence[Operation]) -> Operation | None:
-    """Return the first operation that the routine agrees with in every trial. Its code is taken from `machine`."""
+class Identity(NamedTuple):
+    """What the trials have shown of a routine."""
+
+    operation: Operation
+    changed: frozenset[str]
+    """The registers that it has changed in any of them."""
+
+
+class _Changes:
+    """Notes which registers the calls of a routine change."""
+
+    def __init__(self, machine: Machine, entry: int) -> None:
+        self._machine = machine
+        self._before: dict[str, int] = {}
+        self.registers: set[str] = set()
+        machine.hook(entry, self._on_entry)
+
+    def _on_entry(self) -> bool:
+        self._before = self._before or {name: self._machine.get(name) for name in self._machine.REGISTERS}
+        return False
+
+    def note(self) -> None:
+        """Look at the registers after a call."""
+        self.registers.update(name for name, value in self._before.items() if self._machine.get(name) != value)
+        self._before = {}
+
+
+def identify(machine: Machine, entry: int, candidates: Sequence[Operation]) -> Identity | None:
+    """Find the first operation that the routine agrees with in every trial. Its code is taken from `machine`."""
     with closing(create_machine(machine.platform, replace(machine.setup, traceable=False, budget=_BUDGET))) as spare:
         spare.begin(NOISE)
         _copy_loaded_code(machine, spare, entry)
-        return next((each for each in candidates if _agrees(spare, entry, each)), None)
+        changes = _Changes(spare, entry)
+        operation = next((each for each in candidates if _agrees(spare, entry, each, changes)), None)
+        return Identity(operation, frozenset(changes.registers)) if operation else None
 
 
 def _copy_loaded_code(machine: Machine, spare: Machine, entry: int) -> None:
@@ -38,7 +68,7 @@ def _copy_loaded_code(machine: Machine, spare: Machine, entry: int) -> None:
             spare.place(page, machine.memory.read(page, PAGE))
 
 
-def _agrees(machine: Machine, entry: int, operation: Operation) -> bool:
+def _agrees(machine: Machine, entry: int, operation: Operation, changes: _Changes) -> bool:
     convention = machine.setup.convention
     slots = convention.slots(operation.parameters)
     call = machine.caller(entry, list(zip(slots, operation.parameters, strict=True)))
@@ -56,6 +86,8 @@ def _agrees(machine: Machine, entry: int, operation: Operation) -> bool:
                 return False
         except Halt:
             return False
+        finally:
+            changes.note()
         if any(machine.take(slot, operation.result) != compute(*arguments) & mask for slot, compute in outputs):
             return False
     return True

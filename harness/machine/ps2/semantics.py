@@ -14,7 +14,7 @@ from ...platforms.instruction import Instruction
 from ...symbolic import Number, negate, wrap
 from ..base import TAKEN
 from ..lift.meaning import LeftToMachine, Meaning, Semantics, State, no_effect, refusing
-from . import float_meanings, integer_meanings
+from . import float_meanings, integer_meanings, wide_meanings
 from .cells import CELLS, CONDITION, OFFSETS, CellCpu
 from .decode import EeInstruction, decode
 from .flow import BRANCHES, JUMPS, fixed_direction, target_of
@@ -22,7 +22,12 @@ from .machine import Ps2
 from .state import GPR_NAMES, RA
 from .translate import DEFINITIONS, NO_EFFECT
 
-_DEFINITIONS = {**DEFINITIONS, **integer_meanings.DEFINITIONS, **float_meanings.DEFINITIONS}
+_DEFINITIONS = {
+    **DEFINITIONS,
+    **integer_meanings.DEFINITIONS,
+    **float_meanings.DEFINITIONS,
+    **wide_meanings.DEFINITIONS,
+}
 _TESTS: dict[str, Callable[[Number, Number], Number]] = {
     "beq": lambda a, b: a == b,
     "bne": lambda a, b: a != b,
@@ -63,6 +68,8 @@ class Ps2Semantics(Semantics[Ps2]):
             problem = LeftToMachine("not modelled")
             return refusing(instruction, problem)
         definition, model = _DEFINITIONS[op.name], self.machine.setup.floats
+        if instruction.copies and instruction.is_wide:
+            definition = wide_meanings.move
         condition = None
         if op.name in ("movz", "movn"):
             condition = partial(_test, _TESTS["beq" if op.name == "movz" else "bne"], op.rt, 0)
