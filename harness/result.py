@@ -109,7 +109,23 @@ class Missing(TypedDict):
     code: str
     instruction: str
     tests: list[str]
-    """The fields that were seen to move the branch's comparison."""
+    """The fields that the branch tests."""
+
+
+Deadness = Literal["never", "no wider", "wider", "unknown"]
+"""What would reach a dead direction: no world at all, no wider range of a number, a wider range, or it is not known."""
+
+
+class Dead(TypedDict):
+    """A branch direction that the solver has waived, because no world of the case can take it."""
+
+    where: str
+    direction: str
+    reach: Deadness
+    tests: list[str]
+    """The fields that the branch tests."""
+    behind: int
+    """How many directions lie in code that only this one leads to."""
 
 
 class Branches(TypedDict):
@@ -121,6 +137,9 @@ class Branches(TypedDict):
     missing: list[Missing]
     taken: list[str]
     """The name of each reached direction, so that shards can be merged."""
+    waived: NotRequired[int]
+    """How many directions are dead. They are in the total, and are neither reached, exempted nor missing."""
+    dead: NotRequired[list[Dead]]
 
 
 class Line(TypedDict):
@@ -136,6 +155,27 @@ class Exempt(TypedDict):
 
     what: str
     why: str
+
+
+class Premise(TypedDict):
+    """Something that a proof takes for granted."""
+
+    kind: Literal["range", "precondition", "hook", "summary"]
+    what: str
+
+
+class Searched(TypedDict):
+    """What came of the solver's search, besides its worlds."""
+
+    paths: int
+    """How many different paths were followed."""
+    work: int
+    premises: NotRequired[list[Premise]]
+    """What the proof rests on, besides the exemptions. Only a proved case has it."""
+    not_proved: NotRequired[list[str]]
+    """Why the proof stopped."""
+    unsettled: NotRequired[list[str]]
+    """The questions that were still open then."""
 
 
 class CaseResult(TypedDict):
@@ -179,6 +219,9 @@ class CaseResult(TypedDict):
     """Why the case could not be run. It is among the doubts too."""
     pending: NotRequired[bool]
     """Whether this is a shard in which nothing failed. It is inconclusive until `merge` has judged the coverage."""
+    proved: NotRequired[bool]
+    """Whether the sides are equal in every world of the case. It is there only if true, beside an equal verdict."""
+    search: NotRequired[Searched]
 
 
 class Survivor(TypedDict):
@@ -186,6 +229,8 @@ class Survivor(TypedDict):
 
     line: int
     change: str
+    proved: NotRequired[bool]
+    """Whether each case that runs the change was proved with it, so that it changes nothing within their ranges."""
 
 
 class Mutation(TypedDict):

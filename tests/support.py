@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import Call, Executable, Game, Rng, Struct, World, at, given, ptr, s32, u8, u16, u32
-from harness.check.search import search
+from harness.check.solve import budget
 from harness.project import Project
 from harness.world.memory import WorldMemory
 
@@ -22,9 +22,8 @@ MACHINES = ["gba", "ps2", "arm", "aarch64", ARMEB.name]
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
-    """A module imports this to have the search give up early on a direction that cannot be reached."""
-    monkeypatch.setattr(search, "MISSING_BUDGET", 300_000)
-    monkeypatch.setattr(search, "BOUNDARY_BUDGET", 300_000)
+    """A module imports this to give the search a small budget."""
+    monkeypatch.setattr(budget, "WORK", 150)
 
 
 def sample_game(build):

@@ -23,7 +23,6 @@ from harness import (
     s32,
     s64,
 )
-from harness.check.search import search
 from harness.machine.arm.conditions import CONDITIONS
 from harness.machine.base import OUT_OF_BUDGET, Setup, Tracer
 from harness.machine.create import create_machine
@@ -37,18 +36,21 @@ from harness.testing import check
 from . import machines
 from .armeb import ARMEB
 from .machines import BX_LR, THUMB_BX_LR, Bench, halves, words
-from .support import DRAW, SAMPLES, Seeds, Thing, sample_game, twinrun
+from .support import (
+    DRAW,
+    SAMPLES,
+    Seeds,
+    Thing,
+    sample_game,
+    short_search,  # noqa: F401 (a fixture)
+    twinrun,
+)
 
 SHARED = ["arm", "arm-thumb", "arm-thumb2", "aarch64", "armeb"]
 BUILDS = [*SHARED, "arm-exe", "aarch64-exe", "armeb-exe"]
 PLATFORMS = {"arm": ARM, "aarch64": AARCH64, "armeb": ARMEB}
 RET, CODE = 0xD65F03C0, 0x10000
 NOTIFY = Call("notify", what=s32, how=s32, returns=s32, answer=1)
-
-
-@pytest.fixture(autouse=True)
-def short_search(monkeypatch):
-    monkeypatch.setattr(search, "MISSING_BUDGET", 300_000)
 
 
 def run(build, routine, port, base=World, hooks=(), exempt=(), **fields):

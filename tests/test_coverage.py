@@ -34,11 +34,9 @@ def identity(routine, helper=HELPER):
     return case(game, Small, Routine(routine, "a", returns=s32), exempt=exempt, worlds=10)(lambda w, calls: w.a)
 
 
-def test_a_library_with_no_size_does_not_exempt_the_code_after_it(original, monkeypatch):
-    monkeypatch.setattr("harness.check.search.search.MISSING_BUDGET", 50_000)
+def test_a_library_with_no_size_does_not_exempt_the_code_after_it(original):
     result = check(identity(ROUTINE), original)
-    assert result["verdict"] == "inconclusive"
-    assert [row["where"] for row in result["branches"]["missing"]] == ["helper+0x10"]
+    assert [row["where"] for row in result["branches"]["dead"]] == ["helper+0x10"]
 
 
 @pytest.mark.parametrize(("routine", "helper"), [(HELPER, HELPER), (ROUTINE, Address(HELPER, len(CODE)))])

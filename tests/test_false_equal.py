@@ -24,24 +24,26 @@ from harness import (
     s32,
     u32,
 )
-from harness.check.search import search
 from harness.numbers import div
 from harness.numbers import s32 as wrap
 from harness.support.errors import InputError
 from harness.testing import check
 
-from .support import DRAW, MACHINES, NOTIFY, Seeds, Thing, WithThing, sample_game
-
+from .support import (
+    DRAW,
+    MACHINES,
+    NOTIFY,
+    Seeds,
+    Thing,
+    WithThing,
+    sample_game,
+    short_search,  # noqa: F401 (a fixture)
+)
 
 
 @pytest.fixture(params=MACHINES)
 def game(request):
     return sample_game(request.param)
-
-
-@pytest.fixture(autouse=True)
-def short_search(monkeypatch):
-    monkeypatch.setattr(search, "MISSING_BUDGET", 1_500_000)
 
 
 def run(game, world, routine, port, worlds=60, **options):

@@ -12,7 +12,6 @@ from harness import Foreign, Routine, State, Struct, World, at, case, given, int
 from harness.check.live import LiveComparison
 from harness.check.options import Options
 from harness.check.recording.replay import ReplayComparison
-from harness.check.search import search
 from harness.check.world_id import WorldId
 from harness.declare.program import open_program
 from harness.image.archive import zipfile
@@ -24,15 +23,17 @@ from harness.testing import check
 from harness.world.named_values import from_plain, to_plain
 
 from . import states
-from .support import Thing, refusal, sample_game, sample_project, twinrun
+from .support import (
+    Thing,
+    refusal,
+    sample_game,
+    sample_project,
+    short_search,  # noqa: F401 (a fixture)
+    twinrun,
+)
 
 HEAP = {"gba": 0x02010000, "ps2": 0x00400000}
 SECRET = b"the game's own bytes"
-
-
-@pytest.fixture(autouse=True)
-def short_search(monkeypatch):
-    monkeypatch.setattr(search, "MISSING_BUDGET", 300_000)
 
 
 def word(*values):

@@ -40,6 +40,7 @@ def conclude(comparison: Comparison, totals: Totals, options: Options) -> tuple[
         result["notes"].append("The case was ended early, as worlds kept running until they were stopped.")
     result["seconds"] = round(totals.seconds + time.process_time() - started, 2)
     result["verdict"] = judge(result, whole=options.shard is None)
+    _add_search(result, evidence, options)
     return result, totals
 
 
@@ -82,6 +83,20 @@ def _add_evidence(result: CaseResult, evidence: Evidence) -> None:
     result["doubts"] += evidence.doubts
     result["exemptions"] += evidence.exemptions
     result["notes"] += evidence.notes
+
+
+def _add_search(result: CaseResult, evidence: Evidence, options: Options) -> None:
+    """Add the search's account to a result that has its verdict. This is the only place that grants a proof."""
+    if evidence.search is None:
+        return
+    result["search"] = evidence.search
+    if not evidence.is_proof:
+        return
+    if result["verdict"] == "equal" and options.shard is None:
+        result["proved"] = True
+        return
+    del evidence.search["premises"]
+    evidence.search["not_proved"] = ["a run in shards gives no proof" if options.shard else "another check has failed"]
 
 
 def _add_declarations(result: CaseResult, comparison: Comparison) -> None:

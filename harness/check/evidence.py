@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..result import Branches, Exempt, Finding, Line
+from ..result import Branches, Exempt, Finding, Line, Searched
 
 
 @dataclass
@@ -19,3 +19,6 @@ class Evidence:
     """Those about worlds that the case does not generate, and which are therefore not in the totals."""
     doubts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    search: Searched | None = None
+    is_proof: bool = False
+    """Whether the search left no path on which the sides could differ. The other checks may still object."""

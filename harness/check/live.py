@@ -14,7 +14,7 @@ from ..sides.original import OriginalSide
 from ..sides.ports import PortMaker
 from ..sides.python import PythonSide
 from ..support.errors import HaltKind, InputError
-from ..support.junk import NOISE, ONES, ZEROS
+from ..support.junk import NOISE, ONES, ZEROS, Junk
 from ..world.image import WorldImage
 from ..world.named_values import from_plain
 from ..world.pick import Pick, Tape
@@ -66,6 +66,8 @@ class LiveComparison(Comparison):
             self.state = program.base.hash
         self.generate = case.in_its_floats(bound_world.generate)
         """Makes the world that a `Pick` chooses."""
+        self.suspected_junk: Junk | None = None
+        """Junk that the search has chosen. While it is set, each thorough trial tries it besides the fixed kinds."""
         self._pick = Pick(0)
         self._hooks_calls = not all(hook.is_draw for hook in case.hooks)
 
@@ -134,7 +136,7 @@ class LiveComparison(Comparison):
         if trial.is_slow:
             return trial
         varied: list[tuple[WorldImage, Observation]] = []
-        for junk in (ZEROS, ONES, NOISE):
+        for junk in filter(None, (ZEROS, ONES, NOISE, self.suspected_junk)):
             other = world.with_junk(junk)
             varied.append((other, self.original.observe(other, thorough)))
         inconclusive = self._fault_of_the_original(world, trial, varied)
@@ -149,6 +151,13 @@ class LiveComparison(Comparison):
         for other, observation in varied[:2]:
             again = self._port_again(other, observation, trial)
             if again.verdict != "equal":
+                return again
+        if self.suspected_junk:
+            other, observation = varied[-1]
+            again = self._port_again(other, observation, trial)
+            # This junk may be copied as padding too, but a mere copy takes no other branch and changes no field.
+            is_no_copy = observation.reached != trial.original.reached
+            if again.signature and (is_no_copy or again.signature.failure is Failure.TWO_ANSWERS):
                 return again
         return trial
 

@@ -7,16 +7,15 @@ from dataclasses import replace
 
 from ..result import Exempt
 from . import file_data, store
-from .checker import Checker
 from .coverage.coverage import Coverage
 from .evidence import Evidence
 from .explain.explanation import Detail
 from .large_worlds import compare_fields_at_calls
 from .live import LiveComparison
 from .options import Options
-from .search.search import Search
 from .sharing import SEEDS_FOR_SHARING, shared_worlds, sharing_findings
 from .signature import Failure
+from .solve.outcome import Outcome
 from .totals import Group, Totals
 from .world_id import WorldId
 
@@ -28,16 +27,20 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
     coverage = Coverage(comparison.original, totals.edges, comparison.world)
     _try_witnesses_thoroughly(comparison, totals, options)
     compare_fields_at_calls(comparison, totals, options.first_seed)
-    tests: dict[int, list[str]] = {}
+    outcome = Outcome()
     is_clean = bool(totals.worlds) and not totals.groups
-    if is_clean:
-        tests = _search(comparison, totals, coverage, options)
+    if is_clean and options.effort:
+        outcome = _search(comparison, totals, coverage, options)
     coverage.update()
-    evidence = Evidence(coverage.branches(tests, detail.show_code), coverage.exemptions(), notes=coverage.notes())
+    branches = coverage.branches(outcome.tests, detail.show_code)
+    evidence = Evidence(branches, coverage.exemptions(), notes=coverage.notes())
+    evidence.search, evidence.is_proof = outcome.account, outcome.is_proof
     if detail.show_code:
         evidence.listing = coverage.listing()
     if is_clean:
-        used = file_data.file_data_used(comparison, totals.sample(options.first_seed), coverage.libraries.covering)
+        # A proof takes the file's bytes as constants, so none of its paths may go unchecked.
+        sample = totals.sample(options.first_seed) + (outcome.sample if outcome.is_proof else [])
+        used = file_data.file_data_used(comparison, sample, coverage.libraries.covering)
         evidence.image_reads = file_data.describe_constants(comparison, used)
         evidence.exemptions += [Exempt(what=f"changes to {each.label}", why=each.why) for each in used.exemptions]
         evidence.doubts = file_data.doubts_about_variables(comparison, used)
@@ -62,14 +65,15 @@ def _try_witnesses_thoroughly(comparison: LiveComparison, totals: Totals, option
             totals.fail(trial.signature, Group(trial.verdict, world_id, 1, trial.stop))
 
 
-def _search(comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options) -> dict[int, list[str]]:
-    """Look for rare worlds. Return the fields that were seen to move each branch that is still short of a direction."""
-    search = Search(comparison, Checker(comparison, totals), coverage)
-    search.run()
+def _search(comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options) -> Outcome:
+    """Look for rare worlds, and save those that reach a new direction."""
+    from .solve.search import search  # it loads the solver and the lifter, which takes time
+
+    outcome = search(comparison, totals, coverage, options)
     if options.reports:
-        for world_id in search.found:
+        for world_id in outcome.found:
             store.save(comparison, world_id, options.reports, "found", "Reaches a branch direction that no seed did.")
-    return search.tested_fields()
+    return outcome
 
 
 def _notes_on_other_floats(comparison: LiveComparison, totals: Totals) -> list[str]:

@@ -23,5 +23,7 @@ class Options:
     """Run each case for this long, rather than for a number of worlds."""
     disassembly: bool = True
     """Whether the code of a user's game may be shown in the result. That of a stand-in always may."""
+    effort: float = 1.0
+    """Multiplies the budget of the search. With 0, there is no search."""
     keep: bool = False
     """Whether the totals list every world that was tried, as a recording needs."""

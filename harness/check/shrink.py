@@ -34,8 +34,9 @@ class _BudgetSpent(BaseException):
 class _DrawnTape(Tape):
     """Takes each choice from a function of its bounds."""
 
-    def __init__(self, draw: Callable[[int, int], int]) -> None:
-        super().__init__(0)
+    def __init__(self, draw: Callable[[int, int], int], marked: Sequence[int]) -> None:
+        """`marked` has the mark `EXACT` wherever the tape is to have it."""
+        super().__init__(0, marked)
         self._draw = draw
 
     def _take(self, low: int, high: int, fresh: int) -> int:
@@ -98,7 +99,8 @@ class _Shrinker:
         """Try these choices, with the simplest after them, and say whether they became the best."""
         before = self.best
         remaining = iter(values)
-        self._fails(_DrawnTape(lambda low, high: _nearest(next(remaining, 0), low, high)), _WORK_FOR_A_CHOICE)
+        tape = _DrawnTape(lambda low, high: _nearest(next(remaining, 0), low, high), values)
+        self._fails(tape, _WORK_FOR_A_CHOICE)
         return self.best is not before
 
     # Lists. They are numbered in the order in which the tape made them.
@@ -194,7 +196,7 @@ class _Shrinker:
                 for value in start:
                     draw(strategies.integers(value, value))
                 return True
-            tape = _DrawnTape(lambda low, high: draw(strategies.integers(low, high)))
+            tape = _DrawnTape(lambda low, high: draw(strategies.integers(low, high)), start)
             if not has_started:
                 # Hypothesis is still generating, and a random failure would be no use. It must see the draws all
                 # the same, or it would take every example with the flag clear to end here.

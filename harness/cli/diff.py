@@ -37,6 +37,17 @@ def _duration(text: str) -> float:
     return float(match[1]) * _SECONDS_IN[match[2]]
 
 
+def _effort(text: str) -> float:
+    if not re.fullmatch(r"\d{1,6}(?:\.\d+)?", text):
+        raise click.BadParameter(f"{text!r} is not a number such as 10 or 0.5")
+    return float(text)
+
+
+_effort_option = click.option(
+    "--effort", type=_effort, default="1", metavar="N", help="Multiply the search's budget; 0 turns it off."
+)
+
+
 class _Reporting(click.Command):
     """A command that writes reports. Even if its options are refused, it leaves no earlier report to be read as its."""
 
@@ -55,6 +66,7 @@ class _Reporting(click.Command):
 @options.together(options.worlds, options.original, options.port, options.floats, options.jobs, options.reports)
 @click.option("--seed", type=_seed, default="0", metavar="FIRST|random", help="World k has seed FIRST + k.")
 @click.option("--fail-fast", is_flag=True, help="Stop at the first mismatch, unshrunk.")
+@_effort_option
 @click.option("--for", "seconds", type=_duration, metavar="TIME", help="Run for this long in all, such as 10m.")
 @click.option("--shard", type=_shard, metavar="I/N", help="Run one part of the worlds, for `twinrun merge`.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
@@ -73,6 +85,7 @@ def diff(
     reports: Path,
     seed: int,
     fail_fast: bool,
+    effort: float,
     seconds: float | None,
     shard: tuple[int, int] | None,
     scheduler: str | None,
@@ -103,6 +116,7 @@ def diff(
         port=port,
         seed=seed,
         fail_fast=fail_fast,
+        effort=effort,
         seconds=seconds,
         shard=shard,
         scheduler=scheduler,
@@ -122,6 +136,7 @@ def diff(
 @click.argument("cases", nargs=-1)
 @click.option("--file", "files", type=options.PATH, multiple=True, help="Only this file of the port.")
 @options.together(options.worlds, options.original, options.floats, options.jobs, options.reports, options.project)
+@_effort_option
 def mutate(
     *,
     cases: tuple[str, ...],
@@ -131,6 +146,7 @@ def mutate(
     floats: str | None,
     jobs: int | None,
     reports: Path,
+    effort: float,
     examples: bool,
     folder: Path,
 ) -> int:
@@ -148,6 +164,7 @@ def mutate(
         jobs=jobs,
         reports=reports,
         disassembly=False,
+        effort=effort,
     )
     with Session(request) as session:
         session.run()

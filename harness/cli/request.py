@@ -25,6 +25,7 @@ class Request:
     port: Path | None = None
     seed: int = 0
     fail_fast: bool = False
+    effort: float = 1.0
     seconds: float | None = None
     """The value of `--for`."""
     shard: tuple[int, int] | None = None
@@ -39,6 +40,8 @@ class Request:
             words += ["--for", f"{self.seconds:.10g}s"]
         if self.seed:
             words += ["--seed", str(self.seed)]
+        if self.effort != 1:
+            words += ["--effort", f"{self.effort:.10g}"]
         if self.original:
             words += ["--original", str(self.original)]
         if self.port:

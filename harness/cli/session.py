@@ -48,6 +48,7 @@ class Session(ExitStack):
             first_seed=request.seed,
             fail_fast=request.fail_fast,
             reports=request.reports,
+            effort=request.effort,
             shard=request.shard,
             seconds=self._seconds_for_each(subjects),
             disassembly=request.disassembly,

@@ -62,6 +62,10 @@ def _junit_test(case: CaseResult) -> ElementTree.Element:
     if tag:
         outcome = ElementTree.SubElement(test, tag, message=tame(words.reason(case)))
         outcome.text = terminal.as_text(terminal.case_parts(case))
+    if case.get("proved"):
+        ElementTree.SubElement(ElementTree.SubElement(test, "properties"), "property", name="proved", value="true")
+    if lines := words.search_in_full(case):
+        ElementTree.SubElement(test, "system-out").text = "\n".join(map(tame, lines))
     return test
 
 
@@ -74,7 +78,7 @@ def step_summary(results: Results) -> str:
         "|---|---|---|---|---|---|",
     ]
     for case in results["cases"]:
-        why = "" if case["verdict"] == "equal" else words.reason(case)
+        why = words.proof(case) if case["verdict"] == "equal" else words.reason(case)
         cells = [words.standing(case), case["name"], words.against(case), words.worlds(case), words.coverage(case), why]
         lines.append("| " + " | ".join(map(_plain_markdown, cells)) + " |")
     return "\n".join(lines) + "\n"

@@ -1,4 +1,5 @@
-"""The terminal report. It reads the same without colour, and a case that passes takes one line.
+"""The terminal report. It reads the same without colour, and a case that passes takes one line, with
+one more for each direction that its ranges leave untested.
 
 The functions that end in `_parts` yield the pieces of a report, which `show` prints and `as_text` joins.
 """
@@ -31,6 +32,7 @@ _STYLES: dict[Standing, str] = {
 # A failure should fit one screen, so `diff` shows only this much. `show` and the HTML report have the rest.
 _MOST_FINDINGS = 3
 _MOST_MISSING = 12
+_MOST_RULED_OUT = 3
 _MOST_EXEMPTIONS = 8
 _MOST_VALUES = 16
 _MOST_FIELDS = 6
@@ -78,6 +80,7 @@ def case_parts(case: CaseResult, name_width: int = 0) -> Parts:
     standing = words.standing(case)
     if standing in ("equal", "pending"):
         yield _case_headline(case, name_width)
+        yield from _ruled_out_parts(case)
         return
     yield Text()
     yield _case_headline(case, 0)
@@ -93,6 +96,7 @@ def case_parts(case: CaseResult, name_width: int = 0) -> Parts:
         yield _line(f"Not shown equal: {doubt}")
     if case["branches"]["missing"] and not case["findings"]:
         yield from _missing_parts(case["branches"]["missing"])
+    yield from _ruled_out_parts(case)
     yield from _small_print_parts(case)
     yield Text()
 
@@ -109,7 +113,7 @@ def mutation_parts(mutation: Mutation) -> Parts:
     share = mutation["caught"] / mutation["total"] if mutation["total"] else 1
     yield _line(f"{mutation['file']}: caught {mutation['caught']} of {mutation['total']} ({share:.1%})", "bold")
     for survivor in mutation["survivors"]:
-        yield _line(f"  {mutation['file']}:{survivor['line']}  {survivor['change']}")
+        yield _line(f"  {mutation['file']}:{survivor['line']}  {words.survivor(survivor)}")
 
 
 # The pieces of a case.
@@ -127,6 +131,8 @@ def _case_headline(case: CaseResult, name_width: int) -> Text:
         facts.append("truncating floats")
     if case["port"]:
         facts.append(f"port {case['port']}")
+    if proof := words.proof(case):
+        facts.append(proof)
     return Text.assemble(_badge(words.standing(case)), f"  {tame(case['name']):{name_width}}  ", tame(", ".join(facts)))
 
 
@@ -150,6 +156,15 @@ def _missing_parts(rows: Sequence[Missing]) -> Parts:
         yield Text()
     for row in rows:
         yield _line(f"  {words.exemption(row)}", "dim")
+
+
+def _ruled_out_parts(case: CaseResult) -> Parts:
+    """A case whose ranges keep it out of some of the code still passes, but must not do so unnoticed."""
+    rows = words.ruled_out(case)
+    for row in rows[:_MOST_RULED_OUT]:
+        yield _line(f"  Not tested: {words.dead(row)}", "yellow")
+    if len(rows) > _MOST_RULED_OUT:
+        yield _line(f"  (and {len(rows) - _MOST_RULED_OUT} more, which the report lists)", "yellow")
 
 
 def _small_print_parts(case: CaseResult) -> Parts:

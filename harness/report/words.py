@@ -7,13 +7,22 @@ import re
 from collections import Counter
 from typing import Literal
 
-from ..result import CaseResult, Finding, Missing, Results
+from ..result import CaseResult, Dead, Deadness, Finding, Missing, Results, Survivor
 
 Standing = Literal["equal", "pending", "mismatch", "inconclusive", "error"]
 """The word that a report gives a case. It is the verdict, but two kinds of inconclusive case have their own word."""
 
 _SUMMARY_ORDER: tuple[Standing, ...] = ("equal", "pending", "mismatch", "inconclusive", "error")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+_REACH: dict[Deadness, str] = {
+    "never": "no world at all can take it",
+    "no wider": "no wider range of a number would reach it",
+    "wider": "a wider range, or one precondition less, would reach it",
+    "unknown": "a wider range might reach it",
+}
+_PREMISES = {"range": "Range", "precondition": "Precondition", "hook": "Hook", "summary": "Summary"}
+_LONGEST_REASON = 80
 
 PENDING = "no world of this shard failed; `twinrun merge` judges the coverage, and gives the verdict"
 
@@ -52,6 +61,9 @@ def summary(results: Results) -> str:
         if counts[word]:
             parts.append(plural(counts[word], word) if word == "error" else f"{counts[word]:,} {word}")
     text = ", ".join(parts) or "nothing ran"
+    proved = sum(case.get("proved", False) for case in results["cases"])
+    if proved:
+        text += f" ({proved:,} proved)"
     if "shard" in results:
         number, count = results["shard"]
         text += f" (shard {number} of {count}: `twinrun merge` gives the verdicts)"
@@ -96,7 +108,63 @@ def coverage(case: CaseResult) -> str:
     text = f"{branches['reached']} of {branches['total']} branch directions"
     if branches["exempted"]:
         text += f", {branches['exempted']} exempt"
+    if branches.get("waived"):
+        text += f", {branches['waived']} dead"
     return text
+
+
+def proof(case: CaseResult) -> str:
+    """Say briefly that an equal case is proved and on what, or why it is not. For any other case this is empty."""
+    if case["verdict"] != "equal" or "search" not in case:
+        return ""
+    if not case.get("proved"):
+        reason = next(iter(case["search"].get("not_proved", [])), "the search has not finished")
+        if len(reason) > _LONGEST_REASON:
+            reason = reason[: _LONGEST_REASON - len(" ...")] + " ..."
+        return f"not proved: {reason}"
+    kinds = Counter(premise["kind"] for premise in case["search"].get("premises", []))
+    given = [plural(kinds[kind], kind) for kind in ("precondition", "hook") if kinds[kind]]
+    if kinds["summary"]:
+        given.append(plural(kinds["summary"], "summarised routine"))
+    if case["exemptions"]:
+        given.append(plural(len(case["exemptions"]), "exemption"))
+    if given:
+        return f"proved within its ranges, given {' and '.join(given)}"
+    return "proved within its ranges"
+
+
+def premises(case: CaseResult) -> list[str]:
+    """List all that a case's proof rests on."""
+    lines = [f"{_PREMISES[each['kind']]}: {each['what']}" for each in case["search"].get("premises", [])]
+    return lines + [f"Exempt: {each['what']} ({each['why']})" for each in case["exemptions"]]
+
+
+def search_in_full(case: CaseResult) -> list[str]:
+    """List the case's dead directions, and then what its proof rests on or why it has none."""
+    lines = [f"Dead: {dead(row)}" for row in case["branches"].get("dead", [])]
+    if case.get("proved") and "search" in case:
+        lines.append(f"Proved equal on {plural(case['search']['paths'], 'path')}. The proof rests on:")
+        lines += [f"  {premise}" for premise in premises(case)]
+    elif "search" in case:
+        lines += [f"Not proved: {reason}" for reason in case["search"].get("not_proved", [])]
+        lines += [f"Unsettled: {question}" for question in case["search"].get("unsettled", [])]
+    return lines
+
+
+def dead(row: Dead) -> str:
+    """Describe a direction that the solver has waived."""
+    text = f"{row['where']} {row['direction']}"
+    facts = [f"tests {', '.join(row['tests'])}"] if row["tests"] else []
+    if row["behind"]:
+        facts.append(f"{plural(row['behind'], 'more direction')} behind it")
+    if facts:
+        text += f" ({'; '.join(facts)})"
+    return f"{text}: {_REACH[row['reach']]}"
+
+
+def ruled_out(case: CaseResult) -> list[Dead]:
+    """Return the dead directions that the game may well take, since only the case's own limits rule them out."""
+    return [row for row in case["branches"].get("dead", []) if row["reach"] in ("wider", "unknown")]
 
 
 def missing(row: Missing) -> str:
@@ -120,6 +188,13 @@ def exemption(row: Missing) -> str:
     where = json.dumps(row["where"], ensure_ascii=False)
     direction = json.dumps(row["direction"], ensure_ascii=False)
     return f'Unreached({where}, {direction}, code="{row["code"]}", why=""),'
+
+
+def survivor(mutant: Survivor) -> str:
+    """Describe a planted fault that no world caught."""
+    if mutant.get("proved"):
+        return f"{mutant['change']}  (proved to change nothing within the ranges)"
+    return mutant["change"]
 
 
 def doubts(case: CaseResult) -> list[str]:

@@ -60,6 +60,7 @@ def _merge_case(parts: Sequence[CaseResult]) -> CaseResult:
     best = min(concluded, key=lambda part: len(part["branches"]["missing"]))
     merged = best.copy()
     merged.pop("pending", None)
+    merged.pop("proved", None)
 
     for count in ("worlds", "saved", "searched", "failing"):
         merged[count] = sum(part[count] for part in parts)
@@ -95,7 +96,7 @@ def _merge_findings(parts: Sequence[CaseResult]) -> list[Finding]:
 
 
 def _merge_branches(parts: Sequence[Branches], best: Branches) -> Branches:
-    """A direction is missing if some shard needed it and none took it."""
+    """A direction is missing if some shard needed it and none took it or showed it to be dead."""
     taken: Counter[str] = Counter()
     needed: dict[str, Missing] = {}
     settled: set[str] = set()
@@ -104,11 +105,18 @@ def _merge_branches(parts: Sequence[Branches], best: Branches) -> Branches:
         needed |= missed
         taken |= Counter(part["taken"])
         # Static routines can share a name. A shard that both took and missed a direction took only its namesake.
-        settled |= set(part["taken"]) - missed.keys()
-    missing = [row for name, row in needed.items() if name not in settled]
-    total = taken.total() + len(missing) + best["exempted"]
+        untaken = {f"{row['where']} {row['direction']}" for row in part.get("dead", [])} | missed.keys()
+        settled |= set(part["taken"]) - untaken
+    waived = {f"{row['where']} {row['direction']}": row for part in parts for row in part.get("dead", [])}
+    dead = [row for name, row in waived.items() if name not in settled]
+    missing = [row for name, row in needed.items() if name not in settled and name not in waived]
+    total = taken.total() + len(missing) + len(dead) + best["exempted"]
     if missing:
         total = max(total, best["total"])  # code beyond a missing direction has branches that no list names
-    return Branches(
+    merged = Branches(
         reached=taken.total(), total=total, exempted=best["exempted"], missing=missing, taken=list(taken.elements())
     )
+    if dead:
+        merged["waived"] = len(dead)
+        merged["dead"] = dead
+    return merged

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -41,6 +42,15 @@ _FIRST_WORLDS = 100
 """So many worlds of every subject are tried before any subject is run whole. They catch most mutants."""
 _CALLERS_OF_A_DRAW = 2
 """A draw is dropped or doubled where it is made, and where the helper that makes it is called."""
+
+
+class Fate(Enum):
+    """What came of running a port, changed or not."""
+
+    CAUGHT = auto()
+    SURVIVED = auto()
+    PROVED = auto()
+    """It survived, and no world of the cases could have caught it."""
 
 
 @dataclass
@@ -97,18 +107,21 @@ def _mutate_file(file: Path, uses: dict[CaseSubject, FileUse], options: Options,
     _, all_mutants = _mutants_of(file, draws)
     root = subjects[0].root
 
-    def submit(number: int) -> Future[bool]:
+    def submit(number: int) -> Future[Fate]:
         able = [subject for subject in subjects if uses[subject].can_see(all_mutants[number])]
-        return executor.submit(survives, file, draws, number, root, able, options)
+        return executor.submit(fate_of, file, draws, number, root, able, options)
 
     futures = [submit(number) for number in range(len(all_mutants))]
     survivors = []
     for number, mutant in enumerate(all_mutants):
         try:
-            if await_task(futures[number], partial(submit, number)):
-                survivors.append(Survivor(line=mutant.line, change=mutant.change))
+            fate = await_task(futures[number], partial(submit, number))
         except PortDied:
             continue  # that is a mismatch, so the mutant is caught
+        if fate is Fate.PROVED:
+            survivors.append(Survivor(line=mutant.line, change=mutant.change, proved=True))
+        elif fate is Fate.SURVIVED:
+            survivors.append(Survivor(line=mutant.line, change=mutant.change))
     name = file.relative_to(root).as_posix()
     return Mutation(file=name, caught=len(all_mutants) - len(survivors), total=len(all_mutants), survivors=survivors)
 
@@ -140,7 +153,7 @@ def survey(subject: CaseSubject, options: Options) -> dict[Path, FileUse]:
             closing(subject.open_case(project, project.cases[subject.name])) as comparison,
             comparison.port.listening_to_draws(note_draw),
         ):
-            if not _is_equal(comparison, subject, options):
+            if _run_whole(comparison, subject, options) is Fate.CAUGHT:
                 raise InputError(f"{subject.name} was equal once and not a second time, so no faults were planted")
     for code in at_import:
         uses[Path(code.co_filename)].functions_at_import.add(code.co_name)
@@ -158,7 +171,7 @@ def _functions_entered(folder: str) -> Iterator[set[CodeType]]:
         if event == "call" and frame.f_code.co_filename.startswith(folder):
             entered.add(frame.f_code)
 
-    sys.setprofile(profile)  # and not settrace, which the search uses to find the port's constants
+    sys.setprofile(profile)
     try:
         yield entered
     finally:
@@ -182,23 +195,28 @@ def _end_of_call(frame: FrameType) -> Position:
     return end_line or 0, end_column or 0
 
 
-def survives(
+def fate_of(
     file: Path, draws: frozenset[Position], number: int, root: Path, subjects: Sequence[CaseSubject], options: Options
-) -> bool:
-    """Say whether all these subjects are equal with one mutant of a file."""
+) -> Fate:
+    """Run these subjects with one mutant of a file, until one of them is not equal."""
     tree, all_mutants = _mutants_of(file, draws)
     try:
         project = Project(root, {file: all_mutants[number].compile(tree, str(file))})
         # With one subject, the whole run begins with the same worlds anyway.
         if len(subjects) > 1 and any(_first_worlds_fail(project, subject, options) for subject in subjects):
-            return False
+            return Fate.CAUGHT
+        proved = set()
         for subject in subjects:
             with _opened(project, subject) as comparison:
-                if not _is_equal(comparison, subject, options):
-                    return False
+                fate = _run_whole(comparison, subject, options)
+            if fate is Fate.CAUGHT:
+                return fate
+            if fate is Fate.PROVED:
+                proved.add(subject.name)
     except InputError:
-        return False  # `diff` would end in an error, and not pass the mutant
-    return True
+        return Fate.CAUGHT  # `diff` would end in an error, and not pass the mutant
+    # A case may have recordings beside its original, and those are never proved.
+    return Fate.PROVED if proved and proved == {subject.name for subject in subjects} else Fate.SURVIVED
 
 
 @contextmanager
@@ -216,7 +234,7 @@ def _first_worlds_fail(project: Project, subject: CaseSubject, options: Options)
         return bool(try_numbers(comparison, numbers, fail_fast=True, keep=False).failing)
 
 
-def _is_equal(comparison: Comparison, subject: CaseSubject, options: Options) -> bool:
+def _run_whole(comparison: Comparison, subject: CaseSubject, options: Options) -> Fate:
     """Do all that `diff` does for a subject, but stop at the first failure."""
     totals = Totals()
     if isinstance(comparison, LiveComparison):
@@ -224,6 +242,8 @@ def _is_equal(comparison: Comparison, subject: CaseSubject, options: Options) ->
     if not totals.failing:
         totals.add(try_numbers(comparison, world_numbers(subject, options), fail_fast=True, keep=False))
     if totals.failing:
-        return False
+        return Fate.CAUGHT
     result, _ = conclude(comparison, totals, options)
-    return result["verdict"] == "equal"
+    if result["verdict"] != "equal":
+        return Fate.CAUGHT
+    return Fate.PROVED if result.get("proved") else Fate.SURVIVED

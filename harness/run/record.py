@@ -76,7 +76,7 @@ def _observe(case: Case, program: Program, options: Options, source: str) -> tup
         totals = try_kept_and_seeds(comparison, seeds, fail_fast=False, keep=True)
         result, _ = conclude(comparison, totals, options)
         checker = Checker(comparison, totals)
-        for world_id in _worlds_that_the_port_fails(case, program, totals, options):
+        for world_id in _worlds_for_the_port(case, program, totals, options):
             checker.attempt(world_id)
         rows = [_row(comparison, world_id.seed, comparison.world(world_id)) for world_id in totals.tried or ()]
         header = _header(comparison, result, source)
@@ -92,15 +92,17 @@ def _observe(case: Case, program: Program, options: Options, source: str) -> tup
     return header, rows
 
 
-def _worlds_that_the_port_fails(case: Case, program: Program, totals: Totals, options: Options) -> list[WorldId]:
-    """Search with the real port too. A branch that only the port has is found by its own constants, and the recording
-    must hold the world that shows it."""
+def _worlds_for_the_port(case: Case, program: Program, totals: Totals, options: Options) -> list[WorldId]:
+    """Search with the real port too. The recording must hold the worlds that take a branch which only the port has,
+    and any in which the port fails."""
     if totals.groups:
         return []
-    searched = Totals(worlds=totals.worlds, edges=dict(totals.edges))
+    searched = Totals(worlds=totals.worlds, edges=dict(totals.edges), tried=[])
     with closing(LiveComparison(case, program)) as comparison:
         conclude(comparison, searched, options)
-    return [group.world_id for group in searched.groups.values() if group.world_id not in (totals.tried or ())]
+    known = set(totals.tried or ())
+    found = [*(searched.tried or ()), *(group.world_id for group in searched.groups.values())]
+    return [world_id for world_id in dict.fromkeys(found) if world_id not in known]
 
 
 def _row(comparison: LiveComparison, seed: int | None, world: WorldImage) -> str:

@@ -6,6 +6,7 @@ that copying padding changes nothing; NOISE catches code that compares one undec
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import shake_128
 
@@ -21,7 +22,10 @@ def _noise(chunk: int) -> bytes:
 
 
 class Junk:
+    """The contents of all undeclared places."""
+
     def __init__(self, fill: int | None, other: Junk | None = None, swapped: frozenset[Place] = frozenset()) -> None:
+        """`fill` is the byte that every place holds, or None for noise."""
         self.fill, self._other = fill, other
         self._swapped = swapped if other else frozenset()
         """The places that take their junk from `other`."""
@@ -30,6 +34,7 @@ class Junk:
         """What every register holds, if they are all alike."""
 
     def at(self, address: int, size: int) -> bytes:
+        """Return the junk in some bytes of memory."""
         if self._byte:
             return self._byte * size
         if self.fill is None:
@@ -45,13 +50,39 @@ class Junk:
         return bytes(mixed)
 
     def named(self, name: str, size: int) -> int:
+        """Return the junk in a register or a hook's result, which has `size` bytes."""
         if self._other and name in self._swapped:
             return self._other.named(name, size)
         data = shake_128(name.encode()).digest(size) if self.fill is None else bytes([self.fill]) * size
         return int.from_bytes(data, "little")
 
 
+class _Given(Junk):
+    """Holds a given value at each of some places, and zeros at all others."""
+
+    def __init__(self, values: Mapping[Place, int]) -> None:
+        super().__init__(0)
+        self._values = dict(values)
+
+    def at(self, address: int, size: int) -> bytes:
+        data = bytearray(size)
+        for place, value in self._values.items():
+            if isinstance(place, int) and 0 <= place - address < size:
+                data[place - address] = value
+        return bytes(data)
+
+    def named(self, name: str, size: int) -> int:
+        return self._values.get(name, 0) % (1 << 8 * size)
+
+
 USUAL = Junk(0xA5)
 ZEROS = Junk(0x00)
 ONES = Junk(0xFF)
 NOISE = Junk(None)
+
+
+def chosen_junk(values: Mapping[Place, int]) -> Junk:
+    """Return the usual junk, with these values at these places."""
+    if not values:
+        return USUAL
+    return Junk(USUAL.fill, _Given(values), frozenset(values))

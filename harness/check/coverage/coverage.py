@@ -1,4 +1,4 @@
-"""The account of branch directions: which are required, reached, exempted and missing.
+"""The account of branch directions: which are required, reached, exempted, waived and missing.
 
 Every branch that ran must have gone both ways, and every computed jump that ran must have gone to each of its
 targets. By induction that covers all code that can run, in the routine and in each callee that is not skipped,
@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ...declare.exemptions import Unreached
 from ...machine.base import NOT_TAKEN, TAKEN, Edge
 from ...platforms.instruction import Instruction
-from ...result import Branches, Exempt, Line, Missing
+from ...result import Branches, Dead, Deadness, Exempt, Line, Missing
 from ...sides.original import OriginalSide
 from ...world.image import WorldImage
 from ..world_id import WorldId
@@ -49,7 +49,7 @@ class Coverage:
         self.edges = edges
         self._program = side.program
         self._make_world = make_world
-        self._entries = [side.program.entry(routine.where) for routine in side.case.routines]
+        self.entries = [side.program.entry(routine.where) for routine in side.case.routines]
         self._unreached = {
             Direction(each.where, each.direction, each.code): each
             for each in side.case.exempt
@@ -61,6 +61,8 @@ class Coverage:
         self._names: dict[Edge, Direction] = {}
         self.required: list[Edge] = []
         """The edges that the worlds must take, in the order of their addresses."""
+        self.waived: dict[Edge, Deadness] = {}
+        """The edges that the solver has shown to be dead. The search fills this in."""
         self.update()
 
     def update(self) -> None:
@@ -104,13 +106,21 @@ class Coverage:
         return [edge for edge in self.required if edge not in self.edges]
 
     def missing(self) -> list[Edge]:
-        """Return the required edges that no world has taken, and that the case does not exempt."""
+        """Return the required edges that no world has taken, and that are neither exempted nor waived."""
+        return [edge for edge in self._unexempted() if edge not in self.waived]
+
+    def _unexempted(self) -> list[Edge]:
         return [edge for edge in self._untaken() if self.name(edge) not in self._unreached]
+
+    def reachable_from(self, entries: Iterable[int]) -> set[int]:
+        """Return the code pointer to each instruction that can run after one of these, before its routine returns."""
+        walk = self._code.walk(entries, self._jump_targets(), lambda edge: True, lambda pointer: False)
+        return {instruction.pointer for instruction in walk}
 
     # For the result.
 
     def branches(self, tests: Mapping[int, list[str]], show_code: bool) -> Branches:
-        """Count the directions. `tests` has the fields that were seen to move each branch, by its site."""
+        """Count the directions. `tests` has the fields that each branch tests, by its site."""
         missing = self.missing()
         reached = [edge for edge in self.required if edge in self.edges]
         rows = []
@@ -121,12 +131,24 @@ class Coverage:
             rows.append(
                 Missing(where=where, direction=direction, code=code, instruction=text, tests=tests.get(edge[0], []))
             )
-        return Branches(
+        dead = [self._dead_row(edge, tests) for edge in self._unexempted() if edge in self.waived]
+        branches = Branches(
             reached=len(reached),
             total=len(self.required) + self._directions_behind(missing),
-            exempted=len(self.required) - len(reached) - len(missing),
+            exempted=len(self.required) - len(reached) - len(missing) - len(dead),
             missing=rows,
             taken=[f"{self.name(edge).where} {self.name(edge).direction}" for edge in reached],
+        )
+        if dead:
+            branches["waived"] = len(dead)
+            branches["dead"] = dead
+        return branches
+
+    def _dead_row(self, edge: Edge, tests: Mapping[int, list[str]]) -> Dead:
+        where, direction, _ = self.name(edge)
+        behind = self._directions_behind([edge])
+        return Dead(
+            where=where, direction=direction, reach=self.waived[edge], tests=tests.get(edge[0], []), behind=behind
         )
 
     def _directions_behind(self, missing: Iterable[Edge]) -> int:
@@ -149,11 +171,14 @@ class Coverage:
         return instruction.target if way == TAKEN else instruction.following
 
     def _walk(self, starts: Iterable[int | None], follows: Callable[[Edge], bool]) -> Iterator[Instruction]:
+        return self._code.walk(starts, self._jump_targets(), follows, self.libraries.covering)
+
+    def _jump_targets(self) -> Mapping[int, list[int]]:
         jumps: defaultdict[int, list[int]] = defaultdict(list)
         for site, way in {*self.edges, *self.required}:
             if way > TAKEN:
                 jumps[site].append(way)
-        return self._code.walk(starts, jumps, follows, self.libraries.covering)
+        return jumps
 
     def notes(self) -> list[str]:
         """Explain each missing direction that stands for targets which cannot be listed."""
@@ -178,7 +203,7 @@ class Coverage:
         """List the instructions that can run, each marked as reached or not. The routine's own come first."""
         missing = {site for site, _ in self.missing()}
         one_way = {site for site, _ in self._untaken()}
-        starts = [*self._entries, *(way if way > TAKEN else site for site, way in self.edges)]
+        starts = [*self.entries, *(way if way > TAKEN else site for site, way in self.edges)]
         reached = {instruction.pointer for instruction in self._walk(starts, self.edges.__contains__)}
         own = self._program.routine(starts[0])
         instructions = sorted(

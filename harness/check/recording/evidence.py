@@ -135,7 +135,8 @@ def _untried_in_machine_code(comparison: ReplayComparison, port: OriginalSide) -
             edges.setdefault(edge, WorldId(row=row))
     coverage = Coverage(port, edges, comparison.world)
     untaken = [edge for edge in coverage.required if edge not in edges]
-    if len(untaken) <= comparison.recording.header["branches"]["exempted"]:
+    recorded = comparison.recording.header["branches"]
+    if len(untaken) <= recorded["exempted"] + recorded.get("waived", 0):
         return []
     names = [f"{name.where} {name.direction}" for name in map(coverage.name, coverage.missing()[:_MOST_LISTED])]
     if not names:

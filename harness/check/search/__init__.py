@@ -1,1 +1,0 @@
-"""The search for the rare worlds that random seeds miss."""

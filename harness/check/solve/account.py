@@ -1,0 +1,75 @@
+"""Puts into words what a proof rests on, or why there is none and what was left unsettled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...machine.lift.records import Concern
+from ...result import Premise
+from ...world.symbolic.guards import WorldSite
+from ...world.symbolic.worlds import SymbolicWorlds
+from ..coverage.coverage import Coverage
+from ..live import LiveComparison
+from .exploration import Exploration
+from .goals import Goal, Kind, is_edge
+
+_MOST_REASONS = 6
+
+
+def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Exploration) -> list[Premise]:
+    """List what a proof takes for granted, besides the exemptions that the result lists anyway."""
+    case = comparison.case
+    found = [Premise(kind="range", what=f"{path}: {words}") for path, words in worlds.ranges()]
+    found += [Premise(kind="precondition", what=name) for name in case.assume]
+    for hook in case.hooks:
+        if hook.skips:
+            found.append(Premise(kind="hook", what=f"{hook.label} does only what its hook says"))
+    found += [Premise(kind="summary", what=text) for text in exploration.summaries]
+    return found
+
+
+def reasons(comparison: LiveComparison, exploration: Exploration) -> list[str]:
+    """Say why an exploration has not finished."""
+    found = list(exploration.doubts)
+    for goal in exploration.given_up:
+        if goal.pinned is not None:
+            found.append(f"a number with too many values to try is used as a whole, at {_place(comparison, goal)}")
+        elif goal.topic.kind is not Kind.BOUNDARY:
+            found.append("a question was too hard for the solver")
+    if not found and not exploration.is_finished:
+        found.append("the budget ran out")
+    return list(dict.fromkeys(found))[:_MOST_REASONS]
+
+
+def unsettled(comparison: LiveComparison, coverage: Coverage, exploration: Exploration) -> Iterator[str]:
+    """Yield each question that an exploration has left open. One that is open on several paths comes several times."""
+    for goal in exploration.open_goals():
+        kind, site, _ = goal.topic
+        place = _place(comparison, goal)
+        if kind is Kind.DIFFERENCE:
+            yield "whether the sides can differ on a path that was followed"
+        elif kind is Kind.JUNK:
+            yield f"whether junk can change {place}"
+        elif kind is Kind.BOUNDARY:
+            if not exploration.has_met(goal.topic):
+                yield f"the boundary of a comparison at {place}"
+        elif is_edge(site):
+            yield f"whether {place} can be {coverage.name(site).direction}"
+        else:
+            yield f"other ways of the decision at {place}"
+
+
+def _place(comparison: LiveComparison, goal: Goal) -> str:
+    _, site, detail = goal.topic
+    where = comparison.program.where
+    if site is None and isinstance(detail, int):
+        return where(detail)
+    if is_edge(site):
+        return where(site[0])
+    if isinstance(site, int):
+        return where(site)
+    if isinstance(site, Concern):
+        return f"{where(site.pointer)} ({site.what})"
+    if isinstance(site, WorldSite):
+        return site.name
+    return str(site)

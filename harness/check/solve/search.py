@@ -1,0 +1,294 @@
+"""The stages of the search, and the budget of each. docs/solver.md describes them for users.
+
+The first stages know nothing of the seeds that have run, so they find the same whatever their number was.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import chain
+
+from ...machine.base import Edge
+from ...result import Searched
+from ...sides.native.side import NativeSide
+from ...sides.twins.twins import Twins
+from ...symbolic import forget_terms, variables
+from ...symbolic.solver import Solver
+from ..coverage.coverage import UNLISTED, Coverage
+from ..live import LiveComparison
+from ..options import Options
+from ..totals import Totals
+from ..world_id import WorldId
+from . import account
+from .budget import Meter
+from .dead import dead_by_exploration, dead_in_every_world, has_left_out, local_argument
+from .exploration import Exploration
+from .following import Course
+from .native_constants import constants_in
+from .outcome import Outcome
+from .planting import plant
+from .replay import Replayer
+
+# The budget of each stage, in shares.
+_SURVEY = 0.15
+_BOTH_SIDES = 1.0
+_PROOF = 1.5
+_ORIGINAL_ALONE = 0.5
+_PLANTING = 0.6
+_EACH_LATER_WITNESS = 0.05
+_LATER_WITNESSES = 0.4
+_LOCAL_ARGUMENTS = 1.0
+_MISSING = 5.0
+_EACH_NEW_WORLD = 0.1
+_WIDENING = 0.5
+
+_SURVEYED_SEEDS = 200
+_FIRST_SEEDS = 3
+_CONFIRMING_SEEDS = 4
+_MOST_GOALS_NEAR_A_PROOF = 150
+_MOST_UNSETTLED = 40
+_MOST_TESTS = 4
+
+
+def search(comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options) -> Outcome:
+    """Search until a world fails, no path is left or the budget is spent. Dead directions are waived in `coverage`."""
+    with closing(Twins(comparison.original, comparison.port)) as twins:
+        if twins.original is None:
+            return Outcome(Searched(paths=0, work=0, not_proved=["the code of this machine cannot be followed"]))
+        outcome = _Search(comparison, totals, coverage, options, twins).run()
+    forget_terms()
+    return outcome
+
+
+class _Search:
+    def __init__(
+        self, comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options, twins: Twins
+    ) -> None:
+        self._comparison = comparison
+        self._totals = totals
+        self._coverage = coverage
+        self._first_seed = options.first_seed
+        self._twins = twins
+        self._meter = Meter(options.effort)
+        self._solver = Solver()
+        self._replayer = Replayer(comparison, totals, self._meter)
+        self._witnesses = totals.witnesses
+        self._starts: list[tuple[int, ...]] = []
+        self._both = self._exploration(with_port=True)
+        self._alone = self._exploration(with_boundaries=True)
+        self._unsummarised: Exploration | None = None
+
+    def _exploration(self, with_boundaries: bool = False, **course: bool) -> Exploration:
+        way = Course(self._comparison, self._twins, self._meter, **course)
+        return Exploration(way, self._replayer, self._solver, self._meter, with_boundaries=with_boundaries)
+
+    def run(self) -> Outcome:
+        """Run each stage in turn."""
+        for stage in (self._survey, self._explore, self._visit_witnesses, self._settle_missing, self._confirm):
+            if not self._replayer.has_failed:
+                stage()
+        if not self._replayer.has_failed:
+            self._waive()
+        return self._outcome()
+
+    def _choices(self, world_id: WorldId) -> tuple[int, ...] | None:
+        tape = self._comparison.tape(world_id)
+        return tuple(choice.value for choice in tape.choices) if tape else None
+
+    def _seed(self, number: int) -> tuple[int, ...]:
+        return self._choices(WorldId(seed=self._first_seed + number)) or ()
+
+    # The stages that do not depend on the seeds that have run.
+
+    def _survey(self) -> None:
+        """Choose the worlds to start from: the first seeds, and those that take a new edge."""
+        comparison = self._comparison
+        limit = self._meter.limit_after(_SURVEY)
+        reached: set[Edge] = set()
+        costs: dict[int, float] = {}
+        for number in range(_SURVEYED_SEEDS):
+            world = comparison.world(WorldId(seed=self._first_seed + number))
+            if not comparison.excluded_by(world):
+                edges, work = self._replayer.edges_in(world)
+                if len(costs) < _FIRST_SEEDS or not reached.issuperset(edges):
+                    costs[number] = work
+                reached.update(edges)
+            if self._meter.used > limit:
+                break
+        # Where worlds are large, the budget reaches only to the cheapest.
+        self._starts = [self._seed(number) for number in sorted(costs, key=costs.__getitem__) or [0]]
+
+    def _begin(self, exploration: Exploration) -> Exploration:
+        for choices in self._starts:
+            exploration.start_from(choices)
+        return exploration
+
+    def _explore(self) -> None:
+        both, alone = self._both, self._alone
+        if self._twins.port is None:
+            self._begin(alone).run(_BOTH_SIDES + _ORIGINAL_ALONE)
+            self._plant_constants()
+            return
+        self._begin(both).run(_BOTH_SIDES)
+        both.run(_PROOF, lambda: both.may_finish and both.tasks_left <= _MOST_GOALS_NEAR_A_PROOF)
+        # A recording will be replayed on other ports than this one, so it needs the boundaries in any case.
+        if not both.is_finished or self._twins.proof_obstacles() or self._totals.tried is not None:
+            self._begin(alone).run(_ORIGINAL_ALONE)
+
+    def _plant_constants(self) -> None:
+        port = self._comparison.port
+        if isinstance(port, NativeSide):
+            constants = constants_in(port.library, map(port.interface.symbol, port.interface.entries))
+            starts = [self._seed(number) for number in range(_FIRST_SEEDS)]
+            plant(self._comparison, self._alone.course, self._replayer, self._meter, constants, starts, _PLANTING)
+
+    # The stages that make use of them.
+
+    @property
+    def _leading(self) -> Exploration:
+        """The exploration that is the best at finding faults."""
+        return self._alone if self._twins.port is None else self._both
+
+    def _visit_witnesses(self) -> None:
+        """Follow the worlds that took an edge which the search has not. More seeds only add to the end of the list."""
+        limit = self._meter.limit_after(_LATER_WITNESSES)
+        first_to_take = {world_id: edge for edge, world_id in self._totals.edges.items()}
+        for world_id in self._witnesses:
+            if self._meter.used > limit or self._replayer.has_failed:
+                return
+            if first_to_take[world_id] not in self._replayer.reached and (choices := self._choices(world_id)):
+                self._leading.visit(choices)
+                self._leading.run(_EACH_LATER_WITNESS)
+
+    def _missing(self) -> list[Edge]:
+        """Return the missing directions, after waiving those that a finished exploration has ruled out."""
+        self._coverage.update()
+        missing = self._coverage.missing()
+        dead = {edge for each in (self._both, self._alone) for edge in self._ruled_out(each, missing)}
+        return [edge for edge in missing if edge not in dead]
+
+    def _ruled_out(self, exploration: Exploration, edges: list[Edge]) -> list[Edge]:
+        dead = dead_by_exploration(exploration, self._coverage, edges)
+        if dead and has_left_out(exploration, self._coverage):
+            return []
+        return dead
+
+    def _argue_locally(self, edges: list[Edge]) -> None:
+        assert self._twins.original is not None
+        if edges:
+            argument = local_argument(self._twins.original.lifter, self._comparison.bound_world, self._coverage)
+            dead = dead_in_every_world(argument, self._solver, self._meter, edges, _LOCAL_ARGUMENTS)
+            self._coverage.waived.update(dict.fromkeys(dead, "never"))
+
+    def _settle_missing(self) -> None:
+        """Reach each direction that is still missing, or show that it is dead."""
+        self._coverage.update()
+        self._argue_locally(self._coverage.missing())
+        missing = self._missing()
+        if not missing:
+            return
+        limit = self._meter.limit_after(_MISSING)
+        summarised = self._coverage.reachable_from(self._both.summarised | self._alone.summarised)
+        if any(site not in summarised for site, _ in missing):
+            self._pursue_missing(self._alone, limit)
+        if any(site in summarised for site, _ in self._missing()):
+            self._unsummarised = self._exploration(summarise=False)
+            self._pursue_missing(self._unsummarised, max(limit, self._meter.limit_after(_ORIGINAL_ALONE)))
+
+    def _pursue_missing(self, exploration: Exploration, limit: float) -> None:
+        self._begin(exploration)
+        found = self._replayer.found
+        while self._meter.used < limit and not self._replayer.has_failed and (missing := self._missing()):
+            sites = {site for site, _ in missing}
+            for edge, world_id in self._totals.edges.items():
+                if edge[0] in sites and (choices := self._choices(world_id)):
+                    exploration.start_from(choices)
+            exploration.want(set(missing))
+            known = len(found)
+            exploration.run((limit - self._meter.used) / self._meter.share, lambda: len(found) == known)  # noqa: B023
+            if len(found) == known:
+                return
+            self._coverage.update()
+            self._argue_locally([edge for edge in self._coverage.missing() if edge not in missing])
+            # Code that no seed has run is the likeliest place for a fault.
+            for world_id in found[known:]:
+                if world_id.choices is not None and not self._replayer.has_failed:
+                    exploration.start_from(world_id.choices)
+                    self._leading.visit(world_id.choices)
+                    self._leading.run(_EACH_NEW_WORLD)
+
+    def _confirm(self) -> None:
+        """Put each finished exploration to the test of worlds that it did not choose."""
+        self._coverage.update()
+        for exploration in self._explorations():
+            if exploration.is_finished:
+                for number in range(_CONFIRMING_SEEDS):
+                    exploration.confirm(self._seed(_SURVEYED_SEEDS + number))
+                if has_left_out(exploration, self._coverage):
+                    exploration.doubts["a world took a branch direction that is on none of the paths"] = None
+
+    def _explorations(self) -> list[Exploration]:
+        return [each for each in (self._both, self._alone, self._unsummarised) if each is not None and each.paths]
+
+    def _waive(self) -> None:
+        """Waive the directions that are dead within the case, and learn whether wider ranges would reach them."""
+        coverage = self._coverage
+        missing = coverage.missing()
+        dead = {edge for each in self._explorations() for edge in dead_by_exploration(each, coverage, missing)}
+        if not dead:
+            return
+        wider = self._begin(self._exploration(widened=True, summarise=self._unsummarised is None))
+        wider.want(dead)
+        wider.run(_WIDENING, lambda: not wider.reached.issuperset(dead))
+        never = dead_by_exploration(wider, coverage, dead)
+        for edge in sorted(dead):
+            if edge in wider.reached or (edge[1] == UNLISTED and self._jumps_elsewhere(wider, edge[0])):
+                coverage.waived[edge] = "wider"
+            else:
+                coverage.waived[edge] = "no wider" if edge in never else "unknown"
+
+    def _jumps_elsewhere(self, wider: Exploration, jump: int) -> bool:
+        return any(edge[0] == jump and edge not in self._coverage.edges for edge in wider.reached)
+
+    # The outcome.
+
+    def _outcome(self) -> Outcome:
+        comparison, both = self._comparison, self._both
+        told = Searched(paths=self._leading.paths, work=round(self._meter.used))
+        outcome = Outcome(told, found=self._replayer.found, sample=self._replayer.sample, tests=self._tests())
+        if self._replayer.has_failed:
+            return outcome
+        if self._twins.port is None:
+            reasons = ["a native port cannot be followed"]
+        else:
+            reasons = [*self._twins.proof_obstacles(), *account.reasons(comparison, both)]
+        if reasons:
+            told["not_proved"] = reasons
+            each_open = (account.unsettled(comparison, self._coverage, each) for each in (both, self._alone))
+            told["unsettled"] = _counted(chain.from_iterable(each_open))
+        else:
+            outcome.is_proof = True
+            told["premises"] = account.premises(comparison, both.course.worlds, both)
+        return outcome
+
+    def _tests(self) -> dict[int, list[str]]:
+        tests = {}
+        for site in {site for site, _ in [*self._coverage.missing(), *self._coverage.waived]}:
+            for exploration in self._explorations():
+                if site in exploration.tests:
+                    world, condition = exploration.tests[site]
+                    paths = dict.fromkeys(world.path_of(name) or name for name in variables(condition))
+                    tests[site] = list(paths)[:_MOST_TESTS]
+        return tests
+
+
+def _counted(questions: Iterable[str]) -> list[str]:
+    """List each question once, with how often it is open. Differences and boundaries come first."""
+    counts = Counter(questions)
+    ordered = sorted(counts, key=lambda question: not question.startswith(("whether the sides", "the boundary")))
+    lines = [each if counts[each] == 1 else f"{each} ({counts[each]:,} times)" for each in ordered[:_MOST_UNSETTLED]]
+    if len(ordered) > _MOST_UNSETTLED:
+        lines.append(f"and {len(ordered) - _MOST_UNSETTLED:,} more")
+    return lines
