@@ -5,14 +5,17 @@
 Only 20 worlds come from seeds, so that nearly all the work is the search's.
 """
 
-import sys
+import ast
 import time
 from dataclasses import replace
 from pathlib import Path
 from runpy import run_path
 
+import click
+
 from harness import Struct, World, array, at, flags, given, ints, ptr, s16, s32, set_bits, u8, u16, u32
 from harness.project import Project, examples
+from harness.support.rewriting import compile_changed
 from harness.testing import check
 
 SEEDS = 20
@@ -66,15 +69,19 @@ class Plain(World):
         return [self.first_song, *self.entries, self.end]
 
 
-def main(original: Path | None) -> None:
+@click.command(help=__doc__)
+@click.argument("original", type=click.Path(exists=True, path_type=Path), required=False)
+@click.option("-n", "seeds", type=click.IntRange(1), default=SEEDS, help="How many worlds come from seeds.")
+def main(original: Path | None, seeds: int) -> None:
     file = examples() / "port/encounter.py"
     mistakes = run_path(str(examples() / "tests/wrong_encounters.py"))["MISTAKES"]
     caught = 0
     for name, (old, new) in {"none": ("", ""), **mistakes}.items():
-        project = Project(examples(), {file: compile(file.read_text().replace(old, new), str(file), "exec")})
+        code = compile_changed(ast.parse(file.read_text().replace(old, new)), str(file))
+        project = Project(examples(), {file: code})
         started = time.process_time()
         result = check(
-            replace(project.cases["select_enemy_group"], world=Plain), original, worlds=SEEDS, fail_fast=True
+            replace(project.cases["select_enemy_group"], world=Plain), original, worlds=seeds, fail_fast=True
         )
         caught += result["verdict"] == "mismatch"
         print(
@@ -84,4 +91,4 @@ def main(original: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else None)
+    main()

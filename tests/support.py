@@ -1,5 +1,6 @@
 """What the tests share: sample games, changed copies of the examples, and the command."""
 
+import ast
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from harness import Call, Executable, Game, Rng, Struct, World, at, given, ptr, s32, u8, u16, u32
 from harness.check.solve import budget
 from harness.project import Project
+from harness.support.rewriting import compile_changed
 from harness.world.memory import WorldMemory
 
 from .armeb import ARMEB
@@ -67,7 +69,7 @@ def edited(text, edits):
 def planted(case_name, file, *edits):
     """An example case, loaded with one file changed: old text, new text, and so on."""
     path = ROOT / file
-    code = compile(edited(path.read_text(), edits), str(path), "exec")
+    code = compile_changed(ast.parse(edited(path.read_text(), edits)), str(path))
     return Project(ROOT, {path: code}).cases[case_name]
 
 

@@ -130,6 +130,8 @@ class FloatDraws(Draws):
     hooks=TwisterCalls,
     frames=Frames("draws"),
     exempt=ALWAYS_EXEMPT,
+    # The first stand-in's software floats do not handle a result that is too small for a float.
+    assume={"no result underflows": lambda w: not 0 < abs(float(w.limit)) < 2.0**-90},
     worlds=200,
     notes=[DIFFED],
 )

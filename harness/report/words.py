@@ -60,10 +60,10 @@ def summary(results: Results) -> str:
     for word in _SUMMARY_ORDER:
         if counts[word]:
             parts.append(plural(counts[word], word) if word == "error" else f"{counts[word]:,} {word}")
-    text = ", ".join(parts) or "nothing ran"
     proved = sum(case.get("proved", False) for case in results["cases"])
     if proved:
-        text += f" ({proved:,} proved)"
+        parts[0] += f" ({proved:,} proved)"
+    text = ", ".join(parts) or "nothing ran"
     if "shard" in results:
         number, count = results["shard"]
         text += f" (shard {number} of {count}: `twinrun merge` gives the verdicts)"

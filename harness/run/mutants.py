@@ -10,6 +10,8 @@ from itertools import pairwise
 from types import CodeType
 from typing import NamedTuple
 
+from ..support.rewriting import compile_changed
+
 Position = tuple[int, int]
 """A line and a column of the source."""
 
@@ -71,7 +73,7 @@ class Mutant:
         old_value = getattr(self.parent, self.field)
         setattr(self.parent, self.field, self.new_value)
         try:
-            return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+            return compile_changed(ast.fix_missing_locations(tree), path)
         finally:
             setattr(self.parent, self.field, old_value)
 
