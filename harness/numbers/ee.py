@@ -72,16 +72,16 @@ class EeFloat:
         number.bits = bits & WORD
         return number
 
-    # The three commonest operations do the usual case of `pattern` and `_result` in place, which saves two calls.
+    # The three commonest operations do the usual case of `pattern` and `from_outcome` in place, which saves two calls.
 
     def __add__(self, other: EeFloat | float) -> EeFloat:
         a = self.bits
         b = other.bits if type(other) is EeFloat else pattern(other)
         if type(a) is not int or type(b) is not int:
-            return _result(_model_for(a, b).add(a, b))
+            return from_outcome(_model_for(a, b).add(a, b))
         bits = _current_model().add(a, b)
         if bits > WORD:
-            return _result(bits)
+            return from_outcome(bits)
         number = _uninitialised(EeFloat)
         number.bits = bits
         return number
@@ -90,10 +90,10 @@ class EeFloat:
         a = self.bits
         b = (other.bits if type(other) is EeFloat else pattern(other)) ^ SIGN
         if type(a) is not int or type(b) is not int:
-            return _result(_model_for(a, b).add(a, b))
+            return from_outcome(_model_for(a, b).add(a, b))
         bits = _current_model().add(a, b)
         if bits > WORD:
-            return _result(bits)
+            return from_outcome(bits)
         number = _uninitialised(EeFloat)
         number.bits = bits
         return number
@@ -102,10 +102,10 @@ class EeFloat:
         a = self.bits
         b = other.bits if type(other) is EeFloat else pattern(other)
         if type(a) is not int or type(b) is not int:
-            return _result(_model_for(a, b).mul(a, b))
+            return from_outcome(_model_for(a, b).mul(a, b))
         bits = _current_model().mul(a, b)
         if bits > WORD:
-            return _result(bits)
+            return from_outcome(bits)
         number = _uninitialised(EeFloat)
         number.bits = bits
         return number
@@ -132,13 +132,13 @@ class EeFloat:
         for its own product, and for the operation that made `self`. So `mula.s` and then `madd.s` are
         `(a * b).madd(c, d)`.
         """
-        operands = self.bits + self._overflow_bit, pattern(a), pattern(b)
-        return _result(_model_for(*operands).madd(*operands))
+        operands = outcome_of(self), pattern(a), pattern(b)
+        return from_outcome(_model_for(*operands).madd(*operands))
 
     def msub(self, a: EeFloat | float, b: EeFloat | float) -> EeFloat:
         """Returns `self - a * b` as `msub.s`, `vmsub` and `vopmsub` give it, by the rules of `madd`."""
-        operands = self.bits + self._overflow_bit, pattern(a), pattern(b)
-        return _result(_model_for(*operands).msub(*operands))
+        operands = outcome_of(self), pattern(a), pattern(b)
+        return from_outcome(_model_for(*operands).msub(*operands))
 
     def sqrt(self) -> EeFloat:
         """Returns the root of the magnitude, as `sqrt.s` and `vsqrt` give it."""
@@ -233,7 +233,12 @@ def _rank(bits: int) -> int:
     return rank
 
 
-def _result(outcome: int) -> EeFloat:
+def outcome_of(number: EeFloat) -> int:
+    """Returns the number's pattern, with OVERFLOW above it if the operation that made it overflowed."""
+    return number.bits + number._overflow_bit
+
+
+def from_outcome(outcome: int) -> EeFloat:
     """Makes a number of what a `softfloat` operation returned."""
     overflow_bit = outcome & OVERFLOW
     if type(overflow_bit) is int and not overflow_bit:

@@ -46,6 +46,10 @@ class Path:
     def __exit__(self, *exception: object) -> None:
         active_path.reset(self._tokens.pop())
 
+    def holds(self, condition: Term) -> bool:
+        """Says whether this very condition has been recorded."""
+        return condition in self._held
+
     def record(self, condition: Term, pinned: Term | None = None) -> None:
         """Notes that the condition held. One that is on the path already is not noted again."""
         if condition not in self._held:

@@ -111,7 +111,7 @@ def left_over(a: Term, b: Term) -> Term:
 def floor_divide(a: Term, b: Term) -> Term:
     """Returns Python's `a // b`. It means nothing where b is 0."""
     if b.op == CONSTANT and b.data:
-        return quotient(a, b.data) if b.data > 0 else quotient(affine(a, -1), -b.data)
+        return quotient(wraps.settle_shifted(a), b.data) if b.data > 0 else quotient(affine(a, -1), -b.data)
     return subtract(divide(a, b), _rounds_up(a, b))
 
 
@@ -134,7 +134,7 @@ def shift_left(term: Term, count: Term) -> Term:
 
 def shift_right(term: Term, count: Term) -> Term:
     """Returns `term >> count`. A negative count is taken for 0."""
-    return functions.shift_right(term, functions.not_negative(count))
+    return functions.shift_right(wraps.settle_shifted(term), functions.not_negative(count))
 
 
 @remembered
@@ -174,7 +174,8 @@ def bit_or(a: Term, b: Term) -> Term:
 def bit_xor(a: Term, b: Term) -> Term:
     """Returns `a ^ b`."""
     if is_condition(a) and is_condition(b):
-        return _signed_comparison(a, b) or _signed_comparison(b, a) or bitwise(ops.XOR, [a, b])
+        simpler = _signed_comparison(a, b) or _signed_comparison(b, a) or _between(a, b)
+        return simpler or bitwise(ops.XOR, [a, b])
     if a.op == CONSTANT:
         a, b = b, a
     if b.op == CONSTANT:
@@ -214,6 +215,16 @@ def _signed_comparison(overflow: Term, sign: Term) -> Term | None:
     return is_negative(exact) if (sign is negative) == overflow_holds else negate(is_negative(exact))
 
 
+def _between(a: Term, b: Term) -> Term | None:
+    """Returns `a ^ b` as a range, if both are bounds on one term."""
+    (first, first_holds), (second, second_holds) = polarity(a), polarity(b)
+    if not first.op == second.op == ops.AT_MOST or first.operands != second.operands:
+        return None
+    lower, upper = sorted((first, second), key=lambda bound: bound.data)
+    between = all_of([upper, negate(lower)])
+    return between if first_holds == second_holds else negate(between)
+
+
 def _with_equation(bound: Term, other: Term) -> Term | None:
     """Recognises a CPU's "greater than": at least, and not equal. The equation may have another form than the bound."""
     atom, holds = polarity(bound)
@@ -242,7 +253,12 @@ def equal(a: Term, b: Term) -> Term:
     """Returns the condition `a == b`."""
     if is_condition(a) and is_condition(b):
         return negate(bit_xor(a, b))
-    return _settled(comparisons.equals(plus(a, b, -1), 0))
+    difference = plus(a, b, -1)
+    if difference.op == ops.SUM and len(difference.operands) == 2 and all(map(is_condition, difference.operands)):
+        offset, (first, second) = difference.data
+        if offset == 0 and first == -second:
+            return equal(*difference.operands)
+    return _settled(comparisons.equals(difference, 0))
 
 
 def differ(a: Term, b: Term) -> Term:

@@ -72,6 +72,24 @@ def test_inner_wraps_are_dropped():
     assert_same(y & (wrap(x, 32) ^ WORD), y & ~x)
 
 
+def test_shifts_and_additions_are_a_multiplication():
+    byte = s.variable("byte", 3, 0, 255)
+    ours = theirs = unsigned_word()
+    for _ in range(8):
+        ours = numbers.u32((ours ^ byte) * 0x01000193)
+        mixed = theirs = theirs ^ byte
+        for places in (1, 4, 7, 8, 24):
+            theirs = wrap(theirs + wrap(mixed << places, 32), 32)
+    assert_same(theirs, ours)
+
+
+def test_two_shifts_are_a_narrower_wrap():
+    x, y = unsigned_word(), unsigned_word("y")
+    mixed = wrap(x * y, 32) ^ wrap(x + y, 32)
+    assert_same(wrap(mixed << 24, 32) >> 24, numbers.u8(x * y ^ x + y))
+    assert_same(signed(mixed << 16, 32) >> 16, numbers.s16(x * y ^ x + y))
+
+
 @pytest.mark.parametrize("order", ["little", "big"])
 def test_bytes_are_joined_again(order):
     x = wrap(unsigned_word() * 3 + 1, 32)

@@ -78,6 +78,34 @@ def test_a_boundary_behind_a_hash_is_found():
     assert solve(x ^ x >> 16 == 0x9234ABCD).model == {"x": 3970286267}
 
 
+def test_the_wrong_boundary_of_a_product_of_draws_is_found_inside_a_sum():
+    first = numbers.u32(s.variable("seed", 1, 0, WORD) * 1103515245 + 12345)
+    product = (first >> 16) * (numbers.u32(first * 1103515245 + 12345) >> 16)
+    bonus = s.variable("bonus", 9, 1, 99)
+    right, wrong = (s.choose(test, bonus, 0) * 7 // 3 for test in (product > 40009 * 5856, product >= 40009 * 5856))
+    assert solve(right != wrong, budget=400).status is Status.FOUND
+
+
+@pytest.mark.parametrize("limits", [(0, 4095), (-2048, 2047), (100, 3000)])
+def test_inverting_a_generator_loses_no_state(limits):
+    def draws(seed):
+        first = seed * 1237 + 91 & 4095
+        return first >> 4, (first * 1237 + 91 & 4095) >> 8
+
+    possible = {draws(seed) for seed in range(limits[0], limits[1] + 1)}
+    first, second = draws(s.variable("seed", 100, *limits))
+    for pair in itertools.product(range(0, 256, 51), range(16)):
+        expected = Status.FOUND if pair in possible else Status.IMPOSSIBLE
+        assert solve(first == pair[0], second == pair[1], budget=3).status is expected
+
+
+def test_every_factoring_is_tried():
+    a, b, c = (s.variable(name, 0, -9, 12) for name in "abc")
+    products = {x * y * z for x, y, z in itertools.product(range(-9, 13), repeat=3) if x > y + 14}
+    for value in range(-400, 400, 7):
+        assert (solve(a * b * c == value, a > b + 14).status is Status.FOUND) == (value in products), value
+
+
 def test_one_wrong_entry_of_a_large_table_is_found():
     table = [(7 * n * n + 13 * n) >> 3 & 255 for n in range(s.MOST_ENTRIES)]
     wrong = [*table[:2741], table[2741] ^ 1, *table[2742:]]

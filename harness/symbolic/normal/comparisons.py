@@ -5,6 +5,7 @@ is the sum `1 - c`.
 """
 
 from collections.abc import Iterable
+from math import gcd
 
 from ..term import (
     AND,
@@ -133,6 +134,11 @@ def _equation(core: Term, value: int) -> Term:
             return equals(a, value ^ b.data)
         if value == 0:
             return equals(plus(a, b, -1), 0)
+    if core.op == REMAINDER and core.operands[0].op == SUM and len(core.operands[0].operands) == 1:
+        # A multiplication that loses nothing can be undone.
+        [atom], (offset, (factor,)) = core.operands[0].operands, core.operands[0].data
+        if gcd(factor, core.data) == 1 and atom.low >= 0 and atom.high < core.data and core.depth <= SHALLOW:
+            return equals(atom, (value - offset) * pow(factor, -1, core.data) % core.data)
     return make(EQUALS, value, (core,), 0, 1)
 
 

@@ -6,7 +6,6 @@ remainder is *loosened*: it is replaced by the simplest term that leaves the sam
 
 from collections.abc import Iterator
 from functools import reduce
-from math import gcd
 
 from ..term import (
     AND,
@@ -27,6 +26,7 @@ from ..term import (
 )
 from .bitwise import OPERATORS, bitwise, ones, possible_bits, trailing_zeros
 from .choices import choice, selection, two_values
+from .comparisons import SHALLOW
 from .functions import left_over
 from .products import MOST_FACTORS, product
 from .quotients import quotient, split_low_part
@@ -74,8 +74,20 @@ def remainder(term: Term, modulus: int, reach: int = REACH) -> Term:
     if split:
         factor, upper, lower = split
         carry = quotient(lower, factor)
-        return plus(plus(lower, carry, -factor), remainder(plus(upper, carry), modulus // factor, reach), factor)
+        # The atoms stay as they are, so that the shifts and additions of a multiplication come together again.
+        return plus(plus(lower, carry, -factor), remainder(plus(upper, carry), modulus // factor, 0), factor)
     return _pushed_in(loose, modulus, reach) or plain_remainder(loose, modulus)
+
+
+@remembered
+def settle_shifted(term: Term) -> Term:
+    """Looks into the wraps that a left shift has left, for when a right shift shows them to be meant as wraps."""
+    offset, weights = parts(term)
+    is_shifted = any(atom.op == REMAINDER and weight % 2 == 0 for atom, weight in weights.items())
+    if not is_shifted or len(weights) > FEW_ATOMS:
+        return term
+    settled = [remainder(atom.operands[0], atom.data) if atom.op == REMAINDER else atom for atom in weights]
+    return combine(offset, zip(settled, weights.values(), strict=True))
 
 
 def _is_complement(term: Term, modulus: int) -> bool:
@@ -114,21 +126,23 @@ def _wrapped_within(atom: Term, modulus: int) -> Iterator[Term]:
 def _pushed_in(loose: Term, modulus: int, reach: int) -> Term | None:
     """Moves a remainder into the one atom of a sum, where the normal form has it there."""
     offset, weights = parts(loose)
-    if len(weights) != 1 or not reach:
+    if len(weights) != 1:
         return None
     [(atom, weight)] = weights.items()
+    if atom.op == QUOTIENT and _is_power_of_two(atom.data * modulus) and abs(weight) == 1:
+        dividend = affine(atom.operands[0], weight, offset * atom.data + (atom.data - 1 if weight < 0 else 0))
+        if reach:
+            return quotient(remainder(dividend, modulus * atom.data, reach - 1), atom.data)
+        return quotient(plain_remainder(dividend, modulus * atom.data), atom.data)
+    if not reach:
+        return None
     if atom.op == CHOICE:
         a, b = (remainder(affine(side, weight, offset), modulus, reach - 1) for side in atom.operands[1:])
         return choice(atom.operands[0], a, b)
     if atom.op == SELECTION and all(entry.op == CONSTANT for entry in atom.operands[1:]):
         entries = [constant((weight * entry.data + offset) % modulus) for entry in atom.operands[1:]]
         return selection(atom.operands[0], entries)
-    if not _is_power_of_two(modulus):
-        return None
-    if atom.op == QUOTIENT and _is_power_of_two(atom.data) and abs(weight) == 1:
-        dividend = affine(atom.operands[0], weight, offset * atom.data + (atom.data - 1 if weight < 0 else 0))
-        return quotient(remainder(dividend, modulus * atom.data, reach - 1), atom.data)
-    if atom.op in OPERATORS and atom is loose:
+    if atom.op in OPERATORS and atom is loose and _is_power_of_two(modulus):
         return _bitwise(atom.op, [remainder(operand, modulus, reach - 1) for operand in atom.operands], reach - 1)
     return None
 
@@ -154,19 +168,22 @@ def _loosen_atoms(term: Term, modulus: int, reach: int) -> Term:
     offset, weights = parts(term)
     loose: Weights = {}
     for atom, weight in weights.items():
-        # An atom with an even coefficient matters to fewer bits.
-        needed = modulus // gcd(weight, modulus)
-        if needed > 1:
-            offset += accumulate(loose, weight, _loosen_atom(atom, needed, reach))
+        if weight % modulus == 0:
+            continue
+        # With an even coefficient, a narrower wrap makes no difference either.
+        if atom.op != REMAINDER or weight * atom.data % modulus:
+            simpler = _loosen_atom(atom, modulus, reach)
+        elif reach and atom.data != modulus:
+            simpler = _loosen_atoms(affine(atom.operands[0], weight), modulus, reach - (atom.depth > SHALLOW))
+            weight = 1
+        else:
+            simpler = atom.operands[0]
+        offset += accumulate(loose, weight, simpler)
     return total(centred(offset, modulus), {atom: centred(weight, modulus) for atom, weight in loose.items()})
 
 
 def _loosen_atom(atom: Term, modulus: int, reach: int) -> Term:
     if atom.op == REMAINDER:
-        if atom.data == modulus:
-            return atom.operands[0]
-        if atom.data % modulus == 0 and reach:
-            return _loosen_atoms(atom.operands[0], modulus, reach)
         return atom
     if not reach or not atom.operands or is_condition(atom):
         return atom

@@ -8,9 +8,17 @@ from .smtlib import Script
 
 START_TICKS = 1500
 TICKS_PER_GATE = 1
-TICKS_PER_POLL = 8
-"""Bitwuzla asks whether to stop at fixed steps of its search, so the number of those polls measures its work."""
-POLLS_PER_TURN = 1000
+
+# Bitwuzla asks whether to stop at fixed steps of its search, so the number of those polls measures its work.
+# It starts by searching, with few polls. Later it also simplifies its clauses, with very many.
+EARLY_POLLS = 1000
+TICKS_PER_EARLY_POLL = 50
+GATES_PER_EARLY_TICK = 500
+"""An early poll takes one tick more for this many gates."""
+TICKS_PER_POLL = 6
+
+TICKS_PER_TURN = 8000
+"""How long the solver works before its rival has a turn."""
 
 
 def check(script: Script, meter: Meter, ticks: int, rival: Callable[[int], bool] | None = None) -> Answer:
@@ -26,14 +34,18 @@ def check(script: Script, meter: Meter, ticks: int, rival: Callable[[int], bool]
     limit = meter.used + ticks
     meter.used += setup
 
+    early_poll = TICKS_PER_EARLY_POLL + script.gates // GATES_PER_EARLY_TICK
     polls = 0
+    turn_start = meter.used
 
     def must_stop() -> bool:
-        nonlocal polls, limit
+        nonlocal polls, limit, turn_start
         polls += 1
-        meter.used += TICKS_PER_POLL
-        if rival and polls % POLLS_PER_TURN == 0 and rival(POLLS_PER_TURN * TICKS_PER_POLL):
-            limit = 0
+        meter.used += early_poll if polls <= EARLY_POLLS else TICKS_PER_POLL
+        if rival and meter.used - turn_start >= TICKS_PER_TURN:
+            if rival(TICKS_PER_TURN):
+                limit = 0
+            turn_start = meter.used
         return meter.used > limit
 
     options = bitwuzla.Options()

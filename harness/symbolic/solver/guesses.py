@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 
 from .. import term as ops
 from ..term import Term, is_call, variables
@@ -53,11 +54,12 @@ class Guesser:
     def try_all(self) -> Answer:
         """Tries every world, so its answer is never unknown."""
         ranges = [range(variable.low, variable.high + 1) for variable in self._program.variables]
-        for values in itertools.product(*ranges):
-            self._meter.used += self._program.ticks
-            results = self._program.run(values)
-            if all(results[place] for place in self._condition_places):
+        run, verdicts = self._program.run, itemgetter(*self._condition_places, self._condition_places[0])
+        for count, values in enumerate(itertools.product(*ranges)):
+            if all(verdicts(run(values))):
+                self._meter.used += count * self._program.ticks
                 return self._answer(values)
+        self._meter.used += self.ticks_to_try_all()
         return IMPOSSIBLE
 
     def walk(self, ticks: int) -> Answer:

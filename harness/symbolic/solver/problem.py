@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from .. import terms
-from ..evaluation import Evaluation
+from ..evaluation import Evaluation, evaluate
 from ..floats.ps2_terms import OPAQUE
-from ..term import CALL, FALSE, Term, in_order
+from ..term import CALL, FALSE, Term, in_order, variables
 from . import backend, simplify
 from .answers import IMPOSSIBLE, TICKS, UNKNOWN, Answer, Meter, Status
 from .guesses import Guesser
+from .inversion import invert
 from .matching import look_alikes
 from .polynomials import without_identities
+from .simplify import SIMPLIFYING_TICKS
 from .smtlib import Script
 
-SIMPLIFYING_TICKS = 10
 WRITING_TICKS = 15
-"""What it costs to simplify one term, and to write it as SMT-LIB."""
+"""What it costs to write one line of SMT-LIB."""
 FIRST_GUESSES = 100
 """How many worlds are tried before anything else."""
 FEW_WORLDS = 4 * TICKS
@@ -53,6 +54,7 @@ class Problem:
             yield IMPOSSIBLE
         yield self._verified(Answer(Status.FOUND, {}))
 
+        yield self._inverted()
         guesser = Guesser(self._conditions, self._hint, self._meter)
         if guesser.ticks_to_try_all() <= FEW_WORLDS:
             yield self._verified(guesser.try_all())
@@ -70,6 +72,30 @@ class Problem:
         if guesser.ticks_to_try_all() <= self._allowance() // 2:
             yield self._verified(guesser.try_all())
         yield self._race(guesser, SOLVING_PER_GUESSING[is_guessed_well])
+
+    def _inverted(self) -> Answer:
+        """Tries every state of a generator that gives the draw which the conditions ask for, if those are few."""
+        inversion = invert(self._conditions)
+        if inversion is None:
+            return UNKNOWN
+        self._meter.used += SIMPLIFYING_TICKS * len(in_order(self._conditions))
+        if FALSE in inversion.conditions:
+            return IMPOSSIBLE
+        model = dict(self._hint)
+        new_names = variables(inversion.formula).keys()
+        alone = [condition for condition in inversion.conditions if variables(condition).keys() == new_names]
+        if alone:
+            guesser = Guesser(alone, model, self._meter)
+            if guesser.ticks_to_try_all() <= self._meter.left:
+                answer = guesser.try_all()
+                if answer.status is Status.IMPOSSIBLE:
+                    return answer
+                model |= answer.model
+        if inversion.conditions:
+            guesser = Guesser(inversion.conditions, model, self._meter)
+            model |= guesser.walk(self._allowance(guesser.ticks_for(FIRST_GUESSES))).model
+        model[inversion.name] = evaluate(inversion.formula, model)
+        return self._verified(Answer(Status.FOUND, {name: model[name] for name in self._hint}))
 
     def _race(self, guesser: Guesser, ratio: int) -> Answer:
         """Lets the solver and the guesser take turns with all the work that is left to this problem."""

@@ -28,7 +28,7 @@ class Program:
         self.variables = [term for term in self.terms if term.op == ops.VARIABLE]
         calls = sum(term.op == ops.CALL for term in self.terms)
         operands = sum(len(term.operands) for term in self.terms if term.op != ops.SELECTION)
-        self.ticks = 2 + operands // TERMS_PER_TICK + CALL_TICKS * calls
+        self.ticks = 1 + operands // TERMS_PER_TICK + CALL_TICKS * calls
         """What one run costs."""
 
         self._scope: dict[str, Any] = {"MEANINGS": MEANINGS}

@@ -7,6 +7,7 @@ from ..evaluation import Evaluation
 from ..term import FALSE, Term, by_name, variables
 from . import simplify
 from .answers import IMPOSSIBLE, TICKS, UNKNOWN, Answer, Meter, Model, Status
+from .cases import cases_of
 from .problem import Problem
 
 DEFAULT_BUDGET = 2000
@@ -111,10 +112,10 @@ class Solver:
                 return [condition for condition in conditions if condition not in left_out]
 
     def _solve_group(self, group: list[Term], meter: Meter) -> Answer:
-        """Solves conditions that hang together. A goal that is an "or" makes one problem for each of its members."""
-        *goals, last = [condition for condition in group if not self._world(condition)]
+        """Solves conditions that hang together. Each case of those that fail makes one problem."""
+        goals = [condition for condition in group if not self._world(condition)]
         facts = [condition for condition in group if self._world(condition)]
-        cases = [simplify.flattened([*goals, alternative]) for alternative in simplify.alternatives(last)]
+        cases = cases_of(goals, meter)
         return self._first_model([(case, self._connected(case, facts)) for case in cases], meter)
 
     def _first_model(self, cases: list[tuple[list[Term], list[Term]]], meter: Meter) -> Answer:

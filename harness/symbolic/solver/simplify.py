@@ -8,6 +8,8 @@ from ..normal.comparisons import polarity
 from ..normal.sums import allowed, primitive
 from ..term import FALSE, TRUE, Term, constant, is_condition
 
+SIMPLIFYING_TICKS = 10
+"""What it costs to simplify one term."""
 ROUNDS = 3
 """How often narrowing is repeated. A narrower range can turn another condition into the bound of a variable."""
 
@@ -67,7 +69,7 @@ def _variable_bounds(conditions: list[Term]) -> dict[Term, tuple[int, int]]:
 def given(goals: list[Term], facts: list[Term]) -> list[Term]:
     """Simplifies the goals by what the facts say. The result has the same models only together with the facts."""
     known = {atom: constant(holds) for atom, holds in map(polarity, facts)}
-    ranges = _ranges(facts)
+    ranges = compared_ranges(facts)
     known.update({subject: constant(low) for subject, (low, high) in ranges.items() if low == high})
     for part in ops.in_order(goals, known):
         if part.op in (ops.AT_MOST, ops.EQUALS) and part.operands[0] in ranges:
@@ -79,7 +81,7 @@ def given(goals: list[Term], facts: list[Term]) -> list[Term]:
     return flattened(terms.substitute_all(goals, known))
 
 
-def _ranges(facts: list[Term]) -> dict[Term, tuple[int, int]]:
+def compared_ranges(facts: list[Term]) -> dict[Term, tuple[int, int]]:
     """Returns the interval that the facts leave to each term that they compare with a constant."""
     ranges: dict[Term, tuple[int, int]] = {}
     for atom, holds in map(polarity, facts):
@@ -96,7 +98,7 @@ def is_refuted_by_ranges(goals: list[Term], facts: list[Term]) -> bool:
 
     After `if x > 999: x = 999`, a term still has its wide interval on the other path, and so it keeps needless wraps.
     """
-    ranges = _ranges(facts)
+    ranges = compared_ranges(facts)
     if any(low > high for low, high in ranges.values()):
         return True
     done: dict[Term, Term] = {}

@@ -67,7 +67,7 @@ def combined(values: Sequence[Any], chooser: Chooser) -> Any:
     if kind is Float32:
         return Float32.from_bits(chooser([value.bits for value in values]))  # type: ignore[arg-type]
     if kind is EeFloat:
-        return ee._result(chooser([value.bits + value._overflow_bit for value in values]))  # type: ignore[arg-type]
+        return ee.from_outcome(chooser([ee.outcome_of(value) for value in values]))  # type: ignore[arg-type]
     if issubclass(kind, tuple) and not hasattr(first, "__dict__") and len(set(map(len, values))) == 1:
         members = [combined(column, chooser) for column in zip(*values, strict=True)]
         if not any(member is UNMERGED for member in members):

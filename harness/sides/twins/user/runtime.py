@@ -297,7 +297,7 @@ class Runtime:
         path = active_path.get()
         if not isinstance(condition, Symbolic) or path is None:
             return UNMERGED
-        if condition.term in path._held or terms.negate(condition.term) in path._held:
+        if path.holds(condition.term) or path.holds(terms.negate(condition.term)):
             return UNMERGED
         if self._calls_left is not None:
             value = attempt()
