@@ -72,7 +72,9 @@ class TwinMemory:
         """Return the variable for the junk that a byte starts with."""
         name = f"{self._owner}junk at {address:#x}"
         self.junk[name] = JunkPart(address, 0, 8)
-        return variable(name, self.image.junk.at(address, 1)[0], 0, BYTE)
+        # An `aim` that clears a struct clears its padding too.
+        value = self.image.read(address, 1) or self.image.junk.at(address, 1)
+        return variable(name, value[0], 0, BYTE)
 
     def allocate(self, size: int, zeroed: bool) -> int:
         """Allocate a block, and return its address."""

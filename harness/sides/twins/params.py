@@ -14,6 +14,7 @@ from ...support.errors import DoesNotFit, Halt
 from ...symbolic import Number, join_bytes, pin, value_of, wrap
 from ...world.pointers import Foreign, Pointer, address_of
 from ...world.symbolic.sources import declared_bits
+from ...world.symbolic.strings import SymbolicText, symbolic_bytes
 from ...world.symbolic.values import from_word, to_word
 from ...world.types import Scalar, Type
 from ...world.views import View
@@ -189,8 +190,7 @@ class _Text(SymbolicParam):
         self._offset_in_object = offset_in_object
 
     def _taken(self, pieces: list[Number], wants_value: bool) -> Taken:
-        """Python code sees a `str`, which cannot be symbolic."""
-        return bytes(map(pin, pieces)).decode("utf-8", "surrogateescape") if wants_value else None, pieces
+        return symbolic_bytes(pieces).decode("utf-8", "surrogateescape") if wants_value else None, pieces
 
     def from_guest(self, word: Any, guest: GuestBytes, wants_value: bool) -> Taken:
         platform = self._memory.platform
@@ -203,7 +203,9 @@ class _Text(SymbolicParam):
     def from_port(self, value: Any, wants_value: bool) -> Taken:
         if value is None:
             return None, None
-        if isinstance(value, str):
+        if isinstance(value, SymbolicText):
+            value = value.data
+        elif isinstance(value, str):
             value = value.encode("utf-8", "surrogateescape")
         if not isinstance(value, bytes):
             raise DoesNotFit(f"{value!r:.80} is not text")

@@ -19,9 +19,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ....symbolic import Symbolic
+from ....world.symbolic.strings import SymbolicText
 from . import packing
 from .containers import lookup, pinned
-from .kinds import CONTAINERS, DICTIONARIES, is_for_ports, is_known_class, is_stand_in, is_users_function
+from .kinds import (
+    CONTAINERS,
+    DICTIONARIES,
+    is_for_ports,
+    is_known_class,
+    is_stand_in,
+    is_users_class,
+    is_users_function,
+)
 from .stand_ins import PURE, member_of
 
 Function = Callable[..., Any]
@@ -30,13 +39,13 @@ CACHE = type(functools.cache(len))
 """The class of a function that remembers its results."""
 
 _OPERATORS = (
-    "abs add and_ eq floordiv ge gt index inv invert itemgetter le lshift lt mod mul ne neg not_ or_ pos pow rshift sub "
-    "truediv truth xor"
+    "abs add and_ eq floordiv ge gt index inv invert itemgetter le lshift lt mod mul ne neg not_ or_ pos pow rshift "
+    "sub truediv truth xor"
 )
 _TRANSPARENT = frozenset(
     {
         *(list, tuple, dict, set, frozenset, bytearray, range, slice, enumerate, zip, reversed, next, any, all, super),
-        *(repr, format, hex, bin, oct, chr, ord, issubclass, callable, object, object.__setattr__, object.__init__),
+        *(repr, format, hex, bin, oct, chr, ord, issubclass, callable, object, object.__init__),
         *(dict.fromkeys, collections.deque, collections.OrderedDict, collections.Counter, types.SimpleNamespace),
         *(dataclasses.replace, dataclasses.astuple, dataclasses.asdict, copy.copy, copy.deepcopy),
         *(
@@ -56,15 +65,15 @@ _TRANSPARENT = frozenset(
     }
 )
 """These only move their arguments about, or get at a number through a method that records a decision."""
-_HIGHER_ORDER = frozenset(
-    {
-        *(map, filter, sorted, iter, min, max, functools.reduce, functools.partial, collections.defaultdict),
-        *(itertools.accumulate, itertools.starmap, itertools.takewhile, itertools.dropwhile, itertools.filterfalse),
-        *(itertools.groupby, bisect.bisect_left, bisect.bisect_right, bisect.insort_left, bisect.insort_right),
-    }
-)
-"""The same holds for these, but they call a function that they are given."""
+_HIGHER_ORDER: dict[Any, int | str] = {
+    **dict.fromkeys((map, filter, functools.reduce, functools.partial, collections.defaultdict), 0),
+    **dict.fromkeys((itertools.starmap, itertools.takewhile, itertools.dropwhile, itertools.filterfalse), 0),
+    **dict.fromkeys((itertools.accumulate, itertools.groupby), 1),
+    **dict.fromkeys((sorted, min, max, bisect.bisect_left, bisect.bisect_right, bisect.insort_right), "key"),
+}
+"""The same holds for these, but they call a function that they are given at this position or by this name."""
 _PACKING = {"pack": packing.pack, "unpack": packing.unpack, "unpack_from": packing.unpack_from}
+_DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 _METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 
 
@@ -84,7 +93,8 @@ class Callee(NamedTuple):
     function: Function
     is_pure: bool = False
     """Whether calling it changes nothing but the iterators that it is given. The user's functions check themselves."""
-    calls_arguments: bool = False
+    takes_function: int | str | None = None
+    """The position or the name of an argument that it calls. One named `key` or `func` counts too, if this is set."""
 
 
 def pinning(function: Function) -> Function:
@@ -98,7 +108,7 @@ def pinning(function: Function) -> Function:
 
 def known_callee(function: Any) -> Callee | None:
     """Return what to call for anything but the user's own functions and methods, or None if it is not known."""
-    if type(function) in (type, types.FunctionType, types.BuiltinFunctionType, *_DESCRIPTORS):
+    if isinstance(function, (type, types.FunctionType, types.BuiltinFunctionType, *_DESCRIPTORS)):
         listed = _listed(function)
         if listed:
             return listed
@@ -110,24 +120,30 @@ def known_callee(function: Any) -> Callee | None:
         if is_for_ports(function) and not function.__module__.startswith("harness.world.symbolic"):
             return Callee(function, is_pure=function.__module__.startswith("harness.numbers"))
         return None
-    if type(function) in (HookFunction, operator.itemgetter, typing.NewType) or is_known_class(type(function)):
-        return Callee(function) if type(function).__module__ != "typing" or type(function) is typing.NewType else None
+    kind = type(function)
+    if kind in (HookFunction, operator.itemgetter, typing.NewType) or (is_users_class(kind) and is_known_class(kind)):
+        return Callee(function)
     return None
-
-
-_DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 
 
 def _listed(function: Any) -> Callee | None:
     if function in PURE:
-        return Callee(PURE[function], is_pure=True, calls_arguments=function in _HIGHER_ORDER)
+        return Callee(PURE[function], is_pure=True, takes_function=_HIGHER_ORDER.get(function))
     if function in _HIGHER_ORDER:
-        return Callee(function, calls_arguments=True)
+        return Callee(function, takes_function=_HIGHER_ORDER[function])
     if function in _TRANSPARENT:
         return Callee(function, is_pure=function is typing.cast)
+    if function is iter:  # With a second argument, it would call the first.
+        return Callee(lambda values, /: iter(values))
     if function is str:
-        return Callee(pinning(str))
+        return Callee(_as_text)
     return None
+
+
+def _as_text(*arguments: Any, **options: Any) -> Any:
+    if len(arguments) == 1 and isinstance(arguments[0], SymbolicText):
+        return arguments[0]
+    return pinning(str)(*arguments, **options)
 
 
 def _constructor(cls: type) -> Callee | None:
@@ -147,6 +163,8 @@ def _method(method: Any, owner: Any) -> Callee | None:
         return None
     if isinstance(owner, Symbolic) and name == "to_bytes":
         return Callee(functools.partial(packing.to_bytes, owner), is_pure=True)
+    if name == "__setattr__":
+        return None
     if is_stand_in(owner) or kind.__module__.startswith("harness.numbers"):
         return Callee(method, is_pure=True)
     if kind is struct.Struct and name in _PACKING:
@@ -155,4 +173,4 @@ def _method(method: Any, owner: Any) -> Callee | None:
         return Callee(functools.partial(lookup, owner), is_pure=True)
     if kind is struct.Struct or (issubclass(kind, int | float | str | bytes | bytearray) and not is_for_ports(kind)):
         return Callee(pinning(method))
-    return Callee(method, calls_arguments=kind in CONTAINERS and name == "sort")
+    return Callee(method, takes_function="key" if kind in CONTAINERS and name == "sort" else None)

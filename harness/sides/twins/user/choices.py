@@ -20,7 +20,7 @@ from ....symbolic import (
     select,
     truth,
 )
-from ....world.symbolic.strings import SymbolicBytes
+from .kinds import is_stand_in
 
 Chooser = Callable[[Sequence[Number]], Number]
 """Takes an integer for each alternative, and returns the one that is chosen."""
@@ -31,8 +31,8 @@ UNMERGED: Any = object()
 
 def type_of(value: object) -> type:
     """Return the type that a value has in an ordinary run."""
-    if isinstance(value, Symbolic | SymbolicFloat | SymbolicBytes):
-        return type(value.value)
+    if is_stand_in(value):
+        return value.__class__
     if type(value) is ee._Overflowed:
         return EeFloat
     return type(value)

@@ -8,7 +8,7 @@ from types import FunctionType, MappingProxyType
 from typing import Any
 
 from ....symbolic import MOST_ENTRIES, Number, Symbolic, all_of, any_of, choose, maximum, minimum, pin, select
-from ....world.symbolic.strings import SymbolicBytes
+from ....world.symbolic.strings import SymbolicBytes, SymbolicText
 from ....world.symbolic.views import SymbolicArray, SymbolicFlags
 from .choices import either, picked, truth_of, type_of
 from .kinds import DICTIONARIES, is_stand_in
@@ -155,6 +155,8 @@ def set_item(container: Any, key: Any, value: Any) -> None:
 
 def length(value: Any, /) -> Any:
     """Return `len(value)`."""
+    if isinstance(value, SymbolicText):
+        value = value.data
     if isinstance(value, SymbolicBytes):
         return value.size
     if isinstance(value, SymbolicArray):

@@ -190,7 +190,7 @@ class ExpressionRewriter(ast.NodeTransformer):
         name = self.attribute_name(node)
         if isinstance(node.ctx, ast.Load):
             return self.call("attribute", self.rewritten(node.value), name)
-        node.value = self.call("holder", self.rewritten(node.value), name)
+        node.value = self.call("target", self.rewritten(node.value), name)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:

@@ -13,12 +13,14 @@ import typing
 from functools import cached_property
 from typing import Any
 
+from ....numbers import EeFloat, Float32
 from ....support.user_code import is_users
 from ....symbolic import Symbolic, SymbolicFloat
-from ....world.symbolic.strings import SymbolicBytes
+from ....world.symbolic.strings import SymbolicBytes, SymbolicText
+from .c_numbers import CNumber
 
-SYMBOLIC = (Symbolic, SymbolicFloat, SymbolicBytes)
-"""The stand-ins for plain values. Each has that value as `value`."""
+SYMBOLIC = (Symbolic, SymbolicFloat, SymbolicBytes, SymbolicText)
+"""The stand-ins for plain values."""
 
 SCALARS = frozenset(
     {type(None), bool, int, float, str, bytes, range, slice, types.EllipsisType, types.NotImplementedType}
@@ -37,18 +39,34 @@ _OTHER_CLASSES = frozenset(
 )
 _MODULES = frozenset(
     {
-        *("math", "struct", "operator", "itertools", "functools", "bisect", "heapq", "copy", "string"),
+        *("math", "struct", "operator", "itertools", "functools", "bisect", "heapq", "copy", "string", "ctypes"),
         *("dataclasses", "enum", "typing", "collections", "collections.abc", "harness", "harness.numbers"),
     }
 )
 """A function from one of these is still vetted as it is called."""
 _HARNESS_PACKAGES = ("harness.numbers", "harness.world", "harness.declare.calls", "harness.libc.process")
+_IMMUTABLE_TYPE = 1 << 8
+"""The flag of a class that is written in C."""
 _METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
 
 
 def is_stand_in(value: object) -> bool:
     """Say whether a value is a symbolic number or string."""
     return isinstance(value, SYMBOLIC)
+
+
+def present_value(value: Any) -> Any:
+    """Return the plain value that a stand-in has in this world, or any other value as it is. It records nothing."""
+    if isinstance(value, SymbolicText):
+        return value.data.value.decode()
+    return value.value if is_stand_in(value) else value
+
+
+def is_constant(value: object) -> bool:
+    """Say whether a value is a number, a string or an enum's member, or is made only of such."""
+    if isinstance(value, tuple | frozenset):
+        return all(map(is_constant, value))
+    return type(value) in SCALARS or is_stand_in(value) or isinstance(value, enum.Enum | EeFloat | Float32)
 
 
 def is_users_module(module: object) -> bool:
@@ -64,10 +82,6 @@ def is_users_class(cls: type) -> bool:
     if module is None:  # Loading a project makes Python forget the modules of the one before.
         return not cls.__flags__ & _IMMUTABLE_TYPE
     return is_users_module(module)
-
-
-_IMMUTABLE_TYPE = 1 << 8
-"""The flag of a class that is written in C."""
 
 
 def is_users_function(value: object) -> typing.TypeGuard[types.FunctionType]:
@@ -89,7 +103,7 @@ def is_known_class(cls: type) -> bool:
     """Say whether the objects of a class are safe, as long as the user's own methods are."""
     if cls in SCALARS or cls in CONTAINERS or cls in _OTHER_CLASSES or issubclass(cls, SYMBOLIC):
         return True
-    if is_for_ports(cls) or cls.__module__ in ("typing", "collections.abc"):
+    if cls is CNumber or is_for_ports(cls) or cls.__module__ in ("typing", "collections.abc"):
         return True
     if issubclass(cls, BaseException) and cls.__module__ in ("builtins", "struct"):
         return True

@@ -101,17 +101,19 @@ Found = tuple[Any, str, bool]
 class Reach:
     """What can be reached from some values. The whole of each of the user's modules counts."""
 
-    def __init__(self, roots: Iterable[object]) -> None:
+    def __init__(self, declarations: Iterable[object], values: Iterable[object]) -> None:
+        """`declarations` are Twinrun's own objects and the classes that it reads, and `values` are the user's."""
         self.functions: list[types.FunctionType] = []
         self.declared: list[types.FunctionType] = []
-        """Those of the functions that are held by one of the roots' declarations, and so are called by Twinrun."""
+        """Those of the functions that are held by one of the declarations, and so are called by Twinrun."""
         self._watched: list[_Watched] = []
         self._caches: list[Any] = []
         self._seen: dict[tuple[int, bool], object] = {}
         self._unlisted: dict[int, _Globals] = {}
         self._modules: list[Found] = []
-        self._walk([(root, "", False) for root in roots])
+        self._walk([(each, "", False) for each in declarations])
         self.declared = [function for function in self.functions if (id(function), False) in self._seen]
+        self._walk([(each, "a value in the case", True) for each in values])
         while self._modules:
             self._walk([self._modules.pop()])
 
@@ -215,7 +217,7 @@ class Reach:
         return [watched.name for watched in self._watched if watched.has_changed()]
 
     def restore(self) -> list[str]:
-        """Put the data back as it was found, so that no symbolic number stays in it. Return the names of what changed."""
+        """Put the data back as it was found, so that nothing symbolic stays in it. Return the names of what changed."""
         changed = [watched for watched in self._watched if watched.has_changed()]
         for watched in changed:
             watched.restore()

@@ -13,6 +13,7 @@ import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
+from ....declare.calls import Calls
 from ....numbers import EeFloat, Float32
 from ....symbolic import Symbolic, bounds, negate, terms
 from ....symbolic.integer import HIGHEST_POWER, LONGEST_SHIFT
@@ -26,7 +27,16 @@ from ..work import STATEMENT, Meter
 from . import containers
 from .callees import CACHE, Callee, Function, known_callee, pinning
 from .choices import UNMERGED, merged, truth_of, type_of
-from .kinds import SCALARS, is_stand_in, is_users_class, is_users_function, is_users_module, name_of
+from .kinds import (
+    SCALARS,
+    is_constant,
+    present_value,
+    is_stand_in,
+    is_users_class,
+    is_users_function,
+    is_users_module,
+    name_of,
+)
 from .stand_ins import UNPROVABLE
 from .syntax import Definition
 
@@ -39,6 +49,8 @@ _HARMLESS_PRIVATE = frozenset(
     {"_replace", "_asdict", "_fields", "_make", "__init__", "__post_init__", "__name__", "__setattr__", "__members__"}
 )
 _NUMBERS = (int, bool, float, EeFloat, Float32)
+_REUSED = (View, World, Calls)
+"""An ordinary side uses the same objects of these classes in world after world."""
 _UNSET = object()
 _IN_PLACE: dict[str, Callable[[Any, Any], Any]] = {
     **{"Add": operator.iadd, "Sub": operator.isub, "Mult": operator.imul, "Div": operator.itruediv},
@@ -54,6 +66,9 @@ class _Abandoned(BaseException):
 
 class Inspector(Protocol):
     """Is told of all that the user's code uses."""
+
+    cached_results: dict[Any, Any]
+    """What the user's cached functions have returned for plain arguments."""
 
     def on_entry(self, definition: Definition, names: dict[str, Any]) -> None:
         """Look at a function that is about to run, given its module's names."""
@@ -130,15 +145,19 @@ class Runtime:
             return function  # type: ignore[no-any-return]
         if type(function) is functools.partial:
             return functools.partial(self.callee(function.func), *function.args, **function.keywords)
-        if function is getattr or function is setattr:
-            return self._getattr if function is getattr else self._setattr
+        if type(function) is CACHE:
+            return functools.partial(self._call_cached, function)
+        if function is getattr:
+            return self._getattr
+        if function is setattr or function is object.__setattr__:
+            return functools.partial(self._setattr, function)
         callee = known_callee(function)
         if callee is None:
             return self._unknown(function)
         self._vet(function)
         if not callee.is_pure:
             self._has_effect()
-        if callee.calls_arguments or self._calls_left is not None:
+        if callee.takes_function is not None or self._calls_left is not None:
             return functools.partial(self._call_with_care, callee)
         return callee.function
 
@@ -146,46 +165,58 @@ class Runtime:
         self._has_effect()
         if not callable(function):
             return function  # type: ignore[no-any-return]
-        if type(function) is CACHE:
-            self._refuse(f"the cache of {name_of(function.__wrapped__)}")
-            cached = function
-            return lambda *values, **named: (cached.__wrapped__ if values or named else cached)(*values, **named)
         self._refuse(f"a call of {name_of(function)}")
         return next((stand_in for real, stand_in in UNPROVABLE.items() if real is function), None) or pinning(function)
 
     def _call_with_care(self, callee: Callee, /, *arguments: Any, **keywords: Any) -> Any:
         if any(isinstance(argument, Iterator) for argument in (*arguments, *keywords.values())):
             self._has_effect()
-        if callee.calls_arguments:
-            if arguments and self._is_function(arguments[0]):
-                arguments = (self.callee(arguments[0]), *arguments[1:])
-            elif arguments[1:] and self._is_function(arguments[1]) and callee.function.__name__ != "stand_in":
-                arguments = (arguments[0], self.callee(arguments[1]), *arguments[2:])
-            for name in keywords.keys() & {"key", "func"}:
-                keywords[name] = keywords[name] and self.callee(keywords[name])
+        if callee.takes_function is not None:
+            arguments = tuple(
+                self.callee(each) if position == callee.takes_function and each is not None else each
+                for position, each in enumerate(arguments)
+            )
+            for name in ("key", "func"):
+                if keywords.get(name) is not None:
+                    keywords[name] = self.callee(keywords[name])
         return callee.function(*arguments, **keywords)
 
-    @staticmethod
-    def _is_function(value: object) -> bool:
-        return callable(value) and not hasattr(type(value), "__iter__")
+    def _call_cached(self, cached: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call a function past its cache. That changes nothing, if only constants go in and come out."""
+        key = cached, arguments, tuple(keywords.items()), tuple(map(type, (*arguments, *keywords.values())))
+        is_plain = all(type(each) in SCALARS for each in (*arguments, *keywords.values()))
+        if is_plain and self.inspector and key in self.inspector.cached_results:
+            return self.inspector.cached_results[key]
+        result = self.callee(cached.__wrapped__)(*arguments, **keywords)
+        if not is_constant((result, *arguments, *keywords.values())):
+            self._refuse(f"the cache of {name_of(cached.__wrapped__)}, which holds something that can change")
+        elif is_plain and self.inspector:
+            self.inspector.cached_results[key] = result
+        return result
 
     # Attributes.
 
-    def holder(self, value: Any, name: str) -> Any:
-        """Return an object whose attribute is about to be used."""
-        if is_stand_in(value) and not hasattr(value.value, name):
-            getattr(value.value, name)  # It raises.
+    def _holder(self, value: Any, name: str) -> Any:
+        if is_stand_in(value):
+            getattr(present_value(value), name)  # It raises for what only the stand-in has.
         self._vet(value)
         if name.startswith("_") and name not in _HARMLESS_PRIVATE and not _is_users_attribute(value, name):
             self._refuse(f"the attribute `{name}`")
         return value
 
+    def target(self, value: Any, name: str) -> Any:
+        """Return an object whose attribute is about to be stored to."""
+        if isinstance(value, _REUSED) and not isinstance(getattr(type(value), name, None), property):
+            self._refuse(f"a write to `{name}`, which is no field and outlives the run")
+        return self._holder(value, name)
+
     def attribute(self, value: Any, name: str) -> Any:
         """Return `value.name`."""
-        if self._calls_left is not None and isinstance(getattr(type(value), name, None), functools.cached_property):
-            raise _Abandoned
+        if type(getattr(type(value), name, None)) is functools.cached_property:
+            self._has_effect()
+            self.target(value, name)
         line = self.line
-        found = getattr(self.holder(value, name), name)
+        found = getattr(self._holder(value, name), name)
         if line is not None and self.line is not line:  # It was a property.
             self.at(line)
         if not callable(found):
@@ -198,9 +229,9 @@ class Runtime:
         self._refuse("`getattr` with a default")
         return getattr(value, name, default)
 
-    def _setattr(self, value: Any, name: str, new: Any, /) -> None:
+    def _setattr(self, store: Function, value: Any, name: str, new: Any, /) -> None:
         self._has_effect()
-        setattr(self.holder(value, name), name, new)
+        store(self.target(value, name), name, new)
 
     # Operators.
 
@@ -238,7 +269,7 @@ class Runtime:
             return False
         if kind is bool:
             return left == right
-        if kind in (*_NUMBERS, bytes) or isinstance(left, tuple):
+        if kind in (*_NUMBERS, bytes, str) or isinstance(left, tuple):
             self._refuse(f"`is` between values of the type {kind.__name__}")
         return left is right
 

@@ -10,6 +10,7 @@ import math
 import struct
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ....symbolic import (
@@ -29,9 +30,10 @@ from ....symbolic import (
     square_root,
 )
 from . import packing
+from .c_numbers import C_TYPES, CNumber
 from .choices import either, truth_of, type_of
 from .containers import is_symbolic_key, length, pinned, position_among
-from .kinds import is_stand_in
+from .kinds import present_value
 
 _SIGN_OF_A_DOUBLE = 1 << 63
 
@@ -40,7 +42,7 @@ def _with_one_symbolic(real: Callable[..., Any], follow: Callable[[Any], Any]) -
     """Make a stand-in that follows a call with one argument, and pins any other."""
 
     def stand_in(*arguments: Any, **options: Any) -> Any:
-        if len(arguments) == 1 and not options and not isinstance(arguments[0], bytes):
+        if len(arguments) == 1 and not options and not isinstance(arguments[0], bytes | str):
             return follow(arguments[0])
         return real(*map(pinned, arguments), **options)
 
@@ -81,14 +83,14 @@ def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
 
 
 def _isinstance(value: Any, classes: Any, /) -> bool:
-    return isinstance(value.value if is_stand_in(value) else value, classes)
+    return isinstance(present_value(value), classes)
 
 
 def _on_floats(real: Callable[..., Any], follow: Callable[..., Any]) -> Callable[..., Any]:
     """Make the stand-in for a function of `math`, given what it does with floats of which one is symbolic."""
 
     def stand_in(*arguments: Any) -> Any:
-        values = [value if isinstance(value, str | bytes) else as_float(value) for value in arguments]
+        values = [pinned(value) if isinstance(value, str | bytes) else as_float(value) for value in arguments]
         if any(map(is_symbolic, values)) and all(isinstance(value, float) for value in values):
             return follow(*values)
         return real(*values)
@@ -121,7 +123,7 @@ def member_of(cls: enum.EnumType, *arguments: Any, **options: Any) -> Any:
 PURE: dict[Any, Callable[..., Any]] = {
     int: _with_one_symbolic(int, as_int),
     float: _with_one_symbolic(float, as_float),
-    bool: _with_one_symbolic(bool, truth_of),
+    bool: lambda value=False, /: truth_of(value),
     len: length,
     min: _extreme(min, minimum),
     max: _extreme(max, maximum),
@@ -143,6 +145,7 @@ PURE: dict[Any, Callable[..., Any]] = {
     math.isnan: _on_floats(math.isnan, _is_nan),
     math.isinf: _on_floats(math.isinf, lambda value: abs(value) == math.inf),
     math.isfinite: _on_floats(math.isfinite, lambda value: negate(_is_nan(value) | (abs(value) == math.inf))),
+    **{c_type: partial(CNumber, c_type) for c_type in C_TYPES},
     **{function: function for function in (abs, round, divmod, math.floor, math.ceil, math.trunc)},
 }
 """The functions that have no effect, unless they are given an iterator, each with what is called in its place."""

@@ -1,4 +1,4 @@
-"""Reads one of the user's functions, and finds in it what no proof may rest on. It works from a list of what is safe."""
+"""Reads one of the user's functions, and finds what no proof may rest on. It works from a list of what is safe."""
 
 from __future__ import annotations
 
@@ -68,9 +68,9 @@ class _Reader:
         """The values that outlive a run, by the names that the function knows them by."""
         self._aliases: dict[str, object] = {}
         """For each variable that is given a part of such a value, that value or the part."""
-        if isinstance(definition.node, ast.FunctionDef):
-            if any(isinstance(each, ast.Name) and each.id == "classmethod" for each in definition.node.decorator_list):
-                self._aliases.update({each.arg: object for each in definition.node.args.args[:1]})
+        decorators = getattr(definition.node, "decorator_list", ())
+        if any(isinstance(each, ast.Name) and each.id == "classmethod" for each in decorators):
+            self._aliases.update({each.arg: object for each in definition.node.args.args[:1]})
         for node in sorted(
             (each for each in self._nodes if isinstance(each, ast.Assign)), key=lambda each: each.lineno
         ):
@@ -116,12 +116,13 @@ class _Reader:
     # Writes.
 
     def _write(self, node: ast.AST) -> str | None:
-        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            if self._lasting_value(node.value) is not _UNKNOWN:
-                return f"a write to `{ast.unparse(node)}`, which outlives the run"
-        elif isinstance(node, ast.Attribute) and node.attr in _CHANGING_METHODS:
-            if isinstance(self._lasting_value(node.value), MUTABLE):
-                return f"`{ast.unparse(node)}`, which changes something that outlives the run"
+        if not isinstance(node, ast.Attribute | ast.Subscript):
+            return None
+        holder = self._lasting_value(node.value)
+        if holder is not _UNKNOWN and not isinstance(node.ctx, ast.Load):
+            return f"a write to `{ast.unparse(node)}`, which outlives the run"
+        if isinstance(holder, MUTABLE) and isinstance(node, ast.Attribute) and node.attr in _CHANGING_METHODS:
+            return f"`{ast.unparse(node)}`, which changes something that outlives the run"
         return None
 
     def _lasting_value(self, node: ast.expr) -> Any:

@@ -33,10 +33,19 @@ class Definition:
 
 def is_simple(node: ast.AST) -> bool:
     """Say whether an expression can be moved into a lambda, and has no effect that the runtime would not notice."""
-    return all(
-        isinstance(each, _SIMPLE) and not (isinstance(each, ast.Name) and each.id in _SEES_ITS_FRAME)
-        for each in ast.walk(node)
-    )
+    return all(map(_is_simple_part, ast.walk(node)))
+
+
+def _is_simple_part(node: ast.AST) -> bool:
+    if isinstance(node, ast.Name):
+        return node.id not in _SEES_ITS_FRAME
+    if isinstance(node, ast.BinOp):  # `[0] * n` would pin n, and `"%d" % n` too.
+        return not any(map(_is_row, (node.left, node.right)))
+    return isinstance(node, _SIMPLE)
+
+
+def _is_row(node: ast.expr) -> bool:
+    return isinstance(node, ast.List | ast.Tuple) or isinstance(getattr(node, "value", None), str | bytes)
 
 
 def is_repeatable(node: ast.expr) -> bool:

@@ -14,7 +14,7 @@ from ....libc.hook import LibcFunction
 from ....support.user_code import line_name
 from ..sites import Line
 from ..work import Meter
-from .callees import known_callee
+from .callees import CACHE, known_callee
 from .kinds import (
     CONTAINERS,
     SCALARS,
@@ -31,6 +31,8 @@ from .statements import replacements
 from .static import obstacles_in
 from .syntax import Definition
 
+_DEEPEST = 16
+"""Containers are looked into no deeper than this, since one may hold itself."""
 _WRAPPERS = ("harness.hooks", "harness.libc")
 """The modules of Twinrun's own functions that a hook may hold in the place of the user's."""
 
@@ -66,17 +68,21 @@ class UserCode:
         self._rewritten: set[int] = set()
         """The ids of all rewritten code, that of inner functions included."""
         self._misses: list[int] = []
+        self.cached_results: dict[Any, Any] = {}
         self._survey()
         for function in [*_functions_of(case), *self._reach.declared, case.world, case.calls_class]:
             problem = (
-                None if getattr(function, "__module__", "").startswith(_WRAPPERS) else self._problem_with(function)
+                None
+                if getattr(function, "__module__", "").startswith(_WRAPPERS)
+                else self._problem_with_callee(function)
             )
             if problem:
                 self._note(self._line_of(case.port), problem)
 
     def _survey(self) -> None:
         case = self._case
-        self._reach = Reach([*_functions_of(case), *case.hooks, case.world, case.calls_class])
+        answers = [hook.answer for hook in case.hooks if isinstance(hook, Call)]
+        self._reach = Reach([*case.hooks, case.world, case.calls_class], [*_functions_of(case), *answers])
         self._swaps: dict[types.FunctionType, tuple[types.CodeType, types.CodeType]] = {}
         for function in self._reach.functions:
             code = function.__code__
@@ -178,7 +184,7 @@ class UserCode:
         elif isinstance(value, type):
             problem = self._problem_with_class(value) if is_users_class(value) else None
         else:
-            problem = None if _is_made_by_a_run(value) else self._problem_with_class(type(value))
+            problem = None if _is_function(value) else self._problem_with_class(type(value))
         if problem:
             self.refuse(problem)
 
@@ -186,6 +192,8 @@ class UserCode:
         """Name what is unsafe about a value that outlives a run, or about anything in it."""
         if type(value) in SCALARS or value is getattr or value is setattr:
             return None
+        if type(value) is CACHE and not depth:  # The runtime looks at each call of it.
+            return self._problem_with(value.__wrapped__)
         if isinstance(value, types.ModuleType):
             return None if is_known_module(value) else f"the module {name_of(value)}"
         if isinstance(value, type) and is_known_class(value):
@@ -213,14 +221,11 @@ class UserCode:
         if cls not in self._classes:
             self._classes[cls] = None if is_known_class(cls) else f"an object of the class {name_of(cls)}"
             if is_users_class(cls) and not self._classes[cls]:
-                self._classes[cls] = next(filter(None, map(self._problem_with, implicit_callees(cls))), None)
+                self._classes[cls] = next(filter(None, map(self._problem_with_callee, implicit_callees(cls))), None)
         return self._classes[cls]
 
 
-_DEEPEST = 16
-
-
-def _is_made_by_a_run(value: object) -> bool:
+def _is_function(value: object) -> bool:
     """Say whether a value is a function. Whether it is safe is asked when it is called."""
     return isinstance(value, types.FunctionType | types.BuiltinFunctionType | types.MethodType) or (
         callable(value) and not is_users_class(type(value)) and known_callee(value) is not None
@@ -240,5 +245,6 @@ def _kept_by(function: types.FunctionType) -> dict[str, Any]:
     kept = {each.name: each.default for each in parameters if type(each.default) not in SCALARS}
     kept = {name: value for name, value in kept.items() if value is not inspect.Parameter.empty}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        kept.update({name: value for value in cell_contents(cell)})
+        for value in cell_contents(cell):
+            kept[name] = value
     return kept
