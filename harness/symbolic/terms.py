@@ -318,7 +318,12 @@ def rebuild(term: Term, operands: list[Term]) -> Term:
     """Returns the normal form of the term's operation on other operands."""
     if tuple(operands) == term.operands:
         return term
-    return _BUILDERS[term.op](term.data, operands)
+    return _built(term.op, term.data, *operands)
+
+
+@remembered
+def _built(op: int, data: Any, *operands: Term) -> Term:
+    return _BUILDERS[op](data, list(operands))
 
 
 def substitute_all(roots: list[Term], replacements: Mapping[Term, Term]) -> list[Term]:

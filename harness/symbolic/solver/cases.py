@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from .. import term as ops
 from .. import terms
 from ..normal.comparisons import polarity
-from ..term import FALSE, Term, constant, in_order
+from ..term import FALSE, Term, constant
 from .answers import Meter
-from .simplify import SIMPLIFYING_TICKS, alternatives, flattened, given
+from .simplify import alternatives, flattened, given, parts_of, replaced
 
 Case = list[Term]
 
@@ -32,16 +32,14 @@ def _by_disagreement(goals: Case, meter: Meter) -> list[Case]:
     gaps: list[Term] = []
     agreeing = goals
     for _ in range(MOST_ROUNDS):
-        parts = in_order(agreeing)
-        pairs = dict(_near_tests(parts))
+        pairs = dict(_near_tests(parts_of(agreeing, meter)))
         if not pairs or not meter.left:
             break
-        meter.used += SIMPLIFYING_TICKS * len(parts)
         gaps += [terms.all_of([wider, terms.negate(narrower)]) for wider, narrower in pairs.items()]
         # Making these agree can make the operands of later tests the same, which is why there are rounds.
-        agreeing = terms.substitute_all(agreeing, pairs)
+        agreeing = replaced(agreeing, pairs, meter)
         if FALSE in agreeing:
-            return [flattened([*given(goals, flattened([gap])), gap]) for gap in gaps]
+            return [flattened([*given(goals, flattened([gap]), meter), gap]) for gap in gaps]
     return [goals]
 
 

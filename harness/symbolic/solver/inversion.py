@@ -7,7 +7,8 @@ from .. import term as ops
 from .. import terms
 from ..normal.wraps import remainder
 from ..term import Term, constant
-from .simplify import compared_ranges, flattened
+from .answers import Meter
+from .simplify import compared_ranges, flattened, replaced
 
 LEAST_GAIN = 16
 """The change is made only if it leaves this many times fewer values."""
@@ -23,7 +24,7 @@ class Inversion(NamedTuple):
     conditions: list[Term]
 
 
-def invert(conditions: list[Term]) -> Inversion | None:
+def invert(conditions: list[Term], meter: Meter) -> Inversion | None:
     """Makes a variable of the `(a * x + b) % m` that the conditions confine most, if x can be had back from it."""
     candidates = []
     for subject, (low, high) in compared_ranges(conditions).items():
@@ -42,7 +43,7 @@ def invert(conditions: list[Term]) -> Inversion | None:
     above_least = remainder(terms.affine(scrambled, inverse, -inverse * offset - variable.low), subject.data)
     formula = terms.affine(above_least, 1, variable.low)
     changed = flattened(
-        [terms.at_most(formula, constant(variable.high)), *terms.substitute_all(conditions, {variable: formula})]
+        [terms.at_most(formula, constant(variable.high)), *replaced(conditions, {variable: formula}, meter)]
     )
     return Inversion(name, formula, changed)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .. import term as ops
 from ..evaluation import Evaluation
 from ..normal.sums import affine
-from ..term import Term, in_order
+from ..term import Term
 
 Pair = tuple[Term, Term]
 
@@ -22,13 +22,13 @@ def _is_costly(term: Term) -> bool:
     return term.op == ops.PRODUCT or (term.op == ops.CALL and term.data.name not in ("clamp", "overflows"))
 
 
-def look_alikes(conditions: list[Term], evaluation: Evaluation) -> Iterator[tuple[Pair, list[Pair]]]:
+def look_alikes(parts: list[Term], evaluation: Evaluation) -> Iterator[tuple[Pair, list[Pair]]]:
     """Yields pairs of costly terms that have one operation and equal operands in this world, innermost first.
 
     With each pair come the pairs of operands that would have to be equal in every world for the terms to be.
     """
     seen: dict[tuple[object, ...], list[tuple[Term, list[Term]]]] = {}
-    for term in in_order(conditions):
+    for term in parts:
         if not _is_costly(term):
             continue
         operands = sorted(term.operands, key=evaluation) if _commutes(term) else list(term.operands)

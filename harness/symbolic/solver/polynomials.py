@@ -4,7 +4,9 @@ from .. import term as ops
 from .. import terms
 from ..normal.quotients import quotient
 from ..normal.sums import by_fingerprint
-from ..term import FALSE, TRUE, Term, in_order, is_call, remembered
+from ..term import FALSE, TRUE, Term, is_call, remembered
+from .answers import Meter
+from .simplify import REBUILDING_TICKS, parts_of, replaced
 
 Polynomial = dict[tuple[Term, ...], int]
 """The coefficient of each product of terms. The empty product stands for 1."""
@@ -13,18 +15,19 @@ MOST_MONOMIALS = 64
 DEEPEST = 8
 
 
-def without_identities(conditions: list[Term]) -> list[Term]:
+def without_identities(conditions: list[Term], meter: Meter) -> list[Term]:
     """Replaces each equation in the conditions that always holds, or never does, once it is multiplied out."""
     known = {}
-    for term in in_order(conditions):
+    for term in parts_of(conditions, meter):
         if term.op == ops.EQUALS and term.operands[0].depth > 2:
             subject, modulus = term.operands[0], 0
             if subject.op == ops.REMAINDER:
                 subject, modulus = subject.operands[0], subject.data
+            meter.used += REBUILDING_TICKS
             difference = _sum([(_expanded(subject, DEEPEST), 1), ({(): 1}, -term.data)], modulus)
             if not any(difference):
                 known[term] = FALSE if difference else TRUE
-    return terms.substitute_all(conditions, known) if known else conditions
+    return replaced(conditions, known, meter) if known else conditions
 
 
 @remembered

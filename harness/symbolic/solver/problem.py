@@ -12,7 +12,7 @@ from .guesses import Guesser
 from .inversion import invert
 from .matching import look_alikes
 from .polynomials import without_identities
-from .simplify import SIMPLIFYING_TICKS
+from .refutation import necessary_goals
 from .smtlib import Script
 
 WRITING_TICKS = 15
@@ -27,8 +27,6 @@ FIRST_SOLVING = 40 * TICKS
 """What the solver may use before terms are matched, and before the PS2's floats are spelt out."""
 SOLVING_PER_GUESSING = {True: 2, False: 30}
 """The solver's work for each tick of guessing, by whether the conditions have operations that are guessed well."""
-CASE_SPLITS = 4
-"""How many choices deep a goal is split into cases."""
 MATCHING = 100 * TICKS
 """What the solver may use to show that one pair of terms is equal."""
 _GUESSED_WELL = ("ieee", "divide", "left_over", "to_int", "isqrt", OPAQUE)
@@ -59,8 +57,11 @@ class Problem:
         if guesser.ticks_to_try_all() <= FEW_WORLDS:
             yield self._verified(guesser.try_all())
         yield self._verified(guesser.walk(self._allowance(guesser.ticks_for(FIRST_GUESSES))))
-        if self._is_refuted_by_cases(self._goals, self._facts, CASE_SPLITS):
-            yield IMPOSSIBLE
+        needed = necessary_goals(self._goals, self._facts, self._meter)
+        if needed != self._goals:
+            self._goals = needed
+            self._simplify()
+            yield IMPOSSIBLE if FALSE in self._conditions else self._inverted()
         is_guessed_well = any(map(_is_guessed_well, in_order(self._conditions)))
         if is_guessed_well:
             yield self._verified(guesser.walk(self._allowance(MORE_GUESSES)))
@@ -75,10 +76,9 @@ class Problem:
 
     def _inverted(self) -> Answer:
         """Tries every state of a generator that gives the draw which the conditions ask for, if those are few."""
-        inversion = invert(self._conditions)
+        inversion = invert(self._conditions, self._meter)
         if inversion is None:
             return UNKNOWN
-        self._meter.used += SIMPLIFYING_TICKS * len(in_order(self._conditions))
         if FALSE in inversion.conditions:
             return IMPOSSIBLE
         model = dict(self._hint)
@@ -115,14 +115,14 @@ class Problem:
         return self._meter.left // self.share if most is None else min(most, self._meter.left)
 
     def _simplify(self) -> None:
-        self._meter.used += SIMPLIFYING_TICKS * len(in_order(self._goals)) + len(self._facts)
-        self._goals = without_identities(simplify.given(self._goals, self._facts))
+        self._goals = self._given_facts(self._goals)
         conditions = simplify.flattened([*self._facts, *self._goals])
-        self._conditions, ranges = simplify.narrowed(conditions)
-        if ranges:
-            self._meter.used += SIMPLIFYING_TICKS * len(in_order(conditions))
+        self._conditions, ranges = simplify.narrowed(conditions, self._meter)
         for name, (low, high) in ranges.items():
             self._hint[name] = max(low, min(self._hint.get(name, 0), high))
+
+    def _given_facts(self, goals: list[Term]) -> list[Term]:
+        return without_identities(simplify.given(goals, self._facts, self._meter), self._meter)
 
     def _verified(self, answer: Answer) -> Answer:
         """Completes a model from the hint, and keeps it only if it meets the conditions as they were stated."""
@@ -143,24 +143,6 @@ class Problem:
         self._meter.used += WRITING_TICKS * script.text.count("\n")
         return backend.check(script, self._meter, ticks, rival)
 
-    def _is_refuted_by_cases(self, goals: list[Term], facts: list[Term], splits: int) -> bool:
-        """Says whether the normal form alone refutes the goals, once the choices in them are taken one by one."""
-        parts = in_order(goals)
-        self._meter.used += 3 * SIMPLIFYING_TICKS * len(parts)
-        if simplify.is_refuted_by_ranges(goals, facts):
-            return True
-        tests = simplify.inner_tests(parts)
-        if not tests or not splits or not self._meter.left:
-            return False
-        for case in (tests[0], terms.negate(tests[0])):
-            known = [*facts, case]
-            simpler = without_identities(simplify.given(goals, known))
-            if FALSE in simpler or FALSE in simplify.narrowed([case, *simpler])[0]:
-                continue
-            if not self._is_refuted_by_cases(simpler, known, splits - 1):
-                return False
-        return True
-
     def _match(self, world: Evaluation) -> None:
         """Makes one term of each two that the facts show to have equal operands."""
         goals = self._goals
@@ -168,16 +150,15 @@ class Problem:
         is_changed = False
         limit = self._meter.used + self._allowance() // 3
         while self._meter.used < limit:
-            candidates = look_alikes([*self._facts, *goals], world)
+            candidates = look_alikes(simplify.parts_of([*self._facts, *goals], self._meter), world)
             candidate = next((each for each in candidates if each[0] not in tried), None)
             if candidate is None:
                 break
             (term, twin), operands = candidate
             tried.add((term, twin))
-            parts = in_order(goals)
-            self._meter.used += SIMPLIFYING_TICKS * len(parts)
+            parts = simplify.parts_of(goals, self._meter)
             if term in parts and self._are_equal(operands):
-                goals = simplify.given(terms.substitute_all(goals, {term: twin}), self._facts)
+                goals = self._given_facts(simplify.replaced(goals, {term: twin}, self._meter))
                 is_changed = True
         if is_changed:
             self._goals = goals
@@ -185,8 +166,8 @@ class Problem:
 
     def _are_equal(self, pairs: list[tuple[Term, Term]]) -> bool:
         differs = terms.any_of(terms.differ(a, b) for a, b in pairs)
-        goals = without_identities(simplify.given([differs], self._facts))
-        conditions, _ = simplify.narrowed([*self._facts, *goals])
+        goals = self._given_facts([differs])
+        conditions, _ = simplify.narrowed([*self._facts, *goals], self._meter)
         if FALSE in conditions:
             return True
         return self._check(conditions, self._allowance(MATCHING), exact=False).status is Status.IMPOSSIBLE

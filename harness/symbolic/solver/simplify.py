@@ -5,13 +5,31 @@ from collections.abc import Iterable
 from .. import term as ops
 from .. import terms
 from ..normal.comparisons import polarity
-from ..normal.sums import allowed, primitive
+from ..normal.sums import allowed
 from ..term import FALSE, TRUE, Term, constant, is_condition
+from .answers import Meter
 
-SIMPLIFYING_TICKS = 10
-"""What it costs to simplify one term."""
+VISITING_TICKS = 2
+REBUILDING_TICKS = 20
+"""What it costs to walk over one term, and to bring it to the normal form again."""
 ROUNDS = 3
 """How often narrowing is repeated. A narrower range can turn another condition into the bound of a variable."""
+
+
+def parts_of(conditions: list[Term], meter: Meter) -> list[Term]:
+    """Lists the conditions and all their parts, operands first."""
+    parts = ops.in_order(conditions)
+    meter.used += VISITING_TICKS * len(parts)
+    return parts
+
+
+def replaced(conditions: list[Term], replacements: dict[Term, Term], meter: Meter) -> list[Term]:
+    """Replaces parts of the conditions, and flattens the result."""
+    done = dict(replacements)
+    for term in ops.in_order(conditions, replacements):
+        done[term] = terms.rebuild(term, [done[operand] for operand in term.operands])
+        meter.used += VISITING_TICKS if done[term] is term else REBUILDING_TICKS + len(term.operands)
+    return flattened(done[condition] for condition in conditions)
 
 
 def members(condition: Term) -> tuple[Term, ...]:
@@ -33,7 +51,7 @@ def flattened(conditions: Iterable[Term]) -> list[Term]:
     return list(found)
 
 
-def narrowed(conditions: list[Term]) -> tuple[list[Term], dict[str, tuple[int, int]]]:
+def narrowed(conditions: list[Term], meter: Meter) -> tuple[list[Term], dict[str, tuple[int, int]]]:
     """Builds the bounds on single variables into their ranges, which lets the normal form drop more.
 
     It returns the other conditions, over the narrower variables, and the range of each variable that was narrowed.
@@ -47,7 +65,7 @@ def narrowed(conditions: list[Term]) -> tuple[list[Term], dict[str, tuple[int, i
             return [FALSE], ranges
         ranges.update({variable.data[0]: ends for variable, ends in tighter.items()})
         replacements = {variable: terms.variable(variable.data[0], *ends) for variable, ends in tighter.items()}
-        conditions = flattened(terms.substitute_all(conditions, replacements))
+        conditions = replaced(conditions, replacements, meter)
     return conditions, ranges
 
 
@@ -66,7 +84,7 @@ def _variable_bounds(conditions: list[Term]) -> dict[Term, tuple[int, int]]:
     return {variable: ends for variable, ends in bounds.items() if ends != (variable.low, variable.high)}
 
 
-def given(goals: list[Term], facts: list[Term]) -> list[Term]:
+def given(goals: list[Term], facts: list[Term], meter: Meter) -> list[Term]:
     """Simplifies the goals by what the facts say. The result has the same models only together with the facts."""
     known = {atom: constant(holds) for atom, holds in map(polarity, facts)}
     ranges = compared_ranges(facts)
@@ -78,7 +96,8 @@ def given(goals: list[Term], facts: list[Term]) -> list[Term]:
                 known[part] = FALSE
             elif part.op == ops.AT_MOST and part.data >= high:
                 known[part] = TRUE
-    return flattened(terms.substitute_all(goals, known))
+    meter.used += VISITING_TICKS * len(facts)
+    return replaced(goals, known, meter)
 
 
 def compared_ranges(facts: list[Term]) -> dict[Term, tuple[int, int]]:
@@ -91,32 +110,3 @@ def compared_ranges(facts: list[Term]) -> dict[Term, tuple[int, int]]:
             low, high = ranges.get(subject, (least, greatest))
             ranges[subject] = max(low, least), min(high, greatest)
     return ranges
-
-
-def is_refuted_by_ranges(goals: list[Term], facts: list[Term]) -> bool:
-    """Says whether a goal is plainly false once its terms have the intervals that the facts leave them.
-
-    After `if x > 999: x = 999`, a term still has its wide interval on the other path, and so it keeps needless wraps.
-    """
-    ranges = compared_ranges(facts)
-    if any(low > high for low, high in ranges.values()):
-        return True
-    done: dict[Term, Term] = {}
-    for term in ops.in_order(goals):
-        done[term] = terms.rebuild(term, [done[operand] for operand in term.operands])
-        factor, core, offset = primitive(term)
-        if core in ranges and (core is term or core.op == ops.SUM):
-            rebuilt = terms.rebuild(core, [done[operand] for operand in core.operands])
-            done[term] = terms.affine(terms.clamp(rebuilt, *ranges[core]), factor, offset)
-    return any(done[goal] is FALSE for goal in goals)
-
-
-def inner_tests(parts: list[Term]) -> list[Term]:
-    """Returns the comparisons among the parts that decide a choice or are added to a number, innermost first."""
-    used = set()
-    for part in parts:
-        if part.op == ops.CHOICE:
-            used.add(part.operands[0])
-        elif part.op == ops.SUM and not is_condition(part):
-            used.update(operand for operand in part.operands if operand.op in (ops.AT_MOST, ops.EQUALS))
-    return [part for part in parts if part in used]
