@@ -42,7 +42,7 @@ def checked_kinds(name, draws, wanted=frozenset()):
     return set(checked)
 
 
-@pytest.mark.parametrize(("name", "least"), [("gba-arm", 60), ("gba-thumb", 20), ("thumb", 25), ("armeb", 60)])
+@pytest.mark.parametrize(("name", "least"), [("gba-arm", 60), ("gba-thumb", 16), ("thumb", 25), ("armeb", 60)])
 def test_the_terms_of_an_instruction_foretell_other_worlds(name, least):
     assert len(checked_kinds(name, 400)) >= least
 

@@ -211,6 +211,11 @@ class Memory:
         address = self.platform.fold(address)
         return any(-size < address - start < len(segment) for start, segment in self._segments)
 
+    def has_in_image(self, address: int, size: int) -> bool:
+        """Say whether one segment of the image has all of these bytes."""
+        address = self.platform.fold(address)
+        return any(0 <= address - start <= len(segment) - size for start, segment in self._segments)
+
     def _parts(self, page: int) -> Iterator[tuple[int, bytes, memoryview]]:
         """Yield the address, the pristine bytes and a live view of each part of a page that is not set aside."""
         offset, pristine = self._filled[page]

@@ -27,7 +27,7 @@ TRUSTED64 = _names("""
     b bl br blr ret cbz cbnz tbz tbnz adr adrp mov movk movn movz mvn
     add adds adc adcs sub subs sbc sbcs neg negs ngc ngcs cmp cmn ccmp ccmn tst and ands bic bics orr orn eor eon
     csel csinc csinv csneg cset csetm cinc cinv cneg lsl lsr asr ror extr clz cls rbit rev rev16 rev32
-    bfi bfxil bfc bfm sbfx sbfiz ubfx ubfiz sxtb sxth sxtw uxtb uxth sdiv udiv
+    bfi bfxil bfc sbfx sbfiz ubfx ubfiz sxtb sxth sxtw uxtb uxth sdiv udiv
     mul mneg madd msub smull umull smulh umulh smaddl umaddl smsubl umsubl smnegl umnegl
     ldr ldrb ldrh ldrsb ldrsh ldrsw ldur ldurb ldurh ldursb ldursh ldursw ldp ldnp ldpsw ldar ldarb ldarh
     str strb strh stur sturb sturh stp stnp stlr

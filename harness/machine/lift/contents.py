@@ -65,6 +65,16 @@ class Contents:
         parts = [self._byte(each, unit) for each, unit in enumerate(units, address)]
         return join_bytes(parts, self._order)
 
+    def read_each(self, addresses: range, size: int) -> list[Number]:
+        """Return the number at each entry of a table. A constant table of the image is read in one go."""
+        first, last = addresses[0], addresses[-1]
+        length = last + size - first
+        is_constant = self._memory.is_steady(first, length) and self._memory.has_in_image(first, length)
+        if not is_constant or self.pending or any(self._load(each, size) is not None for each in (first, last)):
+            return [self.read(each, size) for each in addresses]
+        data = self._memory.read(first, length)
+        return [int.from_bytes(data[each - first : each - first + size], self._order) for each in addresses]
+
     def _byte(self, address: int, unit: Unit | None) -> Number:
         if unit is None:
             return self._first_number(address, 1)
@@ -82,12 +92,19 @@ class Contents:
             declared = self._load(address, size)
             if declared is not None:
                 return declared
+        if size > 1 and self._is_all_junk(addresses):
+            return self._junk.in_memory(address, size, self._order, self._memory.read_number(address, size))
         if size > 1:
             return join_bytes([self._first_number(each, 1) for each in addresses], self._order)
         value = self._memory.read_number(address, 1)
         if self._memory.in_image(address) and address not in self._forgotten:
             return value
         return self._junk.at(address, 0, 8, value)
+
+    def _is_all_junk(self, addresses: range) -> bool:
+        if self._memory.in_image(addresses.start, len(addresses)):
+            return False
+        return all(each in self._forgotten or self._load(each, 1) is None for each in addresses)
 
     def value_of_byte(self, address: int) -> int:
         """Return the value that a byte has in this world, without making a term for it."""

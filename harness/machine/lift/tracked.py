@@ -133,7 +133,7 @@ class TrackedState(State):
             entries = self._entries(address, size, is_store=False)
             if entries:
                 self.touched.update(range(address.value, address.value + size))
-                items = [self.contents.read(each, size) for each in entries]
+                items = self.contents.read_each(entries, size)
                 return select(items, (address - entries.start) // entries.step)
         return self.contents.read(self._plain(pin(address), size, is_store=False), size)
 
