@@ -23,6 +23,7 @@ from ..structs import Layout, Struct
 from ..types import Scalar, Type
 from ..world import BoundWorld
 from .blocks import SymbolicBlock
+from .byte_table import ByteTable
 from .layers import Layer
 from .strings import c_string
 from .struct_views import struct_view, world_view
@@ -70,7 +71,7 @@ class Access(ABC):
     def outside(self, pieces: Sequence[Number]) -> SymbolicBlock:
         """Return a new block with these bytes, which is no part of the world."""
         block = Block(self.concrete, 0, bytearray(len(pieces)))
-        layer = Layer(OUTSIDE, block, [])
+        layer = Layer(OUTSIDE, block, ByteTable())
         layer.write(0, pieces)
         return SymbolicBlock(self, layer, block, 0)
 
@@ -163,7 +164,7 @@ class Access(ABC):
             case bits():
                 _set_bits(type, block, offset, value)
             case Pointer():
-                block.store(offset, type.size, type.byte_order, _word_of(type.word, address_of(value)))
+                block.pinned().store(offset, type.size, type.byte_order, _word_of(type.word, address_of(value)))
             case Layout():
                 self._set_struct(type, block, offset, value)
             case Array() | packed():

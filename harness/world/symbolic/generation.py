@@ -17,7 +17,7 @@ from .guards import Guard, WorldSite
 from .layers import GeneratingLayer, Layer
 from .memory import ARENA
 from .script import Script
-from .sources import Constant, Entry, Guarded, Source, Spot, Variables
+from .sources import Constant, Entries, Guarded, Source, Spot, Variables
 
 MOST_WORK = 30_000
 """The operations on symbolic numbers that one run of an `aim` or a range's function may make."""
@@ -96,7 +96,7 @@ class Generation(Access):
         self._layers[layer.block] = layer
 
     @property
-    def entries(self) -> dict[int, list[Entry]]:
+    def entries(self) -> dict[int, Entries]:
         """The entries of each layer, by its number."""
         return {layer.number: layer.entries for layer in self._layers.values()}
 

@@ -9,7 +9,8 @@ from ...platforms.base import ByteOrder
 from ...symbolic import Number, Symbolic, join_bytes, value_of, wrap
 from ..block import Block
 from ..types import Scalar
-from .sources import BYTE, Entry, Source, symbolic_bits
+from .byte_table import ByteTable
+from .sources import BYTE, Entries, Source, symbolic_bits
 from .values import as_stored
 
 JunkSource = Callable[[int], Number]
@@ -19,25 +20,24 @@ JunkSource = Callable[[int], Number]
 class Layer:
     """The bytes of one field, of one fixed object, of the whole arena, or of a value outside the world.
 
-    `entries` says where they come from. It may be shorter than the block, whose other bytes are then constants.
+    `entries` says where they come from.
     """
 
-    def __init__(self, number: int, block: Block, entries: list[Entry]) -> None:
+    def __init__(self, number: int, block: Block, entries: Entries) -> None:
         self.number = number
         self.block = block
         self.entries = entries
 
     def generated(self, offset: int, value: int) -> Number:
         """Return a byte as its entry gives it. `value` is what the ordinary byte was when the entry was made."""
-        entry = self.entries[offset] if offset < len(self.entries) else None
-        part, mask = symbolic_bits(entry, offset)
+        part, mask = symbolic_bits(self.entries[offset], offset)
         if not isinstance(part, Symbolic):
             return value
         return part if mask == BYTE else part + (value & ~mask)
 
     def is_constant(self, offset: int, size: int) -> bool:
         """Say whether these bytes have no entries."""
-        return all(entry is None for entry in self.entries[offset : offset + size])
+        return self.entries.is_empty(offset, size)
 
     def read(self, offset: int, size: int) -> Sequence[Number]:
         """Return some bytes as they are now. If they come as `bytes`, none is symbolic."""
@@ -58,33 +58,24 @@ class Layer:
             self.make_constant(offset, len(pieces))
             return
         self.block.data[offset : offset + len(pieces)] = bytes(map(value_of, pieces))
-        self._put(offset, [piece if isinstance(piece, Symbolic) else None for piece in pieces])
+        self.entries.put(offset, [piece if isinstance(piece, Symbolic) else None for piece in pieces])
 
     def make_constant(self, offset: int, size: int) -> None:
         """Drop the entries of some bytes, which keep their values."""
-        self.entries[offset : offset + size] = [None] * len(self.entries[offset : offset + size])
-
-    def entries_of(self, offset: int, size: int) -> list[Entry]:
-        """Return a copy of the entries of some bytes."""
-        entries = self.entries[offset : offset + size]
-        return entries + [None] * (size - len(entries))
+        self.entries.fill(offset, size, None)
 
     def cover(self, source: Source, size: int, hides_all: bool = True) -> None:
         """Give some bytes a new source. Unless it hides them all, the earlier ones show where it gives no bits."""
         if not hides_all:
-            source.under = self.entries_of(source.spot.offset, size)
-        self._put(source.spot.offset, [source] * size)
-
-    def _put(self, offset: int, entries: list[Entry]) -> None:
-        self.entries += [None] * (offset - len(self.entries))
-        self.entries[offset : offset + len(entries)] = entries
+            source.under = self.entries.copy(source.spot.offset, size)
+        self.entries.fill(source.spot.offset, size, source)
 
 
 class GeneratingLayer(Layer):
     """A layer of a world that is being generated. `is_plain` says whether the running code must see plain numbers."""
 
     def __init__(self, number: int, block: Block, is_plain: Callable[[], bool]) -> None:
-        super().__init__(number, block, [])
+        super().__init__(number, block, ByteTable())
         self._is_plain = is_plain
 
     def read(self, offset: int, size: int) -> Sequence[Number]:
@@ -112,7 +103,7 @@ class RunLayer(Layer):
         self,
         number: int,
         block: Block,
-        entries: list[Entry],
+        entries: Entries,
         declared: bytes,
         junk: Callable[[], JunkSource | None],
         log: list[Store],
@@ -148,11 +139,11 @@ class RunLayer(Layer):
         end = offset + size
         if not self._stored.keys().isdisjoint(range(offset, end)) or self.declared.count(BYTE, offset, end) != size:
             return None
-        entries = self.entries[offset:end]
+        entries = self.entries.stretch(offset, size)
         if all(entry is None for entry in entries):
             return int.from_bytes(self.block.data[offset:end], order)
         source = entries[0]
-        if not isinstance(source, Source) or len(entries) != size or any(entry is not source for entry in entries):
+        if not isinstance(source, Source) or any(entry is not source for entry in entries):
             return None
         cell = source.cell_at(offset - source.spot.offset)
         if cell is None:

@@ -24,7 +24,7 @@ from .picks import SymbolicPick
 from .plan import Maker, Plan, Words
 from .plans import Fields, plan_for
 from .script import Script
-from .sources import Entry, Variables
+from .sources import Entries, Variables
 
 _MOST_PLANS = 256
 
@@ -34,7 +34,7 @@ class Made(NamedTuple):
 
     script: Script
     variables: Variables
-    entries: dict[int, list[Entry]]
+    entries: dict[int, Entries]
     guards: list[Guard]
     """The guards that every path depends on."""
     is_followed: bool = True

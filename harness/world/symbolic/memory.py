@@ -17,9 +17,10 @@ from ..types import Type
 from ..world import BoundWorld
 from .access import Access
 from .blocks import SymbolicBlock
+from .byte_table import ByteTable
 from .changes import Change, change_of, leaf_word, touched_leaves
 from .layers import JunkSource, RunLayer, Store
-from .sources import BYTE, Entry, Spot, declared_bits
+from .sources import BYTE, Entries, Spot, declared_bits
 
 ARENA = -2
 """The number of the arena's layer. A field or a fixed object has a layer of its own, with the object's number."""
@@ -28,7 +29,7 @@ ARENA = -2
 class InitialBytes:
     """The symbolic bytes that a world starts with, by the number of their layer. Every side's memory shares them."""
 
-    def __init__(self, bound_world: BoundWorld[Any], image: WorldImage, entries: dict[int, list[Entry]]) -> None:
+    def __init__(self, bound_world: BoundWorld[Any], image: WorldImage, entries: dict[int, Entries]) -> None:
         self.bound_world = bound_world
         self.image = image
         self.entries = entries
@@ -105,7 +106,7 @@ class SymbolicMemory(Access):
                 declared = initial.declared_in_arena
             else:
                 declared = declared_bits(initial.image.objects[number].type)
-            entries = initial.entries.get(number, [])
+            entries = initial.entries.get(number) or ByteTable()
             self._layers[block] = RunLayer(number, block, entries, declared, lambda: self.junk, self._log)
         return self._layers[block]
 

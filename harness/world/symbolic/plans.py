@@ -188,7 +188,7 @@ class SameAs(Plan):
                 self.fill(maker, place, name)
                 return
             place.block.data[place.offset : place.offset + size] = other.data(size)
-            entries = maker.layer_over(other.block).entries_of(other.offset, size)
+            entries = maker.layer_over(other.block).entries.copy(other.offset, size)
             maker.layer_over(place.block).cover(Copy(maker.spot(place), other.offset, entries), size)
 
     def words(self, path: str, outer: tuple[object, ...]) -> Words:

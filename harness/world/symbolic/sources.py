@@ -6,7 +6,7 @@ Each byte has an *entry*: None if it is a constant, its symbolic number, or a `S
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,6 +16,7 @@ from ..fixed_array import Array
 from ..pointers import Pointer
 from ..scalars import Float, Int, bits, u8
 from ..types import Type
+from .byte_table import ByteTable
 from .domains import Domain, NumberType, whole_domain
 from .guards import Guard
 from .values import bytes_of
@@ -59,7 +60,7 @@ class Source(ABC):
 
     __slots__ = ("spot", "under")
     spot: Spot
-    under: Sequence[Entry] | None
+    under: Entries | None
     """The earlier entries of the stretch, if any of them may show through."""
 
     @abstractmethod
@@ -76,6 +77,8 @@ class Source(ABC):
 
 
 Entry: TypeAlias = Source | Symbolic | None
+Entries: TypeAlias = ByteTable[Source | Symbolic]
+"""The entries of a layer, by offset."""
 
 
 def symbolic_bits(entry: Entry, offset: int) -> Bits:
@@ -89,7 +92,7 @@ def symbolic_bits(entry: Entry, offset: int) -> Bits:
     hidden = mask | entry.constant_bits(position)
     if hidden == BYTE or entry.under is None:
         return part, mask
-    lower, lower_mask = symbolic_bits(entry.under[position], offset)
+    lower, lower_mask = symbolic_bits(entry.under[offset], offset)
     if lower_mask & hidden:
         lower &= BYTE & ~hidden
         lower_mask &= ~hidden
@@ -280,14 +283,14 @@ class Copy(Source):
 
     __slots__ = ("_entries", "_origin")
 
-    def __init__(self, spot: Spot, origin: int, entries: Sequence[Entry]) -> None:
+    def __init__(self, spot: Spot, origin: int, entries: Entries) -> None:
         self.spot = spot
         self.under = None
         self._origin = origin
         self._entries = entries
 
     def bits(self, position: int) -> Bits:
-        return symbolic_bits(self._entries[position], self._origin + position)
+        return symbolic_bits(self._entries[self._origin + position], self._origin + position)
 
 
 class Guarded(Source):

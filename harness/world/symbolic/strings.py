@@ -17,6 +17,8 @@ _SUPERSETS_OF_ASCII = ("ascii", "utf-8", "iso8859-1", "cp1252")
 
 def symbolic_bytes(cells: Iterable[Number], size: Number | None = None) -> bytes | SymbolicBytes:
     """Return the string of these bytes, or of the first `size` of them. It is plain if they all are."""
+    if type(cells) is bytes and size is None:
+        return cells
     listed: list[Any] = list(cells)
     if size is None:
         size = len(listed)

@@ -69,6 +69,8 @@ def to_word(type: Scalar[Any], value: Any) -> Number:
 
 def fitted(type: Int | bits, value: Any) -> Number:
     """Return an integer, having decided that the type can hold it. Raise the type's own error if it cannot."""
+    if isinstance(value, Symbolic) and type.low <= value.term.low and value.term.high <= type.high:
+        return +value
     if isinstance(value, int) and (value >= type.low) & (value <= type.high):
         return +value
     raise type.misfit(_shown(value))

@@ -15,12 +15,13 @@ from ..memory import WorldMemory
 from ..pick import Tape
 from ..world import BoundWorld
 from .access import OUTSIDE
+from .byte_table import ByteTable
 from .guards import Guard, WorldSite, deciding_at
 from .layers import JunkSource
 from .making import Made, Recipe
 from .memory import InitialBytes, SymbolicMemory
 from .script import Script, SteeredScript
-from .sources import Cells, Entry, Variables, declared_bits
+from .sources import Cells, Entries, Variables, declared_bits
 
 Model = Mapping[str, int]
 """Values for variables, by their names."""
@@ -177,15 +178,14 @@ class WideWorld(SymbolicWorld):
     """
 
     def __init__(self, maker: SymbolicWorlds, image: WorldImage, kept_bits: bytes) -> None:
-        entries: dict[int, list[Entry]] = {}
+        entries: dict[int, Entries] = {}
         super().__init__(maker, InitialBytes(maker.bound_world, image, entries), Variables(), [])
         self._kept_bits = kept_bits
         for placed, named in zip(image.objects, self._initial.names.blocks, strict=True):
             spot = self._initial.spot_of(placed)
             name = f"{named.name}~{placed.number}"  # A pointer and its target have the same path.
             cells = Cells(self._variables, name, placed.type, spot, image.image[placed.part], kept_bits[placed.part])
-            layer = entries.setdefault(spot.layer, [])
-            layer += [None] * (spot.offset - len(layer)) + [cells] * placed.type.size
+            entries.setdefault(spot.layer, ByteTable()).fill(spot.offset, placed.type.size, cells)
 
     def steered(self, model: Model) -> WideWorld:
         image = bytearray(self.image.image)
