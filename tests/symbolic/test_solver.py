@@ -99,6 +99,15 @@ def test_inverting_a_generator_loses_no_state(limits):
         assert solve(first == pair[0], second == pair[1], budget=3).status is expected
 
 
+@pytest.mark.parametrize("step", [lambda h, byte: (h ^ byte) * 0x01000193, lambda h, byte: h * 0x5BD1E995 ^ byte])
+@pytest.mark.parametrize("wanted", [0, 0xDEADBEEF])
+def test_a_string_with_a_given_hash_is_found(step, wanted):
+    h = 0x811C9DC5
+    for place in range(8):
+        h = numbers.u32(step(h, s.variable(f"byte {place}", 1, 0, 255)))
+    assert solve(s.choose(h == wanted, 1, h) != h, budget=200).status is Status.FOUND
+
+
 def test_every_factoring_is_tried():
     a, b, c = (s.variable(name, 0, -9, 12) for name in "abc")
     products = {x * y * z for x, y, z in itertools.product(range(-9, 13), repeat=3) if x > y + 14}

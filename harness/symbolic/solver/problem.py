@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from .. import terms
 from ..evaluation import Evaluation, evaluate
 from ..floats.ps2_terms import OPAQUE
-from ..term import CALL, FALSE, Term, in_order, variables
+from ..term import CALL, EQUALS, FALSE, Term, in_order, variables
 from . import backend, simplify
 from .answers import IMPOSSIBLE, TICKS, UNKNOWN, Answer, Meter, Status
 from .guesses import Guesser
 from .inversion import invert
 from .matching import look_alikes
+from .meeting import meetings
 from .polynomials import without_identities
 from .refutation import necessary_goals
 from .smtlib import Script
@@ -62,6 +63,7 @@ class Problem:
             self._goals = needed
             self._simplify()
             yield IMPOSSIBLE if FALSE in self._conditions else self._inverted()
+        yield self._met_in_the_middle()
         is_guessed_well = any(map(_is_guessed_well, in_order(self._conditions)))
         if is_guessed_well:
             yield self._verified(guesser.walk(self._allowance(MORE_GUESSES)))
@@ -96,6 +98,21 @@ class Problem:
             model |= guesser.walk(self._allowance(guesser.ticks_for(FIRST_GUESSES))).model
         model[inversion.name] = evaluate(inversion.formula, model)
         return self._verified(Answer(Status.FOUND, {name: model[name] for name in self._hint}))
+
+    def _met_in_the_middle(self) -> Answer:
+        """Looks for the inputs of a hash that a goal gives a value."""
+        limit = self._meter.used + self._allowance() * 3 // 4
+        world = Evaluation(self._hint)
+        for goal in self._conditions:
+            if goal.op != EQUALS or world(goal):
+                continue
+            for fixed in meetings(goal, self._meter, limit):
+                conditions, ranges = simplify.narrowed(simplify.flattened([*self._conditions, *fixed]), self._meter)
+                answer = self._check(conditions, self._allowance(FIRST_SOLVING), exact=False)
+                if answer.status is Status.FOUND:
+                    least = {name: low for name, (low, _) in ranges.items()}
+                    return self._verified(Answer(Status.FOUND, least | answer.model))
+        return UNKNOWN
 
     def _race(self, guesser: Guesser, ratio: int) -> Answer:
         """Lets the solver and the guesser take turns with all the work that is left to this problem."""
