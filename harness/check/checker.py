@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import Generic
 
 from ..sides.observation import Observation
-from ..world.image import WorldImage
-from .comparison import Comparison
+from .base import BaseComparison, World
 from .totals import MOST_SLOW, Group, Totals
 from .trial import Trial
 from .world_id import WorldId
@@ -23,10 +23,10 @@ _SECONDS_FOR_A_BATCH = 0.06
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
-class Checker:
+class Checker(Generic[World]):
     """Judges worlds of one comparison, and adds each to one set of totals."""
 
-    def __init__(self, comparison: Comparison, totals: Totals) -> None:
+    def __init__(self, comparison: BaseComparison[World], totals: Totals) -> None:
         self.comparison = comparison
         self.totals = totals
         self._edges_seen = 0
@@ -35,7 +35,7 @@ class Checker:
     def attempt(self, world_id: WorldId) -> bool:
         """Try one world with every check. Return False if a precondition excludes it."""
         world = self.comparison.world(world_id)
-        original = _run_original(self.comparison, world)
+        original = self.comparison.run_original(world)
         if isinstance(original, str):
             self.totals.excluded[original] += 1
             return False
@@ -51,7 +51,7 @@ class Checker:
                 self.totals.edges.setdefault(edge, world_id)
             self._edges_seen = seen
 
-    def judge(self, world_id: WorldId, world: WorldImage, original: Observation, thorough: bool) -> Trial:
+    def judge(self, world_id: WorldId, world: World, original: Observation, thorough: bool) -> Trial:
         """Run the port, compare it with what the original did, and count the outcome."""
         totals = self.totals
         trial = self.comparison.trial(world, original, thorough)
@@ -76,7 +76,7 @@ def _ignore_number(number: int) -> None:
 
 
 def try_numbers(
-    comparison: Comparison,
+    comparison: BaseComparison[World],
     numbers: Iterable[int],
     fail_fast: bool,
     keep: bool,
@@ -106,18 +106,9 @@ def try_numbers(
     return totals
 
 
-def _run_original(comparison: Comparison, world: WorldImage) -> Observation | str:
-    """Return what the original does in a world, or the name of the precondition that excludes the world."""
-    if comparison.case.assume:
-        precondition = comparison.excluded_by(world)
-        if precondition is not None:
-            return precondition
-    return comparison.original.observe(world)
-
-
 def _run_originals(
-    comparison: Comparison, numbers: Iterator[int], on_world: Callable[[int], None]
-) -> Iterator[tuple[int, WorldId, WorldImage, Observation | str]]:
+    comparison: BaseComparison[World], numbers: Iterator[int], on_world: Callable[[int], None]
+) -> Iterator[tuple[int, WorldId, World, Observation | str]]:
     """Make each world, and run the original in it.
 
     Quick worlds take each of these steps in batches, which keeps the processor's caches warm and saves a fifth of
@@ -134,7 +125,7 @@ def _run_originals(
         observed = []
         for number, world_id, world in made:
             on_world(number)
-            observed.append((number, world_id, world, _run_original(comparison, world)))
+            observed.append((number, world_id, world, comparison.run_original(world)))
         yield from observed
         if time.perf_counter() - started < _SECONDS_FOR_A_BATCH:
             size = min(2 * size, _LARGEST_BATCH)

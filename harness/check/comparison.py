@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Any
 
 from ..declare.case import Case
 from ..declare.exemptions import Ignore
-from ..machine.base import Edge
 from ..result import Against
 from ..sides.observation import Observation, Side
 from ..sides.original import OriginalSide
@@ -19,10 +18,10 @@ from ..support.errors import InputError
 from ..support.user_code import explain_error
 from ..world.image import WorldImage
 from ..world.world import BoundWorld
+from .base import BaseComparison
 from .divergence import Comparer
 from .signature import Failure, Signature
 from .trial import Trial
-from .world_id import WorldId
 
 _NUMBERS = re.compile(r"0x\w+|\d+")
 
@@ -36,7 +35,7 @@ def other_state(file: Path, its_hash: str, our_hash: str) -> InputError:
     return InputError(f"{file} was made on {named(its_hash)}, and the case has {named(our_hash)}")
 
 
-class Comparison(ABC):
+class Comparison(BaseComparison[WorldImage]):
     """Compares any two sides. A subclass says where the worlds come from, and may add further checks.
 
     The first side is called the original and the second the port, whatever they are: the original is the one that
@@ -51,17 +50,11 @@ class Comparison(ABC):
         self.port = port
         self.ignores = [each for each in case.exempt if isinstance(each, Ignore) and each.against in (None, made_from)]
         """The case's `Ignore` exemptions that apply to this original."""
-        self.comparer = Comparer(self.ignores)
+        super().__init__(Comparer(self.ignores))
         self.machine_code: OriginalSide | None = None
         """The original, if it is machine code whose instructions can be looked at."""
         self.state = ""
         """The hash of the save state that the worlds lie on, if there is one."""
-        self.obstacles: list[str] = []
-        """Why no world can be compared, such as a recording of another routine. The case is then inconclusive."""
-        self.port_name = ""
-        """The name of the port's file. It is empty for the case's own Python port."""
-        self.arguments: list[str] = []
-        """The options that a command needs to set this comparison up again."""
 
     @property
     @abstractmethod
@@ -73,21 +66,12 @@ class Comparison(ABC):
     def origin(self) -> str:
         """What the original is, in words that follow "against"."""
 
-    @abstractmethod
-    def world_id(self, number: int) -> WorldId:
-        """Name the world that has this number among the comparison's own: a seed, or a row of a recording."""
-
-    @abstractmethod
-    def world(self, world_id: WorldId) -> WorldImage:
-        """Make a world. The same id always gives the same world."""
-
-    @abstractmethod
-    def trial(self, world: WorldImage, original: Observation, thorough: bool) -> Trial:
-        """Judge a world, given what the original did in it. A thorough trial adds the checks that cost more runs."""
-
-    def edges(self, reached: int) -> list[Edge]:
-        """Return the edges in a mask that an observation of the original gave. Only machine code has any."""
-        return []
+    def run_original(self, world: WorldImage) -> Observation | str:
+        if self.case.assume:
+            precondition = self.excluded_by(world)
+            if precondition is not None:
+                return precondition
+        return self.original.observe(world)
 
     def try_world(self, world: WorldImage) -> Trial:
         """Run a world on both sides, with every check."""

@@ -34,13 +34,13 @@ def conclude(comparison: Comparison, totals: Totals, options: Options) -> tuple[
             evidence = recorded_evidence(comparison, totals, detail)
         result = blank_result(case.name, case.game.title, totals, options)
         result["findings"] = findings(comparison, totals, options, detail) + evidence.findings
-    _add_evidence(result, evidence)
+    add_evidence(result, evidence)
     _add_declarations(result, comparison)
     if totals.slow >= MOST_SLOW:
         result["notes"].append("The case was ended early, as worlds kept running until they were stopped.")
     result["seconds"] = round(totals.seconds + time.process_time() - started, 2)
     result["verdict"] = judge(result, whole=options.shard is None)
-    _add_search(result, evidence, options)
+    add_search(result, evidence, options)
     return result, totals
 
 
@@ -75,7 +75,8 @@ def blank_result(name: str, game: str, totals: Totals, options: Options) -> Case
     )
 
 
-def _add_evidence(result: CaseResult, evidence: Evidence) -> None:
+def add_evidence(result: CaseResult, evidence: Evidence) -> None:
+    """Add what all the worlds together have shown."""
     result["branches"] = evidence.branches
     result["listing"] = evidence.listing
     result["image_reads"] = evidence.image_reads
@@ -85,7 +86,7 @@ def _add_evidence(result: CaseResult, evidence: Evidence) -> None:
     result["notes"] += evidence.notes
 
 
-def _add_search(result: CaseResult, evidence: Evidence, options: Options) -> None:
+def add_search(result: CaseResult, evidence: Evidence, options: Options) -> None:
     """Add the search's account to a result that has its verdict. This is the only place that grants a proof."""
     if evidence.search is None:
         return

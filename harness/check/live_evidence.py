@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..result import Exempt
 from . import file_data, store
 from .coverage.coverage import Coverage
+from .coverage.covered import code_of_case
 from .evidence import Evidence
 from .explain.explanation import Detail
 from .large_worlds import compare_fields_at_calls
@@ -24,7 +25,7 @@ _SEEDS_IN_OTHER_FLOATS = 20
 
 def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, detail: Detail) -> Evidence:
     """Run the checks in turn. Once a world has failed, the costly ones are left out: they could add nothing."""
-    coverage = Coverage(comparison.original, totals.edges, comparison.world)
+    coverage = Coverage(code_of_case(comparison.original, comparison.world), totals.edges)
     _try_witnesses_thoroughly(comparison, totals, options)
     compare_fields_at_calls(comparison, totals, options.first_seed)
     outcome = Outcome()

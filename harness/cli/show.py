@@ -65,6 +65,7 @@ def show(
     folder: Path,
 ) -> int:
     """Show one world, in full."""
+    from ..check.comparison import Comparison
     from ..check.explain.explanation import Detail, Explanation
     from ..check.world_id import WorldId
     from ..report import terminal
@@ -85,6 +86,7 @@ def show(
     subject = _subject(project, CaseChooser(project, floats=floats, port=port), case, original, recording)
 
     with closing(open_comparison(subject)) as comparison, comparison.case_code():
+        assert isinstance(comparison, Comparison)
         world = comparison.world(world_id)
         if settings:
             world = with_values(comparison.bound_world, world, dict(settings))

@@ -196,15 +196,9 @@ class Machine(SlotAccess):
         `result` is needed only for an aggregate, which the caller may have to make room for.
         """
         convention = convention or self.setup.convention
-        stack = self.setup.stack
         in_memory = result if isinstance(result, AggregatePlace) and result.pointer is not None else None
-        ends = [convention.home, *(stack_extent(parameter, convention.word) for parameter in parameters)]
-        if in_memory:
-            ends.append(in_memory.copy_offset + in_memory.size)
-        used = round_up(max(ends), convention.word)
-        stack_pointer = stack.stop - round_up(max(used, 1), _ARGUMENT_ROOM)
-        if stack_pointer <= stack.start:
-            raise InputError(f"a routine's arguments and result take {used:,} bytes: give the Game a larger stack")
+        arguments = self.stack_arguments(parameters, in_memory, convention)
+        stack_pointer = arguments.start
 
         def set_registers() -> None:
             for name, value in self.setup.registers.items():
@@ -216,7 +210,25 @@ class Machine(SlotAccess):
 
         writers = [self._argument_writer(parameter) for parameter in parameters]
         preserved = ("sp", *convention.preserved)
-        return self._caller(PreparedCall(entry, set_registers, writers, preserved, stack_end=stack_pointer + used))
+        return self._caller(PreparedCall(entry, set_registers, writers, preserved, stack_end=arguments.stop))
+
+    def stack_arguments(
+        self,
+        parameters: Sequence[Parameter],
+        in_memory: AggregatePlace | None = None,
+        convention: Convention | None = None,
+    ) -> range:
+        """Return the stack that a `caller` gives to arguments and a result in memory, from the stack pointer up."""
+        convention = convention or self.setup.convention
+        stack = self.setup.stack
+        ends = [convention.home, *(stack_extent(parameter, convention.word) for parameter in parameters)]
+        if in_memory:
+            ends.append(in_memory.copy_offset + in_memory.size)
+        used = round_up(max(ends), convention.word)
+        stack_pointer = stack.stop - round_up(max(used, 1), _ARGUMENT_ROOM)
+        if stack_pointer <= stack.start:
+            raise InputError(f"a routine's arguments and result take {used:,} bytes: give the Game a larger stack")
+        return range(stack_pointer, stack_pointer + used)
 
     def call(
         self,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-from ..check.comparison import Comparison
+from ..check.base import BaseComparison
 from ..result import Against
 from ..support.errors import InputError
 
@@ -56,7 +56,7 @@ class Subject(Protocol):
     def replay_arguments(self) -> Sequence[str]:
         """The options with which `twinrun show` sets it up again."""
 
-    def open(self) -> Comparison:
+    def open(self) -> BaseComparison[Any]:
         """Set up both sides, or raise InputError. The caller closes the comparison."""
 
 
@@ -75,12 +75,12 @@ class UnusableSubject:
     saved_worlds: tuple[Path, ...] = ()
     replay_arguments: tuple[str, ...] = ()
 
-    def open(self) -> Comparison:
+    def open(self) -> BaseComparison[Any]:
         """Refuse, with the reason."""
         raise InputError(self.reason)
 
 
-def open_comparison(subject: Subject) -> Comparison:
+def open_comparison(subject: Subject) -> BaseComparison[Any]:
     """Open a subject's comparison, and tell it how results are to name the port and replay a world."""
     comparison = subject.open()
     comparison.port_name = subject.port_name

@@ -7,7 +7,9 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from ..check.base import BaseComparison, CaselessComparison
 from ..check.checker import try_numbers
 from ..check.comparison import Comparison
 from ..check.conclude import conclude
@@ -31,9 +33,9 @@ class WorkerState:
         """Is told each world's number before any work on it. A pool uses it to learn where a worker died."""
         self.most_open = 2
         """How many comparisons stay open. A pool's worker has one of its own, and may help with another."""
-        self._open: dict[Subject, Comparison] = {}
+        self._open: dict[Subject, BaseComparison[Any]] = {}
 
-    def comparison(self, subject: Subject) -> Comparison:
+    def comparison(self, subject: Subject) -> BaseComparison[Any]:
         """Return a subject's comparison. Opening one may close the one that has gone unused the longest."""
         comparison = self._open.pop(subject, None)
         if comparison is None:
@@ -86,6 +88,8 @@ def run_saved(subject: Subject, files: Sequence[Path], options: Options) -> Tota
     """Try the worlds in these files."""
     with plain_errors(subject):
         comparison = WORKER.comparison(subject)
+        if isinstance(comparison, CaselessComparison):
+            return comparison.try_saved(files)
         assert isinstance(comparison, LiveComparison), "a recording has no saved worlds"
         totals = try_saved(comparison, files, options.keep)
         _trust(totals)
@@ -109,7 +113,12 @@ def identify_world(subject: Subject, number: int) -> WorldId:
 def run_conclusion(subject: Subject, totals: Totals, options: Options) -> CaseResult:
     """Do all that follows the seeds, such as the search and the shrinking. It is a subject's last task."""
     with plain_errors(subject):
-        result, totals = conclude(WORKER.comparison(subject), totals, options)
+        comparison = WORKER.comparison(subject)
+        if isinstance(comparison, CaselessComparison):
+            result = comparison.conclude(totals, options)
+        else:
+            assert isinstance(comparison, Comparison)
+            result, totals = conclude(comparison, totals, options)
         _trust(totals)
         WORKER.close(subject)
         return result

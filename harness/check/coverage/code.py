@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from ...declare.program import code_hash
 from ...machine.base import NOT_TAKEN, TAKEN, Edge, Tracer
 from ...platforms.instruction import Instruction
-from ...sides.original import OriginalSide
 from ...support.errors import Halt
-from ...world.image import WorldImage
-from ..tracing import traced
+from ..world_id import WorldId
+from .covered import CoveredCode
 
 _MOST_INSTRUCTIONS = 200_000
 """Where a walk gives up. No world can run as many different instructions in any time that is worth waiting."""
@@ -30,15 +29,15 @@ class _Copied:
 class Code:
     """Decodes instructions for the coverage, and walks from one to the next."""
 
-    def __init__(self, side: OriginalSide) -> None:
-        self._side = side
-        self._platform = side.machine.platform
-        self._skipped = {self._platform.code_address(address) for address, hook in side.hooked.items() if hook.skips}
+    def __init__(self, covered: CoveredCode) -> None:
+        self._covered_code = covered
+        self._platform = covered.machine.platform
+        self._skipped = covered.skipped
         self._copied: dict[int, _Copied] = {}
 
     def is_in_file(self, pointer: int) -> bool:
         """Say whether the original's file has bytes at a code pointer."""
-        return self._side.machine.memory.in_image(self._platform.code_address(pointer))
+        return self._covered_code.machine.memory.in_image(self._platform.code_address(pointer))
 
     def instruction(self, pointer: int) -> Instruction | None:
         """Return the instruction at a code pointer, or None if no code is known there."""
@@ -47,7 +46,7 @@ class Code:
         if not self.is_in_file(pointer):
             return None
         try:
-            return self._side.machine.instruction(pointer)
+            return self._covered_code.machine.instruction(pointer)
         except Halt:
             return None
 
@@ -55,7 +54,7 @@ class Code:
         """Return the hash of the routine that an instruction which has run is in. An `Unreached` is pinned to it."""
         if pointer in self._copied:
             return self._copied[pointer].code
-        return self._side.program.hash_at(pointer)
+        return self._covered_code.program.hash_at(pointer)
 
     def is_known(self, site: int) -> bool:
         """Say whether a branch that has run can be looked at without `capture`."""
@@ -65,20 +64,20 @@ class Code:
         # If the file has no branch there, the code that ran was put over the file's bytes.
         return instruction is not None and (instruction.conditional or bool(instruction.jump))
 
-    def capture(self, world: WorldImage, sites: set[int]) -> None:
+    def capture(self, world_id: WorldId, sites: set[int]) -> None:
         """Run a world, and keep the code that it copies into RAM and runs. It is gone once the run has ended."""
-        machine = self._side.traceable.machine
+        machine = self._covered_code.traceable()
 
         def on_step() -> None:
             site = machine.site
             if site not in self._copied and (site in sites or not self.is_in_file(site)):
                 self._capture_from(site)
 
-        traced(self._side, world, Tracer(step=on_step))
+        self._covered_code.run_traced(world_id, Tracer(step=on_step))
 
     def _capture_from(self, entry: int) -> None:
         """Keep each instruction that can follow `entry` in the traceable machine's memory as it is now."""
-        machine, image = self._side.traceable.machine, self._side.program.image
+        machine, image = self._covered_code.traceable(), self._covered_code.program.image
         found: dict[int, Instruction] = {}
         pending: list[int | None] = [entry]
         while pending and len(found) < _MOST_COPIED_INSTRUCTIONS:
@@ -98,8 +97,10 @@ class Code:
         # The routine that was copied has the constants too, which the instructions alone do not show.
         for start, data in image.segments:
             offset = data.find(copied)
-            if offset >= 0 and self._side.program.routine(start + offset):
-                copied += self._side.program.hash_at(self._platform.code_pointer(start + offset, entry)).encode()
+            if offset >= 0 and self._covered_code.program.routine(start + offset):
+                copied += self._covered_code.program.hash_at(
+                    self._platform.code_pointer(start + offset, entry)
+                ).encode()
                 break
         code = code_hash(copied)
         for pointer, instruction in found.items():

@@ -16,10 +16,9 @@ from ...declare.exemptions import Unreached
 from ...machine.base import NOT_TAKEN, TAKEN, Edge
 from ...platforms.instruction import Instruction
 from ...result import Branches, Dead, Deadness, Exempt, Line, Missing
-from ...sides.original import OriginalSide
-from ...world.image import WorldImage
 from ..world_id import WorldId
 from .code import Code
+from .covered import CoveredCode
 from .jumps import ComputedJumps
 from .libraries import Libraries
 
@@ -42,22 +41,19 @@ class Direction(NamedTuple):
 class Coverage:
     """The coverage of one side's machine code. Call `update` after more edges have been added."""
 
-    def __init__(
-        self, side: OriginalSide, edges: Mapping[Edge, WorldId], make_world: Callable[[WorldId], WorldImage]
-    ) -> None:
+    def __init__(self, covered: CoveredCode, edges: Mapping[Edge, WorldId]) -> None:
         """`edges` has each edge that was taken, with a world that takes it."""
         self.edges = edges
-        self._program = side.program
-        self._make_world = make_world
-        self.entries = [side.program.entry(routine.where) for routine in side.case.routines]
+        self._program = covered.program
+        self.entries = list(covered.entries)
         self._unreached = {
             Direction(each.where, each.direction, each.code): each
-            for each in side.case.exempt
+            for each in covered.exempt
             if isinstance(each, Unreached)
         }
-        self._code = Code(side)
-        self.jumps = ComputedJumps(side, make_world)
-        self.libraries = Libraries(side, self._code, self.jumps)
+        self._code = Code(covered)
+        self.jumps = ComputedJumps(covered)
+        self.libraries = Libraries(covered, self._code, self.jumps)
         self._names: dict[Edge, Direction] = {}
         self.required: list[Edge] = []
         """The edges that the worlds must take, in the order of their addresses."""
@@ -88,7 +84,7 @@ class Coverage:
                 unknown[world_id].add(site)
         for world_id, sites in unknown.items():
             if not all(map(self._code.is_known, sites)):  # an earlier world may have shown them meanwhile
-                self._code.capture(self._make_world(world_id), sites)
+                self._code.capture(world_id, sites)
 
     def name(self, edge: Edge) -> Direction:
         """Name an edge whose branch has run."""

@@ -6,11 +6,9 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 
 from ...machine.base import TAKEN, Edge, Tracer
-from ...sides.original import OriginalSide
 from ...support.errors import Halt
-from ...world.image import WorldImage
-from ..tracing import traced
 from ..world_id import WorldId
+from .covered import CoveredCode
 from .origins import History, Load, Origin, OriginKind, Step
 from .tables import Table, TableReader
 
@@ -20,9 +18,8 @@ _REMEMBERED_STEPS = 2000
 class ComputedJumps:
     """What is known of the jumps and calls whose targets are in registers or in memory."""
 
-    def __init__(self, side: OriginalSide, make_world: Callable[[WorldId], WorldImage]) -> None:
-        self._side = side
-        self._make_world = make_world
+    def __init__(self, covered: CoveredCode) -> None:
+        self._covered_code = covered
         self.tables: dict[int, Table] = {}
         """By the jump's site. A jump has none if its target is a constant, or one of the world's own values."""
         self.origins: dict[Edge, Origin] = {}
@@ -38,7 +35,7 @@ class ComputedJumps:
             for edge in list(wanted):
                 self._settle_without_a_run(edge, wanted)
             if wanted:
-                _Follower(self._side, wanted, self._learn).follow(self._make_world(world_id))
+                _Follower(self._covered_code, wanted, self._learn).follow(world_id)
             for site, target in wanted:  # which the run did not get to, so nothing can be said of them
                 self.origins[site, target] = Origin(OriginKind.COMPUTED)
                 self._add_table(site, Table({target}, is_complete=False))
@@ -58,7 +55,7 @@ class ComputedJumps:
         site, target = edge
         origin = self.origins[edge] = history.origin_of_target(jump_index, target)
         if origin.kind in (OriginKind.TABLE, OriginKind.COMPUTED):
-            self._add_table(site, TableReader(self._side.program, history.steps, origin, target).read(site))
+            self._add_table(site, TableReader(self._covered_code.program, history.steps, origin, target).read(site))
 
     def _add_table(self, site: int, table: Table) -> None:
         """One jump can serve several tables, as a compiler's helper for `switch` does."""
@@ -71,10 +68,10 @@ class ComputedJumps:
 class _Follower:
     """Follows one run step by step, and hands over the recent steps whenever it takes one of the wanted edges."""
 
-    def __init__(self, side: OriginalSide, wanted: set[Edge], learn: Callable[[Edge, History, int], None]) -> None:
+    def __init__(self, covered: CoveredCode, wanted: set[Edge], learn: Callable[[Edge, History, int], None]) -> None:
         """Each edge is taken out of `wanted` as it is met. `learn` is also given the index of the jump's step."""
-        self._side = side
-        self._machine = side.traceable.machine
+        self._covered_code = covered
+        self._machine = covered.traceable()
         self._wanted = wanted
         self._sites = {site for site, _ in wanted}
         self._learn = learn
@@ -82,9 +79,9 @@ class _Follower:
         self._jump: Step | None = None
         """A jump that has begun, and whose target has not been reached yet."""
 
-    def follow(self, world: WorldImage) -> None:
+    def follow(self, world_id: WorldId) -> None:
         """Run the world until no edge is wanted any more."""
-        traced(self._side, world, Tracer(step=self._on_step, access=self._on_access))
+        self._covered_code.run_traced(world_id, Tracer(step=self._on_step, access=self._on_access))
         self._finish_jump(None)
 
     def _on_step(self) -> None:
@@ -116,7 +113,7 @@ class _Follower:
         site = jump.instruction.pointer
         # A callee that a hook skips has no step of its own, so its address shows only in what the jump read.
         read = [*jump.operands.values(), *(load.value for load in jump.loads)]
-        skipped = [value for value in read if self._machine.platform.code_address(value) in self._side.hooked]
+        skipped = [value for value in read if self._machine.platform.code_address(value) in self._covered_code.hooked]
         for target in (*skipped, arrival):
             if target is not None and (site, target) in self._wanted:
                 self._wanted.remove((site, target))

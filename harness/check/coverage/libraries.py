@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from ...declare.exemptions import Library
 from ...machine.base import TAKEN, Edge
-from ...sides.original import OriginalSide
 from ...support.errors import InputError
 from .code import Code
+from .covered import CoveredCode
 from .jumps import ComputedJumps
 from .origins import OriginKind
 
@@ -21,27 +21,27 @@ class Libraries:
     So code that neither walk finds stays checked, and so does a routine that the library is handed and calls back.
     """
 
-    def __init__(self, side: OriginalSide, code: Code, jumps: ComputedJumps) -> None:
+    def __init__(self, covered: CoveredCode, code: Code, jumps: ComputedJumps) -> None:
         self._code = code
         self._jumps = jumps
-        self._program = side.program
-        self._code_address = side.machine.platform.code_address
-        self._own_entries = [side.program.entry(routine.where) for routine in side.case.routines]
+        self._program = covered.program
+        self._code_address = covered.machine.platform.code_address
+        self._own_entries = list(covered.entries)
         self._entries: dict[int, Library] = {}
-        for library in side.case.exempt:
+        for library in covered.exempt:
             if isinstance(library, Library):
                 with suppress(InputError):  # one case serves several builds, and this one may have no such routine
-                    found = side.program.names.find(library.routine)
+                    found = covered.program.names.find(library.routine)
                     # A routine of an overlay that is not loaded has the address of another overlay's code.
-                    if isinstance(found, int) or side.program.image.symbols.is_present(found):
-                        self._entries[side.program.entry(library.routine)] = library
+                    if isinstance(found, int) or covered.program.image.symbols.is_present(found):
+                        self._entries[covered.program.entry(library.routine)] = library
         self._starts = {self._code_address(entry): library for entry, library in self._entries.items()}
         self._covered: dict[int, Library] = {}
         self._edges: Collection[Edge] = ()
         self._targets: defaultdict[int, list[int]] = defaultdict(list)
         for entry in self._own_entries:
             if own := self._starting_at(entry) or self._by_symbol(entry):
-                raise InputError(f"in the case {side.case.name}, the Library {own.label} is the routine under test")
+                raise InputError(f"in the case {covered.name}, the Library {own.label} is the routine under test")
 
     def covering(self, site: int) -> Library | None:
         """Return the exemption that covers an instruction, as of the last `update`."""

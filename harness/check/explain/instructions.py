@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
+from ...declare.program import Program
+from ...machine.base import Machine
 from ...sides.observation import Watched
-from ...sides.original import OriginalSide
 
 _STEPS_BEFORE, _STEPS_AFTER = 30, 8
 
 
-def last_decision(side: OriginalSide, watched: Watched, step: int) -> str:
+class CodeSide(Protocol):
+    """A side that runs machine code."""
+
+    program: Program
+    machine: Machine
+
+
+def last_decision(side: CodeSide, watched: Watched, step: int) -> str:
     """Describe the last comparison that machine code made up to a step, in that step's own routine if it made any."""
     program, machine = side.program, side.machine
     sites = [site for site, _ in watched.steps]
@@ -30,7 +40,7 @@ def last_decision(side: OriginalSide, watched: Watched, step: int) -> str:
     return f"{program.where(site)}  {machine.instruction(site).text}  compared {left} with {decision.right}"
 
 
-def trace_around(side: OriginalSide, watched: Watched, step: int) -> list[str]:
+def trace_around(side: CodeSide, watched: Watched, step: int) -> list[str]:
     """List the instructions around a step, each with the registers that it changed."""
     machine, steps = side.machine, watched.steps
     lines = []

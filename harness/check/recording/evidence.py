@@ -13,6 +13,7 @@ from ...result import Exempt
 from ...sides.original import OriginalSide
 from ...world.image import WorldImage
 from ..coverage.coverage import Coverage
+from ..coverage.covered import code_of_case
 from ..evidence import Evidence
 from ..explain.explanation import Detail
 from ..sharing import SharedWorld, sharing_findings
@@ -133,7 +134,7 @@ def _untried_in_machine_code(comparison: ReplayComparison, port: OriginalSide) -
         reached = port.observe(comparison.world(WorldId(row=row))).reached
         for edge in port.machine.edges(reached):
             edges.setdefault(edge, WorldId(row=row))
-    coverage = Coverage(port, edges, comparison.world)
+    coverage = Coverage(code_of_case(port, comparison.world), edges)
     untaken = [edge for edge in coverage.required if edge not in edges]
     recorded = comparison.recording.header["branches"]
     if len(untaken) <= recorded["exempted"] + recorded.get("waived", 0):

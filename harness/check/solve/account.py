@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from ...machine.lift.records import Concern
 from ...result import Premise
@@ -16,7 +17,7 @@ from .goals import Goal, Kind, is_edge
 _MOST_REASONS = 6
 
 
-def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Exploration) -> list[Premise]:
+def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Exploration[Any]) -> list[Premise]:
     """List what a proof takes for granted, besides the exemptions that the result lists anyway."""
     case = comparison.case
     found = [Premise(kind="range", what=f"{path}: {words}") for path, words in worlds.ranges()]
@@ -28,12 +29,12 @@ def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Ex
     return found
 
 
-def reasons(comparison: LiveComparison, exploration: Exploration) -> list[str]:
-    """Say why an exploration has not finished."""
+def reasons(where: Callable[[int], str], exploration: Exploration[Any]) -> list[str]:
+    """Say why an exploration has not finished. `where` names the place that a code pointer leads to."""
     found = list(exploration.doubts)
     for goal in exploration.given_up:
         if goal.pinned is not None:
-            found.append(f"a number with too many values to try is used as a whole, at {_place(comparison, goal)}")
+            found.append(f"a number with too many values to try is used as a whole, at {_place(where, goal)}")
         elif goal.topic.kind is not Kind.BOUNDARY:
             found.append("a question was too hard for the solver")
     if not found and not exploration.is_finished:
@@ -41,11 +42,11 @@ def reasons(comparison: LiveComparison, exploration: Exploration) -> list[str]:
     return list(dict.fromkeys(found))[:_MOST_REASONS]
 
 
-def unsettled(comparison: LiveComparison, coverage: Coverage, exploration: Exploration) -> Iterator[str]:
+def unsettled(comparison: LiveComparison, coverage: Coverage, exploration: Exploration[Any]) -> Iterator[str]:
     """Yield each question that an exploration has left open. One that is open on several paths comes several times."""
     for goal in exploration.open_goals():
         kind, site, _ = goal.topic
-        place = _place(comparison, goal)
+        place = _place(comparison.program.where, goal)
         if kind is Kind.DIFFERENCE:
             yield "whether the sides can differ on a path that was followed"
         elif kind is Kind.JUNK:
@@ -59,9 +60,8 @@ def unsettled(comparison: LiveComparison, coverage: Coverage, exploration: Explo
             yield f"other ways of the decision at {place}"
 
 
-def _place(comparison: LiveComparison, goal: Goal) -> str:
+def _place(where: Callable[[int], str], goal: Goal) -> str:
     _, site, detail = goal.topic
-    where = comparison.program.where
     if site is None and isinstance(detail, int):
         return where(detail)
     if is_edge(site):

@@ -18,7 +18,7 @@ _WORK_FOR_AN_ARGUMENT = 5
 _WORK_FOR_A_QUERY = 150
 
 
-def dead_by_exploration(exploration: Exploration, coverage: Coverage, edges: Collection[Edge]) -> list[Edge]:
+def dead_by_exploration(exploration: Exploration[Any], coverage: Coverage, edges: Collection[Edge]) -> list[Edge]:
     """Return those of the edges that an exploration has ruled out. Only a finished one rules out any."""
     if not edges or not exploration.is_finished:
         return []
@@ -26,7 +26,7 @@ def dead_by_exploration(exploration: Exploration, coverage: Coverage, edges: Col
     return [edge for edge in edges if edge not in exploration.reached and edge[0] not in unfollowed]
 
 
-def has_left_out(exploration: Exploration, coverage: Coverage) -> bool:
+def has_left_out(exploration: Exploration[Any], coverage: Coverage) -> bool:
     """Say whether any world has taken an edge that a finished exploration should have met, and did not."""
     unfollowed = coverage.reachable_from(exploration.summarised)
     return any(edge not in exploration.reached and edge[0] not in unfollowed for edge in coverage.edges)

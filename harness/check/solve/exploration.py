@@ -6,19 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import replace
+from typing import Generic
 
 from ...machine.base import Edge
 from ...symbolic import Evaluation, Term, substitute, terms, variables
 from ...symbolic.solver import Answer, Solver, Status
 from ...symbolic.term import SELECTION
 from ...world.symbolic.guards import WorldSite
-from ...world.symbolic.worlds import GeneratedWorld, SymbolicWorld
 from .agenda import Agenda
 from .boundaries import boundaries_in
 from .budget import Meter
-from .following import Course, FollowedWorld
+from .course import Assumed, FollowedWorld, Following, Replaying, World
 from .goals import FIRST_TRY, Goal, Kind, Topic, flip_topics, is_edge
-from .replay import Replayer
 from .tree import Node, covers, is_whole
 
 _WANTED, _UNTRIED, _USUAL, _SPARE = 32.0, 8.0, 1.0, 0.25
@@ -40,11 +39,17 @@ _NUMBERING = re.compile(r"\d+")
 ASTRAY = "a world did not take the path that the formulas predicted"
 
 
-class Exploration:
+class Exploration(Generic[World]):
     """The paths of one course that have been followed, and the goals that lead to more."""
 
     def __init__(
-        self, course: Course, replayer: Replayer, solver: Solver, meter: Meter, *, with_boundaries: bool = False
+        self,
+        course: Following[World],
+        replayer: Replaying[World],
+        solver: Solver,
+        meter: Meter,
+        *,
+        with_boundaries: bool = False,
     ) -> None:
         self.course = course
         self._replayer = replayer
@@ -71,7 +76,7 @@ class Exploration:
         """Why the paths may not tell the whole truth, even if none is left."""
         self.summaries: dict[str, None] = {}
         self.summarised: set[int] = set()
-        self.tests: dict[int, tuple[SymbolicWorld, Term]] = {}
+        self.tests: dict[int, tuple[World, Term]] = {}
         """For each branch of the original that depends on the world, one condition that it has tested."""
 
     # What is known.
@@ -79,7 +84,9 @@ class Exploration:
     def open_goals(self) -> Iterator[Goal]:
         """Yield the goals that have been neither met nor shown to be impossible."""
         yield from self.given_up
-        yield from (goal for goal in (*self._put_off, *self._agenda) if isinstance(goal, Goal) and self._is_needed(goal))
+        yield from (
+            goal for goal in (*self._put_off, *self._agenda) if isinstance(goal, Goal) and self._is_needed(goal)
+        )
 
     @property
     def tasks_left(self) -> int:
@@ -166,7 +173,7 @@ class Exploration:
 
     # Pursuing a goal.
 
-    def _ask(self, conditions: list[Term], run: FollowedWorld, work: int) -> Answer:
+    def _ask(self, conditions: list[Term], run: FollowedWorld[World], work: int) -> Answer:
         answer = self._solver.solve(conditions, run.values, work)
         self._meter.used += answer.work + _WORK_FOR_A_QUERY + _WORK_FOR_A_CONDITION * len(conditions)
         return answer
@@ -231,19 +238,15 @@ class Exploration:
         elif kind is Kind.DIRECTION and site not in self.reached:
             self.doubts[ASTRAY] = None
 
-    def _replay(self, world: SymbolicWorld, is_useful: bool, thorough: bool = False) -> bool:
+    def _replay(self, world: World, is_useful: bool, thorough: bool = False) -> bool:
         """Run a world on the real sides, and say whether the search may go on."""
-        if not isinstance(world, GeneratedWorld):
-            # A widened world is outside the case, so the port is not judged by it.
-            self.reached.update(self._replayer.edges_in(world.image)[0])
-            return True
         thorough = thorough or (self.course.with_port and self.may_finish)
-        self.reached.update(self._replayer.replay(world.choices, world.image.junk, thorough, is_useful) or ())
+        self.reached.update(self._replayer.try_world(world, thorough, is_useful))
         return not self._replayer.has_failed
 
     # Taking in a path.
 
-    def _add_path(self, run: FollowedWorld) -> None:
+    def _add_path(self, run: FollowedWorld[World]) -> None:
         self.doubts.update(dict.fromkeys(run.flaws))
         self.summaries.update(dict.fromkeys(run.summaries))
         self.summarised |= run.summarised
@@ -264,7 +267,7 @@ class Exploration:
         if self._with_boundaries:
             self._add_boundary_goals(run, nodes)
 
-    def _add_decisions(self, run: FollowedWorld) -> list[Node]:
+    def _add_decisions(self, run: FollowedWorld[World]) -> list[Node]:
         """Put a run's decisions into the tree. Return the node before each of them, and then the last node."""
         nodes = [self._root]
         occurrences: Counter[Topic] = Counter()
@@ -278,6 +281,7 @@ class Exploration:
                     self.doubts[ASTRAY] = None
                 node.children[condition] = Node(node, condition)
                 self._flips.pop(node, None)
+                node.is_closed |= isinstance(site, Assumed)
                 if not node.is_exhausted:
                     self._flips[node] = Goal(other, run, node, pinned=decision.pinned)
                     # Each path's first turn through a loop comes before any path's later turns.
@@ -295,7 +299,7 @@ class Exploration:
             self._asked.add((goal.node, goal.condition))
             self._agenda.add(goal.topic, goal, rank)
 
-    def _add_junk_goals(self, run: FollowedWorld, end: Node) -> None:
+    def _add_junk_goals(self, run: FollowedWorld[World], end: Node) -> None:
         """Ask for other junk that changes an output. Junk that changes a decision is found by flipping that."""
         if not run.junk or not any(name in run.junk for name in variables(*(term for _, term in run.outputs))):
             return
@@ -307,7 +311,7 @@ class Exploration:
                 with_present_junk = substitute(term, {each: terms.constant(present(each)) for each in junk})
                 self._add_goal(Goal(topic, run, end, terms.differ(term, with_present_junk)))
 
-    def _add_boundary_goals(self, run: FollowedWorld, nodes: list[Node]) -> None:
+    def _add_boundary_goals(self, run: FollowedWorld[World], nodes: list[Node]) -> None:
         places: list[tuple[int, Hashable, Term]] = []
         for position, (condition, site, pinned) in enumerate(run.decisions):
             if pinned is None and is_edge(site):

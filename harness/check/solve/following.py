@@ -3,46 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
-from ...machine.lift.records import Direction, JunkPart
 from ...sides.twins.observation import SymbolicObservation
 from ...sides.twins.pairs import pairs
 from ...sides.twins.twins import Twins
-from ...symbolic import Decision, Path, Symbolic, Term, terms
+from ...symbolic import Path, Symbolic, terms
 from ...world.pick import Tape
 from ...world.symbolic.worlds import GeneratedWorld, SymbolicWorld, SymbolicWorlds
 from ..live import LiveComparison
 from .budget import Meter
+from .course import FollowedWorld
 from .junk import junk_for, junk_values
 
 _WORK_FOR_A_WORLD = 0.7
 _WORK_FOR_A_CHOICE = 0.004
 _SHARES_FOR_ONE_SIDE = 0.5
 """A run that would cost more is cut short. Its first decisions are still of use."""
-
-
-@dataclass
-class FollowedWorld:
-    """One symbolic run. It speaks for every world that meets the conditions of its decisions."""
-
-    world: SymbolicWorld
-    decisions: list[Decision] = field(default_factory=list)
-    values: dict[str, int] = field(default_factory=dict)
-    """The value of each variable in this world, those for junk included."""
-    constraints: list[Term] = field(default_factory=list)
-    """What the case's ranges demand of the variables, besides their bounds."""
-    junk: dict[str, JunkPart] = field(default_factory=dict)
-    difference: Term = terms.FALSE
-    """The condition that the sides differ. It is FALSE if the port was not followed."""
-    outputs: list[tuple[str, Term]] = field(default_factory=list)
-    """All that the original left behind and that is not constant, each with its name."""
-    directions: list[Direction] = field(default_factory=list)
-    """The edges of the original that other worlds on this same path may take."""
-    summarised: set[int] = field(default_factory=set)
-    summaries: list[str] = field(default_factory=list)
-    flaws: list[str] = field(default_factory=list)
-    """Why the terms may not tell the whole truth."""
 
 
 class Course:
@@ -74,14 +50,14 @@ class Course:
         world = in_its_floats(self.worlds.make)(Tape(0, choices))
         return in_its_floats(GeneratedWorld.widened)(world) if self.is_widened else world
 
-    def steered(self, run: FollowedWorld, model: Mapping[str, int]) -> SymbolicWorld:
+    def steered(self, run: FollowedWorld[SymbolicWorld], model: Mapping[str, int]) -> SymbolicWorld:
         """Make the world in which a run's variables have the model's values."""
         self._meter.used += _WORK_FOR_A_CHOICE * len(run.values)
         world = self._comparison.case.in_its_floats(run.world.steered)(model)
         junk = junk_for(run.junk, model)
         return world if junk is world.image.junk else world.with_junk(junk)
 
-    def follow(self, world: SymbolicWorld) -> FollowedWorld:
+    def follow(self, world: SymbolicWorld) -> FollowedWorld[SymbolicWorld]:
         """Run the preconditions in a world, and then the sides unless one of them fails."""
         case = self._comparison.case
         run = FollowedWorld(world)
@@ -97,7 +73,7 @@ class Course:
         self._meter.used += _WORK_FOR_A_WORLD
         return run
 
-    def _follow_sides(self, run: FollowedWorld) -> None:
+    def _follow_sides(self, run: FollowedWorld[SymbolicWorld]) -> None:
         twins = self._twins
         assert twins.original is not None
         most_work = int(_SHARES_FOR_ONE_SIDE * self._meter.share)
@@ -117,7 +93,7 @@ class Course:
             differing = pairs(original, port, self._comparison.comparer.is_ignored)
             run.difference = terms.any_of(pair.differs for pair in differing)
 
-    def _take_in(self, run: FollowedWorld, observation: SymbolicObservation, side: str) -> None:
+    def _take_in(self, run: FollowedWorld[SymbolicWorld], observation: SymbolicObservation, side: str) -> None:
         self._meter.used += observation.work
         run.junk.update(observation.junk)
         if observation.stop and not self.is_widened:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from ...machine.base import NOT_TAKEN, TAKEN, Edge
 from ...symbolic import Decision, Term, terms
 from ...symbolic.normal.comparisons import polarity
 from .boundaries import Boundary
-from .following import FollowedWorld
+from .course import FollowedWorld
 from .tree import Node
 
 FIRST_TRY = 60
@@ -49,7 +49,7 @@ class Goal:
     """Asks for a world that leads to a node, and meets a further condition."""
 
     topic: Topic
-    run: FollowedWorld
+    run: FollowedWorld[Any]
     """A run through the node. The answer is a change to its world."""
     node: Node
     condition: Term = terms.TRUE

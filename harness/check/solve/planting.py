@@ -15,7 +15,8 @@ from ...symbolic.solver import Solver, Status
 from ...world.symbolic.worlds import GeneratedWorld, SymbolicWorld
 from ..live import LiveComparison
 from .budget import Meter
-from .following import Course, FollowedWorld
+from .course import FollowedWorld
+from .following import Course
 from .native_constants import Constants
 from .replay import Replayer
 

@@ -6,6 +6,7 @@ from ...machine.base import Edge
 from ...sides.observation import Observation
 from ...support.junk import USUAL, Junk
 from ...world.image import WorldImage
+from ...world.symbolic.worlds import GeneratedWorld, SymbolicWorld
 from ..checker import Checker
 from ..live import LiveComparison
 from ..totals import Totals
@@ -55,6 +56,13 @@ class Replayer:
         work += _WORK_FOR_AN_INSTRUCTION * original.machine.effort
         self._meter.used += work
         return observation, work
+
+    def try_world(self, world: SymbolicWorld, thorough: bool, is_useful: bool) -> list[Edge]:
+        """Judge a world that an exploration proposes, and return the edges that the original takes."""
+        if not isinstance(world, GeneratedWorld):
+            # A widened world is outside the case, so the port is not judged by it.
+            return self.edges_in(world.image)[0]
+        return self.replay(world.choices, world.image.junk, thorough, is_useful) or []
 
     def replay(self, choices: tuple[int, ...], junk: Junk, thorough: bool, is_useful: bool) -> list[Edge] | None:
         """Try a world, and return the edges that the original takes amid this junk.

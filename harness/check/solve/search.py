@@ -16,6 +16,7 @@ from ...sides.native.side import NativeSide
 from ...sides.twins.twins import Twins
 from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
+from ...world.symbolic.worlds import SymbolicWorld
 from ..coverage.coverage import UNLISTED, Coverage
 from ..live import LiveComparison
 from ..options import Options
@@ -78,9 +79,9 @@ class _Search:
         self._starts: list[tuple[int, ...]] = []
         self._both = self._exploration(with_port=True)
         self._alone = self._exploration(with_boundaries=True)
-        self._unsummarised: Exploration | None = None
+        self._unsummarised: Exploration[SymbolicWorld] | None = None
 
-    def _exploration(self, with_boundaries: bool = False, **course: bool) -> Exploration:
+    def _exploration(self, with_boundaries: bool = False, **course: bool) -> Exploration[SymbolicWorld]:
         way = Course(self._comparison, self._twins, self._meter, **course)
         return Exploration(way, self._replayer, self._solver, self._meter, with_boundaries=with_boundaries)
 
@@ -120,7 +121,7 @@ class _Search:
         # Where worlds are large, the budget reaches only to the cheapest.
         self._starts = [self._seed(number) for number in sorted(costs, key=costs.__getitem__) or [0]]
 
-    def _begin(self, exploration: Exploration) -> Exploration:
+    def _begin(self, exploration: Exploration[SymbolicWorld]) -> Exploration[SymbolicWorld]:
         for choices in self._starts:
             exploration.start_from(choices)
         return exploration
@@ -147,7 +148,7 @@ class _Search:
     # The stages that make use of them.
 
     @property
-    def _leading(self) -> Exploration:
+    def _leading(self) -> Exploration[SymbolicWorld]:
         """The exploration that is the best at finding faults."""
         return self._alone if self._twins.port is None else self._both
 
@@ -169,7 +170,7 @@ class _Search:
         dead = {edge for each in (self._both, self._alone) for edge in self._ruled_out(each, missing)}
         return [edge for edge in missing if edge not in dead]
 
-    def _ruled_out(self, exploration: Exploration, edges: list[Edge]) -> list[Edge]:
+    def _ruled_out(self, exploration: Exploration[SymbolicWorld], edges: list[Edge]) -> list[Edge]:
         dead = dead_by_exploration(exploration, self._coverage, edges)
         if dead and has_left_out(exploration, self._coverage):
             return []
@@ -197,7 +198,7 @@ class _Search:
             self._unsummarised = self._exploration(summarise=False)
             self._pursue_missing(self._unsummarised, max(limit, self._meter.limit_after(_ORIGINAL_ALONE)))
 
-    def _pursue_missing(self, exploration: Exploration, limit: float) -> None:
+    def _pursue_missing(self, exploration: Exploration[SymbolicWorld], limit: float) -> None:
         self._begin(exploration)
         found = self._replayer.found
         while self._meter.used < limit and not self._replayer.has_failed and (missing := self._missing()):
@@ -229,7 +230,7 @@ class _Search:
                 if has_left_out(exploration, self._coverage):
                     exploration.doubts["a world took a branch direction that is on none of the paths"] = None
 
-    def _explorations(self) -> list[Exploration]:
+    def _explorations(self) -> list[Exploration[SymbolicWorld]]:
         return [each for each in (self._both, self._alone, self._unsummarised) if each is not None and each.paths]
 
     def _waive(self) -> None:
@@ -249,7 +250,7 @@ class _Search:
             else:
                 coverage.waived[edge] = "no wider" if edge in never else "unknown"
 
-    def _jumps_elsewhere(self, wider: Exploration, jump: int) -> bool:
+    def _jumps_elsewhere(self, wider: Exploration[SymbolicWorld], jump: int) -> bool:
         return any(edge[0] == jump and edge not in self._coverage.edges for edge in wider.reached)
 
     # The outcome.
@@ -263,7 +264,7 @@ class _Search:
         if self._twins.port is None:
             reasons = ["a native port cannot be followed"]
         else:
-            reasons = [*self._twins.proof_obstacles(), *account.reasons(comparison, both)]
+            reasons = [*self._twins.proof_obstacles(), *account.reasons(comparison.program.where, both)]
         if reasons:
             told["not_proved"] = reasons
             each_open = (account.unsettled(comparison, self._coverage, each) for each in (both, self._alone))

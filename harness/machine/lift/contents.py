@@ -138,6 +138,13 @@ class Contents:
         put(self.stored, address, size, number)
         self.fresh.update(range(address, address + size))
 
+    def reload(self, kept: range) -> None:
+        """Forget all that has been stored and loaded, but for the `kept` addresses."""
+        self.commit()
+        self.stored = {address: unit for address, unit in self.stored.items() if address in kept}
+        self.fresh &= self.stored.keys()
+        self._initial.clear()
+
     def forget(self, address: int, size: int) -> None:
         """Make these bytes junk again."""
         addresses = range(address, address + size)

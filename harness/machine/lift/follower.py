@@ -13,7 +13,7 @@ from ...support.errors import Halt
 from ...symbolic import Number, all_of, flaw, pin, signed, value_of
 from ..base import RETURN, Tracer
 from ..slots import Parameter
-from .contents import Load
+from .contents import Load, Units
 from .lifter import Lifter
 from .meaning import Lazy, LeftToMachine, Meaning
 from .outside import OutsideAccesses
@@ -22,7 +22,7 @@ from .records import Concern, Direction, JunkPart
 from .stepper import Position, Stepper
 from .summaries import SummarisedCall
 from .tables import Extent
-from .tracked import TrackedState
+from .tracked import Locate, TrackedState
 
 
 class Follower(Places):
@@ -147,6 +147,19 @@ class Follower(Places):
         """Say that these bytes hold junk again, as a block does that has just been allocated or freed."""
         self._state.contents.commit()
         self._state.contents.forget(self._fold(address), size)
+
+    def locate_with(self, locate: Locate) -> None:
+        """Let the world have the first say on each symbolic address."""
+        self._state.locate = locate
+
+    def reload(self, kept: range) -> None:
+        """Say that memory may have changed, but for the `kept` addresses. The world is asked for its numbers anew."""
+        self._state.contents.reload(kept)
+
+    def stored_units(self) -> Units:
+        """Return a copy of what has been stored, with each number whole."""
+        contents = self._state.contents
+        return contents.stored | contents.pending
 
     def stored(self) -> dict[int, Number]:
         """Return the number in each byte that has been stored to, by its address."""

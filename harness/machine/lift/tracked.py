@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from ...platforms.instruction import Instruction
@@ -15,6 +16,13 @@ from .tables import Extent, Tables
 _MOST_STORE_CHOICES = 64
 """A store to one of more entries than this is pinned to its address."""
 _WORD = 4
+
+
+Locate = Callable[[Symbolic, int, bool], Number]
+"""Is given each symbolic address, the size of the access, and whether that is a store. It returns the address to use.
+
+A world whose objects move with their pointers returns a plain one, and so spares the pointer from being pinned.
+"""
 
 
 def _on_path(path: Path, load: Load, address: int, size: int) -> Number | None:
@@ -48,6 +56,7 @@ class TrackedState(State):
         self.path = current_path()
         self._decided: dict[Term, int] = {}
         self._decisions_seen = 0
+        self.locate: Locate | None = None
         self._address_bits = ~machine.platform.mode_bits
 
     # Cells.
@@ -129,6 +138,8 @@ class TrackedState(State):
     # Memory.
 
     def load(self, address: Number, size: int) -> Number:
+        if self.locate and type(address) is Symbolic:
+            address = self.locate(address, size, False)
         if type(address) is Symbolic:
             entries = self._entries(address, size, is_store=False)
             if entries:
@@ -138,6 +149,8 @@ class TrackedState(State):
         return self.contents.read(self._plain(pin(address), size, is_store=False), size)
 
     def store(self, address: Number, size: int, number: Number) -> None:
+        if self.locate and type(address) is Symbolic:
+            address = self.locate(address, size, True)
         if type(address) is Symbolic:
             entries = self._entries(address, size, is_store=True)
             if entries:
