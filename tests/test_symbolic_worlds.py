@@ -418,3 +418,13 @@ def test_an_allocated_block_holds_symbolic_numbers_until_it_is_freed():
         concrete.free_block(address)
         with pytest.raises(UsedAfterFree):
             unit.hp = 0
+
+
+def test_a_store_to_a_bit_field_at_a_symbolic_index_leaves_the_junk_beside_it_alone():
+    world = two_indexes()
+    with Path():
+        memory = world.memory(junk=lambda at: variable(f"junk {at}", world.image.read(at, 1)[0], 0, 255))
+        memory.world.units[memory.world.i].kind = 5
+        strays = memory.strays()
+    assert len(strays) == 4
+    assert all(list(variables(term_of(byte & ~7))) == [f"junk {address}"] for address, byte in strays.items())

@@ -261,9 +261,7 @@ def _get_bits(type: bits, block: SymbolicBlock, offset: int) -> Number:
 def _set_bits(type: bits, block: SymbolicBlock, offset: int, value: Any) -> None:
     start, size, shift = _own_bytes(type)
     new = wrap(fitted(type, value), type.count) << shift
-    others = (1 << 8 * size) - 1 - (((1 << type.count) - 1) << shift)
-    old = block.load(offset + start, size, type.byte_order)
-    block.store(offset + start, size, type.byte_order, (old & others) + new)
+    block.store_bits(offset + start, size, type.byte_order, new, ((1 << type.count) - 1) << shift)
 
 
 def _set_chars(type: chars, block: SymbolicBlock, offset: int, value: Any) -> None:

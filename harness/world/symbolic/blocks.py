@@ -148,16 +148,25 @@ class SymbolicBlock:
 
     def store(self, offset: int, size: int, order: ByteOrder, word: Number) -> None:
         """Store the lowest bytes of a number."""
+        for start, hit in self._targets(offset):
+            new = choose(hit, word, self.layer.load(start, size, order)) if isinstance(hit, Symbolic) else word
+            self.layer.write(start, split_bytes(new, size, order))
+
+    def store_bits(self, offset: int, size: int, order: ByteOrder, word: Number, mask: int) -> None:
+        """Store a number that has no bits outside a mask. The other bits keep their very terms, at any index."""
+        others = (1 << 8 * size) - 1 - mask
+        for start, hit in self._targets(offset):
+            old = self.layer.load(start, size, order)
+            self.layer.write(start, split_bytes((old & others) + choose(hit, word, old & mask), size, order))
+
+    def _targets(self, offset: int) -> list[tuple[int, Number]]:
+        """Return the offsets in the layer that a store may go to, each with the condition that it does."""
         _ = self.owner.data
-        if not self.indexes or self._reach() > MOST_SPREAD:
-            self.layer.write(self.pinned().start + offset, split_bytes(word, size, order))
-            return
-        places: list[tuple[int, Number]] = [(self.start + offset, True)]
-        for index in self.indexes:
+        block = self.pinned() if self._reach() > MOST_SPREAD else self
+        places: list[tuple[int, Number]] = [(block.start + offset, True)]
+        for index in block.indexes:
             places = [(start + n * index.size, hit & (index.number == n)) for start, hit in places for n in index.reach]
-        for start, hit in places:
-            old = self._selected(start, size, order, ())
-            self.layer.write(start, split_bytes(choose(hit, word, old), size, order))
+        return [(start, hit) for start, hit in places if isinstance(hit, Symbolic) or hit]
 
     def store_bytes(self, offset: int, pieces: Sequence[Number]) -> None:
         """Store some bytes. That pins the indexes."""
