@@ -19,10 +19,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType
+from types import FrameType, FunctionType
 from typing import Any, Self
 
 from ...sides.observation import Side
+from ...support.rewriting import rewritten_code
 from ...support.user_code import is_users, line_name
 from ...world.image import WorldImage
 from .instrument import PROBE, Instrumenter, PortDecision
@@ -85,20 +86,6 @@ def _functions_in(files: set[str]) -> defaultdict[str, list[FunctionType]]:
     return functions
 
 
-def _code_within(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _code_within(constant)
-
-
-def _by_place(module: CodeType) -> defaultdict[tuple[str, int], list[CodeType]]:
-    found = defaultdict(list)
-    for code in _code_within(module):
-        found[code.co_qualname, code.co_firstlineno].append(code)
-    return found
-
-
 class _InstrumentedFile:
     """A context in which the functions of one file report their decisions."""
 
@@ -106,16 +93,10 @@ class _InstrumentedFile:
         self._file = file
         self._functions = [(function, function.__code__) for function in functions]
         self._names: Mapping[str, object] = functions[0].__globals__ if functions else {}
-        tree = ast.parse(Path(file).read_bytes(), file)
-        plain = _by_place(compile(tree, file, "exec", dont_inherit=True))
         instrumenter = Instrumenter()
-        tree = ast.fix_missing_locations(instrumenter.visit(tree))
-        probed = _by_place(compile(tree, file, "exec", dont_inherit=True))
-        self._decisions = instrumenter.decisions
         # A function whose code is not what its file now says, as a mutant's is not, finds no entry here.
-        self._replacements = {
-            before: after for place in plain for before, after in zip(plain[place], probed[place], strict=False)
-        }
+        self._replacements = rewritten_code(ast.parse(Path(file).read_bytes(), file), file, instrumenter.visit)
+        self._decisions = instrumenter.decisions
 
     def __enter__(self) -> Self:
         for function, code in self._functions:
