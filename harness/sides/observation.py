@@ -7,7 +7,7 @@ It turns a world into an *observation*, which is all that the side did with that
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -174,10 +174,6 @@ class Side(ABC):
         `registers` asks machine code for its registers at each step. A side that cannot tell returns None.
         """
         return None
-
-    def compared_constants(self, worlds: Sequence[WorldImage]) -> list[int]:
-        """Return, in order, the constants that the side's code compares with as it runs these worlds."""
-        return []
 
     def with_draws_replaced(
         self, world: WorldImage, frame_index: int, replace: Callable[[int, Any], Any]

@@ -30,7 +30,7 @@ from .guest_memory import GuestMemory
 from .live import LiveSide
 from .observation import Stop, Watched
 from .run import Run
-from .watch_code import CodeWatcher, constants_in_code
+from .watch_code import CodeWatcher
 
 _READS_FREED_BLOCK = "reads a block after freeing it"
 _WRITES_FREED_BLOCK = "writes to a block after freeing it"
@@ -274,10 +274,6 @@ class OriginalSide(LiveSide):
     def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
         side = self._side_to_trace()
         return CodeWatcher(side, side.machine, side.program.where, registers).watch(world, frame_index)
-
-    def compared_constants(self, worlds: Sequence[WorldImage]) -> list[int]:
-        side = self._side_to_trace()
-        return constants_in_code(side, side.machine, worlds)
 
     def close(self) -> None:
         if "traceable" in vars(self):

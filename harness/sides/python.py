@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from types import CodeType
@@ -18,7 +18,7 @@ from .observation import Watched
 from .port_side import MOST_EVENTS, PortSide
 from .run import Run
 from .run_memory import RunMemory
-from .watch_python import PythonWatcher, constants_in_python, debug_at
+from .watch_python import PythonWatcher, debug_at
 from .watchdog import WATCHDOG, NeverEnded
 
 _WATCHING_SLOWS_BY = 10
@@ -74,9 +74,6 @@ class PythonSide(PortSide):
     def watch(self, world: WorldImage, frame_index: int, registers: bool = False) -> Watched:
         with self.patience_of(_WATCHING_SLOWS_BY * self.patience if self.patience else None):
             return PythonWatcher(self).watch(world, frame_index)
-
-    def compared_constants(self, worlds: Sequence[WorldImage]) -> list[int]:
-        return constants_in_python(self, worlds)
 
     def with_draws_replaced(self, world: WorldImage, frame_index: int, replace: Callable[[int, Any], Any]) -> Run:
         true_draws = {hook.name: getattr(self.calls, hook.name) for hook in self.case.hooks if hook.is_draw}

@@ -1,9 +1,9 @@
-"""Watching machine code as it runs, to learn where it did what it did and what it compares with."""
+"""Watching machine code as it runs, to learn where it did what it did."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ..machine.base import Machine, Tracer
 from ..world.image import WorldImage
@@ -111,17 +111,3 @@ class CodeWatcher:
         for step, left, right, source in self._comparisons:
             field = run.names.field(run.known_as(source)) if source else None
             self._watched.decisions.append(Decision(step, left, right, field or ""))
-
-
-def constants_in_code(side: LiveSide, machine: Machine, worlds: Sequence[WorldImage]) -> list[int]:
-    """Return the operands of comparisons that have one value in all these worlds. The machine must be traceable."""
-    values: dict[tuple[int, int], set[int]] = {}
-
-    def on_compare(*operands: int) -> None:
-        for position, operand in enumerate(operands):
-            values.setdefault((machine.site, position), set()).add(operand)
-
-    machine.trace(Tracer(compare=on_compare))
-    for world in worlds:
-        side.observe(world)
-    return sorted({min(seen) for seen in values.values() if len(seen) == 1})

@@ -1,23 +1,17 @@
-"""Watching a Python port line by line, to learn where it did what it did and what it compares with."""
+"""Watching a Python port line by line, to learn where it did what it did."""
 
 from __future__ import annotations
 
-import dis
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
 from ..support.user_code import is_users, line_name
 from ..world.image import WorldImage
 from .live import LiveSide
 from .observation import Moment, Watched
-
-_COMPARISONS = ("COMPARE_OP", "CONTAINS_OP")
-_LITERALS = ("LOAD_CONST", "LOAD_SMALL_INT")
-_LOOK_BACK = 4
-"""How many bytecode instructions before a comparison may load one of its operands."""
 
 LineListener = Callable[[FrameType, str], None]
 """Takes a Python frame, and "line" before one of its lines runs or "return" as it ends."""
@@ -147,40 +141,3 @@ def debug_at(side: LiveSide, world: WorldImage, frame_index: int, step: int) -> 
                 debugger.trace_dispatch(frame, "line", None)
 
     _run_line_by_line(side, world, frame_index, on_line)
-
-
-def constants_in_python(side: LiveSide, worlds: Sequence[WorldImage]) -> list[int]:
-    """Return the integers that the user's functions compare with, among the functions that these worlds run."""
-    globals_of: dict[CodeType, Mapping[str, object]] = {}
-
-    def note_call(frame: FrameType, kind: str, argument: object) -> None:
-        globals_of[frame.f_code] = frame.f_globals
-
-    with _tracing(note_call):
-        for world in worlds:
-            side.observe(world)
-    constants: set[int] = set()
-    for code, names in globals_of.items():
-        if is_users(code.co_filename):
-            constants.update(_compared_in(code, names))
-    return sorted(constants)
-
-
-def _compared_in(code: CodeType, names: Mapping[str, object]) -> Iterator[int]:
-    instructions = list(dis.get_instructions(code))
-    for index, instruction in enumerate(instructions):
-        if instruction.opname in _COMPARISONS:
-            for earlier in instructions[max(0, index - _LOOK_BACK) : index]:
-                yield from _integers_loaded(earlier, names)
-
-
-def _integers_loaded(instruction: dis.Instruction, names: Mapping[str, object]) -> list[int]:
-    """Return the integer that an instruction loads, or those in the collection that it loads."""
-    if instruction.opname in _LITERALS:
-        value = instruction.argval
-    elif instruction.opname == "LOAD_GLOBAL":
-        value = names.get(instruction.argval)
-    else:
-        return []
-    members = value if isinstance(value, tuple | list | set | frozenset) else [value]
-    return [int(member) for member in members if isinstance(member, int)]
