@@ -122,12 +122,11 @@ class CodeRun(SymbolicRun):
         meter: Meter,
         word_name: Callable[[int], tuple[str, int]],
     ) -> None:
-        super().__init__(side.case, memory)
+        super().__init__(side.case, memory, meter)
         self._side = side
         self._machine = side.machine
         self._word_name = word_name
         self.follower = follower
-        self.meter = meter
         self._guest = SymbolicGuest(side.machine, follower, memory, side.world_memory)
         self.hooks = CodeHooks(side, self, self._guest)
         self.observation.is_machine_code = True

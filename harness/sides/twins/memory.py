@@ -28,7 +28,7 @@ from ...world.symbolic.sources import declared_bits
 from ...world.symbolic.worlds import SymbolicWorld
 from ...world.types import Type
 from ...world.world import BoundWorld
-from ..allocations import Allocation
+from ..allocations import Allocation, Allocations
 from ..block_pairing import BlockPairing, named_blocks
 from ..run import WORD
 from ..run_memory import RunMemory
@@ -38,6 +38,9 @@ BYTE = 0xFF
 _FREED = -1
 """The size of a block that has been freed."""
 _ANY_FILL = terms.variable("any fill", 0, BYTE)
+
+_Leaf = tuple[str, Type[Any], Number]
+"""What a leaf adds to its block's path, its type, and its number."""
 
 
 def stray_path(word: str, address: int) -> str:
@@ -67,6 +70,9 @@ class TwinMemory:
         self._pointers: dict[str, Change] = {}
         """The last store to each pointer of the world."""
         self._zeroed: set[Allocation] = set()
+        self._stored_in: dict[Allocation, set[int]] = {}
+        """The addresses in each block that had been stored to by the last state."""
+        self._known_leaves: dict[Allocation, tuple[Type[Any], list[_Leaf]]] = {}
 
     def junk_at(self, address: int) -> Number:
         """Return the variable for the junk that a byte starts with."""
@@ -113,6 +119,11 @@ class TwinMemory:
 
     # States.
 
+    @property
+    def cost_of_a_state(self) -> int:
+        """How many bytes and leaves the next state has to look at."""
+        return self.symbolic.checkpoint() - self._mark + sum(len(leaves) for _, leaves in self._known_leaves.values())
+
     def state_at_call(self) -> State:
         """Return what a skipped routine would find."""
         pairing = self.concrete.pairing
@@ -133,6 +144,8 @@ class TwinMemory:
 
     def _state(self, pairing: BlockPairing | None, has_ended: bool) -> State:
         changes = self.symbolic.changes(self._mark)
+        if self.concrete.allocations:
+            self._note_stores_to_blocks(self.concrete.allocations)
         self._mark = self.symbolic.checkpoint()
         self._pointers.update({path: change for path, change in changes.items() if isinstance(change.type, Pointer)})
         if pairing:  # A block's identity can change although the pointers to it do not.
@@ -149,37 +162,52 @@ class TwinMemory:
 
     def _blocks(self, pairing: BlockPairing, has_ended: bool) -> Values:
         values: Values = {}
-        stored = self.symbolic.stored()
         for block, allocation in zip(named_blocks(pairing.reached), pairing.allocations, strict=True):
             values[f"{block.name} (size)"] = _FREED if allocation.freed else block.size
             if allocation.freed:
                 continue
-            for path, offset, leaf in _leaves(block.name, block.type, 0):
-                start = allocation.address + offset
-                if any(address in stored for address in range(start, start + leaf.size)):
-                    values[path] = self._block_leaf(leaf, start, pairing)
+            for step, leaf, word in self._stored_leaves(allocation, block.type):
+                if isinstance(leaf, Pointer) and word is not ABSENT:
+                    word = self.to_original(self.identity(word, leaf.target, pairing))
+                values[block.name + step] = word
             if has_ended:
-                values.update(self._strays_in_block(block, allocation, stored))
+                values.update(self._strays_in_block(block, allocation))
         return values
 
-    def _block_leaf(self, leaf: Type[Any], address: int, pairing: BlockPairing) -> Number:
+    def _note_stores_to_blocks(self, allocations: Allocations) -> None:
+        for address in self.symbolic.stored(self._mark):
+            allocation = allocations.find(address)
+            if allocation:
+                self._stored_in.setdefault(allocation, set()).add(address)
+                self._known_leaves.pop(allocation, None)
+
+    def _stored_leaves(self, allocation: Allocation, type: Type[Any]) -> list[_Leaf]:
+        """Return the leaves of a block that have been stored to. They are worked out again only after a store."""
+        known_type, leaves = self._known_leaves.get(allocation, (None, []))
+        if known_type is not type:
+            stored = self._stored_in.get(allocation, set())
+            leaves = []
+            for step, start, leaf in _leaves("", type, allocation.address):
+                if not stored.isdisjoint(range(start, start + leaf.size)):
+                    leaves.append((step, leaf, self._block_leaf(leaf, start)))
+            self._known_leaves[allocation] = type, leaves
+        return leaves
+
+    def _block_leaf(self, leaf: Type[Any], address: int) -> Number:
         word = leaf_word(leaf, self.symbolic.load_bytes(address, leaf.size))
         # A neighbouring bit field, or a copy of a whole block, stores to a leaf without giving it a value.
         if isinstance(word, Symbolic) and self._is_only_junk(word):
             fresh = [self.junk_at(each) for each in range(address, address + leaf.size)]
             if same(word, leaf_word(leaf, fresh)):
                 return ABSENT
-        if isinstance(leaf, Pointer):
-            return self.to_original(self.identity(word, leaf.target, pairing))
         return word
 
-    def _strays_in_block(
-        self, block: Named, allocation: Allocation, stored: dict[int, Number]
-    ) -> Iterator[tuple[str, Number]]:
-        for offset in range(block.size):
-            address = allocation.address + offset
-            if address in stored:
-                for path, stray in self._stray(block, offset, address, stored[address]):
+    def _strays_in_block(self, block: Named, allocation: Allocation) -> Iterator[tuple[str, Number]]:
+        declared = declared_bits(block.type)
+        for address in sorted(self._stored_in.get(allocation, ())):
+            offset = address - allocation.address
+            if offset >= len(declared) or declared[offset] != BYTE:
+                for path, stray in self._stray(block, offset, address, self.symbolic.load(address, 1)):
                     if not (allocation in self._zeroed and same(stray.number, 0)):
                         yield path, stray.number
 

@@ -36,9 +36,8 @@ class PythonTwin(Twin):
 
 class _PythonRun(SymbolicRun):
     def __init__(self, side: LiveSide, memory: TwinMemory, meter: Meter) -> None:
-        super().__init__(side.case, memory)
+        super().__init__(side.case, memory, meter)
         self._side = side
-        self._meter = meter
         functions = {hook.name: HookFunction(self._bind(hook)) for hook in side.case.hooks}
         self._hooks = side.case.calls_class(self.world, functions)
 
@@ -67,7 +66,7 @@ class _PythonRun(SymbolicRun):
 
     def _serve_call(self, call: SymbolicCall, /, *arguments: Any, **keywords: Any) -> Any:
         hook = call.hook
-        self._meter.spend(HOOK)
+        self.meter.spend(HOOK)
         wants_values = self._side.bound_calls[hook.label].wanted(runs_port=True).value
         passed = zip(call.passed.values(), in_order(hook, arguments, keywords), strict=True)
         taken = [param.from_port(argument, wants_values) for param, argument in passed]

@@ -16,6 +16,7 @@ from ..stores import Parts
 from .memory import TwinMemory
 from .observation import State, SymbolicEvent, SymbolicFrame, SymbolicObservation
 from .params import SymbolicParam, symbolic_param
+from .work import STORED_BYTE, Meter
 
 
 class Logged(NamedTuple):
@@ -45,7 +46,8 @@ class SymbolicCall:
 class SymbolicRun(ABC):
     """What the runs of machine code and of a Python port have in common. It mirrors `LiveSide`."""
 
-    def __init__(self, case: Case, memory: TwinMemory) -> None:
+    def __init__(self, case: Case, memory: TwinMemory, meter: Meter) -> None:
+        self.meter = meter
         self.case = case
         self.memory = memory
         self.world = memory.symbolic.world
@@ -93,6 +95,7 @@ class SymbolicRun(ABC):
         result, raw = self._call(routine, port, param, is_result_used or bool(routine.into))
         if routine.into:
             setattr(self.world, routine.into, result)
+        self.meter.spend(STORED_BYTE * self.memory.cost_of_a_state)
         concrete = self.memory.concrete
         snapshot = concrete.pairing.snapshot() if concrete.pairing else concrete.snapshot()
         frame = self._frame
@@ -120,6 +123,7 @@ class SymbolicRun(ABC):
             raws.append(seen)
             event.values.update({f"{hook.label}.sees[{n}]": _as_number(each) for n, each in enumerate(seen)})
         if hook.compares_fields:
+            self.meter.spend(STORED_BYTE * self.memory.cost_of_a_state)
             event.state = self.memory.state_at_call()
         return self._log(event, raws)
 

@@ -8,9 +8,11 @@ _PER_UNIT = 1000
 """A unit of work is about a millisecond, and the costs below are in thousandths of one."""
 _START = 2000
 _OPERATION = 15
-INSTRUCTION = 50
-STATEMENT = 3
-HOOK = 200
+INSTRUCTION = 80
+STATEMENT = 10
+HOOK = 400
+STORED_BYTE = 20
+"""The cost of finding the field that a stored byte belongs to."""
 
 
 class OutOfWork(BaseException):

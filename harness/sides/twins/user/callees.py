@@ -22,6 +22,7 @@ from ....symbolic import Symbolic
 from ....world.symbolic.strings import SymbolicText
 from . import packing
 from .containers import lookup, pinned
+from .followed import FollowedDict, new_bytearray, new_dict, new_set
 from .kinds import (
     CONTAINERS,
     DICTIONARIES,
@@ -44,7 +45,7 @@ _OPERATORS = (
 )
 _TRANSPARENT = frozenset(
     {
-        *(list, tuple, dict, set, frozenset, bytearray, range, slice, enumerate, zip, reversed, next, any, all, super),
+        *(list, tuple, frozenset, range, slice, enumerate, zip, reversed, next, any, all, super),
         *(repr, format, hex, bin, oct, chr, ord, issubclass, callable, object, object.__init__),
         *(dict.fromkeys, collections.deque, collections.OrderedDict, collections.Counter, types.SimpleNamespace),
         *(dataclasses.replace, dataclasses.astuple, dataclasses.asdict, copy.copy, copy.deepcopy),
@@ -121,7 +122,11 @@ def known_callee(function: Any) -> Callee | None:
             return Callee(function, is_pure=function.__module__.startswith("harness.numbers"))
         return None
     kind = type(function)
-    if kind in (HookFunction, operator.itemgetter, typing.NewType) or (is_users_class(kind) and is_known_class(kind)):
+    if (
+        kind in (HookFunction, operator.itemgetter, typing.NewType)
+        or is_for_ports(kind)
+        or (is_users_class(kind) and is_known_class(kind))
+    ):
         return Callee(function)
     return None
 
@@ -133,10 +138,8 @@ def _listed(function: Any) -> Callee | None:
         return Callee(function, takes_function=_HIGHER_ORDER[function])
     if function in _TRANSPARENT:
         return Callee(function, is_pure=function is typing.cast)
-    if function is iter:  # With a second argument, it would call the first.
-        return Callee(lambda values, /: iter(values))
-    if function is str:
-        return Callee(_as_text)
+    if function in _STAND_INS:
+        return Callee(_STAND_INS[function])
     return None
 
 
@@ -144,6 +147,17 @@ def _as_text(*arguments: Any, **options: Any) -> Any:
     if len(arguments) == 1 and isinstance(arguments[0], SymbolicText):
         return arguments[0]
     return pinning(str)(*arguments, **options)
+
+
+_STAND_INS: dict[Any, Function] = {
+    str: _as_text,
+    set: new_set,
+    dict: new_dict,
+    bytearray: new_bytearray,
+    struct.pack_into: packing.pack_into,
+    iter: lambda values, /: iter(values),  # With a second argument, it would call the first.
+}
+"""The stand-ins that have an effect, or whose result can change."""
 
 
 def _constructor(cls: type) -> Callee | None:
@@ -169,8 +183,12 @@ def _method(method: Any, owner: Any) -> Callee | None:
         return Callee(method, is_pure=True)
     if kind is struct.Struct and name in _PACKING:
         return Callee(functools.partial(_PACKING[name], owner.format), is_pure=True)
+    if name == "get" and kind is FollowedDict:
+        return Callee(method, is_pure=True)
     if name == "get" and (kind in DICTIONARIES or kind is types.MappingProxyType):
         return Callee(functools.partial(lookup, owner), is_pure=True)
+    if name == "join" and kind in (bytes, str):
+        return Callee(lambda parts, /: method([pinned(part) for part in parts]))
     if kind is struct.Struct or (issubclass(kind, int | float | str | bytes | bytearray) and not is_for_ports(kind)):
         return Callee(pinning(method))
     return Callee(method, takes_function="key" if kind in CONTAINERS and name == "sort" else None)

@@ -20,7 +20,7 @@ from ....symbolic import (
     select,
     truth,
 )
-from .kinds import is_stand_in
+from .kinds import Followed, is_stand_in
 
 Chooser = Callable[[Sequence[Number]], Number]
 """Takes an integer for each alternative, and returns the one that is chosen."""
@@ -31,7 +31,7 @@ UNMERGED: Any = object()
 
 def type_of(value: object) -> type:
     """Return the type that a value has in an ordinary run."""
-    if is_stand_in(value):
+    if is_stand_in(value) or isinstance(value, Followed):
         return value.__class__
     if type(value) is ee._Overflowed:
         return EeFloat

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import FunctionType, MappingProxyType
 from typing import Any
 
@@ -11,14 +12,14 @@ from ....symbolic import MOST_ENTRIES, Number, Symbolic, all_of, any_of, choose,
 from ....world.symbolic.strings import SymbolicBytes, SymbolicText
 from ....world.symbolic.views import SymbolicArray, SymbolicFlags
 from .choices import either, picked, truth_of, type_of
-from .kinds import DICTIONARIES, is_stand_in
+from .kinds import DICTIONARIES, Followed, is_stand_in, real
 
 _MOST_COMPARED = 512
 """A key is compared with no more members than this. Among more, it is pinned."""
 _MOST_UPDATED = 64
 """A store at a symbolic index makes a choice of each element of a list, if the list is no longer than this."""
 _NOWHERE = -1
-_HASHED = (set, frozenset, MappingProxyType, type({}.keys()), *DICTIONARIES)
+_HASHED: tuple[type, ...] = (set, frozenset, MappingProxyType, type({}.keys()), *DICTIONARIES)
 _BYTES = range(256)
 
 
@@ -33,31 +34,41 @@ def pinned(value: Any) -> Any:
         return pin(value)
     if is_stand_in(value):
         return type_of(value)(value)
-    if type(value) in (tuple, list) and any(is_stand_in(each) or type(each) in (tuple, list) for each in value):
-        return type(value)(map(pinned, value))
-    return value
+    if type(value) in (tuple, list):
+        members = [pinned(member) for member in value]
+        if not all(map(operator.is_, members, value)):
+            return type(value)(members)
+    return real(value)
 
 
-def _is_basic(value: object) -> bool:
+def byte_numbers(source: Iterable[Any]) -> list[Any]:
+    """Return the bytes that an iterable gives, having decided that each is one."""
+    pieces = [piece for piece in source]  # noqa: C416 (`list` would pin the length)
+    if not all_of(within(piece, 0, len(_BYTES)) for piece in pieces if isinstance(piece, Symbolic)):
+        raise ValueError("bytes must be in range(0, 256)")
+    return [+piece if isinstance(piece, Symbolic) else bytes([piece])[0] for piece in pieces]
+
+
+def is_basic(value: object) -> bool:
     """Say whether comparing with a value runs none of the user's code."""
-    if is_stand_in(value):
+    if type(value) is int or is_stand_in(value):
         return True
     if isinstance(type(value).__eq__, FunctionType):
         return False
     if isinstance(value, tuple):
-        return all(map(_is_basic, value))
+        return all(map(is_basic, value))
     return value is None or isinstance(value, int | float | str | bytes | enum.Enum)
 
 
 def equal(left: Any, right: Any) -> Any:
     """Return `left == right`. Two tuples give one condition, where Python would decide member by member."""
     are_tuples = isinstance(left, tuple) and isinstance(right, tuple)
-    if are_tuples and len(left) == len(right) and _is_basic(left) and _is_basic(right):
-        return all_of(map(_same_member, left, right))
+    if are_tuples and len(left) == len(right) and is_basic(left) and is_basic(right):
+        return all_of(map(same_member, left, right))
     return left == right
 
 
-def _same_member(left: Any, right: Any) -> Any:
+def same_member(left: Any, right: Any) -> Any:
     """Compare as a container does, for which even a NaN is itself."""
     return left is right or truth_of(equal(left, right))
 
@@ -77,15 +88,17 @@ def contains(container: Any, value: Any) -> Any:
             return within(value, container.start, container.stop, container.step)
         if kind in (bytes, bytearray) and within(value, 0, len(_BYTES)):
             container, kind = sorted(set(container)), list
-    if kind is SymbolicFlags and isinstance(value, int):
+    if (kind is SymbolicFlags and isinstance(value, int)) or (issubclass(kind, Followed) and hasattr(kind, "has")):
         return container.has(value)
+    if kind in _HASHED:
+        value = real(value)  # A set may be looked for among frozen sets.
     if kind in (bytes, bytearray, str):
         return pinned(value) in container
     is_row = kind in (tuple, list) or (kind is SymbolicArray and type(container._length) is int)
-    if (is_row or (kind in _HASHED and is_symbolic_key(value))) and len(container) <= MOST_ENTRIES and _is_basic(value):
+    if (is_row or (kind in _HASHED and is_symbolic_key(value))) and len(container) <= MOST_ENTRIES and is_basic(value):
         members = list(container)
-        if all(map(_is_basic, members)):
-            return any_of([_same_member(value, member) for member in members])
+        if all(map(is_basic, members)):
+            return any_of([same_member(value, member) for member in members])
     return value in container
 
 
@@ -97,11 +110,11 @@ def position_among(keys: Sequence[Any], key: Any) -> Number | None:
             positions = {each: position for position, each in enumerate(keys)}
             table = [positions.get(each, _NOWHERE) for each in range(low - 1, high + 2)]
             return select(table, minimum(maximum(key, low - 1), high + 1) - (low - 1))
-    if len(keys) > _MOST_COMPARED or not (_is_basic(key) and all(map(_is_basic, keys))):
+    if len(keys) > _MOST_COMPARED or not (is_basic(key) and all(map(is_basic, keys))):
         return None
     found: Number = _NOWHERE
     for position, each in reversed(list(enumerate(keys))):
-        found = choose(_same_member(key, each), position, found)
+        found = choose(same_member(key, each), position, found)
     return found
 
 

@@ -186,6 +186,28 @@ class ExpressionRewriter(ast.NodeTransformer):
 
     # Objects.
 
+    def visit_Dict(self, node: ast.Dict) -> ast.AST:
+        self.generic_visit(node)
+        if None in node.keys or (node.keys and all(isinstance(key, ast.Constant) for key in node.keys)):
+            return node
+        items = zip(filter(None, node.keys), node.values, strict=True)
+        pairs: list[ast.expr] = [ast.Tuple([key, value], ast.Load()) for key, value in items]
+        return self.call("new_dict", ast.List(pairs, ast.Load()))
+
+    def visit_DictComp(self, node: ast.DictComp) -> ast.AST:
+        self.generic_visit(node)
+        return self.call("new_dict", ast.ListComp(ast.Tuple([node.key, node.value], ast.Load()), node.generators))
+
+    def visit_Set(self, node: ast.Set) -> ast.AST:
+        self.generic_visit(node)
+        if all(isinstance(member, ast.Constant) for member in node.elts):
+            return node
+        return self.call("new_set", ast.List(node.elts, ast.Load()))
+
+    def visit_SetComp(self, node: ast.SetComp) -> ast.AST:
+        self.generic_visit(node)
+        return self.call("new_set", ast.ListComp(node.elt, node.generators))
+
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         name = self.attribute_name(node)
         if isinstance(node.ctx, ast.Load):

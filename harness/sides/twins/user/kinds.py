@@ -50,6 +50,19 @@ _IMMUTABLE_TYPE = 1 << 8
 _METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
 
 
+class Followed:
+    """A stand-in for a container that can change. They are in `followed`."""
+
+    def real(self) -> Any:
+        """Pin what it holds, and return the real container that it stands for from now on."""
+        raise NotImplementedError
+
+
+def real(value: Any) -> Any:
+    """Return the real container for a `Followed`, and any other value as it is."""
+    return value.real() if issubclass(type(value), Followed) else value
+
+
 def is_stand_in(value: object) -> bool:
     """Say whether a value is a symbolic number or string."""
     return isinstance(value, SYMBOLIC)
@@ -101,7 +114,7 @@ def is_known_module(module: types.ModuleType) -> bool:
 
 def is_known_class(cls: type) -> bool:
     """Say whether the objects of a class are safe, as long as the user's own methods are."""
-    if cls in SCALARS or cls in CONTAINERS or cls in _OTHER_CLASSES or issubclass(cls, SYMBOLIC):
+    if cls in SCALARS or cls in CONTAINERS or cls in _OTHER_CLASSES or issubclass(cls, (*SYMBOLIC, Followed)):
         return True
     if cls is CNumber or is_for_ports(cls) or cls.__module__ in ("typing", "collections.abc"):
         return True

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 import struct
 import sys
-from collections.abc import Iterable
 from typing import Any, Literal
 
 from ....support.errors import DoesNotFit
-from ....symbolic import Number, Symbolic, all_of, as_float, join_bytes, pin, signed, split_bytes, value_of
+from ....symbolic import Number, Symbolic, as_float, join_bytes, pin, signed, split_bytes, value_of
 from ....world.scalars import Int, f32, f64
 from ....world.symbolic.strings import SymbolicBytes, symbolic_bytes
 from ....world.symbolic.values import from_word, to_word
 from ....world.symbolic.views import SymbolicArray
 from ....world.types import Scalar
-from .containers import pinned, within
+from .containers import byte_numbers, pinned, within
+from .followed import FollowedBytearray
 
 ByteOrder = Literal["little", "big"]
 
@@ -62,7 +62,7 @@ def _as_packed(type: Scalar[Any], value: Any) -> Any:
 
 def unpack(format: Any, data: Any, /) -> tuple[Any, ...]:
     """Stand in for `struct.unpack`."""
-    layout = _layout(format)
+    layout, data = _layout(format), _string(data)
     if not (layout and isinstance(data, SymbolicBytes) and len(data) == struct.calcsize(format)):
         return struct.unpack(format, pinned(data))
     types, order = layout
@@ -75,29 +75,34 @@ def unpack(format: Any, data: Any, /) -> tuple[Any, ...]:
 
 def unpack_from(format: Any, /, buffer: Any, offset: Any = 0) -> tuple[Any, ...]:
     """Stand in for `struct.unpack_from`."""
-    size = struct.calcsize(format)
+    size, buffer = struct.calcsize(format), _string(buffer)
     if isinstance(buffer, SymbolicBytes) and 0 <= pin(offset) <= len(buffer) - size:
         return unpack(format, buffer[pin(offset) : pin(offset) + size])
     return struct.unpack_from(format, pinned(buffer), offset)
 
 
-def _byte_numbers(source: Iterable[Any]) -> list[Any]:
-    """Return the bytes that an iterable gives, having decided that each is one."""
-    pieces = [piece for piece in source]  # noqa: C416 (`list` would pin the length)
-    if not all_of(within(piece, 0, 256) for piece in pieces if isinstance(piece, Symbolic)):
-        raise ValueError("bytes must be in range(0, 256)")
-    return [+piece if isinstance(piece, Symbolic) else bytes([piece])[0] for piece in pieces]
+def pack_into(format: Any, buffer: Any, offset: Any, /, *values: Any) -> None:
+    """Stand in for `struct.pack_into`."""
+    size = struct.calcsize(format)
+    if isinstance(buffer, FollowedBytearray) and 0 <= pin(offset) <= len(buffer) - size:
+        buffer[pin(offset) : pin(offset) + size] = pack(format, *values)
+    else:
+        struct.pack_into(format, *map(pinned, (buffer, offset, *values)))
+
+
+def _string(data: Any) -> Any:
+    return data.string() if isinstance(data, FollowedBytearray) else data
 
 
 def as_bytes(*arguments: Any, **options: Any) -> Any:
     """Stand in for `bytes`."""
     if len(arguments) == 1 and not options:
         (source,) = arguments
-        if isinstance(source, SymbolicBytes):
-            return source
+        if isinstance(source, SymbolicBytes | FollowedBytearray):
+            return _string(source)
         if type(source) in (list, tuple, SymbolicArray) or hasattr(source, "__next__"):
-            return symbolic_bytes(_byte_numbers(source))
-    return bytes(*arguments, **options)
+            return symbolic_bytes(byte_numbers(source))
+    return bytes(*map(pinned, arguments), **options)
 
 
 def from_bytes(bytes: Any, byteorder: Any = "big", *, signed: Any = False) -> Any:

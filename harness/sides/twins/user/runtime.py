@@ -16,7 +16,7 @@ from typing import Any, Protocol
 from ....declare.calls import Calls
 from ....numbers import EeFloat, Float32
 from ....symbolic import Symbolic, bounds, negate, terms
-from ....symbolic.integer import HIGHEST_POWER, LONGEST_SHIFT
+from ....symbolic.integer import HIGHEST_POWER
 from ....symbolic.path import active_path
 from ....world.symbolic.views import SymbolicArray, SymbolicFlags, identical
 from ....world.views import View
@@ -27,15 +27,17 @@ from ..work import STATEMENT, Meter
 from . import containers
 from .callees import CACHE, Callee, Function, known_callee, pinning
 from .choices import UNMERGED, merged, truth_of, type_of
+from .followed import FollowedDict, FollowedSet
 from .kinds import (
     SCALARS,
+    Followed,
     is_constant,
-    present_value,
     is_stand_in,
     is_users_class,
     is_users_function,
     is_users_module,
     name_of,
+    present_value,
 )
 from .stand_ins import UNPROVABLE
 from .syntax import Definition
@@ -45,6 +47,7 @@ Way = Callable[[], Any]
 
 _MOST_CALLS_TRIED = 32
 """Trying a way is given up once it has called this many of the user's functions, since it may recurse without end."""
+_LONGEST_SHIFT_TRIED = 256
 _HARMLESS_PRIVATE = frozenset(
     {"_replace", "_asdict", "_fields", "_make", "__init__", "__post_init__", "__name__", "__setattr__", "__members__"}
 )
@@ -87,6 +90,8 @@ class Runtime:
     """Rewritten code has the one instance as a constant. With no inspector, it only does what Python would."""
 
     truth = staticmethod(truth_of)
+    new_set = staticmethod(FollowedSet)
+    new_dict = staticmethod(FollowedDict)
     plain = staticmethod(containers.pinned)
     counting = staticmethod(containers.counting)
 
@@ -199,6 +204,8 @@ class Runtime:
     def _holder(self, value: Any, name: str) -> Any:
         if is_stand_in(value):
             getattr(present_value(value), name)  # It raises for what only the stand-in has.
+        elif isinstance(value, Followed):
+            getattr(type_of(value), name)
         self._vet(value)
         if name.startswith("_") and name not in _HARMLESS_PRIVATE and not _is_users_attribute(value, name):
             self._refuse(f"the attribute `{name}`")
@@ -290,7 +297,7 @@ class Runtime:
 
     def count(self, count: Any) -> Any:
         """Return the count of a left shift. The test that guards a wild one must not be passed over."""
-        if isinstance(count, int) and bounds(count)[1] > LONGEST_SHIFT:
+        if isinstance(count, int) and bounds(count)[1] > _LONGEST_SHIFT_TRIED:
             self._has_effect()
         return count
 

@@ -33,7 +33,7 @@ from . import packing
 from .c_numbers import C_TYPES, CNumber
 from .choices import either, truth_of, type_of
 from .containers import is_symbolic_key, length, pinned, position_among
-from .kinds import present_value
+from .kinds import Followed, present_value
 
 _SIGN_OF_A_DOUBLE = 1 << 63
 
@@ -83,6 +83,8 @@ def _pow(base: Any, exp: Any, mod: Any = None) -> Any:
 
 
 def _isinstance(value: Any, classes: Any, /) -> bool:
+    if isinstance(value, Followed):
+        value = type_of(value)()
     return isinstance(present_value(value), classes)
 
 

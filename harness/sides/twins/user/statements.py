@@ -82,7 +82,9 @@ class Rewriter(ExpressionRewriter):
         node.args.defaults = [self.rewritten(default) for default in node.args.defaults]
         node.args.kw_defaults = [default and self.rewritten(default) for default in node.args.kw_defaults]
         if isinstance(node, ast.FunctionDef):
-            node.decorator_list = [self.call("callee", self.rewritten(each)) for each in node.decorator_list]
+            node.decorator_list = [
+                ast.copy_location(self.call("callee", self.rewritten(each)), each) for each in node.decorator_list
+            ]
         self._function(node)
         return node
 
@@ -123,7 +125,7 @@ class Rewriter(ExpressionRewriter):
     def _other_statement(self, node: ast.stmt) -> ast.stmt:
         assert self._scope
         if isinstance(node, ast.AnnAssign):
-            node.target, node.value = self.rewritten(node.target), node.value and self.rewritten(node.value)
+            node.target, node.value = self.visit(node.target), node.value and self.rewritten(node.value)
         elif isinstance(node, ast.Assert):
             node.test, node.msg = self.test(node.test), node.msg and self.rewritten(node.msg)
         else:

@@ -11,7 +11,6 @@ from typing import Any, Self
 from ....declare.case import Case
 from ....hooks import Call, InlinedRng
 from ....libc.hook import LibcFunction
-from ....support.user_code import line_name
 from ..sites import Line
 from ..work import Meter
 from .callees import CACHE, known_callee
@@ -61,7 +60,8 @@ class UserCode:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._depth = 0
-        self._obstacles: dict[str, None] = {}
+        self._obstacles: dict[Line, str] = {}
+        """The first obstacle on each line."""
         self._read: set[Definition] = set()
         self._classes: dict[type, str | None] = {}
         self._replacements: dict[str, dict[types.CodeType, types.CodeType]] = {}
@@ -96,7 +96,7 @@ class UserCode:
         """Return why no proof may rest on the code that has run so far. Each has a file, a line and a construct."""
         if not self._depth:
             self._note_changes(self._reach.changed())
-        return list(self._obstacles)
+        return [f"{line}: {what}" for line, what in self._obstacles.items()]
 
     # The context.
 
@@ -148,7 +148,7 @@ class UserCode:
     # Obstacles.
 
     def _note(self, line: Line | None, what: str) -> None:
-        self._obstacles[f"{line or self._line_of(self._case.port)}: {what}"] = None
+        self._obstacles.setdefault(line or self._line_of(self._case.port), what)
 
     def _note_changes(self, names: Sequence[str]) -> None:
         for name in names:
@@ -175,7 +175,7 @@ class UserCode:
         lasting = [function for function, (_, code) in self._swaps.items() if definition in code.co_consts]
         for kept in [_kept_by(function) for function in lasting] or [{}]:
             for line, what in obstacles_in(definition, names, kept, self._problem_with):
-                self._obstacles[f"{line_name(definition.line.file, line)}: {what}"] = None
+                self._note(Line(definition.line.file, line), what)
 
     def vet(self, value: object) -> None:
         """Refuse a value that is not of a known kind. What it holds is not looked at."""
