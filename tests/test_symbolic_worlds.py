@@ -8,8 +8,10 @@ import pytest
 from harness import (
     NOISE,
     ZERO,
+    Foreign,
     Struct,
     World,
+    address_of,
     array,
     at,
     bits,
@@ -41,6 +43,7 @@ from harness.symbolic import Evaluation, Path, bounds, ieee, same, term_of, term
 from harness.symbolic.solver import Solver, Status
 from harness.world.fields import Slotted
 from harness.world.pick import EXACT, Pick, Tape
+from harness.world.sharing import Sharing
 from harness.world.symbolic.views import identical
 from harness.world.symbolic.worlds import SymbolicWorlds
 from harness.world.world import BoundWorld
@@ -428,3 +431,19 @@ def test_a_store_to_a_bit_field_at_a_symbolic_index_leaves_the_junk_beside_it_al
         strays = memory.strays()
     assert len(strays) == 4
     assert all(list(variables(term_of(byte & ~7))) == [f"junk {address}"] for address, byte in strays.items())
+
+
+def test_a_redirected_pointer_is_a_constant_that_keeps_its_guard():
+    def aim(self, pick):
+        self.inside = Foreign(address_of(self.row) + pick.integer(0, 3))
+
+    fields = {"first": given(ptr(Unit)), "second": given(ptr(Unit), maybe(0.999))}
+    world = symbolic(**fields, row=given(ptr(u8[8])), inside=given(ptr(u8[2]), ZERO), aim=aim)
+    for path_name in ("second", "inside"):
+        sharing = Sharing(world.memory().bound_world, world.image)
+        [pointer] = [each for each in sharing.pointers if each.path == path_name]
+        address = address_of(plain(world).first) if path_name == "second" else address_of(plain(world).row) + 6
+        with Path() as path:
+            word = world.with_pointers_of(sharing.redirected(pointer, address)).memory().field_word(path_name)
+        assert bounds(word) == (address, address)
+        assert len(path.decisions) == (path_name == "second")

@@ -278,6 +278,24 @@ class Constant(Source):
         return self._masks[position]
 
 
+class Replaced(Source):
+    """Bytes that have become constants. Whoever reads them still takes on the guards that they had."""
+
+    __slots__ = ()
+
+    def __init__(self, spot: Spot, under: Entries) -> None:
+        self.spot = spot
+        self.under = under
+
+    def bits(self, position: int) -> Bits:
+        assert self.under
+        symbolic_bits(self.under[self.spot.offset + position], self.spot.offset + position)
+        return 0, 0
+
+    def constant_bits(self, position: int) -> int:
+        return BYTE
+
+
 class Copy(Source):
     """A copy of the bytes that start at the offset `origin` of some layer, whose entries are given."""
 

@@ -21,7 +21,7 @@ from .layers import JunkSource
 from .making import Made, Recipe
 from .memory import InitialBytes, SymbolicMemory
 from .script import Script, SteeredScript
-from .sources import Cells, Entries, Variables, declared_bits
+from .sources import Cells, Entries, Replaced, Spot, Variables, declared_bits
 
 Model = Mapping[str, int]
 """Values for variables, by their names."""
@@ -103,6 +103,21 @@ class SymbolicWorld(ABC):
         """Return the same world, with other junk between its fields."""
         other = copy(self)
         other._initial = InitialBytes(self._initial.bound_world, self.image.with_junk(junk), self._initial.entries)
+        return other
+
+    def with_pointers_of(self, image: WorldImage) -> Self:
+        """Return the same world on a copy of its image in which some pointers lead elsewhere. Do not steer from it."""
+        entries = dict(self._initial.entries)
+        for placed in image.objects:
+            layer, start = self._initial.spot_of(placed)
+            for _, offset, pointer in placed.type.pointers if layer in entries else ():
+                position = placed.offset + offset
+                if pointer.address_in(image.image, position) != pointer.address_in(self.image.image, position):
+                    earlier = entries[layer]
+                    entries[layer] = earlier.copy(0, len(image.image))
+                    entries[layer].fill(start + offset, pointer.size, Replaced(Spot(layer, start + offset), earlier))
+        other = copy(self)
+        other._initial = InitialBytes(self._initial.bound_world, image, entries)
         return other
 
     def memory(
