@@ -363,3 +363,10 @@ def test_no_edge_is_dead_in_a_routine_with_an_unlisted_jump():
     assert not is_dead(lifter, THUMB_CODE, edge)
     assert not is_dead(lifter, THUMB_CODE, edge, {jump: [THUMB_CODE + 4]})
     assert is_dead(lifter, THUMB_CODE, edge, {jump: [THUMB_CODE + 10]})
+
+
+@pytest.mark.parametrize(("callee", "dead"), [(0x46C0, True), (0x448E, False)])  # nop, or add lr, r1
+def test_no_edge_is_dead_if_a_callee_may_return_elsewhere(callee, dead):
+    # bl the callee; movs r0, #0; beq; nop; bx lr
+    lifter = thumb(0xF000, 0xF804, 0x2000, 0xD000, 0x46C0, THUMB_BX_LR, callee, THUMB_BX_LR)
+    assert is_dead(lifter, THUMB_CODE, (THUMB_CODE + 6, NOT_TAKEN)) == dead

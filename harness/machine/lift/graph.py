@@ -30,6 +30,14 @@ class Graph:
         """Say whether an instruction is in it, be it in a delay slot."""
         return pointer in self.instructions or any(each.delay_slot == pointer for each in self.instructions.values())
 
+    def may_return_elsewhere(self, link: str) -> bool:
+        """Say whether the routine computes with its return address, as the helpers do that run a switch for a caller.
+
+        One that saves the link register may use it for anything afterwards.
+        """
+        readers = [each for each in self.instructions.values() if link in each.reads and each.jump != "return"]
+        return bool(readers) and not any(each.access and each.access.is_store for each in readers)
+
     def order(self) -> list[int]:
         """List the instructions so that each comes before its successors, but for the ways back of loops."""
         finished: list[int] = []

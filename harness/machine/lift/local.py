@@ -82,7 +82,8 @@ class LocalArgument:
         return self._graphs.values()
 
     def _study(self, graph: Graph) -> dict[Edge, list[_Guard]] | None:
-        if not graph.is_whole:
+        link = self._lifter.machine.setup.convention.link
+        if not graph.is_whole or any(self._graphs[each].may_return_elsewhere(link) for each in graph.callees):
             return None
         order = graph.order()
         rank = {pointer: number for number, pointer in enumerate(order)}
