@@ -20,7 +20,8 @@ from .graph import Graph, Jumps, graph_of
 from .lifter import Lifter
 from .meaning import Effect, LeftToMachine, Meaning
 
-_MOST_ROUTINES = 2000
+_MOST_INSTRUCTIONS = 40_000
+"""Where the walk over all that can be called gives up. Decoding so many takes seconds."""
 _MOST_PASSES = 12
 
 _Guard = tuple[Number, ...]
@@ -42,14 +43,18 @@ class LocalArgument:
         entries: Iterable[int],
         jumps: Jumps | None = None,
         is_constant: Callable[[int, int], bool] | None = None,
+        skipped: Collection[int] = (),
     ) -> None:
         """`entries` are the code pointers to the routines, and to any that they reach by a computed call.
 
         `is_constant` says whether no world can change the image's bytes at an address. It is asked about literals.
+        `skipped` has the addresses of the routines that hooks keep from running.
         """
         self._lifter = lifter
         self._entries = list(entries)
         self._jumps = jumps or {}
+        self._skipped = skipped
+        self._walked = 0
         self._is_constant = is_constant
         self._unknowns = Unknowns()
         self.values = self._unknowns.values
@@ -60,7 +65,7 @@ class LocalArgument:
     def conditions(self, edge: Edge) -> list[Term] | None:
         """Return conditions that all hold whenever a direction is taken, or None if there is no argument."""
         graphs = [graph for graph in self._all_graphs() if graph.has(edge[0])]
-        if edge[1] not in (TAKEN, NOT_TAKEN) or not graphs or len(self._graphs) > _MOST_ROUTINES:
+        if edge[1] not in (TAKEN, NOT_TAKEN) or not graphs or self._walked > _MOST_INSTRUCTIONS:
             return None
         guards: list[_Guard] = []
         for graph in graphs:
@@ -74,16 +79,18 @@ class LocalArgument:
 
     def _all_graphs(self) -> Collection[Graph]:
         """Walk every routine that can be called, because any of them may jump into another."""
-        while self._entries and len(self._graphs) <= _MOST_ROUTINES:
+        while self._entries and self._walked <= _MOST_INSTRUCTIONS:
             entry = self._entries.pop()
-            if entry not in self._graphs:
+            if entry not in self._graphs and self._lifter.machine.platform.code_address(entry) not in self._skipped:
                 graph = self._graphs[entry] = graph_of(self._lifter.machine, entry, self._jumps)
                 self._entries += graph.callees
+                self._walked += len(graph.instructions)
         return self._graphs.values()
 
     def _study(self, graph: Graph) -> dict[Edge, list[_Guard]] | None:
         link = self._lifter.machine.setup.convention.link
-        if not graph.is_whole or any(self._graphs[each].may_return_elsewhere(link) for each in graph.callees):
+        callees = [self._graphs[each] for each in graph.callees if each in self._graphs]
+        if not graph.is_whole or any(each.may_return_elsewhere(link) for each in callees):
             return None
         order = graph.order()
         rank = {pointer: number for number, pointer in enumerate(order)}
