@@ -283,7 +283,9 @@ def _settled(condition: Term) -> Term:
         return condition
     difference = affine(atom.operands[0], 1, -atom.data)
     size = max(-difference.low, difference.high)
-    moduli = [part.data for part in atoms(difference) if part.op == ops.REMAINDER and part.data > size]
+    sides = [side for part in atoms(difference) if part.op == ops.CHOICE for side in part.operands[1:]]
+    inner = [part for each in (difference, *sides) for part in atoms(each)]
+    moduli = [part.data for part in inner if part.op == ops.REMAINDER and part.data > size]
     if not moduli:
         return condition
     modulus = min(moduli)

@@ -155,6 +155,21 @@ def test_an_inexact_reciprocal_is_no_division():
     assert s.evaluate(s.term_of(x * 5243 >> 19), {"x": 43699}) == 437
 
 
+def test_a_flag_is_read_back_from_its_byte():
+    flags = [s.variable(f"flag {place}", 0, 0, 1) for place in range(8)]
+    byte = sum(flag << place for place, flag in enumerate(flags))
+    for place, flag in enumerate(flags):
+        assert_same(byte >> place & 1, flag)
+        assert_same(byte & 1 << place != 0, flag)
+        assert_same(signed(byte << 31 - place, 32) < 0, flag)
+
+
+def test_a_clamp_in_flags_and_a_shifted_factor():
+    x, y = s.maximum(s.variable("x", 9, -99, 99), 0), signed_word("y")
+    assert_same(wrap(x - 5, 32) == 0, x == 5)
+    assert_same(wrap(wrap(wrap(x - 1 << 4, 32) * wrap(y, 32), 32) + x, 32), numbers.u32((16 * x - 16) * y + x))
+
+
 def test_remainders_in_longhand():
     x, y = s.variable("x", 9, 0, 9999), s.variable("y", 2, 1, 99)
     assert_same(wrap(x - wrap(x // y * y, 32), 32), x % y)

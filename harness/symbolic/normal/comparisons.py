@@ -25,7 +25,7 @@ from ..term import (
     make,
     remembered,
 )
-from .sums import affine, allowed, by_fingerprint, parts, plain_remainder, plus, primitive
+from .sums import affine, allowed, by_fingerprint, parts, plain_remainder, plus, primitive, span
 
 SHALLOW = 40
 """Rules that call themselves on an operand apply only up to this depth, so that they never run out of stack."""
@@ -71,6 +71,8 @@ def _at_most_inside(atom: Term, bound: int) -> Term | None:
     """Turns a comparison of an atom into one of its operand, where that is possible."""
     if atom.depth > SHALLOW:
         return None
+    if atom.op == SUM:
+        return _at_most_by_leading_atom(atom, bound)
     if atom.op == QUOTIENT:
         return at_most(atom.operands[0], (bound + 1) * atom.data - 1)
     if is_call(atom, "bit_length"):
@@ -82,6 +84,17 @@ def _at_most_inside(atom: Term, bound: int) -> Term | None:
     if atom.op == OR and len(atom.operands) == 2:
         return _is_zero_without_branch(atom, bound)
     return None
+
+
+def _at_most_by_leading_atom(total: Term, bound: int) -> Term | None:
+    """Compares the atom with the greatest coefficient alone, if the others cannot tip the result. That tests a flag."""
+    offset, weights = parts(total)
+    leading = max(weights, key=lambda atom: abs(weights[atom]))
+    weight = weights.pop(leading)
+    low, high = span(offset, weights)
+    if (bound - low) // abs(weight) != (bound - high) // abs(weight):
+        return None
+    return at_most(affine(leading, weight), bound - high)
 
 
 def _remainder_at_most(inner: Term, modulus: int, bound: int) -> Term | None:

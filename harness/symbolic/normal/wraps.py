@@ -50,6 +50,7 @@ from .sums import (
 
 REACH = 4
 """How many levels of atoms a remainder looks into. The limit keeps the work for each operation small."""
+WORD_VALUES = 1 << 32
 MOST_RUNS = 3
 """A mask with more runs of ones stays an AND. One with fewer becomes a sum of fields."""
 
@@ -170,8 +171,13 @@ def _loosen_atoms(term: Term, modulus: int, reach: int) -> Term:
     for atom, weight in weights.items():
         if weight % modulus == 0:
             continue
-        # With an even coefficient, a narrower wrap makes no difference either.
-        if atom.op != REMAINDER or weight * atom.data % modulus:
+        if atom.op == PRODUCT and reach and any(_is_needless(factor, weight, modulus) for factor in atom.operands):
+            factors = [
+                _loosen_atoms(factor, factor.data, 0) if _is_needless(factor, weight, modulus) else factor
+                for factor in atom.operands
+            ]
+            simpler = reduce(product, [_narrow(factor, modulus, reach - 1) for factor in factors])
+        elif not _is_needless(atom, weight, modulus):
             simpler = _loosen_atom(atom, modulus, reach)
         elif reach and atom.data != modulus:
             simpler = _loosen_atoms(affine(atom.operands[0], weight), modulus, reach - (atom.depth > SHALLOW))
@@ -180,6 +186,11 @@ def _loosen_atoms(term: Term, modulus: int, reach: int) -> Term:
             simpler = atom.operands[0]
         offset += accumulate(loose, weight, simpler)
     return total(centred(offset, modulus), {atom: centred(weight, modulus) for atom, weight in loose.items()})
+
+
+def _is_needless(atom: Term, weight: int, modulus: int) -> bool:
+    """Says whether the atom is a wrap that makes no difference. With an even coefficient, it may be a narrower one."""
+    return atom.op == REMAINDER and weight * atom.data % modulus == 0
 
 
 def _loosen_atom(atom: Term, modulus: int, reach: int) -> Term:
@@ -215,7 +226,7 @@ def _loosen_operands(atom: Term, modulus: int, reach: int) -> Term:
 def _narrow(factor: Term, modulus: int, reach: int) -> Term:
     """Loosens a factor. One that would be much wider keeps its wrap, or intervals would grow without end in a loop."""
     loose = loosen(factor, modulus, reach)
-    if loose.high - loose.low <= 2 * modulus:
+    if loose.high - loose.low <= 2 * max(modulus, WORD_VALUES):
         return loose
     [atom, *others] = atoms(loose)
     is_plain_product = atom.op == PRODUCT and not others and parts(loose)[0] == 0

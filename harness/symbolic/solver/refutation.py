@@ -27,7 +27,8 @@ def necessary_goals(goals: list[Term], facts: list[Term], meter: Meter, splits: 
         known = [*facts, case]
         simpler = without_identities(given(goals, known, meter), meter)
         if FALSE not in narrowed([case, *simpler], meter)[0]:
-            simpler = necessary_goals(simpler, known, meter, splits - 1)
+            # Once one way has survived, a long search for what refutes the other rarely pays.
+            simpler = necessary_goals(simpler, known, meter, 0 if possible else splits - 1)
             if FALSE not in simpler:
                 possible.append(flattened([case, *simpler]))
     if len(possible) == 2:
