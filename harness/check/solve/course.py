@@ -18,6 +18,8 @@ class Assumed(NamedTuple):
     """The site of a decision that goes the same way in every world that counts, so that no other way is looked for."""
 
     what: str
+    holds: bool = True
+    """If False, this world is one that does not count. The other way is then looked for as usual."""
 
 
 @dataclass

@@ -277,11 +277,11 @@ class Exploration(Generic[World]):
             occurrences[taken] += 1
             if condition not in node.children:
                 self._meter.used += _WORK_FOR_A_NEW_NODE
-                if node.is_exhausted or node.is_end:
+                if node.is_end or (node.is_exhausted and not isinstance(site, Assumed)):
                     self.doubts[ASTRAY] = None
                 node.children[condition] = Node(node, condition)
                 self._flips.pop(node, None)
-                node.is_closed |= isinstance(site, Assumed)
+                node.is_closed |= isinstance(site, Assumed) and site.holds
                 if not node.is_exhausted:
                     self._flips[node] = Goal(other, run, node, pinned=decision.pinned)
                     # Each path's first turn through a loop comes before any path's later turns.

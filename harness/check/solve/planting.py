@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, permutations
+from typing import Any
 
 from ...support.junk import USUAL
 from ...symbolic import Number, Path, Symbolic, Term, join_bytes, term_of, terms
@@ -64,7 +65,9 @@ def plant(
                 replayer.replay(world.choices, USUAL, thorough=False, is_useful=False)
 
 
-def _with_all_variables(comparison: LiveComparison, world: SymbolicWorld) -> tuple[FollowedWorld, list[list[Number]]]:
+def _with_all_variables(
+    comparison: LiveComparison, world: SymbolicWorld
+) -> tuple[FollowedWorld[Any], list[list[Number]]]:
     """Read the bytes of a world's first objects, whether or not the original would."""
     with Path():
         memory = world.memory()

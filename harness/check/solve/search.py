@@ -16,7 +16,7 @@ from ...sides.native.side import NativeSide
 from ...sides.twins.twins import Twins
 from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
-from ...world.symbolic.worlds import SymbolicWorld
+from ...world.symbolic.worlds import SymbolicWorld, SymbolicWorlds
 from ..coverage.coverage import UNLISTED, Coverage
 from ..live import LiveComparison
 from ..options import Options
@@ -143,7 +143,8 @@ class _Search:
         if isinstance(port, NativeSide):
             constants = constants_in(port.library, map(port.interface.symbol, port.interface.entries))
             starts = [self._seed(number) for number in range(_FIRST_SEEDS)]
-            plant(self._comparison, self._alone.course, self._replayer, self._meter, constants, starts, _PLANTING)
+            course = Course(self._comparison, self._twins, self._meter)
+            plant(self._comparison, course, self._replayer, self._meter, constants, starts, _PLANTING)
 
     # The stages that make use of them.
 
@@ -271,7 +272,9 @@ class _Search:
             told["unsettled"] = _counted(chain.from_iterable(each_open))
         else:
             outcome.is_proof = True
-            told["premises"] = account.premises(comparison, both.course.worlds, both)
+            told["premises"] = account.premises(
+                comparison, SymbolicWorlds(comparison.bound_world, self._twins.user_code), both
+            )
         return outcome
 
     def _tests(self) -> dict[int, list[str]]:
