@@ -185,7 +185,7 @@ class Semantics(ABC, Generic[M]):
     def lift(self, pointer: int) -> Meaning:
         """Return the meaning of the instruction that memory now holds at a code pointer."""
 
-    def forget(self) -> None:  # noqa: B027
+    def forget(self) -> None:
         """Drop what lifting one instruction has taught it about others."""
 
     def read(self, name: str) -> int:

@@ -96,7 +96,8 @@ def _arithmetic(kind: Kind) -> _Named:
         _on_floats(f"{kind} subtraction", (kind, kind), kind, lambda a, b: ieee.sub(format, b, a)),
     )
     yield f"__neg{mode}2", _on_floats(f"{kind} negation", (kind,), kind, partial(ieee.neg, format))
-    root = _on_floats(f"{kind} square root", (kind,), kind, partial(ieee.sqrt, format))
+    sign = 1 << 8 * width(kind) - 1
+    root = _on_floats(f"{kind} square root", (kind,), kind, partial(ieee.sqrt, format), lambda a: a < sign)
     yield "sqrtf __ieee754_sqrtf" if kind == "float" else "sqrt __ieee754_sqrt", root
 
 
