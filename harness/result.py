@@ -160,7 +160,7 @@ class Exempt(TypedDict):
 class Premise(TypedDict):
     """Something that a proof takes for granted."""
 
-    kind: Literal["range", "precondition", "hook", "summary"]
+    kind: Literal["range", "precondition", "hook", "summary", "sharing"]
     what: str
 
 

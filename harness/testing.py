@@ -16,7 +16,13 @@ from .support.errors import InputError
 
 
 def check(
-    case: Case, original: Path | None = None, *, worlds: int | None = None, seed: int = 0, fail_fast: bool = False
+    case: Case,
+    original: Path | None = None,
+    *,
+    worlds: int | None = None,
+    seed: int = 0,
+    fail_fast: bool = False,
+    effort: float = 1,
 ) -> CaseResult:
     """Return what `twinrun diff` finds for one case against an original, or else its stand-in. Nothing is written."""
     path = original or case.game.stand_in
@@ -25,5 +31,6 @@ def check(
     seeds = range(seed, seed + (worlds or case.worlds))
     with closing(LiveComparison(case, open_program(case.game, path))) as comparison:
         totals = try_kept_and_seeds(comparison, seeds, fail_fast, keep=False)
-        result, _ = conclude(comparison, totals, Options(worlds=worlds, first_seed=seed, fail_fast=fail_fast))
+        options = Options(worlds=worlds, first_seed=seed, fail_fast=fail_fast, effort=effort)
+        result, _ = conclude(comparison, totals, options)
     return result

@@ -198,8 +198,8 @@ def float_samples(machine):
         ),
         "moves": Sample(
             each("speed", kind, floats(0, 50)),
-            lambda w, calls: int(real(w.speed) > real(0.1)),
-            {"a double": lambda w, calls: int(float(w.speed) > 0.1)},
+            lambda w, calls: int(real(w.speed) >= real(0.7)),
+            {"a double": lambda w, calls: int(float(w.speed) >= 0.7)},
         ),
         "is_weak": Sample(
             each("hp most", kind, floats(1000.5, 9000.5)),

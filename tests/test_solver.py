@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import Call, Routine, Unreached, at, case, given, ints, one_of, s32, u8, u16, u32
+from harness import Call, Distinct, Routine, Unreached, at, case, given, ints, one_of, ptr, s32, u8, u16, u32
 from harness.check.checker import try_numbers
 from harness.check.conclude import conclude
 from harness.check.live import LiveComparison
@@ -200,6 +200,33 @@ def test_a_port_that_can_fool_the_formulas_is_not_proved(port, monkeypatch):
     result = check(case_of("price", INTEGERS["price"], port), fail_fast=True)
     assert "proved" not in result
     assert result["verdict"] == "mismatch" or result["search"]["not_proved"]
+
+
+@pytest.mark.parametrize("port", [by_type, by_identity, by_a_caught_error, by_text])
+def test_the_constants_of_a_port_that_cannot_be_followed_are_tried(port, monkeypatch):
+    monkeypatch.setattr(budget, "WORK", 150)
+    assert check(case_of("price", INTEGERS["price"], port), worlds=2, fail_fast=True)["verdict"] == "mismatch"
+
+
+def writing_first(w, calls):
+    w.a[0] = 5
+    return int(w.b[0] == 5 and w.key == 123_456)
+
+
+def reading_first(w, calls):
+    before = w.b[0]
+    w.a[0] = 5
+    return int(before == 5 and w.key == 123_456)
+
+
+def test_a_proof_covers_one_object_for_two_pointers():
+    sample = Sample(each("a b", ptr(u32[1])) | each("key", u32), None, {})
+    assert check(case_of("set_then_test", sample, writing_first))["proved"]
+    result = check(case_of("set_then_test", sample, reading_first))
+    assert result["verdict"] == "inconclusive" and "proved" not in result
+    assert "are one object" in result["findings"][0]["summary"]
+    apart = [Distinct("a", "b", "a test")]
+    assert check(case_of("set_then_test", sample, reading_first, exempt=apart))["proved"]
 
 
 def test_a_solver_that_wrongly_rules_out_a_path_gives_no_proof_and_waives_nothing(monkeypatch):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 
 from ..result import Exempt
 from . import file_data, store
@@ -47,7 +48,7 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
         evidence.doubts = file_data.doubts_about_variables(comparison, used)
     if is_clean and not totals.groups:
         worlds = shared_worlds(comparison, totals.sample(options.first_seed, SEEDS_FOR_SHARING))
-        evidence.findings = sharing_findings(comparison, worlds, detail, options.reports)
+        evidence.findings = sharing_findings(comparison, chain(outcome.shared, worlds), detail, options.reports)
     evidence.notes += _notes_on_other_floats(comparison, totals)
     return evidence
 

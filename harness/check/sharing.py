@@ -84,6 +84,25 @@ def shared_worlds(comparison: LiveComparison, world_ids: Iterable[WorldId]) -> I
                 work += _WORK_FOR_A_WORLD + 2 * comparison.original.machine.effort
 
 
+def pairs_in(comparison: LiveComparison, world: WorldImage) -> list[tuple[str, str]]:
+    """List each pointer of a world with each other object that it could lead to, unless the case rules that out."""
+    pairs = [(pointer.path, place.path) for pointer, place in _possible_pairs(Sharing(comparison.bound_world, world))]
+    return [pair for pair in pairs if not _is_exempt(comparison, *pair)]
+
+
+def shared_by_paths(
+    comparison: LiveComparison, world: WorldImage, world_id: WorldId, pointer_path: str, other_path: str
+) -> SharedWorld | None:
+    """Make the shared world for one pair that `pairs_in` has listed, or return None if this world lacks the pair."""
+    sharing = Sharing(comparison.bound_world, world)
+    for pointer, place in _possible_pairs(sharing):
+        if (pointer.path, place.path) == (pointer_path, other_path):
+            shared = sharing.redirected(pointer, place.address)
+            if shared is not None:
+                return SharedWorld(pointer_path, other_path, shared, _apart(world, pointer, place), world_id)
+    return None
+
+
 def _kind(pointer: str, other: str) -> tuple[str, str]:
     """Return two paths with `*` for their indexes, which is how `Distinct` can name all such pairs at once."""
     return re.sub(r"\[\d+\]", "[*]", pointer), re.sub(r"\[\d+\]", "[*]", other)

@@ -21,7 +21,6 @@ _REACH: dict[Deadness, str] = {
     "wider": "a wider range, or one precondition less, would reach it",
     "unknown": "a wider range might reach it",
 }
-_PREMISES = {"range": "Range", "precondition": "Precondition", "hook": "Hook", "summary": "Summary"}
 _LONGEST_REASON = 80
 
 PENDING = "no world of this shard failed; `twinrun merge` judges the coverage, and gives the verdict"
@@ -126,16 +125,19 @@ def proof(case: CaseResult) -> str:
     given = [plural(kinds[kind], kind) for kind in ("precondition", "hook") if kinds[kind]]
     if kinds["summary"]:
         given.append(plural(kinds["summary"], "summarised routine"))
+    if kinds["sharing"]:
+        given.append("separate objects")
     if case["exemptions"]:
         given.append(plural(len(case["exemptions"]), "exemption"))
     if given:
-        return f"proved within its ranges, given {' and '.join(given)}"
+        listed = " and ".join(filter(None, [", ".join(given[:-1]), given[-1]]))
+        return f"proved within its ranges, given {listed}"
     return "proved within its ranges"
 
 
 def premises(case: CaseResult) -> list[str]:
     """List all that a case's proof rests on."""
-    lines = [f"{_PREMISES[each['kind']]}: {each['what']}" for each in case["search"].get("premises", [])]
+    lines = [f"{each['kind'].capitalize()}: {each['what']}" for each in case["search"].get("premises", [])]
     return lines + [f"Exempt: {each['what']} ({each['why']})" for each in case["exemptions"]]
 
 

@@ -72,6 +72,11 @@ int two_dice(void) {
 
 int hits(u32 chance) { return (10000 * draw()) >> 16 < chance; }
 
+int set_then_test(u32 *a, const u32 *b, u32 key) {
+    *a = 5;
+    return (*b == 5) & (key == 123456);
+}
+
 /* Compilers write these two without a branch. */
 
 int unlike(u32 bits) { return (bits & 0x00FFFF0F) != 0x00345607; }
@@ -82,7 +87,7 @@ int bonus(int base) { return base + (difficulty == 2); }
 
 int too_fast(float speed, float grip, float slope) { return speed * grip + slope > 731.37f ? 8 : 3; }
 
-int moves(float speed) { return speed > 0.1f; }
+int moves(float speed) { return speed >= 0.7f; }
 
 int is_weak(float hp, float most) { return hp / most < 0.25f; }
 

@@ -44,6 +44,7 @@ class Coverage:
     def __init__(self, covered: CoveredCode, edges: Mapping[Edge, WorldId]) -> None:
         """`edges` has each edge that was taken, with a world that takes it."""
         self.edges = edges
+        self.skipped = covered.skipped
         self._program = covered.program
         self.entries = list(covered.entries)
         self._unreached = {

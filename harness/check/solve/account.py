@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...machine.lift.records import Concern
@@ -15,6 +15,7 @@ from .exploration import Exploration
 from .goals import Goal, Kind, is_edge
 
 _MOST_REASONS = 6
+_MOST_PAIRS = 12
 
 
 def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Exploration[Any]) -> list[Premise]:
@@ -27,6 +28,17 @@ def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Ex
             found.append(Premise(kind="hook", what=f"{hook.label} does only what its hook says"))
     found += [Premise(kind="summary", what=text) for text in exploration.summaries]
     return found
+
+
+def premises_of_sharing(is_proved: Mapping[tuple[str, str], bool]) -> list[Premise]:
+    """List what a proof assumes of the pointers that could lead to one object, given the pairs that it covers."""
+    apart = [f"{one} and {other} are different objects" for (one, other), holds in is_proved.items() if not holds]
+    found = [f"{text} (one object for both was only sampled)" for text in apart[:_MOST_PAIRS]]
+    if len(apart) > _MOST_PAIRS:
+        found.append(f"so are {len(apart) - _MOST_PAIRS:,} more pairs")
+    if sum(is_proved.values()) > 1:
+        found.append("at most one pointer at a time leads to another's object, unless a range says so")
+    return [Premise(kind="sharing", what=text) for text in found]
 
 
 def reasons(where: Callable[[int], str], exploration: Exploration[Any]) -> list[str]:

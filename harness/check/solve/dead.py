@@ -42,7 +42,7 @@ def local_argument(lifter: Lifter, bound_world: BoundWorld[Any], coverage: Cover
     jumps = {site: sorted(table.targets) for site, table in coverage.jumps.tables.items() if table.is_complete}
     listed = {target for targets in jumps.values() for target in targets}
     called = [target for _, target in coverage.edges if target > TAKEN and target not in listed]
-    return LocalArgument(lifter, [*coverage.entries, *called], jumps, is_in_no_field)
+    return LocalArgument(lifter, [*coverage.entries, *called], jumps, is_in_no_field, skipped=coverage.skipped)
 
 
 def dead_in_every_world(

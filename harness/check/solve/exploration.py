@@ -11,6 +11,7 @@ from typing import Generic
 from ...machine.base import Edge
 from ...symbolic import Evaluation, Term, substitute, terms, variables
 from ...symbolic.solver import Answer, Solver, Status
+from ...symbolic.solver.simplify import alternatives
 from ...symbolic.term import SELECTION
 from ...world.symbolic.guards import WorldSite
 from .agenda import Agenda
@@ -235,6 +236,10 @@ class Exploration(Generic[World]):
         self._met[goal.topic] += 1
         if kind is Kind.DIFFERENCE:
             self.doubts["the formulas showed a difference in a world in which the real sides agree"] = None
+            # One wrong formula must not hide a true difference in another output.
+            holds = Evaluation(answer.model)
+            others = terms.any_of(each for each in alternatives(goal.condition) if not holds(each))
+            self._add_goal(Goal(goal.topic, goal.run, goal.node, others))
         elif kind is Kind.DIRECTION and site not in self.reached:
             self.doubts[ASTRAY] = None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...result import Searched
+from ..sharing import SharedWorld
 from ..world_id import WorldId
 
 
@@ -19,5 +20,7 @@ class Outcome:
     """The worlds that took a new edge."""
     sample: list[WorldId] = field(default_factory=list)
     """The worlds that had every check. Those of a proof take each of its paths."""
+    shared: list[SharedWorld] = field(default_factory=list)
+    """Worlds in which the sides differ once two pointers lead to one object."""
     tests: dict[int, list[str]] = field(default_factory=dict)
     """The fields that each branch with an untaken direction tests, by its site."""

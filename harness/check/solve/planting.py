@@ -1,4 +1,4 @@
-"""Plants a native port's constants in worlds, so that a guard which only that port has may be met.
+"""Plants a port's constants in worlds, so that a guard of its own may be met where it cannot be followed.
 
 These are guesses, since no formula says what the port compares with what.
 """
@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations, pairwise, permutations
-from typing import Any
 
 from ...support.junk import USUAL
 from ...symbolic import Number, Path, Symbolic, Term, join_bytes, term_of, terms
@@ -25,7 +25,8 @@ _SEEDS_SUFFICE = 32
 """Seeds meet a number that is nearer to 0 than this anyway."""
 _WIDTHS = (8, 4, 2, 1)
 _FLOAT_SIZE = 4
-_MOST_BYTES = 512
+_MOST_BYTES = 256
+_MOST_CONSTANTS = 60
 _WORK_FOR_A_QUERY = 10
 _WORK_FOR_A_GUESS = 0.05
 _TEXT = re.compile(rb"[ -~]{2,}")
@@ -43,12 +44,11 @@ def plant(
     """Try each constant in each place of some worlds, and then two at a time, until the shares are spent."""
     limit = meter.limit_after(shares)
     solver = Solver()
-    runs = [_with_all_variables(comparison, course.start(choices)) for choices in starts]
-    guesses = [(run, _guesses(comparison, objects, constants)) for run, objects in runs]
-    singles = ((run, [guess]) for run, lists in guesses for each in lists for guess in each)
+    lists_in = cache(lambda choices: _guesses_in(comparison, course.start(choices), constants, meter))
+    singles = ((run, [guess]) for run, lists in map(lists_in, starts) for each in lists for guess in each)
     pairs = (
         (run, [first, second])
-        for run, lists in guesses[:1]
+        for run, lists in map(lists_in, starts[:1])
         for one, other in combinations(lists, 2)
         for first in one
         for second in other
@@ -65,21 +65,30 @@ def plant(
                 replayer.replay(world.choices, USUAL, thorough=False, is_useful=False)
 
 
-def _with_all_variables(
-    comparison: LiveComparison, world: SymbolicWorld
-) -> tuple[FollowedWorld[Any], list[list[Number]]]:
-    """Read the bytes of a world's first objects, whether or not the original would."""
+def _guesses_in(
+    comparison: LiveComparison, world: SymbolicWorld, constants: Constants, meter: Meter
+) -> tuple[FollowedWorld[SymbolicWorld], list[list[Term]]]:
+    objects = _first_bytes(comparison, world)
+    run = FollowedWorld(world, values=dict(world.values), constraints=list(world.constraints))
+    meter.used += _WORK_FOR_A_GUESS * sum(map(len, objects))
+    return run, _guesses(comparison, objects, constants)
+
+
+def _first_bytes(comparison: LiveComparison, world: SymbolicWorld) -> list[list[Number]]:
+    """Read the bytes of a world's smallest objects, whether or not the original would."""
+    names = list(comparison.bound_world.fields)
+    objects = []
+    room = _MOST_BYTES
     with Path():
         memory = world.memory()
-        objects = [memory.field_bytes(name) for name, field in comparison.bound_world.fields.items() if field.type.size]
-        for placed in world.image.objects[len(comparison.bound_world.fields) :]:
-            objects.append(memory.load_bytes(placed.address, placed.type.size))
-    room = _MOST_BYTES
-    kept = []
-    for cells in sorted(objects, key=len):
-        kept.append(cells[: max(room, 0)])
-        room -= len(cells)
-    return FollowedWorld(world, values=dict(world.values), constraints=list(world.constraints)), kept
+        for placed in sorted(world.image.objects, key=lambda placed: placed.type.size):
+            size = min(placed.type.size, room)
+            room -= size
+            if size and placed.address:
+                objects.append(memory.load_bytes(placed.address, size))
+            elif size:
+                objects.append(memory.field_bytes(names[placed.number])[:size])
+    return objects
 
 
 def _guesses(comparison: LiveComparison, objects: list[list[Number]], constants: Constants) -> list[list[Term]]:
@@ -94,11 +103,11 @@ def _guesses(comparison: LiveComparison, objects: list[list[Number]], constants:
     ]
     floats = [int.from_bytes(data[:_FLOAT_SIZE], "little") for data in constants.data]
     lists = []
-    for value in dict.fromkeys([*constants.numbers, *floats]):
-        if abs(value) >= _SEEDS_SUFFICE:
-            fitting = [(width, word) for width, word in words if -(1 << 8 * width - 1) <= value < 1 << 8 * width]
-            lists.append([terms.equal(word, terms.constant(value % (1 << 8 * width))) for width, word in fitting])
-    for text in dict.fromkeys(_texts(constants)):
+    numbers = [value for value in dict.fromkeys([*constants.numbers, *floats]) if abs(value) >= _SEEDS_SUFFICE]
+    for value in numbers[:_MOST_CONSTANTS]:
+        fitting = [(width, word) for width, word in words if -(1 << 8 * width - 1) <= value < 1 << 8 * width]
+        lists.append([terms.equal(word, terms.constant(value % (1 << 8 * width))) for width, word in fitting])
+    for text in list(dict.fromkeys(_texts(constants)))[:_MOST_CONSTANTS]:
         lists.append(
             [_spelt(cells[offset:], text) for cells in objects for offset in range(len(cells) - len(text) + 1)]
         )

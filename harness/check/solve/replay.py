@@ -31,7 +31,7 @@ class Replayer:
         self._checker = Checker(comparison, totals)
         self._meter = meter
         self._kept: set[WorldId] = set()
-        self._tried: set[WorldId] = set()
+        self.tried: dict[WorldId, None] = {}
         self.reached: set[Edge] = set()
         """The edges that the search's own worlds have taken. Unlike the totals, this does not depend on the seeds."""
         self.found: list[WorldId] = []
@@ -82,8 +82,8 @@ class Replayer:
         if any(edge not in totals.edges for edge in edges):
             self.found.append(world_id)
         self._checker.note_edges(world_id, original)
-        totals.searched += world_id not in self._tried
-        self._tried.add(world_id)
+        totals.searched += world_id not in self.tried
+        self.tried[world_id] = None
 
         thorough = thorough or is_new or junk is not USUAL
         self._meter.used += work * (_RUNS_OF_A_THOROUGH_TRIAL if thorough else _RUNS_OF_A_PLAIN_TRIAL)

@@ -8,18 +8,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
-from itertools import chain
+from itertools import chain, islice
 
 from ...machine.base import Edge
 from ...result import Searched
 from ...sides.native.side import NativeSide
+from ...sides.python import PythonSide
 from ...sides.twins.twins import Twins
 from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
-from ...world.symbolic.worlds import SymbolicWorld, SymbolicWorlds
+from ...world.symbolic.worlds import SymbolicWorld
 from ..coverage.coverage import UNLISTED, Coverage
 from ..live import LiveComparison
 from ..options import Options
+from ..sharing import pairs_in
 from ..totals import Totals
 from ..world_id import WorldId
 from . import account
@@ -30,26 +32,32 @@ from .following import Course
 from .native_constants import constants_in
 from .outcome import Outcome
 from .planting import plant
+from .python_constants import constants_run_by
 from .replay import Replayer
+from .shared import Paths, SharingCourse
 
 # The budget of each stage, in shares.
 _SURVEY = 0.15
 _BOTH_SIDES = 1.0
 _PROOF = 1.5
 _ORIGINAL_ALONE = 0.5
-_PLANTING = 0.6
+_PLANTING = 0.4
 _EACH_LATER_WITNESS = 0.05
 _LATER_WITNESSES = 0.4
 _LOCAL_ARGUMENTS = 1.0
 _MISSING = 5.0
 _EACH_NEW_WORLD = 0.1
+_SHARING = 0.8
 _WIDENING = 0.5
 
 _SURVEYED_SEEDS = 200
 _FIRST_SEEDS = 3
+_MOST_PLANTED_WORLDS = 10
 _CONFIRMING_SEEDS = 4
 _MOST_GOALS_NEAR_A_PROOF = 150
 _MOST_UNSETTLED = 40
+_FEW_PAIRS = 4
+_MOST_OBSTACLES = 12
 _MOST_TESTS = 4
 
 
@@ -79,19 +87,22 @@ class _Search:
         self._starts: list[tuple[int, ...]] = []
         self._both = self._exploration(with_port=True)
         self._alone = self._exploration(with_boundaries=True)
-        self._unsummarised: Exploration[SymbolicWorld] | None = None
+        self._unsummarised = self._exploration(summarise=False)
+        self._wider = self._exploration(widened=True)
 
-    def _exploration(self, with_boundaries: bool = False, **course: bool) -> Exploration[SymbolicWorld]:
-        way = Course(self._comparison, self._twins, self._meter, **course)
+    def _course(self, **options: bool) -> Course:
+        return Course(self._comparison, self._twins, self._meter, **options)
+
+    def _exploration(self, with_boundaries: bool = False, **options: bool) -> Exploration[SymbolicWorld]:
+        way = self._course(**options)
         return Exploration(way, self._replayer, self._solver, self._meter, with_boundaries=with_boundaries)
 
     def run(self) -> Outcome:
         """Run each stage in turn."""
-        for stage in (self._survey, self._explore, self._visit_witnesses, self._settle_missing, self._confirm):
+        first = (self._survey, self._explore, self._plant_constants)
+        for stage in (*first, self._visit_witnesses, self._settle_missing, self._confirm, self._waive):
             if not self._replayer.has_failed:
                 stage()
-        if not self._replayer.has_failed:
-            self._waive()
         return self._outcome()
 
     def _choices(self, world_id: WorldId) -> tuple[int, ...] | None:
@@ -130,7 +141,6 @@ class _Search:
         both, alone = self._both, self._alone
         if self._twins.port is None:
             self._begin(alone).run(_BOTH_SIDES + _ORIGINAL_ALONE)
-            self._plant_constants()
             return
         self._begin(both).run(_BOTH_SIDES)
         both.run(_PROOF, lambda: both.may_finish and both.tasks_left <= _MOST_GOALS_NEAR_A_PROOF)
@@ -139,12 +149,25 @@ class _Search:
             self._begin(alone).run(_ORIGINAL_ALONE)
 
     def _plant_constants(self) -> None:
-        port = self._comparison.port
+        """Guess at the guards in whatever of the port could not be followed."""
+        comparison, port = self._comparison, self._comparison.port
         if isinstance(port, NativeSide):
+            starts = self._varied_worlds()
             constants = constants_in(port.library, map(port.interface.symbol, port.interface.entries))
-            starts = [self._seed(number) for number in range(_FIRST_SEEDS)]
-            course = Course(self._comparison, self._twins, self._meter)
-            plant(self._comparison, course, self._replayer, self._meter, constants, starts, _PLANTING)
+        elif isinstance(port, PythonSide) and (not self._both.may_finish or self._twins.proof_obstacles()):
+            starts = self._varied_worlds()
+            constants = constants_run_by(port, (comparison.world(WorldId(choices=each)) for each in starts))
+        else:
+            return
+        plant(comparison, self._course(), self._replayer, self._meter, constants, starts, _PLANTING)
+
+    def _varied_worlds(self) -> list[tuple[int, ...]]:
+        """Choose worlds that differ in shape, such as in the length of a string, and then some that took new edges."""
+        by_shape: dict[int, tuple[int, ...]] = {}
+        for world_id in self._replayer.tried:
+            by_shape.setdefault(len(world_id.choices or ()), world_id.choices or ())
+        sampled = (world_id.choices or () for world_id in self._replayer.sample)
+        return list(islice(dict.fromkeys(chain(by_shape.values(), sampled)), _MOST_PLANTED_WORLDS))
 
     # The stages that make use of them.
 
@@ -196,7 +219,6 @@ class _Search:
         if any(site not in summarised for site, _ in missing):
             self._pursue_missing(self._alone, limit)
         if any(site in summarised for site, _ in self._missing()):
-            self._unsummarised = self._exploration(summarise=False)
             self._pursue_missing(self._unsummarised, max(limit, self._meter.limit_after(_ORIGINAL_ALONE)))
 
     def _pursue_missing(self, exploration: Exploration[SymbolicWorld], limit: float) -> None:
@@ -232,7 +254,7 @@ class _Search:
                     exploration.doubts["a world took a branch direction that is on none of the paths"] = None
 
     def _explorations(self) -> list[Exploration[SymbolicWorld]]:
-        return [each for each in (self._both, self._alone, self._unsummarised) if each is not None and each.paths]
+        return [each for each in (self._both, self._alone, self._unsummarised) if each.paths]
 
     def _waive(self) -> None:
         """Waive the directions that are dead within the case, and learn whether wider ranges would reach them."""
@@ -241,7 +263,9 @@ class _Search:
         dead = {edge for each in self._explorations() for edge in dead_by_exploration(each, coverage, missing)}
         if not dead:
             return
-        wider = self._begin(self._exploration(widened=True, summarise=self._unsummarised is None))
+        if self._unsummarised.paths:
+            self._wider = self._exploration(widened=True, summarise=False)
+        wider = self._begin(self._wider)
         wider.want(dead)
         wider.run(_WIDENING, lambda: not wider.reached.issuperset(dead))
         never = dead_by_exploration(wider, coverage, dead)
@@ -254,6 +278,28 @@ class _Search:
     def _jumps_elsewhere(self, wider: Exploration[SymbolicWorld], jump: int) -> bool:
         return any(edge[0] == jump and edge not in self._coverage.edges for edge in wider.reached)
 
+    def _explore_sharing(self, outcome: Outcome) -> dict[Paths, bool]:
+        """Extend a proof to each pair of pointers that could share an object. Return for which of them it holds."""
+        comparison = self._comparison
+        if not any(field.type.pointers for field in comparison.bound_world.fields.values()):
+            return {}
+        worlds: dict[Paths, tuple[int, ...]] = {}
+        for world_id in self._replayer.sample:
+            for paths in pairs_in(comparison, comparison.world(world_id)):
+                worlds.setdefault(paths, world_id.choices or ())
+        is_proved = dict.fromkeys(worlds, False)
+        limit = self._meter.limit_after(_SHARING)
+        for paths, choices in worlds.items():
+            if self._meter.used > limit or outcome.shared:
+                break
+            course = SharingCourse(comparison, self._twins, self._meter, self._replayer, paths)
+            exploration = Exploration(course, course, self._solver, self._meter)
+            exploration.start_from(choices)
+            exploration.run(_SHARING / min(len(worlds), _FEW_PAIRS))
+            outcome.shared += course.differing
+            is_proved[paths] = exploration.is_finished and not course.differing
+        return is_proved
+
     # The outcome.
 
     def _outcome(self) -> Outcome:
@@ -262,25 +308,30 @@ class _Search:
         outcome = Outcome(told, found=self._replayer.found, sample=self._replayer.sample, tests=self._tests())
         if self._replayer.has_failed:
             return outcome
+        shared: dict[Paths, bool] = {}
         if self._twins.port is None:
             reasons = ["a native port cannot be followed"]
         else:
-            reasons = [*self._twins.proof_obstacles(), *account.reasons(comparison.program.where, both)]
+            reasons = account.reasons(comparison.program.where, both)
+            if not reasons and not self._twins.proof_obstacles():
+                shared = self._explore_sharing(outcome)
+            # The obstacles are those of the code that has run, so they are asked for last.
+            reasons = [*self._twins.proof_obstacles()[:_MOST_OBSTACLES], *reasons]
         if reasons:
             told["not_proved"] = reasons
             each_open = (account.unsettled(comparison, self._coverage, each) for each in (both, self._alone))
             told["unsettled"] = _counted(chain.from_iterable(each_open))
         else:
             outcome.is_proof = True
-            told["premises"] = account.premises(
-                comparison, SymbolicWorlds(comparison.bound_world, self._twins.user_code), both
-            )
+            told["premises"] = account.premises(comparison, self._course().worlds, both)
+            told["premises"] += account.premises_of_sharing(shared)
         return outcome
 
     def _tests(self) -> dict[int, list[str]]:
         tests = {}
         for site in {site for site, _ in [*self._coverage.missing(), *self._coverage.waived]}:
-            for exploration in self._explorations():
+            # A range may have settled the branch's condition, so that only the widened worlds show it.
+            for exploration in (self._wider, *self._explorations()):
                 if site in exploration.tests:
                     world, condition = exploration.tests[site]
                     paths = dict.fromkeys(world.path_of(name) or name for name in variables(condition))
