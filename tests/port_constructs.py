@@ -38,6 +38,11 @@ class Kind(enum.IntEnum):
     USUAL = 0
 
 
+class Status(enum.IntFlag):
+    ILL = 1
+    ASLEEP = 4
+
+
 class Way(enum.Enum):
     OUT = 0
     IN = 1
@@ -99,6 +104,10 @@ FOLLOWED |= {
     "a local set": lambda x: len({x, K}) == 1,
     "an enum's member": lambda x: x == Kind.RARE,
     "an enum's call": lambda x: Way(int(x == K)) is Way.IN,
+    "flags": lambda x: x > 0 and Status.ILL in Status(x) and (Status(x) | Status.ASLEEP).value == K and x & 4,
+    "a flag and a number": lambda x: x > 0 and Status.ILL ^ x ^ Status.ASLEEP == K ^ 5,
+    "a flag's identity": lambda x: x > 0 and Status(x ^ K) is Status(0),
+    "a flag's name": lambda x: (Status.ILL & (x == K)).name == "ILL",
     "min and max": lambda x: min(max(x, K - 1), K + 1) == K,
     "max with a key": lambda x: max([0, 1], key=lambda n: n * (x == K)),
     "abs": lambda x: not abs(x - K),
@@ -144,6 +153,13 @@ def matching(x):
         case 0x5EED, True:
             return 1
     return 0
+
+
+@into(FOLLOWED)
+def flags_in_place(x):
+    statuses = [abs(x - K)]
+    statuses[0] ^= Status.ILL
+    return isinstance(statuses[0], Status) and statuses[0] == Status.ILL
 
 
 @into(FOLLOWED)
@@ -214,6 +230,16 @@ def closure_in_one_way(x):
 
     _ = step() if x == K else 1
     return count
+
+
+@into(FOLLOWED)
+def pin_in_one_way(x):
+    return int(str(x) == "1592594997") if x == K else 0
+
+
+@into(FOLLOWED)
+def small_pin_in_a_guarded_way(x):
+    return "ab"[x - K] == "a" if K <= x < K + 2 else False
 
 
 @into(FOLLOWED)

@@ -285,12 +285,13 @@ def test_frames():
     assert (verdict, differing.partition(" in frame")[0]) == ("proved", "last")
 
 
-def test_a_run_that_is_cut_short_is_flawed_and_shows_no_difference():
+@on_every_machine
+def test_a_run_that_is_cut_short_is_flawed_and_shows_no_difference(machine):
     class Long(Seeds):
         frames = given(u32, 200)
 
     routine, port = Routine("guard_by_draw", returns=s32), lambda w, calls: int(calls.draw() == 0x1234) * 2
-    with comparison_of(sample_game("gba"), Long, routine, port, frames=Frames("frames"), hooks=[DRAW]) as comparison:
+    with comparison_of(sample_game(machine), Long, routine, port, frames=Frames("frames"), hooks=[DRAW]) as comparison:
         twins = Twins(comparison.original, comparison.port)
         world = SymbolicWorlds(comparison.bound_world).make(Tape(0))
         for most_work in range(3, 9):

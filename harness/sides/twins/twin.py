@@ -55,8 +55,10 @@ class Twin(ABC):
         if isinstance(error, OutOfWork):
             observation.is_cut_short = True
             flaw(f"{self._role} runs too long to be followed")
-        elif error and ordinary.stop:
+        elif ordinary.stop:
             observation.stop = ordinary.stop
+            if not error:
+                flaw(f"with symbolic numbers, {self._role} runs to its end, though it {ordinary.stop.cause}")
         elif error:
             observation.stop = Stop(f"cannot be followed: {explain_error(error)}")
             flaw(f"{self._role} {observation.stop.cause}")
@@ -82,8 +84,6 @@ class Twin(ABC):
 
 def _difference(run: SymbolicRun, ordinary: Run) -> str | None:
     """Say how the values of a finished symbolic run differ from those of the ordinary run of the same world."""
-    if ordinary.stop:
-        return f"runs to its end, whereas with plain ones it {ordinary.stop.cause}"
     if len(run.played) != len(ordinary.frames):
         return "plays another number of frames"
     for played, (result, events, memory, _) in zip(run.played, ordinary.frames, strict=True):

@@ -12,6 +12,7 @@ from ....symbolic import MOST_ENTRIES, Number, Symbolic, all_of, any_of, choose,
 from ....world.symbolic.strings import SymbolicBytes, SymbolicText
 from ....world.symbolic.views import SymbolicArray, SymbolicFlags
 from .choices import either, picked, truth_of, type_of
+from .flags import SymbolicFlag
 from .kinds import DICTIONARIES, Followed, is_stand_in, real
 
 _MOST_COMPARED = 512
@@ -30,6 +31,8 @@ def is_symbolic_key(value: object) -> bool:
 
 def pinned(value: Any) -> Any:
     """Return a value in which nothing is symbolic, for code that must see the real thing."""
+    if type(value) is SymbolicFlag:
+        return value.real()
     if isinstance(value, Symbolic):
         return pin(value)
     if is_stand_in(value):
@@ -88,7 +91,9 @@ def contains(container: Any, value: Any) -> Any:
             return within(value, container.start, container.stop, container.step)
         if kind in (bytes, bytearray) and within(value, 0, len(_BYTES)):
             container, kind = sorted(set(container)), list
-    if (kind is SymbolicFlags and isinstance(value, int)) or (issubclass(kind, Followed) and hasattr(kind, "has")):
+    if kind is SymbolicFlag or (kind is SymbolicFlags and isinstance(value, int)):
+        return container.has(value)
+    if issubclass(kind, Followed) and hasattr(kind, "has"):
         return container.has(value)
     if kind in _HASHED:
         value = real(value)  # A set may be looked for among frozen sets.

@@ -12,6 +12,7 @@ from ..sites import Line
 from .runtime import RUNTIME
 from .syntax import is_repeatable, is_simple
 
+_BITWISE = (ast.BitAnd, ast.BitOr, ast.BitXor)
 _MARK = "\0twinrun constant "
 _COMPARISONS: dict[type[ast.cmpop], tuple[str, bool]] = {
     ast.Eq: ("equal", False),
@@ -146,11 +147,15 @@ class ExpressionRewriter(ast.NodeTransformer):
     # Operators.
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        node.left, node.right = self.rewritten(node.left), self.operand(node.op, node.right)
+        is_bitwise = isinstance(node.op, _BITWISE)
+        node.left = self.operand(node.op, node.left) if is_bitwise else self.rewritten(node.left)
+        node.right = self.operand(node.op, node.right)
         return node
 
     def operand(self, operator: ast.operator, node: ast.expr) -> ast.expr:
-        """Return the right operand of an operator, rewritten."""
+        """Return the right operand of an operator, or either of a bitwise one, rewritten."""
+        if isinstance(operator, _BITWISE) and not isinstance(node, ast.Constant):
+            return self.call("bitwise", self.rewritten(node))
         if isinstance(operator, ast.LShift | ast.Pow) and not isinstance(node, ast.Constant):
             return self.call("count" if isinstance(operator, ast.LShift) else "exponent", self.rewritten(node))
         return self.rewritten(node)

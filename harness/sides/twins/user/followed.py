@@ -16,6 +16,7 @@ from ....world.symbolic.strings import symbolic_bytes
 from . import containers
 from .containers import byte_numbers, is_basic, is_symbolic_key
 from .kinds import Followed, real
+from .trials import has_effect
 
 
 def _on_the_real_one(operation: Callable[..., Any], is_reflected: bool = False) -> Callable[..., Any]:
@@ -137,6 +138,7 @@ class FollowedSet(_Keyed):
 
     def real(self) -> Any:
         if self._real is None:
+            has_effect()
             self._real = set(self._keys.keys)
         return self._real
 
@@ -161,6 +163,7 @@ class FollowedDict(_Keyed):
 
     def real(self) -> Any:
         if self._real is None:
+            has_effect()
             self._real = self._as_dict()
         return self._real
 
@@ -235,6 +238,7 @@ class FollowedBytearray(_Container):
 
     def real(self) -> Any:
         if type(self._pieces) is list:
+            has_effect()
             self._pieces = bytearray(map(pin, self._pieces))
         return self._pieces
 

@@ -18,6 +18,7 @@ from ....support.user_code import is_users
 from ....symbolic import Symbolic, SymbolicFloat
 from ....world.symbolic.strings import SymbolicBytes, SymbolicText
 from .c_numbers import CNumber
+from .flags import SymbolicFlag
 
 SYMBOLIC = (Symbolic, SymbolicFloat, SymbolicBytes, SymbolicText)
 """The stand-ins for plain values."""
@@ -70,6 +71,8 @@ def is_stand_in(value: object) -> bool:
 
 def present_value(value: Any) -> Any:
     """Return the plain value that a stand-in has in this world, or any other value as it is. It records nothing."""
+    if type(value) is SymbolicFlag:
+        return value.flag_class(value.value)
     if isinstance(value, SymbolicText):
         return value.data.value.decode()
     return value.value if is_stand_in(value) else value

@@ -1,8 +1,4 @@
-"""What rewritten code calls. Each operation does what Python would, keeps terms where it can, and vets what it meets.
-
-A short branch is merged by *trying* both of its ways. While a way is only being tried, anything that could have an
-effect raises `_Abandoned` instead, and the branch's condition is then decided after all.
-"""
+"""What rewritten code calls. Each operation does what Python would, keeps terms, and vets what it meets."""
 
 from __future__ import annotations
 
@@ -10,23 +6,23 @@ import functools
 import operator
 import sys
 import types
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from ....declare.calls import Calls
-from ....numbers import EeFloat, Float32
-from ....symbolic import Symbolic, bounds, negate, terms
-from ....symbolic.integer import HIGHEST_POWER
+from ....numbers import EeFloat
+from ....symbolic import negate
 from ....symbolic.path import active_path
 from ....world.symbolic.views import SymbolicArray, SymbolicFlags, identical
 from ....world.views import View
 from ....world.world import World
-from ...freed import UsedAfterFree
 from ..sites import Line
 from ..work import STATEMENT, Meter
 from . import containers
+from .branches import NUMBERS, Branches
 from .callees import CACHE, Callee, Function, known_callee, pinning
-from .choices import UNMERGED, merged, truth_of, type_of
+from .choices import truth_of, type_of
+from .flags import SymbolicFlag, bitwise_operand
 from .followed import FollowedDict, FollowedSet
 from .kinds import (
     SCALARS,
@@ -41,30 +37,14 @@ from .kinds import (
 )
 from .stand_ins import UNPROVABLE
 from .syntax import Definition
+from .trials import count_call, has_effect, is_trying
 
-Way = Callable[[], Any]
-"""Evaluates one way of a branch."""
-
-_MOST_CALLS_TRIED = 32
-"""Trying a way is given up once it has called this many of the user's functions, since it may recurse without end."""
-_LONGEST_SHIFT_TRIED = 256
 _HARMLESS_PRIVATE = frozenset(
     {"_replace", "_asdict", "_fields", "_make", "__init__", "__post_init__", "__name__", "__setattr__", "__members__"}
 )
-_NUMBERS = (int, bool, float, EeFloat, Float32)
 _REUSED = (View, World, Calls)
 """An ordinary side uses the same objects of these classes in world after world."""
 _UNSET = object()
-_IN_PLACE: dict[str, Callable[[Any, Any], Any]] = {
-    **{"Add": operator.iadd, "Sub": operator.isub, "Mult": operator.imul, "Div": operator.itruediv},
-    **{"FloorDiv": operator.ifloordiv, "Mod": operator.imod, "Pow": operator.ipow, "MatMult": operator.imatmul},
-    **{"LShift": operator.ilshift, "RShift": operator.irshift},
-    **{"BitAnd": operator.iand, "BitOr": operator.ior, "BitXor": operator.ixor},
-}
-
-
-class _Abandoned(BaseException):
-    """A way of a branch cannot be tried without an effect."""
 
 
 class Inspector(Protocol):
@@ -86,23 +66,22 @@ class Inspector(Protocol):
         """Note an obstacle at the line that is running."""
 
 
-class Runtime:
+class Runtime(Branches):
     """Rewritten code has the one instance as a constant. With no inspector, it only does what Python would."""
 
     truth = staticmethod(truth_of)
     new_set = staticmethod(FollowedSet)
     new_dict = staticmethod(FollowedDict)
+    bitwise = staticmethod(bitwise_operand)
     plain = staticmethod(containers.pinned)
     counting = staticmethod(containers.counting)
 
     def __init__(self) -> None:
+        super().__init__()
         self.inspector: Inspector | None = None
         self.meter: Meter | None = None
         self.line: Line | None = None
         """The line that is running."""
-        self._calls_left: int | None = None
-        """It is None unless a way is being tried."""
-        self._assigned: Any = None
 
     def _refuse(self, what: str) -> None:
         if self.inspector:
@@ -112,18 +91,11 @@ class Runtime:
         if self.inspector and type(value) not in SCALARS:
             self.inspector.vet(value)
 
-    def _has_effect(self) -> None:
-        if self._calls_left is not None:
-            raise _Abandoned
-
     # Places.
 
     def enter(self, definition: Definition) -> None:
         """Begin one of the user's functions."""
-        if self._calls_left is not None:
-            self._calls_left -= 1
-            if self._calls_left < 0 or not definition.is_straight:
-                raise _Abandoned
+        count_call(definition.is_straight)
         self.at(definition.line)
         if self.inspector:
             self.inspector.on_entry(definition, sys._getframe(1).f_globals)
@@ -145,7 +117,7 @@ class Runtime:
         own = function.__func__ if type(function) is types.MethodType else function
         if is_users_function(own):
             if self.inspector and not self.inspector.is_rewritten(own):
-                self._has_effect()
+                has_effect()
                 self._refuse(f"a call of {name_of(own)}, whose code is not what its file says")
             return function  # type: ignore[no-any-return]
         if type(function) is functools.partial:
@@ -161,13 +133,13 @@ class Runtime:
             return self._unknown(function)
         self._vet(function)
         if not callee.is_pure:
-            self._has_effect()
-        if callee.takes_function is not None or self._calls_left is not None:
+            has_effect()
+        if callee.takes_function is not None or is_trying():
             return functools.partial(self._call_with_care, callee)
         return callee.function
 
     def _unknown(self, function: Any) -> Function:
-        self._has_effect()
+        has_effect()
         if not callable(function):
             return function  # type: ignore[no-any-return]
         self._refuse(f"a call of {name_of(function)}")
@@ -175,7 +147,7 @@ class Runtime:
 
     def _call_with_care(self, callee: Callee, /, *arguments: Any, **keywords: Any) -> Any:
         if any(isinstance(argument, Iterator) for argument in (*arguments, *keywords.values())):
-            self._has_effect()
+            has_effect()
         if callee.takes_function is not None:
             arguments = tuple(
                 self.callee(each) if position == callee.takes_function and each is not None else each
@@ -220,8 +192,12 @@ class Runtime:
     def attribute(self, value: Any, name: str) -> Any:
         """Return `value.name`."""
         if type(getattr(type(value), name, None)) is functools.cached_property:
-            self._has_effect()
+            has_effect()
             self.target(value, name)
+        if type(value) is SymbolicFlag:
+            if name == "value":
+                return value.bits()
+            value = value.real()
         line = self.line
         found = getattr(self._holder(value, name), name)
         if line is not None and self.line is not line:  # It was a property.
@@ -234,10 +210,10 @@ class Runtime:
         if default is _UNSET:
             return self.attribute(value, name)
         self._refuse("`getattr` with a default")
-        return getattr(value, name, default)
+        return self.attribute(value, name) if hasattr(present_value(value), name) else default
 
     def _setattr(self, store: Function, value: Any, name: str, new: Any, /) -> None:
-        self._has_effect()
+        has_effect()
         store(self.target(value, name), name, new)
 
     # Operators.
@@ -246,7 +222,7 @@ class Runtime:
         """Return what is subscripted in the place of a container."""
         self._vet(container)
         if hasattr(type(container), "__missing__"):
-            self._has_effect()
+            has_effect()
         return _Items(container)
 
     def negation(self, value: Any) -> Any:
@@ -274,9 +250,9 @@ class Runtime:
             return identical(left, right)
         if kind is not type_of(right):
             return False
-        if kind is bool:
+        if kind is bool or SymbolicFlag in (type(left), type(right)):  # An enum has one object for each value.
             return left == right
-        if kind in (*_NUMBERS, bytes, str) or isinstance(left, tuple):
+        if kind in (*NUMBERS, bytes, str) or isinstance(left, tuple):
             self._refuse(f"`is` between values of the type {kind.__name__}")
         return left is right
 
@@ -285,7 +261,7 @@ class Runtime:
         self._vet(value)
         self._vet(container)
         if isinstance(container, Iterator):
-            self._has_effect()
+            has_effect()
         return containers.contains(container, value)
 
     def in_range(self, value: Any, *limits: Any) -> Any:
@@ -294,28 +270,6 @@ class Runtime:
             return self.contains(value, range(*limits))
         start, stop = (0, *limits)[-2:]
         return containers.within(value, start, stop)
-
-    def count(self, count: Any) -> Any:
-        """Return the count of a left shift. The test that guards a wild one must not be passed over."""
-        if isinstance(count, int) and bounds(count)[1] > _LONGEST_SHIFT_TRIED:
-            self._has_effect()
-        return count
-
-    def exponent(self, exponent: Any) -> Any:
-        """Return the exponent of a power, with the same care."""
-        if isinstance(exponent, int) and (isinstance(exponent, Symbolic) or exponent > HIGHEST_POWER):
-            self._has_effect()
-        return exponent
-
-    def in_place(self, value: Any) -> Any:
-        """Return the old value of a name that an operator such as `+=` is about to change."""
-        if type_of(value) not in _NUMBERS:
-            self._has_effect()
-        return value
-
-    def updated(self, old: Any, name: str, operand: Any) -> Any:
-        """Return what an operator such as `+=` makes of a value. `name` is that of the operator's syntax."""
-        return _IN_PLACE[name](self.in_place(old), operand)
 
     def matched(self, subject: Any) -> Any:
         """Return the subject of a `match` that has `True` or `False` as a pattern, which Python tests with `is`."""
@@ -328,115 +282,27 @@ class Runtime:
             self._refuse("a pattern `True` or `False` inside an object")
         return subject
 
-    # Branches.
-
-    def _tried(self, condition: Any, attempt: Way) -> Any:
-        """Return what an attempt to merge a branch gives, or UNMERGED if the condition is to be decided."""
-        path = active_path.get()
-        if not isinstance(condition, Symbolic) or path is None:
-            return UNMERGED
-        if path.holds(condition.term) or path.holds(terms.negate(condition.term)):
-            return UNMERGED
-        if self._calls_left is not None:
-            value = attempt()
-            if value is UNMERGED:
-                raise _Abandoned
-            return value
-        line = self.line
-        self._calls_left = _MOST_CALLS_TRIED
-        try:
-            return attempt()
-        except (Exception, _Abandoned, UsedAfterFree):
-            return UNMERGED
-        finally:
-            self._calls_left = None
-            self.line = path.site = line
-
-    def choice(self, condition: Any, if_true: Way, if_false: Way) -> Any:
-        """Return `if_true() if condition else if_false()`, where the condition is a truth."""
-        value = self._tried(condition, lambda: merged(condition, if_true(), if_false()))
-        if value is not UNMERGED:
-            return value
-        return if_true() if condition else if_false()
-
-    def conjunction(self, left: Any, right: Way) -> Any:
-        """Return `left and right()`."""
-        return self.choice(truth_of(left), right, lambda: left)
-
-    def disjunction(self, left: Any, right: Way) -> Any:
-        """Return `left or right()`."""
-        return self.choice(truth_of(left), lambda: left, right)
-
-    def both(self, left: Any, right: Way) -> Any:
-        """Return `left and right()`, where both are truths."""
-        value = self._tried(left, lambda: left & right())
-        if value is not UNMERGED:
-            return value
-        return right() if left else False
-
-    def one_of(self, left: Any, right: Way) -> Any:
-        """Return `left or right()`, where both are truths."""
-        return negate(self.both(negate(left), lambda: negate(right())))
-
-    def for_all(self, values: Any, test: Callable[[Any], Any]) -> Any:
-        """Return `all(test(value) for value in values)`, where the test gives a truth."""
-        can_read_on = type(values) in (list, tuple, range, bytes, SymbolicArray)
-        if not can_read_on:
-            self._has_effect()
-        holds: Any = True
-        for value in values:
-            holds = self.both(holds, functools.partial(test, value))
-            if not (can_read_on and isinstance(holds, Symbolic)) and not holds:
-                return False
-        return holds
-
-    def assigns(self, guard: Any, new: Way, old: Way, may_be_unbound: bool) -> bool:
-        """Work out what an assignment inside an `if` stores, and say whether to store it. `assigned` then gives it.
-
-        If the assignment can be merged, it is made in every world, and stores the old value unless the guard holds.
-        """
-
-        def attempt() -> Any:
-            value = new()
-            try:
-                return merged(guard, value, old())
-            except NameError:
-                if may_be_unbound:
-                    return value
-                raise
-
-        value = self._tried(guard, attempt)
-        if value is UNMERGED:
-            if not guard:
-                return False
-            value = new()
-        self._assigned = value
-        return True
-
-    def assigned(self) -> Any:
-        """Return the value that `assigns` has just worked out."""
-        value, self._assigned = self._assigned, None
-        return value
+    # What a merged store puts back in the worlds that do not reach it. These are only called in a trial.
 
     def old_attribute(self, value: Any, name: str) -> Any:
         """Return `value.name`, if storing it back would change nothing."""
         setter = getattr(getattr(type(value), name, None), "fset", None)
         is_plain_store = isinstance(value, View | World) and type(value).__setattr__ is object.__setattr__
         if is_users_function(setter) or not (is_plain_store and setter):
-            raise _Abandoned
+            has_effect()
         return _storable(self.attribute(value, name))
 
     def old_item(self, container: Any, key: Any) -> Any:
         """Return `container[key]`, if storing it back would change nothing."""
         if type(container) not in (list, SymbolicArray):
-            raise _Abandoned
+            has_effect()
         return _storable(containers.item(container, key))
 
 
 def _storable(value: Any) -> Any:
     """A float of the world is left out, since a NaN may not come back with the bits that it had."""
     if type_of(value) not in (int, bool, EeFloat):
-        raise _Abandoned
+        has_effect()
     return value
 
 

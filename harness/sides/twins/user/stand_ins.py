@@ -33,6 +33,7 @@ from . import packing
 from .c_numbers import C_TYPES, CNumber
 from .choices import either, truth_of, type_of
 from .containers import is_symbolic_key, length, pinned, position_among
+from .flags import as_flag, is_followed_flag
 from .kinds import Followed, present_value
 
 _SIGN_OF_A_DOUBLE = 1 << 63
@@ -115,6 +116,8 @@ def _type(*arguments: Any) -> Any:
 def member_of(cls: enum.EnumType, *arguments: Any, **options: Any) -> Any:
     """Stand in for calling an enum. It decides which member a value is, and pins only one that is no member."""
     if len(arguments) == 1 and not options and is_symbolic_key(arguments[0]):
+        if isinstance(arguments[0], Symbolic) and is_followed_flag(cls):
+            return as_flag(cls, +arguments[0])
         members: list[Any] = list(cls.__members__.values())
         position = position_among([member.value for member in members], arguments[0])
         if position is not None and position >= 0:
@@ -154,6 +157,7 @@ PURE: dict[Any, Callable[..., Any]] = {
 
 UNPROVABLE: dict[Any, Callable[..., Any]] = {
     type: _type,
+    hasattr: lambda value, name, /: hasattr(present_value(value), name),
     print: lambda *arguments, **options: None,
 }
 """The functions that are obstacles to a proof, but whose stand-ins still help to find faults."""

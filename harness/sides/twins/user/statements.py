@@ -117,6 +117,9 @@ class Rewriter(ExpressionRewriter):
             case ast.AugAssign(target=ast.Name(id=name)):
                 node.value = self.operand(node.op, node.value)
                 return [ast.Expr(self.call("in_place", ast.Name(name, ast.Load()))), node]
+            case ast.AugAssign():
+                node.target, node.value = self.visit(node.target), self.operand(node.op, node.value)
+                return [node]
             case _:
                 return [self._other_statement(node)]
         node.body, node.orelse = self._block(node.body), self._block(node.orelse)
