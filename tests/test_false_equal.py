@@ -26,6 +26,7 @@ from harness import (
 )
 from harness.numbers import div
 from harness.numbers import s32 as wrap
+from harness.report.words import ruled_out
 from harness.support.errors import InputError
 from harness.testing import check
 
@@ -46,8 +47,8 @@ def game(request):
     return sample_game(request.param)
 
 
-def run(game, world, routine, port, worlds=60, **options):
-    return check(case(game, world, routine, worlds=worlds, **options)(port))
+def run(game, world, routine, port, worlds=60, effort=1, **options):
+    return check(case(game, world, routine, worlds=worlds, **options)(port), effort=effort)
 
 
 def verdict(*arguments, **options):
@@ -131,13 +132,14 @@ class WithNarrow(World):
 
 def test_a_range_that_cannot_pass_the_guard_is_named_and_can_be_exempted(game):
     arguments = game, WithNarrow, on_thing("guard32"), lambda w, calls: 0
-    result = run(*arguments, hooks=[NOTIFY])
-    (row,) = result["branches"]["missing"]
-    assert (result["verdict"], row["tests"]) == ("inconclusive", ["thing.a"])
+    (dead,) = run(*arguments, hooks=[NOTIFY])["branches"]["dead"]
+    assert (dead["reach"], dead["tests"]) == ("wider", ["thing.a"])
+    unsearched = {"hooks": [NOTIFY], "effort": 0}
+    (row,) = run(*arguments, **unsearched)["branches"]["missing"]
     assert row["where"].startswith("guard32+") and row["instruction"].startswith("b")
     exemption = Unreached(row["where"], row["direction"], row["code"], "a is small")
-    assert verdict(*arguments, hooks=[NOTIFY], exempt=[exemption]) == "equal"
-    assert verdict(*arguments, hooks=[NOTIFY], exempt=[replace(exemption, code="0" * 12)]) == "inconclusive"
+    assert verdict(*arguments, **unsearched, exempt=[exemption]) == "equal"
+    assert verdict(*arguments, **unsearched, exempt=[replace(exemption, code="0" * 12)]) == "inconclusive"
 
 
 @pytest.mark.parametrize("build", [*MACHINES, "gba-Os", "gba-arm", "gba-O0", "ps2-O0", "arm-thumb", "arm-thumb2"])
@@ -153,8 +155,7 @@ def test_a_jump_table_entry_that_no_world_takes(build):
         return run(sample_game(build), world, Routine("dispatch", "kind", returns=s32), port, hooks=[NOTIFY])
 
     short = result(one_of(0, 1000, 1001, 1002, 1004, 1005, 1006), port)
-    assert short["verdict"] == "inconclusive"
-    (row,) = short["branches"]["missing"]
+    (row,) = ruled_out(short)
     assert row["direction"].startswith("to ") and "dispatch+" in row["direction"]
     assert result(None, port)["verdict"] == "equal"
     assert result(None, lambda w, calls: port(w, calls) + (w.kind == 1003))["verdict"] == "mismatch"
@@ -162,10 +163,8 @@ def test_a_jump_table_entry_that_no_world_takes(build):
 
 def test_preconditions_that_exclude_everything_or_the_hard_part(game):
     routine, port = on_thing("guard16"), lambda w, calls: 0
-    assert (
-        verdict(game, WithThing, routine, port, hooks=[NOTIFY], assume={"not 3": lambda w: w.thing.kind != 3})
-        == "inconclusive"
-    )
+    easy_part = run(game, WithThing, routine, port, hooks=[NOTIFY], assume={"not 3": lambda w: w.thing.kind != 3})
+    assert [row["reach"] for row in easy_part["branches"]["dead"]] == ["wider"]
     nothing = run(game, Two, Routine("halve", "a", returns=s32), port, assume={"never": lambda w: False})
     assert (nothing["verdict"], nothing["worlds"], nothing["excluded"]) == ("inconclusive", 0, {"never": 60})
 

@@ -35,6 +35,7 @@ from harness import (
     u64,
 )
 from harness.declare.program import open_program
+from harness.report.words import ruled_out
 from harness.support.errors import InputError
 from harness.testing import check
 
@@ -56,8 +57,8 @@ def world_of(**fields):
     return type(World)("Sample", (World,), fields)
 
 
-def run(game, world, routine, port, worlds=40, **options):
-    return check(case(game, world, routine, worlds=worlds, **options)(port))
+def run(game, world, routine, port, worlds=40, effort=1, **options):
+    return check(case(game, world, routine, worlds=worlds, **options)(port), effort=effort)
 
 
 def verdict(*arguments, **options):
@@ -296,11 +297,11 @@ def without_symbols(game, folder):
 def test_a_switch_with_no_bounds_check(build):
     game, routine = unseen_game(build), Routine("unchecked_switch", "kind", "n", returns=s32)
     short = run(game, kinds(0, 1, 2, 3, 5), routine, switch, hooks=[REPORT])
-    assert short["verdict"] == "inconclusive" and short["branches"]["missing"]
-    whole = run(game, kinds(*range(6)), routine, switch, hooks=[REPORT])
-    exempt = exemptions_for(whole)
-    assert verdict(game, kinds(*range(6)), routine, switch, hooks=[REPORT], exempt=exempt) == "equal"
-    assert verdict(game, kinds(0, 1, 2, 3, 5), routine, switch, hooks=[REPORT], exempt=exempt) == "inconclusive"
+    assert short["proved"] and ruled_out(short)
+    unsearched = {"hooks": [REPORT], "effort": 0}
+    exempt = exemptions_for(run(game, kinds(*range(6)), routine, switch, **unsearched))
+    assert verdict(game, kinds(*range(6)), routine, switch, **unsearched, exempt=exempt) == "equal"
+    assert verdict(game, kinds(0, 1, 2, 3, 5), routine, switch, **unsearched, exempt=exempt) == "inconclusive"
 
 
 @pytest.mark.parametrize("build", ["gba", "ps2"])
@@ -309,7 +310,8 @@ def test_a_computed_jump_in_code_with_no_symbols(build, name, tmp_path):
     game, address_of = without_symbols(unseen_game(build), tmp_path)
     routine = Routine(address_of(name), "kind", "n", returns=s32)
     port = switch if name == "unchecked_switch" else handle
-    result = run(game, kinds(0, 1), routine, port, hooks=[Call(address_of("report"), name="report", how=s32)])
+    hooks = [Call(address_of("report"), name="report", how=s32)]
+    result = run(game, kinds(0, 1), routine, port, hooks=hooks, effort=0)
     assert (result["verdict"], result["findings"]) == ("inconclusive", [])
     assert not result["doubts"] or name != "unchecked_switch"  # a table of routines may well be a variable
     assert any(row["direction"].startswith("to ") for row in result["branches"]["missing"])
@@ -319,17 +321,21 @@ def test_a_computed_jump_in_code_with_no_symbols(build, name, tmp_path):
 def test_a_table_of_routines_is_listed_by_its_symbol(game, name):
     routine = Routine(name, "kind", "n", returns=s32)
     short = run(game, kinds(0, 2), routine, handle)
-    assert [row["direction"] for row in short["branches"]["missing"]] == ["to second_handler"]
+    assert [row["direction"] for row in ruled_out(short)] == ["to second_handler"]
     assert verdict(game, kinds(0, 1, 2), routine, handle) == "equal"
 
 
-def test_targets_that_cannot_be_listed_need_an_exemption_which_counts_them(game):
+def test_targets_that_neither_a_table_nor_the_search_lists_need_an_exemption_which_counts_them(game):
     routine = Routine("by_arithmetic", "kind", "n", returns=s32)
-    result = run(game, kinds(0, 1), routine, handle)
+    searched = run(game, kinds(0, 1), routine, handle)
+    assert searched["proved"] and [row["direction"] for row in ruled_out(searched)] == [
+        "to a target besides the 2 known"
+    ]
+    result = run(game, kinds(0, 1), routine, handle, effort=0)
     assert [row["direction"] for row in result["branches"]["missing"]] == ["to a target besides the 2 known"]
     assert result["verdict"] == "inconclusive" and "cannot be listed" in result["notes"][0]
-    assert verdict(game, kinds(0, 1), routine, handle, exempt=exemptions_for(result)) == "equal"
-    assert verdict(game, kinds(0), routine, handle, exempt=exemptions_for(result)) == "inconclusive"
+    assert verdict(game, kinds(0, 1), routine, handle, effort=0, exempt=exemptions_for(result)) == "equal"
+    assert verdict(game, kinds(0), routine, handle, effort=0, exempt=exemptions_for(result)) == "inconclusive"
 
 
 def test_a_function_pointer_has_the_targets_that_its_range_gives(game):
