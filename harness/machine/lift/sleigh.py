@@ -5,6 +5,7 @@ P-code is a list of simple operations on *varnodes*, each of which is some bytes
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
@@ -44,6 +45,11 @@ class Language:
         self.byte_order: ByteOrder = "big" if name.split(":")[1] == "BE" else "little"
         """The order of the bytes of a register."""
         self._registers = self._context.registers
+        atexit.register(self._close)
+
+    def _close(self) -> None:
+        """Let go of pypcode's objects. It prints a long warning about any that are left when Python ends."""
+        del self._registers, self._context
 
     def register(self, name: str) -> Varnode:
         """Return the place of a register, by SLEIGH's name for it."""
