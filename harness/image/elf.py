@@ -118,7 +118,7 @@ def _load_bare(elf: ELFFile, data: bytes, what: object, platform: Platform) -> I
         if header["p_paddr"] != header["p_vaddr"] and _is_real_load_address(header["p_paddr"], headers, platform):
             stored.append((header["p_paddr"], content))
     image = Image(platform.name, stored + running, Symbols(tables.symbols()), convention=tables.convention())
-    image.sections = list(tables.sections.values())
+    image.sections, image.marks = list(tables.sections.values()), tables.marks()
     image.registers = _global_pointer(elf, image)
     return image
 
@@ -167,7 +167,7 @@ def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -
         shift = platform.library.start
         image.module = range(shift, shift + first + size)
     tables = ElfTables(elf, data, platform, shift)
-    image.sections = list(tables.sections.values())
+    image.sections, image.marks = list(tables.sections.values()), tables.marks()
     symbols = tables.symbols()
     dynamic = next(elf.iter_segments("PT_DYNAMIC"), None)
     if dynamic is not None:

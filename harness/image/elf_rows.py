@@ -10,7 +10,8 @@ from ..platforms.base import Platform
 from .symbols import Symbol, SymbolKind
 
 OBJECT, FUNCTION, SECTION, FILE, INDIRECT_FUNCTION = 1, 2, 3, 4, 10
-_KINDS: dict[int, SymbolKind] = {OBJECT: "data", FUNCTION: "code"}
+KINDS: dict[int, SymbolKind] = {OBJECT: "data", FUNCTION: "code"}
+_LOCAL, _WEAK = 0, 2
 _LONGEST_NAME = 512
 
 
@@ -22,15 +23,28 @@ class SymbolRow(NamedTuple):
     value: int
     size: int
     type: int
-    is_local: bool
+    binding: int
     section: int
     """The number of its section. It is 0 if the file does not define the symbol."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is private to its object file."""
+        return self.binding == _LOCAL
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether another object's definition takes its place."""
+        return self.binding == _WEAK
 
     def symbol(self, name: str, shift: int, platform: Platform, overlay: str = "", file: str = "") -> Symbol:
         """Return the symbol, in a module that has moved by `shift`."""
         is_function = self.type == FUNCTION
         mode = self.value & platform.mode_bits if is_function else 0
-        return Symbol(name, self.value + shift, self.size, overlay, is_function, mode, _KINDS.get(self.type, ""), file)
+        kind = KINDS.get(self.type, "")
+        return Symbol(
+            name, self.value + shift, self.size, overlay, is_function, mode, kind, file, is_static=self.is_local
+        )
 
 
 def layout(platform: Platform, narrow: str, wide: str) -> struct.Struct:
@@ -51,7 +65,7 @@ def symbol_rows(table: bytes | bytearray, platform: Platform) -> Iterator[Symbol
             name, value, size, info, _, section = row
         else:
             name, info, _, section, value, size = row
-        yield SymbolRow(name, value, size, info & 15, info >> 4 == 0, section)
+        yield SymbolRow(name, value, size, info & 15, info >> 4, section)
 
 
 def string_at(data: bytes | bytearray, offset: int) -> str:

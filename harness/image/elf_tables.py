@@ -11,7 +11,7 @@ from ..platforms.base import Platform
 from ..platforms.convention import Convention
 from .elf_rows import FILE, FUNCTION, OBJECT, SECTION, SymbolRow, string_at, symbol_rows
 from .overlays import mark_overlays
-from .sections import Content, Section, content_by_name
+from .sections import CodeMark, Content, Section, content_by_name
 from .symbols import Symbol
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _WRITABLE, _ALLOCATED, _EXECUTABLE, _THREAD_LOCAL = 1, 2, 4, 0x400
 _SEGMENT_EXECUTABLE, _SEGMENT_WRITABLE = 1, 2
 _ABSOLUTE_SECTION = 0xFFF1
-_ASSEMBLERS_OWN = ("$a", "$d", "$t", "$x", "$L", ".L", "gcc2_compiled.", ".gcc2_compiled.", "__gnu_compiled_")
+ASSEMBLERS_OWN = ("$a", "$d", "$t", "$x", "$L", ".L", "gcc2_compiled.", ".gcc2_compiled.", "__gnu_compiled_")
 
 
 class ElfTables:
@@ -71,7 +71,7 @@ class ElfTables:
                 sections[number] = Section(header.name, span, "blank")
                 continue
             has_code = number in with_routines or self._elf["e_entry"] + self._shift in span
-            content = _content(header.name, header["sh_flags"], has_code)
+            content = content_of(header.name, header["sh_flags"], has_code)
             if content == "code" and content_by_name(header.name) != "code" and self._is_ram_beside_rom(span):
                 content = "mixed"  # GNU ld drops a section's flag for writing when it adds a veneer to it
             sections[number] = Section(header.name, span, content, _stored_at(offset, loads))
@@ -118,7 +118,7 @@ class ElfTables:
         for name, row in self._rows:
             if row.type == FILE:
                 file = name  # the local symbols that follow are this file's
-            elif name and row.type != SECTION and not name.startswith(_ASSEMBLERS_OWN):
+            elif name and row.type != SECTION and not name.startswith(ASSEMBLERS_OWN):
                 shift = 0 if row.section == _ABSOLUTE_SECTION else self._shift
                 overlay = overlays.get(row.section, "")
                 symbol = row.symbol(name, shift, self._platform, overlay, file if row.is_local else "")
@@ -127,9 +127,23 @@ class ElfTables:
                 symbols.append(symbol)
         return symbols
 
-    def _modes(self) -> dict[tuple[int, int], int]:
+    def marks(self) -> list[CodeMark]:
+        """Return where the assembler has noted that code or data starts."""
+        known = self._platform.linking.MARKS
+        marks = []
+        file = ""
+        for name, row in self._rows:
+            if row.type == FILE:
+                file = name
+            elif name[:2] in known and row.section in self.sections:
+                marks.append(
+                    CodeMark(row.value + self._shift, known[name[:2]], file, self.sections[row.section].overlay)
+                )
+        return marks
+
+    def _modes(self) -> dict[tuple[int, int], int | None]:
         """Return the mode bits of the code that starts at each section and address, as mapping symbols tell."""
-        known = self._platform.mapping_symbols
+        known = self._platform.linking.MARKS
         return {(row.section, row.value): known[name[:2]] for name, row in self._rows if name[:2] in known}
 
     def convention(self) -> Convention | None:
@@ -138,7 +152,8 @@ class ElfTables:
         return next((marks[name] for name, _ in self._rows if name in marks), None)
 
 
-def _content(name: str, flags: int, has_code: bool) -> Content:
+def content_of(name: str, flags: int, has_code: bool) -> Content:
+    """Return what a section with bytes holds, going by its name, its flags and whether a function is in it."""
     if not flags & _WRITABLE:
         return "code" if flags & _EXECUTABLE else "constant"
     if flags & _EXECUTABLE or has_code:

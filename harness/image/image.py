@@ -13,7 +13,7 @@ from ..platforms.static_code import StaticCode
 from . import segments
 from .overlays import Availability, OverlayArea, in_memory
 from .products import Product
-from .sections import Section
+from .sections import CodeMark, Section
 from .segments import Segment as Segment
 from .symbols import Symbol, Symbols
 
@@ -51,6 +51,8 @@ class Image:
     """Whether it is a file's bytes just as they are, as a ROM is and an ELF is not."""
     convention: Convention | None = None
     """The calling convention of its compiler, if its file gives that away."""
+    marks: list[CodeMark] = field(default_factory=list)
+    """Where code and data start, if it is an ELF that tells."""
 
     @property
     def platform(self) -> Platform:
@@ -82,11 +84,14 @@ class Image:
             return symbol.address
         return self.code.entry(symbol.address)
 
+    def is_loaded(self, overlay: str) -> bool:
+        """Whether an overlay is in memory. The empty name stands for what is outside all overlays."""
+        return not overlay or overlay in self.loaded_overlays
+
     def section_at(self, address: int) -> Section | None:
         """Return the section whose bytes are at an address, if the files tell."""
         for section in reversed(self.sections):
-            is_in_memory = not section.overlay or section.overlay in self.loaded_overlays
-            if address in section.span and section.content != "blank" and is_in_memory:
+            if address in section.span and section.content != "blank" and self.is_loaded(section.overlay):
                 return section
         return None
 

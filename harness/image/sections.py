@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Content = Literal["code", "constant", "variable", "mixed", "blank"]
 """What a section holds. A mixed one may hold anything. A blank one is RAM for which the file has no bytes."""
@@ -43,3 +43,13 @@ class Section:
     """The name of the overlay that it belongs to, if any."""
     is_listed: bool = True
     """Whether a file lists it. If not, it stands for a whole segment, which may have been several sections."""
+
+
+class CodeMark(NamedTuple):
+    """An assembler's note that code or data starts at an address, on a CPU whose code has data amid it."""
+
+    address: int
+    mode: int | None
+    """The mode bits of the code, or None for data."""
+    file: str
+    overlay: str

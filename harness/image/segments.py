@@ -53,3 +53,17 @@ def without(segments: Iterable[Segment], holes: Iterable[range]) -> list[Segment
             pieces.append((max(start, hole.stop), data[max(0, hole.stop - start) :]))
         remaining = [(start, data) for start, data in pieces if data]
     return remaining
+
+
+def outside(spans: Iterable[range], holes: Iterable[range]) -> list[range]:
+    """Return what is left of some ranges when others are cut out of them."""
+    remaining = list(spans)
+    for hole in holes:
+        pieces = []
+        for each in remaining:
+            if overlap(each, hole):
+                pieces += [range(each.start, hole.start), range(hole.stop, each.stop)]
+            else:
+                pieces.append(each)
+        remaining = [piece for piece in pieces if piece]
+    return remaining

@@ -7,8 +7,9 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import chain
 from typing import Literal
 
 from ..support.errors import InputError
@@ -40,6 +41,8 @@ class Symbol:
     namespace: str = ""
     section: str = ""
     """The section that a symbol file puts it in."""
+    is_static: bool = field(default=False, compare=False)
+    """Whether an ELF says that it is private to its file."""
 
     @property
     def start(self) -> int:
@@ -77,7 +80,9 @@ class Symbols:
     It knows which overlays are in memory. A name is found in any overlay, but an address only in those.
     """
 
-    def __init__(self, symbols: Iterable[Symbol] = ()) -> None:
+    def __init__(self, symbols: Iterable[Symbol] = (), beneath: Symbols | None = None) -> None:
+        """`beneath` has more symbols, which count where these have none. They are not copied, as they may be many."""
+        self._beneath = beneath
         self._all = list(symbols)
         self._named: dict[str, list[Symbol]] = defaultdict(list)
         self._without_parameters: dict[str, list[Symbol]] = defaultdict(list)
@@ -91,10 +96,10 @@ class Symbols:
         self._by_address: tuple[list[int], list[Symbol]] | None = None
 
     def __iter__(self) -> Iterator[Symbol]:
-        return iter(self._all)
+        return chain(self._all, self._beneath or ())
 
     def __len__(self) -> int:
-        return len(self._all)
+        return len(self._all) + len(self._beneath or ())
 
     def amid(self, loaded: frozenset[str], absent: frozenset[str], missing: frozenset[str]) -> Symbols:
         """Return the same symbols, with these overlays in memory, out of it, and out of it for want of a file.
@@ -122,7 +127,10 @@ class Symbols:
         return found
 
     def _exactly(self, name: str) -> list[Symbol]:
-        return self._named.get(name) or self._without_parameters.get(name, [])
+        found = self._named.get(name) or self._without_parameters.get(name, [])
+        if not found and self._beneath is not None:
+            return self._beneath._exactly(name)
+        return found
 
     def find(self, name: str) -> Symbol:
         """Return the one symbol that a name means, or refuse. The overlays in memory settle a doubt if they can."""
@@ -178,6 +186,8 @@ class Symbols:
         holders = [symbol for symbol in nearest if address - symbol.start < symbol.size]
         if not holders and nearest and not nearest[0].size and address - nearest[0].start < _UNSIZED_REACH:
             holders = [symbol for symbol in nearest if symbol.start == nearest[0].start]
+        if not holders and self._beneath is not None:
+            return self._beneath.holding(address)
         return self._likeliest(holders)
 
     def _likeliest(self, holders: list[Symbol]) -> Symbol | None:

@@ -13,9 +13,10 @@ from .image import Image
 from .sections import Content
 from .symbols import Symbol
 
+_VIRTUAL_TABLE_NAME = re.compile(r"__vt__.*|_ZT[VIS].*|_vt[$.].*")
 _LITERAL_NAME = re.compile(
-    r"@\d+(_\w+)?|@stringBase\d+|lit_\d+\w*|__vt__.*"  # Metrowerks, and what decompilations make of its names
-    r"|[$.]LC\d+|CSWTCH\.\d+|C\.\d+\.\d+|__(func|FUNCTION|PRETTY_FUNCTION)__\.\d+|_ZT[VIS].*|_vt[$.].*"  # GCC
+    r"@\d+(_\w+)?|@stringBase\d+|lit_\d+\w*"  # Metrowerks, and what decompilations make of its names
+    r"|[$.]LC\d+|CSWTCH\.\d+|C\.\d+\.\d+|__(func|FUNCTION|PRETTY_FUNCTION)__\.\d+"  # GCC
     r"|jtbl_\w+|jpt_\w+|switchdataD_\w+"  # the jump tables of splat, IDA and Ghidra
 )
 _AUTOMATIC_NAME = re.compile(r"(D|DAT|PTR|STR|lbl|s|unk|off)_\w*[0-9A-Fa-f]{6}\w*")
@@ -33,6 +34,26 @@ _TEXT = re.compile(
     rb"(?:[\t\n\r\x1b\x20-\x7e]|[\x81-\x9f][\x40-\xfc]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2})+"
 )
 """ASCII, Shift-JIS or UTF-8."""
+
+
+def is_literal_name(name: str) -> bool:
+    """Whether a compiler has made this name up for a constant, or a disassembler for a jump table."""
+    return _LITERAL_NAME.fullmatch(name) is not None
+
+
+def is_constant_name(name: str) -> bool:
+    """Whether a name is that of a literal or of a C++ virtual table, which never change wherever they are kept."""
+    return is_literal_name(name) or _VIRTUAL_TABLE_NAME.fullmatch(name) is not None
+
+
+def text_length(image: Image, start: int) -> int:
+    """Return the length of the C string at an address, or 0 if what is there is no text."""
+    text = bytearray()
+    while len(text) < _LONGEST_TEXT and (byte := image.read(start + len(text), 1)) not in (None, b"\0"):
+        text += byte or b""
+    if _TEXT.fullmatch(text) is None or image.read(start + len(text), 1) is None:
+        return 0
+    return len(text)
 
 
 def is_variable(image: Image, address: int, size: int, site: int, routine: Symbol | None) -> bool:
@@ -110,7 +131,7 @@ class _Read:
 
     def _has_literal_name(self) -> bool:
         symbol = self._symbol
-        if symbol is None or _LITERAL_NAME.fullmatch(symbol.name) is None:
+        if symbol is None or not is_constant_name(symbol.name):
             return False
         # A label with no size is followed by other things too, each of which the code points to.
         return symbol.size > 0 or not self._image.code.taken_addresses(range(symbol.start + 1, self._address + 1))
@@ -118,7 +139,7 @@ class _Read:
     def _is_named_object(self) -> bool:
         """Whether a programmer named these bytes. Nobody names a literal."""
         symbol = self._symbol
-        if symbol is None or _LITERAL_NAME.fullmatch(symbol.name) or _AUTOMATIC_NAME.fullmatch(symbol.name):
+        if symbol is None or is_constant_name(symbol.name) or _AUTOMATIC_NAME.fullmatch(symbol.name):
             return False
         return symbol.size > 0 or (symbol.start == self._address and not symbol.name.startswith("_"))
 
@@ -150,13 +171,17 @@ class _Read:
 
     def _is_string(self, load: Load) -> bool:
         """Whether the bytes are part of a C string to whose start the program makes a pointer."""
-        if load is Load.DIRECT and len(self._bytes) == 1 and self._text_length(self._address) < _SHORTEST_INDEXED_TEXT:
+        if (
+            load is Load.DIRECT
+            and len(self._bytes) == 1
+            and text_length(self._image, self._address) < _SHORTEST_INDEXED_TEXT
+        ):
             return False  # a compiler would have put one character of a literal into the instruction
         starts = self._image.code.taken_addresses(range(self._address - _LONGEST_TEXT, self._address + 1))
         if not starts:
             return False
         start = max(starts)
-        length = self._text_length(start)
+        length = text_length(self._image, start)
         if length < self._shortest_text(load, start) or self._address > start + length:
             return False
         return not self._image.code.is_stored_to(range(start, start + length + 1))
@@ -167,15 +192,6 @@ class _Read:
         if load in (Load.INDEXED, Load.DIRECT) and self._routine is None:
             return _SHORTEST_INDEXED_TEXT
         return _SHORTEST_TEXT
-
-    def _text_length(self, start: int) -> int:
-        """Return the length of the C string at an address, or 0 if what is there is no text."""
-        text = bytearray()
-        while len(text) < _LONGEST_TEXT and (byte := self._image.read(start + len(text), 1)) not in (None, b"\0"):
-            text += byte or b""
-        if _TEXT.fullmatch(text) is None or self._image.read(start + len(text), 1) is None:
-            return 0
-        return len(text)
 
     def _is_lone_number(self, load: Load) -> bool:
         """Whether this is a float that the code only ever loads, and that is in no struct which a pointer leads to."""
@@ -188,7 +204,7 @@ class _Read:
         if not starts:
             return True
         start = max(starts)
-        return self._text_length(start) >= _SHORTEST_TEXT or self._points_to_code(start)
+        return text_length(self._image, start) >= _SHORTEST_TEXT or self._points_to_code(start)
 
     def _points_to_code(self, address: int) -> bool:
         target = self._image.code.number(address, self._image.platform.pointer_size)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from .aarch64_linking import Aarch64Linking
 from .arm_code import Aarch64Code
 from .c_types import CDialect
 from .convention import AAPCS64
@@ -15,6 +16,7 @@ AARCH64 = replace(
     ),
     semantics=".arm.semantics64:Aarch64Semantics",
     static_code=Aarch64Code,
+    linking=Aarch64Linking(),
     relocations=Relocations(
         relative=frozenset({1027}),  # R_AARCH64_RELATIVE
         absolute=frozenset({257}),  # ABS64

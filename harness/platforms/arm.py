@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from .arm_code import MAPPING_SYMBOLS, THUMB, Arm32Code
+from .arm_code import THUMB, Arm32Code
+from .arm_linking import ArmLinking
 from .c_types import CDialect
 from .convention import AAPCS
 from .process import process
@@ -17,7 +18,7 @@ ARM = replace(
     c_dialects=(CDialect("arm", ("__arm__", "__ARMEL__")),),
     semantics=".arm.semantics32:ArmSemantics",
     static_code=Arm32Code,
-    mapping_symbols=MAPPING_SYMBOLS,
+    linking=ArmLinking(),
     refused_elf_flags={
         _HARD_FLOAT: "passes floats in VFP registers (armhf): only the soft-float convention is supported"
     },

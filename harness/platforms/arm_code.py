@@ -11,8 +11,6 @@ from .static_code import Load, StaticCode
 
 THUMB = 1
 """The bit of a code pointer that chooses the Thumb instruction set."""
-MAPPING_SYMBOLS = {"$a": 0, "$t": THUMB}
-"""The symbols with which an assembler marks where ARM code and Thumb code start."""
 
 _ALWAYS = 0xE
 """The condition field of an ARM instruction that has no condition."""

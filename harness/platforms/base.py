@@ -9,6 +9,7 @@ from typing import Literal
 
 from .c_types import CDialect
 from .convention import Convention, Kind
+from .linking import Linking
 from .relocations import Relocations
 from .static_code import ByteOrder as ByteOrder
 from .static_code import StaticCode
@@ -32,6 +33,11 @@ class Region:
 def no_mirrors(address: int) -> int:
     """Serve as `Platform.fold` for a machine on which each byte has one address."""
     return address
+
+
+def any_object(flags: int, attributes: bytes) -> bool:
+    """Serve as `Platform.suits_object` for a machine that takes whatever is built for its CPU."""
+    return True
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +79,12 @@ class Platform:
     """How the machine's C compilers lay out types, the usual one first. `Header` finds each by its name."""
     relocations: Relocations = field(default_factory=Relocations)
     """What the relocations of its shared objects do."""
+    linking: Linking = field(default_factory=Linking)
+    """How its object files are linked, and how a function of a linked program is moved."""
+    suits_object: Callable[[int, bytes], bool] = any_object
+    """Takes an object's `e_flags` and its section of attributes, and says if it seems to be built for this machine."""
     refused_elf_flags: Mapping[int, str] = field(default_factory=dict)
     """The bits of an ELF's `e_flags` that it cannot serve. Each has the rest of a sentence about the file."""
-    mapping_symbols: Mapping[str, int] = field(default_factory=dict)
-    """The ELF symbols that mark where an instruction set starts, each with that set's mode bits."""
     compiler_marks: Mapping[str, Convention] = field(default_factory=dict)
     """The ELF symbols that give a compiler away, each with that compiler's calling convention."""
     global_pointer: tuple[str, str] | None = None

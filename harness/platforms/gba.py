@@ -1,8 +1,10 @@
 """The Game Boy Advance."""
 
+import re
 from dataclasses import replace
 
-from .arm_code import MAPPING_SYMBOLS, THUMB, Arm32Code
+from .arm_code import THUMB, Arm32Code
+from .arm_linking import ArmLinking
 from .base import Platform, Region
 from .c_types import CDialect
 from .convention import AAPCS, AGBCC
@@ -30,6 +32,11 @@ def _fold_gba(address: int) -> int:
     return address & _MIRROR_MASKS.get(area, address)
 
 
+def _is_for_armv4t(flags: int, attributes: bytes) -> bool:
+    """Whether an object's attributes start with the name of a CPU, if any, and an architecture of ARMv4T or earlier."""
+    return re.search(rb"aeabi\0\x01....(\x43[^\0]*\0)?(\x05[^\0]*\0)?\x06[\x01\x02]", attributes, re.DOTALL) is not None
+
+
 GBA = Platform(
     name="gba",
     implementation=".gba.machine:Gba",
@@ -52,7 +59,8 @@ GBA = Platform(
     c_dialects=(_GCC, _APCS, _AGBCC),
     semantics=".gba.semantics:GbaSemantics",
     static_code=Arm32Code,
-    mapping_symbols=MAPPING_SYMBOLS,
+    linking=ArmLinking(),
+    suits_object=_is_for_armv4t,
     compiler_marks={".gcc2_compiled.": AGBCC},
     whole_rams=(EWRAM, IWRAM),
     hardware=(range(0x0400_0000, 0x0400_0400),),

@@ -7,6 +7,7 @@ from .base import Platform, Region
 from .c_types import CDialect
 from .convention import METROWERKS
 from .mips_code import MipsCode
+from .mips_linking import MipsLinking
 
 EE_RAM = range(32 << 20)
 SCRATCHPAD = range(0x7000_0000, 0x7000_4000)
@@ -53,6 +54,7 @@ PS2 = Platform(
     c_dialects=_DIALECTS,
     semantics=".ps2.semantics:Ps2Semantics",
     static_code=MipsCode,
+    linking=MipsLinking(),
     whole_rams=(EE_RAM, SCRATCHPAD),
     hardware=(range(0x1000_0000, 0x1001_0000), range(0x1200_0000, 0x1200_2000)),  # the EE's own, and the GS's
 )

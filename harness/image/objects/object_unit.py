@@ -1,0 +1,368 @@
+"""A relocatable ELF, cut into pieces. Its relocations become their references."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from ...platforms.base import Platform
+from ...platforms.fields import Base, Field
+from ...platforms.linking import Code, Mark, Use
+from ...support import files
+from ...support.errors import InputError
+from ..elf_rows import FILE, FUNCTION, KINDS, SECTION
+from ..elf_tables import ASSEMBLERS_OWN, content_of
+from .cutting import CutSection, Label
+from .debug import DebugInfo, Dwarf, object_dwarf
+from .elf_object import ABSOLUTE, ALLOCATED, NO_BYTES, STRINGS, THREAD_LOCAL, ElfObject
+from .helpers import without_number
+from .pieces import Contents, Piece, Reference, absolute, slot_for
+from .unit import UNSIZED_REACH, Target, Unit
+
+_OFFSET_TABLE = "_GLOBAL_OFFSET_TABLE_"
+_LITERAL_POOLS = (".lit4", ".lit8")
+_LONGEST_TAIL = 0x400
+_PADDING = 16
+"""How far apart two objects may be and still be neighbours, to which a pointer just outside the other leads."""
+
+
+class _Fixup(NamedTuple):
+    """A relocation with its whole addend."""
+
+    offset: int
+    type: int
+    field: Field | None
+    symbol: int
+    addend: int
+
+
+class ObjectUnit(Unit):
+    """One object. A piece's bytes and references are read when they are first needed."""
+
+    def __init__(self, name: str, what: str, data: bytes, platform: Platform, renames: Mapping[str, str]) -> None:
+        """`what` names the file in messages, and `renames` has other names for some of its symbols."""
+        self._what = what
+        with files.parsing(what):
+            self._elf = ElfObject(data, what, platform)
+            self._symbols = [(renames.get(symbol, symbol), row) for symbol, row in self._elf.symbols]
+            marks = platform.compiler_marks
+            super().__init__(name, platform, next((marks[each] for each, _ in self._symbols if each in marks), None))
+            self._cut()
+        self._bytes: dict[int, bytes] = {}
+        self._fixups: dict[int, list[_Fixup]] = {}
+        self._outside: dict[int, Piece] = {}
+        self._slots: dict[Target, Piece] = {}
+
+    def _cut(self) -> None:
+        labels: dict[int, list[Label]] = defaultdict(list)
+        marks: dict[int, list[Mark]] = defaultdict(list)
+        known_marks = self.platform.linking.MARKS
+        for name, row in self._symbols:
+            if name[:2] in known_marks:
+                marks[row.section].append((row.value, known_marks[name[:2]]))
+            elif name and row.type not in (SECTION, FILE) and not name.startswith((*ASSEMBLERS_OWN, "$")):
+                mode = row.value & self.platform.mode_bits if row.type == FUNCTION else 0
+                label = Label(name, row.value - mode, row.size, KINDS.get(row.type, ""), row.is_local, mode, "")
+                labels[row.section].append(label)
+        for number, header in enumerate(self._elf.sections):
+            has_code = any(label.kind == "code" for label in labels[number])
+            # An assembler gives no flags to a section whose name it does not know, and a linker script takes it anyway.
+            is_for_memory = header.flags & ALLOCATED or any(not label.is_local for label in labels[number])
+            if not is_for_memory or header.flags & THREAD_LOCAL:
+                continue
+            if header.size > files.LARGEST_FILE:
+                raise InputError(f"{self._what} has a section larger than the limit of {files.LARGEST_FILE >> 20} MiB")
+            name = self._elf.section_name(number)
+            content = "blank" if header.type == NO_BYTES else content_of(name, header.flags, has_code)
+            model = Piece("constant", unit=self, file=self.name, section=number, load=self._load)
+            model.alignment = max(header.alignment, 1)
+            in_order = sorted(marks[number], key=lambda mark: mark[0])
+            self.sections[number] = CutSection(name, range(header.size), content, model, in_order)
+            self.sections[number].cut((each for each in labels[number] if each.offset <= header.size), _own_mode)
+
+    # Names.
+
+    @cached_property
+    def _defined(self) -> dict[str, int]:
+        """The index of each symbol that it defines, by its name. A global hides a static one."""
+        return {
+            name: index for index, (name, row) in enumerate(self._symbols) if name and row.section and row.type != FILE
+        }
+
+    @cached_property
+    def _mentioned(self) -> frozenset[str]:
+        return frozenset(without_number(name) for name, _ in self._symbols)
+
+    def find(self, name: str, file: str = "") -> Target | None:
+        """Return what it defines under a name."""
+        if name not in self._defined:
+            return None
+        with files.parsing(self._what):
+            return self._target(self._defined[name], 0, is_branch=False)
+
+    def mentions(self, name: str) -> bool:
+        """Whether it has a symbol of this name, defined or not."""
+        return name in self._mentioned
+
+    @cached_property
+    def _dwarf(self) -> Dwarf | None:
+        try:
+            with files.parsing(self._what):
+                return object_dwarf(self._elf, self.platform)
+        except InputError:
+            return None  # The code can be checked without it.
+
+    def debug(self, function: Piece) -> DebugInfo | None:
+        """Return its DWARF, if it has any."""
+        if self._dwarf is None or function.section not in self._dwarf.addresses:
+            return None
+        return DebugInfo(self._dwarf, self._dwarf.addresses[function.section] + function.offset)
+
+    # Bytes and relocations.
+
+    def _section_bytes(self, number: int) -> bytes:
+        """Return a section's bytes as they are to lie in memory."""
+        if number not in self._bytes:
+            data = self._elf.contents(number)
+            linking = self.platform.linking
+            if linking.CODE_ORDER not in (None, self.platform.byte_order):
+                # An object has its instructions in the order of data. It is the linker that turns them around.
+                turned = bytearray(data)
+                for (start, mode), (end, _) in pairwise([*self.sections[number].marks, (len(data), None)]):
+                    size = 1 if mode is None else linking.CODE_UNITS[mode]
+                    for at in range(start, end if size > 1 else start, size):
+                        turned[at : at + size] = data[at : at + size][::-1]
+                data = bytes(turned)
+            self._bytes[number] = data
+        return self._bytes[number]
+
+    def _section_fixups(self, number: int) -> list[_Fixup]:
+        """Return a section's relocations in the order of their offsets."""
+        if number not in self._fixups:
+            self._fixups[number] = sorted(self._read_fixups(number), key=lambda fixup: fixup.offset)
+        return self._fixups[number]
+
+    def _read_fixups(self, number: int) -> list[_Fixup]:
+        """Find each relocation's addend. Where the fields hold it, two halves of an address each have a part."""
+        linking, data = self.platform.linking, self._section_bytes(number)
+        fixups: list[_Fixup] = []
+        incomplete: dict[int, list[int]] = defaultdict(list)  # by symbol: the upper halves that wait for a lower one
+        upper_halves: dict[int, int] = {}
+        for offset, type, symbol, addend in self._elf.relocations(number):
+            if type in linking.IGNORED:
+                continue
+            field = linking.FIELDS.get(type)
+            if field is not None and addend is None:
+                addend = field.addend(linking.word(field, data, offset, self.platform.byte_order))
+                if field.rounding:
+                    incomplete[symbol].append(len(fixups))
+                    upper_halves[symbol] = addend
+                elif field.is_lower_half:
+                    for index in incomplete.pop(symbol, ()):
+                        fixups[index] = fixups[index]._replace(addend=fixups[index].addend + addend)
+                    addend += upper_halves.get(symbol, 0)
+                elif field.base is Base.GLOBAL_POINTER and self._symbols[symbol][1].is_local:
+                    addend += self._elf.global_pointer
+            fixups.append(_Fixup(offset, type, field, symbol, (addend or 0) + (field.bias if field else 0)))
+        return fixups
+
+    def _fixups_in(self, number: int, span: range) -> list[_Fixup]:
+        fixups = self._section_fixups(number)
+        first, last = (bisect_left(fixups, end, key=lambda fixup: fixup.offset) for end in (span.start, span.stop))
+        return fixups[first:last]
+
+    def _is_by_section(self, symbol: int) -> bool:
+        """Whether a symbol tells only the section that a relocation leads to, and not which thing in it."""
+        name, row = self._symbols[symbol]
+        return row.type == SECTION or not name or name.startswith(".LANCHOR")
+
+    @cached_property
+    def _entrances(self) -> dict[int, list[int]]:
+        """For each section, the offsets that something refers to, in order. A nameless constant ends at the next."""
+        found: dict[int, set[int]] = defaultdict(set)
+        for _, row in self._symbols:
+            found[row.section].add(row.value)
+        for number in self.sections:
+            for fixup in self._section_fixups(number):
+                field, row = fixup.field, self._symbols[fixup.symbol][1]
+                if field and self._is_by_section(fixup.symbol) and not field.is_lower_half:
+                    if field.unit or field.base is not Base.PLACE:  # The others count from a place that is not known.
+                        found[row.section].add(row.value + fixup.addend)
+        return {number: sorted(found[number]) for number in self.sections}
+
+    # From relocations to pieces.
+
+    def _piece_at(self, number: int, offset: int, is_branch: bool) -> Piece:
+        """Return the piece that holds an offset. One just outside the section is taken to the nearest end."""
+        section = self.sections[number]
+        offset = max(0, min(offset, len(section.span) - 1))
+        named = section.holding(offset)
+        if named is not None:
+            return named
+        gap = section.gap(offset)
+        if is_branch or (section.content == "code" and section.is_code(offset)):
+            mode = section.mode_at(offset) or 0
+            return section.nameless_function(self.platform.code_address(offset), mode)
+        if self._elf.sections[number].flags & STRINGS and self._elf.sections[number].entry_size == 1:
+            data = self._section_bytes(number)
+            start = max(gap.start, data.rfind(b"\0", 0, offset) + 1)
+            return section.nameless("constant", range(start, data.find(b"\0", offset) + 1 or gap.stop))
+        entrances = self._entrances[number]
+        index = bisect_right(entrances, offset)
+        span = range(max([gap.start, *entrances[:index][-1:]]), min([gap.stop, *entrances[index : index + 1]]))
+        if (
+            section.content in ("code", "constant")
+            or section.name in _LITERAL_POOLS
+            or self._is_jump_table(number, span)
+        ):
+            return section.nameless("constant", span)
+        return section.nameless("variable", gap)
+
+    def _is_jump_table(self, number: int, span: range) -> bool:
+        """Whether some bytes start with a pointer into the middle of a function."""
+        for fixup in self._fixups_in(number, span[:1]):
+            row = self._symbols[fixup.symbol][1]
+            if row.section in self.sections:
+                target = self.platform.code_address(row.value + fixup.addend)
+                holder = self.sections[row.section].holding(target)
+                return holder is not None and holder.kind == "function" and holder.offset != target
+        return False
+
+    def _target(self, symbol: int, addend: int, is_branch: bool) -> Target | None:
+        """Return what a symbol and an addend lead to, or None if that is in a section that is not loaded."""
+        name, row = self._symbols[symbol]
+        if row.section in self.sections:
+            anchor = row.value + addend if self._is_by_section(symbol) else row.value
+            piece = self._piece_at(row.section, anchor, is_branch)
+            return piece, row.value + addend - piece.offset
+        if symbol not in self._outside:
+            if name == _OFFSET_TABLE or not symbol:
+                self._outside[symbol] = absolute(0)
+            elif row.section == ABSOLUTE:
+                self._outside[symbol] = absolute(row.value, name)
+            elif row.section in self.platform.linking.COMMON_SECTIONS:
+                self._outside[symbol] = Piece("variable", (name,), row.size, row.size > 0, row.is_local, file=self.name)
+            elif not row.section or row.section >= len(self._elf.sections):
+                self._outside[symbol] = Piece("undefined", (name,), is_local=False)
+            else:
+                return None
+        return self._outside[symbol], addend
+
+    def _load(self, piece: Piece) -> Contents:
+        with files.parsing(self._what):
+            return self._contents(piece)
+
+    def _contents(self, piece: Piece) -> Contents:
+        section, data = self.sections[piece.section], self._section_bytes(piece.section)
+        end = piece.offset + piece.size
+        uses: dict[int, Use] = {}
+        if piece.kind == "function":
+            own = data[piece.offset : piece.offset + section.room_of(piece)]
+            code = Code(own, piece.size, piece.offset, section.marks_of(piece), self.platform.byte_order, False)
+            scan = self.platform.linking.scan(code)
+            end = piece.offset + scan.end
+            uses = {use.offset: use for use in scan.uses if use.field.base is Base.PLACE}
+        references = []
+        for fixup in self._fixups_in(piece.section, range(piece.offset, end)):
+            use = uses.pop(fixup.offset - piece.offset, None)
+            reference = self._reference(piece, fixup, use.bias if use else 0)
+            if isinstance(reference, str):
+                return Contents(data[piece.offset : end], problem=reference)
+            if fixup.offset + reference.field.size > len(data):
+                raise ValueError("a relocation lies outside its section")
+            end = max(end, fixup.offset + reference.field.size)
+            references.append(reference)
+        references += self._resolved(piece, uses)
+        references.sort(key=lambda reference: reference.offset)
+        return Contents(data[piece.offset : end], tuple(references), self._tail(piece))
+
+    def _resolved(self, function: Piece, uses: Mapping[int, Use]) -> Iterator[Reference]:
+        """Yield the references to the rest of a function's section, for which the assembler has left no relocation."""
+        for use in uses.values():
+            if use.target in self.sections[function.section].span:
+                target = self._piece_at(function.section, use.target, use.field.is_branch)
+                yield Reference(use.offset, use.field, target, use.target - target.offset, use.bias)
+
+    def _tail(self, piece: Piece) -> bytes:
+        if piece.kind != "constant" or piece.names or self._elf.sections[piece.section].flags & STRINGS:
+            return b""
+        start = piece.offset + piece.size
+        end = min(self.sections[piece.section].next_start(piece.offset), start + _LONGEST_TAIL)
+        end = min([end, *(fixup.offset for fixup in self._fixups_in(piece.section, range(start, end)))])
+        return self._section_bytes(piece.section)[start:end]
+
+    def _reference(self, piece: Piece, fixup: _Fixup, bias: int) -> Reference | str:
+        """Return the reference for a relocation, or else why there can be none."""
+        field, offset = fixup.field, fixup.offset - piece.offset
+        if field is None:
+            return f"has a relocation of type {fixup.type}, which is not supported on {self.platform.name}"
+        symbol, addend = fixup.symbol, fixup.addend + bias
+        if fixup.type in self.platform.linking.FROM_OFFSET_TABLE:
+            symbol = 0
+        # A word of data adds its addend to the slot's address, and an instruction to what the slot holds.
+        past_slot = addend if field.through_slot and not field.unit else 0
+        found = self._target(symbol, addend - past_slot, field.is_branch)
+        if found is None:
+            return (
+                f"uses {self._symbols[symbol][0] or 'data'}, which is thread-local or in a section that is not loaded"
+            )
+        if field.through_slot:
+            if found not in self._slots:
+                self._slots[found] = slot_for(*found, self.platform.pointer_size)
+            return Reference(offset, field, self._slots[found], past_slot, bias)
+        target, addend = found
+        return Reference(offset, field, target, addend, bias, nearby=self._nearby(piece, symbol, target))
+
+    def _nearby(self, piece: Piece, symbol: int, target: Piece) -> tuple[Piece, ...]:
+        """Return the other data that a reference may be meant to reach."""
+        if target.unit is not self or target.kind == "function" or self._elf.sections[target.section].flags & STRINGS:
+            return ()
+        section = self.sections[target.section]
+        if not self._is_by_section(symbol):
+            return section.neighbours(target, -1, UNSIZED_REACH) if target.lasting_names and not target.is_sized else ()
+        if piece.kind != "function" or not self.anchor_reach:
+            return section.neighbours(target, _PADDING, _PADDING)
+        neighbours = section.neighbours(target, self.anchor_reach, self.anchor_reach)
+        if not self._is_anchored(target.section):
+            return neighbours
+        block = [target, *neighbours, *self._nameless_constants(section)]
+        for each in block:
+            each.is_anchored = True
+        return tuple(each for each in block if each is not target)
+
+    def _nameless_constants(self, section: CutSection) -> Iterator[Piece]:
+        """Yield what lies between the named pieces of a section of constants, if it is more than padding."""
+        number = section.model.section
+        if section.content == "constant":
+            for offset in (0, *(piece.offset + piece.size for piece in section.named)):
+                if offset in section.span and section.holding(offset) is None:
+                    gap = section.gap(offset)
+                    if any(self._section_bytes(number)[gap.start : gap.stop]) or self._fixups_in(number, gap):
+                        yield section.nameless("constant", gap)
+
+    @cached_property
+    def _anchored(self) -> dict[int, bool]:
+        return {}
+
+    def _is_anchored(self, number: int) -> bool:
+        """Whether a section has something private that nothing refers to, so that code must reach it from a neighbour."""
+        if number not in self._anchored:
+            section = self.sections[number]
+            referred = set()
+            for each in self.sections:
+                for fixup in self._section_fixups(each):
+                    row = self._symbols[fixup.symbol][1]
+                    if row.section == number:
+                        referred.add(row.value + fixup.addend)
+            private = [*(piece for piece in section.named if piece.is_local), *self._nameless_constants(section)]
+            is_unreferred = (all(at - piece.offset not in range(piece.size) for at in referred) for piece in private)
+            self._anchored[number] = any(is_unreferred)
+        return self._anchored[number]
+
+
+def _own_mode(label: Label) -> int:
+    return label.mode
