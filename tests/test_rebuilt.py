@@ -112,7 +112,7 @@ def moved(name, returns, game=MOVED):
         ("hard_coded", ptr(u8), "the result differs"),
         ("pass_byte", None, "notify, differs in its arguments"),
         ("call_handler", s32, "the result differs"),
-        ("write_undeclared", None, "(undeclared"),
+        ("write_undeclared", None, "(undeclared), outside the declared fields"),
         ("wander", s32, "the port jumped to 0x60000000"),
         ("spin", s32, "the port did not return within its instruction budget"),
     ],
