@@ -140,6 +140,8 @@ def test_the_floats_of_ports(function, kind):
         lambda a, b, c: s.as_int(a / b) + math.floor(b / c) * 3 + math.ceil(c / 4) * 7,
         lambda a, b, c: s.as_int(a * 1.5) + math.floor(0.1 * b) * 3 + round(c / 2) * 7,
         lambda a, b, c: (a / b < 0.25) + 2 * (a < 2.5) + 4 * (b == 3.0) + 8 * (c >= a * 0.5),
+        lambda a, b, c: Float32.from_bits(0x3F800000 | a & 0x7FFFFF) - 1,
+        lambda a, b, c: Float32((a & 0xFFFFFF) / 65536 * s.as_float(Float32(b & 255))),
         lambda a, b, c: Float32(a) / Float32(b) + Float32(c / 3),
         lambda a, b, c: EeFloat(a) * b + EeFloat(c * 0.5),
     ],
@@ -223,6 +225,11 @@ def test_one_operation_in_doubles_is_the_operation_in_singles():
     assert s.same(x < y, ieee.less(SINGLE, a, b))
     assert not s.same(narrow(x * y + x), ieee.add(SINGLE, ieee.mul(SINGLE, a, b), a))
     assert not s.same(narrow(x * 0.1), ieee.mul(SINGLE, a, SINGLE.pattern(0.1)))
+
+
+def test_a_random_mantissa_is_a_fraction():
+    draw = s.variable("draw", 5, 0, WORD)
+    assert s.same((Float32.from_bits(0x3F800000 | draw >> 9) - 1).bits, narrow((draw >> 9) / 2**23))
 
 
 def test_the_bits_of_nans_are_never_assumed_to_agree():

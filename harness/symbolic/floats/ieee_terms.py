@@ -132,6 +132,9 @@ def arithmetic(name: str, form: Format, rounding: str, nans: str, *given: Term) 
     if all(operand.op == CONSTANT for operand in operands):
         return constant(formats.compute(name, form, rounding, nans, *[operand.data for operand in operands]))
     name, operands = _as_compilers_do(name, form, operands)
+    fraction = _mantissa_as_fraction(form, operands) if name == "add" and rounding != DOWN else None
+    if fraction:
+        return fraction
     # Which of two NaNs is passed on depends on their order.
     if name in ("add", "mul") and sum(may_be_nan(form, operand) for operand in operands) < 2:
         operands = tuple(sorted(operands, key=by_fingerprint))
@@ -157,10 +160,21 @@ def _as_compilers_do(name: str, form: Format, operands: tuple[Term, ...]) -> tup
     a, b = operands
     if name == "sub":
         return "add", (a, neg(form, b))
-    mantissa, exponent = math.frexp(form.value(b.data))
-    if abs(mantissa) == 0.5 and abs(exponent) < 100:  # the reciprocal of a power of two is exact
+    if _is_power_of_two(form.value(b.data)):  # its reciprocal is exact
         return "mul", (a, constant(form.pattern(1 / form.value(b.data))))
     return name, operands
+
+
+def _mantissa_as_fraction(form: Format, addends: tuple[Term, ...]) -> Term | None:
+    """Recognises how generators make a float from 0 to 1: they give 1.0 a random mantissa, and subtract 1.0."""
+    scale = 1 << (form.precision - 1)
+    for pattern, other in (addends, addends[::-1]):
+        if other is constant(form.pattern(-1.0)):
+            mantissa = affine(pattern, 1, -form.pattern(1.0))
+            if mantissa.low >= 0 and mantissa.high < scale:
+                unit = constant(form.pattern(1 / scale))
+                return arithmetic("mul", form, NEAREST, ARM_NANS, from_int(form, NEAREST, mantissa), unit)
+    return None
 
 
 def _without_negation(name: str, form: Format, rounding: str, operands: tuple[Term, ...]) -> Term | None:
@@ -263,7 +277,25 @@ def as_single(a: Term) -> Term | None:
     integer = exact_integer(DOUBLE, a)
     if integer and _fits(SINGLE, integer):
         return from_int(SINGLE, NEAREST, integer)
+    return _scaled_integer_as_single(a)
+
+
+def _scaled_integer_as_single(a: Term) -> Term | None:
+    """Returns a double as a single, if it is a small integer times a power of two, as a fixed-point number is."""
+    if not is_call(a, "ieee") or a.data.parameters[:2] != ("mul", DOUBLE.width):
+        return None
+    for converted, scale in (a.operands, a.operands[::-1]):
+        integer = exact_integer(DOUBLE, converted)
+        if integer and _fits(SINGLE, integer) and scale.op == CONSTANT and _is_power_of_two(DOUBLE.value(scale.data)):
+            factor = constant(SINGLE.pattern(DOUBLE.value(scale.data)))
+            return arithmetic("mul", SINGLE, NEAREST, ARM_NANS, from_int(SINGLE, NEAREST, integer), factor)
     return None
+
+
+def _is_power_of_two(value: float) -> bool:
+    """Says whether the number is a power of two or its negative, and far from the limits of a single."""
+    mantissa, exponent = math.frexp(value)
+    return abs(mantissa) == 0.5 and abs(exponent) < 100
 
 
 def _fits(form: Format, integer: Term) -> bool:

@@ -132,8 +132,8 @@ def _pushed_in(loose: Term, modulus: int, reach: int) -> Term | None:
     [(atom, weight)] = weights.items()
     if atom.op == QUOTIENT and _is_power_of_two(atom.data * modulus) and abs(weight) == 1:
         dividend = affine(atom.operands[0], weight, offset * atom.data + (atom.data - 1 if weight < 0 else 0))
-        if reach:
-            return quotient(remainder(dividend, modulus * atom.data, reach - 1), atom.data)
+        if reach or atom.depth <= SHALLOW:
+            return quotient(remainder(dividend, modulus * atom.data, max(reach - 1, 0)), atom.data)
         return quotient(plain_remainder(dividend, modulus * atom.data), atom.data)
     if not reach:
         return None

@@ -22,7 +22,7 @@ def necessary_goals(goals: list[Term], facts: list[Term], meter: Meter, splits: 
     tests = _inner_tests(parts_of(goals, meter))
     if not tests or not splits or not meter.left:
         return goals
-    possible = []
+    possible: list[list[Term]] = []
     for case in (tests[0], terms.negate(tests[0])):
         known = [*facts, case]
         simpler = without_identities(given(goals, known, meter), meter)
