@@ -239,6 +239,20 @@ def test_the_bits_of_nans_are_never_assumed_to_agree():
         assert answer.status is not Status.IMPOSSIBLE
 
 
+@pytest.mark.parametrize("kind", [Float32.from_bits, EeFloat.from_bits, lambda bits: s.float_from_bits(bits, SINGLE)])
+def test_a_result_that_some_world_gives_is_never_called_impossible(kind, seeds=range(12)):
+    for seed in seeds:
+        rng = random.Random(seed)
+        draw, function = rng.choice([ranks, finite_ranks]), on_singles(rng.choice(COMMON), kind)
+        world, hint = draw(rng), draw(rng)
+        inputs = [s.variable(name, a, min(a, b), max(a, b)) for name, a, b in zip("abc", world, hint, strict=True)]
+        with s.Path() as path:
+            s.pin(as_integer(outcome(function, *inputs)))
+        conditions = [decision.condition for decision in path.decisions]
+        answer = Solver().solve(conditions, dict(zip("abc", hint, strict=True)), 150)
+        assert answer.status is not Status.IMPOSSIBLE, seed
+
+
 def faults():
     v = ranged("v", 0, 100)
     double = s.float_from_bits(v, SINGLE)

@@ -71,6 +71,15 @@ def test_answers_agree_with_trying_every_world(guessing, monkeypatch):
     assert min(statuses.count(Status.FOUND), statuses.count(Status.IMPOSSIBLE)) > 50
 
 
+def test_what_holds_in_some_world_is_never_called_impossible(seeds=range(60)):
+    for seed in seeds:
+        rng, limits, _, parts = case(seed)
+        value, hint = ({name: sample(rng, *ends) for name, ends in limits.items()} for _ in range(2))
+        chosen = [(term, terms.constant(s.evaluate(term, value))) for term in rng.sample(parts[3:], 3)]
+        conditions = [terms.equal(*chosen[0]), terms.at_most(*chosen[1]), terms.at_most(*chosen[2][::-1])]
+        assert Solver().solve(conditions, hint, 30).status is not Status.IMPOSSIBLE, seed
+
+
 def test_a_boundary_behind_a_hash_is_found():
     x = s.variable("x", 1, 0, WORD)
     x = numbers.u32((x ^ x >> 16) * 0x85EBCA6B)
