@@ -1,6 +1,7 @@
 """The twins of both sides, with each kind of hook. A right port is proved, and a rare fault is found."""
 
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -44,7 +45,7 @@ from harness.world.symbolic.worlds import SymbolicWorlds
 
 from .callees import HEAP, Listed, Node, game_of, on_every_machine, wrong_build
 from .ports import comparison_with
-from .support import DRAW, NOTIFY, Seeds, Thing, WithThing, sample_game
+from .support import DRAW, NOTIFY, SAMPLES, Seeds, Thing, WithThing, sample_game
 from .twins import explore
 
 RARE = 0x1234567
@@ -348,6 +349,38 @@ def test_a_rebuilt_program(machine, name):
     for build, verdict in ((game.stand_in, "proved"), (wrong_build(machine), "mismatch")):
         with closing(comparison_with(chosen, build)) as comparison:
             assert explore(comparison).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "returns", "differing"),
+    [
+        ("choose_routine", None, "chosen"),
+        ("choose_declared", ptr(u8), "result"),
+        ("choose_undeclared", ptr(u8), "result"),
+        ("hard_coded", ptr(u8), "result"),
+        ("pass_byte", None, "notify.what"),
+        ("write_undeclared", None, "0x"),
+        ("wander", s32, "the port jumped"),
+    ],
+)
+def test_a_rebuilt_programs_addresses_are_compared_by_what_they_name(name, returns, differing):
+    class Pointing(Value):
+        chosen = at("chosen", ptr(u8), maybe(0.5))
+        declared = at("declared", s32[2])
+
+    game = replace(sample_game("gba"), stand_in=SAMPLES / "moved.elf")
+    routine = Routine(name, "value", returns=returns)
+    chosen = case(game, Pointing, routine, hooks=[Call("notify", what=ref(u8))])(lambda w, calls: None)
+    with closing(comparison_with(chosen, SAMPLES / "moved-O0.elf")) as comparison:
+        assert explore(comparison).verdict == "proved"
+    with closing(comparison_with(chosen, SAMPLES / "moved-changed.elf")) as comparison:
+        assert explore(comparison).differing.startswith(differing)
+
+
+def test_a_rebuilt_program_that_depends_on_junk_is_not_proved():
+    chosen = case(sample_game("gba"), Value, Routine("read_global", returns=s32))(lambda w, calls: None)
+    with closing(comparison_with(chosen, SAMPLES / "gba.elf")) as comparison:
+        assert "memory that the case does not declare" in explore(comparison).doubts[0]
 
 
 def test_a_function_of_the_c_library_is_followed():

@@ -38,11 +38,10 @@ def bitwise_operand(value: Any) -> Any:
 
 def _bitwise(operation: Callable[[Any, Any], Any], is_reflected: bool = False) -> Callable[[SymbolicFlag, Any], Any]:
     def method(self: SymbolicFlag, other: Any) -> Any:
-        if not isinstance(other, int):
+        if other.__class__ not in (int, self.flag_class):  # Python's rules then depend on the order and the classes.
+            other = other.real() if type(other) is SymbolicFlag else pin(other)
             return operation(other, self.real()) if is_reflected else operation(self.real(), other)
-        is_others = is_reflected and isinstance(other, enum.IntFlag)
-        bits = operation(self.bits(), +other)
-        return as_flag(other.__class__ if is_others else self.flag_class, bits)
+        return as_flag(self.flag_class, operation(self.bits(), +other))
 
     return method
 
