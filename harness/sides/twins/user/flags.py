@@ -38,7 +38,8 @@ def bitwise_operand(value: Any) -> Any:
 
 def _bitwise(operation: Callable[[Any, Any], Any], is_reflected: bool = False) -> Callable[[SymbolicFlag, Any], Any]:
     def method(self: SymbolicFlag, other: Any) -> Any:
-        if other.__class__ not in (int, self.flag_class):  # Python's rules then depend on the order and the classes.
+        kind: type = other.__class__
+        if kind not in (int, self.flag_class):  # Python's rules then depend on the order and the classes.
             other = other.real() if type(other) is SymbolicFlag else pin(other)
             return operation(other, self.real()) if is_reflected else operation(self.real(), other)
         return as_flag(self.flag_class, operation(self.bits(), +other))
