@@ -157,7 +157,10 @@ def guard(w, calls):
         "class Thing(Thing):\n    a = at(4, s32, ints(0, 9))\nclass WithThing(World):\n    thing = given(ptr(Thing))\n"
     )
     done = run(sample_project(tmp_path, narrow + body), "diff")
-    assert done.returncode == 3 and "no longer generates" in done.stdout and 'Unreached("guard32+' in done.stdout
+    assert done.returncode == 0 and "Not tested: guard32+" in done.stdout
+    assert "no longer generates" in results(tmp_path)["cases"][0]["notes"][0]
+    done = run(tmp_path, "diff", "--effort", "0")
+    assert done.returncode == 3 and 'Unreached("guard32+' in done.stdout
 
 
 def test_trace_and_pdb(tmp_path):

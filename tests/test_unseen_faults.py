@@ -370,7 +370,7 @@ def test_a_library_covers_what_only_it_reaches_by_any_name(game):
     def port(w, calls):
         return 2 * isqrt(w.n)
 
-    assert verdict(game, SMALL, routine, port) == "inconclusive"
+    assert verdict(game, SMALL, routine, port, effort=0) == "inconclusive"
     address = open_program(game, game.stand_in).entry("root")
     for name in ("root", "root_alias", address, game.platform.code_address(address)):
         result = run(game, SMALL, routine, port, exempt=[Library(name, "Python has isqrt")])
@@ -386,6 +386,7 @@ def test_a_library_covers_nothing_that_the_routine_reaches_itself_or_hands_to_it
         Routine("both_roots", "n", returns=s32),
         lambda w, calls: 2 * isqrt(w.n),
         exempt=[Library("root", "no")],
+        effort=0,
     )
     assert [row["where"].partition("+")[0] for row in both["branches"]["missing"]] == ["root_of_positive"]
     handed = run(
@@ -394,6 +395,7 @@ def test_a_library_covers_nothing_that_the_routine_reaches_itself_or_hands_to_it
         Routine("apply_picky", "n", returns=s32),
         lambda w, calls: 2 * w.n + 2,
         exempt=[Library("apply", "no")],
+        effort=0,
     )
     assert [row["where"].partition("+")[0] for row in handed["branches"]["missing"]] == ["picky"]
 
@@ -407,9 +409,8 @@ def test_an_exemption_in_copied_code_is_pinned_to_that_code(machine):
 
     def result(build, *exempt):
         routine = Routine("run_a_copy", "room", "n", returns=s32)
-        return run(
-            unseen_game(build), world, routine, lambda w, calls: w.n + 1, exempt=[Ignore("room", "code"), *exempt]
-        )
+        exempt = [Ignore("room", "code"), *exempt]
+        return run(unseen_game(build), world, routine, lambda w, calls: w.n + 1, exempt=exempt, effort=0)
 
     first = result(machine)
     (row,) = first["branches"]["missing"]

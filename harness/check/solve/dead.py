@@ -22,13 +22,13 @@ def dead_by_exploration(exploration: Exploration[Any], coverage: Coverage, edges
     """Return those of the edges that an exploration has ruled out. Only a finished one rules out any."""
     if not edges or not exploration.is_finished:
         return []
-    unfollowed = coverage.reachable_from(exploration.summarised)
+    unfollowed = coverage.reachable_from(exploration.summarised) | exploration.passed_over
     return [edge for edge in edges if edge not in exploration.reached and edge[0] not in unfollowed]
 
 
 def has_left_out(exploration: Exploration[Any], coverage: Coverage) -> bool:
     """Say whether any world has taken an edge that a finished exploration should have met, and did not."""
-    unfollowed = coverage.reachable_from(exploration.summarised)
+    unfollowed = coverage.reachable_from(exploration.summarised) | exploration.passed_over
     return any(edge not in exploration.reached and edge[0] not in unfollowed for edge in coverage.edges)
 
 

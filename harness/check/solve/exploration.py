@@ -12,7 +12,7 @@ from ...machine.base import Edge
 from ...symbolic import Evaluation, Term, substitute, terms, variables
 from ...symbolic.solver import Answer, Solver, Status
 from ...symbolic.solver.simplify import alternatives
-from ...symbolic.term import SELECTION
+from ...symbolic.term import SELECTION, in_order
 from ...world.symbolic.guards import WorldSite
 from .agenda import Agenda
 from .boundaries import boundaries_in
@@ -67,6 +67,11 @@ class Exploration(Generic[World]):
         self._wanted_sites: set[int] = set()
         self._met: Counter[Topic] = Counter()
         """How often a world of each topic has been had."""
+        self._last_novelty = 0.0
+        self.is_in_a_library: Callable[[int], object] = lambda site: False
+        """Tells the instructions whose directions need not be reached. Their decisions are still flipped, but last."""
+        self.passed_over: set[int] = set()
+        """The branches in merged code whose directions were not sought, for that reason."""
         self.paths = 0
         self.reached: set[Edge] = set()
         """The edges that the original took in this exploration's worlds."""
@@ -93,6 +98,16 @@ class Exploration(Generic[World]):
     def tasks_left(self) -> int:
         """How many goals and worlds are waiting."""
         return len(self._agenda) + len(self._put_off)
+
+    @property
+    def shares_since_a_novelty(self) -> float:
+        """How much has been spent since a path last took some branch in a way that no other had."""
+        return (self._meter.used - self._last_novelty) / self._meter.share
+
+    @property
+    def has_open_differences(self) -> bool:
+        """Whether there is a path on which it is not known if the sides can differ."""
+        return any(goal.topic.kind is Kind.DIFFERENCE for goal in self.open_goals())
 
     @property
     def may_finish(self) -> bool:
@@ -160,6 +175,8 @@ class Exploration(Generic[World]):
         if kind is Kind.BOUNDARY:
             return _SPARE if self._met[topic] else 2 * _USUAL
         if is_edge(site):
+            if self.is_in_a_library(site[0]):
+                return _SPARE
             if site in self.reached:
                 return _USUAL
             return _WANTED if site in self._wanted else _UNTRIED
@@ -265,7 +282,9 @@ class Exploration(Generic[World]):
             self._add_goal(Goal(Topic(Kind.DIFFERENCE), run, end, run.difference))
         for edge, condition, position in run.directions:
             self.tests.setdefault(edge[0], (run.world, condition))
-            if edge not in self.reached:
+            if self.is_in_a_library(edge[0]):
+                self.passed_over.add(edge[0])
+            elif edge not in self.reached:
                 self._add_goal(Goal(Topic(Kind.DIRECTION, edge), run, nodes[position], condition))
         if not self.course.is_widened:
             self._add_junk_goals(run, end)
@@ -295,6 +314,8 @@ class Exploration(Generic[World]):
                     self.tests.setdefault(site[0], (run.world, condition))
             nodes.append(node.children[condition])
         for topic in occurrences:
+            if not self._met[topic]:
+                self._last_novelty = self._meter.used
             self._met[topic] += 1
             self._agenda.charge(topic, 1)
         return nodes
@@ -302,7 +323,9 @@ class Exploration(Generic[World]):
     def _add_goal(self, goal: Goal, rank: int = 0) -> None:
         if goal.condition is not terms.FALSE and (goal.node, goal.condition) not in self._asked:
             self._asked.add((goal.node, goal.condition))
-            self._agenda.add(goal.topic, goal, rank)
+            # A difference inside merged code shows on any path through it, so those directions can share one topic.
+            is_minor = goal.topic.kind is Kind.DIRECTION and self.course.with_port
+            self._agenda.add(Topic(Kind.DIRECTION) if is_minor else goal.topic, goal, rank)
 
     def _add_junk_goals(self, run: FollowedWorld[World], end: Node) -> None:
         """Ask for other junk that changes an output. Junk that changes a decision is found by flipping that."""
@@ -329,6 +352,9 @@ class Exploration(Generic[World]):
         seen: set[Term] = set()
         occurrences: Counter[Topic] = Counter()
         for position, site, term in places:
+            if isinstance(site, int) and self.is_in_a_library(site):
+                seen.update(in_order([term], seen))
+                continue
             for detail, boundary in boundaries_in(term, seen):
                 topic = Topic(Kind.BOUNDARY, site, detail)
                 occurrences[topic] += 1

@@ -6,10 +6,12 @@ The first stages know nothing of the seeds that have run, so they find the same 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import cache
 from itertools import chain, islice
 
+from ...declare.exemptions import Library
 from ...machine.base import Edge
 from ...result import Searched
 from ...sides.native.side import NativeSide
@@ -19,6 +21,7 @@ from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
 from ...world.symbolic.worlds import SymbolicWorld
 from ..coverage.coverage import UNLISTED, Coverage
+from ..coverage.covered import code_of_case
 from ..live import LiveComparison
 from ..options import Options
 from ..sharing import pairs_in
@@ -39,8 +42,10 @@ from .shared import Paths, SharingCourse
 # The budget of each stage, in shares.
 _SURVEY = 0.15
 _BOTH_SIDES = 1.0
+_NEW_GROUND = 3.0
 _PROOF = 1.5
 _ORIGINAL_ALONE = 0.5
+_FIRST_BOUNDARIES = 0.2
 _PLANTING = 0.4
 _EACH_LATER_WITNESS = 0.05
 _LATER_WITNESSES = 0.4
@@ -50,6 +55,10 @@ _EACH_NEW_WORLD = 0.1
 _SHARING = 0.8
 _WIDENING = 0.5
 
+_PATIENCE = 1.0
+"""The search of new ground ends once so many shares have led to no new way of any branch."""
+_PATHS_WORTH_MORE = 8
+"""If the first stage follows fewer paths than this, its worlds are too large for a few more shares to help."""
 _SURVEYED_SEEDS = 200
 _FIRST_SEEDS = 3
 _MOST_PLANTED_WORLDS = 10
@@ -85,6 +94,7 @@ class _Search:
         self._replayer = Replayer(comparison, totals, self._meter)
         self._witnesses = totals.witnesses
         self._starts: list[tuple[int, ...]] = []
+        self._is_in_a_library: Callable[[int], object] = lambda site: False
         self._both = self._exploration(with_port=True)
         self._alone = self._exploration(with_boundaries=True)
         self._unsummarised = self._exploration(summarise=False)
@@ -118,21 +128,26 @@ class _Search:
         """Choose the worlds to start from: the first seeds, and those that take a new edge."""
         comparison = self._comparison
         limit = self._meter.limit_after(_SURVEY)
-        reached: set[Edge] = set()
+        reached: dict[Edge, WorldId] = {}
         costs: dict[int, float] = {}
         for number in range(_SURVEYED_SEEDS):
             world = comparison.world(WorldId(seed=self._first_seed + number))
             if not comparison.excluded_by(world):
                 edges, work = self._replayer.edges_in(world)
-                if len(costs) < _FIRST_SEEDS or not reached.issuperset(edges):
+                if len(costs) < _FIRST_SEEDS or not reached.keys() >= set(edges):
                     costs[number] = work
-                reached.update(edges)
+                for edge in edges:
+                    reached.setdefault(edge, WorldId(seed=self._first_seed + number))
             if self._meter.used > limit:
                 break
+        if any(isinstance(each, Library) for each in comparison.case.exempt):
+            libraries = Coverage(code_of_case(comparison.original, comparison.world), reached).libraries
+            self._is_in_a_library = cache(libraries.covering)
         # Where worlds are large, the budget reaches only to the cheapest.
         self._starts = [self._seed(number) for number in sorted(costs, key=costs.__getitem__) or [0]]
 
     def _begin(self, exploration: Exploration[SymbolicWorld]) -> Exploration[SymbolicWorld]:
+        exploration.is_in_a_library = self._is_in_a_library
         for choices in self._starts:
             exploration.start_from(choices)
         return exploration
@@ -141,12 +156,18 @@ class _Search:
         both, alone = self._both, self._alone
         if self._twins.port is None:
             self._begin(alone).run(_BOTH_SIDES + _ORIGINAL_ALONE)
+            alone.run(_NEW_GROUND, lambda: alone.shares_since_a_novelty < _PATIENCE)
             return
         self._begin(both).run(_BOTH_SIDES)
+        if both.paths >= _PATHS_WORTH_MORE:
+            both.run(_NEW_GROUND, lambda: both.shares_since_a_novelty < _PATIENCE)
         both.run(_PROOF, lambda: both.may_finish and both.tasks_left <= _MOST_GOALS_NEAR_A_PROOF)
+        is_blind = not both.may_finish or both.has_open_differences or bool(self._twins.proof_obstacles())
         # A recording will be replayed on other ports than this one, so it needs the boundaries in any case.
-        if not both.is_finished or self._twins.proof_obstacles() or self._totals.tried is not None:
+        if is_blind or self._totals.tried is not None:
             self._begin(alone).run(_ORIGINAL_ALONE)
+        elif not both.is_finished:
+            self._begin(alone).run(_FIRST_BOUNDARIES)
 
     def _plant_constants(self) -> None:
         """Guess at the guards in whatever of the port could not be followed."""
