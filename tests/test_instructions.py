@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from harness.machine.base import RETURN, Setup
+from harness.machine.base import RETURN, Setup, Tracer
 from harness.machine.create import create_machine
 from harness.machine.ps2.decode import OPCODES
 from harness.platforms.aarch64 import AARCH64
@@ -57,8 +57,8 @@ def random_instruction(name, random):
 class Stepper:
     """Runs single instructions, which lie 16 bytes apart, on registers of its caller's choice."""
 
-    def __init__(self, name, instructions):
-        self.machine, first = loaded(name, b"".join(each.ljust(16, b"\0") for each in instructions))
+    def __init__(self, name, instructions, **options):
+        self.machine, first = loaded(name, b"".join(each.ljust(16, b"\0") for each in instructions), **options)
         self.pointers = range(first, first + 16 * len(instructions), 16)
         for pointer in self.pointers:
             self.machine.hook(pointer, self._start)
@@ -79,6 +79,39 @@ class Stepper:
         with pytest.raises(Halt):
             self.machine.call(pointer)
         return self._after
+
+
+def adds_as_it_says(instruction, before, after):
+    sources, targets = instruction.reads, instruction.writes
+    if instruction.access:
+        sources = targets = instruction.access.address_registers - {*instruction.access.data_registers}
+    total = sum(before[each] for each in sources) + instruction.adds
+    return all((after[each] - total) % 2**32 == 0 for each in targets)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_an_access_starts_at_its_displacement(name, tries=300):
+    random = Random(name)
+    stepper = Stepper(name, [random_instruction(name, random) for _ in range(tries)], traceable=True)
+    machine = stepper.machine
+    addresses, checked = [], 0
+    machine.trace(Tracer(access=lambda address, *_: addresses.append(address)))
+    base = machine.platform.arena.start + 0x10000
+    for pointer in stepper.pointers:
+        instruction = machine.instruction(pointer)
+        access = instruction.access
+        if not access or instruction.jump or instruction.following is None or len(access.address_registers) > 1:
+            continue
+        addresses.clear()
+        if stepper.run(pointer, dict.fromkeys(access.address_registers, base)) is None or not addresses:
+            continue
+        if sum(instruction.text.count(each) for each in access.address_registers) > 1:
+            continue  # One register may be both the base and the index.
+        expected = base * len(access.address_registers) + access.displacement
+        assert abs(min(addresses) - expected) < access.size, instruction.text  # Some CPUs align the address.
+        checked += 1
+    machine.close()
+    assert checked > 5
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -118,6 +151,8 @@ def test_an_instruction_changes_and_depends_on_only_the_registers_that_it_lists(
         if instruction.copies:
             (source,), (target,) = instruction.reads, instruction.writes
             assert after[target] & 0xFFFF == before[source] & 0xFFFF or "d" in source + target, instruction.text
+        if instruction.adds is not None and not adds_as_it_says(instruction, before, after):
+            wrong.append((instruction.text, instruction.adds))
     machine.close()
     assert not wrong, wrong
     assert checked > tries // 8
@@ -128,9 +163,9 @@ def test_an_instruction_changes_and_depends_on_only_the_registers_that_it_lists(
     [
         ("gba", words(0xE19100D2), Access(1, False, True, False, frozenset({"r1", "r2"}), ("r0",))),  # ldrsb
         ("arm", words(0xE19100D2), Access(1, False, True, False, frozenset({"r1", "r2"}), ("r0",))),
-        ("gba-thumb", halves(0xB510), Access(4, True, False, False, frozenset({"sp"}), ("r4", "lr"))),  # push
-        ("arm-thumb", halves(0xB510), Access(4, True, False, False, frozenset({"sp"}), ("r4", "lr"))),
-        ("arm-thumb", halves(0xE8DF, 0xF010), Access(2, False, False, False, frozenset({"r0"}), ())),  # tbh
+        ("gba-thumb", halves(0xB510), Access(4, True, False, False, frozenset({"sp"}), ("r4", "lr"), -8)),  # push
+        ("arm-thumb", halves(0xB510), Access(4, True, False, False, frozenset({"sp"}), ("r4", "lr"), -8)),
+        ("arm-thumb", halves(0xE8DF, 0xF010), Access(2, False, False, False, frozenset({"r0"}), (), 0x10004)),  # tbh
         ("arm", words(0xEDD10A00), Access(4, False, False, True, frozenset({"r1"}), ("d0",))),  # vldr s1
         ("aarch64", words(0x79C00020), Access(2, False, True, False, frozenset({"x1"}), ("x0",))),  # ldrsh
         ("aarch64", words(0x2D000400), Access(4, True, False, True, frozenset({"x0"}), ("d0", "d1"))),  # stp s0, s1

@@ -46,6 +46,27 @@ class _ArmFamilyCode(StaticCode):
         """Return the instruction at an address. Instructions are little-endian, even where data is big-endian."""
         return self.number(address, size, "little")
 
+    def _distances(self, origin: int, reach: int, block: int) -> Iterator[tuple[int, range]]:
+        """Yield stretches of the program, each with the number of whole blocks by which `origin` lies past it.
+
+        A branch holds such a distance. Its upper bits are alike for a whole stretch, so one search finds them.
+        """
+        counts: set[int] = set()
+        for start, data in self.segments:
+            lowest, highest = max(origin - start - len(data), -reach), min(origin - start, reach)
+            counts.update(range(lowest // block, highest // block + 1))
+        for count in sorted(counts, key=abs):
+            yield count, range(origin - (count + 1) * block + 1, origin - count * block + 1)
+
+    def _word_branches(self, origin: int, reach: int) -> Iterator[int]:
+        """Yield the places whose low 24 bits are the number of words from there to `origin`."""
+        for count, places in self._distances(origin, reach, block=0x400):
+            upper = (count & 0xFFFF).to_bytes(2, "little")
+            for second_byte in self._places_of(upper, range(places.start + 1, places.stop + 1)):
+                place = second_byte - 1
+                if place % 4 == 0 and self._code(place, 1) == origin - place >> 2 & 0xFF:
+                    yield place
+
 
 class Arm32Code(_ArmFamilyCode):
     """ARM and Thumb code, which takes its addresses from pools of words beside it."""
@@ -55,6 +76,17 @@ class Arm32Code(_ArmFamilyCode):
         if address % 4 == 0 and self._looks_like_arm(address):
             return address
         return address | THUMB
+
+    def possible_calls(self, target: int) -> Iterator[int]:
+        """Yield the code pointers to what may be a `bl` or a `blx` to `target`, in either instruction set."""
+        address = target & ~THUMB
+        for count, places in self._distances(address - 4, reach=16 << 20, block=0x1000):
+            first_half = 0xF000 | (count < 0) << 10 | count & 0x3FF
+            for place in self._places_of(first_half.to_bytes(2, "little"), places):
+                is_near_enough = (self._code(place + 2, 2) - (address - 4 - place >> 1)) & 0x7FF <= 1  # blx aligns.
+                if place % 2 == 0 and is_near_enough:
+                    yield place | THUMB
+        yield from self._word_branches((address & ~3) - 8, reach=32 << 20)
 
     def _looks_like_arm(self, address: int) -> bool:
         first, first_half = self._code(address, 4), self._code(address, 2)
@@ -177,6 +209,10 @@ class Arm32Code(_ArmFamilyCode):
 
 class Aarch64Code(_ArmFamilyCode):
     """AArch64 code, which builds an address from a page, given by `adrp`, and an offset in that page."""
+
+    def possible_calls(self, target: int) -> Iterator[int]:
+        """Yield the addresses of what may be a `bl` or a `b` to `target`."""
+        return self._word_branches(target, reach=128 << 20)
 
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at `site` comes to read `address`."""

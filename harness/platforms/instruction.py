@@ -27,6 +27,8 @@ class Access:
     """The registers that the address is computed from. The program counter is left out."""
     data_registers: tuple[str, ...] = ()
     """The registers that are loaded or stored, from the lowest address up. These do include "pc" and "zero"."""
+    displacement: int = 0
+    """The constant part of its lowest address. If the address counts from the program counter, that is included."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,17 @@ class Instruction:
     """For a shift by a constant, the number of bits."""
     traps: bool = False
     """Whether it is there to stop the program, as a breakpoint is. One that reads registers stops it only sometimes."""
+    adds: int | None = None
+    """A constant, if it sets a register to the sum of that and of the registers in `reads`, which may be none.
+
+    For a load or a store, it is the constant that is added to the one address register afterwards.
+    """
+    sets_flags: bool = False
+    """Whether it sets the flags."""
+    condition: int | None = None
+    """A number for the test of the flags on which it may be skipped. Its opposite differs in the lowest bit."""
+    operand_size: int | None = None
+    """How many low bytes it takes of the registers that it computes with, if it has forms for several sizes."""
 
     @property
     def text(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 from .static_code import Load, StaticCode
@@ -163,6 +164,13 @@ class MipsCode(StaticCode):
             for index, (word,) in enumerate(struct.iter_unpack(layout, words[: len(words) & ~3])):
                 scan.step(start + skipped + 4 * index, word)
         return scan
+
+    def possible_calls(self, target: int) -> Iterator[int]:
+        """Yield the address of each `jal` to `target`, and of each `j`, which may be a tail call."""
+        for opcode in (3, 2):
+            word = opcode << 26 | target >> 2 & 0x3FF_FFFF
+            places = self._places_of(word.to_bytes(4, self.byte_order), range(1 << 32))
+            yield from (place for place in places if place % 4 == 0)
 
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at `site` comes to read `address`."""

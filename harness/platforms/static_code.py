@@ -81,6 +81,19 @@ class StaticCode:
         """Return the code pointer to the routine at an address, with a guess at its instruction set."""
         return address
 
+    def possible_calls(self, target: int) -> Iterator[int]:
+        """Yield the code pointers to what may be direct calls of the code pointer `target`. Decode each to be sure."""
+        yield from ()
+
+    def _places_of(self, pattern: bytes, within: range) -> Iterator[int]:
+        """Yield each address in a range at which the program has these bytes."""
+        for start, data in self.segments:
+            end = max(within.stop - start + len(pattern) - 1, 0)
+            offset = data.find(pattern, max(within.start - start, 0), end)
+            while offset >= 0:
+                yield start + offset
+                offset = data.find(pattern, offset + 1, end)
+
     def load(self, site: int, address: int) -> Load:
         """Say how the instruction at the code pointer `site` comes to read `address`."""
         return Load.UNKNOWN

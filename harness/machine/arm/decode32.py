@@ -13,7 +13,7 @@ from capstone import arm_const as cs
 
 from ...numbers import u32
 from ...platforms.instruction import Access, Instruction, Jump, Operation
-from .conditions import ORDERS
+from .conditions import CONDITIONS, ORDERS
 from .family import ArmDecoded, Input, Shift, condition_of, text_of
 from .jumps import THUMB
 
@@ -29,6 +29,7 @@ _MULTIPLIES = (*_LONG_MULTIPLIES, *_names("mul mla mls smul smla smmul smmla"))
 _ARITHMETIC = _names("add adc sub sbc rsb rsc and orr orn eor bic lsl lsr asr ror mul")
 """In Thumb code these have a short form, whose first operand is both an input and the result."""
 _SET_FLAGS = {f"{name}s" for name in (*_ARITHMETIC, *_LONG_MULTIPLIES, "mov", "mvn", "mla", "rrx")}
+_ONLY_SET_FLAGS = _names("cmp cmn tst teq vmrs msr")
 _USE_FLAGS = _names("adc sbc rsc rrx sel mrs")
 _SHIFTS: dict[str, Operation] = {"lsl": "shift left", "lsr": "shift right", "asr": "shift right signed"}
 _SHIFT_TYPES: dict[int, Shift] = {cs.ARM_SFT_LSL: "lsl", cs.ARM_SFT_LSR: "lsr", cs.ARM_SFT_ASR: "asr"}
@@ -86,6 +87,8 @@ class _Decoder:
         self._listed = [found.reg_name(each.reg) for each in self._operands if each.type == cs.ARM_OP_REG]
         self._reads: set[str] = set()
         self._writes: set[str] = set()
+        self._base_step: int | None = None
+        """The constant that a transfer adds to its base register."""
 
     def decoded(self) -> ArmDecoded:
         """Return all the facts."""
@@ -123,6 +126,9 @@ class _Decoder:
             extends=_EXTENSIONS.get(name),
             comparison="float" if name.startswith("vcmp") else ORDERS.get(self._condition, ""),
             traps=name in ("udf", "bkpt", "trap"),
+            adds=self._base_step if access else self._added_constant(),
+            sets_flags=self._mnemonic in _SET_FLAGS or name in _ONLY_SET_FLAGS,
+            condition=CONDITIONS.index(self._condition) if self._condition and not self._is_it else None,
         )
         operands = tuple(map(self._input, self._operands))
         mnemonic = self._mnemonic
@@ -178,14 +184,52 @@ class _Decoder:
         if self._found.writeback or is_post_indexed or (name.endswith("t") and not self._mode):
             self._note(self._writes, [base])
         is_float = name[0] in "vf"
+        size = self._access_size(data) if is_float or name[-1] != "d" else 4
+        displacement, step = self._displacement_and_step(size * len(data))
+        if base == "pc":
+            displacement += self._pc if offsets else self._pc & ~3
+        elif not offsets and (name in _ON_STACK or self._found.writeback or is_post_indexed):
+            self._base_step = step
+            self._note(self._writes, [base])
         return Access(
-            size=self._access_size(data) if is_float or name[-1] != "d" else 4,
+            size=size,
             is_store=is_store,
             is_signed=name.startswith("ldrs"),
             is_float=is_float,
             address_registers=frozenset(address - {"pc"}),
             data_registers=tuple(whole for each in data for whole in _whole_registers(each)),
+            displacement=displacement,
         )
+
+    def _displacement_and_step(self, moved: int) -> tuple[int, int]:
+        """Return how far from its base a transfer of `moved` bytes starts, and how far it would move that base."""
+        name, last = self._name, self._operands[-1]
+        if name.endswith(("push", "db", "dbx")) and name.startswith((*_MULTIPLE, *_ON_STACK)):
+            return -moved, -moved
+        if name in _ON_STACK or name.startswith(_MULTIPLE):
+            return {"ib": (4, moved), "da": (4 - moved, -moved)}.get(name[-2:], (0, moved))
+        if last.type == cs.ARM_OP_MEM:
+            return last.mem.disp, last.mem.disp or (moved if name[0] == "v" else 0)
+        if last.type == cs.ARM_OP_IMM:
+            return 0, -abs(last.imm) if last.subtracted else last.imm
+        return 0, 0
+
+    @property
+    def _pc(self) -> int:
+        """The value that it gets from reading the pc."""
+        return int(self._found.address) + (4 if self._mode else 8)
+
+    def _added_constant(self) -> int | None:
+        name, operands = self._name.removesuffix("w"), self._operands
+        if name not in ("add", "sub", "mov", "mvn", "adr") or any(each.shift.type for each in operands):
+            return None
+        constants = [each.imm for each in operands if each.type == cs.ARM_OP_IMM]
+        from_pc = self._pc if "pc" in self._reads or name == "adr" else 0
+        if len(constants) == 1:
+            value: int = constants[0]
+            return (from_pc & ~3) + {"sub": -value, "mvn": ~value}.get(name, value)
+        is_sum = name == "add" and len(self._reads) == 2
+        return from_pc if not constants and (is_sum or (name == "mov" and from_pc)) else None
 
     def _transfer_registers(self) -> tuple[str, list[str], list[str]]:
         """Return a transfer's base register, the registers that are added to that, and those that it moves."""

@@ -28,6 +28,7 @@ _ADD_TO_RESULT = _names("""
     umlal umlsl sqdmlal sqdmlsl ssra usra srsra ursra suqadd usqadd aese aesd
 """)
 _USE_FLAGS = _names("adc adcs sbc sbcs ngc ngcs")
+_SET_FLAGS = _names("adds subs ands bics adcs sbcs negs ngcs cmp cmn tst ccmp ccmn fcmp fcmpe fccmp fccmpe")
 _MULTIPLIES = _names("mul madd msub mneg smull umull smulh umulh smaddl umaddl smsubl umsubl smnegl umnegl")
 _SHIFTS: dict[str, Operation] = {"lsl": "shift left", "lsr": "shift right", "asr": "shift right signed"}
 _SHIFT_TYPES: dict[int, Shift] = {cs.ARM64_SFT_LSL: "lsl", cs.ARM64_SFT_LSR: "lsr", cs.ARM64_SFT_ASR: "asr"}
@@ -77,6 +78,8 @@ class _Decoder:
         self._whole = list(map(_whole_register, self._listed))
         self._reads: set[str] = set()
         self._writes: set[str] = set()
+        self._base_step: int | None = None
+        """The constant that a transfer adds to its base register."""
 
     def decoded(self) -> ArmDecoded:
         """Return all the facts."""
@@ -109,6 +112,9 @@ class _Decoder:
             extends=self._extension(),
             comparison="float" if name.startswith(("fcmp", "fccmp")) else ORDERS.get(condition, ""),
             traps=name in ("udf", "brk"),
+            adds=self._base_step if access else self._added_constant(),
+            sets_flags=name in _SET_FLAGS,
+            operand_size=None if access else self._operand_size(),
         )
         operands = tuple(map(self._input, self._operands))
         return ArmDecoded(self._with_operation(instruction), bytes(found.bytes), is_refused, name, condition, operands)
@@ -139,12 +145,17 @@ class _Decoder:
         position = next((n for n, each in enumerate(self._operands) if each.type == cs.ARM64_OP_MEM), None)
         data = self._whole[:position]
         address: set[str] = set()
+        final = self._operands[-1]
+        displacement = final.imm if final.type == cs.ARM64_OP_IMM else 0
         if position is not None:  # Otherwise it loads a literal.
             memory = self._operands[position].mem
             address = {_whole_register(found.reg_name(each)) for each in (memory.base, memory.index) if each}
             self._reads.update(address, self._whole[position:])
             if found.writeback or position < len(self._operands) - 1:
                 self._writes.add(_whole_register(found.reg_name(memory.base)))
+                if final.type != cs.ARM64_OP_REG:
+                    self._base_step = memory.disp + displacement
+            displacement = memory.disp
         is_store = name.startswith("st")
         if name.startswith(("stx", "stlx")):  # The first register is told whether the store took place.
             self._writes.add(data.pop(0))
@@ -160,7 +171,23 @@ class _Decoder:
             is_float=_whole_register(last)[0] == "d",
             address_registers=frozenset(address - {"zero"}),
             data_registers=tuple(data),
+            displacement=displacement,
         )
+
+    def _added_constant(self) -> int | None:
+        if self._name not in ("add", "sub", "mov", "adr", "adrp") or self._whole[0][0] == "d":
+            return None
+        last = self._operands[-1]
+        if last.type == cs.ARM64_OP_IMM:
+            value: int = last.imm << last.shift.value
+            return -value if self._name == "sub" else value
+        is_plain_sum = self._name == "add" and len(self._reads) == 2 and not (last.shift.type or last.ext)
+        return 0 if is_plain_sum else None
+
+    def _operand_size(self) -> int | None:
+        """Return the size of its narrowest source: `add x0, x1, w2, sxtw` is only sure to take 4 bytes of each."""
+        sources = self._listed if self._name in _NO_RESULT else self._listed[1:]
+        return min(map(_register_size, sources), default=None)
 
     def _is_wide(self) -> bool:
         if not self._listed or self._whole[0] not in self._writes:

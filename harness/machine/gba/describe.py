@@ -33,6 +33,7 @@ def describe(form: ArmForm, pointer: int, data: bytes) -> Instruction:
     condition = arm.condition(word)
     if condition < arm.ALWAYS:
         order = ORDERS.get(CONDITIONS[condition], "")
+        instruction = replace(instruction, condition=condition)
         return replace(instruction, conditional=True, may_skip=True, uses_flags=True, comparison=order)
     if instruction.jump == "jump" or kind is Class.UNDEFINED:
         return replace(instruction, following=None, traps=kind is Class.UNDEFINED)
@@ -91,6 +92,8 @@ def _data_processing(plain: Instruction, form: ArmForm) -> Instruction:
         writes=_named() if operation in arm.TESTS else _named(arm.rd(word)),
         copies=(is_plain_move or adds_nothing) and PC not in reads,
         uses_flags=operation in arm.WITH_CARRY or (has_register and _rotates_carry_in(word)),
+        adds=_added_constant(form),
+        sets_flags=bool(word & arm.SETS_FLAGS),
     )
     shift = word >> 5 & 3
     if operation == arm.MOV and has_register and not is_plain_move and shift in _SHIFTS:
@@ -99,6 +102,24 @@ def _data_processing(plain: Instruction, form: ArmForm) -> Instruction:
     if operation == arm.AND and not has_register and arm.immediate_value(word) == 0xFF:
         return replace(instruction, extends=(1, False))
     return instruction
+
+
+def _added_constant(form: ArmForm) -> int | None:
+    """Return `Instruction.adds` for a data processing instruction."""
+    word = form.word
+    operation, first, second = arm.operation(word), arm.rn(word), arm.rm(word)
+    from_pc = form.pc if first == PC else 0
+    if word & arm.IMMEDIATE:
+        value = arm.immediate_value(word)
+        return {arm.MOV: value, arm.MVN: ~value, arm.ADD: from_pc + value, arm.SUB: from_pc - value}.get(operation)
+    is_shifted = word & 0xFF0
+    if is_shifted:
+        return None
+    if operation == arm.MOV and second == PC:
+        return form.pc
+    if operation == arm.ADD and first != second:
+        return form.pc if PC in (first, second) else 0
+    return None
 
 
 def _rotates_carry_in(word: int) -> bool:
@@ -113,15 +134,25 @@ def _multiply(plain: Instruction, form: ArmForm) -> Instruction:
     if word & arm.ACCUMULATE:
         reads += [high, low] if is_long else [low]
     writes = _named(high, low) if is_long else _named(high)
-    return replace(plain, reads=_named(*reads), writes=writes - {"pc"}, operation="multiply")
+    sets_flags = bool(word & arm.SETS_FLAGS)
+    return replace(plain, reads=_named(*reads), writes=writes - {"pc"}, operation="multiply", sets_flags=sets_flags)
 
 
-def _transfer(plain: Instruction, word: int, size: int, has_index: bool, is_signed: bool = False) -> Instruction:
+def _transfer(plain: Instruction, form: ArmForm, size: int, offset: int | None, is_signed: bool = False) -> Instruction:
+    """Describe a load or a store of one register. `offset` is None if an index register takes its place."""
+    word = form.word
+    has_index = offset is None
+    step = (offset or 0) if word & arm.UP else -(offset or 0)
     base, data = arm.rn(word), arm.rd(word)
     is_store = not word & arm.LOAD
     address = _named(base, arm.rm(word)) if has_index else _named(base)
     writes = _named(base) - {"pc"} if arm.writes_back(word) else _named()
-    access = Access(size, is_store, is_signed, False, address - {"pc"}, (REGISTER_NAMES[data],))
+    displacement = step if word & arm.PRE_INDEX else 0
+    if base == PC:
+        displacement += form.pc
+    access = Access(size, is_store, is_signed, False, address - {"pc"}, (REGISTER_NAMES[data],), displacement)
+    if writes and not has_index:
+        plain = replace(plain, adds=step)
     if is_store:
         return replace(plain, access=access, reads=address | _named(data), writes=writes)
     return replace(plain, access=access, reads=address, writes=writes | _named(data))
@@ -130,14 +161,15 @@ def _transfer(plain: Instruction, word: int, size: int, has_index: bool, is_sign
 def _single(plain: Instruction, form: ArmForm) -> Instruction:
     word = form.word
     has_index = bool(word & arm.REGISTER_OFFSET)
-    instruction = _transfer(plain, word, 1 if word & arm.BYTE else 4, has_index)
+    instruction = _transfer(plain, form, 1 if word & arm.BYTE else 4, None if has_index else word & 0xFFF)
     return replace(instruction, uses_flags=has_index and _rotates_carry_in(word))
 
 
 def _halfword(plain: Instruction, form: ArmForm) -> Instruction:
     word = form.word
     size = 2 if word & arm.HALFWORD else 1
-    return _transfer(plain, word, size, not word & arm.HALFWORD_IMMEDIATE, bool(word & arm.SIGNED))
+    offset = word >> 4 & 0xF0 | word & 0xF if word & arm.HALFWORD_IMMEDIATE else None
+    return _transfer(plain, form, size, offset, bool(word & arm.SIGNED))
 
 
 def _swap(plain: Instruction, form: ArmForm) -> Instruction:
@@ -152,8 +184,13 @@ def _block_transfer(plain: Instruction, form: ArmForm) -> Instruction:
     base = _named(arm.rn(word))
     data = tuple(REGISTER_NAMES[number] for number in arm.register_list(word))
     is_store = not word & arm.LOAD
-    access = Access(4, is_store, address_registers=base - {"pc"}, data_registers=data)
+    step = 4 * len(data) if word & arm.UP else -4 * len(data)
+    skips_a_word = bool(word & arm.PRE_INDEX) == bool(word & arm.UP)
+    lowest = min(step, 0) + (4 if skips_a_word else 0)
+    access = Access(4, is_store, address_registers=base - {"pc"}, data_registers=data, displacement=lowest)
     writes = base - {"pc"} if word & arm.WRITE_BACK else _named()
+    if writes:
+        plain = replace(plain, adds=step)
     if is_store:
         return replace(plain, access=access, reads=base.union(data), writes=writes)
     return replace(plain, access=access, reads=base, writes=writes.union(data))

@@ -107,6 +107,7 @@ _COMPARISONS: dict[str, Comparison] = {
 }
 _ADDITIONS = ("add", "addu", "dadd", "daddu", "or", "por", "paddub")
 """With register 0 as one operand, each of these is a move. Metrowerks' compiler uses paddub."""
+_ON_DOUBLEWORDS = ("dadd", "dsub", "dsll", "dsrl", "dsra")
 
 
 def describe(op: EeInstruction, address: int) -> Instruction:
@@ -132,6 +133,8 @@ def describe(op: EeInstruction, address: int) -> Instruction:
         extends={0xFF: (1, False), 0xFFFF: (2, False)}.get(op.word & 0xFFFF) if op.name == "andi" else None,
         comparison=_COMPARISONS.get(test, ""),
         traps=op.name == "break" or op.name.startswith(("teq", "tne", "tge", "tlt")),
+        adds=_added_constant(op),
+        operand_size=8 if op.name.startswith(_ON_DOUBLEWORDS) and not _is_move(op) else None,
     )
     if has_delay_slot(op):
         return _with_flow(instruction, op)
@@ -180,6 +183,7 @@ def _access(op: EeInstruction) -> Access | None:
         is_float=data != "rt",
         address_registers=_registers(op, "rs"),
         data_registers=(_register(op, data),),
+        displacement=op.immediate,
     )
 
 
@@ -196,6 +200,18 @@ def _is_move(op: EeInstruction) -> bool:
     if op.name in ("addiu", "daddiu", "ori"):
         return op.immediate == 0
     return op.name in ("mov.s", "mfc1", "mtc1", "mfhi", "mflo", "mthi", "mtlo")
+
+
+def _added_constant(op: EeInstruction) -> int | None:
+    if op.name in ("addi", "addiu", "daddi", "daddiu"):
+        return op.immediate
+    if op.name == "lui":
+        return op.immediate << 16
+    if op.name == "ori" and op.rs == 0:
+        return op.word & 0xFFFF
+    if op.name in ("add", "addu", "dadd", "daddu") and (op.rs != op.rt or op.rs == 0):
+        return 0
+    return None
 
 
 def _with_operation(instruction: Instruction, op: EeInstruction) -> Instruction:
