@@ -76,8 +76,12 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
 
     def tokens_of_macro(self, macro: str) -> list[Token]:
         """Return what a macro expands to. Any other name gives itself."""
-        expansion = "".join(each.value for each in self.expand_macros(self.tokenize(macro)))
-        return [Token(text, f"the macro {macro}") for text in _TOKEN.findall(expansion)]
+        return self.tokens_of_text(macro, f"the macro {macro}")
+
+    def tokens_of_text(self, text: str, place: str) -> list[Token]:
+        """Return the tokens of some C, with the macros expanded that the headers have defined."""
+        expansion = "".join(each.value for each in self.expand_macros(self.tokenize(text)))
+        return [Token(each, place) for each in _TOKEN.findall(expansion)]
 
     def _read(self, path: Path) -> str:
         data = files.read(path, _MOST_BYTES)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ..support.errors import InputError
 from ..world.structs import Struct
 from ..world.types import Type
 from .classes import ClassMaker, Ranges
-from .model import CArray
+from .model import CArray, CType, Prototype
 from .module import Module, write_module
 from .preprocess import Preprocessor
 from .scope import Scope
@@ -25,7 +25,7 @@ class HeaderReader:
     def __init__(
         self, paths: Sequence[Path], target: Target, include: Sequence[Path], defines: Mapping[str, object]
     ) -> None:
-        self._last_path = paths[-1]
+        self._last_path = paths[-1] if paths else Path("a prototype")
         with self._refusing():
             self._preprocessor = Preprocessor(target, [*include, *(path.parent for path in paths)], defines)
             self._scope = Scope(target, list(self._preprocessor.tokens_of_files(paths)))
@@ -53,6 +53,24 @@ class HeaderReader:
             if isinstance(type, CArray) and not type.length:
                 raise InputError(f"the header does not say how long {name} is: use array(...)")
             return ClassMaker(self._scope, own_classes).field_type(type, name)
+
+    def variable_type(self, name: str) -> CType | None:
+        """Return the C type of a global, or None if none is declared or its type cannot be read."""
+        with suppress(InputError, RecursionError):
+            return self._scope.variable(name)
+        return None
+
+    def prototype(self, name: str) -> Prototype | None:
+        """Return the prototype of a function, or None if none is declared or its types cannot be read."""
+        with suppress(InputError, RecursionError):
+            return self._scope.prototype(name)
+        return None
+
+    def add_prototype(self, text: str) -> str:
+        """Declare one more function, over any earlier declaration of it, and return its name. Refuse anything else."""
+        with self._refusing():
+            tokens = self._preprocessor.tokens_of_text(f"{text};", f"the prototype `{text:.80}`")
+            return self._scope.add_prototype(tokens)
 
     def constant(self, name: str) -> int:
         """Return the value of an enumerator, or of a macro that stands for an integer."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -11,13 +11,15 @@ from pycparser import c_ast
 
 from ..support.errors import InputError
 from .constants import Evaluator
-from .model import CArray, CNumber, CPointer, CType, Member, NumberKind, Record
+from .model import CArray, CNumber, CPointer, CType, Member, NumberKind, Prototype, Record
 from .placement import Packing, lay_out
 from .preprocess import Token
 from .splitter import UNNAMED, split
 from .statements import TYPE_KEYWORDS, Attribute, Statement
 from .target import Target
 
+_MOST_TYPEDEFS = 100
+"""How many typedefs may stand for each other in a row. Only one that stands for itself gets that far."""
 _SIZES_BY_MODE = {"QI": 1, "byte": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16}
 _SIZES_BY_KEYWORD = {"char": 1, "short": 2, "__int128": 16}
 
@@ -35,6 +37,7 @@ class Scope:
         self._typedefs: dict[str, _Declaration] = {}
         self._tags: dict[str, _Declaration] = {}
         self._variables: dict[str, _Declaration] = {}
+        self._functions: dict[str, _Declaration] = {}
         self._tags_by_enumerator: dict[str, str] = {}
         self._enumerator_values: dict[str, int] = {}
         self._types_by_tag: dict[str, CType] = {}
@@ -51,6 +54,8 @@ class Scope:
             self._typedefs.setdefault(node.name, _Declaration(node, statement))
         elif isinstance(node, c_ast.Decl) and node.name and not isinstance(node.type, c_ast.FuncDecl):
             self._variables[node.name] = _Declaration(node, statement)
+        elif isinstance(node, c_ast.Decl) and node.name and node.type.args:  # `f()` says nothing of the parameters.
+            self._functions[node.name] = _Declaration(node, statement)
         if statement.tag_attributes:
             self._declare_tags(node, statement)
 
@@ -139,6 +144,66 @@ class Scope:
         node, statement = self._variables[name]
         return self.type_of(node.type, statement)
 
+    def add_prototype(self, tokens: Sequence[Token]) -> str:
+        """Declare the one function that these tokens declare, and return its name."""
+        declarations = [_Declaration(node, each) for each in split(tokens) for node in each.parse(self._typedefs)]
+        node = declarations[0].node if len(declarations) == 1 else None
+        if not (isinstance(node, c_ast.Decl) and isinstance(node.type, c_ast.FuncDecl) and node.type.args):
+            raise InputError(f"{tokens[0].place} must declare one function with its parameters, as `int f(void)` does")
+        self._functions[node.name] = declarations[0]
+        self.prototype(node.name)  # which refuses a type that is not known
+        return str(node.name)
+
+    def prototype(self, name: str) -> Prototype | None:
+        """Return the prototype of a function, or None if none of this name is declared with its parameters."""
+        if name not in self._functions:
+            return None
+        node, statement = self._functions[name]
+        listed = [each for each in node.type.args.params if not isinstance(each, c_ast.EllipsisParam)]
+        if any(isinstance(each, c_ast.ID) for each in listed):
+            raise InputError(f"{statement.place(node)}: a parameter of {name} has a type that is not declared")
+        parameters = tuple(
+            (each.name or "", self._parameter(each.type, statement)) for each in listed if not self._is_void(each.type)
+        )
+        result = None if self._is_void(node.type.type) else self.type_of(node.type.type, statement)
+        never_returns = "_Noreturn" in node.funcspec or any(
+            each.name == "noreturn" for each in statement.attributes(node)
+        )
+        return Prototype(parameters, result, len(listed) < len(node.type.args.params), never_returns)
+
+    def _behind_typedefs(self, node: Any) -> Iterator[Any]:
+        """Yield the node of a type, and then those of the typedefs that it stands for."""
+        for _ in range(_MOST_TYPEDEFS):
+            yield node
+            inner = node.type if isinstance(node, c_ast.TypeDecl) else None
+            if not isinstance(inner, c_ast.IdentifierType) or inner.names[0] not in self._typedefs:
+                return
+            node = self._typedefs[inner.names[0]].node.type
+
+    def _is_void(self, node: Any) -> bool:
+        *_, bare = self._behind_typedefs(node)
+        return isinstance(bare, c_ast.TypeDecl) and getattr(bare.type, "names", None) == ["void"]
+
+    def _parameter(self, node: Any, statement: Statement) -> CType:
+        """Return the type of a parameter. In place of an array or a function, C passes a pointer."""
+        *_, bare = self._behind_typedefs(node)
+        if isinstance(bare, c_ast.ArrayDecl):
+            return self._pointer(bare.type, statement)
+        if isinstance(bare, c_ast.FuncDecl):
+            return self._pointer(bare, statement)
+        return self.type_of(node, statement)
+
+    def _pointer(self, target: Any, statement: Statement) -> CPointer:
+        size = self.target.platform.pointer_size
+        nodes = list(self._behind_typedefs(target))
+        return CPointer(
+            size,
+            size,
+            lambda: self._type_if_known(target, statement),
+            is_to_function=isinstance(nodes[-1], c_ast.FuncDecl),
+            is_to_const=any("const" in getattr(each, "quals", ()) for each in nodes),
+        )
+
     def enumerator(self, name: str) -> int | None:
         """Return the value of an enumerator, or None if there is none of this name."""
         if name in self._tags_by_enumerator and name not in self._enumerator_values:
@@ -163,8 +228,7 @@ class Scope:
             case c_ast.IdentifierType() if "void" not in node.names:
                 return self._number(node.names)
             case c_ast.PtrDecl():
-                size = self.target.platform.pointer_size
-                return CPointer(size, size, lambda: self._type_if_known(node.type, statement))
+                return self._pointer(node.type, statement)
             case c_ast.ArrayDecl():
                 return self._array(node, statement)
         raise InputError(f"{statement.place(node)}: this type has no size")
@@ -219,11 +283,11 @@ class Scope:
             following = value + 1
         is_short = self.target.dialect.short_enums or _is_packed(statement.tag_attributes[node.name])
         kind: NumberKind = "signed" if min(values) < 0 else "unsigned"
-        for size in (1, 2, 4) if is_short else (4,):
+        for size in (1, 2, 4, 8) if is_short else (4, 8):
             type = self._sized(size, kind)
             if type.holds(min(values)) and type.holds(max(values)):
-                return type
-        return self._sized(8, kind)
+                break
+        return replace(type, enumerators=tuple(zip((each.name for each in _enumerators(node)), values, strict=True)))
 
     def _record(self, node: Any, statement: Statement) -> Record:
         attributes = statement.tag_attributes[node.name]

@@ -18,6 +18,13 @@ class Target:
     dialect: CDialect
 
 
+def default_target(platform: Platform) -> Target:
+    """Return the platform with its usual dialect among those that order a double's words as its convention does."""
+    is_swapped = platform.convention.double_high_word_first
+    fitting = [each for each in platform.c_dialects if (each.double_type != "f64") == is_swapped]
+    return Target(platform, (fitting or platform.c_dialects)[0])
+
+
 def find_target(name: str) -> Target:
     """Return the target whose dialect has this name, or refuse with the names that there are."""
     targets = {

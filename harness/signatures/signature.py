@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..header.model import CType
-from ..platforms.convention import Aggregate, AggregatePlace, Kind, Location, Slot
+from ..platforms.convention import Aggregate, AggregatePlace, Kind, Location, Slot, width
 
 Source = Literal["settings", "headers", "debug information", "code", "call sites"]
 """Where a signature comes from, the most trusted first."""
@@ -41,6 +41,22 @@ class Value:
             return (place,)
         return place
 
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether it is an aggregate in whose place a pointer to it travels."""
+        return isinstance(self.place, AggregatePlace) and self.place.pointer is not None
+
+    def covers(self, location: Location) -> bool:
+        """Say whether it takes up a register, or the byte at an offset on the stack."""
+        if isinstance(location, str) or location in self.locations:
+            return location in self.locations
+        place = self.place
+        if isinstance(place, AggregatePlace):
+            return any(isinstance(at, int) and at <= location < at + size for _, size, at, _ in place.pieces)
+        return (
+            isinstance(place, int) and not isinstance(self.kind, Aggregate) and 0 <= location - place < width(self.kind)
+        )
+
 
 @dataclass(frozen=True)
 class FunctionSignature:
@@ -59,3 +75,7 @@ class FunctionSignature:
     never_returns: bool = False
     unknown: tuple[str, ...] = ()
     """A sentence for a report about each thing that could not be learnt."""
+    reads_memory: bool = True
+    """It is False for a callee whose code shows that it loads from nothing but its own frames and literals."""
+    writes_memory: bool = True
+    """It is False for a callee whose code shows that it stores to nothing but its own frames."""

@@ -1,0 +1,93 @@
+"""A function as the inference sees it: some code, the functions that it calls, and those that call it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..image.image import Image
+from ..platforms.base import Platform
+from ..platforms.instruction import Instruction
+from ..support.errors import Halt
+from .signature import FunctionSignature
+
+MOST_CALLERS = 8
+"""How many of a function's callers are read to learn what they use of its result."""
+
+
+@dataclass(frozen=True)
+class Body:
+    """The machine code of one function."""
+
+    platform: Platform
+    """The machine, with the convention that the code keeps to."""
+    image: Image
+    entry: int
+    span: range | None
+    """The addresses of its own code. With None, whatever it jumps to is its own, unless a routine starts there."""
+    decode: Callable[[int], Instruction]
+    """Does what `Machine.instruction` does, for a machine that has the image."""
+    starts_routine: Callable[[int], bool] = lambda address: False
+
+    def instruction(self, pointer: int) -> Instruction | None:
+        """Return the instruction at a code pointer, or None if the image has no code there."""
+        if self.image.read(self.platform.code_address(pointer), self.platform.shortest_instruction) is None:
+            return None
+        try:
+            return self.decode(pointer)
+        except Halt:
+            return None
+
+    def number(self, address: int, size: int) -> int | None:
+        """Return the unsigned number that the image has at an address, if it has bytes there."""
+        data = self.image.read(address, size)
+        if data is None:
+            return None
+        return int.from_bytes(data, self.platform.byte_order)
+
+    def holds(self, pointer: int) -> bool:
+        """Say whether a jump to this code pointer stays within the function."""
+        address = self.platform.code_address(pointer)
+        if self.span is not None:
+            return address in self.span
+        return pointer == self.entry or not self.starts_routine(address)
+
+    def is_far_jump(self, call: Instruction) -> bool:
+        """Say whether a call is only a jump within the function, to a place that is too far for a branch."""
+        return self.span is not None and call.target not in (None, self.entry) and self.holds(call.target or 0)
+
+
+class Callers(NamedTuple):
+    """The functions that are known to call one function."""
+
+    functions: Sequence[Function]
+    is_all: bool
+    """Whether no other direct call was left out. Calls through pointers are never known."""
+
+
+class Function(ABC):
+    """One function of a program. Its program gives the very same object each time, so it can be a key."""
+
+    name: str
+
+    @abstractmethod
+    def body(self) -> Body | None:
+        """Return its code, or None if the program lacks it."""
+
+    @abstractmethod
+    def callee(self, pointer: int) -> Function:
+        """Return the function that its code reaches by calling this code pointer."""
+
+    @abstractmethod
+    def callers(self) -> Callers:
+        """Return some or all of the functions that call it directly."""
+
+    def is_called_as(self, callee: Function | None) -> bool:
+        """Say whether it is what one of its callers has as `callee`."""
+        return callee is self
+
+    def declared(self) -> FunctionSignature | None:
+        """Return its signature if a prototype or debug information gives one. Its code is then not read."""
+        return None

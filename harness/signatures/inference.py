@@ -1,0 +1,244 @@
+"""Makes signatures for functions that have no prototype, from what their code and their callers' code shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..platforms.base import Platform
+from ..platforms.convention import Kind, Location
+from .demand import Demand, Search, Summaries
+from .function import Function
+from .places import argument_registers, float_results, integer_results, result_registers
+from .returned import Returned, touches_memory
+from .setup import SetUp, agreed, set_up_at
+from .signature import FunctionSignature, Value
+from .summary import AT_ENTRY, Exit, Input, Setting, Summary
+
+Site = tuple[Function, int]
+"""A call: the function that makes it, and the code pointer to its instruction."""
+_WIDTHS = (1, 2, 4, 8)
+
+
+class Inference:
+    """Learns the signatures of one program's functions. It reads only the code that a question needs."""
+
+    def __init__(self, platform: Platform) -> None:
+        self._platform = platform
+        self._convention = platform.convention
+        self.summaries = Summaries()
+        self._returned = Returned(self.summaries, self._convention)
+        self._floats = {*self._convention.floats, *float_results(self._convention)}
+        self._reads: dict[Function, dict[Location, Demand]] = {}
+
+    # Evidence.
+
+    def _search(self) -> Search:
+        return Search(self.summaries, self._convention, self._platform.pointer_size)
+
+    def reads(self, function: Function) -> dict[Location, Demand]:
+        """Return the places that a function reads before it writes them, or may, in the order of arguments."""
+        if function not in self._reads:
+            summary = self.summaries.of(function)
+            places: list[Location] = []
+            if summary:
+                places += [*argument_registers(self._convention), *_stack_inputs(summary)]
+            demands = {place: self._search().of_input(function, Input(AT_ENTRY, place)) for place in places}
+            self._reads[function] = {place: each for place, each in demands.items() if each.size or each.is_open}
+        return self._reads[function]
+
+    def callers_use(self, function: Function, register: str) -> Demand:
+        """Return how much the callers of a function use of one of its result registers."""
+        return self._search().of_result(function, register)
+
+    def leaves(self, function: Function, register: str) -> Setting:
+        """Return how a result register stands when a function returns, by its own code."""
+        return self._returned.setting(function, register)
+
+    def call_at(self, site: Site) -> Exit | None:
+        """Return the call at a site, if reading its function has come upon it."""
+        function, pointer = site
+        summary = self.summaries.of(function)
+        return summary.calls.get(pointer) if summary else None
+
+    def sites(self, caller: Function, callee: Function) -> list[Site]:
+        """Return the calls that one function makes of another."""
+        summary = self.summaries.of(caller)
+        return [(caller, site) for site, call in summary.calls.items() if call.callee is callee] if summary else []
+
+    # A function that is run.
+
+    def of_function(self, function: Function, twin: Function | None = None) -> FunctionSignature:
+        """Return the signature of a function, from code alone. `twin` is the same function in another build."""
+        summary = self.summaries.of(function)
+        reads = dict(self.reads(function))
+        for place, demand in self.reads(twin).items() if twin else ():
+            reads.setdefault(place, Demand(is_open=True, is_pointer=demand.is_pointer))
+        parameters = [self._value(place, demand) for place, demand in reads.items()]
+        unknown = []
+        if summary and not summary.is_whole:
+            unknown.append(f"A computed jump in {function.name} could not be followed, so it may take more arguments.")
+        results = list(self._results(function, twin, unknown))
+        return FunctionSignature(
+            tuple(parameters),
+            tuple(results),
+            "code",
+            is_variadic=bool(summary and summary.is_variadic),
+            never_returns=not self.summaries.outlines.of(function).returns,
+            unknown=tuple(unknown),
+        )
+
+    def _results(self, function: Function, twin: Function | None, unknown: list[str]) -> Iterator[Value]:
+        sure: list[Value] = []
+        unsure: list[Value] = []
+        for row in (integer_results(self._convention), float_results(self._convention)):
+            for index, register in enumerate(row):
+                values = self._result(function, twin, register, index == 0, unknown)
+                if not values:
+                    break
+                is_sure = values[0].is_sure and not (index and unsure)
+                (sure if is_sure else unsure).extend(values)
+        yield from (replace(value, name="result") for value in sure)
+        for value in unsure:
+            # A function has one result, so a register of the other kind is no part of it.
+            if not sure or (value.name in self._floats) == (sure[0].name in self._floats):
+                unknown.append(f"Nothing shows whether {function.name} returns a result in {value.name}.")
+                yield replace(value, name="result", is_sure=False)
+
+    def _result(
+        self, function: Function, twin: Function | None, register: str, is_first: bool, unknown: list[str]
+    ) -> list[Value]:
+        own = self.leaves(function, register)
+        other = self.leaves(twin, register) if twin else own
+        if own is Setting.JUNK and not is_first:
+            return []
+        demand = self.callers_use(function, register)
+        if own is Setting.JUNK:  # If callers use it all the same, some path returns without a value.
+            return [self._value(register, replace(demand, size=0))] if demand.size else []
+        if demand.size:
+            return self._with_rest(self._value(register, demand), demand.is_open)
+        if Setting.MEANT in (own, other):
+            if not is_first and own is not other:
+                return [self._value(register, Demand())]
+            return self._with_rest(self._value(register, Demand(self._platform.pointer_size)), False)
+        if other is Setting.JUNK:
+            return []
+        if is_first and demand.is_open:
+            return [self._value(register, demand)]
+        if is_first and own is Setting.IN_USE:
+            unknown.append(f"No direct caller of {function.name} uses {register}, so it is taken to be no result.")
+        return []
+
+    def _with_rest(self, value: Value, is_open: bool) -> list[Value]:
+        """Return a value that is to be compared, and the rest of its register if that may matter too."""
+        size = value.mask.bit_length() // 8
+        usual = self._platform.pointer_size
+        # Where registers are wider than pointers, code does not show whether it moves or tests 32 bits or 64.
+        room = self._convention.word if size >= usual or is_open else size
+        (place,) = value.locations
+        if size >= room or place in self._floats or isinstance(place, int):
+            return [value]
+        rest = self._value(place, Demand(room))
+        return [value, replace(rest, mask=rest.mask & ~value.mask, is_sure=False)]
+
+    # A function that is called.
+
+    def of_call(self, callee: Function | None, sites: Sequence[Site], others: Sequence[Site] = ()) -> FunctionSignature:
+        """Return what one call passes and gets back.
+
+        `sites` are that call in each build, and `others` any further calls of the same function. They are looked at
+        only for what neither a prototype nor the callee's code settles.
+        """
+        declared = callee.declared() if callee else None
+        summary = self.summaries.of(callee) if callee else None
+        if declared is None:
+            declared = self._of_undeclared(callee, summary, sites, others)
+        elif declared.is_variadic:
+            declared = replace(declared, parameters=declared.parameters + self._beyond(declared, self._set_up(sites)))
+        if callee is None:
+            return declared
+        loads, stores = touches_memory(callee, self.summaries)
+        never_returns = not self.summaries.outlines.of(callee).returns
+        return replace(declared, never_returns=never_returns, reads_memory=loads, writes_memory=stores)
+
+    def _of_undeclared(
+        self, callee: Function | None, summary: Summary | None, sites: Sequence[Site], others: Sequence[Site]
+    ) -> FunctionSignature:
+        set_up = self._set_up(sites)
+        usual = self._platform.pointer_size
+        demands: dict[Location, Demand] = {}
+        if summary is None and others:
+            everywhere = self._set_up([*sites, *others])
+            varies = any(is_sure != everywhere.get(place) for place, is_sure in set_up.items() if is_sure)
+            if not varies:
+                set_up = {place: everywhere[place] for place in set_up if place in everywhere}
+        if summary is None or summary.is_variadic:
+            demands = {place: Demand(usual if is_sure else 0, not is_sure) for place, is_sure in set_up.items()}
+        for place, demand in self.reads(callee).items() if callee else ():
+            if demand.size:
+                demands[place] = demand
+            elif place in set_up or not sites:
+                demands[place] = replace(demand, size=usual if set_up.get(place) else 0)
+        parameters = [
+            value
+            for place, demand in demands.items()
+            for value in self._with_rest(self._value(place, demand), demand.is_open)
+        ]
+        name = callee.name if callee else "the function behind a pointer"
+        unsure = ", ".join(str(_name(place)) for place, demand in demands.items() if not demand.size)
+        return FunctionSignature(
+            tuple(parameters),
+            tuple(self._answers([*sites, *others])),
+            "code" if summary else "call sites",
+            is_variadic=bool(summary and summary.is_variadic),
+            unknown=(f"Nothing shows whether {name} takes an argument in {unsure}.",) if unsure else (),
+        )
+
+    def _set_up(self, sites: Sequence[Site]) -> SetUp:
+        calls = [self.call_at(site) for site in sites]
+        if not calls or None in calls:
+            registers = dict.fromkeys((*self._convention.integers, *self._convention.floats), False)
+            return {**registers} | agreed([set_up_at(call, self._convention) for call in calls if call])
+        return agreed([set_up_at(call, self._convention) for call in calls if call])
+
+    def _beyond(self, fixed: FunctionSignature, set_up: SetUp) -> tuple[Value, ...]:
+        """Return the arguments that a call of a variadic function passes after those that its prototype names."""
+        named = (*fixed.parameters, *(each for each in fixed.results if each.is_in_memory))
+        return tuple(
+            value
+            for place, is_sure in set_up.items()
+            if not any(each.covers(place) for each in named)
+            for value in self._with_rest(self._value(place, Demand(self._platform.pointer_size * is_sure)), False)
+        )
+
+    def _answers(self, sites: Sequence[Site]) -> Iterator[Value]:
+        """Yield every result register, as surely a result if the code after one of these calls uses it."""
+        for register in result_registers(self._convention):
+            demands = [self._search().of_input(function, Input(pointer, register)) for function, pointer in sites]
+            size = max((each.size for each in demands), default=0)
+            is_pointer = any(each.is_pointer for each in demands)
+            yield replace(self._value(register, Demand(size, is_pointer=is_pointer)), name="result")
+
+    def _value(self, place: Location, demand: Demand) -> Value:
+        """Return the value in one place. With no bytes that are surely used, it is unsure and of the usual size."""
+        size = next((each for each in _WIDTHS if each >= (demand.size or self._platform.pointer_size)), _WIDTHS[-1])
+        kind: Kind = "long" if size > 4 else "int"
+        if place in self._floats:
+            size = max(size, 4)
+            kind = "double" if size > 4 else "float"
+        slot = place if isinstance(place, int) else (place,)
+        return Value(_name(place), slot, kind, (1 << 8 * size) - 1, None, demand.is_pointer, demand.size > 0)
+
+
+def _name(place: Location) -> str:
+    return place if isinstance(place, str) else f"stack_{place}"
+
+
+def _stack_inputs(summary: Summary) -> list[int]:
+    """Return the offsets on the stack at which a function may take arguments."""
+    passed = {held.input for call in summary.calls.values() for each in call.contents.values() for held in each.held}
+    returned = {
+        held.input for exit in summary.returns.values() for each in exit.contents.values() for held in each.held
+    }
+    inputs = {*summary.used, *summary.maybe_used, *passed, *returned}
+    return sorted(each.location for each in inputs if each.site == AT_ENTRY and isinstance(each.location, int))

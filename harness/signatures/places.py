@@ -1,0 +1,27 @@
+"""The places in which a calling convention can pass things, for when it is not known what is passed."""
+
+from __future__ import annotations
+
+from ..platforms.convention import Convention
+
+
+def argument_registers(convention: Convention) -> tuple[str, ...]:
+    """Return every register that can hold an argument, or the address for a result."""
+    for_result = convention.aggregates.result_pointer
+    return (*convention.integers, *convention.floats, *([for_result] if for_result else []))
+
+
+def integer_results(convention: Convention) -> tuple[str, ...]:
+    """Return the integer registers that can hold a part of a result, in order."""
+    return tuple(dict.fromkeys((*convention.results, *convention.aggregates.result_registers)))
+
+
+def float_results(convention: Convention) -> tuple[str, ...]:
+    """Return the float registers that can hold a part of a result, in order."""
+    first = [convention.float_result] if convention.float_result else []
+    return tuple(dict.fromkeys((*first, *convention.aggregates.float_results)))
+
+
+def result_registers(convention: Convention) -> tuple[str, ...]:
+    """Return every register that can hold a part of a result."""
+    return integer_results(convention) + float_results(convention)
