@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .declare.calls import Calls, MethodHook
 from .declare.hook import Hook
-from .declare.params import as_param, as_result
-from .declare.routine import checked_convention
+from .declare.params import as_param, as_result, checked_reason
+from .declare.routine import REST_UNUSED, checked_convention
 from .platforms.convention import Convention
 from .support.errors import InputError
 from .world.types import Type
@@ -39,6 +39,7 @@ class Call(Hook):
     - `sees` is a function of the world and the arguments. It returns further numbers to log with each call.
     - `unlogged` is a reason for not comparing the calls. Those for which `except_when(*arguments)` is true still are.
     - `reads_no_fields` is a reason for not comparing the world's fields at each call.
+    - `rest_unused` is a reason for a `returns` that leaves out bits which callers use, if the callee runs for real.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Call(Hook):
         unlogged: str = "",
         except_when: Callable[..., object] | None = None,
         reads_no_fields: str = "",
+        rest_unused: str = "",
         convention: Convention | None = None,
         name: str | None = None,
         **parameters: object,
@@ -71,6 +73,7 @@ class Call(Hook):
         self.unlogged = unlogged
         self.except_when = except_when
         self.reads_no_fields = reads_no_fields
+        self.rest_unused = checked_reason(rest_unused, REST_UNUSED)
         self.convention = checked_convention(convention, self.label)
         self._check()
 

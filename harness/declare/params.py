@@ -102,13 +102,30 @@ class text_at(Text):
 
 
 class Unused(Param):
-    """An integer argument that is not compared. The port leaves it out."""
+    """An integer argument that is not compared. The port leaves it out.
+
+    If the callee reads it, the case must give a reason, as `unused("why")`.
+    """
 
     from_caller = False
 
+    def __init__(self, why: str = "") -> None:
+        self.why = why
+
+    def __call__(self, why: str) -> Unused:
+        """Return the same declaration with a reason, which reports show."""
+        return Unused(checked_reason(why, 'unused("why it need not be compared")', may_be_empty=False))
+
+
+def checked_reason(why: object, form: str, may_be_empty: bool = True) -> str:
+    """Return a reason, or raise InputError if it says nothing. `form` shows how to write one."""
+    if isinstance(why, str) and (why.strip(". ") or (may_be_empty and not why)):
+        return why
+    raise InputError(f"{why!r:.40} is no reason: write {form}")
+
 
 text: Param = Text()
-unused: Param = Unused()
+unused = Unused()
 
 
 def _refuse_lists_of_varying_length(type: Type[Any], role: str) -> None:

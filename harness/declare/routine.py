@@ -8,10 +8,11 @@ from typing import Any
 
 from ..platforms.convention import Convention
 from ..support.errors import InputError
-from .params import as_result
+from .params import as_result, checked_reason
 
 Port = Callable[[Any, Any], Any]
 """A function that takes the world and the hooks, and returns what the routine returns."""
+REST_UNUSED = 'rest_unused="why the rest of the result need not be compared"'
 
 
 def checked_convention(convention: object, owner: str | int) -> Convention | None:
@@ -36,6 +37,7 @@ class Routine:
         returns: object,
         registers: Mapping[str, str] | None = None,
         into: str = "",
+        rest_unused: str = "",
         convention: Convention | None = None,
     ) -> None:
         self.where = where
@@ -45,6 +47,8 @@ class Routine:
         """The fields that it takes outside its convention, by the name of their register."""
         self.into = into
         """The field that keeps the result for later frames. It is empty if none does."""
+        self.rest_unused = checked_reason(rest_unused, REST_UNUSED)
+        """The reason why bits of the result that callers use are left out of `returns`, if there is one."""
         self.convention = checked_convention(convention, where)
         """Its own calling convention. With None, it has the game's."""
 
