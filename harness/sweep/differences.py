@@ -1,0 +1,273 @@
+"""Lists where two records may differ. The same rules serve for plain values and for formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ..header.model import CPointer, CType, Record as CRecord
+from ..signatures.members import part_at
+from ..symbolic import Number, same, value_of
+from .frames import WORD, Frame
+from .function import Function, pointee_of
+from .operands import Interface, Operand
+from .record import Happening, Moment, Record
+from .territory import STACK
+
+_DEEPEST_OBJECT = 3
+_SHORTEST_GAP = 4
+"""After this many bytes that the original has not set, what follows may well be another object."""
+
+
+class Aspect(Enum):
+    """What can differ at a moment."""
+
+    COURSE = auto()
+    """The sides do different things, such as calling different functions."""
+    OPERAND = auto()
+    """An argument, the result, or the value that is stored to a hardware register."""
+    STACK_OBJECT = auto()
+    MEMORY = auto()
+    CONSTANT = auto()
+    """The constant that a pointer leads to, such as a string, where each side has its own at one address."""
+
+
+class Difference(NamedTuple):
+    """Two numbers that should be equal. If they are formulas, they may be equal in some worlds or in all."""
+
+    moment: int
+    """The index of the moment."""
+    aspect: Aspect
+    name: str
+    """The operand, or the way to a part of a stack object, as in `buffer->+0x4`. It is empty for memory."""
+    ours: Number
+    theirs: Number
+    is_sure: bool = True
+    """Whether the numbers are sure to matter."""
+    address: int = 0
+    """For memory and for a stack object, the address on the original's side."""
+    size: int = 0
+    their_address: int = 0
+    operand: Operand | None = None
+    mask: int = -1
+    """The bits of the operand that are meant."""
+
+    def value_in(self, record: Record) -> int:
+        """Return what another run of the original, which took the same course, has in the place of `ours`."""
+        moment = record.moments[self.moment]
+        if self.operand:
+            return value_of(moment.plain.take(self.operand)) & self.mask
+        if self.aspect is Aspect.OPERAND:
+            return value_of(moment.stored)
+        return moment.plain.number(self.address, self.size)
+
+
+def differences(
+    function: Function, frames: tuple[Frame, Frame], original: Record, rebuilt: Record
+) -> Iterator[Difference]:
+    """Yield the differences in the order of their moments, as far as both sides take the same course."""
+    for index, (ours, theirs) in enumerate(zip(original.moments, rebuilt.moments, strict=False)):
+        if (ours.happening, ours.name) != (theirs.happening, theirs.name):
+            # A helper that is skipped for want of its code may do just what the other side does inline.
+            is_sure = not any(each.callee and each.callee.is_helper for each in (ours, theirs))
+            yield Difference(index, Aspect.COURSE, "", 0, 1, is_sure)
+            return
+        for difference in _MomentPair(function, frames, index, original, rebuilt).differences():
+            if not function.exemptions or not function.is_ignored(_exempt_path(function, ours, difference)):
+                yield difference
+    if rebuilt.stop and not original.stop:
+        yield Difference(len(rebuilt.moments), Aspect.COURSE, "", 0, 1)
+
+
+def _exempt_path(function: Function, moment: Moment, difference: Difference) -> str:
+    """Return the name by which an exemption refers to what differs."""
+    if difference.aspect is Aspect.MEMORY:
+        place = function.pair.place(difference.address)
+        return place.name if place else f"{difference.address:#010x}"
+    operand = difference.name.partition("->")[0]
+    return f"{moment.name}.{operand}" if moment.name else operand
+
+
+def interface_at(function: Function, ours: Moment, theirs: Moment) -> Interface:
+    """Return the interface of a call that both sides make."""
+    return function.call(ours.name, ours.callee, (ours.site, theirs.site))
+
+
+class _MomentPair:
+    """Compares what the sides show at one moment."""
+
+    def __init__(
+        self, function: Function, frames: tuple[Frame, Frame], index: int, original: Record, rebuilt: Record
+    ) -> None:
+        self._function = function
+        self._frames = frames
+        self._index = index
+        self._ours = original.moments[index]
+        self._theirs = rebuilt.moments[index]
+        self._leftovers = original.leftovers
+        self._pointer_size = function.platform.pointer_size
+        self._visited: set[tuple[int, int]] = set()
+
+    def differences(self) -> Iterator[Difference]:
+        """Yield those of the operands, and then those of memory."""
+        ours, theirs = self._ours, self._theirs
+        if ours.happening is Happening.HARDWARE_STORE:
+            # Memory is left out, since a compiler may move plain stores past those to hardware.
+            yield from self._constant("value", ours.stored)
+            yield from self._numbers("value", ours.stored, theirs.stored, None, is_sure=True)
+        elif ours.happening is Happening.RETURN:
+            for operand in self._function.interface.results:
+                yield from self._operand(operand)
+            yield from self._memory()
+        else:
+            interface = interface_at(self._function, ours, theirs)
+            for operand in interface.arguments:
+                if not operand.is_room:
+                    yield from self._operand(operand)
+            signature = interface.signature
+            if signature.reads_memory or signature.writes_memory or signature.never_returns:
+                yield from self._memory()
+
+    def _constant(self, name: str, pointer: Number) -> Iterator[Difference]:
+        """Compare what a value points to, if that is a constant which the sides do not share."""
+        address = value_of(pointer)
+        for span in self._function.unshared_constants:
+            if address in span:
+                ours, theirs = (
+                    each.program.image.read(address, span.stop - address) for each in self._function.versions
+                )
+                if ours != theirs:
+                    yield Difference(self._index, Aspect.CONSTANT, f"what {name} points to", 0, 1, True, address)
+
+    def _operand(self, operand: Operand) -> Iterator[Difference]:
+        ours, theirs = self._ours.state.take(operand), self._theirs.state.take(operand)
+        if operand.mask:
+            yield from self._constant(operand.name, ours)
+        if value_of(ours) in STACK and value_of(theirs) in STACK:
+            yield from self._numbers(operand.name, ours, theirs, operand.type, is_sure=bool(operand.mask))
+        elif not same(ours, theirs):
+            for mask, is_sure in ((operand.mask, True), (operand.unsure_mask, False)):
+                if mask and not same(ours & mask, theirs & mask):
+                    found = Difference(self._index, Aspect.OPERAND, operand.name, ours & mask, theirs & mask, is_sure)
+                    yield found._replace(operand=operand, mask=mask)
+
+    def _numbers(
+        self, name: str, ours: Number, theirs: Number, type: CType | None, is_sure: bool
+    ) -> Iterator[Difference]:
+        if value_of(ours) in STACK and value_of(theirs) in STACK:
+            yield from self._object(name, value_of(ours), value_of(theirs), pointee_of(type), is_sure, depth=0)
+        elif not same(ours, theirs):
+            yield Difference(self._index, Aspect.OPERAND, name, ours, theirs, is_sure)
+
+    def _memory(self) -> Iterator[Difference]:
+        our_state, their_state = self._ours.state, self._theirs.state
+        if self._function.unshared_constants:
+            for address in self._ours.plain.changed_words():
+                yield from self._constant(f"{address:#x}", self._ours.plain.number(address, WORD))
+        for address, size in our_state.stores_unlike(their_state):
+            ours, theirs = our_state.number(address, size), their_state.number(address, size)
+            if value_of(ours) in STACK and value_of(theirs) in STACK:
+                yield from self._object(f"*{address:#x}", value_of(ours), value_of(theirs), None, True, depth=0)
+            elif not same(ours, theirs):
+                yield Difference(self._index, Aspect.MEMORY, "", ours, theirs, True, address, size, address)
+
+    # Objects on the stack.
+
+    def _object(
+        self, name: str, ours: int, theirs: int, pointee: CType | None, is_sure: bool, depth: int
+    ) -> Iterator[Difference]:
+        """Compare the contents of the stack objects at these two addresses."""
+        is_gone = ours < self._ours.plain.stack_pointer or theirs < self._theirs.plain.stack_pointer
+        if is_gone or depth > _DEEPEST_OBJECT or (ours, theirs) in self._visited:
+            return
+        self._visited.add((ours, theirs))
+        our_frame, their_frame = self._frames
+        sure_size = min(our_frame.sure_size(ours, pointee), their_frame.sure_size(theirs, pointee))
+        for frame, address in ((their_frame, theirs), (our_frame, ours)):
+            if frame.is_placed(address):
+                sure_size = frame.sure_size(address, pointee)
+        size = sure_size
+        if not our_frame.is_placed(ours) and not their_frame.is_placed(theirs):
+            size += min(
+                self._rest(our_frame, self._ours, ours + size), self._rest(their_frame, self._theirs, theirs + size)
+            )
+        gap = 0
+        for offset, width in self._units(ours, theirs, size):
+            if self._is_unset(self._ours, ours + offset, width):
+                # The callee cannot rely on these bytes, whatever the rebuilt code has there.
+                gap += width if offset >= sure_size else 0
+                continue
+            in_object = offset < sure_size or gap < _SHORTEST_GAP
+            yield from self._unit(name, ours, theirs, offset, width, pointee, is_sure and in_object, sure_size, depth)
+
+    def _rest(self, frame: Frame, moment: Moment, start: int) -> int:
+        """Return how many bytes from `start` on may be more of an object."""
+        count = 0
+        for address in frame.possible_rest(moment, start, self._leftovers.in_registers):
+            if address in frame.reloaded:
+                break
+            count += 1
+        return count
+
+    def _units(self, ours: int, theirs: int, size: int) -> Iterator[tuple[int, int]]:
+        """Yield the offset and the width of each piece to compare: a word if the original has set it all, or a byte."""
+        offset = 0
+        size = min(size, STACK.stop - max(ours, theirs))
+        while offset < size:
+            width = 1
+            for wider in (WORD, self._pointer_size):
+                addresses = range(ours + offset, ours + offset + wider)
+                if addresses.start % wider == 0 and offset + wider <= size:
+                    unset = [self._is_unset(self._ours, each, 1) for each in addresses]
+                    is_pointer = self._ours.plain.number(addresses.start, wider) in STACK
+                    if is_pointer or len(set(unset)) == 1:
+                        width = wider
+            yield offset, width
+            offset += width
+
+    def _is_unset(self, moment: Moment, address: int, size: int) -> bool:
+        """Say whether all these bytes are as the stack began, or as a callee left them beyond the object it was given."""
+        plain = moment.plain
+        for each in range(address, address + size):
+            byte, output = plain.stack[each - plain.stack_pointer], moment.outputs.get(each)
+            is_overflow = output is not None and output.byte == byte and not output.is_sure
+            if byte != self._leftovers.in_stack and not is_overflow:
+                return False
+        return True
+
+    def _is_output(self, moment: Moment, address: int) -> bool:
+        output = moment.outputs.get(address)
+        return output is not None and output.byte == moment.plain.number(address, 1)
+
+    def _unit(
+        self,
+        name: str,
+        our_start: int,
+        their_start: int,
+        offset: int,
+        width: int,
+        pointee: CType | None,
+        is_sure: bool,
+        sure_size: int,
+        depth: int,
+    ) -> Iterator[Difference]:
+        """Compare one piece of a stack object, which the original has set."""
+        part = part_at(pointee, offset) if pointee else None
+        if isinstance(pointee, CRecord) and offset < pointee.size and part is None:
+            return  # It is padding.
+        address, their_address = our_start + offset, their_start + offset
+        ours, theirs = self._ours.state.number(address, width), self._theirs.state.number(their_address, width)
+        name = f"{name}->+{offset:#x}"
+        if is_sure:
+            yield from self._constant(name, ours)
+        if value_of(ours) in STACK and value_of(theirs) in STACK:
+            inner = part.type.pointee() if part and isinstance(part.type, CPointer) else None
+            yield from self._object(name, value_of(ours), value_of(theirs), inner, is_sure, depth + 1)
+        elif not same(ours, theirs):
+            if self._is_unset(self._theirs, their_address, width):
+                # The original's bytes may be a neighbour's, or be left from an earlier object at the same address.
+                is_sure = is_sure and offset < sure_size and not self._is_output(self._ours, address)
+            yield Difference(
+                self._index, Aspect.STACK_OBJECT, name, ours, theirs, is_sure, address, width, their_address
+            )

@@ -1,0 +1,118 @@
+"""All that is known of one pair of functions before either has run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from ..declare.pairs import Callee, Pair
+from ..header.model import CPointer, CType
+from ..signatures.builds import Signatures
+from ..signatures.members import Part, part_at
+from .inputs import Input, Source
+from .operands import Interface, Operand, interface_of
+from .territory import with_territory
+
+_WORDS_FOR_VARIADIC = 6
+"""How many words a variadic function is given, beyond the registers that its convention has for arguments."""
+
+Sites = tuple[int | None, int | None]
+"""The code pointers to one call in the original and in the rebuilt code, where they are known."""
+
+
+@dataclass(frozen=True)
+class Exemption:
+    """Leaves something of a function unchecked, for a reason that the report shows. Patterns are as in a shell."""
+
+    why: str
+    ignore: str = ""
+    """Matches a global, `result`, a callee whose calls are left out, or an argument such as `Print.r1`."""
+    unreached: str = ""
+    """Matches a branch direction that no world needs to take, such as `Draw+0x1c taken`."""
+
+
+class Function:
+    """A pair of functions, with the signatures and types of all that they deal with."""
+
+    def __init__(self, pair: Pair, signatures: Signatures, exemptions: Sequence[Exemption] = ()) -> None:
+        self.exemptions = exemptions
+        self.pair = pair
+        self.name = pair.key.name
+        self.versions = (pair.original, pair.rebuilt)
+        self.platform = with_territory(pair.original.program.platform)
+        self.unshared_constants = [place.span for place in pair.places if place.differs]
+        self._signatures = signatures
+        own = interface_of(signatures.of_function(pair), self.platform)
+        self.interface = replace(own, arguments=(*own.arguments, *self._variadic_arguments(own)))
+        self._calls: dict[tuple[str, Sites], Interface] = {}
+        self._operands: dict[str, Operand] = {each.name: each for each in self.interface.arguments}
+        """The operand behind each input that has a name."""
+
+    def _variadic_arguments(self, own: Interface) -> Iterator[Operand]:
+        if not own.signature.is_variadic:
+            return
+        convention, kind = self.platform.convention, self.platform.pointer_kind
+        used = {location for value in own.signature.parameters for location in value.locations}
+        last_register = max((n for n, name in enumerate(convention.integers) if name in used), default=-1)
+        slots = convention.slots([kind] * (len(convention.integers) + _WORDS_FOR_VARIADIC))
+        for number, slot in enumerate(slots[last_register + 1 :], 1):
+            if slot not in used:
+                yield Operand(f"vararg{number}", slot, kind, (1 << 8 * self.platform.pointer_size) - 1)
+
+    def call(self, name: str, callee: Callee | None, sites: Sites) -> Interface:
+        """Return what one call passes and gets back. With no callee, it is through one of the world's pointers."""
+        found = self._calls.get((name, sites))
+        if found is None:
+            signature = self._signatures.of_call(self.pair, callee, sites)
+            found = self._calls[name, sites] = interface_of(signature, self.platform)
+            for operand in (*found.arguments, *found.results):
+                self._operands.setdefault(f"{name}.{operand.name}", operand)
+        return found
+
+    def unknown(self) -> list[str]:
+        """Return a sentence on each thing that is not known of the function's signature, or of a call that it has made."""
+        interfaces = [self.interface, *self._calls.values()]
+        return list(dict.fromkeys(sentence for each in interfaces for sentence in each.signature.unknown))
+
+    def is_ignored(self, path: str) -> bool:
+        """Say whether an exemption leaves a global, a callee, an argument or the result uncompared."""
+        return any(each.ignore and fnmatchcase(path, each.ignore) for each in self.exemptions)
+
+    def operand_of(self, input: Input) -> Operand | None:
+        """Return the operand that an argument or an answer travels in, or that an output is written through."""
+        return self._operands.get(input.name)
+
+    def type_of(self, input: Input) -> CType | None:
+        """Return an input's declared type, if its bytes are sure to hold a value of that type."""
+        if input.source in (Source.ARGUMENT, Source.ANSWER):
+            operand = self.operand_of(input)
+            return operand.type if operand else None
+        whole, offset = self._whole_of(input)
+        part = part_at(whole, offset) if whole else None
+        if part and part.is_certain and part.offset == offset and part.type.size == input.size:
+            return part.type
+        return None
+
+    def member_of(self, input: Input) -> Part | None:
+        """Return the member of a declared type that starts where an input in memory does."""
+        whole, offset = self._whole_of(input)
+        part = part_at(whole, offset) if whole else None
+        return part if part and part.offset == offset else None
+
+    def _whole_of(self, input: Input) -> tuple[CType | None, int]:
+        """Return the type of the object that an input in memory is part of, and its offset there."""
+        if input.source is Source.OUTPUT:
+            operand = self.operand_of(input)
+            return pointee_of(operand.type if operand else None), input.offset
+        if input.base is not None:
+            return pointee_of(self.type_of(input.base)), input.offset
+        place = self.pair.place(input.offset)
+        if place is None or not place.name:
+            return None, 0
+        return self._signatures.variable(self.pair, place.name), input.offset - place.span.start
+
+
+def pointee_of(type: CType | None) -> CType | None:
+    """Return what a type points to, if it is a pointer and that is known."""
+    return type.pointee() if isinstance(type, CPointer) else None

@@ -1,0 +1,178 @@
+"""Runs one world on both sides, and decides what it shows: nothing, that they agree, or that they differ."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import islice
+
+from ..result import Verdict
+from ..sides.observation import Frame, Observation
+from ..symbolic import value_of
+from .cures import cures
+from .differences import Aspect, Difference, differences
+from .record import Record
+from .shape import Use
+from .side import FunctionSide
+from .study import LONGEST_WATCHED, Study
+from .territory import FLIPPED_LEFTOVERS, USUAL_LEFTOVERS, ZERO_LEFTOVERS, Leftovers
+from .watcher import Stray, Watcher, watch
+from .world import DemandWorld
+
+STRAYS = "the original strays outside an object"
+USES_UNSET = "the original depends on a local that it has not set"
+UNUSED_POINTER = "the rebuilt code follows a pointer that this world has left invalid"
+BREAKS_TYPE = "a value does not fit its declared type"
+
+_MOST_DIFFERENCES = 400
+_LONGEST_WATCHED_FAILURE = 60_000
+
+
+@dataclass
+class Judgement(Observation):
+    """What came of one world. To the checker it is the original's observation, whose edges are those of both sides."""
+
+    original: Record
+    rebuilt: Record | None = None
+    dropped: str = ""
+    """Why no game could have this world, if that is so. It then counts for nothing."""
+    difference: Difference | None = None
+    """The first that is sure, or else the first of any."""
+    stray: Stray | None = None
+    """An access outside an object that only the rebuilt code makes."""
+    reached: int = 0
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on a world that is not dropped."""
+        if self.stray or (self.difference and self.difference.is_sure):
+            return "mismatch"
+        return "inconclusive" if self.original.stop or self.difference else "equal"
+
+    def __len__(self) -> int:
+        return 1
+
+    def frame(self, index: int) -> Frame:
+        return self.original.frame(index)
+
+
+class Judge:
+    """Judges the worlds of one pair of functions."""
+
+    def __init__(self, sides: tuple[FunctionSide, FunctionSide], study: Study) -> None:
+        self._sides = sides
+        self._study = study
+        self._function = sides[0].function
+
+    def judge(self, world: DemandWorld, known: list[int]) -> Judgement:
+        """`known` has a mask of edges for each side. A world that fails, or takes another edge, is looked at closely."""
+        judgement = self.glance(world)
+        original, rebuilt = judgement.original, judgement.rebuilt
+        if judgement.dropped:
+            return judgement
+        is_new = original.reached & ~known[0] or (rebuilt and rebuilt.reached & ~known[1])
+        if judgement.verdict != "equal" or is_new:
+            return self.look_closely(judgement)
+        return judgement
+
+    def examine(self, world: DemandWorld) -> Judgement:
+        """Judge a world with every check."""
+        judgement = self.glance(world)
+        return judgement if judgement.dropped else self.look_closely(judgement)
+
+    def glance(self, world: DemandWorld, leftovers: Leftovers = USUAL_LEFTOVERS) -> Judgement:
+        """Run each side once. What this finds may yet turn out to be in a world that no game could have."""
+        original = self._sides[0].run(world, leftovers)
+        if original.stop:
+            return Judgement(original, dropped=original.impossible)
+        judgement = Judgement(original, self._sides[1].run(world, leftovers))
+        self._note_difference(judgement, [])
+        return judgement
+
+    def look_closely(self, judgement: Judgement) -> Judgement:
+        """Add the checks that cost further runs."""
+        world, original = judgement.original.world, judgement.original
+        longest = LONGEST_WATCHED if judgement.verdict == "equal" else _LONGEST_WATCHED_FAILURE
+        watcher = watch(self._sides[0], world) if original.spent <= longest else None
+        if watcher and (reason := self._why_impossible(watcher)):
+            return Judgement(original, dropped=reason)
+        if judgement.rebuilt is None:
+            return judgement
+        varied = [self._sides[0].run(world, each) for each in self._other_leftovers()]
+        if not all(_same_course(original, each) for each in varied):
+            return Judgement(original, dropped=USES_UNSET)
+        self._note_difference(judgement, varied)
+        if watcher and judgement.rebuilt.spent <= longest:
+            theirs = watch(self._sides[1], world)
+            stray = self._study.first_stray(self._sides[1], theirs)
+            if self._follows_unused_pointer(watcher, theirs, stray):
+                return Judgement(original, dropped=UNUSED_POINTER)
+            if stray and stray.address not in watcher.touched:
+                judgement.stray = stray
+        for other in varied:
+            if judgement.verdict == "equal":  # The rebuilt code may depend on a local that it has not set.
+                again = Judgement(other, self._sides[1].run(world, other.leftovers))
+                self._note_difference(again, [original, *varied])
+                if again.verdict == "mismatch":
+                    return again
+        return judgement
+
+    def _follows_unused_pointer(self, ours: Watcher, theirs: Watcher, stray: Stray | None) -> bool:
+        """Say whether the rebuilt code follows an input that is no pointer in this world, and need not be for the original.
+
+        The original gives no hint that it can be bad, unless it is null and the original has tested it.
+        """
+        found = cures(self._study.shape, theirs, stray.taint if stray else None)
+        pointers = [input for input, use in found.items() if use in (Use.POINTER, Use.CODE)]
+        return any(theirs.values[each] or each not in ours.tested for each in pointers)
+
+    def _other_leftovers(self) -> list[Leftovers]:
+        if any(side.frame.escaping for side in self._sides):
+            return [FLIPPED_LEFTOVERS]
+        return [FLIPPED_LEFTOVERS, ZERO_LEFTOVERS]
+
+    def _why_impossible(self, watcher: Watcher) -> str:
+        if self._study.first_stray(self._sides[0], watcher):
+            return STRAYS
+        shape = self._study.shape
+        if any(value > 1 and shape.role(input).use is Use.BOOL for input, value in watcher.values.items()):
+            return BREAKS_TYPE
+        return ""
+
+    def all_differences(self, original: Record, rebuilt: Record) -> list[Difference]:
+        """List the first differences between two records."""
+        frames = self._sides[0].frame, self._sides[1].frame
+        return list(islice(differences(self._function, frames, original, rebuilt), _MOST_DIFFERENCES))
+
+    def _note_difference(self, judgement: Judgement, varied: list[Record]) -> None:
+        """`varied` are runs of the original amid other leftovers. What changes among those is not compared."""
+        assert judgement.rebuilt
+        found = [
+            each for each in self.all_differences(judgement.original, judgement.rebuilt) if _is_defined(each, varied)
+        ]
+        difference = next((each for each in found if each.is_sure), found[0] if found else None)
+        stop = judgement.rebuilt.stop
+        is_not_modelled = stop is not None and not judgement.rebuilt.impossible
+        at_stop = difference is not None and difference.moment == len(judgement.rebuilt.moments)
+        if difference and (self._function.pair.doubts or (is_not_modelled and at_stop)):
+            difference = difference._replace(is_sure=False)
+        judgement.difference = difference
+
+
+def _same_course(a: Record, b: Record) -> bool:
+    if a.reached != b.reached or a.stop != b.stop:
+        return False
+    return [moment.name for moment in a.moments] == [moment.name for moment in b.moments]
+
+
+def _is_defined(difference: Difference, varied: list[Record]) -> bool:
+    """Say whether the sides differ in some byte that the original gives a definite value."""
+    if difference.aspect in (Aspect.COURSE, Aspect.CONSTANT):
+        return True
+    ours = value_of(difference.ours)
+    unlike = ours ^ value_of(difference.theirs)
+    for record in varied:
+        noise = ours ^ difference.value_in(record)
+        for shift in range(0, noise.bit_length(), 8):
+            if noise >> shift & 0xFF:
+                unlike &= ~(0xFF << shift)
+    return unlike != 0

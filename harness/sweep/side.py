@@ -1,0 +1,338 @@
+"""Runs one version of a function in worlds that are made on demand, with its callees skipped."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+
+from ..declare.pairs import Callee
+from ..header.model import CPointer
+from ..image.objects.helpers import is_helper
+from ..machine.base import RETURN, Setup, out_of_budget
+from ..machine.create import create_machine
+from ..sides.observation import Stop
+from ..support.errors import Halt, HaltKind
+from ..symbolic import Number, value_of
+from .companion import Companion
+from .frames import WORD, Frame
+from .function import Function, Sites, pointee_of
+from .helpers import BLOCK_MODELS, DividesByZero, Model, arithmetic_model
+from .inputs import Input, Source
+from .operands import Operand
+from .paging import Paging, Variables
+from .record import Happening, Moment, Output, PlainState, Record
+from .territory import NULL_REACH, STACK, STUBS, USUAL_LEFTOVERS, Leftovers
+from .world import DemandWorld
+
+ORIGINAL, REBUILT = 0, 1
+"""The numbers of the sides."""
+
+FAULTS = "the original reaches for memory or code that is not there"
+RUNS_ON = "the original runs too long"
+TRAPS = "the original traps or divides by zero"
+SMASHES_STACK = "the original overwrites its saved registers"
+_IMPOSSIBLE = {
+    HaltKind.BAD_ACCESS: FAULTS,
+    HaltKind.BAD_JUMP: FAULTS,
+    HaltKind.OUT_OF_BUDGET: RUNS_ON,
+    HaltKind.CHANGED_REGISTER: SMASHES_STACK,
+}
+
+_INSTRUCTIONS_FOR_A_MOMENT = 100
+"""A moment takes far longer than an instruction, so a run may have only one for so many of its budget."""
+_READS_BEFORE_A_CHANGE = 3
+"""A hardware register that is read more often than this is being polled, and then takes other values."""
+_GUESSED_OUTPUT = 64
+"""How many bytes a callee writes beyond the part of a stack object that is sure to be there."""
+_DIVISION_BY_ZERO = ("__aeabi_idiv0", "__aeabi_ldiv0", "__div0")
+
+
+class _Ended(Exception):
+    """The function has called another that never returns."""
+
+
+class FunctionSide:
+    """One version of a function, on a machine of its own."""
+
+    def __init__(self, function: Function, number: int, budget: int) -> None:
+        """`number` is ORIGINAL or REBUILT."""
+        self.function = function
+        self.number = number
+        self.version = version = function.versions[number]
+        self.program = version.program
+        platform, image = function.platform, version.program.image
+        self.machine = machine = create_machine(
+            platform, Setup(image.segments, platform.convention, STACK, image.registers, budget, traceable=True)
+        )
+        self.variables = Variables(function.pair, version)
+        self.frame = Frame()
+        self._paging = Paging(machine, self.variables)
+        self._plain = self._companion = Companion(machine)
+        convention = platform.convention
+        names = (*convention.integers, *convention.floats, *convention.results, convention.float_result)
+        self._registers = [name for name in (*names, *convention.aggregates.result_registers) if name]
+        self._registers += filter(None, [convention.aggregates.result_pointer, *convention.aggregates.float_results])
+        self._call_before = cache(machine.call_before)
+        self.instruction = cache(machine.instruction)
+        self.is_own = cache(self._is_own)
+        """Says whether the instruction at a code pointer is the function's own business, and not a helper's."""
+        self._add_hooks()
+        self.set_budget(budget)
+
+        # The state of the run that is under way.
+        self.record: Record
+        self.outputs: dict[int, Output] = {}
+        self._calls: Counter[str] = Counter()
+        self._turn = 0
+        self._hardware_reads: Counter[int] = Counter()
+
+    def set_budget(self, budget: int) -> None:
+        """Say how many instructions a run may take from now on."""
+        self.machine.setup = replace(self.machine.setup, budget=budget)
+        parameters = [(each.slot, each.kind) for each in self.function.interface.arguments]
+        self._call_function = self.machine.caller(self.version.entry, parameters)
+        self.entry_stack_pointer = self.machine.stack_arguments(parameters).start
+
+    def close(self) -> None:
+        """Release the machine."""
+        self.machine.close()
+
+    def _is_own(self, pointer: int) -> bool:
+        address = self.machine.platform.code_address(pointer)
+        if address in self.version.span:
+            return True
+        routine = self.program.routine(address)
+        return routine is None or not is_helper(routine.name)
+
+    def _add_hooks(self) -> None:
+        machine = self.machine
+        for stub in STUBS:
+            machine.hook(stub, partial(self._on_call, f"(*{stub:#x})", None))
+        for place in self.function.pair.places:
+            if place.kind == "undefined":
+                machine.hook(place.span.start, partial(self._on_call, place.name, None))
+        for address, callee in self.version.skipped.items():
+            machine.hook(address, self._handler(callee))
+        for name in (*BLOCK_MODELS, *_DIVISION_BY_ZERO):
+            for symbol in self.program.image.symbols.named(name):
+                if symbol.start not in self.version.span and symbol.name != self.function.pair.key.symbol:
+                    machine.hook(symbol.address, partial(self._on_helper, BLOCK_MODELS.get(name, _divide_by_zero)))
+        for addresses in machine.platform.hardware:
+            machine.listen(addresses, self._on_hardware)
+        machine.listen(NULL_REACH, _refuse_null)
+
+    def _handler(self, callee: Callee) -> Callable[[], bool]:
+        model = (BLOCK_MODELS.get(callee.symbol) or arithmetic_model(callee.symbol)) if callee.is_helper else None
+        if model is None:
+            return partial(self._on_call, callee.name, callee)
+        return partial(self._on_helper, model)
+
+    # Running.
+
+    def run(
+        self, world: DemandWorld, leftovers: Leftovers = USUAL_LEFTOVERS, companion: Companion | None = None
+    ) -> Record:
+        """Run the function in a world. What the code does wrong becomes the record's `stop`."""
+        machine = self.machine
+        self._companion = companion = companion or self._plain
+        if machine.tracer is not companion.tracer:
+            machine.trace(companion.tracer)
+        machine.begin(leftovers)
+        self._paging.begin(world)
+        self.record = record = Record(world, leftovers)
+        self.outputs = {}
+        self._turn = 0
+        self._calls.clear()
+        self._hardware_reads.clear()
+        try:
+            self._call()
+        except _Ended:
+            companion.finish(has_returned=False)
+        except Halt as halt:
+            companion.finish(has_returned=False)
+            self._note_halt(halt)
+        record.reached = machine.reached()
+        record.spent = machine.spent
+        return record
+
+    def _call(self) -> None:
+        arguments = []
+        for operand in self.function.interface.arguments:
+            input = Input(Source.ARGUMENT, operand.size, operand.name)
+            arguments.append((operand, input, operand.extended(self._number(input))))
+        self._companion.begin(arguments)
+        changed = self._call_function(*[value_of(number) for _, _, number in arguments])
+        if changed:
+            cause = f"returns with {', '.join(changed)} changed, against the calling convention"
+            raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
+        self._companion.finish(has_returned=True)
+        self._add_moment(Happening.RETURN, "", None)
+
+    def _note_halt(self, halt: Halt) -> None:
+        site = "" if halt.address is None else self.program.where(halt.address)
+        # It is never `slow`, since the budget is small.
+        self.record.stop = Stop(halt.cause, site, halt.address, kind=halt.kind, target=halt.target)
+        self.record.impossible = _IMPOSSIBLE.get(halt.kind, "")
+        if isinstance(halt, DividesByZero) or (halt.kind is HaltKind.OTHER and self._is_trap(halt.address)):
+            self.record.impossible = TRAPS
+
+    def _is_trap(self, pointer: int | None) -> bool:
+        return pointer is not None and self.machine.memory.in_image(pointer) and self.machine.instruction(pointer).traps
+
+    def _number(self, input: Input) -> Number:
+        value = self.record.inputs[input] = self.record.world.value(input)
+        return self._companion.number_for(input, value)
+
+    def _add_moment(self, happening: Happening, name: str, site: int | None) -> Moment:
+        machine, record = self.machine, self.record
+        if len(record.moments) * _INSTRUCTIONS_FOR_A_MOMENT > machine.setup.budget:
+            raise out_of_budget()
+        stack_pointer = machine.get("sp")
+        if stack_pointer not in STACK:
+            raise Halt("moves its stack pointer off the stack", site, kind=HaltKind.CHANGED_REGISTER)
+        plain = PlainState(
+            machine.platform,
+            record.world,
+            {name: machine.get(name) for name in self._registers},
+            stack_pointer,
+            machine.memory.read(stack_pointer, STACK.stop - stack_pointer),
+            self._paging.changed(),
+            self._paging.first,
+        )
+        moment = Moment(happening, name, site, plain, self._companion.state(plain), self.outputs)
+        record.moments.append(moment)
+        return moment
+
+    # Callees.
+
+    def _on_helper(self, model: Model) -> bool:
+        with self._companion.in_hook():
+            model(self._companion)
+        return True
+
+    def own_sites(self, site: int | None) -> Sites:
+        """Return the sites of a call of which only this side's is known."""
+        return (site, None) if self.number == ORIGINAL else (None, site)
+
+    def _on_call(self, name: str, callee: Callee | None) -> bool:
+        machine = self.machine
+        return_address = machine.return_address
+        is_tail_call = machine.platform.code_address(return_address) == RETURN
+        site = None if is_tail_call else self._call_before(return_address)
+        interface = self.function.call(name, callee, self.own_sites(site))
+        with self._companion.in_hook():
+            moment = self._add_moment(Happening.CALL, name, site)
+            moment.callee = callee
+            if interface.signature.never_returns:
+                raise _Ended
+            self._calls[name] += 1
+            if self.function.is_ignored(name):
+                self.record.moments.pop()
+            elif interface.signature.writes_memory:
+                self._change_memory()
+            for operand in interface.arguments:
+                if operand.is_room or interface.signature.writes_memory:
+                    self._write_through(moment, operand)
+            # The sites are left out, since both sides must get the same answers.
+            for operand in self.function.call(name, callee, (None, None)).results:
+                self._answer(moment, operand)
+        return True
+
+    def _answer(self, moment: Moment, operand: Operand) -> None:
+        input = Input(Source.ANSWER, operand.size, f"{moment.name}.{operand.name}", turn=self._calls[moment.name])
+        number = operand.extended(self._number(input))
+        self._companion.on_put(operand.slot, operand.kind, number, input)
+        self.machine.put(operand.slot, operand.kind, value_of(number))
+        if operand.mask:
+            moment.answers[operand.name] = value_of(number)
+
+    def _change_memory(self) -> None:
+        self._turn += 1
+        self._companion.on_turn(self._turn)
+        for address, data, input in self.record.world.patches(self._turn):
+            if self.variables.holds(address, len(data)):
+                self.record.inputs[input] = self.record.world.value(input)
+                self.machine.memory.write(address, data)
+
+    def _write_through(self, moment: Moment, operand: Operand) -> None:
+        """Do what a callee may do to the stack object, or to the room for its result, that an argument points to."""
+        if operand.kind != self.machine.platform.pointer_kind and operand.kind != "long":
+            return
+        address = value_of(moment.plain.take(operand))
+        name = f"{moment.name}.{operand.name}"
+        pointee = pointee_of(operand.type)
+        if address not in STACK:
+            if operand.is_room and pointee:
+                address = self._companion.take_address(operand.slot, pointee.size, is_store=True)
+                self._write_output(name, address, list(range(address, address + pointee.size)), pointee.size)
+            return
+        is_constant = isinstance(operand.type, CPointer) and operand.type.is_to_const
+        if is_constant or address < moment.plain.stack_pointer:
+            return
+        sure = self.frame.sure_size(address, pointee) if operand.mask else 0
+        addresses = [*range(address, min(address + sure, STACK.stop)), *self._unset_rest(moment, address, sure)]
+        self._write_output(name, address, addresses, sure)
+
+    def _unset_rest(self, moment: Moment, start: int, sure: int) -> Iterator[int]:
+        """Yield the bytes after the sure part of an object that can be written harmlessly, as the function has not."""
+        if self.frame.is_placed(start):
+            return
+        plain, leftovers = moment.plain, self.record.leftovers
+        rest = self.frame.possible_rest(moment, start + max(sure, 1), leftovers.in_registers)
+        for address in islice(rest, _GUESSED_OUTPUT):
+            word = range(max(address & -WORD, start + sure), (address & -WORD) + WORD)
+            if all(self._is_unset(each, plain.stack[each - plain.stack_pointer]) for each in word):
+                yield address
+
+    def _is_unset(self, address: int, byte: int) -> bool:
+        output = self.outputs.get(address)
+        return byte == self.record.leftovers.in_stack or (output is not None and output.byte == byte)
+
+    def _write_output(self, name: str, start: int, addresses: list[int], sure: int) -> None:
+        """Put inputs in these bytes of the object at `start`, in units that are as large as they can be."""
+        machine = self.machine
+        wanted = set(addresses)
+        self.outputs = outputs = dict(self.outputs)
+        for address in addresses:
+            if address not in wanted:
+                continue
+            offset = address - start
+            sizes = (machine.platform.pointer_size, WORD, 2, 1)
+            size = next(n for n in sizes if offset % n == 0 and wanted.issuperset(range(address, address + n)))
+            wanted.difference_update(range(address, address + size))
+            input = Input(Source.OUTPUT, size, name, None, offset, self._calls[name.rpartition(".")[0]])
+            number = self._number(input)
+            self._companion.on_store(address, size, number, input)
+            data = value_of(number).to_bytes(size, machine.platform.byte_order)
+            machine.memory.write(address, data)
+            outputs.update((each, Output(byte, input, offset < sure)) for each, byte in enumerate(data, address))
+
+    # Hardware registers.
+
+    def _on_hardware(self, address: int, size: int, value: int, is_store: bool) -> None:
+        if is_store:
+            stored = self._companion.hardware_value(address, size, value)
+            name = f"{8 * size} bits at {address:#010x}"
+            self._add_moment(Happening.HARDWARE_STORE, name, self.machine.site).stored = stored
+            return
+        self._hardware_reads[address] += 1
+        turn = self._hardware_reads[address] - _READS_BEFORE_A_CHANGE + 1
+        if turn * _INSTRUCTIONS_FOR_A_MOMENT > self.machine.setup.budget:
+            raise out_of_budget()
+        if turn > 0:
+            input = Input(Source.HARDWARE, size, offset=address, turn=turn)
+            number = self._number(input)
+            self._companion.on_store(address, size, number, input)
+            self.machine.memory.write(address, value_of(number).to_bytes(size, self.machine.platform.byte_order))
+
+
+def _refuse_null(address: int, size: int, value: int, is_store: bool) -> None:
+    """Some machines let a store through a null pointer pass."""
+    raise Halt(f"writes to {address:#010x}, through a null pointer", kind=HaltKind.BAD_ACCESS, target=address)
+
+
+def _divide_by_zero(companion: Companion) -> None:
+    raise DividesByZero("divides by zero")

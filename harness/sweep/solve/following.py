@@ -1,0 +1,191 @@
+"""Follows worlds on both sides, and makes the worlds that the solver's models describe."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...check.solve.budget import Meter
+from ...check.solve.course import Assumed, FollowedWorld
+from ...check.solve.goals import is_edge
+from ...check.solve.junk import junk_values
+from ...check.world_id import WorldId
+from ...machine.base import TAKEN
+from ...machine.lift.lifter import Lifter
+from ...machine.lift.operations import BY_NAME
+from ...machine.lift.records import Concern
+from ...support.errors import HaltKind
+from ...symbolic import Decision, Path, Term, flaw, term_of, terms, variables
+from ..bench import REBUILT_SITES, Bench, tagged
+from ..cures import cures
+from ..differences import differences
+from ..inputs import Input
+from ..record import Record
+from ..shape import Use
+from ..side import FAULTS, ORIGINAL, TRAPS, FunctionSide
+from ..study import LONGEST_WATCHED
+from ..territory import ARENA, STUBS, USUAL_LEFTOVERS, slot_of
+from ..watcher import watch
+from ..world import DemandWorld
+from .addresses import Addresses
+from .twin import Twin
+from .variables import InputVariables
+
+_WORK_FOR_A_WORLD = 1.0
+_WORK_FOR_A_STEP = 0.06
+_WORK_FOR_A_WATCHED_STEP = 0.02
+_MOST_CURES = 6
+
+
+def _lifter_for(side: FunctionSide) -> Lifter:
+    routines = {
+        symbol.name: side.program.image.entry(symbol)
+        for name in BY_NAME
+        for symbol in side.program.image.symbols.named(name)
+        if symbol.start not in side.machine.hooks and symbol.start not in side.version.span
+    }
+    return Lifter(side.machine, routines)
+
+
+class PairCourse:
+    """Follows both versions of a function on one path. It is a `check.solve.course.Following`."""
+
+    with_port = True
+    is_widened = False
+
+    def __init__(self, bench: Bench, meter: Meter) -> None:
+        self._bench = bench
+        self._meter = meter
+        self._shape = bench.study.shape
+        self.lifters = [_lifter_for(side) for side in bench.sides]
+        self.inputs: dict[str, Input] = {}
+        """The input that each variable stands for."""
+        self.with_unsure = True
+        """Whether to look for differences in what may not matter. One is enough to rule out an equal verdict."""
+
+    def close(self) -> None:
+        """Let go of the machines' memory."""
+        for lifter in self.lifters:
+            lifter.close()
+
+    # Worlds.
+
+    def start(self, choices: tuple[int, ...]) -> DemandWorld:
+        """Return a world that the bench keeps."""
+        return self._bench.world(WorldId(choices=choices))
+
+    def steered(self, run: FollowedWorld[DemandWorld], model: Mapping[str, int]) -> DemandWorld:
+        """Make the world in which a run's variables have the model's values, as far as a game could have it."""
+        values = {
+            self.inputs[name]: model.get(name, value) for name, value in run.values.items() if name in self.inputs
+        }
+        tested = {self.inputs.get(name) for name in variables(*(each.condition for each in run.decisions))}
+        for name, before in run.values.items():
+            if name in self.inputs and values[self.inputs[name]] != before:
+                values[self.inputs[name]] = self._placed(self.inputs[name], before, values)
+        return self._cured(run.world.with_values(values), tested)
+
+    def _placed(self, input: Input, before: int, values: Mapping[Input, int]) -> int:
+        """Give a pointer that the solver has made valid an object of its own, unless it is meant to share one."""
+        value = values[input]
+        if value not in ARENA or before in ARENA:
+            return value
+        sharing = [other for other in values.values() if other in ARENA and slot_of(other) == slot_of(value)]
+        if len(sharing) > 1 or self._shape.role(input).use not in (Use.POINTER, Use.NUMBER):
+            return value
+        return self._shape.target(input, Use.POINTER) + value % 16
+
+    def _cured(self, world: DemandWorld, tested: set[Input | None]) -> DemandWorld:
+        """Make each pointer valid that new code follows. One that is null is left so, if the path may depend on that."""
+        for side in self._bench.sides:
+            for _ in range(_MOST_CURES):
+                record = side.run(world)
+                if record.impossible != FAULTS or record.spent > LONGEST_WATCHED:
+                    break
+                watcher = watch(side, world)
+                self._meter.used += _WORK_FOR_A_WATCHED_STEP * len(watcher.watched.steps)
+                pointers = {
+                    input: self._shape.target(input, use)
+                    for input, use in cures(self._shape, watcher, None).items()
+                    if use in (Use.POINTER, Use.CODE) and (watcher.values[input] or input not in tested)
+                }
+                if not pointers:
+                    break
+                world = world.with_values(pointers)
+        return world
+
+    # Following.
+
+    def follow(self, world: DemandWorld) -> FollowedWorld[DemandWorld]:
+        """Run a world on symbolic numbers: the original, and then the rebuilt code unless the original has stopped."""
+        run = FollowedWorld(world)
+        inputs = InputVariables(self._bench.function, self._shape)
+        with Path() as path:
+            records = []
+            for side in self._bench.sides:
+                records.append(self._follow_side(side, run, inputs, path))
+                if records[-1].stop:
+                    break
+            else:
+                run.difference = self._difference(run, *records)
+        run.decisions = path.decisions
+        run.flaws = path.flaws
+        run.summaries = path.summaries
+        run.values |= inputs.values
+        self.inputs |= inputs.inputs
+        self._meter.used += _WORK_FOR_A_WORLD
+        return run
+
+    def _follow_side(
+        self, side: FunctionSide, run: FollowedWorld[DemandWorld], inputs: InputVariables, path: Path
+    ) -> Record:
+        addresses = Addresses(side, self._shape, inputs, self._bench.study.homed_sites[side.number])
+        twin = Twin(side, self.lifters[side.number], inputs, addresses)
+        first = len(path.decisions)
+        record = side.run(run.world, companion=twin)
+        follower = twin.follower
+        self._meter.used += _WORK_FOR_A_STEP * follower.steps
+        path.decisions[first:] = [self._renamed(side, each) for each in path.decisions[first:]]
+        run.directions += [
+            each._replace(edge=tagged(each.edge, side.number))
+            for each in follower.directions
+            if side.is_own(each.edge[0])
+        ]
+        run.values |= junk_values(follower.junk, USUAL_LEFTOVERS)
+        is_excluded = side.number == ORIGINAL and (addresses.is_impossible or record.impossible == TRAPS)
+        if record.stop and not is_excluded and not addresses.is_impossible:
+            flaw(f"{'the rebuilt code' if side.number else 'the original'} {record.stop.cause}")
+        if record.stop and record.stop.kind is HaltKind.BAD_JUMP and path.decisions[first:]:
+            # Other targets would be just as bad, one after the other.
+            path.decisions[-1] = path.decisions[-1]._replace(site=Assumed("a jump leads to code"))
+        return record
+
+    def _renamed(self, side: FunctionSide, decision: Decision) -> Decision:
+        """Give a decision the site that an exploration of both sides is to know it by."""
+        site = decision.site
+        if isinstance(site, Concern):
+            return decision._replace(site=site._replace(pointer=site.pointer + side.number * REBUILT_SITES))
+        if not is_edge(site):
+            return decision
+        if site[1] > TAKEN and side.machine.platform.code_address(site[1]) in STUBS:
+            return decision._replace(site=Assumed("a pointer to a function leads to one that is skipped"))
+        if self._bench.counts(side.number, site):
+            return decision._replace(site=tagged(site, side.number))
+        return decision._replace(site=Concern(site[0] + side.number * REBUILT_SITES, "a helper"))
+
+    def _difference(self, run: FollowedWorld[DemandWorld], original: Record, rebuilt: Record) -> Term:
+        bench = self._bench
+        frames = bench.sides[0].frame, bench.sides[1].frame
+        conditions = [
+            terms.differ(term_of(each.ours), term_of(each.theirs))
+            for each in differences(bench.function, frames, original, rebuilt)
+            if each.is_sure or self.with_unsure
+        ]
+        difference = terms.any_of(conditions)
+        # So far, the run's values are those of the variables for what nothing has set. No world can choose those.
+        unset = {
+            each: terms.constant(run.values[name]) for name, each in variables(difference).items() if name in run.values
+        }
+        if unset:
+            flaw("what is compared depends on a local or a register that nothing has set")
+            difference = terms.substitute(difference, unset)
+        return difference

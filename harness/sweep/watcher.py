@@ -1,0 +1,384 @@
+"""Watches a run instruction by instruction, to learn which inputs it uses and what each address is made from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ..declare.pairs import Place
+from ..machine.base import Tracer
+from ..platforms.convention import Kind, Slot
+from ..platforms.instruction import Instruction
+from ..sides.observation import Decision, Watched
+from ..support.errors import HaltKind
+from ..symbolic import Number
+from .companion import Companion
+from .inputs import Input, in_memory
+from .operands import Operand
+from .record import PlainState, Record, State
+from .side import FunctionSide
+from .territory import ARENA, STACK, USUAL_LEFTOVERS, Leftovers, slot_of
+from .world import DemandWorld
+
+_MOST_SOURCES = 6
+_LOWEST_BARE_ADDRESS = 0x0100_0000
+"""A smaller constant is taken for an address only if a symbol is there."""
+_MOST_NOTED_IN_A_BLOCK = 64
+_WORD = 4
+
+
+class Taint(NamedTuple):
+    """What a value was made from. A value that no input has gone into has no taint."""
+
+    bases: tuple[Input, ...] = ()
+    """The inputs that were only added to, so that any of them may be a pointer."""
+    indexes: tuple[Input, ...] = ()
+    """The inputs that are too narrow for a pointer, or were scaled."""
+    anchor: int | None = None
+    """The constant address that they were added to, if any."""
+
+
+class Stray(NamedTuple):
+    """An access that no working game makes."""
+
+    site: int
+    address: int
+    what: str
+    """What the code does, in words that can follow "the original"."""
+    taint: Taint
+    is_sure: bool = True
+    """It is False if the address may only have been formed from another object's, as compilers sometimes do."""
+
+
+class Watcher(Companion):
+    """Watches one run. Read its fields once `watch` has returned it."""
+
+    def __init__(self, side: FunctionSide, world: DemandWorld, registers: bool) -> None:
+        super().__init__(side.machine)
+        self.tracer = Tracer(self._on_step, self._on_compare, self._on_access)
+        self._side = side
+        self._world = world
+        self._pair = side.function.pair
+        self._pointer_size = side.machine.platform.pointer_size
+        self._shown_registers = side.machine.REGISTERS if registers else ()
+
+        self.record: Record
+        self.values: dict[Input, int] = {}
+        """Each input that the run has used, with its value. Memory that it has only stored to is among them."""
+        self.addresses: dict[int, Input] = {}
+        """The input at each address of the world's memory that the run has used."""
+        self.constants: list[int] = []
+        self.tested: set[Input] = set()
+        """The inputs that a condition has depended on, and that may be pointers."""
+        self.strays: list[Stray] = []
+        self.homed_sites: set[int] = set()
+        """The instructions that have indexed the very object whose address they started from."""
+        self.stack_widths: dict[int, int] = {}
+        self.reloaded: set[int] = set()
+        self.touched: set[int] = set()
+        """The address of each access outside the stack."""
+        self.watched = Watched(is_machine_code=True)
+        self.moment_steps: list[int] = []
+        self.last_stores: list[dict[int, int]] = []
+        """For each moment, the step that had last stored to each byte."""
+
+        self._registers: dict[str, Taint] = {}
+        self._memory: dict[int, Taint | None] = {}
+        self._stores: dict[int, int] = {}
+        self._instruction: Instruction | None = None
+        self._accesses = 0
+        self._address: Taint | None = None
+        self._jump: Taint | None = None
+        self._compared: Taint | None = None
+        self._taken: list[Taint] = []
+        self._if_changed: tuple[Taint | None, dict[str, int]] | None = None
+
+    @property
+    def culprit(self) -> Taint | None:
+        """What the address was made from at which the run has faulted."""
+        if self.record.stop and self.record.stop.kind is HaltKind.BAD_JUMP:
+            return self._jump
+        return self._address
+
+    # Taints.
+
+    def _taint_of(self, input: Input, value: int) -> Taint:
+        self.values.setdefault(input, value)
+        if input.size >= self._pointer_size:
+            return Taint(bases=(input,))
+        return Taint(indexes=(input,))
+
+    def _combined(self, registers: Iterable[str]) -> Taint | None:
+        names = sorted(registers)
+        taints = [self._registers[name] for name in names if name in self._registers]
+        if not taints:
+            return None
+        if len(names) == 1:
+            return taints[0]
+        for name in names:
+            if name not in self._registers and self._is_address(value := self.machine.get(name)):
+                taints.append(Taint(anchor=value))
+        return _joined(taints)
+
+    def _is_address(self, value: int) -> bool:
+        platform = self.machine.platform
+        if platform.region(platform.fold(value)) is None:
+            return False
+        return value >= _LOWEST_BARE_ADDRESS or self._pair.place(value) is not None
+
+    def _set(self, register: str, taint: Taint | None) -> None:
+        if taint is None:
+            self._registers.pop(register, None)
+        else:
+            self._registers[register] = taint
+
+    def _set_slot(self, slot: Slot, taint: Taint | None) -> None:
+        for where in (slot,) if isinstance(slot, int) else slot:
+            if isinstance(where, str):
+                self._set(where, taint)
+            else:
+                self._memory[self.machine.get("sp") + where] = taint
+
+    def _in_slot(self, slot: Slot) -> Taint | None:
+        where = slot if isinstance(slot, int) else slot[0]
+        if isinstance(where, str):
+            return self._registers.get(where)
+        return self._memory.get(self.machine.get("sp") + where)
+
+    # The machine's instructions.
+
+    def _on_step(self) -> None:
+        machine = self.machine
+        self._settle()
+        self.watched.steps.append((machine.site, tuple(map(machine.get, self._shown_registers))))
+        instruction = self._instruction = self._side.instruction(machine.site)
+        self._accesses = 0
+        if instruction.conditional:
+            for tested in (self._compared if instruction.uses_flags else None, self._combined(instruction.reads)):
+                self.tested.update(tested.bases if tested else ())
+        if instruction.access:
+            self._address = self._combined(instruction.access.address_registers)
+            return
+        taint = self._combined(instruction.reads)
+        if instruction.jump and instruction.target is None:
+            self._jump = taint
+        if instruction.reads and not instruction.uses_flags and (taint or not instruction.writes):
+            self._compared = taint
+        if taint and (instruction.operation or instruction.extends) and not _keeps_pointer(instruction):
+            taint = Taint(indexes=(*taint.bases, *taint.indexes)[:_MOST_SOURCES])
+        if instruction.may_skip:
+            self._if_changed = taint, {name: machine.get(name) for name in instruction.writes}
+            return
+        for name in instruction.writes:
+            self._set(name, None if instruction.jump else taint)
+
+    def _settle(self) -> None:
+        """Finish what could not be known before the last instruction ran."""
+        if self._if_changed:
+            taint, before = self._if_changed
+            self._if_changed = None
+            for name, value in before.items():
+                if self.machine.get(name) != value or name not in self._registers:
+                    self._set(name, taint)
+
+    def _on_compare(self, left: int, right: int) -> None:
+        self.watched.decisions.append(Decision(len(self.watched.steps) - 1, left, right, ""))
+        if self._compared and self._side.is_own(self.machine.site):
+            self.constants.append(right)
+
+    def _on_access(self, address: int, size: int, value: int, is_store: bool) -> None:
+        instruction = self._instruction
+        access = instruction.access if instruction else None
+        register = None
+        if access is None:
+            self._address = None  # A device or the BIOS makes this access.
+        elif access.data_registers:
+            register = access.data_registers[min(self._accesses, len(access.data_registers) - 1)]
+        self._accesses += 1
+        if is_store:
+            self._store(address, size, self._registers.get(register or ""))
+            return
+        taint = self._load(address, size)
+        if register:
+            self._set(register, taint)
+        if instruction and instruction.jump:
+            self._jump = taint
+
+    def _load(self, address: int, size: int) -> Taint | None:
+        input = self._note_access(address, size, is_store=False)
+        if address in STACK and address in self._stores:
+            self.reloaded.add(address)
+        if address in self._memory:
+            return self._memory[address]
+        if input is not None:
+            return self._taint_of(input, self.values[input])
+        if self._address and address not in STACK:  # It is an entry of a constant table.
+            return Taint(indexes=(*self._address.bases, *self._address.indexes)[:_MOST_SOURCES])
+        return None
+
+    def _store(self, address: int, size: int, taint: Taint | None) -> None:
+        self._note_access(address, size, is_store=True)
+        self._memory[address] = taint
+        self._stores.update(dict.fromkeys(range(address, address + size), len(self.watched.steps) - 1))
+
+    def _note_access(self, address: int, size: int, is_store: bool) -> Input | None:
+        """Check an access whose address has the present taint. Return the input that is there, if any."""
+        taint = self._address
+        if address in STACK:
+            self.stack_widths[address] = max(size, self.stack_widths.get(address, 0))
+            if taint and taint.anchor is not None:
+                self._check_stack_index(address, taint)
+            return None
+        self.touched.add(address)
+        base = self._base_of(address, size, taint) if taint else None
+        if not self._side.variables.holds(address, size):
+            if is_store:
+                self._stray(address, "writes to a constant", taint or Taint())
+            return None
+        input = in_memory(base, address - self.values[base] if base else address, size)
+        self.addresses.setdefault(address, input)
+        if input not in self.values:
+            self.values[input] = self._world.first_number(address, size)
+        return input
+
+    # Strays.
+
+    def _stray(self, address: int, what: str, taint: Taint, is_sure: bool = True) -> None:
+        self.strays.append(Stray(self.watched.steps[-1][0], address, what, taint, is_sure))
+
+    def _base_of(self, address: int, size: int, taint: Taint) -> Input | None:
+        """Return the pointer that an access goes through, and note it if the access strays."""
+        pointers = [each for each in taint.bases if self.values[each] in ARENA]
+        for pointer in pointers:
+            if address in ARENA and slot_of(self.values[pointer]) == slot_of(address):
+                if self.values[pointer] % _WORD and address % min(size & -size, _WORD) and self._accesses:
+                    self._stray(address, "makes a misaligned access", taint)
+                return pointer
+        home = None if taint.anchor is None else self._pair.place(taint.anchor)
+        if home is not None:
+            self._check_home(address, home, taint)
+        elif address in ARENA or taint.anchor is None and not self._is_named(address, taint):
+            self._stray(address, "follows a number that is no pointer", taint)
+        return None
+
+    def _is_named(self, address: int, taint: Taint) -> bool:
+        """Say whether an address is within a global that an input, or the entry of a table, points to."""
+        place = self._pair.place(address)
+        if not taint.bases:
+            return True
+        return place is not None and any(self.values[each] in place.span for each in taint.bases)
+
+    def _check_home(self, address: int, home: Place, taint: Taint) -> None:
+        if address in home.span:
+            self.homed_sites.add(self.watched.steps[-1][0])
+        elif home.kind != "function":
+            landing = self._pair.place(address)
+            is_lost = landing is None or landing.kind == "function"
+            if home.is_sized or is_lost:
+                what = f"reaches outside {home.name or 'a table'}, at offset {address - home.span.start:#x}"
+                self._stray(address, what, taint, is_sure=is_lost)
+
+    def _check_stack_index(self, address: int, taint: Taint) -> None:
+        assert taint.anchor is not None
+        if taint.anchor in STACK and not self.machine.get("sp") <= address < self._side.entry_stack_pointer:
+            self._stray(address, "indexes outside its stack frame", taint)
+
+    # What Python does on the code's behalf.
+
+    def begin(self, arguments: Sequence[tuple[Operand, Input, Number]]) -> None:
+        for operand, input, _ in arguments:
+            taint = self._taint_of(input, self._world.value(input))
+            for where in (operand.slot,) if isinstance(operand.slot, int) else operand.slot:
+                if isinstance(where, str):
+                    self._registers[where] = taint
+                else:
+                    self._memory[self._side.entry_stack_pointer + where] = taint
+
+    def state(self, plain: PlainState) -> State:
+        self._settle()
+        self.moment_steps.append(len(self.watched.steps) - 1)
+        self.last_stores.append(dict(self._stores) if self._shown_registers else {})
+        return plain
+
+    def take(self, slot: Slot, kind: Kind) -> Number:
+        self._settle()
+        if taint := self._in_slot(slot):
+            self._taken.append(taint)
+        return super().take(slot, kind)
+
+    def take_address(self, slot: Slot, size: int, is_store: bool) -> int:
+        self._settle()
+        address = super().take_address(slot, size, is_store)
+        self._accesses = 0
+        # If the block is too long, then its size is to blame.
+        sizes = Taint(indexes=tuple(each for taint in self._taken for each in (*taint.bases, *taint.indexes)))
+        own = self._in_slot(slot) or Taint(anchor=address)
+        self._address = _joined([own, sizes])
+        platform = self.machine.platform
+        if platform.region(platform.fold(address), size):
+            self._note_block(platform.fold(address), size, is_store)
+        return address
+
+    def _note_block(self, start: int, size: int, is_store: bool) -> None:
+        unit = _WORD if (start | size) % _WORD == 0 else 1
+        noted = range(start, start + size, unit)
+        if start not in STACK:
+            for address in (*noted[:_MOST_NOTED_IN_A_BLOCK], noted[-1]):
+                self._note_access(address, unit, is_store)
+        elif self._address and self._address.indexes:
+            self._check_stack_index(noted[-1], self._address._replace(anchor=start))
+
+    def on_copy(self, target: int, source: int, size: int) -> None:
+        for offset in range(0, min(size, _WORD * _MOST_NOTED_IN_A_BLOCK), _WORD):
+            input = self.addresses.get(source + offset)
+            first = self._taint_of(input, self.values[input]) if input else None
+            self._memory[target + offset] = self._memory.get(source + offset, first)
+        self._note_block_store(target, size)
+
+    def on_fill(self, target: int, byte: Number, size: int) -> None:
+        self._memory.update(dict.fromkeys(range(target, target + min(size, _WORD * _MOST_NOTED_IN_A_BLOCK))))
+        self._note_block_store(target, size)
+
+    def _note_block_store(self, target: int, size: int) -> None:
+        self._taken.clear()
+        if self._shown_registers:
+            self._stores.update(dict.fromkeys(range(target, target + size), len(self.watched.steps) - 1))
+
+    def on_put(self, slot: Slot, kind: Kind, number: Number, input: Input | None) -> None:
+        if input is not None:
+            self._set_slot(slot, self._taint_of(input, self._world.value(input)))
+        else:
+            self._set_slot(slot, _joined(self._taken) if self._taken else None)
+        self._taken.clear()
+
+    def on_store(self, address: int, size: int, number: Number, input: Input) -> None:
+        self._memory[address] = self._taint_of(input, self._world.value(input))
+        self._stores.pop(address, None)
+
+    def on_turn(self, turn: int) -> None:
+        for address, _, input in self._world.patches(turn):
+            self._memory[address] = self._taint_of(input, self._world.value(input))
+            self.addresses.setdefault(address, input._replace(turn=0))
+
+
+def _keeps_pointer(instruction: Instruction) -> bool:
+    """Say whether an instruction only extends a whole word, as code for a CPU with wide registers does to pointers."""
+    return instruction.extends is not None and instruction.extends[0] >= _WORD
+
+
+def _joined(taints: Sequence[Taint]) -> Taint:
+    bases = dict.fromkeys(each for taint in taints for each in taint.bases)
+    indexes = dict.fromkeys(each for taint in taints for each in taint.indexes)
+    anchor = next((taint.anchor for taint in taints if taint.anchor is not None), None)
+    return Taint(tuple(bases)[:_MOST_SOURCES], tuple(indexes)[:_MOST_SOURCES], anchor)
+
+
+def watch(
+    side: FunctionSide, world: DemandWorld, leftovers: Leftovers = USUAL_LEFTOVERS, to_explain: bool = False
+) -> Watcher:
+    """Run a world under watch. `to_explain` also keeps the registers at each step, and who stored each byte."""
+    watcher = Watcher(side, world, to_explain)
+    watcher.record = side.run(world, leftovers, watcher)
+    for input, value in watcher.record.inputs.items():
+        watcher.values.setdefault(input, value)
+    return watcher
