@@ -34,6 +34,9 @@ _FORMATS = {"int": ">i", "long": ">q", "float": ">f", "double": ">d"}
 @click.argument("arguments", nargs=-1)
 @options.together(options.program, options.floats)
 @click.option("--overlay", "overlays", multiple=True, metavar="NAME", help="Have this overlay in memory too.")
+@click.option(
+    "--with", "libraries", multiple=True, type=options.PATH, metavar="FILE", help="Link an object against this too."
+)
 @click.option("--dump", "dumps", multiple=True, metavar="ADDR:LENGTH", help="Show this memory afterwards.")
 @click.option(
     "--budget", type=click.IntRange(1, (1 << 31) - 1), default=20_000_000, help="The most instructions to run."
@@ -47,19 +50,15 @@ def call(
 
     An argument is a word (42, -1, 0x2a or a symbol), a long (42L), a float (1.5) or a double (1.5d).
     """
-    from ..declare.program import loose_program
     from ..run.single_call import CallRequest, call_once
 
     for argument in arguments:
         if argument.startswith("--"):
             raise click.NoSuchOption(argument)
-    program = loose_program(file, given["machine"], given["base"], given["symbols"])
-    routine = _name_or_address(program, target)
     data = [argument for argument in arguments if not _is_number(argument)]
-    data_places = [_name_or_address(program, _split_dump(text)[0]) for text in dumps]
-    program = program.needing(code=[routine], data=[*data, *data_places], overlays=given["overlays"])
+    program, entry = _open(file, target, [*data, *(_split_dump(text)[0] for text in dumps)], given)
     request = CallRequest(
-        entry=program.entry(routine),
+        entry=entry,
         arguments=[_argument(program, text) for text in arguments],
         dumps=[_dump(program, text) for text in dumps],
         budget=given["budget"],
@@ -72,6 +71,26 @@ def call(
     else:
         click.echo(tame(_as_text(program, outcome, request.returns, dumps)))
     return INCONCLUSIVE if outcome.halt else 0
+
+
+def _open(file: Path, target: str, data: Sequence[str], given: dict[str, Any]) -> tuple[Program, int]:
+    """Return the program, with the routine and the named data in memory, and the code pointer to the routine."""
+    from ..declare.program import loose_program
+    from ..image.objects.members import holds_objects
+
+    if holds_objects(file):
+        from ..declare.builds import Inputs
+        from ..declare.object_program import object_program
+
+        inputs = Inputs(file, file, given["machine"], tuple(given["symbols"]), given["libraries"])
+        return object_program(inputs, target, data)
+    if given["libraries"]:
+        raise InputError(f"--with is for objects, and {file} is linked already")
+    program = loose_program(file, given["machine"], given["base"], given["symbols"])
+    routine = _name_or_address(program, target)
+    places = [_name_or_address(program, text) for text in data]
+    program = program.needing(code=[routine], data=places, overlays=given["overlays"])
+    return program, program.entry(routine)
 
 
 # Reading the command line.

@@ -164,10 +164,16 @@ class Builds:
         choose_callees(sides, run)
         return self._link(key, sides)
 
-    def open_whole(self, key: PairKey) -> Pair:
-        """Link a function with all that it leads to, as a linker would: every callee runs that some file has."""
+    def open_whole(self, key: PairKey, also: Iterable[str] = ()) -> Pair:
+        """Link a function, and the symbols named in `also`, with all that they lead to: no callee with code is skipped."""
         functions, scopes = self._sides(key)
-        return self._link(key, [Reach(*each, is_whole=True) for each in zip(scopes, functions, strict=True)])
+        sides = [Reach(scope, function, is_whole=True) for scope, function in zip(scopes, functions, strict=True)]
+        for name in also:
+            for side in sides:
+                found = side.scope.unit.find(name) or side.scope.find_own(name)
+                if found is not None:
+                    side.load(found[0])
+        return self._link(key, sides)
 
     def _link(self, key: PairKey, sides: list[Reach]) -> Pair:
         identity = Identity(sides[0].scope, sides[1].scope, self._identical)

@@ -64,7 +64,7 @@ def _platform_of(elf: ELFFile, what: object, machine: str | None) -> Platform:
         message = f"{what} is {kind} for {elf.get_machine_arch()}"
         raise files.WrongKind(f"{message}, not for {machine}" if machine else message)
     if elf["e_type"] == "ET_REL":
-        raise InputError(f"{what} is an object file: link it first")
+        raise InputError(f"{what} is an object file: only `sweep` and `call` take those, so link it first")
     if max(elf.num_segments(), elf.num_sections()) > _MOST_HEADERS:
         raise InputError(f"{what} has more than {_MOST_HEADERS:,} segments or sections")
     platform = next((each for each in fitting if _is_linked_for(elf, each)), fitting[-1])

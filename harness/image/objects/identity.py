@@ -55,6 +55,9 @@ class Identity:
             [each for each in scope.references(piece) if each.offset < size]
             for scope, piece in zip(self._scopes, (original, rebuilt), strict=True)
         )
+        # What only looks like an address in one build, and is none in the other, is compared as the number that it is.
+        common = {each.offset for each in ours} & {each.offset for each in theirs}
+        ours, theirs = ([each for each in side if each.guessed is None or each.offset in common] for side in (ours, theirs))
         if len(ours) != len(theirs) or self._bare(original, ours, size) != self._bare(rebuilt, theirs, size):
             return False
         if original.is_sized and rebuilt.is_sized and original.size != rebuilt.size and original.kind != "function":
@@ -74,7 +77,11 @@ class Identity:
             return False
         if ours.field.base is not theirs.field.base or self._distance(ours) != self._distance(theirs):
             return False
-        pairs = [(ours.target, theirs.target), *self._neighbours(ours, theirs)]
+        both = ours.target, theirs.target
+        is_pointer_to_function = not ours.field.is_branch and all(each.kind == "function" for each in both)
+        if is_pointer_to_function and both[0].lasting_names & both[1].lasting_names:
+            return True  # It is the same number on both sides, and the function has a verdict of its own.
+        pairs = [both, *self._neighbours(ours, theirs)]
         return all(pair is not None and self._correspond(*pair, waiting) for pair in pairs)
 
     def _distance(self, reference: Reference) -> int:

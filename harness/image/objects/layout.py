@@ -112,7 +112,8 @@ class DataLayout:
         side, things = self._matching.sides[number], self._matching.of[number]
         movable = [piece for piece in side.pieces if piece.unit is not None and not self._matching.is_in_base(piece)]
         data = [piece for piece in movable if things[piece].kind != "function"]
-        return (run for run in runs_of(p for p in data if not p.is_literal or p in side.anchored) if len(run) > 1)
+        tied = side.anchored | {each.target for references in side.loaded.values() for each in references if each.nearby}
+        return (run for run in runs_of(each for each in data if not each.is_literal or each in tied) if len(run) > 1)
 
     def _of(self, number: int, run: Sequence[Piece]) -> list[Thing]:
         return [self._matching.of[number][piece] for piece in run]

@@ -185,9 +185,10 @@ class LinkedSide:
             thing = self.things[piece]
             if piece in self._bytes:
                 yield self.address(piece), self._bytes[piece] + piece.contents.tail
-            elif self._is_in_base(piece) or not thing.is_fixed:
-                if piece.kind != "undefined" and (self._is_in_base(piece) or not piece.contents.references):
-                    yield address_of(thing), piece.contents.data
+            elif self._is_in_base(piece):
+                yield piece.offset, piece.contents.data
+            elif not thing.is_fixed and not piece.contents.references:
+                yield address_of(thing), piece.contents.data
 
     def _borrowed(self) -> Iterator[Segment]:
         """Yield the other side's bytes for each constant that this side only declares, or has as a variable."""
@@ -198,18 +199,18 @@ class LinkedSide:
                     (address_of(thing), other._bytes[p]) for p in thing.pieces[1 - self._number] if p in other._bytes
                 )
 
-    def _symbols(self) -> Iterator[Symbol]:
+    def _code_symbols(self) -> Iterator[Symbol]:
         for piece, address in self.code.items():
             if not self._is_in_base(piece) and piece.kind == "function":
                 size = max(piece.size, len(piece.contents.data))
                 name = self.things[piece].name or f"{piece.file}+{piece.offset:#x}"
                 yield Symbol(demangle(name), address | piece.mode, size, mode=piece.mode, kind="code")
+
+    def _shared_symbols(self) -> Iterator[Symbol]:
         for thing in self._link.matching.things():
             if thing.name and (self._link.matching.base is None or not thing.is_fixed):
-                kind = _SYMBOL_KINDS.get(thing.kind, "")
-                yield Symbol(
-                    demangle(thing.name), address_of(thing) | thing.mode, thing.room, mode=thing.mode, kind=kind
-                )
+                size, kind = thing.room or self._platform.pointer_size, _SYMBOL_KINDS.get(thing.kind, "")
+                yield Symbol(demangle(thing.name), address_of(thing) | thing.mode, size, mode=thing.mode, kind=kind)
 
     def _sections(self) -> Iterator[Section]:
         for piece, data in self._bytes.items():
@@ -233,7 +234,7 @@ class LinkedSide:
         return replace(
             image,
             segments=[*image.segments, *(segment for segment in own if segment[1])],
-            symbols=Symbols(self._symbols(), beneath=image.symbols),
+            symbols=Symbols(self._shared_symbols(), beneath=Symbols(self._code_symbols(), beneath=image.symbols)),
             sections=[*image.sections, *self._sections()],
             registers=registers,
             convention=self.reach.scope.unit.convention or image.convention,

@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .identity import Identity
+from .identity import Identity, PiecePair
 from .linked_unit import LinkedUnit
 from .pieces import Piece, PieceKind
 from .reach import Reach
 
 _KIND_ORDER: tuple[PieceKind, ...] = ("function", "constant", "variable", "undefined")
 """A thing is of the first of these kinds that any of its pieces has."""
+_START = 4
 
 
 @dataclass(eq=False)
@@ -115,29 +116,24 @@ class Matching:
         return not (is_private or is_resized) or self._identity.holds(original, rebuilt)
 
     def _by_name(self) -> None:
-        """Join namesakes. Among statics of one name, those of one file go together, and then those used first."""
+        """Join namesakes. Where several statics have one name, the likeliest pairs are joined first."""
         theirs: dict[str, list[Piece]] = defaultdict(list)
         for piece in self._free(1):
             for name in piece.lasting_names:
                 theirs[name].append(piece)
-        for piece in self._free(0):
-            namesakes = [
-                each for name in sorted(piece.lasting_names) for each in theirs[name] if self._is_free(1, each)
-            ]
-            namesakes.sort(
-                key=lambda each: (
-                    self._home(1, each) != self._home(0, piece),
-                    self._is_used(1, each) != self._is_used(0, piece),
-                )
-            )
-            if namesakes and self._may_share_address(piece, namesakes[0]):
-                self._join(piece, namesakes[0])
+        pairs = [(ours, each) for ours in self._free(0) for name in sorted(ours.lasting_names) for each in theirs[name]]
+        for original, rebuilt in sorted(pairs, key=self._unlikeness):
+            if self._is_free(0, original) and self._is_free(1, rebuilt) and self._may_share_address(original, rebuilt):
+                self._join(original, rebuilt)
 
-    def _home(self, number: int, piece: Piece) -> str:
-        return "" if piece.file == self.sides[number].root.file else piece.file
-
-    def _is_used(self, number: int, piece: Piece) -> bool:
-        return piece in self.sides[number].used
+    def _unlikeness(self, pair: PiecePair) -> tuple[bool, ...]:
+        """Return a key that puts namesakes of one file first, then those that start with equal values or are used."""
+        original, rebuilt = pair
+        homes = ["" if piece.file == side.root.file else piece.file for piece, side in zip(pair, self.sides, strict=True)]
+        is_numbered = original.kind == "variable" and original.name not in original.lasting_names
+        has_other_value = is_numbered and original.contents.data != rebuilt.contents.data
+        are_used = original in self.sides[0].used, rebuilt in self.sides[1].used
+        return homes[0] != homes[1], has_other_value, not all(are_used), are_used[0] != are_used[1]
 
     def _by_contents(self) -> None:
         """Join constants that are identical, though they have no names or other ones."""
@@ -162,10 +158,10 @@ class Matching:
     def _is_one_constant(self, original: Piece, rebuilt: Piece, is_exact: bool) -> bool:
         if "constant" not in (original.kind, rebuilt.kind) or not (original.contents.data and rebuilt.contents.data):
             return False
-        if not self._identity.may_be_renamed(original, rebuilt):
-            # A name that both have is settled. Only a literal can still stand for it, if its own side does not use it.
-            if not (original.is_literal or rebuilt.is_literal) or "variable" in (original.kind, rebuilt.kind):
-                return False
+        # A name that both builds have is settled. Only a literal can still stand for a constant of that name.
+        is_literal = (original.is_literal or rebuilt.is_literal) and original.kind == rebuilt.kind
+        if not (is_literal or self._identity.may_be_renamed(original, rebuilt)):
+            return False
         if is_exact:
             return self._identity.holds(original, rebuilt)
         # In a linked program, nothing shows whether a few characters are a string. Each side keeps its own bytes.
@@ -242,9 +238,6 @@ class Matching:
         for number, side in enumerate(self.sides):
             side.anchored = {piece for piece in side.pieces if piece.is_anchored}
             side.anchored |= reached_from_neighbours(side, self.sides[1 - number])
-
-
-_START = 4
 
 
 def _global_names(piece: Piece) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ SUFFIXES = (".o", ".obj", ".a")
 """The files of a folder that are taken."""
 
 _ARCHIVE, _THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
+_DISC_MARK = "SYSTEM.CNF"
 _ENTRY_SIZE = 60
 _ENTRY_END = b"`\n"
 _LONG_NAMES = "//"
@@ -55,9 +56,11 @@ class Member:
 
 
 def holds_objects(path: Path) -> bool:
-    """Whether a path is an object, an archive or a folder, and so no linked program."""
+    """Whether a path is an object, an archive or a folder of those, and not a linked program or a disc's folder."""
+    if path.is_dir():
+        return not any(each.name.upper().startswith(_DISC_MARK) for each in path.iterdir())
     head = files.head(path, HEADER_SIZE)
-    return path.is_dir() or is_object(head) or head.startswith((_ARCHIVE, _THIN_ARCHIVE))
+    return is_object(head) or head.startswith((_ARCHIVE, _THIN_ARCHIVE))
 
 
 def object_files(folder: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...platforms.base import Platform
 from ...platforms.fields import Base, Field
-from ...platforms.linking import Code, Mark, Use
+from ...platforms.linking import Code, Mark, Scan, Use
 from ...support import files
 from ...support.errors import InputError
 from ..elf_rows import FILE, FUNCTION, KINDS, SECTION
@@ -26,6 +26,8 @@ from .unit import UNSIZED_REACH, Target, Unit
 _OFFSET_TABLE = "_GLOBAL_OFFSET_TABLE_"
 _LITERAL_POOLS = (".lit4", ".lit8")
 _LONGEST_TAIL = 0x400
+_LARGEST_ELEMENT = 8
+"""How far before an array a loop may start its pointer, which then seems to lead to a nameless constant."""
 _PADDING = 16
 """How far apart two objects may be and still be neighbours, to which a pointer just outside the other leads."""
 
@@ -38,6 +40,7 @@ class _Fixup(NamedTuple):
     field: Field | None
     symbol: int
     addend: int
+    bias: int = 0
 
 
 class ObjectUnit(Unit):
@@ -72,7 +75,7 @@ class ObjectUnit(Unit):
             has_code = any(label.kind == "code" for label in labels[number])
             # An assembler gives no flags to a section whose name it does not know, and a linker script takes it anyway.
             is_for_memory = header.flags & ALLOCATED or any(not label.is_local for label in labels[number])
-            if not is_for_memory or header.flags & THREAD_LOCAL:
+            if not number or not is_for_memory or header.flags & THREAD_LOCAL:
                 continue
             if header.size > files.LARGEST_FILE:
                 raise InputError(f"{self._what} has a section larger than the limit of {files.LARGEST_FILE >> 20} MiB")
@@ -143,8 +146,24 @@ class ObjectUnit(Unit):
     def _section_fixups(self, number: int) -> list[_Fixup]:
         """Return a section's relocations in the order of their offsets."""
         if number not in self._fixups:
-            self._fixups[number] = sorted(self._read_fixups(number), key=lambda fixup: fixup.offset)
+            fixups = sorted(self._read_fixups(number), key=lambda fixup: fixup.offset)
+            if any(each.field and each.field.base is Base.PLACE and not each.field.unit for each in fixups):
+                # A distance in a pool counts from the instruction that uses it, and its addend makes up for that.
+                functions = [piece for piece in self.sections[number].named if piece.kind == "function"]
+                biases = {each.offset + use.offset: use.bias for each in functions for use in self._scan(each).uses}
+                fixups = [
+                    each._replace(addend=each.addend + bias, bias=bias)
+                    for each in fixups
+                    for bias in [biases.get(each.offset, 0)]
+                ]
+            self._fixups[number] = fixups
         return self._fixups[number]
+
+    def _scan(self, function: Piece) -> Scan:
+        section = self.sections[function.section]
+        data = self._section_bytes(function.section)[function.offset : function.offset + section.room_of(function)]
+        code = Code(data, function.size, function.offset, section.marks_of(function), self.platform.byte_order, False)
+        return self.platform.linking.scan(code)
 
     def _read_fixups(self, number: int) -> list[_Fixup]:
         """Find each relocation's addend. Where the fields hold it, two halves of an address each have a part."""
@@ -190,8 +209,7 @@ class ObjectUnit(Unit):
             for fixup in self._section_fixups(number):
                 field, row = fixup.field, self._symbols[fixup.symbol][1]
                 if field and self._is_by_section(fixup.symbol) and not field.is_lower_half:
-                    if field.unit or field.base is not Base.PLACE:  # The others count from a place that is not known.
-                        found[row.section].add(row.value + fixup.addend)
+                    found[row.section].add(row.value + fixup.addend)
         return {number: sorted(found[number]) for number in self.sections}
 
     # From relocations to pieces.
@@ -257,19 +275,17 @@ class ObjectUnit(Unit):
             return self._contents(piece)
 
     def _contents(self, piece: Piece) -> Contents:
-        section, data = self.sections[piece.section], self._section_bytes(piece.section)
+        data = self._section_bytes(piece.section)
         end = piece.offset + piece.size
         uses: dict[int, Use] = {}
         if piece.kind == "function":
-            own = data[piece.offset : piece.offset + section.room_of(piece)]
-            code = Code(own, piece.size, piece.offset, section.marks_of(piece), self.platform.byte_order, False)
-            scan = self.platform.linking.scan(code)
+            scan = self._scan(piece)
             end = piece.offset + scan.end
             uses = {use.offset: use for use in scan.uses if use.field.base is Base.PLACE}
         references = []
         for fixup in self._fixups_in(piece.section, range(piece.offset, end)):
-            use = uses.pop(fixup.offset - piece.offset, None)
-            reference = self._reference(piece, fixup, use.bias if use else 0)
+            uses.pop(fixup.offset - piece.offset, None)
+            reference = self._reference(piece, fixup)
             if isinstance(reference, str):
                 return Contents(data[piece.offset : end], problem=reference)
             if fixup.offset + reference.field.size > len(data):
@@ -291,16 +307,19 @@ class ObjectUnit(Unit):
         if piece.kind != "constant" or piece.names or self._elf.sections[piece.section].flags & STRINGS:
             return b""
         start = piece.offset + piece.size
-        end = min(self.sections[piece.section].next_start(piece.offset), start + _LONGEST_TAIL)
+        end = start + _LONGEST_TAIL
+        following = self.sections[piece.section].next_start(piece.offset)
+        if following - piece.offset > _LARGEST_ELEMENT:
+            end = min(end, following)
         end = min([end, *(fixup.offset for fixup in self._fixups_in(piece.section, range(start, end)))])
         return self._section_bytes(piece.section)[start:end]
 
-    def _reference(self, piece: Piece, fixup: _Fixup, bias: int) -> Reference | str:
+    def _reference(self, piece: Piece, fixup: _Fixup) -> Reference | str:
         """Return the reference for a relocation, or else why there can be none."""
         field, offset = fixup.field, fixup.offset - piece.offset
         if field is None:
             return f"has a relocation of type {fixup.type}, which is not supported on {self.platform.name}"
-        symbol, addend = fixup.symbol, fixup.addend + bias
+        symbol, addend, bias = fixup.symbol, fixup.addend, fixup.bias
         if fixup.type in self.platform.linking.FROM_OFFSET_TABLE:
             symbol = 0
         # A word of data adds its addend to the slot's address, and an instruction to what the slot holds.
@@ -324,15 +343,15 @@ class ObjectUnit(Unit):
         section = self.sections[target.section]
         if not self._is_by_section(symbol):
             return section.neighbours(target, -1, UNSIZED_REACH) if target.lasting_names and not target.is_sized else ()
-        if piece.kind != "function" or not self.anchor_reach:
-            return section.neighbours(target, _PADDING, _PADDING)
-        neighbours = section.neighbours(target, self.anchor_reach, self.anchor_reach)
-        if not self._is_anchored(target.section):
-            return neighbours
-        block = [target, *neighbours, *self._nameless_constants(section)]
-        for each in block:
-            each.is_anchored = True
-        return tuple(each for each in block if each is not target)
+        reach = self.anchor_reach if piece.kind == "function" else 0
+        if reach and self._is_anchored(target.section):
+            block = [target, *section.neighbours(target, reach, reach), *self._nameless_constants(section)]
+            for each in block:
+                each.is_anchored = True
+            return tuple(each for each in block if each is not target)
+        if target.is_literal and section.next_start(target.offset) - target.offset > _LARGEST_ELEMENT:
+            return ()
+        return section.neighbours(target, reach or _PADDING, reach or _PADDING)
 
     def _nameless_constants(self, section: CutSection) -> Iterator[Piece]:
         """Yield what lies between the named pieces of a section of constants, if it is more than padding."""

@@ -24,7 +24,7 @@ class Reach:
         self.scope = scope
         self.root = root
         self.is_whole = is_whole
-        self.pieces: dict[Piece, None] = {root: None}
+        self.pieces: dict[Piece, None] = {}
         self.loaded: dict[Piece, list[Reference]] = {}
         """The pieces whose bytes are needed, with their references."""
         self.used: dict[Piece, None] = {}
@@ -38,6 +38,7 @@ class Reach:
 
     def load(self, first: Piece) -> None:
         """Add a piece's bytes, and all that must come with them. Code comes before data, so that it is used first."""
+        self.pieces[first] = None
         waiting = deque([first])
         while waiting:
             piece = waiting.popleft()
