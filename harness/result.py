@@ -6,12 +6,14 @@ A key that is added here must be `NotRequired`, so that stored results still ope
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, TypeVar
 
 FORMAT = 1
 
 Verdict = Literal["equal", "mismatch", "inconclusive"]
 Against = Literal["original", "recording", "stand-in"]
+Unrun = Literal["identical", "exempt", "only original", "only rebuilt"]
+"""Why a sweep has not run a function."""
 
 
 class Lane(TypedDict):
@@ -178,6 +180,13 @@ class Searched(TypedDict):
     """The questions that were still open then."""
 
 
+class Change(TypedDict):
+    """How a function of a sweep compares with the baseline."""
+
+    was: Verdict | Unrun | Literal["absent"]
+    is_worse: bool
+
+
 class CaseResult(TypedDict):
     """What came of checking one case against one original."""
 
@@ -222,6 +231,12 @@ class CaseResult(TypedDict):
     proved: NotRequired[bool]
     """Whether the sides are equal in every world of the case. It is there only if true, beside an equal verdict."""
     search: NotRequired[Searched]
+    unit: NotRequired[str]
+    """The object or the source file that a function is in. Only a sweep's results have this and the keys below."""
+    symbol: NotRequired[str]
+    size: NotRequired[int]
+    """The bytes of the original's code."""
+    change: NotRequired[Change]
 
 
 class Survivor(TypedDict):
@@ -242,6 +257,31 @@ class Mutation(TypedDict):
     survivors: list[Survivor]
 
 
+class PassedOver(TypedDict):
+    """A function that a sweep has not run, and that so has no verdict."""
+
+    name: str
+    unit: str
+    symbol: str
+    size: int
+    state: Unrun
+    why: NotRequired[str]
+    """The reason that the settings give for an exempt function."""
+    change: NotRequired[Change]
+
+
+class Sweep(TypedDict):
+    """What a sweep has found besides its verdicts."""
+
+    origin: str
+    """What was compared, in words."""
+    fingerprint: str
+    """Changes with either build and with the settings."""
+    passed_over: list[PassedOver]
+    baseline: NotRequired[str]
+    """The results that this sweep was compared with. Each function then has a `change`."""
+
+
 class Results(TypedDict):
     """The whole of results.json."""
 
@@ -252,6 +292,31 @@ class Results(TypedDict):
     """The command that runs the same again."""
     shard: NotRequired[tuple[int, int]]
     mutation: NotRequired[list[Mutation]]
+    sweep: NotRequired[Sweep]
+
+
+_Function = TypeVar("_Function", CaseResult, PassedOver)
+
+
+def in_order(functions: Iterable[_Function]) -> list[_Function]:
+    """Sort the functions of a sweep as results.json has them: by unit, and then by name."""
+    return sorted(functions, key=lambda function: (function["unit"], function["name"]))
+
+
+def is_bad_input(result: CaseResult) -> bool:
+    """Say whether a case could not be run. A function of a sweep that cannot be run is merely inconclusive."""
+    return "error" in result and "unit" not in result
+
+
+def is_excused(result: CaseResult) -> bool:
+    """Say whether a result cannot fail the run, because it is no worse than in the baseline."""
+    return "change" in result and not result["change"]["is_worse"]
+
+
+def lost_functions(results: Results) -> list[PassedOver]:
+    """Return the functions that were right in the baseline, and that one of the builds now lacks."""
+    passed_over = results["sweep"]["passed_over"] if "sweep" in results else []
+    return [each for each in passed_over if "change" in each and each["change"]["is_worse"]]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

@@ -20,10 +20,11 @@ from .merge import merge
 from .record import record
 from .show import show
 from .start import init, new
+from .sweep import sweep
 
 
 @click.group(
-    commands=[init, new, list_cases, diff, show, record, call, mutate, merge, header, layouts],
+    commands=[sweep, init, new, list_cases, diff, show, record, call, mutate, merge, header, layouts],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="twinrun")

@@ -22,7 +22,7 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
     is_also_input = any(path.resolve() in (own_results, own_results.parent) for path in folders)
     remove_reports(reports, keep_results=is_also_input)
 
-    from ..report import folder, terminal
+    from ..report import folder, sweep_terminal, terminal
     from ..run.merge import merge as merge_results
     from .publish import note, publish
 
@@ -35,9 +35,12 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
         _copy_saved_worlds(folders, reports)
     except files.WriteError as error:
         note(out, f"the shards' saved worlds were not copied, because {error}")
-    width = max((len(case["name"]) for case in results["cases"]), default=0)
-    for case in results["cases"]:
-        terminal.show(out, terminal.case_parts(case, width))
+    if "sweep" in results:
+        terminal.show(out, sweep_terminal.sweep_parts(results))
+    else:
+        width = max((len(case["name"]) for case in results["cases"]), default=0)
+        for case in results["cases"]:
+            terminal.show(out, terminal.case_parts(case, width))
     return publish(out, results, reports)
 
 

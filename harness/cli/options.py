@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import re
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from ..report.stale import remove_reports
 
 if TYPE_CHECKING:
     from ..project import Project
@@ -18,6 +22,7 @@ PATH = click.Path(path_type=Path)
 LAST_SEED = 1 << 62
 SEED = click.IntRange(0, LAST_SEED)
 _MOST_JOBS = 1024
+_RANDOM_SEEDS = 1 << 40
 
 
 def number(text: str) -> int:
@@ -26,6 +31,44 @@ def number(text: str) -> int:
         return int(text, 16 if "x" in text.lower() else 10)
     except ValueError:
         raise click.BadParameter(f"{text!r} is not a number such as 4096 or 0x1000") from None
+
+
+def first_seed(text: str) -> int:
+    """Read a seed, or choose one for the word "random"."""
+    if text.lower() == "random":
+        return secrets.randbelow(_RANDOM_SEEDS)
+    return int(SEED(text))
+
+
+def shard(text: str) -> tuple[int, int]:
+    """Read I/N, which names one of N parts of a run."""
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter(f"{text!r} is not I/N, with I from 1 to N")
+    return int(match[1]), int(match[2])
+
+
+def _effort(text: str) -> float:
+    if not re.fullmatch(r"\d{1,6}(?:\.\d+)?", text):
+        raise click.BadParameter(f"{text!r} is not a number such as 10 or 0.5")
+    return float(text)
+
+
+class Reporting(click.Command):
+    """A command that writes reports. Even if its options are refused, it leaves no earlier report to be read as its."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse as usual. If that fails after `--reports` has been settled, remove the reports there."""
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            if isinstance(ctx.params.get("reports"), Path):
+                self.remove_old_reports(ctx.params)
+            raise
+
+    def remove_old_reports(self, params: Mapping[str, Any]) -> None:
+        """Remove the earlier reports, given the options that have been read so far."""
+        remove_reports(params["reports"])
 
 
 def together(*options: Decorator) -> Decorator:
@@ -79,6 +122,15 @@ reports = click.option(
 jobs = click.option(
     "-j", "--jobs", type=click.IntRange(1, _MOST_JOBS), help="How many processes [default: one for each core]."
 )
+effort = click.option(
+    "--effort", type=_effort, default="1", metavar="N", help="Multiply the search's budget; 0 turns it off."
+)
+fail_fast = click.option("--fail-fast", is_flag=True, help="Stop at the first mismatch, unshrunk.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
+disassembly = click.option(
+    "--disassembly/--no-disassembly", default=None, help="Show your game's code [default: unless in CI]."
+)
+open_report = click.option("--open", "open_report", is_flag=True, help="Open the report in a browser.")
 program = together(
     click.option("--machine", type=_LateChoice(_machines), help="Needed for raw code."),
     click.option("--base", type=number, metavar="ADDR", help="Where raw code goes."),

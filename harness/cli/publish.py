@@ -11,7 +11,7 @@ from ..report import ci, words
 from ..report.folder import write_reports
 from ..report.stale import INDEX, reports_in
 from ..report.words import tame
-from ..result import Results
+from ..result import Results, is_bad_input
 from ..run.outcome import exit_status
 from ..support.files import WriteError
 
@@ -29,9 +29,8 @@ def note(out: Console, text: str) -> None:
 def publish(out: Console, results: Results, reports: Path) -> int:
     """Write the reports and print the summary. Return the exit status."""
     if ci.on_github():
-        for case in results["cases"]:
-            for command in ci.error_commands(case):
-                click.echo(command)
+        for command in ci.annotations(results):
+            click.echo(command)
     failure = ""
     summary = f"{words.summary(results)}."
     try:
@@ -55,7 +54,7 @@ def publish(out: Console, results: Results, reports: Path) -> int:
 
 
 def _errors_in_one_line(results: Results) -> str:
-    errors = list(dict.fromkeys(case["error"] for case in results["cases"] if "error" in case))
+    errors = list(dict.fromkeys(case["error"] for case in results["cases"] if is_bad_input(case)))
     if len(errors) > 1:
         return f"{errors[0]} (and {words.plural(len(errors) - 1, 'more error')})"
     return "".join(errors)

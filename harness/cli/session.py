@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-import signal
-import threading
-import webbrowser
 from collections.abc import Sequence
-from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,21 +10,18 @@ from ..check.options import Options
 from ..project import Project
 from ..report import terminal
 from ..result import FORMAT, Mutation, Results
-from ..run import outcome
 from ..run.cases import CaseChooser, CaseSubject
-from ..run.cluster import Cluster
 from ..run.job import Job
 from ..run.mutate import mutate
-from ..run.pool import Pool
-from ..run.runner import run_jobs
 from ..run.subject import Subject
 from . import options
 from .progress import RunDisplay
-from .publish import note, publish, say
+from .publish import note, say
 from .request import Request
+from .sitting import Sitting
 
 
-class Session(ExitStack):
+class Session(Sitting):
     """A run of a project's cases. It is a context manager, whose end is the end of its workers.
 
     Call `run`, then `mutate` if that is wanted, and then `report`.
@@ -38,10 +30,7 @@ class Session(ExitStack):
     def __init__(self, request: Request) -> None:
         super().__init__()
         self._request = request
-        self._out = terminal.console()
         self._mutations: list[Mutation] = []
-        self._was_interrupted = False
-        self._status_if_interrupted = outcome.INTERRUPTED
         subjects = self._choose_subjects()
         self._options = Options(
             worlds=request.worlds,
@@ -61,7 +50,7 @@ class Session(ExitStack):
         chooser = CaseChooser(project, floats=request.floats, port=request.port, reports=request.reports)
         subjects = chooser.choose(request.cases, request.original)
         for text in chooser.notes:
-            note(self._out, text)
+            note(self.out, text)
         return subjects
 
     def _seconds_for_each(self, subjects: Sequence[Subject]) -> float | None:
@@ -73,59 +62,38 @@ class Session(ExitStack):
 
     def run(self) -> None:
         """Check every subject, and print each result."""
-        self._treat_sigterm_as_ctrl_c()
-        workers: Pool | Cluster
-        if self._request.scheduler is None:
-            workers = Pool(self._request.jobs or options.cores())
-        else:
-            workers = Cluster(self._request.scheduler)
-        self._executor: Executor = self.enter_context(workers)
-        with RunDisplay(self._out, self._jobs) as display:
-            self._was_interrupted = not run_jobs(self._jobs, workers, workers.size, display.update)
-
-    def _treat_sigterm_as_ctrl_c(self) -> None:
-        """CI ends a late job with SIGTERM. That too should end the workers and leave a partial report."""
-
-        def on_sigterm(number: int, frame: object) -> None:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # `timeout` sends it twice, and the report is yet to write
-            self._status_if_interrupted = outcome.TERMINATED
-            raise KeyboardInterrupt
-
-        if threading.current_thread() is threading.main_thread():
-            self.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, on_sigterm))
+        self.start_workers(self._request.jobs, self._request.scheduler)
+        with RunDisplay(self.out, self._jobs) as display:
+            self.run_jobs(self._jobs, display.update)
 
     def mutate(self, files: Sequence[Path]) -> None:
         """Plant faults in these files of the port, or in all that the cases run, and print those that survive."""
         seconds: dict[CaseSubject, float] = {}
         for job in self._jobs:
             if not (isinstance(job.subject, CaseSubject) and job.result and job.result["verdict"] == "equal"):
-                say(self._out, "No faults were planted: every case must be equal first.")
+                say(self.out, "No faults were planted: every case must be equal first.")
                 return
             seconds[job.subject] = job.result["seconds"]
         quickest_first = sorted(seconds, key=seconds.__getitem__)
         try:
-            for mutation in mutate(quickest_first, self._options, self._executor, files):
+            for mutation in mutate(quickest_first, self._options, self.workers, files):
                 self._mutations.append(mutation)
-                terminal.show(self._out, terminal.mutation_parts(mutation))
+                terminal.show(self.out, terminal.mutation_parts(mutation))
         except KeyboardInterrupt:
-            self._was_interrupted = True
+            self.was_interrupted = True
 
     def report(self, open_report: bool = False) -> int:
         """Write the reports and print the summary. Return the exit status."""
         request = self._request
         cases = [job.result for job in self._jobs if job.result]
-        is_partial = self._was_interrupted or len(cases) < len(self._jobs)
+        is_partial = self.was_interrupted or len(cases) < len(self._jobs)
         results = Results(format=FORMAT, cases=cases, partial=is_partial, repeat=request.repeat_command())
         if request.shard:
             results["shard"] = request.shard
         if self._mutations:
             results["mutation"] = self._mutations
         self._say_how_to_repeat()
-        status = publish(self._out, results, request.reports)
-        index = request.reports / "index.html"
-        if open_report and self._out.is_terminal and index.exists():
-            webbrowser.open(index.resolve().as_uri())
-        return self._status_if_interrupted if self._was_interrupted else status
+        return self.publish(results, request.reports, open_report)
 
     def _say_how_to_repeat(self) -> None:
         """Print the commands that run the same worlds again, where the command that was typed may not."""
@@ -135,6 +103,6 @@ class Session(ExitStack):
                 counted = replace(
                     request, cases=[job.subject.name], worlds=job.issued, seed=job.numbers.start, seconds=None
                 )
-                say(self._out, f"Repeat: {counted.repeat_command()}")
+                say(self.out, f"Repeat: {counted.repeat_command()}")
         if request.seed and not request.seconds:
-            say(self._out, f"Repeat: {request.repeat_command()}")
+            say(self.out, f"Repeat: {request.repeat_command()}")

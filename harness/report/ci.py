@@ -5,17 +5,22 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ..result import CaseResult, Finding, Results
+from ..result import CaseResult, Finding, Results, is_excused, lost_functions
 from ..support import files
-from . import terminal, words
+from . import functions, terminal, words
 from .words import tame
 
 _JUNIT_TAGS = {"mismatch": "failure", "inconclusive": "error", "error": "error", "pending": "skipped"}
 """An inconclusive case is no skip, since a skip passes for success. A pending one is judged by the merge's report."""
+
+_MOST_ROWS_OF_A_SWEEP = 100
+"""GitHub drops a job's summary that is larger than 1 MiB."""
+_MOST_ANNOTATED_FUNCTIONS = 10
+"""GitHub shows no more errors than this for one step."""
 
 _ESCAPED_IN_MESSAGES = "%\r\n"
 _ESCAPED_IN_PROPERTIES = "%\r\n:,"
@@ -34,6 +39,10 @@ def on_github() -> bool:
 def junit(results: Results) -> bytes:
     """Return the contents of junit.xml. Only a case that is equal is a test that passed."""
     tests = [_junit_test(case) for case in results["cases"]]
+    for function in lost_functions(results):
+        lost = ElementTree.Element("testcase", classname=tame(function["unit"]), name=tame(function["name"]), time="0")
+        ElementTree.SubElement(lost, "error", message=f"it is now {words.UNRUN[function['state']]}")
+        tests.append(lost)
     if results["partial"]:
         # The cases that never began have no entry, and those that had ended may all have passed.
         whole_run = ElementTree.Element("testcase", classname="twinrun", name="the whole run", time="0")
@@ -56,10 +65,16 @@ def junit(results: Results) -> bytes:
 
 
 def _junit_test(case: CaseResult) -> ElementTree.Element:
-    name = tame(f"{case['name']} [{words.against(case)}]")
-    test = ElementTree.Element("testcase", classname=tame(case["game"]), name=name, time=str(case["seconds"]))
+    if "unit" in case:
+        group, name = case["unit"], case["name"]
+    else:
+        group, name = case["game"], f"{case['name']} [{words.against(case)}]"
+    test = ElementTree.Element("testcase", classname=tame(group), name=tame(name), time=str(case["seconds"]))
     tag = _JUNIT_TAGS.get(words.standing(case))
-    if tag:
+    if tag and is_excused(case):
+        message = f"{case['verdict']}, but no worse than the baseline: {words.reason(case)}"
+        ElementTree.SubElement(test, "skipped", message=tame(message))
+    elif tag:
         outcome = ElementTree.SubElement(test, tag, message=tame(words.reason(case)))
         outcome.text = terminal.as_text(terminal.case_parts(case))
     if case.get("proved"):
@@ -71,6 +86,8 @@ def _junit_test(case: CaseResult) -> ElementTree.Element:
 
 def step_summary(results: Results) -> str:
     """Return the run's table in Markdown, for the page of a job on GitHub."""
+    if "sweep" in results:
+        return _sweep_summary(results)
     lines = [
         f"### Twinrun: {words.summary(results)}",
         "",
@@ -80,8 +97,25 @@ def step_summary(results: Results) -> str:
     for case in results["cases"]:
         why = words.proof(case) if case["verdict"] == "equal" else words.reason(case)
         cells = [words.standing(case), case["name"], words.against(case), words.worlds(case), words.coverage(case), why]
-        lines.append("| " + " | ".join(map(_plain_markdown, cells)) + " |")
+        lines.append(_markdown_row(cells))
     return "\n".join(lines) + "\n"
+
+
+def _sweep_summary(results: Results) -> str:
+    """A sweep's table has only the functions that need attention."""
+    lines = [f"### Twinrun: {words.summary(results)}"]
+    rows = [row for row in functions.listed(results) if row.needs_attention]
+    if rows:
+        lines += ["", "| Verdict | Function | Unit | Baseline | |", "|---|---|---|---|---|"]
+    for row in rows[:_MOST_ROWS_OF_A_SWEEP]:
+        lines.append(_markdown_row([row.state, row.name, row.unit, row.change, row.remark]))
+    if len(rows) > _MOST_ROWS_OF_A_SWEEP:
+        lines += ["", f"The report lists {len(rows) - _MOST_ROWS_OF_A_SWEEP:,} more."]
+    return "\n".join(lines) + "\n"
+
+
+def _markdown_row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(map(_plain_markdown, cells)) + " |"
 
 
 def append_step_summary(results: Results) -> None:
@@ -95,6 +129,16 @@ def append_step_summary(results: Results) -> None:
 def _plain_markdown(text: str) -> str:
     """Write all ASCII punctuation as character references, so that none of it acts as markup."""
     return re.sub(r"[!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", tame(text).replace("\n", " "))
+
+
+def annotations(results: Results) -> Iterator[str]:
+    """Yield the lines that make GitHub annotate whatever fails a run."""
+    cases = results["cases"]
+    if "sweep" in results:
+        failing = [case for case in cases if case["verdict"] != "equal" and not is_excused(case)]
+        cases = sorted(failing, key=lambda case: case["verdict"] != "mismatch")[:_MOST_ANNOTATED_FUNCTIONS]
+    for case in cases:
+        yield from error_commands(case)
 
 
 def error_commands(case: CaseResult) -> Iterator[str]:

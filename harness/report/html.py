@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
 import jinja2
 from markupsafe import Markup
 
 from ..result import CaseResult, Results
-from . import words
+from . import functions, words
 from .drawings import map_of, world_tree
 from .stale import INDEX, PAGE_MARK
 
@@ -29,20 +29,36 @@ def pages(results: Results) -> Iterator[tuple[str, str]]:
     for case, page in rows:
         others = [(other, other_page) for other, other_page in rows_by_name[case["name"]] if other_page != page]
         yield page, environment.get_template("case.html").render(case=case, others=others)
+    if "sweep" in results:
+        yield INDEX, _sweep_index(results, {case["name"]: page for case, page in rows})
+        return
     present = {words.standing(case) for case in results["cases"]}
     yield INDEX, environment.get_template("index.html").render(results=results, rows=rows, present=present)
+
+
+def _sweep_index(results: Results, page_of: Mapping[str, str]) -> str:
+    """Make the index of a sweep. It holds its rows as data and draws a few at a time, so its size costs little."""
+    rows = functions.listed(results)
+    data = [
+        [*map(words.tame, (row.state, row.name, row.unit, row.remark, row.change)), row.size, page_of.get(row.name)]
+        for row in rows
+    ]
+    template = _environment().get_template("sweep.html")
+    return template.render(results=results, rows=data, shares=functions.shares(rows), states=functions.STATES)
 
 
 def _page_names(cases: Iterable[CaseResult]) -> Iterator[str]:
     """Yield a file name for each case. They differ even on a file system that ignores capitals."""
     taken: set[str] = set()
+    last_numbers: dict[str, int] = {}  # thousands of C++ names may begin alike
     for case in cases:
         stem = re.sub(r"[^\w-]", "_", f"{case['name'][:_LONGEST_STEM]}-{case['against']}", flags=re.ASCII)
         name = f"{stem}.html"
-        number = 1
+        number = last_numbers.get(stem, 1)
         while name.lower() in taken:
             number += 1
             name = f"{stem}-{number}.html"
+        last_numbers[stem] = number
         taken.add(name.lower())
         yield name
 

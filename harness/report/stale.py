@@ -51,3 +51,9 @@ def _has_mark(file: Path, mark: bytes) -> bool:
         return mark in files.head(file, _MARK_WITHIN)
     except (InputError, OSError):  # another run has just removed it, or it is not ours to read
         return False
+
+
+def holds_results(folder: Path, results: Path) -> bool:
+    """Say whether some results, named by their file or by their folder, are the ones in this folder of reports."""
+    own = (folder / RESULTS).resolve()
+    return own in (results.resolve(), (results / RESULTS).resolve())

@@ -15,7 +15,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ..result import CaseResult, FieldRow, Finding, FrameView, Lane, Missing, Mutation, Row
+from ..result import CaseResult, FieldRow, Finding, FrameView, Lane, Mutation, Row
 from . import words
 from .words import Standing, plural, tame
 
@@ -75,7 +75,7 @@ def as_text(parts: Iterable[RenderableType]) -> str:
     return captured.get().strip("\n")
 
 
-def case_parts(case: CaseResult, name_width: int = 0) -> Parts:
+def case_parts(case: CaseResult, name_width: int = 0, most_findings: int = _MOST_FINDINGS) -> Parts:
     """Report on one case. Those that take one line have their names padded to `name_width`."""
     standing = words.standing(case)
     if standing in ("equal", "pending"):
@@ -84,18 +84,18 @@ def case_parts(case: CaseResult, name_width: int = 0) -> Parts:
         return
     yield Text()
     yield _case_headline(case, 0)
-    if standing == "error" and not case["findings"]:
-        yield _line(f"Could not be run: {case['error']}\n")
+    if "error" in case and not case["findings"]:
+        yield plain(f"Could not be run: {case['error']}\n")
         return
-    yield _line(words.origin(case["origin"]), "dim")
-    yield from _findings_parts(case)
+    yield plain(words.origin(case["origin"]), "dim")
+    yield from _findings_parts(case, most_findings)
     yield Text()
     if "error" in case:
-        yield _line(f"Could not be finished: {case['error']}")
+        yield plain(f"Could not be finished: {case['error']}")
     for doubt in words.doubts(case):
-        yield _line(f"Not shown equal: {doubt}")
+        yield plain(f"Not shown equal: {doubt}")
     if case["branches"]["missing"] and not case["findings"]:
-        yield from _missing_parts(case["branches"]["missing"])
+        yield from _missing_parts(case)
     yield from _ruled_out_parts(case)
     yield from _small_print_parts(case)
     yield Text()
@@ -103,79 +103,81 @@ def case_parts(case: CaseResult, name_width: int = 0) -> Parts:
 
 def world_parts(name: str, origin: str, finding: Finding) -> Parts:
     """Report on one world in full, for `twinrun show`."""
-    yield Text.assemble(_badge(finding["verdict"]), tame(f"  {name}"))
-    yield _line(words.origin(origin) + "\n", "dim")
+    yield Text.assemble(badge(finding["verdict"]), tame(f"  {name}"))
+    yield plain(words.origin(origin) + "\n", "dim")
     yield from _finding_parts(finding, in_full=True)
 
 
 def mutation_parts(mutation: Mutation) -> Parts:
     """Report on the faults that were planted in one file."""
     share = mutation["caught"] / mutation["total"] if mutation["total"] else 1
-    yield _line(f"{mutation['file']}: caught {mutation['caught']} of {mutation['total']} ({share:.1%})", "bold")
+    yield plain(f"{mutation['file']}: caught {mutation['caught']} of {mutation['total']} ({share:.1%})", "bold")
     for survivor in mutation["survivors"]:
-        yield _line(f"  {mutation['file']}:{survivor['line']}  {words.survivor(survivor)}")
+        yield plain(f"  {mutation['file']}:{survivor['line']}  {words.survivor(survivor)}")
 
 
 # The pieces of a case.
 
 
-def _badge(standing: Standing) -> Text:
+def badge(standing: Standing) -> Text:
     """What needs attention is in capitals, so that it stands out without colour too."""
     word = standing if standing in ("equal", "pending") else standing.upper()
     return Text(word, _STYLES[standing])
 
 
 def _case_headline(case: CaseResult, name_width: int) -> Text:
-    facts = [f"{words.against(case):9}  {words.worlds(case)}", words.coverage(case)]
+    facts = [f"{case.get('unit', words.against(case)):9}  {words.worlds(case)}", words.coverage(case)]
     if case["floats"] == "truncate":
         facts.append("truncating floats")
     if case["port"]:
         facts.append(f"port {case['port']}")
     if proof := words.proof(case):
         facts.append(proof)
-    return Text.assemble(_badge(words.standing(case)), f"  {tame(case['name']):{name_width}}  ", tame(", ".join(facts)))
+    return Text.assemble(badge(words.standing(case)), f"  {tame(case['name']):{name_width}}  ", tame(", ".join(facts)))
 
 
-def _findings_parts(case: CaseResult) -> Parts:
-    shown = case["findings"][:_MOST_FINDINGS]
+def _findings_parts(case: CaseResult, most: int) -> Parts:
+    shown = case["findings"][:most]
     for number, finding in enumerate(shown, 1):
-        yield _line(f"\n-- {number}. {plural(finding['count'], 'world')} {'-' * 40}", "dim")
+        yield plain(f"\n-- {number}. {plural(finding['count'], 'world')} {'-' * 40}", "dim")
         yield from _finding_parts(finding, in_full=False)
     others = case["failing"] - sum(finding["count"] for finding in shown)
     if others > 0:
-        yield _line(f"\nIn {plural(others, 'more world')}, the first difference is elsewhere.")
+        yield plain(f"\nIn {plural(others, 'more world')}, the first difference is elsewhere.")
 
 
-def _missing_parts(rows: Sequence[Missing]) -> Parts:
-    yield _line("No world reached these. Widen a range, add an `aim`, or exempt each with a reason:", "bold")
+def _missing_parts(case: CaseResult) -> Parts:
+    rows = case["branches"]["missing"]
+    cures = "Raise --effort" if "unit" in case else "Widen a range, add an `aim`"
+    yield plain(f"No world reached these. {cures}, or exempt each with a reason:", "bold")
     for row in rows[:_MOST_MISSING]:
-        yield _line(f"  {words.missing(row)}")
+        yield plain(f"  {words.missing(row)}")
     if len(rows) > _MOST_MISSING:
-        yield _line(f"  (and {len(rows) - _MOST_MISSING} more)")
+        yield plain(f"  (and {len(rows) - _MOST_MISSING} more)")
     else:
         yield Text()
-    for row in rows:
-        yield _line(f"  {words.exemption(row)}", "dim")
+    for text in words.exemptions(case):
+        yield plain(f"  {text}", "dim")
 
 
 def _ruled_out_parts(case: CaseResult) -> Parts:
     """A case whose ranges keep it out of some of the code still passes, but must not do so unnoticed."""
     rows = words.ruled_out(case)
     for row in rows[:_MOST_RULED_OUT]:
-        yield _line(f"  Not tested: {words.dead(row)}", "yellow")
+        yield plain(f"  Not tested: {words.dead(row)}", "yellow")
     if len(rows) > _MOST_RULED_OUT:
-        yield _line(f"  (and {len(rows) - _MOST_RULED_OUT} more, which the report lists)", "yellow")
+        yield plain(f"  (and {len(rows) - _MOST_RULED_OUT} more, which the report lists)", "yellow")
 
 
 def _small_print_parts(case: CaseResult) -> Parts:
     exemptions = case["exemptions"]
     for exemption in exemptions[:_MOST_EXEMPTIONS]:
-        yield _line(f"Exempt: {exemption['what']} ({exemption['why']})", "dim")
+        yield plain(f"Exempt: {exemption['what']} ({exemption['why']})", "dim")
     if len(exemptions) > _MOST_EXEMPTIONS:
         more = plural(len(exemptions) - _MOST_EXEMPTIONS, "more exemption")
-        yield _line(f"(and {more}, which the report lists)", "dim")
+        yield plain(f"(and {more}, which the report lists)", "dim")
     for note in case["notes"]:
-        yield _line(note, "dim")
+        yield plain(note, "dim")
 
 
 # The pieces of a finding.
@@ -183,16 +185,16 @@ def _small_print_parts(case: CaseResult) -> Parts:
 
 def _finding_parts(finding: Finding, in_full: bool) -> Parts:
     yield from _values_parts(finding, in_full)
-    yield _line(words.headline(finding), "bold")
+    yield plain(words.headline(finding), "bold")
     for frame in finding["frames"] if in_full else finding["frames"][-1:]:
         if in_full and finding["many_frames"]:
-            yield _line(f"\nFrame {frame['number']}", "bold")
+            yield plain(f"\nFrame {frame['number']}", "bold")
         yield from _events_parts(frame, in_full, port_ran=finding["verdict"] != "inconclusive")
         yield from _fields_parts(frame, in_full)
     if "traceback" in finding:
-        yield _line(indent(finding["traceback"], "  "))
+        yield plain(indent(finding["traceback"], "  "))
     if "trace" in finding:
-        yield _line("\n" + "\n".join(finding["trace"]))
+        yield plain("\n" + "\n".join(finding["trace"]))
     yield Text()
     closing_lines = {
         "Likely": finding.get("cause"),
@@ -202,7 +204,7 @@ def _finding_parts(finding: Finding, in_full: bool) -> Parts:
     }
     for label, text in closing_lines.items():
         if text:
-            yield Text.assemble((f"{label:8}", "bold"), _line(text))
+            yield Text.assemble((f"{label:8}", "bold"), plain(text))
 
 
 def _port_line(finding: Finding) -> str:
@@ -217,7 +219,7 @@ def _values_parts(finding: Finding, in_full: bool) -> Parts:
     """Show the values that the world began with."""
     if not finding["world"]:
         if finding["label"]:
-            yield _line(f"World: {finding['label']}", "bold")
+            yield plain(f"World: {finding['label']}", "bold")
         return
     values = []
     for path, value in finding["world"].items():
@@ -225,11 +227,11 @@ def _values_parts(finding: Finding, in_full: bool) -> Parts:
             values.append(f"{path} = {'null' if value is None else value}")
     shown = values if in_full else [_shortened(value) for value in values[:_MOST_VALUES]]
     left_out = len(values) - len(shown) + finding["more_fields"]
-    yield _line(f"World: {finding['label']}; {'other fields are' if values else 'every field is'} 0", "bold")
+    yield plain(f"World: {finding['label']}; {'other fields are' if values else 'every field is'} 0", "bold")
     if left_out:
         shown = [*shown, f"(and {left_out:,} more)"]
     lines = shown if in_full else _packed(shown)
-    yield _line("".join(f"  {line}\n" for line in lines))
+    yield plain("".join(f"  {line}\n" for line in lines))
 
 
 def _shortened(text: str) -> str:
@@ -263,10 +265,10 @@ def _events_parts(frame: FrameView, in_full: bool, port_ran: bool) -> Parts:
         cells = [f"{mark} {row['number']}", *_lane_cells(row["original"])]
         if port_ran:
             cells += _lane_cells(row["port"])
-        table.add_row(*map(_line, cells), style=style)
+        table.add_row(*map(plain, cells), style=style)
     yield _indented(table)
     if len(rows) < frame["events"]:
-        yield _line(f"  ({len(rows)} of {frame['events']:,} calls and draws)", "dim")
+        yield plain(f"  ({len(rows)} of {frame['events']:,} calls and draws)", "dim")
 
 
 def _mark_and_style(row: Row) -> tuple[str, str]:
@@ -291,12 +293,12 @@ def _fields_parts(frame: FrameView, in_full: bool) -> Parts:
     table = _table(["", "before", "original", "port", ""])
     for field in fields:
         cells = [field["path"], field["before"], field["original"], field["port"], _field_note(field)]
-        table.add_row(*map(_line, cells))
+        table.add_row(*map(plain, cells))
     yield Text()
     yield _indented(table)
     left_out = len(frame["fields"]) - len(fields) + frame["more_fields"]
     if left_out:
-        yield _line(f"  (and {plural(left_out, 'more field')})", "dim")
+        yield plain(f"  (and {plural(left_out, 'more field')})", "dim")
 
 
 def _field_note(field: FieldRow) -> str:
@@ -311,7 +313,7 @@ def _field_note(field: FieldRow) -> str:
 # Text and tables.
 
 
-def _line(text: str, style: str = "") -> Text:
+def plain(text: str, style: str = "") -> Text:
     """Make text safe to print. That includes splitting a leading "::", which is a command to GitHub's runner."""
     return Text(re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", tame(text)), style)
 

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import re
 from collections import Counter
 from typing import Literal
 
-from ..result import CaseResult, Dead, Deadness, Finding, Missing, Results, Survivor
+from ..result import (
+    CaseResult,
+    Dead,
+    Deadness,
+    Finding,
+    Missing,
+    Results,
+    Survivor,
+    Unrun,
+    is_bad_input,
+    lost_functions,
+)
 
 Standing = Literal["equal", "pending", "mismatch", "inconclusive", "error"]
 """The word that a report gives a case. It is the verdict, but two kinds of inconclusive case have their own word."""
@@ -23,6 +35,12 @@ _REACH: dict[Deadness, str] = {
 }
 _LONGEST_REASON = 80
 
+UNRUN: dict[Unrun, str] = {
+    "identical": "identical",
+    "exempt": "exempt",
+    "only original": "only in the original",
+    "only rebuilt": "only in the rebuilt code",
+}
 PENDING = "no world of this shard failed; `twinrun merge` judges the coverage, and gives the verdict"
 
 
@@ -45,7 +63,7 @@ def plural(count: int, noun: str) -> str:
 
 def standing(case: CaseResult) -> Standing:
     """Return the word for a case: "error" if it could not be run, "pending" if it awaits a merge, or its verdict."""
-    if case["verdict"] == "inconclusive" and "error" in case:
+    if case["verdict"] == "inconclusive" and is_bad_input(case):
         return "error"
     if case["verdict"] == "inconclusive" and case.get("pending"):
         return "pending"
@@ -62,10 +80,17 @@ def summary(results: Results) -> str:
     proved = sum(case.get("proved", False) for case in results["cases"])
     if proved:
         parts[0] += f" ({proved:,} proved)"
+    if "sweep" in results:
+        unrun = Counter(each["state"] for each in results["sweep"]["passed_over"])
+        parts += [f"{unrun[state]:,} {text}" for state, text in UNRUN.items() if unrun[state]]
     text = ", ".join(parts) or "nothing ran"
+    if "sweep" in results and "baseline" in results["sweep"]:
+        worse = sum(case["change"]["is_worse"] for case in results["cases"]) + len(lost_functions(results))
+        text += f"; {worse:,} worse than the baseline" if worse else "; none is worse than the baseline"
     if "shard" in results:
         number, count = results["shard"]
-        text += f" (shard {number} of {count}: `twinrun merge` gives the verdicts)"
+        merging = "joins the shards" if "sweep" in results else "gives the verdicts"
+        text += f" (shard {number} of {count}: `twinrun merge` {merging})"
     if results["partial"]:
         text += " (a partial run)"
     return text
@@ -192,6 +217,17 @@ def exemption(row: Missing) -> str:
     return f'Unreached({where}, {direction}, code="{row["code"]}", why=""),'
 
 
+def exemptions(case: CaseResult) -> list[str]:
+    """Write the exemptions for a case's missing directions: in Python, or for a sweep in the TOML of its settings."""
+    rows = case["branches"]["missing"]
+    if "unit" not in case:
+        return [exemption(row) for row in rows]
+    # Directions are matched as patterns, in which a C++ name's own stars and brackets must stand for themselves.
+    patterns = [glob.escape(f"{row['where']} {row['direction']}") for row in rows]
+    function, unreached = (json.dumps(value, ensure_ascii=False) for value in (case["name"], patterns))
+    return ["[[exempt]]", f"function = {function}", f"unreached = {unreached}", 'why = ""']
+
+
 def survivor(mutant: Survivor) -> str:
     """Describe a planted fault that no world caught."""
     if mutant.get("proved"):
@@ -204,7 +240,7 @@ def doubts(case: CaseResult) -> list[str]:
     found = [doubt for doubt in case["doubts"] if doubt != case.get("error")]
     if case["partial"]:
         found.append("the run was interrupted before this case had finished")
-    elif not case["observed"] and not case["findings"] and standing(case) == "inconclusive":
+    elif not (case["observed"] or case["findings"] or "error" in case) and standing(case) == "inconclusive":
         if case["worlds"]:
             found.append("the original had no result, call or write in any world, so there was nothing to compare")
         else:
@@ -219,7 +255,7 @@ def headline(finding: Finding) -> str:
 
 def reason(case: CaseResult) -> str:
     """Say in one line why a case is not equal."""
-    if standing(case) == "error":
+    if case["verdict"] == "inconclusive" and "error" in case:
         return case["error"]
     if standing(case) == "pending":
         return PENDING

@@ -55,7 +55,8 @@ def world_numbers(subject: Subject, options: Options) -> range:
 class Job:
     """The checking of one subject. `run` is called once, and other threads may read the fields meanwhile."""
 
-    def __init__(self, subject: Subject, options: Options) -> None:
+    def __init__(self, subject: Subject, options: Options, smallest_batch: int = 1) -> None:
+        """`smallest_batch` keeps a few worlds together, for a subject that is not worth opening in several workers."""
         self.subject = subject
         self.options = options
         self.numbers = world_numbers(subject, options)
@@ -69,6 +70,7 @@ class Job:
         """What went wrong on our side without changing the result, for the user to be told."""
         self._totals = Totals()
         self._batch_size = FIRST_BATCH
+        self._smallest_batch = smallest_batch
 
     @property
     def worlds_done(self) -> int:
@@ -138,7 +140,8 @@ class Job:
         # A larger batch would leave workers idle in a short run.
         largest = max(FIRST_BATCH, len(self.numbers) // window)
         while self.issued < len(self.numbers):
-            batch = self.numbers[self.issued : self.issued + min(self._batch_size, largest)]
+            size = max(self._smallest_batch, min(self._batch_size, largest))
+            batch = self.numbers[self.issued : self.issued + size]
             self.issued += len(batch)
             yield batch
             if time.monotonic() > deadline:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..check.totals import MOST_SEEDS
-from ..result import FORMAT, Branches, CaseResult, Finding, Missing, Results, judge
+from ..result import FORMAT, Branches, CaseResult, Finding, Missing, Results, in_order, judge
 from ..support.errors import InputError
 
 _MOST_FINDINGS = 10
@@ -17,9 +17,19 @@ def merge(shards: Sequence[tuple[Path, Results]]) -> Results:
     """Join the results of all the shards of one run, in any order. The paths are for messages."""
     by_number = _check_shards(shards)
     ordered = [by_number[number] for number in sorted(by_number)]
+    if "sweep" in ordered[0]:
+        return _merge_sweep(ordered)
     parts_of_each_case = zip(*(results["cases"] for results in ordered), strict=True)
     cases = [_merge_case(parts) for parts in parts_of_each_case]
     return Results(format=FORMAT, cases=cases, partial=False, repeat=ordered[0]["repeat"])
+
+
+def _merge_sweep(shards: Sequence[Results]) -> Results:
+    """The shards of a sweep share out whole functions, so each of those has its verdict already."""
+    sweep = shards[0]["sweep"].copy()
+    sweep["passed_over"] = in_order(each for shard in shards for each in shard["sweep"]["passed_over"])
+    cases = in_order(case for shard in shards for case in shard["cases"])
+    return Results(format=FORMAT, cases=cases, partial=False, repeat=shards[0]["repeat"], sweep=sweep)
 
 
 def _check_shards(shards: Sequence[tuple[Path, Results]]) -> dict[int, Results]:
@@ -29,7 +39,7 @@ def _check_shards(shards: Sequence[tuple[Path, Results]]) -> dict[int, Results]:
     by_number: dict[int, Results] = {}
     for path, results in shards:
         if "shard" not in results:
-            raise InputError(f"{path} is not the result of a shard: run `twinrun diff --shard I/N`")
+            raise InputError(f"{path} is not the result of a shard: run `twinrun diff --shard I/N`, or `sweep`")
         number, count = results["shard"]
         if results["partial"]:
             raise InputError(f"shard {number} in {path} did not finish: run it again")
@@ -49,6 +59,8 @@ def _check_shards(shards: Sequence[tuple[Path, Results]]) -> dict[int, Results]:
 
 def _subjects(results: Results) -> list[tuple[str, ...]]:
     """List what was checked, in a form that is the same for every shard of a run."""
+    if "sweep" in results:
+        return [(results["sweep"]["fingerprint"],)]
     return [
         (case["name"], case["against"], case["origin"], case["port"], case["fingerprint"]) for case in results["cases"]
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..result import Results, Verdict
+from ..result import Results, Verdict, is_bad_input, is_excused, lost_functions
 
 SUCCESS = 0
 MISMATCH = 1
@@ -20,11 +20,13 @@ def exit_status(results: Results, was_reported: bool = True) -> int:
     A shard in which nothing failed succeeds, although its cases are not yet equal: CI would otherwise never go on
     to the job that merges the shards.
     """
-    cases = results["cases"]
+    cases = [case for case in results["cases"] if not is_excused(case)]
     if any(case["verdict"] == "mismatch" for case in cases):
         return MISMATCH
-    if not was_reported or any("error" in case for case in cases):
+    if not was_reported or any(map(is_bad_input, cases)):
         return BAD_INPUT
-    if results["partial"] or any(case["verdict"] == "inconclusive" and not case.get("pending") for case in cases):
+    if results["partial"] or lost_functions(results):
+        return INCONCLUSIVE
+    if any(case["verdict"] == "inconclusive" and not case.get("pending") for case in cases):
         return INCONCLUSIVE
     return SUCCESS
