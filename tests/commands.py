@@ -10,7 +10,7 @@ from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from unittest import mock
 
 from harness import cli
-from harness.cli import session
+from harness.cli import sitting
 from harness.run.tasks import WORKER
 
 from .support import ROOT, command, environment, sample_project
@@ -53,7 +53,7 @@ def run(folder, *arguments, workers=False, **variables):
         stack.enter_context(redirect_stdout(out))
         stack.enter_context(redirect_stderr(err))
         if not workers:
-            stack.enter_context(mock.patch.object(session, "Pool", ThreadAsPool))
+            stack.enter_context(mock.patch.object(sitting, "Pool", ThreadAsPool))
         status = cli.run([str(argument) for argument in arguments])
     return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
