@@ -137,6 +137,12 @@ def test_a_table_may_have_symbolic_entries():
     assert (model["i"], model["e150"]) == (150, 123456789)
 
 
+def test_a_sum_at_its_limit_needs_no_search():
+    values = [s.variable(f"v{place}", 5, 0, WORD) for place in range(8)]
+    answer = solve(sum(values[1:]) - values[0] == -WORD, hint={f"v{place}": 5 for place in range(8)}, budget=1)
+    assert answer.model == {"v0": WORD} | {f"v{place}": 0 for place in range(1, 8)}
+
+
 def test_unrelated_variables_keep_their_values():
     x, y = s.variable("x", 1, 0, WORD), s.variable("y", 5, 0, WORD)
     assert solve(y < 100, x * 3 == 3003, hint={"x": 1, "y": 5, "other": 7}).model == {"x": 1001, "y": 5, "other": 7}

@@ -7,7 +7,7 @@ from .answers import IMPOSSIBLE, UNKNOWN, Answer, Meter, Status
 from .smtlib import Script
 
 START_TICKS = 1500
-TICKS_PER_GATE = 1
+GATES_PER_TICK = 5
 
 # Bitwuzla asks whether to stop at fixed steps of its search, so the number of those polls measures its work.
 # It starts by searching, with few polls. Later it also simplifies its clauses, with very many.
@@ -28,7 +28,7 @@ def check(script: Script, meter: Meter, ticks: int, rival: Callable[[int], bool]
     """
     import bitwuzla  # most queries are settled without it
 
-    setup = START_TICKS + TICKS_PER_GATE * script.gates
+    setup = START_TICKS + script.gates // GATES_PER_TICK
     if setup > ticks:
         return UNKNOWN
     limit = meter.used + ticks

@@ -16,7 +16,7 @@ from .polynomials import without_identities
 from .refutation import necessary_goals
 from .smtlib import Script
 
-WRITING_TICKS = 15
+WRITING_TICKS = 4
 """What it costs to write one line of SMT-LIB."""
 FIRST_GUESSES = 100
 """How many worlds are tried before anything else."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from .. import term as ops
 from .. import terms
 from ..normal.comparisons import polarity
-from ..normal.sums import allowed
+from ..normal.sums import allowed, parts, span
 from ..term import FALSE, TRUE, Term, constant, is_condition
 from .answers import Meter
 
@@ -18,9 +18,9 @@ ROUNDS = 3
 
 def parts_of(conditions: list[Term], meter: Meter) -> list[Term]:
     """Lists the conditions and all their parts, operands first."""
-    parts = ops.in_order(conditions)
-    meter.used += VISITING_TICKS * len(parts)
-    return parts
+    order = ops.in_order(conditions)
+    meter.used += VISITING_TICKS * len(order)
+    return order
 
 
 def replaced(conditions: list[Term], replacements: dict[Term, Term], meter: Meter) -> list[Term]:
@@ -69,9 +69,21 @@ def narrowed(conditions: list[Term], meter: Meter) -> tuple[list[Term], dict[str
     return conditions, ranges
 
 
+def _at_ends(condition: Term) -> list[Term]:
+    """If the condition is that a sum is as small or as great as its atoms allow, returns the value of each atom."""
+    if condition.op == ops.EQUALS and condition.operands[0].op == ops.SUM:
+        offset, weights = parts(condition.operands[0])
+        low, high = span(offset, weights)
+        if condition.data in (low, high):
+            is_least = condition.data == low
+            ends = [atom.low if (weight > 0) == is_least else atom.high for atom, weight in weights.items()]
+            return list(map(terms.equal, weights, map(constant, ends)))
+    return [condition]
+
+
 def _variable_bounds(conditions: list[Term]) -> dict[Term, tuple[int, int]]:
     bounds: dict[Term, tuple[int, int]] = {}
-    for condition in conditions:
+    for condition in [part for each in conditions for part in _at_ends(each)]:
         atom, holds = polarity(condition)
         if atom.op == ops.VARIABLE:
             variable, ends = atom, (int(holds), int(holds))
