@@ -143,6 +143,13 @@ def test_a_sum_at_its_limit_needs_no_search():
     assert answer.model == {"v0": WORD} | {f"v{place}": 0 for place in range(1, 8)}
 
 
+def test_a_free_addend_is_moved_to_the_boundary():
+    a, b, threshold = (s.variable(name, 5, 0, WORD) for name in ("a", "b", "threshold"))
+    hint = {"a": 123456, "b": 654321, "threshold": 5}
+    answer = solve(numbers.u32(a * b) // 7 == threshold, hint=hint, budget=1)
+    assert answer.model == hint | {"threshold": numbers.u32(123456 * 654321) // 7}
+
+
 def test_unrelated_variables_keep_their_values():
     x, y = s.variable("x", 1, 0, WORD), s.variable("y", 5, 0, WORD)
     assert solve(y < 100, x * 3 == 3003, hint={"x": 1, "y": 5, "other": 7}).model == {"x": 1001, "y": 5, "other": 7}

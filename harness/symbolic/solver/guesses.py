@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 
 from .. import term as ops
+from ..normal.comparisons import polarity
+from ..normal.sums import parts
 from ..term import Term, is_call, variables
 from .answers import IMPOSSIBLE, UNKNOWN, Answer, Meter, Status
 from .program import COMPILING_TICKS, Program
@@ -41,6 +43,8 @@ class Guesser:
         self._values = [_within(variable, hint.get(variable.data[0], 0)) for variable in program.variables]
         self._failing = list(conditions)
         self._try(self._values)
+        for condition in self._failing[:PLAIN_MOVES]:
+            self._solve_for_addend(condition)
 
     def ticks_for(self, worlds: int) -> int:
         """Returns about what it would cost to guess that many worlds."""
@@ -83,10 +87,10 @@ class Guesser:
     def _parts_of(self, condition: Term) -> tuple[list[int], list[Term]]:
         """Returns the indexes of the condition's variables, and its parts whose values go in steps."""
         if condition not in self._parts:
-            parts = ops.in_order([condition])
-            self._meter.used += len(parts)
+            order = ops.in_order([condition])
+            self._meter.used += len(order)
             indexes = [self._indexes[variable] for variable in variables(condition).values()]
-            self._parts[condition] = indexes, [part for part in parts if _has_steps(part)]
+            self._parts[condition] = indexes, [part for part in order if _has_steps(part)]
         return self._parts[condition]
 
     def _run(self, values: Values) -> list[int]:
@@ -105,6 +109,21 @@ class Guesser:
         changed = values.copy()
         changed[index] = value
         return changed
+
+    def _solve_for_addend(self, condition: Term) -> None:
+        """If the condition compares a sum that has a variable as an addend, moves that one to the boundary."""
+        comparison, holds = polarity(condition)
+        if comparison.op not in (ops.AT_MOST, ops.EQUALS):
+            return
+        [subject] = comparison.operands
+        target = comparison.data if holds else comparison.data + 1
+        addends = [(atom, weight) for atom, weight in parts(subject)[1].items() if atom.op == ops.VARIABLE]
+        for variable, weight in addends[:PLAIN_MOVES]:
+            if condition not in self._failing:
+                return
+            index = self._indexes[variable]
+            distance = target - self._run(self._values)[self._program.places[subject]]
+            self._try(self._with(self._values, index, _within(variable, self._values[index] + distance // weight)))
 
     def _candidate(self, index: int) -> int:
         """Returns a value for a variable: any, a limit, a constant of the terms, or one near these or its own."""
@@ -165,8 +184,8 @@ def _has_steps(term: Term) -> bool:
     return is_call(term, "to_int") or is_call(term, "divide") or is_ps2_conversion
 
 
-def _constants(parts: list[Term]) -> list[int]:
-    found = dict.fromkeys([0, 1, 10, 100, *itertools.chain.from_iterable(map(_constants_of, reversed(parts)))])
+def _constants(order: list[Term]) -> list[int]:
+    found = dict.fromkeys([0, 1, 10, 100, *itertools.chain.from_iterable(map(_constants_of, reversed(order)))])
     return list(found)[:MOST_CONSTANTS]
 
 
