@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import replace
-from typing import Generic
+from typing import Generic, NamedTuple
 
 from ...machine.base import Edge
 from ...symbolic import Evaluation, Term, substitute, terms, variables
@@ -19,6 +19,7 @@ from .boundaries import boundaries_in
 from .budget import Meter
 from .course import Assumed, FollowedWorld, Following, Replaying, World
 from .goals import FIRST_TRY, Goal, Kind, Topic, flip_topics, is_edge
+from .one_variable import with_one_variable
 from .tree import Node, covers, is_whole
 
 _WANTED, _UNTRIED, _USUAL, _SPARE = 32.0, 8.0, 1.0, 0.25
@@ -30,6 +31,8 @@ _SHARES_FOR_ONE_QUERY = 1.5
 _WORK_FOR_A_QUERY = 0.1
 _WORK_FOR_A_CONDITION = 0.002
 _WORK_FOR_A_NEW_NODE = 0.02
+_WORK_FOR_NARROWING = 1.5
+_NARROW_TRY = 10
 _FEW_VALUES = 12
 _MOST_VALUES = 4096
 """Once a pinned term has had a few values, the rest are tried only if they all lie within so many of those."""
@@ -38,6 +41,13 @@ _USEFUL_WORLDS = 2
 _NUMBERING = re.compile(r"\d+")
 
 ASTRAY = "a world did not take the path that the formulas predicted"
+
+
+class _Hard(NamedTuple):
+    """The topic of the queries of one kind that their first try did not settle."""
+
+    kind: Kind
+    is_urgent: bool
 
 
 class Exploration(Generic[World]):
@@ -67,6 +77,7 @@ class Exploration(Generic[World]):
         self._wanted_sites: set[int] = set()
         self._met: Counter[Topic] = Counter()
         """How often a world of each topic has been had."""
+        self._hard_topics: set[_Hard] = set()
         self._last_novelty = 0.0
         self.is_in_a_library: Callable[[int], object] = lambda site: False
         """Tells the instructions whose directions need not be reached. Their decisions are still flipped, but last."""
@@ -167,11 +178,14 @@ class Exploration(Generic[World]):
             self._agenda.charge(topic, self._meter.used - before)
 
     def _weight_of(self, topic: Hashable) -> float:
-        if not isinstance(topic, Topic):
-            return _UNTRIED / 2  # the queries that are asked again
+        if isinstance(topic, _Hard):
+            return _UNTRIED * 2 if topic.is_urgent else _UNTRIED / 2
+        assert isinstance(topic, Topic)
         kind, site, detail = topic
         if kind is Kind.DIFFERENCE:
             return _AT_ONCE
+        if kind is Kind.BOUNDARY and site is None:
+            return 4 * _UNTRIED
         if kind is Kind.BOUNDARY:
             return _SPARE if self._met[topic] else 2 * _USUAL
         if is_edge(site):
@@ -187,6 +201,8 @@ class Exploration(Generic[World]):
     def _is_needed(self, goal: Goal) -> bool:
         if goal.topic.kind is Kind.FLIP:
             return self._flips.get(goal.node) is goal
+        if goal.topic.kind is Kind.BOUNDARY and self.course.with_port:
+            return not self._met[goal.topic]
         return goal.topic.kind is not Kind.DIRECTION or goal.topic.site not in self.reached
 
     # Pursuing a goal.
@@ -206,10 +222,15 @@ class Exploration(Generic[World]):
             self._put_off.append(goal)
             return
         answer = self._ask(goal.conditions(), goal.run, work)
+        if answer.status is Status.UNKNOWN and goal.work == FIRST_TRY:
+            answer = self._ask_narrowly(goal) or answer
+            if answer.status is Status.UNKNOWN and goal.topic.kind is Kind.DIFFERENCE:
+                # A fault that the solver cannot find directly often shows at a boundary, such as a divisor near 0.
+                self._add_boundary_goals(goal.run, goal.node.lineage())
         if answer.status is Status.FOUND:
             self._try_answer(goal, answer)
         elif goal.boundary and (wider := goal.boundary.widened()):
-            self._agenda.add(goal.topic, replace(goal, boundary=wider, condition=wider.condition))
+            self._add_goal(replace(goal, boundary=wider, condition=wider.condition))
         elif answer.status is Status.IMPOSSIBLE:
             if goal.topic.kind is Kind.FLIP:
                 goal.node.is_closed = True
@@ -218,15 +239,24 @@ class Exploration(Generic[World]):
             self.given_up.append(goal)
         else:
             goal.work *= _GROWTH
-            self._agenda.charge(self._second_topic(goal), work)
             self._ask_again(goal)
 
-    def _ask_again(self, goal: Goal) -> None:
-        self._agenda.add(self._second_topic(goal), goal, rank=goal.work)
+    def _ask_narrowly(self, goal: Goal) -> Answer | None:
+        """Look for a world that differs from the goal's in one variable. Finding none shows nothing."""
+        for conditions in with_one_variable(goal.conditions(), goal.run.values):
+            self._meter.used += _WORK_FOR_NARROWING
+            answer = self._ask(conditions, goal.run, _NARROW_TRY)
+            if answer.status is Status.FOUND:
+                return answer
+        return None
 
-    def _second_topic(self, goal: Goal) -> Hashable:
-        """Hard queries share a topic, so that they cannot crowd out the easy ones. Each kind has its own."""
-        return goal.topic.kind, goal.topic.site in self._wanted
+    def _ask_again(self, goal: Goal) -> None:
+        """Hard queries share a few topics, so that they cannot crowd out the easy ones."""
+        topic = _Hard(goal.topic.kind, goal.topic.kind is Kind.DIFFERENCE or goal.topic.site in self._wanted)
+        if topic not in self._hard_topics:
+            self._hard_topics.add(topic)
+            self._agenda.charge(topic, goal.work)
+        self._agenda.add(topic, goal, rank=goal.work)
 
     def _has_too_many_values(self, goal: Goal) -> bool:
         """Say whether a flip is of a number that was used as a whole, such as a key, and can be almost anything."""
@@ -323,9 +353,9 @@ class Exploration(Generic[World]):
     def _add_goal(self, goal: Goal, rank: int = 0) -> None:
         if goal.condition is not terms.FALSE and (goal.node, goal.condition) not in self._asked:
             self._asked.add((goal.node, goal.condition))
-            # A difference inside merged code shows on any path through it, so those directions can share one topic.
-            is_minor = goal.topic.kind is Kind.DIRECTION and self.course.with_port
-            self._agenda.add(Topic(Kind.DIRECTION) if is_minor else goal.topic, goal, rank)
+            # Where the port is followed, a difference needs neither of these, so each kind has just one share.
+            is_minor = goal.topic.kind in (Kind.DIRECTION, Kind.BOUNDARY) and self.course.with_port
+            self._agenda.add(Topic(goal.topic.kind) if is_minor else goal.topic, goal, rank)
 
     def _add_junk_goals(self, run: FollowedWorld[World], end: Node) -> None:
         """Ask for other junk that changes an output. Junk that changes a decision is found by flipping that."""
@@ -359,6 +389,9 @@ class Exploration(Generic[World]):
                 topic = Topic(Kind.BOUNDARY, site, detail)
                 occurrences[topic] += 1
                 self._meter.used += _WORK_FOR_A_NEW_NODE
+                if self.course.with_port:  # the last decisions are the nearest to the difference
+                    self._add_goal(Goal(topic, run, nodes[position], boundary.condition, boundary), rank=-position)
+                    continue
                 # A wrong comparison may show on only some of the paths behind it, so the whole path is asked for too.
                 for node in (nodes[position], nodes[-1]):
                     self._add_goal(Goal(topic, run, node, boundary.condition, boundary), rank=occurrences[topic])

@@ -38,6 +38,7 @@ from .planting import plant
 from .python_constants import constants_run_by
 from .replay import Replayer
 from .shared import Paths, SharingCourse
+from .varying import vary
 
 # The budget of each stage, in shares.
 _SURVEY = 0.15
@@ -46,11 +47,13 @@ _NEW_GROUND = 3.0
 _PROOF = 1.5
 _ORIGINAL_ALONE = 0.5
 _FIRST_BOUNDARIES = 0.2
+_VARYING = 0.5
+_VARYING_FOR_MISSING = 2.0
 _PLANTING = 0.4
 _EACH_LATER_WITNESS = 0.05
 _LATER_WITNESSES = 0.4
 _LOCAL_ARGUMENTS = 1.0
-_MISSING = 5.0
+_MISSING = 4.0
 _EACH_NEW_WORLD = 0.1
 _SHARING = 0.8
 _WIDENING = 0.5
@@ -109,7 +112,7 @@ class _Search:
 
     def run(self) -> Outcome:
         """Run each stage in turn."""
-        first = (self._survey, self._explore, self._plant_constants)
+        first = (self._survey, self._explore, self._vary, self._plant_constants)
         for stage in (*first, self._visit_witnesses, self._settle_missing, self._confirm, self._waive):
             if not self._replayer.has_failed:
                 stage()
@@ -168,6 +171,12 @@ class _Search:
             self._begin(alone).run(_ORIGINAL_ALONE)
         elif not both.is_finished:
             self._begin(alone).run(_FIRST_BOUNDARIES)
+
+    def _vary(self) -> None:
+        if not self._both.is_finished:
+            # The latest worlds have gone the deepest.
+            worlds = [world_id.choices or () for world_id in reversed(self._replayer.tried)]
+            vary(self._comparison, self._replayer, self._meter, worlds, _VARYING)
 
     def _plant_constants(self) -> None:
         """Guess at the guards in whatever of the port could not be followed."""
@@ -239,8 +248,20 @@ class _Search:
         summarised = self._coverage.reachable_from(self._both.summarised | self._alone.summarised)
         if any(site not in summarised for site, _ in missing):
             self._pursue_missing(self._alone, limit)
+        self._vary_near_missing()
         if any(site in summarised for site, _ in self._missing()):
             self._pursue_missing(self._unsummarised, max(limit, self._meter.limit_after(_ORIGINAL_ALONE)))
+
+    def _vary_near_missing(self) -> None:
+        """In a world that is too large to follow, chance may still reach a direction."""
+        sites = {site for site, _ in self._missing()}
+        near = [self._choices(world_id) or () for edge, world_id in self._totals.edges.items() if edge[0] in sites]
+        known = len(self._replayer.found)
+        if self._alone.doubts:
+            vary(self._comparison, self._replayer, self._meter, dict.fromkeys(near), _VARYING_FOR_MISSING)
+        for world_id in self._replayer.found[known:]:
+            self._leading.start_from(world_id.choices or ())
+            self._leading.run(_EACH_NEW_WORLD)
 
     def _pursue_missing(self, exploration: Exploration[SymbolicWorld], limit: float) -> None:
         self._begin(exploration)

@@ -22,14 +22,16 @@ class Node:
         self.is_closed = False
         """Whether the solver has shown that each of these worlds meets the condition of a child."""
 
+    def lineage(self) -> list[Node]:
+        """Return the nodes from the root down to this one."""
+        nodes = [self]
+        while parent := nodes[-1].parent:
+            nodes.append(parent)
+        return nodes[::-1]
+
     def conditions(self) -> list[Term]:
         """Return the conditions from the root down to here."""
-        found = []
-        node = self
-        while node.parent is not None:
-            found.append(node.condition)
-            node = node.parent
-        return found[::-1]
+        return [node.condition for node in self.lineage()[1:]]
 
     def another_way(self) -> list[Term]:
         """Return the conditions under which the next decision goes in none of the known ways."""
