@@ -184,8 +184,6 @@ class Exploration(Generic[World]):
         kind, site, detail = topic
         if kind is Kind.DIFFERENCE:
             return _AT_ONCE
-        if kind is Kind.BOUNDARY and site is None:
-            return 4 * _UNTRIED
         if kind is Kind.BOUNDARY:
             return _SPARE if self._met[topic] else 2 * _USUAL
         if is_edge(site):
@@ -353,8 +351,8 @@ class Exploration(Generic[World]):
     def _add_goal(self, goal: Goal, rank: int = 0) -> None:
         if goal.condition is not terms.FALSE and (goal.node, goal.condition) not in self._asked:
             self._asked.add((goal.node, goal.condition))
-            # Where the port is followed, a difference needs neither of these, so each kind has just one share.
-            is_minor = goal.topic.kind in (Kind.DIRECTION, Kind.BOUNDARY) and self.course.with_port
+            # A difference inside merged code shows on any path through it, so those directions can share one topic.
+            is_minor = goal.topic.kind is Kind.DIRECTION and self.course.with_port
             self._agenda.add(Topic(goal.topic.kind) if is_minor else goal.topic, goal, rank)
 
     def _add_junk_goals(self, run: FollowedWorld[World], end: Node) -> None:
@@ -389,9 +387,6 @@ class Exploration(Generic[World]):
                 topic = Topic(Kind.BOUNDARY, site, detail)
                 occurrences[topic] += 1
                 self._meter.used += _WORK_FOR_A_NEW_NODE
-                if self.course.with_port:  # the last decisions are the nearest to the difference
-                    self._add_goal(Goal(topic, run, nodes[position], boundary.condition, boundary), rank=-position)
-                    continue
                 # A wrong comparison may show on only some of the paths behind it, so the whole path is asked for too.
-                for node in (nodes[position], nodes[-1]):
+                for node in [nodes[position]] if self.course.with_port else [nodes[position], nodes[-1]]:
                     self._add_goal(Goal(topic, run, node, boundary.condition, boundary), rank=occurrences[topic])

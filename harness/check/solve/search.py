@@ -58,7 +58,7 @@ _EACH_NEW_WORLD = 0.1
 _SHARING = 0.8
 _WIDENING = 0.5
 
-_PATIENCE = 1.0
+_PATIENCE = 1.5
 """The search of new ground ends once so many shares have led to no new way of any branch."""
 _PATHS_WORTH_MORE = 8
 """If the first stage follows fewer paths than this, its worlds are too large for a few more shares to help."""
