@@ -29,7 +29,7 @@ def note(out: Console, text: str) -> None:
 def publish(out: Console, results: Results, reports: Path) -> int:
     """Write the reports and print the summary. Return the exit status."""
     if ci.on_github():
-        for command in ci.annotations(results):
+        for command in ci.annotation_commands(results):
             click.echo(command)
     failure = ""
     summary = f"{words.summary(results)}."

@@ -131,7 +131,7 @@ def _plain_markdown(text: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", tame(text).replace("\n", " "))
 
 
-def annotations(results: Results) -> Iterator[str]:
+def annotation_commands(results: Results) -> Iterator[str]:
     """Yield the lines that make GitHub annotate whatever fails a run."""
     cases = results["cases"]
     if "sweep" in results:
