@@ -12,6 +12,7 @@ from harness.report.folder import read_results
 
 from .commands import results, run
 from .support import ROOT, copy_of_examples, sample_project
+from .sweeps import BUILDS, QUICK, copy_of_builds, large_sweep
 
 DEMO_SLIP = "rem(cc_rand(engine.genrand), found.count)", "cc_rand(engine.genrand) % found.count"
 HOSTILE = "<script>alert(1)</script> ]]> [bold]x[/] \033[31m 日本 {{7*7}} | :smile:"
@@ -143,3 +144,43 @@ def test_filtering_sorting_and_drilling_down(page, tmp_path):
     for name in ("gim_symbol-stand-in", "set_food-stand-in", "index"):
         page.goto((tmp_path / f"reports/{name}.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    folder = copy_of_builds(tmp_path_factory.mktemp("swept"))
+    run(folder, "sweep", *BUILDS, *QUICK)
+    return folder
+
+
+def test_a_sweeps_index_leads_to_its_mismatch(page, swept):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((swept / "reports/index.html").as_uri())
+    assert page.locator("#functions .badge").all_text_contents()[0] == "mismatch"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("link", name="brake").click()
+    page.wait_for_selector(".finding")
+    assert "asrs" in page.text_content(".finding pre") and "--only brake" in page.text_content(".command")
+
+
+def test_a_large_sweeps_index_draws_few_rows_and_puts_new_mismatches_first(page, swept, tmp_path):
+    found = large_sweep(results(swept), 10_000)
+    found["cases"][0] |= {"name": f"</script>{HOSTILE}", "unit": f"<!--{HOSTILE}"}
+    (tmp_path / "index.html").write_text(html.sweep_index(found), "utf-8")
+    page.goto((tmp_path / "index.html").as_uri())
+    names = page.locator("#functions a")
+    assert names.count() == 100 and names.first.text_content() == "f9900"
+    assert names.nth(20).text_content().startswith("</script><script>alert(1)</script>")
+    assert page.evaluate("document.querySelectorAll('*').length") < 3000
+    page.click("#functions-more")
+    assert page.text_content("#functions-count") == "200 of 10,000 functions shown."
+    page.select_option("#state", "worse")
+    assert names.count() == 20
+    page.click("#shares [value=identical]")
+    page.get_by_role("button", name="src/unit7.c").click()
+    assert page.text_content("#functions-count") == "4 of 4 functions shown."
+    page.click("#every-unit")
+    page.select_option("#state", "")
+    page.fill("#filter", "F999")
+    page.get_by_role("button", name="Function", exact=True).click()
+    assert page.locator("#functions td:nth-child(2)").first.text_content() == "f999"

@@ -25,9 +25,7 @@ def _duration(text: str) -> float:
 @click.command(cls=options.Reporting)
 @click.argument("cases", nargs=-1)
 @options.together(options.worlds, options.original, options.port, options.floats, options.jobs, options.reports)
-@click.option(
-    "--seed", type=options.first_seed, default="0", metavar="FIRST|random", help="World k has seed FIRST+k."
-)
+@click.option("--seed", type=options.first_seed, default="0", metavar="FIRST|random", help="World k has seed FIRST+k.")
 @options.fail_fast
 @options.effort
 @click.option("--for", "seconds", type=_duration, metavar="TIME", help="Run for this long in all, such as 10m.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ..report.stale import RESULTS, remove_reports
+from ..report.stale import holds_results, remove_reports
 from ..support import files
 from . import options
 
@@ -18,8 +18,7 @@ from . import options
 def merge(folders: tuple[Path, ...], reports: Path) -> int:
     """Join the reports of shards, and give each case its verdict."""
     # The results of a shard that is merged into its own folder stay until the merge replaces them, so none are lost.
-    own_results = (reports / RESULTS).resolve()
-    is_also_input = any(path.resolve() in (own_results, own_results.parent) for path in folders)
+    is_also_input = any(holds_results(reports, path) for path in folders)
     remove_reports(reports, keep_results=is_also_input)
 
     from ..report import folder, sweep_terminal, terminal

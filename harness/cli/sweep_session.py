@@ -6,13 +6,13 @@ from ..check.options import Options
 from ..check.world_id import WorldId
 from ..report import ci, sweep_terminal, terminal
 from ..result import FORMAT, Results, Sweep, in_order
-from ..run.job import Job
 from ..run.outcome import STATUS_OF_VERDICT
 from ..support.errors import InputError
 from ..sweep.baseline import Baseline
-from ..sweep.plan import Plan, as_function
+from ..sweep.job import FunctionJob
+from ..sweep.plan import Plan
 from ..sweep.settings import Settings, read_settings
-from ..sweep.subject import DEFAULT_WORLDS, show_world
+from ..sweep.subject import show_world
 from .progress import SweepDisplay
 from .publish import note, say
 from .sitting import Sitting
@@ -36,7 +36,6 @@ class SweepSession(Sitting):
         for text in plan.notes:
             note(self.out, text)
         keys, passed_over = plan.divide(request.only, request.run_identical, request.shard)
-        subjects = [plan.subject(key, request.reports) for key in keys]
         # A shard takes whole functions, so each job has all its worlds, and can end in a verdict and a proof.
         options = Options(
             worlds=request.worlds,
@@ -46,12 +45,12 @@ class SweepSession(Sitting):
             effort=request.effort,
             disassembly=not ci.running() if request.disassembly is None else request.disassembly,
         )
-        jobs = [Job(subject, options, smallest_batch=DEFAULT_WORLDS) for subject in subjects]
+        jobs = [FunctionJob(plan.subject(key, request.reports), options) for key in keys]
         self.start_workers(request.jobs, request.scheduler)
         with SweepDisplay(self.out, jobs) as display:
             self.run_jobs(jobs, display.update)
 
-        cases = [as_function(job.result, subject) for job, subject in zip(jobs, subjects, strict=True) if job.result]
+        cases = [job.result for job in jobs if job.result]
         results = Results(
             format=FORMAT,
             cases=in_order(cases),

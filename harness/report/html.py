@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import jinja2
@@ -30,14 +30,15 @@ def pages(results: Results) -> Iterator[tuple[str, str]]:
         others = [(other, other_page) for other, other_page in rows_by_name[case["name"]] if other_page != page]
         yield page, environment.get_template("case.html").render(case=case, others=others)
     if "sweep" in results:
-        yield INDEX, _sweep_index(results, {case["name"]: page for case, page in rows})
+        yield INDEX, sweep_index(results)
         return
     present = {words.standing(case) for case in results["cases"]}
     yield INDEX, environment.get_template("index.html").render(results=results, rows=rows, present=present)
 
 
-def _sweep_index(results: Results, page_of: Mapping[str, str]) -> str:
+def sweep_index(results: Results) -> str:
     """Make the index of a sweep. It holds its rows as data and draws a few at a time, so its size costs little."""
+    page_of = {case["name"]: page for case, page in zip(results["cases"], _page_names(results["cases"]), strict=True)}
     rows = functions.listed(results)
     data = [
         [*map(words.tame, (row.state, row.name, row.unit, row.remark, row.change)), row.size, page_of.get(row.name)]

@@ -9,7 +9,7 @@ from rich.text import Text
 from ..result import Results
 from . import functions, words
 from .functions import Function
-from .terminal import Parts, badge, case_parts, plain
+from .terminal import Parts, badge, case_parts, plain, ruled_out_parts
 
 _MOST_IN_FULL = 3
 _MOST_LINES = 20
@@ -24,10 +24,10 @@ def sweep_parts(results: Results) -> Parts:
     rows = functions.listed(results)
     is_brief = len(results["cases"]) > _MOST_IN_FULL
     width = min(_WIDEST_NAME, max((len(case["name"]) for case in results["cases"]), default=0))
-    equal = [row.case for row in rows if row.case and not row.needs_attention]
+    equal = [row for row in rows if row.case and not row.needs_attention]
     if len(equal) <= _MOST_LINES:
-        for case in equal:
-            yield from case_parts(case, width)
+        for row in equal:
+            yield from _equal_parts(row, width)
     for state, label in words.UNRUN.items():
         yield from _names_parts(label.capitalize(), [row for row in rows if row.state == state and not row.is_worse])
 
@@ -41,6 +41,18 @@ def sweep_parts(results: Results) -> Parts:
     shares = [f"{share.part:.1%} {share.state}" for share in functions.shares(rows) if share.part]
     if shares:
         yield plain(f"Of the original's bytes: {', '.join(shares)}.")
+
+
+def _equal_parts(row: Function, width: int) -> Parts:
+    """The function's page says what a proof rests on. Only the user's own exemptions are worth a mention here."""
+    assert row.case
+    facts = [words.worlds(row.case), words.coverage(row.case)]
+    if row.state == "proved":
+        facts.append("proved")
+    if row.case["exemptions"]:
+        facts.append(words.plural(len(row.case["exemptions"]), "exemption"))
+    yield Text.assemble(badge("equal"), plain(f"  {row.name:{width}}  {', '.join(facts)}"))
+    yield from ruled_out_parts(row.case)
 
 
 def _failing_parts(rows: Sequence[Function], width: int, is_brief: bool) -> Parts:

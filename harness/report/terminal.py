@@ -80,7 +80,7 @@ def case_parts(case: CaseResult, name_width: int = 0, most_findings: int = _MOST
     standing = words.standing(case)
     if standing in ("equal", "pending"):
         yield _case_headline(case, name_width)
-        yield from _ruled_out_parts(case)
+        yield from ruled_out_parts(case)
         return
     yield Text()
     yield _case_headline(case, 0)
@@ -96,7 +96,7 @@ def case_parts(case: CaseResult, name_width: int = 0, most_findings: int = _MOST
         yield plain(f"Not shown equal: {doubt}")
     if case["branches"]["missing"] and not case["findings"]:
         yield from _missing_parts(case)
-    yield from _ruled_out_parts(case)
+    yield from ruled_out_parts(case)
     yield from _small_print_parts(case)
     yield Text()
 
@@ -160,7 +160,7 @@ def _missing_parts(case: CaseResult) -> Parts:
         yield plain(f"  {text}", "dim")
 
 
-def _ruled_out_parts(case: CaseResult) -> Parts:
+def ruled_out_parts(case: CaseResult) -> Parts:
     """A case whose ranges keep it out of some of the code still passes, but must not do so unnoticed."""
     rows = words.ruled_out(case)
     for row in rows[:_MOST_RULED_OUT]:

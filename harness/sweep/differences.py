@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..header.model import CPointer, CType, Record as CRecord
+from ..header.model import CPointer, CType
+from ..header.model import Record as CRecord
 from ..signatures.members import part_at
 from ..symbolic import Number, same, value_of
 from .frames import WORD, Frame

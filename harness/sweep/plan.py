@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..declare.builds import Inputs, open_builds
 from ..declare.pairs import PairKey
-from ..result import CaseResult, PassedOver, Unrun
+from ..result import PassedOver, Unrun
 from ..support.errors import InputError
 from .fingerprint import digest_of, fingerprint_of
 from .saved import saved_worlds
@@ -34,6 +33,7 @@ class Plan:
         self.origin = f"{inputs.original}, on {self._builds.platform.name}"
         """What the original is, in words."""
         self.fingerprint = fingerprint_of(self._builds)
+        """Changes with the builds and with the settings. A subject's covers only the builds."""
         if settings.file:
             self.fingerprint += digest_of([settings.file, *settings.declared.files()])
 
@@ -111,19 +111,7 @@ class Plan:
             run=self._settings.run,
             replay_arguments=self._arguments,
             saved_worlds=saved_worlds(reports, key.name),
-            fingerprint=self.fingerprint,
+            fingerprint=fingerprint_of(self._builds),
             game=self._builds.inputs.original.name,
             origin=self.origin,
         )
-
-
-def as_function(result: CaseResult, subject: FunctionSubject) -> CaseResult:
-    """Complete a job's result as that of a function in a sweep, and return it."""
-    result["unit"], result["symbol"], result["size"] = subject.key.unit, subject.key.symbol, subject.key.size
-    if result["partial"] or "error" in result:
-        # A job that never came to its conclusion has written the command that replays a case.
-        command = ["twinrun", "sweep", *subject.replay_arguments, "--only", subject.name]
-        for finding in result["findings"]:
-            seed = [] if finding["seed"] is None else ["--seed", str(finding["seed"])]
-            finding["replay"] = shlex.join(command + seed)
-    return result

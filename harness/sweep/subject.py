@@ -14,9 +14,11 @@ from ..declare.pairs import PairKey
 from ..result import Against, Finding
 from ..signatures.builds import signatures_of
 from ..signatures.declared import Declared
+from ..support.errors import InputError
 from .comparison import FunctionComparison
 from .explain import Explanation
 from .findings import replay_command
+from .fingerprint import fingerprint_of
 from .function import Exemption as Exemption
 from .function import Function
 
@@ -52,6 +54,8 @@ class FunctionSubject:
     def open(self) -> FunctionComparison:
         """Link the two functions and study them, or raise InputError. The caller closes the comparison."""
         builds = open_builds(self.inputs)
+        if self.fingerprint and self.fingerprint != fingerprint_of(builds):  # the key may mean another function there
+            raise InputError("the builds have changed since the sweep began, or this worker has other files")
         signatures = signatures_of(builds, self.declared)
 
         def link(run: Sequence[str]) -> Function:

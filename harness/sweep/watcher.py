@@ -257,7 +257,7 @@ class Watcher(Companion):
         home = None if taint.anchor is None else self._pair.place(taint.anchor)
         if home is not None:
             self._check_home(address, home, taint)
-        elif address in ARENA or taint.anchor is None and not self._is_named(address, taint):
+        elif address in ARENA or (taint.anchor is None and not self._is_named(address, taint)):
             self._stray(address, "follows a number that is no pointer", taint)
         return None
 
