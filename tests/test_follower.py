@@ -365,6 +365,16 @@ def test_no_edge_is_dead_in_a_routine_with_an_unlisted_jump():
     assert is_dead(lifter, THUMB_CODE, edge, {jump: [THUMB_CODE + 10]})
 
 
+@pytest.mark.parametrize(
+    ("callee", "dead"),
+    [((0x46C0, 0x46C0, 0x46C0), True), ((0xB410, 0x3401, 0xBC10), True), ((0x46C0, 0x3401, 0x46C0), False)],
+)
+def test_a_callee_may_change_a_preserved_register_that_it_does_not_save(callee, dead):
+    # movs r4, #0; bl the callee; cmp r4, #0; beq; nop; bx lr. The callee adds 1 to r4, between a push and a pop or not.
+    lifter = thumb(0x2400, 0xF000, 0xF804, 0x2C00, 0xD000, 0x46C0, THUMB_BX_LR, *callee, THUMB_BX_LR)
+    assert is_dead(lifter, THUMB_CODE, (THUMB_CODE + 8, NOT_TAKEN)) == dead
+
+
 @pytest.mark.parametrize(("callee", "dead"), [(0x46C0, True), (0x448E, False)])  # nop, or add lr, r1
 def test_no_edge_is_dead_if_a_callee_may_return_elsewhere(callee, dead):
     # bl the callee; movs r0, #0; beq; nop; bx lr

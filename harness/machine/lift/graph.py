@@ -38,6 +38,14 @@ class Graph:
         readers = [each for each in self.instructions.values() if link in each.reads and each.jump != "return"]
         return bool(readers) and not any(each.access and each.access.is_store for each in readers)
 
+    def leaves_changed(self) -> set[str]:
+        """Return the registers that the routine sets without having put them aside, if it ever returns."""
+        instructions = self.instructions.values()
+        if not any(each.jump == "return" for each in instructions):
+            return set()
+        savers = [each for each in instructions if each.copies or (each.access and each.access.is_store)]
+        return {name for each in instructions for name in each.writes}.difference(*(each.reads for each in savers))
+
     def order(self) -> list[int]:
         """List the instructions so that each comes before its successors, but for the ways back of loops."""
         finished: list[int] = []

@@ -2,8 +2,9 @@
 
 The routine is run once along its whole flow graph, from a state in which everything is a free variable. Where ways
 join, each cell becomes a choice. At the head of a loop, whatever the loop changes becomes a new free variable. A call
-is taken to keep the calling convention, and to change all else. What comes out is a condition that every real pass
-over the edge meets, so the edge is dead if the solver finds the condition impossible.
+is taken to change all but the registers that the calling convention preserves, and those too if a callee plainly does
+not save them. What comes out is a condition that every real pass over the edge meets, so the edge is dead if the solver
+finds the condition impossible.
 """
 
 from __future__ import annotations
@@ -98,8 +99,9 @@ class LocalArgument:
         if any(head != graph.entry and graph.entry in graph.ancestors([at], barrier=head) for at, head in ways_back):
             return None  # The loop can be entered past its head.
         kept = {head: list(self._lifter.semantics.cells) for _, head in ways_back}
+        preserved = self._preserved_by(graph.callees)
         for _ in range(_MOST_PASSES):
-            one_pass = _Pass(self._lifter, graph, kept, self._is_constant)
+            one_pass = _Pass(self._lifter, graph, kept, preserved, self._is_constant)
             try:
                 one_pass.run(order, FreeState(self._lifter.semantics, self._unknowns, one_pass.is_literal))
             except (Halt, RecursionError):
@@ -107,6 +109,20 @@ class LocalArgument:
             if one_pass.is_stable:
                 return one_pass.guards
         return None
+
+    def _preserved_by(self, callees: Iterable[int]) -> list[str]:
+        """List the cells that these routines leave as they are. A helper in assembly need not keep the convention."""
+        changed: set[str] = set()
+        seen, pending = set(), list(callees)
+        while pending:
+            entry = pending.pop()
+            if entry not in seen and entry in self._graphs:
+                seen.add(entry)
+                changed |= self._graphs[entry].leaves_changed()
+                pending += self._graphs[entry].callees
+        registers = [name for name in self._lifter.machine.setup.convention.preserved if name not in changed]
+        semantics = self._lifter.semantics
+        return [name for name in semantics.cells_of(["sp", *registers]) if semantics.cells[name].shift < 64]
 
 
 class _Pass:
@@ -117,16 +133,19 @@ class _Pass:
         lifter: Lifter,
         graph: Graph,
         kept: dict[int, list[str]],
+        preserved: list[str],
         is_constant: Callable[[int, int], bool] | None,
     ) -> None:
-        """`kept` has the cells that each loop is thought to leave alone. Those that it does not are taken out."""
+        """`kept` has the cells that each loop is thought to leave alone. Those that it does not are taken out.
+
+        `preserved` has the cells that a call leaves alone.
+        """
         self._lifter = lifter
-        self._machine = machine = lifter.machine
+        self._machine = lifter.machine
         self._graph = graph
         self._kept = kept
         self._is_constant = is_constant
-        preserved = lifter.semantics.cells_of(["sp", *machine.setup.convention.preserved])
-        self._preserved = [name for name in preserved if lifter.semantics.cells[name].shift < 64]
+        self._preserved = preserved
         self._arrivals: dict[int, _Arrival] = {}
         self._heads: dict[int, FreeState] = {}
         self._running: Meaning | None = None
