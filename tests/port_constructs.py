@@ -394,3 +394,34 @@ def pattern_of_a_term(x):
         case object(term=_):
             return 0
     return x == K
+
+
+class Once:
+    has_run = False
+
+
+ONCE, ONCE_IN_A_LIST, ONCE_IN_A_SET = Once(), [False], set()
+ONCE.has_run = ONCE_IN_A_LIST[0] = True  # The seeds have run before the search starts.
+ONCE_IN_A_SET.add(0)
+
+
+def is_first(flag):
+    was_first, flag.has_run = not flag.has_run, True
+    return was_first
+
+
+@into(UNPROVABLE, "a run changes tests.port_constructs.ONCE")
+def a_write_that_was_made_before(x):
+    return is_first(ONCE) and x == K
+
+
+@into(UNPROVABLE, "a run changes tests.port_constructs.ONCE_IN_A_LIST")
+def an_item_that_was_stored_before(x):
+    note(ONCE_IN_A_LIST, True)
+    return False
+
+
+@into(UNPROVABLE, "a run changes tests.port_constructs.ONCE_IN_A_SET")
+def a_member_that_was_added_before(x):
+    (lambda members: members.add(0))(ONCE_IN_A_SET)
+    return False

@@ -8,6 +8,7 @@ import pytest
 from harness import Calls, Frames, Routine, Struct, World, at, case, given, ptr, s32, skipped
 from harness.check.live import LiveComparison
 from harness.declare.program import open_program
+from harness.numbers import Float32
 
 from . import port_constructs
 from .port_constructs import FOLLOWED, RAISING, UNPROVABLE, K
@@ -61,6 +62,25 @@ def test_an_obstacle_is_named_with_its_line(name):
     assert any(construct in each and re.match(r"tests/\w+\.py:\d+: ", each) for each in found.obstacles), (
         found.obstacles
     )
+
+
+NAN, SINGLE_NAN = float("nan"), Float32(float("nan"))
+
+
+@pytest.mark.parametrize(
+    "is_rare",
+    [
+        lambda x: (NAN if x == K else 0.0) in (NAN, 1.0),
+        lambda x: (SINGLE_NAN if x == K else Float32(0)) in [SINGLE_NAN],
+        lambda x: [NAN if x == K else 0.0] == [NAN],
+        lambda x: (1, NAN if x == K else 0.0) == (1, NAN),
+        lambda x: [NAN].count(NAN if x == K else 0.0),
+        lambda x: {NAN: 1}.get(NAN if x == K else 0.0),
+    ],
+)
+def test_a_nan_that_a_container_finds_by_identity_gets_a_path_and_no_proof(is_rare):
+    found = with_a_fault(is_rare)
+    assert found.paths > 1 and any("two NaNs" in each for each in found.doubts)
 
 
 def test_a_symbolic_run_leaves_nothing_in_the_ports_state():

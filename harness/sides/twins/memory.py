@@ -223,15 +223,21 @@ class TwinMemory:
         return self.junk_at(address) & mask
 
     def _is_only_junk(self, word: Symbolic) -> bool:
-        return all(name in self.junk or name.startswith("junk ") for name in variables(word.term))
+        return all(map(self._is_junk, variables(word.term)))
+
+    def _is_junk(self, name: str) -> bool:
+        return name in self.junk or name.startswith("junk ")
 
     def _is_copied_junk(self, piece: Number, mask: int) -> bool:
-        """Say whether some bits are what they were, whenever every byte of junk is alike."""
-        if not isinstance(piece, Symbolic) or not self._is_only_junk(piece):
+        """Say whether some bits are what they were, whenever every byte of junk is alike.
+
+        The world may choose which junk is copied, as an index into an array of structs does.
+        """
+        if not isinstance(piece, Symbolic):
             return False
         fill = number(0, _ANY_FILL)
         fills = {}
-        for term in variables(piece.term).values():
+        for term in [term for name, term in variables(piece.term).items() if self._is_junk(name)]:
             if term.high.bit_length() % 8:
                 return False
             fills[term] = terms.multiply(_ANY_FILL, terms.constant(term.high // BYTE))

@@ -45,8 +45,10 @@ class SymbolicEvent:
 
     name: str
     values: Values
-    """Its arguments and its result, by paths that start with its name."""
+    """Its arguments, by paths that start with its name."""
     state: State | None = None
+    result: Values = field(default_factory=dict)
+    """Its result. That is kept apart, because a parameter may be named `result` too."""
 
 
 @dataclass
@@ -89,6 +91,7 @@ class SymbolicObservation:
         for frame in self.frames:
             for event in frame.events:
                 yield from event.values.items()
+                yield from event.result.items()
                 yield from _numbers_in(event.state)
             yield from frame.result.items()
             yield from _numbers_in(frame.state)

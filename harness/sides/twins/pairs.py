@@ -96,9 +96,10 @@ class _Walk:
                 self._has_parted = True
                 yield _unlike(f"the call of {(our_event or their_event).name}{when}")
                 return
+            yield from self._values(our_event.values, their_event.values, when)
             # In an unfinished frame, a followed call may still be waiting for its result.
-            if (ours.state and theirs.state) or our_event.values.keys() == their_event.values.keys():
-                yield from self._values(our_event.values, their_event.values, when)
+            if (ours.state and theirs.state) or (our_event.result and their_event.result):
+                yield from self._values(our_event.result, their_event.result, when)
             if our_event.state and their_event.state:
                 at_call = f" at the call of {our_event.name}{when}"
                 yield from self._memory(our_event.state, their_event.state, at_call, in_game_only=True)

@@ -19,15 +19,20 @@ from ..live import LiveSide
 from ..port_hooks import in_order
 from ..port_side import struct_arguments, take_nothing
 from .memory import TwinMemory
+from .observation import SymbolicObservation
 from .params import SymbolicParam
 from .run import SymbolicCall, SymbolicRun
-from .twin import Twin
+from .twin import MOST_WORK, Twin
 from .user.callees import HookFunction
 from .work import HOOK, Meter
 
 
 class PythonTwin(Twin):
     """Calls the case's function with symbolic views of the world."""
+
+    def follow(self, world: SymbolicWorld, summarise: bool = True, most_work: int = MOST_WORK) -> SymbolicObservation:
+        with self._user_code.running_the_port():
+            return super().follow(world, summarise, most_work)
 
     def _begin(self, world: SymbolicWorld, meter: Meter, summarise: bool) -> SymbolicRun:
         memory = TwinMemory(world, world.image, self._concrete, self._side.bound_world, owner="the port's ")

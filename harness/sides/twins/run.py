@@ -131,11 +131,11 @@ class SymbolicRun(ABC):
         """Add to a logged call the raw form of its result."""
         if logged and call.result:
             logged.raw[RESULT] = raw
-            logged.event.values.update(call.result.leaves(f"{call.hook.label}.result", raw))
+            logged.event.result.update(call.result.leaves(f"{call.hook.label}.result", raw))
 
     def log_inlined_draw(self, label: str, state: Number) -> None:
         """Log one step of an inlined generator. The ordinary comparison never sees its value but in the state."""
-        self._log(SymbolicEvent(label, {f"{label}.result": state}), []).raw[RESULT] = state
+        self._log(SymbolicEvent(label, {}, result={f"{label}.result": state}), []).raw[RESULT] = state
 
     def _log(self, event: SymbolicEvent, raws: list[Any]) -> Logged:
         logged = Logged(event, [event.name, raws, None])

@@ -32,6 +32,7 @@ from .kinds import (
     is_users_class,
     is_users_function,
 )
+from .nans import doubt_search
 from .stand_ins import PURE, member_of
 
 Function = Callable[..., Any]
@@ -74,6 +75,7 @@ _HIGHER_ORDER: dict[Any, int | str] = {
 }
 """The same holds for these, but they call a function that they are given at this position or by this name."""
 _PACKING = {"pack": packing.pack, "unpack": packing.unpack, "unpack_from": packing.unpack_from}
+_SEARCHING = ("index", "count", "remove")
 _DESCRIPTORS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 _METHODS = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 
@@ -170,6 +172,11 @@ def _constructor(cls: type) -> Callee | None:
     return Callee(cls, is_pure=issubclass(cls, tuple) or cls.__module__.startswith("harness.numbers"))
 
 
+def _search(method: Any, value: Any, /, *bounds: Any) -> Any:
+    doubt_search(value, method.__self__)
+    return method(value, *bounds)
+
+
 def _method(method: Any, owner: Any) -> Callee | None:
     name = method.__name__
     kind = owner if isinstance(owner, type) else type(owner)
@@ -187,6 +194,8 @@ def _method(method: Any, owner: Any) -> Callee | None:
         return Callee(method, is_pure=True)
     if name == "get" and (kind in DICTIONARIES or kind is types.MappingProxyType):
         return Callee(functools.partial(lookup, owner), is_pure=True)
+    if name in _SEARCHING and issubclass(kind, list | tuple | collections.deque):
+        return Callee(functools.partial(_search, method))
     if name == "join" and kind in (bytes, str):
         return Callee(lambda parts, /: method([pinned(part) for part in parts]))
     if kind is struct.Struct or (issubclass(kind, int | float | str | bytes | bytearray) and not is_for_ports(kind)):

@@ -14,6 +14,7 @@ from ....world.symbolic.views import SymbolicArray, SymbolicFlags
 from .choices import either, picked, truth_of, type_of
 from .flags import SymbolicFlag
 from .kinds import DICTIONARIES, Followed, is_stand_in, real
+from .nans import doubt_search
 
 _MOST_COMPARED = 512
 """A key is compared with no more members than this. Among more, it is pinned."""
@@ -117,6 +118,7 @@ def position_among(keys: Sequence[Any], key: Any) -> Number | None:
             return select(table, minimum(maximum(key, low - 1), high + 1) - (low - 1))
     if len(keys) > _MOST_COMPARED or not (is_basic(key) and all(map(is_basic, keys))):
         return None
+    doubt_search(key, keys)
     found: Number = _NOWHERE
     for position, each in reversed(list(enumerate(keys))):
         found = choose(same_member(key, each), position, found)

@@ -49,6 +49,13 @@ _HARNESS_PACKAGES = ("harness.numbers", "harness.world", "harness.declare.calls"
 _IMMUTABLE_TYPE = 1 << 8
 """The flag of a class that is written in C."""
 _METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
+CHANGING_METHODS = frozenset(
+    {
+        *("append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem", "remove", "clear"),
+        *("sort", "reverse", "rotate", "update", "setdefault", "add", "discard", "subtract", "move_to_end"),
+    }
+)
+"""The methods that change one of Python's own containers."""
 
 
 class Followed:

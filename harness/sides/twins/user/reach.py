@@ -40,13 +40,13 @@ class _Watched:
     """Something of the user's that can change, with a copy of what it holds."""
 
     def __init__(self, holder: Any, name: str) -> None:
-        self._holder = holder
+        self.holder = holder
         self.name = name
         self._held = self._contents()
 
     def _contents(self) -> list[Any]:
         """Return the members of a container, or each key or name followed by its value."""
-        holder = self._holder
+        holder = self.holder
         if isinstance(holder, types.CellType):
             return cell_contents(holder)
         if isinstance(holder, dict):
@@ -60,7 +60,7 @@ class _Watched:
         return len(now) != len(self._held) or not all(map(operator.is_, now, self._held))
 
     def restore(self) -> None:
-        holder, held = self._holder, self._held
+        holder, held = self.holder, self._held
         pairs = zip(held[::2], held[1::2], strict=False)
         if isinstance(holder, types.CellType):
             holder.cell_contents = held[0] if held else None
@@ -75,7 +75,7 @@ class _Watched:
             self._restore_attributes(dict(pairs))
 
     def _restore_attributes(self, held: dict[str, Any]) -> None:
-        holder = self._holder
+        holder = self.holder
         base: Any = type if isinstance(holder, type) else object
         now = attributes_of(holder)
         for name in now.keys() - held.keys():
@@ -116,6 +116,7 @@ class Reach:
         self._walk([(each, "a value in the case", True) for each in values])
         while self._modules:
             self._walk([self._modules.pop()])
+        self._names = {id(watched.holder): watched.name for watched in self._watched}
 
     def _walk(self, pending: list[Found]) -> None:
         while pending:
@@ -211,6 +212,10 @@ class Reach:
             yield from self._attributes(value, name)
         else:
             yield from ((each, name, is_own) for each in unwrapped(value))
+
+    def name_of_lasting(self, value: object) -> str | None:
+        """Return the name of a value if it can change and outlives a run, and else None."""
+        return self._names.get(id(value))
 
     def changed(self) -> list[str]:
         """Return the names of the data that is not as it was found."""

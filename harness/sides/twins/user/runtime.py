@@ -25,6 +25,7 @@ from .choices import truth_of, type_of
 from .flags import SymbolicFlag, bitwise_operand
 from .followed import FollowedDict, FollowedSet
 from .kinds import (
+    CHANGING_METHODS,
     SCALARS,
     Followed,
     is_constant,
@@ -35,6 +36,7 @@ from .kinds import (
     name_of,
     present_value,
 )
+from .nans import doubt_members, doubt_search
 from .stand_ins import UNPROVABLE
 from .syntax import Definition
 from .trials import count_call, has_effect, is_trying
@@ -61,6 +63,9 @@ class Inspector(Protocol):
 
     def vet(self, value: object) -> None:
         """Refuse a value that is not of a known kind."""
+
+    def vet_write(self, holder: object) -> None:
+        """Refuse a write to something that outlives the run, even one that leaves it as it is."""
 
     def refuse(self, what: str) -> None:
         """Note an obstacle at the line that is running."""
@@ -90,6 +95,12 @@ class Runtime(Branches):
     def _vet(self, value: object) -> None:
         if self.inspector and type(value) not in SCALARS:
             self.inspector.vet(value)
+
+    def written(self, holder: Any) -> Any:
+        """Return something that is about to be changed."""
+        if self.inspector:
+            self.inspector.vet_write(holder)
+        return holder
 
     # Places.
 
@@ -132,6 +143,8 @@ class Runtime(Branches):
         if callee is None:
             return self._unknown(function)
         self._vet(function)
+        if getattr(function, "__name__", "") in CHANGING_METHODS:
+            self.written(getattr(function, "__self__", None))
         if not callee.is_pure:
             has_effect()
         if callee.takes_function is not None or is_trying():
@@ -187,7 +200,7 @@ class Runtime(Branches):
         """Return an object whose attribute is about to be stored to."""
         if isinstance(value, _REUSED) and not isinstance(getattr(type(value), name, None), property):
             self._refuse(f"a write to `{name}`, which is no field and outlives the run")
-        return self._holder(value, name)
+        return self._holder(self.written(value), name)
 
     def attribute(self, value: Any, name: str) -> Any:
         """Return `value.name`."""
@@ -218,6 +231,9 @@ class Runtime(Branches):
 
     # Operators.
 
+    def in_place(self, value: Any) -> Any:
+        return self.written(super().in_place(value))
+
     def items(self, container: Any) -> _Items:
         """Return what is subscripted in the place of a container."""
         self._vet(container)
@@ -233,6 +249,7 @@ class Runtime(Branches):
         """Return `left == right`."""
         self._vet(left)
         self._vet(right)
+        doubt_members(left, right)
         return containers.equal(left, right)
 
     def unequal(self, left: Any, right: Any) -> Any:
@@ -241,6 +258,7 @@ class Runtime(Branches):
             return self.negation(self.equal(left, right))
         self._vet(left)
         self._vet(right)
+        doubt_members(left, right)
         return left != right
 
     def identical(self, left: Any, right: Any) -> Any:
@@ -262,6 +280,7 @@ class Runtime(Branches):
         self._vet(container)
         if isinstance(container, Iterator):
             has_effect()
+        doubt_search(value, container)
         return containers.contains(container, value)
 
     def in_range(self, value: Any, *limits: Any) -> Any:
@@ -332,10 +351,10 @@ class _Items:
         return containers.item(self._container, key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        containers.set_item(self._container, key, value)
+        containers.set_item(RUNTIME.written(self._container), key, value)
 
     def __delitem__(self, key: Any) -> None:
-        del self._container[key]
+        del RUNTIME.written(self._container)[key]
 
 
 RUNTIME = Runtime()

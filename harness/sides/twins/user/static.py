@@ -12,7 +12,7 @@ from typing import Any
 from ....numbers import float_model
 from . import syntax
 from .expressions import is_rewritable
-from .kinds import MUTABLE, is_users_class
+from .kinds import CHANGING_METHODS, MUTABLE, is_users_class
 from .syntax import Definition
 
 _SAFE = (
@@ -25,12 +25,6 @@ _SAFE = (
     *(ast.match_case, ast.pattern, ast.withitem),
 )
 _WORDS: dict[type, str] = {ast.ImportFrom: "import", ast.ClassDef: "class", ast.TryStar: "try", ast.alias: ""}
-_CHANGING_METHODS = frozenset(
-    {
-        *("append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem", "remove", "clear"),
-        *("sort", "reverse", "rotate", "update", "setdefault", "add", "discard", "subtract", "move_to_end"),
-    }
-)
 _UNKNOWN = object()
 
 Obstacle = tuple[int, str]
@@ -121,7 +115,7 @@ class _Reader:
         holder = self._lasting_value(node.value)
         if holder is not _UNKNOWN and not isinstance(node.ctx, ast.Load):
             return f"a write to `{ast.unparse(node)}`, which outlives the run"
-        if isinstance(holder, MUTABLE) and isinstance(node, ast.Attribute) and node.attr in _CHANGING_METHODS:
+        if isinstance(holder, MUTABLE) and isinstance(node, ast.Attribute) and node.attr in CHANGING_METHODS:
             return f"`{ast.unparse(node)}`, which changes something that outlives the run"
         return None
 

@@ -51,6 +51,16 @@ def _functions_of(case: Case) -> list[Any]:
     return [function for function in functions if callable(function)]
 
 
+def _ports_of(case: Case) -> list[Any]:
+    """Return those of them that only the port's side runs."""
+    first = [case.frames.first[1]] if case.frames and case.frames.first else []
+    return [case.port, *first, *(hook.port for hook in case.hooks if isinstance(hook, Call))]
+
+
+def _changing(name: str) -> str:
+    return f"a run changes {name}, which outlives it"
+
+
 class UserCode:
     """A context for the code of one case, which may be entered again from within. Nothing may be replayed inside it.
 
@@ -62,7 +72,11 @@ class UserCode:
         self._depth = 0
         self._obstacles: dict[Line, str] = {}
         """The first obstacle on each line."""
-        self._read: set[Definition] = set()
+        self._is_port_running = False
+        self.is_case_trusted = True
+        """Whether every obstacle is the port's own. If not, the worlds or the answers may be followed wrongly."""
+        self._read: set[tuple[Definition, bool]] = set()
+        """The functions that have been read, each with whether that was for the port."""
         self._classes: dict[type, str | None] = {}
         self._replacements: dict[str, dict[types.CodeType, types.CodeType]] = {}
         self._rewritten: set[int] = set()
@@ -77,7 +91,7 @@ class UserCode:
                 else self._problem_with_callee(function)
             )
             if problem:
-                self._note(self._line_of(case.port), problem)
+                self._note(None, problem, is_the_ports=function in _ports_of(case))
 
     def _survey(self) -> None:
         case = self._case
@@ -95,7 +109,7 @@ class UserCode:
     def obstacles(self) -> list[str]:
         """Return why no proof may rest on the code that has run so far. Each has a file, a line and a construct."""
         if not self._depth:
-            self._note_changes(self._reach.changed())
+            self._note_changes(self._reach.changed(), is_the_ports=True)
         return [f"{line}: {what}" for line, what in self._obstacles.items()]
 
     # The context.
@@ -104,7 +118,7 @@ class UserCode:
         if not self._depth:
             changed = self._reach.changed()
             if changed:  # An ordinary run has done that.
-                self._note_changes(changed)
+                self._note_changes(changed, is_the_ports=True)
                 self._survey()
             self._misses = self._reach.cache_misses()
             for function, (_, rewritten) in self._swaps.items():
@@ -119,7 +133,7 @@ class UserCode:
             RUNTIME.inspector = None
             for function, (code, _) in self._swaps.items():
                 function.__code__ = code
-            self._note_changes(self._reach.restore())
+            self._note_changes(self._reach.restore(), self._is_port_running)
             self._reach.clear_caches_used_since(self._misses)
 
     @contextmanager
@@ -145,14 +159,24 @@ class UserCode:
         finally:
             RUNTIME.meter = None
 
+    @contextmanager
+    def running_the_port(self) -> Iterator[None]:
+        """Take the obstacles that are found meanwhile as the port's own."""
+        self._is_port_running = True
+        try:
+            yield
+        finally:
+            self._is_port_running = False
+
     # Obstacles.
 
-    def _note(self, line: Line | None, what: str) -> None:
+    def _note(self, line: Line | None, what: str, is_the_ports: bool) -> None:
         self._obstacles.setdefault(line or self._line_of(self._case.port), what)
+        self.is_case_trusted &= is_the_ports
 
-    def _note_changes(self, names: Sequence[str]) -> None:
+    def _note_changes(self, names: Sequence[str], is_the_ports: bool) -> None:
         for name in names:
-            self._note(None, f"a run changes {name}, which outlives it")
+            self._note(None, _changing(name), is_the_ports)
 
     @staticmethod
     def _line_of(function: Any) -> Line:
@@ -161,7 +185,12 @@ class UserCode:
 
     def refuse(self, what: str) -> None:
         """Note an obstacle at the line that is running."""
-        self._note(RUNTIME.line, what)
+        self._note(RUNTIME.line, what, self._is_port_running)
+
+    def vet_write(self, holder: object) -> None:
+        """Refuse a write to something that outlives the run. It may change nothing, if an earlier run made it too."""
+        if name := self._reach.name_of_lasting(holder):
+            self.refuse(_changing(name))
 
     def is_rewritten(self, function: types.FunctionType) -> bool:
         """Say whether one of the user's functions has rewritten code inside the context."""
@@ -169,13 +198,13 @@ class UserCode:
 
     def on_entry(self, definition: Definition, names: dict[str, Any]) -> None:
         """Read a function that is about to run, unless that has been done."""
-        if definition in self._read:
+        if (definition, self._is_port_running) in self._read:
             return
-        self._read.add(definition)
+        self._read.add((definition, self._is_port_running))
         lasting = [function for function, (_, code) in self._swaps.items() if definition in code.co_consts]
         for kept in [_kept_by(function) for function in lasting] or [{}]:
             for line, what in obstacles_in(definition, names, kept, self._problem_with):
-                self._note(Line(definition.line.file, line), what)
+                self._note(Line(definition.line.file, line), what, self._is_port_running)
 
     def vet(self, value: object) -> None:
         """Refuse a value that is not of a known kind. What it holds is not looked at."""
