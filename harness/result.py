@@ -114,8 +114,12 @@ class Missing(TypedDict):
     """The fields that the branch tests."""
 
 
-Deadness = Literal["never", "no wider", "wider", "unknown"]
-"""What would reach a dead direction: no world at all, no wider range of a number, a wider range, or it is not known."""
+Deadness = Literal["never", "no wider", "other inputs", "wider", "unknown"]
+"""What would reach a dead direction.
+
+That is no world at all; no wider range of a number; no number, but perhaps a pointer, a kept field or a hook; a wider
+range; or it is not known.
+"""
 
 
 class Dead(TypedDict):

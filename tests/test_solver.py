@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import Call, Distinct, Routine, Unreached, at, case, given, ints, one_of, ptr, s32, u8, u16, u32
+from harness import Call, Distinct, Library, Routine, Unreached, at, case, given, ints, one_of, ptr, s32, u8, u16, u32
 from harness.check.checker import try_numbers
 from harness.check.conclude import conclude
 from harness.check.live import LiveComparison
@@ -14,8 +15,12 @@ from harness.check.options import Options
 from harness.check.recording.replay import ReplayComparison
 from harness.check.solve import budget
 from harness.check.solve.agenda import Agenda
+from harness.check.solve.course import FollowedWorld
+from harness.check.solve.exploration import Exploration
 from harness.check.solve.tree import Node, covers, is_whole
 from harness.declare.program import open_program
+from harness.machine.base import TAKEN
+from harness.machine.lift.records import Direction
 from harness.report import ci, html, terminal
 from harness.result import FORMAT, Results
 from harness.run.merge import merge
@@ -262,6 +267,26 @@ def test_the_tree_is_whole_only_if_no_world_is_left_out():
     assert is_whole(root) and covers(root, {"x": 7})
 
 
+def test_a_direction_is_asked_for_although_another_with_its_condition_has_been_reached():
+    shared, own = (0x100, TAKEN), (0x200, TAKEN)
+    is_rare = terms.equal(terms.variable("x", 0, 999), terms.constant(777))
+    directions = [Direction(shared, is_rare, 0), Direction(own, is_rare, 0)]
+    course = SimpleNamespace(
+        with_port=False,
+        is_widened=False,
+        start=lambda choices: choices[0],
+        steered=lambda run, model: model["x"],
+        follow=lambda x: FollowedWorld(x, values={"x": x}, directions=directions),
+    )
+    edges = {0: [], 1: [shared], 777: [shared, own]}
+    replayer = SimpleNamespace(has_failed=False, try_world=lambda x, thorough, is_useful: edges[x])
+    exploration = Exploration(course, replayer, Solver(), budget.Meter(1))
+    for x in (0, 1):
+        exploration.visit((x,))
+    exploration.run(1)
+    assert exploration.is_finished and own in exploration.reached
+
+
 def test_a_costly_topic_does_not_starve_the_others():
     agenda = Agenda(lambda topic: 1)
     for topic in ("costly", "costly", "cheap", "cheap", "cheap"):
@@ -336,6 +361,43 @@ def test_a_direction_that_the_code_rules_out_is_waived_quietly(machine):
 def test_the_entries_of_a_jump_table_that_a_range_rules_out_are_waived(machine):
     result = check(acting(u32, ints(0, 9), machine=machine))
     assert result["proved"] and [dead["reach"] for dead in result["branches"]["dead"]] == ["wider"] * 3
+
+
+def telling(answer, parameter="question", port=lambda w, calls: 0 * calls.ask(w.question)):
+    hooks = [REPORT, Call("ask", returns=u32, answer=answer, **{parameter: u32})]
+    return case_of("told", Sample(each("question", u32), None, {}), port, hooks=hooks)
+
+
+def test_a_direction_that_a_constant_answer_rules_out_is_shown():
+    result = check(telling(0))
+    assert result["proved"] and [dead["reach"] for dead in result["branches"]["dead"]] == ["other inputs"]
+    assert "Not tested: told+" in text_of(result)
+
+
+def test_nothing_is_waived_on_the_word_of_an_answer_that_cannot_be_followed():
+    result = check(telling(lambda w, question: int(type(question) is not int)))
+    assert result["verdict"] == "inconclusive" and "waived" not in result["branches"]
+
+
+def test_an_obstacle_in_the_port_alone_waives_as_much():
+    result = check(telling(0, port=lambda w, calls: 0 * calls.ask(w.question) * hasattr(w, "question")))
+    assert (result["verdict"], result["branches"]["waived"]) == ("equal", 1) and "proved" not in result
+
+
+def test_a_parameter_that_is_named_result_is_compared():
+    wrong = telling(0, "result", lambda w, calls: calls.ask(w.question + (w.question == 77_777_777)))
+    assert check(wrong)["verdict"] == "mismatch"
+
+
+def test_a_rare_operand_of_a_summarised_routine_is_found_on_either_side():
+    sample = Sample(each("total", u32, ints(0, 10**8)) | each("heads", u32, ints(1, 999)), None, {})
+    right, wrong = (
+        case_of("share", sample, lambda w, calls: w.total // w.heads + 1, build, exempt=[Library("divide", "it is //")])
+        for build in ("gba", "gba-changed")
+    )
+    assert check(right)["proved"]
+    assert check(wrong)["verdict"] == "mismatch"
+    assert checked(right, SAMPLES / "rare-gba-changed.elf")["verdict"] == "mismatch"
 
 
 def test_an_exempted_direction_stays_exempted():

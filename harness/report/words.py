@@ -30,6 +30,7 @@ _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _REACH: dict[Deadness, str] = {
     "never": "no world at all can take it",
     "no wider": "no wider range of a number would reach it",
+    "other inputs": "no number would reach it, but another pointer, kept field or hook might",
     "wider": "a wider range, or one precondition less, would reach it",
     "unknown": "a wider range might reach it",
 }
@@ -191,7 +192,7 @@ def dead(row: Dead) -> str:
 
 def ruled_out(case: CaseResult) -> list[Dead]:
     """Return the dead directions that the game may well take, since only the case's own limits rule them out."""
-    return [row for row in case["branches"].get("dead", []) if row["reach"] in ("wider", "unknown")]
+    return [row for row in case["branches"].get("dead", []) if row["reach"] not in ("never", "no wider")]
 
 
 def missing(row: Missing) -> str:

@@ -128,3 +128,30 @@ int act(u32 kind, int value) {
     }
     return 0;
 }
+
+/* Code that could be wrongly passed over. */
+
+APART u32 ask(u32 question) { return question; }
+
+int told(u32 question) {
+    if (ask(question) != 1)
+        return 0;
+    report(1);
+    return 1;
+}
+
+APART u32 divide(u32 a, u32 b) {
+    u32 quotient = 0;
+#ifdef GUARDED
+    if (a == 1234567)
+        return 0;
+#endif
+    for (int bit = 31; bit >= 0; bit--)
+        if (a >> bit >= b) {
+            a -= b << bit;
+            quotient |= 1u << bit;
+        }
+    return quotient;
+}
+
+int share(u32 total, u32 heads) { return divide(total, heads) + 1; }

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+from ...declare.case import Case
+from ...hooks import Call
 from ...machine.base import TAKEN, Edge
 from ...machine.lift.lifter import Lifter
 from ...machine.lift.local import LocalArgument
 from ...symbolic.solver import Solver, Status
+from ...world.kept import kept
 from ...world.world import BoundWorld
 from ..coverage.coverage import UNLISTED, Coverage
 from .budget import Meter
@@ -30,6 +33,13 @@ def has_left_out(exploration: Exploration[Any], coverage: Coverage) -> bool:
     """Say whether any world has taken an edge that a finished exploration should have met, and did not."""
     unfollowed = coverage.reachable_from(exploration.summarised) | exploration.passed_over
     return any(edge not in exploration.reached and edge[0] not in unfollowed for edge in coverage.edges)
+
+
+def has_inputs_besides_numbers(case: Case, bound_world: BoundWorld[Any]) -> bool:
+    """Say whether a case fixes something that widened worlds do not vary: a pointer, a kept field or an answer."""
+    has_answers = any(isinstance(hook, Call) and hook.skips and (hook.result or hook.out_count) for hook in case.hooks)
+    fields = bound_world.fields.values()
+    return has_answers or any(field.type.pointers or isinstance(field.values, kept) for field in fields)
 
 
 def local_argument(lifter: Lifter, bound_world: BoundWorld[Any], coverage: Coverage) -> LocalArgument:

@@ -72,7 +72,7 @@ class Exploration(Generic[World]):
         self._started: set[tuple[int, ...]] = set()
         self._flips: dict[Node, Goal] = {}
         """The flip that each node is waiting for."""
-        self._asked: set[tuple[Node, Term]] = set()
+        self._asked: set[tuple[Node, Term, Hashable]] = set()
         self._wanted: Collection[Edge] = ()
         self._wanted_sites: set[int] = set()
         self._met: Counter[Topic] = Counter()
@@ -349,8 +349,10 @@ class Exploration(Generic[World]):
         return nodes
 
     def _add_goal(self, goal: Goal, rank: int = 0) -> None:
-        if goal.condition is not terms.FALSE and (goal.node, goal.condition) not in self._asked:
-            self._asked.add((goal.node, goal.condition))
+        # A direction's goal lapses once its own edge is reached, so it cannot stand for another edge's.
+        question = goal.node, goal.condition, goal.topic.site if goal.topic.kind is Kind.DIRECTION else None
+        if goal.condition is not terms.FALSE and question not in self._asked:
+            self._asked.add(question)
             # A difference inside merged code shows on any path through it, so those directions can share one topic.
             is_minor = goal.topic.kind is Kind.DIRECTION and self.course.with_port
             self._agenda.add(Topic(goal.topic.kind) if is_minor else goal.topic, goal, rank)

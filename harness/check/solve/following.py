@@ -41,6 +41,8 @@ class Course:
         self._summarise = summarise
         self.with_port = with_port
         self.is_widened = widened
+        self.has_skipped_a_call = False
+        """Whether the original has made a logged call of a skipped routine in any world that was followed."""
         self.worlds = SymbolicWorlds(comparison.bound_world, twins.user_code)
 
     def start(self, choices: tuple[int, ...]) -> SymbolicWorld:
@@ -86,6 +88,8 @@ class Course:
         self._take_in(run, original, "original")
         run.directions = list(original.directions)
         run.summarised = set(original.summarised)
+        skipped = {hook.label for hook in self._comparison.case.hooks if hook.skips}
+        self.has_skipped_a_call |= any(event.name in skipped for frame in original.frames for event in frame.events)
         if original.stop:
             return
         run.outputs = [(name, number.term) for name, number in original.numbers() if isinstance(number, Symbolic)]

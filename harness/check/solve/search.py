@@ -16,6 +16,7 @@ from ...machine.base import Edge
 from ...result import Searched
 from ...sides.native.side import NativeSide
 from ...sides.python import PythonSide
+from ...sides.rebuilt import RebuiltSide
 from ...sides.twins.twins import Twins
 from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
@@ -29,7 +30,7 @@ from ..totals import Totals
 from ..world_id import WorldId
 from . import account
 from .budget import Meter
-from .dead import dead_by_exploration, dead_in_every_world, has_left_out, local_argument
+from .dead import dead_by_exploration, dead_in_every_world, has_inputs_besides_numbers, has_left_out, local_argument
 from .exploration import Exploration
 from .following import Course
 from .native_constants import constants_in
@@ -49,6 +50,7 @@ _ORIGINAL_ALONE = 0.5
 _FIRST_BOUNDARIES = 0.2
 _VARYING = 0.5
 _VARYING_FOR_MISSING = 2.0
+_INSIDE_SUMMARIES = 0.25
 _PLANTING = 0.4
 _EACH_LATER_WITNESS = 0.05
 _LATER_WITNESSES = 0.4
@@ -112,7 +114,7 @@ class _Search:
 
     def run(self) -> Outcome:
         """Run each stage in turn."""
-        first = (self._survey, self._explore, self._vary, self._plant_constants)
+        first = (self._survey, self._explore, self._look_into_summaries, self._vary, self._plant_constants)
         for stage in (*first, self._visit_witnesses, self._settle_missing, self._confirm, self._waive):
             if not self._replayer.has_failed:
                 stage()
@@ -178,6 +180,14 @@ class _Search:
             worlds = [world_id.choices or () for world_id in reversed(self._replayer.tried)]
             vary(self._comparison, self._replayer, self._meter, worlds, _VARYING)
 
+    def _look_into_summaries(self) -> None:
+        """Try the branches of the routines that formulas have replaced. One may treat a rare operand specially."""
+        if self._both.summaries or self._alone.summaries:
+            inside = self._exploration(summarise=False, with_port=isinstance(self._comparison.port, RebuiltSide))
+            for choices in self._starts:
+                inside.start_from(choices)
+            inside.run(_INSIDE_SUMMARIES)
+
     def _plant_constants(self) -> None:
         """Guess at the guards in whatever of the port could not be followed."""
         comparison, port = self._comparison, self._comparison.port
@@ -225,6 +235,8 @@ class _Search:
         return [edge for edge in missing if edge not in dead]
 
     def _ruled_out(self, exploration: Exploration[SymbolicWorld], edges: list[Edge]) -> list[Edge]:
+        if not self._twins.user_code.is_case_trusted:  # The paths may leave out some of the worlds or of the answers.
+            return []
         dead = dead_by_exploration(exploration, self._coverage, edges)
         if dead and has_left_out(exploration, self._coverage):
             return []
@@ -302,20 +314,26 @@ class _Search:
         """Waive the directions that are dead within the case, and learn whether wider ranges would reach them."""
         coverage = self._coverage
         missing = coverage.missing()
-        dead = {edge for each in self._explorations() for edge in dead_by_exploration(each, coverage, missing)}
+        dead = {edge for each in self._explorations() for edge in self._ruled_out(each, missing)}
         if not dead:
             return
-        if self._unsummarised.paths:
-            self._wider = self._exploration(widened=True, summarise=False)
+        course = self._course(widened=True, summarise=not self._unsummarised.paths)
+        self._wider = Exploration(course, self._replayer, self._solver, self._meter)
         wider = self._begin(self._wider)
         wider.want(dead)
         wider.run(_WIDENING, lambda: not wider.reached.issuperset(dead))
         never = dead_by_exploration(wider, coverage, dead)
+        case, bound_world = self._comparison.case, self._comparison.bound_world
+        has_other_inputs = course.has_skipped_a_call or has_inputs_besides_numbers(case, bound_world)
         for edge in sorted(dead):
             if edge in wider.reached or (edge[1] == UNLISTED and self._jumps_elsewhere(wider, edge[0])):
                 coverage.waived[edge] = "wider"
+            elif edge not in never:
+                coverage.waived[edge] = "unknown"
+            elif has_other_inputs and edge[0] not in wider.tests:
+                coverage.waived[edge] = "other inputs"
             else:
-                coverage.waived[edge] = "no wider" if edge in never else "unknown"
+                coverage.waived[edge] = "no wider"
 
     def _jumps_elsewhere(self, wider: Exploration[SymbolicWorld], jump: int) -> bool:
         return any(edge[0] == jump and edge not in self._coverage.edges for edge in wider.reached)
