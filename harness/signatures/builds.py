@@ -18,6 +18,8 @@ from .inference import Inference, Site
 from .prototypes import signature_of
 from .signature import FunctionSignature
 
+_LARGEST_CALLER = 0x1000
+"""A caller of more bytes takes too long to read. Each further one must be smaller still, since it adds less."""
 _MOST_TESTED = 4
 _MOST_PAIRS = 32
 _MOST_DEBUG_FILES = 16
@@ -201,7 +203,9 @@ class _Root(Function):
     def _callers(self) -> Callers:
         signatures, key = self._linked.signatures, self._linked.key
         keys = signatures.builds.callers(key)
-        return Callers([signatures.alone(each) for each in keys[:MOST_CALLERS]], is_all=len(keys) <= MOST_CALLERS)
+        smallest = sorted(keys, key=lambda each: each.size)[:MOST_CALLERS]
+        chosen = [each for index, each in enumerate(smallest) if each.size <= _LARGEST_CALLER // (1 + 3 * index)]
+        return Callers([signatures.alone(each) for each in chosen], is_all=len(chosen) == len(keys))
 
     def is_called_as(self, callee: Function | None) -> bool:
         is_linked_in = isinstance(callee, _Part) and callee.name in (self.name, self._linked.key.symbol)

@@ -15,9 +15,6 @@ from .setup import set_up_at
 from .signature import Value
 from .summary import AT_ENTRY, WHOLE, Exit, Input, Setting, Summary
 
-_MOST_STEPS = 120
-"""How many inputs one search looks at. If it has not come to an end by then, the value may be used."""
-
 
 class Summaries:
     """Reads each function's code when it is first needed, and remembers what it has found."""
@@ -30,8 +27,7 @@ class Summaries:
         """Return a function's summary, or None if its code is absent."""
         if function not in self._known:
             body = function.body()
-            has_code = body is not None and body.instruction(body.entry) is not None
-            self._known[function] = summarise(function, body, self.outlines) if body and has_code else None
+            self._known[function] = summarise(function, body, self.outlines) if body and body.has_code else None
         return self._known[function]
 
 
@@ -58,7 +54,9 @@ class _Step(NamedTuple):
 class Search:
     """One search for the uses of a value. It keeps nothing, so the order of questions changes no answer."""
 
-    def __init__(self, summaries: Summaries, convention: Convention, usual_size: int) -> None:
+    def __init__(self, summaries: Summaries, convention: Convention, usual_size: int, most_steps: int) -> None:
+        """If the search has not come to an end after looking at `most_steps` inputs, the value may be used."""
+        self._most_steps = most_steps
         self._summaries = summaries
         self._convention = convention
         self._usual_size = usual_size
@@ -82,13 +80,13 @@ class Search:
             self._pending.append(step)
 
     def _run(self) -> Demand:
-        for _ in range(_MOST_STEPS):
+        for _ in range(self._most_steps):
             if not self._pending:
                 return self._demand
             self._visit(self._pending.popleft())
             if self._demand.size >= self._usual_size:
                 return self._demand
-        self._demand.is_open = True
+        self._demand.is_open |= bool(self._pending)
         return self._demand
 
     def _note(self, step: _Step, size: int, is_sure: bool = True) -> None:
@@ -111,7 +109,7 @@ class Search:
                 self._to_callee(step._replace(size=min(size, step.size)), call, location)
         for exit in summary.returns.values():
             for location, size in _places_of(step.input, exit):
-                self._to_return(step._replace(size=min(size, step.size)), exit, str(location))
+                self._to_return(step._replace(size=min(size, step.size)), summary, exit, str(location))
 
     def _to_callee(self, step: _Step, call: Exit, location: Location) -> None:
         if location == call.through:
@@ -141,14 +139,14 @@ class Search:
         self._note(step, size)
         self._demand.is_pointer |= value.is_pointer
 
-    def _to_return(self, step: _Step, exit: Exit, register: str) -> None:
+    def _to_return(self, step: _Step, summary: Summary, exit: Exit, register: str) -> None:
         setting = exit.settings[register]
         if setting is Setting.JUNK:
             return
         is_parameter = step.input.site == AT_ENTRY
-        if setting is Setting.MEANT and is_parameter:
+        if is_parameter and any(each.settings[register] is Setting.MEANT for each in summary.returns.values()):
             self._note(step, self._usual_size)
-        else:
+        elif not (is_parameter and (summary.stores or summary.calls)):  # Else it has a purpose without a result.
             self._returned_by(step, register, is_parameter, is_meant=setting is Setting.MEANT)
 
     def _returned_by(self, step: _Step, register: str, is_parameter: bool, is_meant: bool = False) -> None:

@@ -40,6 +40,12 @@ class Body:
         except Halt:
             return None
 
+    @property
+    def has_code(self) -> bool:
+        """Whether anything is at the entry. A stand-in leaves zeros for a routine that only its hooks stand for."""
+        first = self.number(self.platform.code_address(self.entry), 2 * self.platform.shortest_instruction)
+        return first != 0 and self.instruction(self.entry) is not None
+
     def number(self, address: int, size: int) -> int | None:
         """Return the unsigned number that the image has at an address, if it has bytes there."""
         data = self.image.read(address, size)

@@ -17,13 +17,16 @@ from .summary import AT_ENTRY, Exit, Input, Setting, Summary
 
 Site = tuple[Function, int]
 """A call: the function that makes it, and the code pointer to its instruction."""
+MOST_STEPS = 20
 _WIDTHS = (1, 2, 4, 8)
 
 
 class Inference:
     """Learns the signatures of one program's functions. It reads only the code that a question needs."""
 
-    def __init__(self, platform: Platform) -> None:
+    def __init__(self, platform: Platform, most_steps: int = MOST_STEPS) -> None:
+        """`most_steps` is how many functions a value is followed through."""
+        self._most_steps = most_steps
         self._platform = platform
         self._convention = platform.convention
         self.summaries = Summaries()
@@ -34,18 +37,23 @@ class Inference:
     # Evidence.
 
     def _search(self) -> Search:
-        return Search(self.summaries, self._convention, self._platform.pointer_size)
+        return Search(self.summaries, self._convention, self._platform.pointer_size, self._most_steps)
 
     def reads(self, function: Function) -> dict[Location, Demand]:
         """Return the places that a function reads before it writes them, or may, in the order of arguments."""
         if function not in self._reads:
-            summary = self.summaries.of(function)
-            places: list[Location] = []
-            if summary:
-                places += [*argument_registers(self._convention), *_stack_inputs(summary)]
-            demands = {place: self._search().of_input(function, Input(AT_ENTRY, place)) for place in places}
+            demands = {place: self.uses(function, place) for place in self.places(function)}
             self._reads[function] = {place: each for place, each in demands.items() if each.size or each.is_open}
         return self._reads[function]
+
+    def places(self, function: Function) -> list[Location]:
+        """Return the places in which a function could take arguments. If its code is absent, there are none."""
+        summary = self.summaries.of(function)
+        return [*argument_registers(self._convention), *_stack_inputs(summary)] if summary else []
+
+    def uses(self, function: Function, place: Location) -> Demand:
+        """Return how much a function uses, with its callees, of what one place holds at its entry."""
+        return self._search().of_input(function, Input(AT_ENTRY, place))
 
     def callers_use(self, function: Function, register: str) -> Demand:
         """Return how much the callers of a function use of one of its result registers."""
@@ -175,7 +183,8 @@ class Inference:
         if summary is None or summary.is_variadic:
             demands = {place: Demand(usual if is_sure else 0, not is_sure) for place, is_sure in set_up.items()}
         for place, demand in self.reads(callee).items() if callee else ():
-            if demand.size:
+            is_optional = summary is not None and summary.is_variadic and isinstance(place, int)
+            if demand.size and not is_optional:
                 demands[place] = demand
             elif place in set_up or not sites:
                 demands[place] = replace(demand, size=usual if set_up.get(place) else 0)

@@ -8,7 +8,7 @@ from ..platforms.instruction import Instruction
 from .function import Body, Function
 
 _MOST_INSTRUCTIONS = 400
-_DEEPEST = 4
+_DEEPEST = 2
 """How many calls deep it looks. A function below that is taken to return, and to change all that it may."""
 NEVER_RETURNING = {
     *("abort", "exit", "_exit", "_Exit", "quick_exit", "longjmp", "_longjmp", "siglongjmp"),
@@ -50,7 +50,7 @@ class Outlines:
         if function.name in NEVER_RETURNING or (declared and declared.never_returns):
             return Outline(returns=False)
         body = function.body()
-        first = body.instruction(body.entry) if body else None
+        first = body.instruction(body.entry) if body and body.has_code else None
         if body is None or first is None:
             return Outline()
         if first.jump == "jump" and first.copies and first.delay_slot is None:

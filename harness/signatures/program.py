@@ -10,12 +10,14 @@ from ..declare.program import Program
 from ..platforms.instruction import Instruction
 from ..support.errors import Halt
 from .function import MOST_CALLERS, Body, Callers, Function
-from .inference import Inference
+from .inference import MOST_STEPS, Inference
 from .signature import FunctionSignature
 
 _LONGEST_STUB = 12
 """How many bytes before a pointer to a function the stub may start that jumps through it."""
 _MOST_STUBS = 8
+_LARGEST_WHOLE_CALLER = 0x100
+"""A larger caller is read only from its call on, which is quicker, but does not lead on to its own callers."""
 
 
 def _undeclared(name: str, pointer: int) -> FunctionSignature | None:
@@ -30,12 +32,13 @@ class ProgramFunctions:
         program: Program,
         decode: Callable[[int], Instruction],
         declared: Callable[[str, int], FunctionSignature | None] = _undeclared,
+        most_steps: int = MOST_STEPS,
     ) -> None:
         """`decode` is `instruction` of a machine that has the program. `declared` takes a name and a code pointer."""
         self.program = program
         self.decode = decode
         self.declared = declared
-        self.inference = Inference(program.platform)
+        self.inference = Inference(program.platform, most_steps)
         self._functions: dict[int, ProgramFunction] = {}
 
     def at(self, pointer: int) -> ProgramFunction:
@@ -61,7 +64,7 @@ class ProgramFunctions:
             if call.target != target:
                 continue
             symbol = self.program.routine(site)
-            if symbol and symbol.size and symbol.kind not in ("data", "constant"):
+            if symbol and 0 < symbol.size <= _LARGEST_WHOLE_CALLER and symbol.kind not in ("data", "constant"):
                 whole = self.at(self.program.platform.code_pointer(symbol.address, like=site))
                 if self.inference.call_at((whole, site)):
                     yield whole
