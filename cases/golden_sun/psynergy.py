@@ -144,7 +144,7 @@ class UsingCalls(MessageCalls[Using], TargetCalls[Using]):
     def ability_record(self, ability: int) -> Ability:
         return self.world.record
 
-    @skipped(0x0808E4B5, key=s32, kind=s32, found=unused, returns=ptr(Event))
+    @skipped(0x0808E4B5, key=s32, kind=s32, found=unused("it points at a local that is never read"), returns=ptr(Event))
     def find_event(self, key: int, kind: int) -> Event | None:
         events_by_key = dict(zip((0x10000005, 5, 0x50000005), self.world.events, strict=True))
         return events_by_key.get(key)

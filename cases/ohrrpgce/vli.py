@@ -59,7 +59,7 @@ class Writing(World):
 class WritingCalls(Calls[Writing]):
     """The file, which is written a byte at a time."""
 
-    @skipped("BUFFERED_PUTC", file=unused, byte=u8)
+    @skipped("BUFFERED_PUTC", file=unused("the world has only one file"), byte=u8)
     def put(self, byte: int) -> None: ...
 
 

@@ -14,6 +14,7 @@ from .evidence import Evidence
 from .explain.explanation import Detail
 from .large_worlds import compare_fields_at_calls
 from .live import LiveComparison
+from .omissions import SEEDS_FOR_OMISSIONS, add_omissions
 from .options import Options
 from .sharing import SEEDS_FOR_SHARING, shared_worlds, sharing_findings
 from .signature import Failure
@@ -46,6 +47,7 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
         evidence.image_reads = file_data.describe_constants(comparison, used)
         evidence.exemptions += [Exempt(what=f"changes to {each.label}", why=each.why) for each in used.exemptions]
         evidence.doubts = file_data.doubts_about_variables(comparison, used)
+        add_omissions(evidence, comparison, sample + totals.sample(options.first_seed, SEEDS_FOR_OMISSIONS))
     if is_clean and not totals.groups:
         worlds = shared_worlds(comparison, totals.sample(options.first_seed, SEEDS_FOR_SHARING))
         evidence.findings = sharing_findings(comparison, chain(outcome.shared, worlds), detail, options.reports)

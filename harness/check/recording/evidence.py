@@ -16,6 +16,7 @@ from ..coverage.coverage import Coverage
 from ..coverage.covered import code_of_case
 from ..evidence import Evidence
 from ..explain.explanation import Detail
+from ..omissions import excused
 from ..sharing import SharedWorld, sharing_findings
 from ..totals import Totals
 from ..world_id import WorldId
@@ -71,7 +72,7 @@ def _changes_to_the_case(comparison: ReplayComparison, totals: Totals) -> Iterat
         yield "it now excludes recorded worlds, so their coverage no longer holds"
     elif worlds := changed_worlds(comparison):
         yield worlds
-    declared = set()
+    declared = excused(comparison.case)
     for exemption in comparison.case.exempt:
         if isinstance(exemption, Unreached):
             declared.add(f"{exemption.where} {exemption.direction}")
