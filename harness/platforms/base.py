@@ -28,6 +28,8 @@ class Region:
     """Whether code can run from here."""
     is_rom: bool = False
     """Whether nothing can change its bytes."""
+    is_latch: bool = False
+    """Whether it stands in for hardware registers with bytes that only hold what is stored, as in a sweep."""
 
 
 def no_mirrors(address: int) -> int:

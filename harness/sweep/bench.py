@@ -24,6 +24,7 @@ from .world import DemandWorld
 REBUILT_SITES = 1 << 64
 """This is added to the site of each of the rebuilt code's edges, so that one set can hold those of both sides."""
 
+_SEEDS_TO_LOOK_AT = 30
 _NUMBERS = re.compile(r"0x\w+|\d+")
 
 
@@ -71,6 +72,11 @@ class Bench(BaseComparison[DemandWorld]):
 
     def world_id(self, number: int) -> WorldId:
         return WorldId(seed=number)
+
+    def first_possible_seed(self) -> WorldId:
+        """Name the first world in which the original runs to its end, or else the very first."""
+        finishing = (seed for seed in range(_SEEDS_TO_LOOK_AT) if not self.sides[0].run(self.study.world(seed)).stop)
+        return WorldId(seed=next(finishing, 0))
 
     def keep(self, world: DemandWorld) -> WorldId:
         """Name a world that no seed gives. The name holds only while this bench is open."""

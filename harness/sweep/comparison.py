@@ -15,11 +15,11 @@ from ..check.evidence import Evidence
 from ..check.explain.explanation import Detail
 from ..check.options import Options
 from ..check.solve.outcome import Outcome
-from ..check.totals import Totals
+from ..check.totals import Group, Totals
 from ..check.world_id import WorldId
 from ..result import CaseResult, Exempt, judge
 from . import saved
-from .bench import Bench
+from .bench import Bench, signature_of
 from .coverage import PairCoverage
 from .findings import Failing, findings, smallest_failures
 from .function import Function
@@ -106,7 +106,21 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
                 finding["replay"] = ""
         return result
 
+    def _examine_witnesses(self, totals: Totals) -> None:
+        """Give every check to the first world that took each edge. If it turns out impossible, it covers nothing."""
+        for world_id in totals.witnesses or [self.first_possible_seed()]:
+            if totals.mismatched:
+                return
+            judgement = self.judge.examine(self.world(world_id))
+            signature = signature_of(judgement)
+            if judgement.dropped:
+                for edge in [edge for edge, witness in totals.edges.items() if witness == world_id]:
+                    del totals.edges[edge]
+            elif signature and signature not in totals.groups:
+                totals.fail(signature, Group(judgement.verdict, world_id))
+
     def _evidence(self, totals: Totals, options: Options, detail: Detail) -> Evidence:
+        self._examine_witnesses(totals)
         coverage = PairCoverage(self, totals.edges)
         outcome = Outcome()
         if options.effort and not totals.mismatched:

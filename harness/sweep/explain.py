@@ -36,10 +36,8 @@ class Explanation:
         self._judgement = judgement
         self._difference = judgement.difference
         self._detail = detail
-        original = judgement.original
-        sides = bench.sides if judgement.rebuilt else bench.sides[:1]
-        self._watchers = [watch(side, original.world, original.leftovers, to_explain=True) for side in sides]
-        self._records = [record for record in (original, judgement.rebuilt) if record]
+        self._records = [record for record in (judgement.original, judgement.rebuilt) if record]
+        self._watchers = [watch(*each, to_explain=True) for each in zip(bench.sides, self._records, strict=False)]
         self._values = {input: value for watcher in self._watchers[::-1] for input, value in watcher.values.items()}
         self._names = Names(self._function, self._values)
 

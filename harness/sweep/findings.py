@@ -19,10 +19,12 @@ from .explain import Explanation
 from .frozen import frozen, shrunk
 from .inputs import Input
 from .judge import Judgement
+from .side import RUNS_ON
 from .world import DemandWorld
 
 _MOST_EXPLAINED = 3
-_LONGEST_EXPLAINED = 300_000
+_LONGEST_SHRUNK = 20_000
+_LONGEST_EXPLAINED = 100_000
 """A run of more instructions would take too long to watch."""
 
 
@@ -46,9 +48,11 @@ def _failing(bench: Bench, signature: Signature, group: Group, options: Options)
     if signature.failure is Failure.WORKER_DIED:
         return Failing(signature, group, None)
     judgement = bench.judge.examine(bench.world(group.world_id))
-    if judgement.original.spent + (judgement.rebuilt.spent if judgement.rebuilt else 0) > _LONGEST_EXPLAINED:
+    records = [each for each in (judgement.original, judgement.rebuilt) if each]
+    if sum(each.spent for each in records if each.impossible != RUNS_ON) > _LONGEST_EXPLAINED:
         return Failing(signature, group, None)
-    small = _made_small(bench, judgement, shrinks=not options.fail_fast)
+    is_quick = sum(each.spent for each in records) <= _LONGEST_SHRUNK
+    small = _made_small(bench, judgement, shrinks=not options.fail_fast and is_quick)
     return Failing(signature, group, small or judgement, is_frozen=small is not None)
 
 

@@ -21,7 +21,7 @@ def frozen(sides: tuple[FunctionSide, ...], shape: Shape, world: DemandWorld) ->
     """Return a world with no seed in which these sides do the same. All that they do not use is zero in it."""
     values: Values = {}
     for side in sides:
-        for input, value in watch(side, world).values.items():
+        for input, value in watch(side, side.run(world)).values.items():
             values.setdefault(input, value)
     for input in list(values):
         while input.base is not None:

@@ -92,7 +92,7 @@ class Judge:
         """Add the checks that cost further runs."""
         world, original = judgement.original.world, judgement.original
         longest = LONGEST_WATCHED if judgement.verdict == "equal" else _LONGEST_WATCHED_FAILURE
-        watcher = watch(self._sides[0], world) if original.spent <= longest else None
+        watcher = watch(self._sides[0], original) if original.spent <= longest else None
         if watcher and (reason := self._why_impossible(watcher)):
             return Judgement(original, dropped=reason)
         if judgement.rebuilt is None:
@@ -102,7 +102,7 @@ class Judge:
             return Judgement(original, dropped=USES_UNSET)
         self._note_difference(judgement, varied)
         if watcher and judgement.rebuilt.spent <= longest:
-            theirs = watch(self._sides[1], world)
+            theirs = watch(self._sides[1], judgement.rebuilt)
             stray = self._study.first_stray(self._sides[1], theirs)
             if self._follows_unused_pointer(watcher, theirs, stray):
                 return Judgement(original, dropped=UNUSED_POINTER)

@@ -82,7 +82,7 @@ class Study:
                 return bool(cured)
             is_new = not self._steps or bool(record.stop) or bool(record.reached & ~self.reached[0])
             if is_new and record.spent <= LONGEST_WATCHED:
-                watcher = self._watch(original, world)
+                watcher = self._watch(original, record)
                 stray = self.first_stray(original, watcher)
                 if self._cure(watcher, stray):
                     continue
@@ -93,7 +93,7 @@ class Study:
             theirs = rebuilt.run(world)
             is_new |= bool(theirs.reached & ~self.reached[1])
             if (is_new or theirs.impossible == FAULTS) and theirs.spent <= LONGEST_WATCHED:
-                if self._adds_pointer(self._watch(rebuilt, world)):
+                if self._adds_pointer(self._watch(rebuilt, theirs)):
                     continue
             self.reached[0] |= record.reached
             self.reached[1] |= theirs.reached
@@ -115,8 +115,8 @@ class Study:
         homed = self.homed_sites[side.number]
         return next((each for each in watcher.strays if each.is_sure or each.site in homed), None)
 
-    def _watch(self, side: FunctionSide, world: DemandWorld) -> Watcher:
-        watcher = watch(side, world)
+    def _watch(self, side: FunctionSide, record: Record) -> Watcher:
+        watcher = watch(side, record)
         self._steps += len(watcher.watched.steps) + _STEPS_FOR_A_RUN
         self.homed_sites[side.number].update(watcher.homed_sites)
         strayed = {each.address for each in watcher.strays}

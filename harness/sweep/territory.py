@@ -41,7 +41,7 @@ def with_territory(platform: Platform) -> Platform:
         Region("stack", STACK.start, len(STACK), runs=False),
     ]
     regions += [each for each in platform.regions if not is_hardware(platform, each.start)]
-    regions += [Region("hardware", each.start, len(each), direct="", runs=False) for each in platform.hardware]
+    regions += [Region("hardware", each.start, len(each), "", runs=False, is_latch=True) for each in platform.hardware]
     return replace(platform, regions=tuple(regions), stack=STACK, arena=ARENA)
 
 

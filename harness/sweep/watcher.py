@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..declare.pairs import Place
-from ..machine.base import Tracer
+from ..machine.base import Tracer, out_of_budget
 from ..platforms.convention import Kind, Slot
 from ..platforms.instruction import Instruction
 from ..sides.observation import Decision, Watched
@@ -16,8 +16,8 @@ from .companion import Companion
 from .inputs import Input, in_memory
 from .operands import Operand
 from .record import PlainState, Record, State
-from .side import FunctionSide
-from .territory import ARENA, STACK, USUAL_LEFTOVERS, Leftovers, slot_of
+from .side import RUNS_ON, FunctionSide
+from .territory import ARENA, REACH, STACK, slot_of
 from .world import DemandWorld
 
 _MOST_SOURCES = 6
@@ -25,6 +25,7 @@ _LOWEST_BARE_ADDRESS = 0x0100_0000
 """A smaller constant is taken for an address only if a symbol is there."""
 _MOST_NOTED_IN_A_BLOCK = 64
 _WORD = 4
+_STEPS_OF_AN_ENDLESS_RUN = 3000
 
 
 class Taint(NamedTuple):
@@ -53,11 +54,12 @@ class Stray(NamedTuple):
 class Watcher(Companion):
     """Watches one run. Read its fields once `watch` has returned it."""
 
-    def __init__(self, side: FunctionSide, world: DemandWorld, registers: bool) -> None:
+    def __init__(self, side: FunctionSide, world: DemandWorld, registers: bool, most_steps: int) -> None:
         super().__init__(side.machine)
         self.tracer = Tracer(self._on_step, self._on_compare, self._on_access)
         self._side = side
         self._world = world
+        self._most_steps = most_steps
         self._pair = side.function.pair
         self._pointer_size = side.machine.platform.pointer_size
         self._shown_registers = side.machine.REGISTERS if registers else ()
@@ -150,6 +152,8 @@ class Watcher(Companion):
     def _on_step(self) -> None:
         machine = self.machine
         self._settle()
+        if len(self.watched.steps) >= self._most_steps:
+            raise out_of_budget(machine.site)
         self.watched.steps.append((machine.site, tuple(map(machine.get, self._shown_registers))))
         instruction = self._instruction = self._side.instruction(machine.site)
         self._accesses = 0
@@ -257,16 +261,16 @@ class Watcher(Companion):
         home = None if taint.anchor is None else self._pair.place(taint.anchor)
         if home is not None:
             self._check_home(address, home, taint)
-        elif address in ARENA or (taint.anchor is None and not self._is_named(address, taint)):
+        elif address in ARENA or (taint.anchor is None and any(self._is_wild(each, address) for each in taint.bases)):
             self._stray(address, "follows a number that is no pointer", taint)
         return None
 
-    def _is_named(self, address: int, taint: Taint) -> bool:
-        """Say whether an address is within a global that an input, or the entry of a table, points to."""
-        place = self._pair.place(address)
-        if not taint.bases:
-            return True
-        return place is not None and any(self.values[each] in place.span for each in taint.bases)
+    def _is_wild(self, input: Input, address: int) -> bool:
+        """Say whether an input has led to an address by chance: it is near that, and points to no global."""
+        value = self.values[input]
+        place = self._pair.place(value)
+        is_to_global = place is not None and place.kind != "function" and address in place.span
+        return abs(address - self.machine.platform.fold(value)) < REACH and not is_to_global
 
     def _check_home(self, address: int, home: Place, taint: Taint) -> None:
         if address in home.span:
@@ -373,12 +377,11 @@ def _joined(taints: Sequence[Taint]) -> Taint:
     return Taint(tuple(bases)[:_MOST_SOURCES], tuple(indexes)[:_MOST_SOURCES], anchor)
 
 
-def watch(
-    side: FunctionSide, world: DemandWorld, leftovers: Leftovers = USUAL_LEFTOVERS, to_explain: bool = False
-) -> Watcher:
-    """Run a world under watch. `to_explain` also keeps the registers at each step, and who stored each byte."""
-    watcher = Watcher(side, world, to_explain)
-    watcher.record = side.run(world, leftovers, watcher)
+def watch(side: FunctionSide, record: Record, to_explain: bool = False) -> Watcher:
+    """Repeat a side's run under watch. `to_explain` also keeps the registers at each step, and who stored each byte."""
+    most_steps = _STEPS_OF_AN_ENDLESS_RUN if record.impossible == RUNS_ON else side.machine.setup.budget
+    watcher = Watcher(side, record.world, to_explain, most_steps)
+    watcher.record = side.run(record.world, record.leftovers, watcher)
     for input, value in watcher.record.inputs.items():
         watcher.values.setdefault(input, value)
     return watcher

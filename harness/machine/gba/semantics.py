@@ -26,7 +26,6 @@ from .thumb import ArmForm
 
 _LANGUAGE = "ARM:LE:32:v4t"
 _REGISTERS = REGISTER_NAMES[:PC]
-_IO_SIZE = 0x400
 _LINK_FROM_PC = arm.data(arm.MOV, arm.LR, 0, PC)
 _ARITHMETIC = (Class.DATA, Class.MULTIPLY, Class.MULTIPLY_LONG)
 
@@ -46,13 +45,12 @@ class GbaSemantics(SleighSemantics[GbaCore]):
             return self.machine.status.flags() >> FLAG_CELLS[name].shift & 1
         return self.machine.get(name)
 
-    def is_register(self, address: int) -> bool:
-        return IO <= address < IO + _IO_SIZE
-
     def is_plain(self, address: int, size: int, is_store: bool) -> bool:
         region = self.machine.platform.region(address, size)
         if region is None:
             return False
+        if region.is_latch:
+            return True
         if self.is_register(address):
             return all(is_plain_register(each - IO, is_store) for each in range(address, address + size))
         # Video memory has no stores of one byte.

@@ -201,11 +201,11 @@ class Semantics(ABC, Generic[M]):
     def is_plain(self, address: int, size: int, is_store: bool) -> bool:
         """Say whether an aligned access does no more than to move these bytes. The address is in no mirror."""
         region = self.machine.platform.region(address, size)
-        return region is not None and ("w" if is_store else "r") in region.direct
+        return region is not None and (region.is_latch or ("w" if is_store else "r") in region.direct)
 
     def is_register(self, address: int) -> bool:
         """Say whether an address is a hardware register's, even if `is_plain` accepts an access to it."""
-        return False
+        return any(address in each for each in self.machine.platform.hardware)
 
     def cells_read(self, instruction: Instruction) -> list[str]:
         """List the cells that an instruction's effect may depend on, or may leave as they are."""

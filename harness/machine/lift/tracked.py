@@ -202,6 +202,9 @@ class TrackedState(State):
         stored, pending = self.contents.stored, self.contents.pending
         if is_store or not self.semantics.is_register(address):
             return False
+        region = self._machine.platform.region(address)
+        if region is not None and region.is_latch:
+            return False
         return any(each in stored or each in pending for each in range(address, address + size))
 
     def _may_access_unseen(self, address: int, size: int, is_store: bool) -> bool:

@@ -101,7 +101,7 @@ class PairCourse:
                 record = side.run(world)
                 if record.impossible != FAULTS or record.spent > LONGEST_WATCHED:
                     break
-                watcher = watch(side, world)
+                watcher = watch(side, record)
                 self._meter.used += _WORK_FOR_A_WATCHED_STEP * len(watcher.watched.steps)
                 pointers = {
                     input: self._shape.target(input, use)

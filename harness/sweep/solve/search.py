@@ -51,7 +51,7 @@ def search(bench: Bench, totals: Totals, coverage: PairCoverage, options: Option
         return Outcome(Searched(paths=0, work=0, not_proved=["the code of this machine cannot be followed"]))
     meter = Meter(options.effort)
     with closing(PairCourse(bench, meter)) as course:
-        outcome = _Search(bench, totals, coverage, course, meter).run(options.first_seed)
+        outcome = _Search(bench, totals, coverage, course, meter).run()
     forget_terms()
     return outcome
 
@@ -70,11 +70,11 @@ class _Search:
         self._argued: set[Edge] = set()
         course.with_unsure = not totals.groups
 
-    def run(self, first_seed: int) -> Outcome:
+    def run(self) -> Outcome:
         """Run each stage in turn."""
         exploration = self._exploration
         exploration.reached.update(self._totals.edges)
-        for world_id in self._totals.witnesses or [self._first_possible(first_seed)]:
+        for world_id in self._totals.witnesses or [self._bench.first_possible_seed()]:
             exploration.start_from(self._choices_of(world_id))
         exploration.want(set(self._coverage.missing()))
         exploration.run(_DIFFERENCES)
@@ -87,11 +87,6 @@ class _Search:
             self._coverage.update()
             self._coverage.waive(self._coverage.missing())
         return self._outcome()
-
-    def _first_possible(self, first_seed: int) -> WorldId:
-        seeds = [WorldId(seed=first_seed + number) for number in range(self._totals.excluded.total() + 1)]
-        sides = self._bench.sides
-        return next((each for each in seeds if not sides[0].run(self._bench.world(each)).stop), seeds[0])
 
     def _choices_of(self, world_id: WorldId) -> tuple[int, ...]:
         if world_id not in self._choices:
