@@ -11,13 +11,14 @@ from functools import cached_property
 from pathlib import Path
 
 from ..image.demangle import demangle, spellings
+from ..image.objects.anchors import notice_anchors
 from ..image.objects.build import Build, LinkedBuild, Location, location_of
 from ..image.objects.debug import DebugInfo
 from ..image.objects.identity import Identity, PiecePair
 from ..image.objects.link import Link
 from ..image.objects.linked_unit import LinkedUnit
 from ..image.objects.listing import Listed, list_functions, pair_functions
-from ..image.objects.matching import Matching, reached_from_neighbours
+from ..image.objects.matching import Matching
 from ..image.objects.members import object_files
 from ..image.objects.objdiff import read_objdiff
 from ..image.objects.opening import Source, open_sources, source_at
@@ -176,13 +177,14 @@ class Builds:
         return self._link(key, sides)
 
     def _link(self, key: PairKey, sides: list[Reach]) -> Pair:
+        notice_anchors(sides)
         identity = Identity(sides[0].scope, sides[1].scope, self._identical)
         return Pair(key, Link(Matching(sides, identity, self._base(sides)), self.platform))
 
     def _base(self, sides: list[Reach]) -> LinkedUnit | None:
         """Choose the linked program whose addresses both sides take. That is the original, if it is one."""
         units = [side.scope.unit for side in sides]
-        if reached_from_neighbours(sides[1], sides[0]) and not reached_from_neighbours(sides[0], sides[1]):
+        if sides[1].anchored and not sides[0].anchored and all(isinstance(unit, LinkedUnit) for unit in units):
             units.reverse()  # Only the rebuilt code depends on the order of its variables, so it keeps that order.
         units += [build.unit(0) for build in self._builds[_LIBRARIES_FROM:] if isinstance(build, LinkedBuild)]
         return next((unit for unit in units if isinstance(unit, LinkedUnit)), None)

@@ -71,7 +71,6 @@ class Matching:
                 self.of[number][piece].is_called = True
         for thing in self.things():
             self._fix(thing)
-        self._notice_anchors()
 
     def things(self) -> list[Thing]:
         """Return each thing once, in the order of first use."""
@@ -215,6 +214,7 @@ class Matching:
             if thing.kind == "function":
                 thing.mode = address & self.sides[0].scope.unit.platform.mode_bits
                 address -= thing.mode
+                thing.room = piece.size
             thing.address, thing.is_fixed = address, True
             thing.room = thing.room or piece.size
 
@@ -234,26 +234,6 @@ class Matching:
                     return found
         return None
 
-    def _notice_anchors(self) -> None:
-        for number, side in enumerate(self.sides):
-            side.anchored = {piece for piece in side.pieces if piece.is_anchored}
-            side.anchored |= reached_from_neighbours(side, self.sides[1 - number])
-
 
 def _global_names(piece: Piece) -> tuple[str, ...]:
     return () if piece.is_local else piece.names
-
-
-def reached_from_neighbours(side: Reach, other: Reach) -> set[Piece]:
-    """Return the data that a side seems to reach from a neighbour: the other side refers to it, and this one does not."""
-    if not side.scope.unit.anchor_reach:
-        return set()
-    missed = {name for piece in other.used for name in piece.lasting_names}
-    missed -= {name for piece in side.used for name in piece.lasting_names}
-    found = set()
-    for piece, references in side.loaded.items():
-        for reference in references:
-            hidden = [each for each in reference.nearby if piece.kind == "function" and each.lasting_names & missed]
-            if hidden:
-                found.update((reference.target, *hidden))
-    return found

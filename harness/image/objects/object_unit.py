@@ -343,6 +343,8 @@ class ObjectUnit(Unit):
         section = self.sections[target.section]
         if not self._is_by_section(symbol):
             return section.neighbours(target, -1, UNSIZED_REACH) if target.lasting_names and not target.is_sized else ()
+        if not target.names and self._is_jump_table(target.section, range(target.offset, target.offset + 1)):
+            return ()
         reach = self.anchor_reach if piece.kind == "function" else 0
         if reach and self._is_anchored(target.section):
             block = [target, *section.neighbours(target, reach, reach), *self._nameless_constants(section)]

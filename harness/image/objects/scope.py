@@ -89,11 +89,11 @@ class Scope:
         if piece.kind == "function":
             theirs = {each.guessed: each for each in twin.contents.references}
             numbers = [each for each in references if self._has_number(twin, each)]
-            wrong = [each for each in numbers if not _could_be_pointers(each, theirs.get(each.guessed), True)]
+            wrong = [each for each in numbers if not _could_be_pointers(each, theirs.get(each.guessed), twin)]
         else:
             theirs = {each.offset: each for each in twin.contents.references}
             numbers = [each for each in references if _word(piece, each) == _word(twin, each)]
-            wrong = [each for each in numbers if not _could_be_pointers(each, theirs.get(each.offset), False)]
+            wrong = [each for each in numbers if not _could_be_pointers(each, theirs.get(each.offset), twin)]
         dropped = {each.offset for each in wrong if each.guessed is not None}
         return [each for each in references if each.offset not in dropped]
 
@@ -108,8 +108,8 @@ def _word(piece: Piece, reference: Reference) -> bytes:
     return piece.contents.data[reference.offset : reference.offset + reference.field.size]
 
 
-def _could_be_pointers(ours: Reference, theirs: Reference | None, is_in_code: bool) -> bool:
-    """Whether one number is best taken for a pointer in both builds."""
+def _could_be_pointers(ours: Reference, theirs: Reference | None, twin: Piece) -> bool:
+    """Whether one number is best taken for a pointer in both builds. `theirs` is what `twin` makes of it."""
     if theirs is None:
         return False
     names = ours.target.lasting_names, theirs.target.lasting_names
@@ -117,4 +117,7 @@ def _could_be_pointers(ours: Reference, theirs: Reference | None, is_in_code: bo
         return True
     # Code that uses the wrong variable may by chance have the right one's address.
     are_starts = ours.addend == ours.target.mode and theirs.addend == theirs.target.mode
-    return is_in_code and are_starts and bool((ours.guessed or 0) & _ROUND)
+    if twin.kind != "function" or not are_starts:
+        return False
+    reached = (piece for each in twin.contents.references for piece in (each.target, *each.nearby))
+    return bool((ours.guessed or 0) & _ROUND) or any(piece.lasting_names & names[0] for piece in reached)
