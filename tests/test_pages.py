@@ -11,7 +11,7 @@ from harness.report import ci, html, words
 from harness.report.folder import read_results
 
 from .commands import results, run
-from .support import ROOT, copy_of_examples, sample_project
+from .support import ROOT, copy_of_examples, edited, sample_project
 from .sweeps import BUILDS, QUICK, copy_of_builds, large_sweep
 
 DEMO_SLIP = "rem(cc_rand(engine.genrand), found.count)", "cc_rand(engine.genrand) % found.count"
@@ -106,7 +106,7 @@ def test_hostile_pages_run_nothing(page, hostile):
 def test_filtering_sorting_and_drilling_down(page, tmp_path):
     copy_of_examples(tmp_path, "port/gimmick.py", *DEMO_SLIP)
     symbol = tmp_path / "port/symbol.py"
-    symbol.write_text(symbol.read_text().replace("play_sound(35", "play_sound(36"))
+    symbol.write_text(edited(symbol.read_text(), ["play_sound(CAST_SOUND", "play_sound(36"]))
     run(tmp_path, "diff", "random16", "set_food", "gim_symbol", "-n", 12)
     page.goto((tmp_path / "reports/index.html").as_uri())
 

@@ -21,6 +21,7 @@ from .support import (
     sample_project,
     short_search,  # noqa: F401 (a fixture)
 )
+from .sweeps import BUILDS, QUICK, copy_of_builds
 
 DISPATCH = """
 class Kinds(World):
@@ -222,6 +223,15 @@ def test_a_dask_cluster_survives_the_loss_of_a_worker(tmp_path, cluster):
     assert process.poll() is None
     assert finish(process).returncode == 1
     assert essence(tmp_path, "reports") == essence(tmp_path, "local")
+
+
+def test_a_sweep_on_dask_has_the_same_results(tmp_path, cluster):
+    arguments = ["sweep", *BUILDS, *QUICK]
+    run(copy_of_builds(tmp_path), *arguments, "--reports", "local")
+    assert run(tmp_path, *arguments, "--scheduler", cluster.scheduler.address).returncode == 1
+    local, remote = (results(tmp_path, folder)["cases"] for folder in ("local", "reports"))
+    for key in ("name", "verdict", "failing_seeds", "branches"):
+        assert [case[key] for case in local] == [case[key] for case in remote]
 
 
 def test_dask_workers_keep_nothing_of_an_earlier_run(tmp_path, cluster):

@@ -116,6 +116,7 @@ def test_shards_merge_into_the_whole_sweep(swept):
     assert "only one shard" in refusal(sweep(folder, "--baseline", 1, "--reports", "merged"))
     done = run(folder, "merge", 2, 1, "--reports", "merged")
     assert done.returncode == 1 and "MISMATCH  brake" in done.stdout
+    assert "--world merged/worlds/brake/" in done.stdout and replayed(folder, done).returncode == 1
     assert list(verdicts(folder, "merged").items()) == list(verdicts(folder).items())
     assert results(folder, "merged")["sweep"] == results(folder)["sweep"]
 

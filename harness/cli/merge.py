@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from ..report.stale import holds_results, remove_reports
+from ..result import Results
 from ..support import files
 from . import options
+
+_DEPTH_OF_A_WORLD = 3
+"""A saved world is worlds/CASE/FILE in its folder of reports."""
 
 
 @click.command()
@@ -31,7 +36,7 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
     results = merge_results([(path, folder.read_results(path)) for path in folders])
     out = terminal.console()
     try:
-        _copy_saved_worlds(folders, reports)
+        _replay_from_copies(results, _copy_saved_worlds(folders, reports))
     except files.WriteError as error:
         note(out, f"the shards' saved worlds were not copied, because {error}")
     if "sweep" in results:
@@ -43,10 +48,23 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
     return publish(out, results, reports)
 
 
-def _copy_saved_worlds(folders: Sequence[Path], reports: Path) -> None:
-    """Copy each world that is not in `reports` yet. One that is there may have been edited."""
+def _copy_saved_worlds(folders: Sequence[Path], reports: Path) -> list[Path]:
+    """Copy each world that is not in `reports` yet, and list them all. One that is there may have been edited."""
+    copies = []
     for folder in folders:
         for file in folder.glob("worlds/*/*.json"):
             copy = reports / file.relative_to(folder)
             if not copy.exists():
                 files.write_whole(copy, files.read(file))
+            copies.append(copy)
+    return copies
+
+
+def _replay_from_copies(results: Results, copies: Sequence[Path]) -> None:
+    """Make the replay commands name the copies of the worlds, since a shard's own folder is on another computer."""
+    by_ending = {copy.parts[-_DEPTH_OF_A_WORLD:]: str(copy) for copy in copies}
+    for case in results["cases"]:
+        for finding in case["findings"]:
+            with files.parsing(f"the replay command of {case['name']}"):
+                words = shlex.split(finding["replay"])
+            finding["replay"] = shlex.join(by_ending.get(Path(word).parts[-_DEPTH_OF_A_WORLD:], word) for word in words)

@@ -114,9 +114,13 @@ def origin(text: str) -> str:
 def worlds(case: CaseResult) -> str:
     """Say how many worlds of each kind were run, and how many of them failed."""
     text = plural(case["worlds"], "world")
+    kinds = [kind for kind in ("saved", "searched") if case[kind]]
+    if kinds and not case["worlds"]:  # a saved world can end a run before its first seed
+        first = kinds.pop(0)
+        text = plural(case[first], f"{first} world")
     if case["failing"]:
         text = f"{case['failing']:,} failing in {text}"
-    others = [f"{case[kind]:,} {kind}" for kind in ("saved", "searched") if case[kind]]
+    others = [f"{case[kind]:,} {kind}" for kind in kinds]
     others += [f"{count:,} excluded by {name!r}" for name, count in case["excluded"].items()]
     if others:
         text += f" (and {', '.join(others)})"
