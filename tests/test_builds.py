@@ -172,7 +172,10 @@ def test_call_runs_a_function_of_an_archive(tmp_path):
     assert "returned 108 " in run(tmp_path, "call", archive, "inlining", 1).stdout
     assert "first:4  07000000" in run(tmp_path, "call", archive, "statics", 2, "--dump", "first:4").stdout
     assert "calls nowhere" in run(tmp_path, "call", archive, "undefined_callee", 1).stdout
-    assert "returned 1002 " in run(tmp_path, "call", archive, "undefined_callee", 1, "--with", OBJECTS / "ps2-O2.elf").stdout
+    assert (
+        "returned 1002 "
+        in run(tmp_path, "call", archive, "undefined_callee", 1, "--with", OBJECTS / "ps2-O2.elf").stdout
+    )
 
 
 def use(inputs):

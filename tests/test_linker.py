@@ -124,7 +124,11 @@ def test_code_is_identical_only_with_its_constants_and_static_callees(machine, o
     changed = {"main.o::helper", "literal", "own_table", "static_callee", "wrong_global"}
     assert differing >= changed
     if original == "O2.a":
-        assert differing <= changed | {"table_address", "through_table", "cases"}  # They may reach the changed table too.
+        assert differing <= changed | {
+            "table_address",
+            "through_table",
+            "cases",
+        }  # They may reach the changed table too.
     assert not differing & {"plain", "twice", "foreign_callee", "undefined_callee", "other_unit"}
     assert [key.name for key in both.functions() if not key.in_original] == ["only_rebuilt"]
     assert "only_original" in [key.name for key in both.functions() if not key.in_rebuilt]

@@ -36,7 +36,7 @@ _LIBRARIES_FROM = 2
 
 @dataclass(frozen=True)
 class Inputs:
-    """The files of a sweep, as the user names them. Each build is a linked program, an object, an archive or a folder."""
+    """The files of a sweep. Each build is a linked program, an object, an archive or a folder."""
 
     original: Path
     rebuilt: Path | None = None
@@ -166,7 +166,7 @@ class Builds:
         return self._link(key, sides)
 
     def open_whole(self, key: PairKey, also: Iterable[str] = ()) -> Pair:
-        """Link a function, and the symbols named in `also`, with all that they lead to: no callee with code is skipped."""
+        """Link a function, and the symbols named in `also`, with all that they lead to. Every callee runs."""
         functions, scopes = self._sides(key)
         sides = [Reach(scope, function, is_whole=True) for scope, function in zip(scopes, functions, strict=True)]
         for name in also:

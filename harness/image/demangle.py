@@ -21,7 +21,7 @@ def demangle(symbol: str) -> str:
 
 
 def spellings(symbol: str) -> set[str]:
-    """Return what a user may type for a symbol, each without spaces: it, and its C++ name with or without parameters."""
+    """Return what a user may type for a symbol, without spaces: it, or its C++ name with or without parameters."""
     shown = demangle(symbol)
     if shown == symbol:
         return {symbol}

@@ -15,10 +15,8 @@ from .static_code import ByteOrder
 _TO_ARM = bytes.fromhex("7847 c046")  # bx pc; nop
 _ARM_TO_ARM = bytes.fromhex("04f01fe5")  # ldr pc, [pc, #-4]
 _ARM_TO_ANY = bytes.fromhex("00c09fe5 1cff2fe1")  # ldr ip, [pc]; bx ip
-_THUMB_TO_THUMB = bytes.fromhex(
-    "03b4 0148 0190 01bd"
-)  # push {r0, r1}; ldr r0, [pc, #4]; str r0, [sp, #4]; pop {r0, pc}
-"""This spares ip, in which `_call_via_ip` takes its argument."""
+_THUMB_TO_THUMB = bytes.fromhex("03b4 0148 0190 01bd")
+"""push {r0, r1}; ldr r0, [pc, #4]; str r0, [sp, #4]; pop {r0, pc}. It spares ip, which `_call_via_ip` needs."""
 _BX_PC = _TO_ARM[:2]
 _ADD_TO_PC, _ADD_TO_IP, _JUMP_THROUGH_IP = 0xE28FC, 0xE28CC, 0xE5BCF
 """The upper 20 bits of the instructions in a PLT entry."""

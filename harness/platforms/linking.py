@@ -27,6 +27,8 @@ class Code:
     byte_order: ByteOrder
     is_linked: bool
     global_pointer: int | None = None
+    offset_table: range = range(0)
+    """The addresses of a linked program's global offset table."""
 
     def stretches(self) -> Iterator[tuple[range, int]]:
         """Yield the offsets and the mode bits of each stretch of instructions."""

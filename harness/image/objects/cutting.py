@@ -36,7 +36,7 @@ class Label(NamedTuple):
 
 @dataclass(eq=False)
 class CutSection:
-    """A section, whose named pieces are made at once, and whose nameless ones are made when something refers to them."""
+    """A section. Its named pieces are made at once, and its nameless ones when something refers to them."""
 
     name: str
     span: range

@@ -133,7 +133,7 @@ class ElfObject:
         return []
 
     def attributes(self) -> bytes:
-        """Return the section in which the compiler has noted which model of the CPU the code is for, if there is one."""
+        """Return the section in which the compiler has noted the model of the CPU, if there is one."""
         numbers = [number for number, section in enumerate(self.sections) if section.type == _ATTRIBUTES]
         return self.contents(numbers[0]) if numbers else b""
 

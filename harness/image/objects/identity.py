@@ -24,6 +24,7 @@ class Identity:
         self._scopes = original, rebuilt
         self._remembered = remembered
         self._partners: tuple[dict[Piece, Piece], dict[Piece, Piece]] = {}, {}
+        self._proved: set[PiecePair] = set()
         if len(remembered) > _MOST_REMEMBERED:
             remembered.clear()
 
@@ -34,13 +35,14 @@ class Identity:
         seen = set()
         while waiting:
             pair = waiting.pop()
-            if pair in seen or self._remembered.get(pair):
+            if pair in seen or pair in self._proved or self._remembered.get(pair):
                 continue
             seen.add(pair)
             if pair in self._remembered or not self._alike(*pair, waiting):
                 self._remembered[original, rebuilt] = False
                 return False
-        if not self._partners[0]:  # An answer that rests on pairing variables by their use holds only for this use.
+        self._proved |= seen
+        if not self._partners[0]:  # An answer that rests on pairing variables by their use is for this function only.
             self._remembered.update(dict.fromkeys(seen, True))
         return True
 
@@ -57,7 +59,9 @@ class Identity:
         )
         # What only looks like an address in one build, and is none in the other, is compared as the number that it is.
         common = {each.offset for each in ours} & {each.offset for each in theirs}
-        ours, theirs = ([each for each in side if each.guessed is None or each.offset in common] for side in (ours, theirs))
+        ours, theirs = (
+            [each for each in side if each.guessed is None or each.offset in common] for side in (ours, theirs)
+        )
         if len(ours) != len(theirs) or self._bare(original, ours, size) != self._bare(rebuilt, theirs, size):
             return False
         if original.is_sized and rebuilt.is_sized and original.size != rebuilt.size and original.kind != "function":

@@ -63,6 +63,8 @@ class DataLayout:
                 self._furthest[thing] = max(self._furthest[thing], reference.addend)
                 if reference.field.base is Base.GLOBAL_POINTER:
                     self._small.add(thing)
+        self._other_runs: dict[tuple[int, Thing], tuple[Piece, list[Piece]]] = {}
+        """For a side and a thing: its piece on the other side, and the run that it is in there."""
         self._small_area: list[range] = []
         if global_pointer is not None:
             self._small_area = [range(global_pointer - SMALL_REACH, global_pointer + SMALL_REACH)]
@@ -89,7 +91,7 @@ class DataLayout:
         return thing.kind == "undefined" or (thing.kind == "variable" and not thing.room)
 
     def _place_unknown(self, things: list[Thing]) -> None:
-        """Share out the free memory among names whose size nothing tells. Those that only tables point to get little."""
+        """Share out the free memory among names of unknown size. Those that only tables point to get little."""
         used = [
             thing for thing in things if any(piece in side.used for side in self._matching.sides for piece in thing)
         ]
@@ -112,7 +114,9 @@ class DataLayout:
         side, things = self._matching.sides[number], self._matching.of[number]
         movable = [piece for piece in side.pieces if piece.unit is not None and not self._matching.is_in_base(piece)]
         data = [piece for piece in movable if things[piece].kind != "function"]
-        tied = side.anchored | {each.target for references in side.loaded.values() for each in references if each.nearby}
+        tied = side.anchored | {
+            each.target for references in side.loaded.values() for each in references if each.nearby
+        }
         return (run for run in runs_of(each for each in data if not each.is_literal or each in tied) if len(run) > 1)
 
     def _of(self, number: int, run: Sequence[Piece]) -> list[Thing]:

@@ -173,7 +173,13 @@ class LinkedUnit(Unit):
         return self.image.read(address, size) or b""
 
     def _code(self, data: bytes, size: int, address: int, marks: Sequence[tuple[int, int | None]]) -> Code:
-        return Code(data, size, address, marks, self.platform.byte_order, True, self.image.code.global_pointer)
+        order, global_pointer = self.platform.byte_order, self.image.code.global_pointer
+        return Code(data, size, address, marks, order, True, global_pointer, self._offset_table)
+
+    @cached_property
+    def _offset_table(self) -> range:
+        parts = [section.span for section in self._listed if section.name in _OFFSET_TABLES]
+        return range(parts[0].start, parts[-1].stop) if parts else range(0)
 
     @cached_property
     def _imports(self) -> dict[int, str]:
@@ -229,15 +235,16 @@ class LinkedUnit(Unit):
 
     def _nameless_data(self, section: CutSection, address: int, size: int) -> Target:
         gap = section.gap(address)
+        if address in self._offset_table:
+            return section.nameless("constant", range(address, address + self.platform.pointer_size)), 0
         is_constant = section.content in ("code", "constant")
         known = self._jump_table_size(address) or self._text(address)
         if size and (is_constant or section.content == "mixed"):
-            known = known if known > size and section.name not in _OFFSET_TABLES else size
+            known = max(known, size)
         if not known and not is_constant:
             variable = section.nameless("variable", gap)
             return variable, address - gap.start
-        most = len(gap) if section.name in _OFFSET_TABLES else _LARGEST_NAMELESS
-        constant = section.nameless("constant", range(address, min(gap.stop, address + (known or most))))
+        constant = section.nameless("constant", range(address, min(gap.stop, address + (known or _LARGEST_NAMELESS))))
         constant.is_open = not known
         return constant, 0
 

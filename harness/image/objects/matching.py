@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from .identity import Identity, PiecePair
 from .linked_unit import LinkedUnit
@@ -14,6 +15,8 @@ from .reach import Reach
 _KIND_ORDER: tuple[PieceKind, ...] = ("function", "constant", "variable", "undefined")
 """A thing is of the first of these kinds that any of its pieces has."""
 _START = 4
+_MOST_CANDIDATES = 64
+"""How many constants that start alike are compared with one. Those that are used first are tried first."""
 
 
 @dataclass(eq=False)
@@ -128,7 +131,9 @@ class Matching:
     def _unlikeness(self, pair: PiecePair) -> tuple[bool, ...]:
         """Return a key that puts namesakes of one file first, then those that start with equal values or are used."""
         original, rebuilt = pair
-        homes = ["" if piece.file == side.root.file else piece.file for piece, side in zip(pair, self.sides, strict=True)]
+        homes = [
+            "" if piece.file == side.root.file else piece.file for piece, side in zip(pair, self.sides, strict=True)
+        ]
         is_numbered = original.kind == "variable" and original.name not in original.lasting_names
         has_other_value = is_numbered and original.contents.data != rebuilt.contents.data
         are_used = original in self.sides[0].used, rebuilt in self.sides[1].used
@@ -143,7 +148,10 @@ class Matching:
                     theirs[self._start(1, piece)].append(piece)
             for piece in self._free(0):
                 if piece.kind in ("constant", "variable"):
-                    candidates = (each for each in theirs[self._start(0, piece)] if self._is_free(1, each))
+                    candidates: Iterator[Piece] = (
+                        each for each in theirs[self._start(0, piece)] if self._is_free(1, each)
+                    )
+                    candidates = islice(candidates, _MOST_CANDIDATES)
                     partner = next((each for each in candidates if self._is_one_constant(piece, each, is_exact)), None)
                     if partner is not None:
                         self._join(piece, partner)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from ...support import files
 from ...support.errors import InputError
+from ..elf import MAGIC
 from .elf_object import HEADER_SIZE, is_object
 
 MOST_OBJECTS = 50_000
@@ -60,7 +61,8 @@ def holds_objects(path: Path) -> bool:
     if path.is_dir():
         return not any(each.name.upper().startswith(_DISC_MARK) for each in path.iterdir())
     head = files.head(path, HEADER_SIZE)
-    return is_object(head) or head.startswith((_ARCHIVE, _THIN_ARCHIVE))
+    is_object_by_name = path.suffix in SUFFIXES and not head.startswith(MAGIC)  # It is then refused as what it is.
+    return is_object(head) or head.startswith((_ARCHIVE, _THIN_ARCHIVE)) or is_object_by_name
 
 
 def object_files(folder: Path) -> list[Path]:

@@ -370,7 +370,7 @@ class ObjectUnit(Unit):
         return {}
 
     def _is_anchored(self, number: int) -> bool:
-        """Whether a section has something private that nothing refers to, so that code must reach it from a neighbour."""
+        """Whether a section has private data that nothing refers to, so that code must reach it from a neighbour."""
         if number not in self._anchored:
             section = self.sections[number]
             referred = set()

@@ -11,7 +11,7 @@ from ..image import Image
 from ..loaders import load_any
 from ..symbol_files import companion, with_symbol_files
 from .build import Build, LinkedBuild, ObjectBuild
-from .elf_object import HEADER_SIZE, ElfObject, platforms_for
+from .elf_object import EXECUTABLE, HEADER_SIZE, ElfObject, platforms_for
 from .members import Member, holds_objects, members_of
 
 Source = Path | list[Member]
@@ -51,7 +51,7 @@ def open_sources(
 
 
 def _platform_of(members: Sequence[Member], machine: str | None) -> Platform:
-    """Choose among the machines that have the objects' CPU: a console if they are all built for just its model."""
+    """Choose among the machines that have the objects' CPU: a console if all that has code is built for its model."""
     fitting = platforms_for(members[0].read(HEADER_SIZE), members[0], machine)
     for candidate in fitting[:-1]:
         if all(_is_built_for(member, candidate) for member in members):
@@ -63,4 +63,5 @@ def _is_built_for(member: Member, platform: Platform) -> bool:
     with files.parsing(member):
         elf = ElfObject(member.read(), member, platform)
         has_mark = any(name in platform.compiler_marks for name, _ in elf.symbols)
-        return has_mark or platform.suits_object(elf.flags, elf.attributes())
+        has_code = any(section.flags & EXECUTABLE and section.size for section in elf.sections)
+        return has_mark or not has_code or platform.suits_object(elf.flags, elf.attributes())

@@ -12,6 +12,8 @@ from .scope import Scope
 
 MOST_INLINED = 16
 """How many functions that only one side calls are run for real. Any more are skipped."""
+_MOST_NAMELESS = 24
+"""A function with no name cannot be skipped, since nothing tells which of the other side it is."""
 _MOST_CONSTANTS = 1500
 """How many constants of one side are loaded. Tables that point to tables can lead to all of a game's assets."""
 
@@ -33,7 +35,7 @@ class Reach:
         """The pieces that code calls or jumps to, each with the mode bits of the first such code."""
         self.anchored: set[Piece] = set()
         """The pieces that code is thought to reach from a neighbour's address."""
-        self._constants = 0
+        self._constants = self._nameless = 0
         self.load(root)
 
     def load(self, first: Piece) -> None:
@@ -58,6 +60,12 @@ class Reach:
             if self.is_whole and piece is not self.root:
                 return False  # It may never be reached.
             raise InputError(f"{demangle(piece.name) or 'a nameless piece'} of {piece.file} {piece.contents.problem}")
+        self._nameless += piece.kind == "function" and not piece.names
+        if self._nameless > _MOST_NAMELESS and not self.is_whole:
+            raise InputError(
+                f"{demangle(self.root.name)} leads to more than {_MOST_NAMELESS} functions that have no name: "
+                "keep the symbols of static functions"
+            )
         self._constants += piece.kind != "function"
         return piece.kind == "function" or self.is_whole or self._constants <= _MOST_CONSTANTS
 
@@ -96,7 +104,7 @@ class Reach:
 
 
 def choose_callees(sides: Sequence[Reach], run: Collection[str]) -> None:
-    """Load the code of the callees named in `run`, and of those that only one side calls: the other has inlined them."""
+    """Load the callees named in `run`, and of those that one side calls and the other may have inlined."""
     running = set(run)
     for _ in range(MOST_INLINED):
         _run_on_both_sides(sides, running)
