@@ -41,6 +41,7 @@ class Link:
         layout = DataLayout(matching, self.room, self.global_pointer)
         layout.place()
         self.doubts = tuple(dict.fromkeys(layout.doubts))
+        self.room.start_new_pages()
         self._place_doors()
         self.sides = LinkedSide(self, 0), LinkedSide(self, 1)
 

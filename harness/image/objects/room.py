@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...platforms.base import Platform, Region
+from ...platforms.fields import PAGE
 from ...support.errors import InputError
 from .. import segments
 
@@ -49,6 +50,10 @@ class Room:
         """Keep some addresses from being handed out."""
         self._free = segments.outside(self._free, [span])
         self._spare = segments.outside(self._spare, [span])
+
+    def start_new_pages(self) -> None:
+        """Keep what is placed from now on off the pages that are in use. A store to a page of code is very slow."""
+        self._free = [range(span.start + -span.start % PAGE, span.stop & -PAGE) for span in self._free]
 
     def _within(self, free: Sequence[range], areas: Sequence[range]) -> list[range]:
         return [range(max(each.start, area.start), min(each.stop, area.stop)) for area in areas for each in free]
