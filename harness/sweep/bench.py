@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import ExitStack
+from functools import cached_property
 
 from ..check.base import BaseComparison
 from ..check.divergence import Comparer
@@ -24,6 +25,7 @@ from .world import DemandWorld
 REBUILT_SITES = 1 << 64
 """This is added to the site of each of the rebuilt code's edges, so that one set can hold those of both sides."""
 
+_CONFIRMING_SEEDS = 6
 _SEEDS_TO_LOOK_AT = 30
 _NUMBERS = re.compile(r"0x\w+|\d+")
 
@@ -94,8 +96,27 @@ class Bench(BaseComparison[DemandWorld]):
 
     def run_original(self, world: DemandWorld) -> Observation | str:
         """Both sides run here, since the rebuilt code's edges count too."""
-        judgement = self.with_edges(self.judge.judge(world, self.study.reached))
+        judgement = self.with_edges(self.judge.judge(world, self.study.reached, self._is_confirmed))
         return judgement.dropped or judgement
+
+    def _is_confirmed(self, judgement: Judgement) -> bool:
+        """Say whether a world fails as one of the first seeds does. Those alone count, so that any worker agrees."""
+        seed = judgement.original.world.seed
+        if judgement.verdict == "equal" or seed is None or seed < _CONFIRMING_SEEDS:
+            return False
+        return signature_of(judgement) in self._confirmed
+
+    @cached_property
+    def _confirmed(self) -> set[Signature | None]:
+        """The failures that every check has upheld in the first seeds, and that none has overturned."""
+        upheld: set[Signature] = set()
+        overturned: set[Signature] = set()
+        for seed in range(_CONFIRMING_SEEDS):
+            judgement = self.judge.glance(self.study.world(seed))
+            if seeming := signature_of(judgement):
+                is_upheld = signature_of(self.judge.look_closely(judgement)) == seeming
+                (upheld if is_upheld else overturned).add(seeming)
+        return {*upheld - overturned}
 
     def with_edges(self, judgement: Judgement) -> Judgement:
         """Give a judgement the mask of the edges that it covers. A side that was stopped covers none."""

@@ -119,6 +119,9 @@ class Explanation:
         return _cause_of_values(difference)
 
     def _doubt(self, difference: Difference) -> str:
+        if self._judgement.overflowing:
+            field = self._names.of_input(self._judgement.overflowing[-1])
+            return f"an overflow that the game may never come to: the sides agree if {field} is nearer to 0"
         if self._function.pair.doubts:
             return f"this may be no fault, since {self._function.pair.doubts[0]}"
         if difference.aspect is Aspect.STACK_OBJECT:

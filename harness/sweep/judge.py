@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,6 +11,8 @@ from ..sides.observation import Frame, Observation
 from ..symbolic import value_of
 from .cures import cures
 from .differences import Aspect, Difference, differences
+from .inputs import Input
+from .overflows import overflowing_fields
 from .record import Record
 from .shape import Use
 from .side import FunctionSide
@@ -24,7 +27,7 @@ UNUSED_POINTER = "the rebuilt code follows a pointer that this world has left in
 BREAKS_TYPE = "a value does not fit its declared type"
 
 _MOST_DIFFERENCES = 400
-_LONGEST_WATCHED_FAILURE = 60_000
+_LONGEST_WATCHED_FAILURE = 20_000
 
 
 @dataclass
@@ -39,6 +42,8 @@ class Judgement(Observation):
     """The first that is sure, or else the first of any."""
     stray: Stray | None = None
     """An access outside an object that only the rebuilt code makes."""
+    overflowing: tuple[Input, ...] = ()
+    """The fields that must be very large for the sides to differ, which makes the difference an unsure one."""
     reached: int = 0
 
     @property
@@ -63,11 +68,16 @@ class Judge:
         self._study = study
         self._function = sides[0].function
 
-    def judge(self, world: DemandWorld, known: list[int]) -> Judgement:
-        """`known` has a mask of edges for each side. A world that fails, or takes another edge, is looked at closely."""
+    def judge(
+        self, world: DemandWorld, known: list[int], is_confirmed: Callable[[Judgement], bool] | None = None
+    ) -> Judgement:
+        """Judge a world. One that takes an edge which is not in its side's `known` mask is looked at closely.
+
+        So is one that fails, unless `is_confirmed` says that the same failure has stood up to that before.
+        """
         judgement = self.glance(world)
         original, rebuilt = judgement.original, judgement.rebuilt
-        if judgement.dropped:
+        if judgement.dropped or (is_confirmed and is_confirmed(judgement)):
             return judgement
         is_new = original.reached & ~known[0] or (rebuilt and rebuilt.reached & ~known[1])
         if judgement.verdict != "equal" or is_new:
@@ -108,6 +118,9 @@ class Judge:
                 return Judgement(original, dropped=UNUSED_POINTER)
             if stray and stray.address not in watcher.touched:
                 judgement.stray = stray
+            elif judgement.difference and judgement.difference.is_sure:
+                judgement.overflowing = tuple(overflowing_fields(watcher, theirs, self._outcome_of))
+                judgement.difference = judgement.difference._replace(is_sure=not judgement.overflowing)
         for other in varied:
             if judgement.verdict == "equal":  # The rebuilt code may depend on a local that it has not set.
                 again = Judgement(other, self._sides[1].run(world, other.leftovers))
@@ -115,6 +128,10 @@ class Judge:
                 if again.verdict == "mismatch":
                     return again
         return judgement
+
+    def _outcome_of(self, world: DemandWorld) -> tuple[int, bool]:
+        judgement = self.glance(world)
+        return judgement.original.reached, not judgement.dropped and judgement.verdict != "mismatch"
 
     def _follows_unused_pointer(self, ours: Watcher, theirs: Watcher, stray: Stray | None) -> bool:
         """Say whether the rebuilt code follows an input that is no pointer in this world, and need not be for the original.

@@ -16,7 +16,7 @@ from .world import DemandWorld
 
 SHORT_BUDGET = 20_000
 """How many instructions the original may run in a world. Longer runs mostly come of a count that is absurd."""
-_LONG_BUDGET = 1_000_000
+_LONG_BUDGET = 300_000
 """The budget of a function that never returns within the short one."""
 REBUILT_ALLOWANCE = 12
 """How many times more instructions the rebuilt code may run, before it is taken never to end."""
@@ -27,7 +27,7 @@ _MOST_SEEDS = 120
 _QUIET_SEEDS = 24
 """The study ends when so many seeds in a row have taught nothing."""
 _SEEDS_BEFORE_LONG_BUDGET = 12
-_SEEDS_WITH_LONG_BUDGET = 3
+_SEEDS_WITH_LONG_BUDGET = 2
 _MOST_WATCHED_STEPS = 25_000
 _STEPS_FOR_A_RUN = 40
 _MOST_CURES_FOR_A_SEED = 40

@@ -70,6 +70,8 @@ class Watcher(Companion):
         self.addresses: dict[int, Input] = {}
         """The input at each address of the world's memory that the run has used."""
         self.constants: list[int] = []
+        self.halfword_signs: dict[Input, set[bool]] = {}
+        """For each field of 16 bits that has been loaded, whether the loads have extended its sign."""
         self.tested: set[Input] = set()
         """The inputs that a condition has depended on, and that may be pointers."""
         self.strays: list[Stray] = []
@@ -205,6 +207,8 @@ class Watcher(Companion):
         taint = self._load(address, size)
         if register:
             self._set(register, taint)
+        if access and taint and address in self.addresses and [each.size for each in taint.indexes] == [size] == [2]:
+            self.halfword_signs.setdefault(taint.indexes[0], set()).add(access.is_signed)
         if instruction and instruction.jump:
             self._jump = taint
 

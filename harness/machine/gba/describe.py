@@ -17,7 +17,10 @@ from .thumb import ArmForm
 
 REGISTER_NAMES = (*numbered("r", 0, 12), "sp", "lr", "pc")
 _SHIFTS: dict[int, Operation] = {arm.LSL: "shift left", arm.LSR: "shift right", arm.ASR: "shift right signed"}
-_BIOS_READS = frozenset(numbered("r", 0, 3))
+_BIOS_ARGUMENTS = {0x06: 2, 0x07: 2, 0x08: 1, 0x09: 1, 0x0A: 2, 0x0B: 3, 0x0C: 3, 0x0E: 3, 0x10: 3}
+_BIOS_ARGUMENTS |= {0x00: 0, 0x01: 1, 0x02: 0, 0x03: 0, 0x04: 2, 0x05: 0, 0x19: 1, 0x1F: 3, 0x25: 2, 0x28: 0, 0x29: 0}
+_BIOS_ARGUMENTS |= dict.fromkeys(range(0x11, 0x19), 2)  # the decompressions and filters
+"""How many registers each BIOS call reads, by its number, as GBATEK has it. Any other call may read four."""
 _BIOS_WRITES = frozenset({"r0", "r1", "r3"})
 
 
@@ -59,6 +62,10 @@ def _disassemble(pointer: int, data: bytes) -> str:
 
 def _named(*numbers: int) -> frozenset[str]:
     return frozenset(REGISTER_NAMES[number] for number in numbers)
+
+
+def _bios_reads(form: ArmForm) -> frozenset[str]:
+    return _named(*range(_BIOS_ARGUMENTS.get(form.word >> 16 & 255, 4)))
 
 
 def _exchange(plain: Instruction, form: ArmForm) -> Instruction:
@@ -220,6 +227,6 @@ _DESCRIBERS: dict[Class, Callable[[Instruction, ArmForm], Instruction]] = {
     Class.SINGLE: _single,
     Class.BLOCK: _block_transfer,
     Class.BRANCH: _branch,
-    Class.BIOS: lambda plain, form: replace(plain, reads=_BIOS_READS, writes=_BIOS_WRITES),
+    Class.BIOS: lambda plain, form: replace(plain, reads=_bios_reads(form), writes=_BIOS_WRITES),
     Class.UNDEFINED: lambda plain, form: plain,
 }
