@@ -94,6 +94,7 @@ class Watcher(Companion):
         self._address: Taint | None = None
         self._jump: Taint | None = None
         self._compared: Taint | None = None
+        self._is_compared = False
         self._taken: list[Taint] = []
         self._if_changed: tuple[Taint | None, dict[str, int]] | None = None
 
@@ -160,16 +161,15 @@ class Watcher(Companion):
         instruction = self._instruction = self._side.instruction(machine.site)
         self._accesses = 0
         if instruction.conditional:
-            for tested in (self._compared if instruction.uses_flags else None, self._combined(instruction.reads)):
-                self.tested.update(tested.bases if tested else ())
+            self._note_test(instruction)
         if instruction.access:
             self._address = self._combined(instruction.access.address_registers)
             return
         taint = self._combined(instruction.reads)
         if instruction.jump and instruction.target is None:
             self._jump = taint
-        if instruction.reads and not instruction.uses_flags and (taint or not instruction.writes):
-            self._compared = taint
+        if instruction.reads and not instruction.uses_flags:
+            self._note_flags(instruction, taint)
         if taint and (instruction.operation or instruction.extends) and not _keeps_pointer(instruction):
             taint = Taint(indexes=(*taint.bases, *taint.indexes)[:_MOST_SOURCES])
         if instruction.may_skip:
@@ -177,6 +177,18 @@ class Watcher(Companion):
             return
         for name in instruction.writes:
             self._set(name, None if instruction.jump else taint)
+
+    def _note_flags(self, instruction: Instruction, taint: Taint | None) -> None:
+        """Note what the flags may depend on. Only an instruction that writes no register is sure to set them."""
+        if not instruction.writes:
+            self._compared, self._is_compared = taint, True
+        elif taint and not self._is_compared:
+            self._compared = taint
+
+    def _note_test(self, instruction: Instruction) -> None:
+        for tested in (self._compared if instruction.uses_flags else None, self._combined(instruction.reads)):
+            self.tested.update(tested.bases if tested else ())
+        self._is_compared = False
 
     def _settle(self) -> None:
         """Finish what could not be known before the last instruction ran."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from ...check.solve.budget import Meter
@@ -14,7 +15,7 @@ from ...machine.lift.lifter import Lifter
 from ...machine.lift.operations import BY_NAME
 from ...machine.lift.records import Concern
 from ...support.errors import HaltKind
-from ...symbolic import Decision, Path, Term, flaw, term_of, terms, variables
+from ...symbolic import Decision, Evaluation, Path, Term, flaw, term_of, terms, variables
 from ..bench import REBUILT_SITES, Bench, tagged
 from ..cures import cures
 from ..differences import differences
@@ -23,7 +24,7 @@ from ..record import Record
 from ..shape import Use
 from ..side import FAULTS, ORIGINAL, TRAPS, FunctionSide
 from ..study import LONGEST_WATCHED
-from ..territory import ARENA, STUBS, USUAL_LEFTOVERS, slot_of
+from ..territory import ARENA, STUBS, USUAL_LEFTOVERS
 from ..watcher import watch
 from ..world import DemandWorld
 from .addresses import Addresses
@@ -34,6 +35,7 @@ _WORK_FOR_A_WORLD = 1.0
 _WORK_FOR_A_STEP = 0.06
 _WORK_FOR_A_WATCHED_STEP = 0.02
 _MOST_CURES = 6
+_ALIGNMENT = 16
 
 
 def _lifter_for(side: FunctionSide) -> Lifter:
@@ -44,6 +46,14 @@ def _lifter_for(side: FunctionSide) -> Lifter:
         if symbol.start not in side.machine.hooks and symbol.start not in side.version.span
     }
     return Lifter(side.machine, routines)
+
+
+def _outcome(run: FollowedWorld[DemandWorld], values: Mapping[str, int]) -> list[int]:
+    """Return which of a run's conditions hold with these values, as far as its path is still taken."""
+    holds = Evaluation(defaultdict(int, values))
+    taken = next((n for n, each in enumerate(run.decisions) if not holds(each.condition)), len(run.decisions))
+    found = [taken, *(holds(each.condition) for each in run.directions if each.position <= taken)]
+    return [*found, holds(run.difference)] if taken == len(run.decisions) else found
 
 
 class PairCourse:
@@ -75,24 +85,30 @@ class PairCourse:
 
     def steered(self, run: FollowedWorld[DemandWorld], model: Mapping[str, int]) -> DemandWorld:
         """Make the world in which a run's variables have the model's values, as far as a game could have it."""
-        values = {
-            self.inputs[name]: model.get(name, value) for name, value in run.values.items() if name in self.inputs
-        }
-        tested = {self.inputs.get(name) for name in variables(*(each.condition for each in run.decisions))}
+        values = {**run.values, **model}
         for name, before in run.values.items():
-            if name in self.inputs and values[self.inputs[name]] != before:
-                values[self.inputs[name]] = self._placed(self.inputs[name], before, values)
-        return self._cured(run.world.with_values(values), tested)
+            if values[name] != before and name in self.inputs and self._is_address(values[name]):
+                self._send_home(run, values, name)
+        tested = {self.inputs.get(name) for name in variables(*(each.condition for each in run.decisions))}
+        given = {self.inputs[name]: values[name] for name in run.values if name in self.inputs}
+        return self._cured(run.world.with_values(given), tested)
 
-    def _placed(self, input: Input, before: int, values: Mapping[Input, int]) -> int:
-        """Give a pointer that the solver has made valid an object of its own, unless it is meant to share one."""
-        value = values[input]
-        if value not in ARENA or before in ARENA:
-            return value
-        sharing = [other for other in values.values() if other in ARENA and slot_of(other) == slot_of(value)]
-        if len(sharing) > 1 or self._shape.role(input).use not in (Use.POINTER, Use.NUMBER):
-            return value
-        return self._shape.target(input, Use.POINTER) + value % 16
+    def _is_address(self, value: int) -> bool:
+        return value in ARENA or self._bench.function.pair.place(value) is not None
+
+    def _send_home(self, run: FollowedWorld[DemandWorld], values: dict[str, int], name: str) -> None:
+        """Point a pointer that the solver has moved at its own object, unless the model needs it to be elsewhere.
+
+        The solver likes the ends of ranges, and would put objects over each other for no reason.
+        """
+        home = run.values[name]
+        if home not in ARENA:
+            home = self._shape.target(self.inputs[name], Use.POINTER)
+        wanted = _outcome(run, values)
+        for candidate in dict.fromkeys((home, home & -_ALIGNMENT | values[name] % _ALIGNMENT)):
+            if candidate != values[name] and _outcome(run, {**values, name: candidate}) == wanted:
+                values[name] = candidate
+                return
 
     def _cured(self, world: DemandWorld, tested: set[Input | None]) -> DemandWorld:
         """Make each pointer valid that new code follows. One that is null is left so, if the path may depend on that."""
