@@ -228,7 +228,7 @@ class _MomentPair:
             offset += width
 
     def _is_unset(self, moment: Moment, address: int, size: int) -> bool:
-        """Say whether all these bytes are as the stack began, or as a callee left them beyond the object it was given."""
+        """Say whether these bytes are as the stack began, or as a callee left them beyond the object it was given."""
         plain = moment.plain
         for each in range(address, address + size):
             byte, output = plain.stack[each - plain.stack_pointer], moment.outputs.get(each)

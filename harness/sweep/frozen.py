@@ -38,7 +38,7 @@ def is_change(input: Input) -> bool:
 
 
 def without_changes(values: Mapping[Input, int]) -> Values:
-    """Return values in which no callee changes memory. Each variable starts with the first value that was read there."""
+    """Return values in which no callee changes memory. Each variable starts with its earliest value."""
     found: Values = {}
     for input in sorted(values, key=lambda each: each.turn):
         found.setdefault(_at_the_start(input), values[input])

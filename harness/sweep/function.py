@@ -71,7 +71,7 @@ class Function:
         return found
 
     def unknown(self) -> list[str]:
-        """Return a sentence on each thing that is not known of the function's signature, or of a call that it has made."""
+        """Return a sentence on each thing that is not known of the function's signature, or of its callees'."""
         interfaces = [self.interface, *self._calls.values()]
         return list(dict.fromkeys(sentence for each in interfaces for sentence in each.signature.unknown))
 

@@ -24,6 +24,7 @@ from .world import DemandWorld
 STRAYS = "the original strays outside an object"
 USES_UNSET = "the original depends on a local that it has not set"
 UNUSED_POINTER = "the rebuilt code follows a pointer that this world has left invalid"
+OVERLAPS = "an object lies over a global by chance"
 BREAKS_TYPE = "a value does not fit its declared type"
 
 _MOST_DIFFERENCES = 400
@@ -134,7 +135,7 @@ class Judge:
         return judgement.original.reached, not judgement.dropped and judgement.verdict != "mismatch"
 
     def _follows_unused_pointer(self, ours: Watcher, theirs: Watcher, stray: Stray | None) -> bool:
-        """Say whether the rebuilt code follows an input that is no pointer in this world, and need not be for the original.
+        """Say whether the rebuilt code follows an input that is no pointer here, and that the original leaves alone.
 
         The original gives no hint that it can be bad, unless it is null and the original has tested it.
         """
@@ -150,6 +151,8 @@ class Judge:
     def _why_impossible(self, watcher: Watcher) -> str:
         if self._study.first_stray(self._sides[0], watcher):
             return STRAYS
+        if watcher.points_to_globals_unasked():
+            return OVERLAPS
         shape = self._study.shape
         if any(value > 1 and shape.role(input).use is Use.BOOL for input, value in watcher.values.items()):
             return BREAKS_TYPE

@@ -93,7 +93,7 @@ class Shape:
         return Role(Use.FLOAT if operand.kind in ("float", "double") else Use.NUMBER)
 
     def target(self, input: Input, use: Use) -> int:
-        """Return what a pointer holds when it is not null. Each has an object or a stub of its own, if there is room."""
+        """Return what a pointer holds when it is not null. Each has an object or a stub of its own, if it can."""
         salt = self.role_and_salt(input)[1]
         if use is Use.CODE:
             if not self.is_final:

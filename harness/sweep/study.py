@@ -92,9 +92,9 @@ class Study:
                 return bool(cured)
             theirs = rebuilt.run(world)
             is_new |= bool(theirs.reached & ~self.reached[1])
-            if (is_new or theirs.impossible == FAULTS) and theirs.spent <= LONGEST_WATCHED:
-                if self._adds_pointer(self._watch(rebuilt, theirs)):
-                    continue
+            is_watched = (is_new or theirs.impossible == FAULTS) and theirs.spent <= LONGEST_WATCHED
+            if is_watched and self._adds_pointer(self._watch(rebuilt, theirs)):
+                continue
             self.reached[0] |= record.reached
             self.reached[1] |= theirs.reached
             return is_new

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..check.explain.explanation import Detail
@@ -32,7 +32,7 @@ class FunctionSubject:
 
     inputs: Inputs
     key: PairKey
-    declared: Declared = Declared()
+    declared: Declared = field(default_factory=Declared)
     exempt: tuple[Exemption, ...] = ()
     run: tuple[str, ...] = ()
     """The callees that are to run for real."""

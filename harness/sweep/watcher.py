@@ -95,6 +95,7 @@ class Watcher(Companion):
         self._jump: Taint | None = None
         self._compared: Taint | None = None
         self._is_compared = False
+        self._global_pointers: set[Input] = set()
         self._taken: list[Taint] = []
         self._if_changed: tuple[Taint | None, dict[str, int]] | None = None
 
@@ -286,7 +287,15 @@ class Watcher(Companion):
         value = self.values[input]
         place = self._pair.place(value)
         is_to_global = place is not None and place.kind != "function" and address in place.span
+        if is_to_global:
+            self._global_pointers.add(input)
         return abs(address - self.machine.platform.fold(value)) < REACH and not is_to_global
+
+    def points_to_globals_unasked(self) -> bool:
+        """Say whether a pointer that was followed leads to a global, although the code never compares it with one."""
+        modulus = 1 << 8 * self._pointer_size
+        compared = {each.left % modulus for each in self.watched.decisions if each.left == each.right}
+        return any(self.values[each] not in compared for each in self._global_pointers)
 
     def _check_home(self, address: int, home: Place, taint: Taint) -> None:
         if address in home.span:

@@ -173,7 +173,7 @@ class Addresses:
         return self._plain_if_variable(address, size, home)
 
     def _plain_if_variable(self, address: Symbolic, size: int, home: Place | None) -> Number:
-        """Pin an address among variables, unless it can only be one of a few. A constant table is left to the follower."""
+        """Pin an address among variables, unless it can only be one of a few. Constants are left to the follower."""
         if not self._side.variables.holds(self._platform.fold(address.value), size):
             return address
         if home is not None and len(home.span) // possible_values(address).step <= _MOST_VARIABLE_ENTRIES:

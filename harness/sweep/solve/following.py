@@ -111,7 +111,7 @@ class PairCourse:
                 return
 
     def _cured(self, world: DemandWorld, tested: set[Input | None]) -> DemandWorld:
-        """Make each pointer valid that new code follows. One that is null is left so, if the path may depend on that."""
+        """Make each pointer valid that new code follows. A null one stays, if the path may depend on that."""
         for side in self._bench.sides:
             for _ in range(_MOST_CURES):
                 record = side.run(world)

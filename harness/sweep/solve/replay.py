@@ -32,7 +32,7 @@ class PairReplayer:
 
     @property
     def has_failed(self) -> bool:
-        """Whether some world is a mismatch. An inconclusive one does not end the search, since a mismatch tells more."""
+        """Whether some world is a mismatch. The search goes on past an inconclusive one."""
         return self._totals.mismatched
 
     def try_world(self, world: DemandWorld, thorough: bool, is_useful: bool) -> list[Edge]:

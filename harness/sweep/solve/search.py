@@ -1,4 +1,4 @@
-"""The stages of the search for one pair of functions, and the budget of each. A sweep gives each far less than a case."""
+"""The stages of the search for one pair of functions, and the budget of each. It is far less than a case gets."""
 
 from __future__ import annotations
 
