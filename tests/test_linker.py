@@ -1,5 +1,7 @@
 """Twinrun's own linker gives two builds one address for each name, and their code still computes what it should."""
 
+import shutil
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -8,8 +10,14 @@ import pytest
 from harness.declare.builds import Builds, Inputs
 from harness.machine.base import Setup
 from harness.machine.create import create_machine
+from harness.platforms.linking import Code
+from harness.platforms.ps2 import PS2
 from harness.support.junk import ZEROS
 from tests import armeb  # noqa: F401 (it registers its machine)
+from tests.machines import JR_RA, ee, words
+
+COMPILER = shutil.which("arm-none-eabi-gcc")
+needs_compiler = pytest.mark.skipif(COMPILER is None, reason="needs arm-none-eabi-gcc")
 
 OBJECTS = Path(__file__).parent / "samples" / "objects"
 MACHINES = ["gba", "ps2", "arm", "armeb", "aarch64"]
@@ -144,3 +152,72 @@ def test_each_side_keeps_its_own_constants(machine, original):
     ours, theirs = (call(side, [0, 1], text.platform.pointer_kind)[0] for side in (text.original, text.rebuilt))
     assert ours[0] == theirs[0]
     assert ours[1] != theirs[1]
+
+
+def test_the_upper_half_of_an_address_is_followed_past_a_call_and_through_the_stack():
+    code = words(
+        ee("lui", rt=8, immediate=0x20),
+        ee("jal", immediate=0x1000),
+        0,
+        ee("sw", rs=29, rt=8, immediate=16),
+        ee("addiu", rs=0, rt=8, immediate=1),
+        ee("lw", rs=8, rt=4, immediate=12),  # This is no use of it, as the register has another value by now.
+        ee("lw", rs=29, rt=9, immediate=16),
+        ee("lw", rs=9, rt=2, immediate=-4),
+        JR_RA,
+        0,
+    )
+    uses = PS2.linking.scan(Code(code, len(code), 0x100000, [(0, 0)], "little", is_linked=True)).uses
+    assert sorted((use.offset, use.target) for use in uses) == [(0, 0x1FFFFC), (4, 0x4000), (28, 0x1FFFFC)]
+
+
+def compiled(folder, *sources):
+    """Return two builds for the GBA, each of one source."""
+    paths = [folder / f"{number}.o" for number in range(len(sources))]
+    for path, source in zip(paths, sources, strict=True):
+        flags = ["-O2", "-mcpu=arm7tdmi", "-mthumb", "-xc", "-c"]
+        subprocess.run([COMPILER, *flags, "-o", path, "-"], input=source, text=True, check=True)
+    return Builds(Inputs(*paths))
+
+
+@needs_compiler
+def test_a_renamed_static_is_paired_by_its_use(tmp_path):
+    both = compiled(
+        tmp_path, *(f"static int {name}; int *get(void) {{ return &{name}; }}" for name in ("D_12", "gold"))
+    )
+    assert both.is_identical(*both.functions())
+    pair = pair_of(both, "get")
+    assert call(pair.original, [0]) == call(pair.rebuilt, [0])
+
+
+@needs_compiler
+def test_the_wrong_static_is_not_paired_by_its_use(tmp_path):
+    source = "static int gold, gems; int *get(void) { return &%s; } int *other(void) { return &%s; }"
+    both = compiled(tmp_path, source % ("gold", "gems"), source % ("gems", "gold"))
+    assert not any(map(both.is_identical, both.functions()))
+    pair = pair_of(both, "get")
+    assert call(pair.original, [0]) != call(pair.rebuilt, [0])
+
+
+@needs_compiler
+def test_anchored_variables_in_different_orders_are_a_doubt(tmp_path):
+    # GCC keeps the variables in the order in which it first uses them.
+    source = """static int a = 1, b = 2, c = 3;
+        void set(int n) { *(volatile int *)&a = n; *(volatile int *)&%s = n; *(volatile int *)&%s = n; }
+        int add(int n) { a += n; b += a; c += b; return c; }"""
+    both = compiled(tmp_path, source % ("b", "c"), source % ("c", "b"))
+    assert not both.is_identical(*both.select(["set"]))
+    assert "-fno-section-anchors" in pair_of(both, "add").doubts[0]
+
+
+@needs_compiler
+def test_a_changed_private_constant_is_never_just_the_same_pointer(tmp_path):
+    source = """static const char first[] = "%s", second[] = "%s";
+        const char *get(int n) { return n ? second + n : first; }"""
+    both = compiled(tmp_path, source % ("one", "two"), source % ("one", "too"))
+    assert not both.is_identical(*both.functions())
+    pair = pair_of(both, "get")
+    (ours,), (theirs,) = call(pair.original, [1])[0], call(pair.rebuilt, [1])[0]
+    assert ours != theirs or pair.place(ours).differs
+    assert pair.original.program.image.read(ours, 2) == b"wo"
+    assert pair.rebuilt.program.image.read(theirs, 2) == b"oo"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from .fields import PAGE, POINTERS, Base, Field, data_word
-from .halves import HalfFollower
+from .halves import STACK, HalfFollower
 from .linking import Code, Linking, Scan, Use
 from .static_code import ByteOrder
 
@@ -22,7 +22,8 @@ IN_PAGE = [Field(4, ((scale, 12 - scale, 10),), unit=4, opcode=(0xFFF << 10, 0))
 
 _FAR_JUMP = bytes.fromhex("50000058 00021fd6")  # ldr x16, the word after these; br x16
 _PLT_JUMP = 0xD61F_0220  # br x17
-_PRESERVED = range(19, 30)
+_CALL = 0x25  # the top six bits of bl
+_SPILL, _RELOAD = 0xF900_03E0, 0xF940_03E0  # str and ldr of 64 bits, at the stack pointer plus a constant
 
 
 def _branch_field(word: int) -> Field | None:
@@ -84,10 +85,15 @@ class _Scanner(HalfFollower):
     def holders(self, index: int, register: int) -> Iterable[int]:
         """Return the registers that have the page next."""
         word = self.words[index]
-        is_call = word >> 26 == 0x25 or word & 0xFFFF_FC1F == 0xD63F_0000  # bl, blr
+        is_call = word >> 26 == _CALL or word & 0xFFFF_FC1F == 0xD63F_0000  # bl, blr
         if word & 0xFFFF_FFE0 == 0xAA00_03E0 | register << 16:  # mov
             return register, word & 31
-        if register in _results(word) or (is_call and register not in _PRESERVED):
+        slot, kind = STACK + (word >> 10 & 0xFFF), word & 0xFFC0_03E0
+        if kind == _SPILL and register in (word & 31, slot):
+            return () if register == slot else (register, slot)
+        if kind == _RELOAD and register == slot:
+            return register, word & 31
+        if register in _results(word) or (is_call and register == 0):
             return ()
         return (register,)
 
@@ -106,7 +112,7 @@ class _Scanner(HalfFollower):
                     field = ADR
                 elif word & 0x3B00_0000 == 0x1800_0000:
                     field = LOAD19
-                if field is not None and not 0 <= offset + field.addend(word) < code.size:
+                if field is not None and (word >> 26 == _CALL or not 0 <= offset + field.addend(word) < code.size):
                     yield Use(offset, field, code.address + offset + field.addend(word))
                 elif _is_adrp(word) and code.is_linked:
                     yield from self.page_uses(offset // 4)

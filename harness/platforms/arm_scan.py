@@ -84,7 +84,8 @@ class ArmScanner:
 
     def _branch(self, offset: int, field: Field, distance: int, mode: int) -> None:
         target = offset + field.bias + distance
-        if not 0 <= target < self._code.size:
+        is_recursion = target == 0 and field in (fields.CALL, fields.THUMB_CALL)
+        if is_recursion or not 0 <= target < self._code.size:
             self._scan.uses.append(Use(offset, field, self._code.address + target | mode))
 
     def _load(self, offset: int, source: int, size: int, register: int | None = None) -> None:

@@ -7,6 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 
+STACK = 0x100
+"""Added to an offset from the stack pointer, this gives the number by which that slot counts as a register."""
+
+
 class HalfFollower(ABC):
     """The instructions of one function, on a CPU whose instructions are all one word. They are known by their index."""
 
@@ -19,7 +23,10 @@ class HalfFollower(ABC):
 
     @abstractmethod
     def holders(self, index: int, register: int) -> Iterable[int]:
-        """Return the registers that have the upper half after an instruction, if this one had it before."""
+        """Return the registers that have the upper half after an instruction, if this one had it before.
+
+        A call ends it only in the registers for results: a compiler that knows the callee may rely on any other.
+        """
 
     @abstractmethod
     def completes(self, index: int, register: int) -> bool:

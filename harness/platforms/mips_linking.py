@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 from .fields import POINTERS, Base, Field, data_word, signed
-from .halves import HalfFollower
+from .halves import STACK, HalfFollower
 from .linking import Code, Linking, Scan, Use
 from .static_code import ByteOrder
 
@@ -19,7 +19,7 @@ SMALL = Field(4, ((0, 16, 0),), Base.GLOBAL_POINTER, unit=4, reach=16)
 _SPECIAL, _REGIMM, _J, _JAL, _BEQ, _LUI, _MMI = 0x00, 0x01, 0x02, 0x03, 0x04, 0x0F, 0x1C
 _COPROCESSORS = (0x10, 0x11, 0x12)
 _JR, _JALR = 0x08, 0x09
-_GP, _RA = 28, 31
+_V0, _GP, _SP, _RA = 2, 28, 29, 31
 _BRANCHES = (0x04, 0x05, 0x06, 0x07)
 _LIKELY_BRANCHES = (0x14, 0x15, 0x16, 0x17)
 _ADD_IMMEDIATE = (0x08, 0x09, 0x19)  # addi, addiu, daddiu
@@ -30,7 +30,7 @@ _WITH_OFFSET = frozenset(
 )
 _SETS_SECOND = frozenset((*range(0x08, 0x10), 0x18, 0x19, *_INTEGER_LOADS))
 _FLOAT_LOAD_SIZES = {0x31: 4, 0x35: 8}
-_PRESERVED = frozenset((*range(16, 24), 30))
+_STORE_WHOLE, _LOAD_WHOLE = (0x2B, 0x3F, 0x1F), (0x23, 0x37, 0x1E)  # sw, sd, sq; lw, ld, lq
 _SEGMENT = 0xF000_0000
 """The bits of its own address that a jump keeps."""
 
@@ -93,8 +93,14 @@ class _Scanner(HalfFollower):
         holders = {register} - {_result(word)}
         if word >> 26 == _SPECIAL and word & 63 in _ADD_REGISTERS and register in (word >> 21 & 31, word >> 16 & 31):
             holders.add(word >> 11 & 31)
+        if word >> 21 & 31 == _SP:
+            slot, value = STACK + (word & 0xFFFF), word >> 16 & 31
+            if word >> 26 in _STORE_WHOLE:
+                holders = holders | {slot} if value == register else holders - {slot}
+            elif word >> 26 in _LOAD_WHOLE and slot == register:
+                holders.add(value)
         if index and _is_call(self.words[index - 1]):
-            return holders & _PRESERVED
+            holders.discard(_V0)
         return holders
 
     def completes(self, index: int, register: int) -> bool:

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from ...platforms.fields import NEARBY, POINTERS
@@ -303,7 +304,11 @@ class LinkedUnit(Unit):
             return section.neighbours(target, -1, UNSIZED_REACH - target.size)
         if not self.anchor_reach:
             return ()
-        return tuple(each for each in section.neighbours(target, -1, self.anchor_reach - target.size) if each.is_sized)
+        # A block that is reached from one anchor is never more than one file's.
+        files = {target.file, section.model.file}
+        after = section.neighbours(target, -1, self.anchor_reach - target.size)
+        block = takewhile(lambda each: each.file in files or target.file == section.model.file, after)
+        return tuple(each for each in block if each.is_sized)
 
     def _pointers(self, piece: Piece, data: bytes) -> Iterator[Reference]:
         """Yield a reference for each word of some data that looks like a pointer."""
