@@ -374,7 +374,7 @@ class Exploration(Generic[World]):
         for position, (condition, site, pinned) in enumerate(run.decisions):
             if pinned is None and is_edge(site):
                 places.append((position, site[0], condition))
-            elif pinned is None and not isinstance(site, WorldSite):
+            elif pinned is None and not isinstance(site, WorldSite | Assumed):
                 places.append((position, site, condition))
         places += [(position, edge[0], condition) for edge, condition, position in run.directions]
         places.sort(key=lambda place: place[0])
