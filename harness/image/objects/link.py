@@ -140,7 +140,7 @@ class LinkedSide:
         if field.is_short and target in self.code:
             return self.code[target] | (field.branch_mode or 0)
         # No code of a skipped function runs, so its mode does not matter, and no veneer is spent on it.
-        return address_of(thing) + offset | (thing.mode if thing.is_fixed else field.branch_mode or 0)
+        return address_of(thing) + offset | (field.branch_mode or 0)
 
     def _relocated(self, piece: Piece) -> bytes:
         platform, global_pointer = self._platform, self._link.global_pointer or 0
@@ -207,6 +207,10 @@ class LinkedSide:
                 name = self.things[piece].name or f"{piece.file}+{piece.offset:#x}"
                 yield Symbol(demangle(name), address | piece.mode, size, mode=piece.mode, kind="code")
 
+    def _veneer_symbols(self) -> Iterator[Symbol]:
+        for (mode, _), address in self._veneers.items():
+            yield Symbol("(veneer)", address | mode, self._platform.linking.VENEER_SIZE, mode=mode, kind="code")
+
     def _shared_symbols(self) -> Iterator[Symbol]:
         for thing in self._link.matching.things():
             if thing.name and (self._link.matching.base is None or not thing.is_fixed):
@@ -232,10 +236,12 @@ class LinkedSide:
         registers = image.registers
         if self._platform.global_pointer is not None and self._link.global_pointer is not None:
             registers = {**registers, self._platform.global_pointer[0]: self._link.global_pointer}
+        # A name means a function's door rather than its code, so the shared symbols lie on top.
+        code_symbols = Symbols([*self._code_symbols(), *self._veneer_symbols()], beneath=image.symbols)
         return replace(
             image,
             segments=[*image.segments, *(segment for segment in own if segment[1])],
-            symbols=Symbols(self._shared_symbols(), beneath=Symbols(self._code_symbols(), beneath=image.symbols)),
+            symbols=Symbols(self._shared_symbols(), beneath=code_symbols),
             sections=[*image.sections, *self._sections()],
             registers=registers,
             convention=self.reach.scope.unit.convention or image.convention,
