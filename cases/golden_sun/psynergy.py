@@ -8,7 +8,6 @@ from harness import (
     Pick,
     Routine,
     Struct,
-    Unreached,
     World,
     array,
     at,
@@ -205,13 +204,7 @@ class UsingCalls(MessageCalls[Using], TargetCalls[Using]):
     Using,
     Routine("Field_UsePsynergy", "command", returns=s32),
     hooks=UsingCalls,
-    exempt=[
-        ONLY_SLOTS,
-        ONLY_THE_PARTY,
-        Unreached(
-            "Field_UsePsynergy+0x124", "taken", code="8843c3946fb6", why="users past 7 have the bit for running out"
-        ),
-    ],
+    exempt=[ONLY_SLOTS, ONLY_THE_PARTY],
     worlds=1000,
 )
 def use_psynergy(w: Using, calls: UsingCalls) -> int:
