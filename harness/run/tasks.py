@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import gc
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,9 @@ from ..support.resources import memory_is_short
 from ..support.user_code import explain_error
 from .subject import Subject, open_comparison
 
+_WORK_BETWEEN_WHOLE_COLLECTIONS = 30
+"""After collecting all its garbage, a worker works this many times as long before it does so again."""
+
 
 class WorkerState:
     """What one worker process keeps between tasks."""
@@ -34,6 +38,7 @@ class WorkerState:
         self.most_open = 2
         """How many comparisons stay open. A pool's worker has one of its own, and may help with another."""
         self._open: dict[Subject, BaseComparison[Any]] = {}
+        self._next_whole_collection = 0.0
 
     def comparison(self, subject: Subject) -> BaseComparison[Any]:
         """Return a subject's comparison. Opening one may close the one that has gone unused the longest."""
@@ -49,13 +54,29 @@ class WorkerState:
         """Release a subject's machines and processes, if it is open."""
         if subject in self._open:
             self._open.pop(subject).close()
-            # A comparison is full of cycles and of large buffers, which Python's own schedule would leave to pile up.
-            gc.collect()
+            self._collect()
+
+    def _collect(self) -> None:
+        """Free a closed comparison. It is full of cycles and of large buffers, which Python would leave to pile up.
+
+        What outlives a subject, such as a sweep's builds, takes longer to walk than a small function does to check.
+        So it is frozen, and the collector looks at it again only now and then.
+        """
+        started = time.process_time()
+        is_whole = started >= self._next_whole_collection
+        if is_whole:
+            gc.unfreeze()
+        gc.collect()
+        if is_whole:
+            ended = time.process_time()
+            self._next_whole_collection = ended + (ended - started) * _WORK_BETWEEN_WHOLE_COLLECTIONS
+        gc.freeze()
 
     def close_all(self) -> None:
         """Release every open subject."""
         for subject in list(self._open):
             self.close(subject)
+        gc.unfreeze()  # memory may be short, or the process may go on to other work
 
 
 WORKER = WorkerState()
