@@ -84,7 +84,7 @@ def test_a_run_that_is_killed_leaves_no_report(after_an_equal_run):
     assert report_files(after_an_equal_run) == []
 
 
-@pytest.mark.parametrize(("body", "status", "summary"), [(WRONG, 1, "1 mismatch."), (RIGHT, 2, "1 equal.")])
+@pytest.mark.parametrize(("body", "status", "summary"), [(WRONG, 1, "1 mismatch."), (RIGHT, 2, "1 equal (1 proved).")])
 def test_reports_that_cannot_be_written_hide_no_mismatch(tmp_path, body, status, summary):
     (tmp_path / "reports").write_text("A file in the folder's place stops even root from writing there.")
     done = run(halving(tmp_path, body), "diff")

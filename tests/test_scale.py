@@ -27,7 +27,10 @@ DISPATCH = """
 class Kinds(World):
     kind = given(s32, one_of(1000, 1001, 1002, 1003, 1004, 1005, 1006, 0))
 
-@case(GAME, Kinds, Routine("dispatch", "kind", returns=s32), hooks=[Call("notify", returns=s32, answer=1)], worlds=40)
+UNSEEN = unused("these tests are of coverage")
+TELL = Call("notify", what=UNSEEN, how=UNSEEN, returns=s32, answer=1)
+
+@case(GAME, Kinds, Routine("dispatch", "kind", returns=s32), hooks=[TELL], worlds=40)
 def dispatch(w, calls):
     return (2, 2, -2, 5, 2, 65, -1)[w.kind - 1000] * calls.notify() if w.kind else 0
 """
@@ -97,7 +100,8 @@ def test_a_shard_succeeds_but_no_report_of_it_says_equal(tmp_path):
 @pytest.mark.parametrize(("left_out", "verdict", "status"), [("1003, ", "inconclusive", 3), ("", "equal", 0)])
 def test_only_the_merge_judges_coverage(tmp_path, left_out, verdict, status):
     sample_project(tmp_path, DISPATCH.replace(left_out, ""))
-    assert [run(tmp_path, "diff", "--shard", f"{n}/2", "--reports", f"s{n}").returncode for n in (1, 2)] == [0, 0]
+    for number in (1, 2):  # with no solver, which would waive the direction that is left out
+        assert run(tmp_path, "diff", "--effort", 0, "--shard", f"{number}/2", "--reports", f"s{number}").returncode == 0
     merged = run(tmp_path, "merge", "s1", "s2")
     (case,) = results(tmp_path)["cases"]
     assert (merged.returncode, case["verdict"], "pending" in case) == (status, verdict, False)

@@ -40,7 +40,7 @@ def sweep_parts(results: Results) -> Parts:
     yield from _failing_parts(failing, width, is_brief)
     shares = [f"{share.part:.1%} {share.state}" for share in functions.shares(rows) if share.part]
     if shares:
-        yield plain(f"Of the original's bytes: {', '.join(shares)}.")
+        yield plain(f"By bytes: {', '.join(shares)}.")
 
 
 def _equal_parts(row: Function, width: int) -> Parts:

@@ -115,5 +115,6 @@ def in_order(hook: Call, arguments: tuple[Any, ...], keywords: dict[str, Any]) -
     names = [name for name, _ in hook.passed]
     remaining = names[len(arguments) :]
     if len(arguments) > len(names) or set(keywords) != set(remaining):
-        raise TypeError(f"{hook.name} takes ({', '.join(names)})")
+        given = [*(type(argument).__name__ for argument in arguments), *(f"{name}=..." for name in keywords)]
+        raise TypeError(f"{hook.name} takes ({', '.join(names)}), and was given ({', '.join(given)})")
     return (*arguments, *[keywords[name] for name in remaining])
