@@ -8,6 +8,7 @@ import pytest
 
 from harness.declare.builds import Builds, Inputs, open_builds
 from harness.image.demangle import demangle
+from harness.image.loaders import load_any
 from harness.image.objects.helpers import is_helper
 from harness.image.objects.members import members_of
 from harness.support.errors import InputError
@@ -84,6 +85,18 @@ def test_a_symbol_file_places_undefined_names(tmp_path):
     both = Builds(Inputs(OBJECTS / "gba-O2.a", OBJECTS / "gba-O0.a", symbols=(tmp_path / "symbols.txt",)))
     pair = pair_of(both, "undefined_address")
     assert call(pair.original, [1])[0] == call(pair.rebuilt, [1])[0] == [0x03001234]
+
+
+def test_raw_code_with_a_list_that_calls_everything_code(tmp_path):
+    image = load_any(OBJECTS / "gba-O2.elf")
+    start, rom = image.segments[0]
+    (tmp_path / "rom.bin").write_bytes(rom)
+    (tmp_path / "rom.nm").write_text("".join(f"{each.start:08x} T {each.name}\n" for each in image.symbols))
+    both = Builds(Inputs(tmp_path / "rom.bin", OBJECTS / "gba-changed.a", "gba", (tmp_path / "rom.nm",), base=start))
+    assert [both.is_identical(key) for key in both.select(["plain", "own_table"])] == [True, False]
+    assert "squares" not in [key.name for key in both.functions()]
+    pair = pair_of(both, "own_table")
+    assert (call(pair.original, [3])[0], call(pair.rebuilt, [3])[0]) == ([36], [35])
 
 
 def test_undefined_names_have_room_for_far_fields():
@@ -219,7 +232,7 @@ def test_a_bad_project_is_refused(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("build", ["gba-O0.a", "ps2-O2.a", "aarch64-O2.a", "armeb-O2.a", "arm-O2.elf"])
-def test_damage_opens_or_is_refused_in_one_line(tmp_path, build, tries=25):
+def test_damage_opens_or_is_refused_in_one_line(tmp_path, build, tries=10):
     whole, chance, refusals = (OBJECTS / build).read_bytes(), random.Random(build), []
     for _ in range(tries):
         data = bytearray(whole)

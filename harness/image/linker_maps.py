@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .sections import Content, Section, content_by_name
+from .sections import CodeMark, Content, Section, content_by_name
 from .symbols import Symbol, SymbolKind
 
 _KINDS: dict[Content, SymbolKind] = {"code": "code", "constant": "constant", "variable": "data", "blank": "data"}
@@ -27,6 +27,8 @@ class SymbolFile:
 
     symbols: list[Symbol]
     sections: list[Section] = field(default_factory=list)
+    marks: list[CodeMark] = field(default_factory=list)
+    """Only an ELF has any."""
 
 
 class _Map:

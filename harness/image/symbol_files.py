@@ -36,7 +36,7 @@ def _read(path: Path) -> tuple[SymbolFile, Convention | None]:
     convention = None
     if files.head(path, len(MAGIC)) == MAGIC:
         elf = load_elf(files.read(path), path)
-        found, convention = SymbolFile(list(elf.symbols), elf.sections), elf.convention
+        found, convention = SymbolFile(list(elf.symbols), elf.sections, elf.marks), elf.convention
     else:
         data = files.read(path, LARGEST)
         if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
@@ -60,6 +60,7 @@ def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Im
         image.convention = image.convention or convention
         if not image.sections and not image.module:
             _adopt_sections(image, found.sections)
+            image.marks = found.marks
         added += _rebased(found.symbols, image)
     _infer_overlays(image, added)
     _recognise_overlay_file(image, original)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import OrderedDict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from weakref import WeakValueDictionary
 
 from ...platforms.base import Platform
 from ...support import files
-from ..elf_rows import FUNCTION
+from ..elf_rows import KINDS
 from ..image import Image
+from ..symbols import SymbolKind
 from .elf_object import ElfObject
 from .linked_unit import LinkedUnit
 from .members import Member
@@ -69,8 +70,8 @@ class Build(ABC):
         """Return the global that it defines under a name."""
 
     @abstractmethod
-    def function_names(self) -> Collection[str]:
-        """Return the names that its files say are those of functions."""
+    def symbol_kinds(self) -> Mapping[str, SymbolKind]:
+        """Return what its files say that each name is, where they do."""
 
     @abstractmethod
     def users(self, function: Piece) -> Iterator[Piece]:
@@ -90,15 +91,15 @@ class ObjectBuild(Build):
 
     @cached_property
     def _index(self) -> _Index:
-        index = _Index({}, {}, set())
+        index = _Index({}, {}, {})
         fallbacks: dict[str, int] = {}
         for number, member in enumerate(self._members):
             with files.parsing(member):
                 symbols = ElfObject(member.read(), member, self.platform).symbols
             for own_name, row in symbols:
                 name = member.renames.get(own_name, own_name)
-                if row.type == FUNCTION:
-                    index.functions.add(name)
+                if row.type in KINDS:
+                    index.kinds[name] = KINDS[row.type]
                 if not row.section:
                     index.users.setdefault(name, []).append(number)
                 elif row.is_weak or row.section in self.platform.linking.COMMON_SECTIONS:
@@ -112,9 +113,9 @@ class ObjectBuild(Build):
         index = self._index.definers.get(name)
         return None if index is None else self.unit(index).find(name)
 
-    def function_names(self) -> Collection[str]:
-        """Return the names of the symbols that are typed as functions."""
-        return self._index.functions
+    def symbol_kinds(self) -> Mapping[str, SymbolKind]:
+        """Return the kinds of the symbols that have a type."""
+        return self._index.kinds
 
     def users(self, function: Piece) -> Iterator[Piece]:
         """Yield the functions of its own object, and of those that use one of its names."""
@@ -130,7 +131,7 @@ class _Index(NamedTuple):
 
     definers: dict[str, int]
     users: dict[str, list[int]]
-    functions: set[str]
+    kinds: dict[str, SymbolKind]
 
 
 class LinkedBuild(Build):
@@ -144,11 +145,11 @@ class LinkedBuild(Build):
         self._image = image
         self._paths = paths
         self.other: Build | None = None
-        """The build that it is compared with, which tells which of its untyped symbols are functions."""
+        """The build that it is compared with, which tells what its symbols are if its own files do not."""
 
     def _load(self, index: int) -> Unit:
         image = self._image.with_overlays([self._overlays[index]]) if index else self._image
-        return LinkedUnit(self._paths[0].name, image, self._paths, self.other.function_names() if self.other else ())
+        return LinkedUnit(self._paths[0].name, image, self._paths, self.other.symbol_kinds() if self.other else {})
 
     def functions(self) -> Iterator[Piece]:
         """Yield the functions that are always in memory, and then those of each overlay."""
@@ -161,9 +162,9 @@ class LinkedBuild(Build):
         """Return what has a name while no overlay is chosen."""
         return self.unit(0).find(name)
 
-    def function_names(self) -> Collection[str]:
-        """Return the names of the symbols that are typed as code."""
-        return {symbol.name for symbol in self._image.symbols if symbol.kind == "code" or symbol.mode}
+    def symbol_kinds(self) -> Mapping[str, SymbolKind]:
+        """Return the kinds of the symbols that have one."""
+        return {each.name: each.kind or "code" for each in self._image.symbols if each.kind or each.mode}
 
     @cached_property
     def _callers(self) -> dict[int, list[Location]]:

@@ -29,6 +29,7 @@ _HELPER = re.compile(
 )
 _CLONE = re.compile(r".+\.(part|isra|constprop|cold|localalias)(\.\d+)?")
 _NUMBERED = re.compile(r"(.+?)[.$]\d+")
+_BRANCH_LABEL = re.compile(r"(_|\.?L|loc_|LAB_)[0-9A-Fa-f]{7,8}|\.L\w+")
 _VENEER = re.compile(r"__.+_(from_thumb|from_arm|veneer|change_to_arm)")
 
 
@@ -45,6 +46,11 @@ def is_clone(symbol: str) -> bool:
 def is_veneer(symbol: str) -> bool:
     """Whether GNU ld has made this, to reach a function that is far away or in another instruction set."""
     return _VENEER.fullmatch(symbol) is not None
+
+
+def is_branch_label(symbol: str) -> bool:
+    """Whether a disassembler has given this name to a place inside a function."""
+    return _BRANCH_LABEL.fullmatch(symbol) is not None
 
 
 def without_number(symbol: str) -> str:

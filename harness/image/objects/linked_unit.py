@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -15,11 +15,11 @@ from ...platforms.linking import Code, Use
 from .. import segments
 from ..image import Image
 from ..sections import Content, Section
-from ..symbols import Symbol, file_stem
+from ..symbols import Symbol, SymbolKind, file_stem
 from ..variables import text_length
 from .cutting import CutSection, Label
 from .debug import DebugInfo, Dwarf, program_dwarf
-from .helpers import is_veneer, without_number
+from .helpers import is_branch_label, is_veneer, without_number
 from .pieces import Contents, Piece, Reference, absolute
 from .unit import UNSIZED_REACH, Target, Unit
 
@@ -35,12 +35,12 @@ _OFFSET_TABLES = (".got", ".got.plt")
 class LinkedUnit(Unit):
     """A linked program with one choice of overlays in memory."""
 
-    def __init__(self, name: str, image: Image, paths: Sequence[Path], function_names: Collection[str]) -> None:
-        """`paths` are the files that may have its DWARF, and `function_names` what the other build has as functions."""
+    def __init__(self, name: str, image: Image, paths: Sequence[Path], kinds: Mapping[str, SymbolKind]) -> None:
+        """`paths` are the files that may have its DWARF, and `kinds` what the other build says of each name."""
         super().__init__(name, image.platform, image.convention)
         self.image = image
         self._paths = paths
-        self._function_names = function_names
+        self._kinds = kinds
         self._outside: dict[str, Piece] = {}
         self._by_name: dict[str, list[tuple[Symbol, int]]] = defaultdict(list)
         self._cut()
@@ -79,7 +79,8 @@ class LinkedUnit(Unit):
         for symbol in image.symbols:
             number = self._section_number(symbol.start) if image.symbols.is_present(symbol) else None
             self._by_name[without_number(symbol.name)].append((symbol, -1 if number is None else number))
-            if number is not None and self._listed[number].name not in _OFFSET_TABLES:
+            is_inner = not symbol.size and symbol.name not in self._kinds and is_branch_label(symbol.name)
+            if number is not None and not is_inner and self._listed[number].name not in _OFFSET_TABLES:
                 index = bisect_right(addresses, symbol.start)
                 file = marks[index - 1].file if index and marks[index - 1].address >= self._starts[number] else ""
                 labels[number].append(self._label(symbol, file))
@@ -93,11 +94,13 @@ class LinkedUnit(Unit):
 
     def _label(self, symbol: Symbol, file: str) -> Label:
         kind, mode = symbol.kind, symbol.mode
-        if not kind and (mode or symbol.name in self._function_names):
-            kind = "code"
+        if not kind or (kind == "code" and not symbol.exact):
+            # A list of symbols may call all of a ROM code, since it is all in one section.
+            kind = self._kinds.get(symbol.name) or kind or ("code" if mode else "")
         if kind == "code" and self.image.read(symbol.start, 1) is None:
             kind = ""
-        return Label(symbol.name, symbol.start, symbol.size, kind, symbol.is_static, mode, symbol.file or file)
+        start = symbol.start if kind in ("code", "") else symbol.address
+        return Label(symbol.name, start, symbol.size, kind, symbol.is_static, mode, symbol.file or file)
 
     def _mode(self, label: Label) -> int:
         symbol = next(each for each, _ in self._by_name[without_number(label.name)] if each.start == label.offset)
@@ -229,8 +232,10 @@ class LinkedUnit(Unit):
             return named, address - named.offset
         if not is_known:
             return None
-        if section.content == "code" and section.is_code(address) and not self._text(address):
-            mode = address & self.platform.mode_bits
+        mode = address & self.platform.mode_bits
+        # On a CPU with modes, data lies amid code, and only a mark or a mode bit tells them apart.
+        is_told = section.marks or mode or not self.platform.mode_bits
+        if is_told and section.content == "code" and section.is_code(address) and not self._text(address):
             return section.nameless_function(address - mode, mode), mode
         return self._nameless_data(section, address, size)
 
