@@ -89,7 +89,7 @@ def test_a_symbol_file_places_undefined_names(tmp_path):
 
 def test_raw_code_with_a_list_that_calls_everything_code(tmp_path):
     image = load_any(OBJECTS / "gba-O2.elf")
-    start, rom = image.segments[0]
+    start, rom = max(image.segments)
     (tmp_path / "rom.bin").write_bytes(rom)
     (tmp_path / "rom.nm").write_text("".join(f"{each.start:08x} T {each.name}\n" for each in image.symbols))
     both = Builds(Inputs(tmp_path / "rom.bin", OBJECTS / "gba-changed.a", "gba", (tmp_path / "rom.nm",), base=start))

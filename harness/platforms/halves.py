@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-
 STACK = 0x100
 """Added to an offset from the stack pointer, this gives the number by which that slot counts as a register."""
 
