@@ -7,7 +7,25 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import Call, Distinct, Library, Routine, Unreached, at, case, given, ints, one_of, ptr, s32, u8, u16, u32
+from harness import (
+    Call,
+    Distinct,
+    Library,
+    Routine,
+    Struct,
+    Unreached,
+    array,
+    at,
+    case,
+    given,
+    ints,
+    one_of,
+    ptr,
+    s32,
+    u8,
+    u16,
+    u32,
+)
 from harness.check.checker import try_numbers
 from harness.check.conclude import conclude
 from harness.check.live import LiveComparison
@@ -232,6 +250,19 @@ def test_a_proof_covers_one_object_for_two_pointers():
     assert "are one object" in result["findings"][0]["summary"]
     apart = [Distinct("a", "b", "a test")]
     assert check(case_of("set_then_test", sample, reading_first, exempt=apart))["proved"]
+
+
+class Padded(Struct, size=8):
+    kind = at(0, u16)
+    level = at(2, u8)
+    gold = at(4, u32)
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_a_copy_of_a_struct_with_padding_between_two_indexes_is_proved(machine):
+    sample = Sample(each("slots", ptr(array(Padded, 4))) | each("to source", u32, ints(0, 3)), None, {}, returns=None)
+    result = check(case_of("move_slot", sample, lambda w, calls: w.slots[w.to].overwrite(w.slots[w.source]), machine))
+    assert result.get("proved"), text_of(result)
 
 
 def test_a_solver_that_wrongly_rules_out_a_path_gives_no_proof_and_waives_nothing(monkeypatch):

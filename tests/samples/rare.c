@@ -155,3 +155,7 @@ APART u32 divide(u32 a, u32 b) {
 }
 
 int share(u32 total, u32 heads) { return divide(total, heads) + 1; }
+
+struct Padded { u16 kind; u8 level; u32 gold; };
+
+void move_slot(struct Padded *slots, u32 to, u32 from) { slots[to] = slots[from]; }

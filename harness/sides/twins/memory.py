@@ -10,16 +10,19 @@ from ...machine.lift.records import JunkPart
 from ...symbolic import (
     Number,
     Symbolic,
+    Term,
     join_bytes,
     number,
     pin,
     same,
     split_bytes,
     substitute,
+    term_of,
     terms,
     variable,
     variables,
 )
+from ...symbolic.term import CHOICE, SELECTION, in_order, remembered
 from ...world.image import WorldImage
 from ...world.names import Named, Names
 from ...world.pointers import Pointer
@@ -38,6 +41,8 @@ BYTE = 0xFF
 _FREED = -1
 """The size of a block that has been freed."""
 _ANY_FILL = terms.variable("any fill", 0, BYTE)
+_MOST_CHOICES = 3
+"""That is enough for a struct which is copied from one index to another, under a condition."""
 
 _Leaf = tuple[str, Type[Any], Number]
 """What a leaf adds to its block's path, its type, and its number."""
@@ -241,7 +246,18 @@ class TwinMemory:
             if term.high.bit_length() % 8:
                 return False
             fills[term] = terms.multiply(_ANY_FILL, terms.constant(term.high // BYTE))
-        return same(number(0, substitute(piece.term, fills)), fill & mask)
+        return bool(fills) and _is_always(substitute(piece.term, fills), term_of(fill & mask), _MOST_CHOICES)
+
+
+@remembered
+def _is_always(term: Term, wanted: Term, choices: int) -> bool:
+    """Say whether a term is plainly another, however the choices in it go. Only so many are taken in turn."""
+    if term is wanted:
+        return True
+    outermost = next((each for each in reversed(in_order([term])) if each.op in (CHOICE, SELECTION)), None)
+    if outermost is None or not choices:
+        return False
+    return all(_is_always(substitute(term, {outermost: way}), wanted, choices - 1) for way in outermost.operands[1:])
 
 
 def _leaves(path: str, type: Type[Any], start: int) -> Iterator[tuple[str, int, Type[Any]]]:
