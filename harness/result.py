@@ -117,7 +117,7 @@ class Missing(TypedDict):
 Deadness = Literal["never", "no wider", "other inputs", "wider", "unknown"]
 """What would reach a dead direction.
 
-That is no world at all; no wider range of a number; no number, but perhaps a pointer, a kept field or a hook; a wider
+That is no world at all; no wider range of a number; no number, but perhaps a pointer, a kept value or a hook; a wider
 range; or it is not known.
 """
 

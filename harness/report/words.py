@@ -30,7 +30,7 @@ _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _REACH: dict[Deadness, str] = {
     "never": "no world at all can take it",
     "no wider": "no wider range of a number would reach it",
-    "other inputs": "no number would reach it, but another pointer, kept field or hook might",
+    "other inputs": "no number would reach it, but another pointer, kept value or hook might",
     "wider": "a wider range, or one precondition less, would reach it",
     "unknown": "a wider range might reach it",
 }

@@ -36,7 +36,9 @@ def has_left_out(exploration: Exploration[Any], coverage: Coverage) -> bool:
 
 
 def has_inputs_besides_numbers(case: Case, bound_world: BoundWorld[Any]) -> bool:
-    """Say whether a case fixes something that widened worlds do not vary: a pointer, a kept field or an answer."""
+    """Say whether a case fixes something that widened worlds do not vary: a pointer, a kept value or an answer."""
+    if case.state:
+        return True
     has_answers = any(isinstance(hook, Call) and hook.skips and (hook.result or hook.out_count) for hook in case.hooks)
     fields = bound_world.fields.values()
     return has_answers or any(field.type.pointers or isinstance(field.values, kept) for field in fields)

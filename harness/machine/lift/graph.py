@@ -21,6 +21,7 @@ class Graph:
 
     entry: int
     instructions: dict[int, Instruction] = field(default_factory=dict)
+    delay_slots: list[Instruction] = field(default_factory=list)
     successors: dict[int, list[int]] = field(default_factory=dict)
     callees: list[int] = field(default_factory=list)
     is_whole: bool = True
@@ -40,7 +41,7 @@ class Graph:
 
     def leaves_changed(self) -> set[str]:
         """Return the registers that the routine sets without having put them aside, if it ever returns."""
-        instructions = self.instructions.values()
+        instructions = [*self.instructions.values(), *self.delay_slots]
         if not any(each.jump == "return" for each in instructions):
             return set()
         savers = [each for each in instructions if each.copies or (each.access and each.access.is_store)]
@@ -90,6 +91,8 @@ def graph_of(machine: Machine, entry: int, jumps: Jumps) -> Graph:
             graph.is_whole &= machine.platform.fold(machine.platform.code_address(pointer)) in machine.hooks
             continue
         graph.instructions[pointer] = instruction
+        if instruction.delay_slot is not None and (slot := _instruction(machine, instruction.delay_slot)):
+            graph.delay_slots.append(slot)
         targets = [instruction.target] if instruction.target is not None else list(jumps.get(pointer, ()))
         if instruction.jump == "call":
             graph.callees += targets
