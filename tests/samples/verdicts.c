@@ -158,7 +158,28 @@ int right_struct_result(int id) { return middle(id).y + 1; }
 
 int right_variadic(int a) { return sum(2, a, a + 1) + sum(5, 1, 2, 3, a, 5); }
 
+int right_kept_across_call(void)
+{
+    int before = busy;
+    roll();
+    return PICK(busy + 0 * before, before);
+}
+
+void right_inlined_once(int x)
+{
+    warn(1);
+    PICK(warn(x), score -= x);
+}
+
+/* Neither: the sides differ only if a sum of 16-bit fields overflows. */
+
+int doubtful_overflow(const unsigned short *size) { return PICK((short), )(size[0] + size[1]) / 2; }
+
 /* Wrong. */
+
+void wrong_string(void) { sum(1, PICK("left", "lift")); }
+
+int wrong_sentinel(const unsigned short *id) { return PICK(*id == 0xFFFF, *id & 0); }
 
 int wrong_boundary(int x) { return PICK(x > 70000, x >= 70000) ? roll() : 2; }
 
