@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
 
 from ...platforms.base import Platform
-from ...platforms.fields import Base, Field
-from ...platforms.linking import Code, Mark, Scan, Use
+from ...platforms.fields import Base
+from ...platforms.linking import Mark, Use
 from ...support import files
 from ...support.errors import InputError
 from ..elf_rows import FILE, FUNCTION, KINDS, SECTION
@@ -19,6 +17,7 @@ from ..elf_tables import ASSEMBLERS_OWN, content_of
 from .cutting import CutSection, Label
 from .debug import DebugInfo, Dwarf, object_dwarf
 from .elf_object import ABSOLUTE, ALLOCATED, NO_BYTES, STRINGS, THREAD_LOCAL, ElfObject
+from .fixups import Fixup, Fixups
 from .helpers import without_number
 from .pieces import Contents, Piece, Reference, absolute, slot_for
 from .unit import UNSIZED_REACH, Target, Unit
@@ -30,17 +29,6 @@ _LARGEST_ELEMENT = 8
 """How far before an array a loop may start its pointer, which then seems to lead to a nameless constant."""
 _PADDING = 16
 """How far apart two objects may be and still be neighbours, to which a pointer just outside the other leads."""
-
-
-class _Fixup(NamedTuple):
-    """A relocation with its whole addend."""
-
-    offset: int
-    type: int
-    field: Field | None
-    symbol: int
-    addend: int
-    bias: int = 0
 
 
 class ObjectUnit(Unit):
@@ -55,8 +43,8 @@ class ObjectUnit(Unit):
             marks = platform.compiler_marks
             super().__init__(name, platform, next((marks[each] for each, _ in self._symbols if each in marks), None))
             self._cut()
-        self._bytes: dict[int, bytes] = {}
-        self._fixups: dict[int, list[_Fixup]] = {}
+        self._fixups = Fixups(self._elf, self._symbols, self.sections, platform)
+        self._anchored: dict[int, bool] = {}
         self._outside: dict[int, Piece] = {}
         self._slots: dict[Target, Piece] = {}
 
@@ -125,93 +113,6 @@ class ObjectUnit(Unit):
             return None
         return DebugInfo(self._dwarf, self._dwarf.addresses[function.section] + function.offset)
 
-    # Bytes and relocations.
-
-    def _section_bytes(self, number: int) -> bytes:
-        """Return a section's bytes as they are to lie in memory."""
-        if number not in self._bytes:
-            data = self._elf.contents(number)
-            linking = self.platform.linking
-            if linking.CODE_ORDER not in (None, self.platform.byte_order):
-                # An object has its instructions in the order of data. It is the linker that turns them around.
-                turned = bytearray(data)
-                for (start, mode), (end, _) in pairwise([*self.sections[number].marks, (len(data), None)]):
-                    size = 1 if mode is None else linking.CODE_UNITS[mode]
-                    for at in range(start, end if size > 1 else start, size):
-                        turned[at : at + size] = data[at : at + size][::-1]
-                data = bytes(turned)
-            self._bytes[number] = data
-        return self._bytes[number]
-
-    def _section_fixups(self, number: int) -> list[_Fixup]:
-        """Return a section's relocations in the order of their offsets."""
-        if number not in self._fixups:
-            fixups = sorted(self._read_fixups(number), key=lambda fixup: fixup.offset)
-            if any(each.field and each.field.base is Base.PLACE and not each.field.unit for each in fixups):
-                # A distance in a pool counts from the instruction that uses it, and its addend makes up for that.
-                functions = [piece for piece in self.sections[number].named if piece.kind == "function"]
-                biases = {each.offset + use.offset: use.bias for each in functions for use in self._scan(each).uses}
-                fixups = [
-                    each._replace(addend=each.addend + bias, bias=bias)
-                    for each in fixups
-                    for bias in [biases.get(each.offset, 0)]
-                ]
-            self._fixups[number] = fixups
-        return self._fixups[number]
-
-    def _scan(self, function: Piece) -> Scan:
-        section = self.sections[function.section]
-        data = self._section_bytes(function.section)[function.offset : function.offset + section.room_of(function)]
-        code = Code(data, function.size, function.offset, section.marks_of(function), self.platform.byte_order, False)
-        return self.platform.linking.scan(code)
-
-    def _read_fixups(self, number: int) -> list[_Fixup]:
-        """Find each relocation's addend. Where the fields hold it, two halves of an address each have a part."""
-        linking, data = self.platform.linking, self._section_bytes(number)
-        fixups: list[_Fixup] = []
-        incomplete: dict[int, list[int]] = defaultdict(list)  # by symbol: the upper halves that wait for a lower one
-        upper_halves: dict[int, int] = {}
-        for offset, type, symbol, addend in self._elf.relocations(number):
-            if type in linking.IGNORED:
-                continue
-            field = linking.FIELDS.get(type)
-            if field is not None and addend is None:
-                addend = field.addend(linking.word(field, data, offset, self.platform.byte_order))
-                if field.rounding:
-                    incomplete[symbol].append(len(fixups))
-                    upper_halves[symbol] = addend
-                elif field.is_lower_half:
-                    for index in incomplete.pop(symbol, ()):
-                        fixups[index] = fixups[index]._replace(addend=fixups[index].addend + addend)
-                    addend += upper_halves.get(symbol, 0)
-                elif field.base is Base.GLOBAL_POINTER and self._symbols[symbol][1].is_local:
-                    addend += self._elf.global_pointer
-            fixups.append(_Fixup(offset, type, field, symbol, (addend or 0) + (field.bias if field else 0)))
-        return fixups
-
-    def _fixups_in(self, number: int, span: range) -> list[_Fixup]:
-        fixups = self._section_fixups(number)
-        first, last = (bisect_left(fixups, end, key=lambda fixup: fixup.offset) for end in (span.start, span.stop))
-        return fixups[first:last]
-
-    def _is_by_section(self, symbol: int) -> bool:
-        """Whether a symbol tells only the section that a relocation leads to, and not which thing in it."""
-        name, row = self._symbols[symbol]
-        return row.type == SECTION or not name or name.startswith(".LANCHOR")
-
-    @cached_property
-    def _entrances(self) -> dict[int, list[int]]:
-        """For each section, the offsets that something refers to, in order. A nameless constant ends at the next."""
-        found: dict[int, set[int]] = defaultdict(set)
-        for _, row in self._symbols:
-            found[row.section].add(row.value)
-        for number in self.sections:
-            for fixup in self._section_fixups(number):
-                field, row = fixup.field, self._symbols[fixup.symbol][1]
-                if field and self._is_by_section(fixup.symbol) and not field.is_lower_half:
-                    found[row.section].add(row.value + fixup.addend)
-        return {number: sorted(found[number]) for number in self.sections}
-
     # From relocations to pieces.
 
     def _piece_at(self, number: int, offset: int, is_branch: bool) -> Piece:
@@ -226,10 +127,10 @@ class ObjectUnit(Unit):
             mode = section.mode_at(offset) or 0
             return section.nameless_function(self.platform.code_address(offset), mode)
         if self._elf.sections[number].flags & STRINGS and self._elf.sections[number].entry_size == 1:
-            data = self._section_bytes(number)
+            data = self._fixups.bytes_of(number)
             start = max(gap.start, data.rfind(b"\0", 0, offset) + 1)
             return section.nameless("constant", range(start, data.find(b"\0", offset) + 1 or gap.stop))
-        entrances = self._entrances[number]
+        entrances = self._fixups.entrances[number]
         index = bisect_right(entrances, offset)
         span = range(max([gap.start, *entrances[:index][-1:]]), min([gap.stop, *entrances[index : index + 1]]))
         if (
@@ -242,7 +143,7 @@ class ObjectUnit(Unit):
 
     def _is_jump_table(self, number: int, span: range) -> bool:
         """Whether some bytes start with a pointer into the middle of a function."""
-        for fixup in self._fixups_in(number, span[:1]):
+        for fixup in self._fixups.within(number, span[:1]):
             row = self._symbols[fixup.symbol][1]
             if row.section in self.sections:
                 target = self.platform.code_address(row.value + fixup.addend)
@@ -254,7 +155,7 @@ class ObjectUnit(Unit):
         """Return what a symbol and an addend lead to, or None if that is in a section that is not loaded."""
         name, row = self._symbols[symbol]
         if row.section in self.sections:
-            anchor = row.value + addend if self._is_by_section(symbol) else row.value
+            anchor = row.value + addend if self._fixups.is_by_section(symbol) else row.value
             piece = self._piece_at(row.section, anchor, is_branch)
             return piece, row.value + addend - piece.offset
         if symbol not in self._outside:
@@ -275,15 +176,15 @@ class ObjectUnit(Unit):
             return self._contents(piece)
 
     def _contents(self, piece: Piece) -> Contents:
-        data = self._section_bytes(piece.section)
+        data = self._fixups.bytes_of(piece.section)
         end = piece.offset + piece.size
         uses: dict[int, Use] = {}
         if piece.kind == "function":
-            scan = self._scan(piece)
+            scan = self._fixups.scan(piece)
             end = piece.offset + scan.end
             uses = {use.offset: use for use in scan.uses if use.field.base is Base.PLACE}
         references = []
-        for fixup in self._fixups_in(piece.section, range(piece.offset, end)):
+        for fixup in self._fixups.within(piece.section, range(piece.offset, end)):
             uses.pop(fixup.offset - piece.offset, None)
             reference = self._reference(piece, fixup)
             if isinstance(reference, str):
@@ -311,10 +212,10 @@ class ObjectUnit(Unit):
         following = self.sections[piece.section].next_start(piece.offset)
         if following - piece.offset > _LARGEST_ELEMENT:
             end = min(end, following)
-        end = min([end, *(fixup.offset for fixup in self._fixups_in(piece.section, range(start, end)))])
-        return self._section_bytes(piece.section)[start:end]
+        end = min([end, *(fixup.offset for fixup in self._fixups.within(piece.section, range(start, end)))])
+        return self._fixups.bytes_of(piece.section)[start:end]
 
-    def _reference(self, piece: Piece, fixup: _Fixup) -> Reference | str:
+    def _reference(self, piece: Piece, fixup: Fixup) -> Reference | str:
         """Return the reference for a relocation, or else why there can be none."""
         field, offset = fixup.field, fixup.offset - piece.offset
         if field is None:
@@ -341,7 +242,7 @@ class ObjectUnit(Unit):
         if target.unit is not self or target.kind == "function" or self._elf.sections[target.section].flags & STRINGS:
             return ()
         section = self.sections[target.section]
-        if not self._is_by_section(symbol):
+        if not self._fixups.is_by_section(symbol):
             return section.neighbours(target, -1, UNSIZED_REACH) if target.lasting_names and not target.is_sized else ()
         if not target.names and self._is_jump_table(target.section, range(target.offset, target.offset + 1)):
             return ()
@@ -362,12 +263,8 @@ class ObjectUnit(Unit):
             for offset in (0, *(piece.offset + piece.size for piece in section.named)):
                 if offset in section.span and section.holding(offset) is None:
                     gap = section.gap(offset)
-                    if any(self._section_bytes(number)[gap.start : gap.stop]) or self._fixups_in(number, gap):
+                    if any(self._fixups.bytes_of(number)[gap.start : gap.stop]) or self._fixups.within(number, gap):
                         yield section.nameless("constant", gap)
-
-    @cached_property
-    def _anchored(self) -> dict[int, bool]:
-        return {}
 
     def _is_anchored(self, number: int) -> bool:
         """Whether a section has private data that nothing refers to, so that code must reach it from a neighbour."""
@@ -375,7 +272,7 @@ class ObjectUnit(Unit):
             section = self.sections[number]
             referred = set()
             for each in self.sections:
-                for fixup in self._section_fixups(each):
+                for fixup in self._fixups.of_section(each):
                     row = self._symbols[fixup.symbol][1]
                     if row.section == number:
                         referred.add(row.value + fixup.addend)
