@@ -1,6 +1,7 @@
 """The search as a user meets it: rare faults are found, right ports are proved, and dead directions are waived."""
 
 import json
+import sysconfig
 from dataclasses import replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -229,6 +230,27 @@ def test_a_port_that_can_fool_the_formulas_is_not_proved(port, monkeypatch):
 def test_the_constants_of_a_port_that_cannot_be_followed_are_tried(port, monkeypatch):
     monkeypatch.setattr(budget, "WORK", 150)
     assert check(case_of("price", INTEGERS["price"], port), worlds=2, fail_fast=True)["verdict"] == "mismatch"
+
+
+LIBRARY = """
+last = [None, None]
+def tripled(level):
+    if last[0] != level:
+        last[:] = level, level * 3
+    return last[1]
+def price(w):
+    return (w.gold >> 4) + tripled(w.level) + tripled(w.level + 1) - tripled(w.level + 2) + 3
+"""
+
+
+def test_a_right_port_is_not_blamed_for_a_symbolic_number_that_a_library_has_kept(monkeypatch):
+    monkeypatch.setattr(budget, "WORK", 50)
+    monkeypatch.setattr("harness.symbolic.path._may_have_escaped", False)
+    names = {}
+    exec(compile(LIBRARY, f"{sysconfig.get_path('purelib')}/shipped.py", "exec"), names)
+    library_price = names["price"]
+    result = check(case_of("price", INTEGERS["price"], lambda w, calls: library_price(w)))
+    assert result["verdict"] == "equal" and "proved" not in result
 
 
 def writing_first(w, calls):

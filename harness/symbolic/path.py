@@ -58,14 +58,26 @@ class Path:
 
 
 active_path: ContextVar[Path | None] = ContextVar("path", default=None)
+_may_have_escaped = False
+
+
+def allow_escapes() -> None:
+    """Says that unknown code has been given symbolic numbers, and may keep them for as long as the process lives.
+
+    From now on, one that is used outside any path acts as its plain value.
+    """
+    global _may_have_escaped
+    _may_have_escaped = True
 
 
 def current_path() -> Path:
-    """Returns the path that is being recorded. Without one, a decision would be lost, so that is an error."""
+    """Returns the path that is being recorded. Without one, a decision would be lost, which is normally an error."""
     path = active_path.get()
-    if path is None:
+    if path is not None:
+        return path
+    if not _may_have_escaped:
         raise RuntimeError("a symbolic number was used outside `with Path()`")
-    return path
+    return Path()
 
 
 def flaw(reason: str) -> None:

@@ -122,7 +122,8 @@ def test_a_decision_has_its_site_and_is_recorded_once():
     assert [(each.site, each.pinned) for each in path.decisions] == [("here", None), ("here", s.term_of(x + 1))]
 
 
-def test_a_decision_outside_a_path_is_an_error():
+def test_a_decision_outside_a_path_is_an_error(monkeypatch):
+    monkeypatch.setattr("harness.symbolic.path._may_have_escaped", False)  # An earlier test may have set it.
     with pytest.raises(RuntimeError):
         bool(s.variable("x", 3, 0, 9))
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 from ....declare.case import Case
 from ....hooks import Call, InlinedRng
 from ....libc.hook import LibcFunction
+from ....symbolic.path import allow_escapes
 from ..sites import Line
 from ..work import Meter
 from .callees import CACHE, known_callee
@@ -173,6 +174,7 @@ class UserCode:
     def _note(self, line: Line | None, what: str, is_the_ports: bool) -> None:
         self._obstacles.setdefault(line or self._line_of(self._case.port), what)
         self.is_case_trusted &= is_the_ports
+        allow_escapes()  # A library's cache is not put back, and must not make a later ordinary run fail.
 
     def _note_changes(self, names: Sequence[str], is_the_ports: bool) -> None:
         for name in names:
