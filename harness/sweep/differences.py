@@ -143,15 +143,22 @@ class _MomentPair:
 
     def _operand(self, operand: Operand) -> Iterator[Difference]:
         ours, theirs = self._ours.state.take(operand), self._theirs.state.take(operand)
-        if operand.mask:
+        if operand.mask and self._function.unshared_constants and not self._name_one_source_file(ours, theirs):
             yield from self._constant(operand.name, ours)
         if value_of(ours) in STACK and value_of(theirs) in STACK:
             yield from self._numbers(operand.name, ours, theirs, operand.type, is_sure=bool(operand.mask))
-        elif not same(ours, theirs):
+        elif not same(ours, theirs) and not self._name_one_source_file(ours, theirs):
             for mask, is_sure in ((operand.mask, True), (operand.unsure_mask, False)):
                 if mask and not same(ours & mask, theirs & mask):
                     found = Difference(self._index, Aspect.OPERAND, operand.name, ours & mask, theirs & mask, is_sure)
                     yield found._replace(operand=operand, mask=mask)
+
+    def _name_one_source_file(self, ours: Number, theirs: Number) -> bool:
+        """Say whether two numbers are `__FILE__` as two builds spell it, which depends on where each ran."""
+        if self._ours.happening is not Happening.CALL or not isinstance(ours, int) or not isinstance(theirs, int):
+            return False
+        name = self._function.source_file_at(0, ours)
+        return bool(name) and name == self._function.source_file_at(1, theirs)
 
     def _numbers(
         self, name: str, ours: Number, theirs: Number, type: CType | None, is_sure: bool

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -16,6 +17,9 @@ from .territory import with_territory
 
 _WORDS_FOR_VARIADIC = 6
 """How many words a variadic function is given, beyond the registers that its convention has for arguments."""
+
+_LONGEST_PATH = 400
+_SOURCE_PATH = re.compile(rb"(?:[^\0\n%]*[/\\])?([\w-]+\.(?:c|cc|cp|cpp|cxx|h|hpp))\0")
 
 Sites = tuple[int | None, int | None]
 """The code pointers to one call in the original and in the rebuilt code, where they are known."""
@@ -74,6 +78,15 @@ class Function:
         """Return a sentence on each thing that is not known of the function's signature, or of its callees'."""
         interfaces = [self.interface, *self._calls.values()]
         return list(dict.fromkeys(sentence for each in interfaces for sentence in each.signature.unknown))
+
+    def source_file_at(self, side: int, address: int) -> bytes:
+        """Return the last part of the path of a C source file, if one side has such a string at an address."""
+        place = self.pair.place(address)
+        if place is None or place.kind != "constant":
+            return b""
+        size = min(place.span.stop - address, _LONGEST_PATH)
+        found = _SOURCE_PATH.match(self.versions[side].program.image.read(address, size) or b"")
+        return found[1] if found else b""
 
     def is_ignored(self, path: str) -> bool:
         """Say whether an exemption leaves a global, a callee, an argument or the result uncompared."""

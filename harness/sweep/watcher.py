@@ -184,7 +184,8 @@ class Watcher(Companion):
         if not instruction.writes:
             self._compared, self._is_compared = taint, True
         elif taint and not self._is_compared:
-            self._compared = taint
+            # A compiler often puts a move between the instruction that sets the flags and the branch.
+            self._compared = _joined([taint, self._compared]) if self._compared and instruction.copies else taint
 
     def _note_test(self, instruction: Instruction) -> None:
         for tested in (self._compared if instruction.uses_flags else None, self._combined(instruction.reads)):
@@ -299,7 +300,9 @@ class Watcher(Companion):
 
     def _check_home(self, address: int, home: Place, taint: Taint) -> None:
         if address in home.span:
-            self.homed_sites.add(self.watched.steps[-1][0])
+            # Games keep offsets from the start of a memory as short pointers, whichever global happens to lie there.
+            if all(taint.anchor != region.start for region in self.machine.platform.regions):
+                self.homed_sites.add(self.watched.steps[-1][0])
         elif home.kind != "function":
             landing = self._pair.place(address)
             is_lost = landing is None or landing.kind == "function"

@@ -165,6 +165,8 @@ int right_kept_across_call(void)
     return PICK(busy + 0 * before, before);
 }
 
+int right_file_name(void) { return sum(1, PICK("../src/menu.c", "src/menu.c")) + 1; }
+
 void right_inlined_once(int x)
 {
     warn(1);
