@@ -32,7 +32,7 @@ SCORE = [
     'seed = at("seed", u32)',
     "guess: a generator, since",
     '@drawn("draw", returns=u32)',
-    '# @skipped("notify")',
+    '@skipped("notify"',
     'Routine("score", "a0", "a1", returns=s32)',
     "def draft(w: DraftWorld, calls: DraftCalls) -> int:",
 ]

@@ -19,7 +19,7 @@ _HIGH_WORDS = (0x4047_0000, 0x1234_5679)
 
 
 def _behaviour(trial: TrialRun) -> object:
-    return trial.edges, trial.accesses, trial.halt is None
+    return trial.edges, trial.accesses, trial.calls, trial.halt is None
 
 
 def _likely_results(runner: TrialRunner, trial: TrialRun, argument: Variable) -> list[int | None]:

@@ -47,7 +47,7 @@ def fit_indexes_to_tables(explorer: Explorer) -> None:
     for inputs in explorer.corpus[:_MOST_INPUTS_FOR_TABLES]:
         for route in explorer.finder.inputs_used(explorer.runner.run(inputs)):
             variable = route[-1]
-            is_index = variable.bounded and not variable.pointee
+            is_index = variable.bounded and variable.is_number
             if is_index and variable not in fitted and not _is_tired(explorer) and _fit(explorer, inputs, route):
                 fitted.add(variable)
 

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .callees import Callee
+from .callees import Generator
 from .declarations import PORT, DraftStruct, NamedField
 from .draft import Draft
+from .drafted_hooks import DraftHook
 from .game_file import convention_name
-from .names import HARNESS_NAMES, literal, place_literal
-from .places import ROOMY_ARENA, ROOMY_STACK, find_room, range_literal
+from .names import HARNESS_NAMES, literal, place_literal, prose
+from .places import ROOMY_ARENA, ROOMY_STACK, find_room, largest_gap, range_literal
 from .port_file import generator_signature, port_parameters
 from .source import block, commented, indented, module, names_used
 
 _ADJUSTED_GAME = "ADJUSTED"
+_OBJECTS_OF_A_TYPE = 3
+"""The arena gets room for this many objects of each struct."""
 
 
 class GameImport(NamedTuple):
@@ -24,14 +27,14 @@ class GameImport(NamedTuple):
     name: str
 
 
-def case_source(draft: Draft, routine: str | int, game: GameImport) -> str:
-    """Return the text of the case's file. `routine` is the routine's symbol or address."""
+def case_source(draft: Draft, routine: str | int, game: GameImport, options: Sequence[str]) -> str:
+    """Return the text of the case's file. `routine` is a symbol or an address, and `options` are for `@case`."""
     changes = _changes_to_game(draft, game.name)
     blocks = []
     if changes:
         blocks.append("\n".join([f"{_ADJUSTED_GAME} = replace(", *indented([f"{game.name},", *changes]), ")"]))
     blocks += map(_struct, draft.structs)
-    blocks += [_world(draft), _calls(draft), _case(draft, routine, _ADJUSTED_GAME if changes else game.name)]
+    blocks += [_world(draft), _calls(draft), _case(draft, routine, _ADJUSTED_GAME if changes else game.name, options)]
     docstring = [
         f"{draft.title}, as `twinrun new` saw it in trial runs.",
         "",
@@ -76,8 +79,15 @@ def _changes_to_game(draft: Draft, game_name: str) -> list[str]:
     if stack != runner.stack:
         changes.append(commented(f"stack={range_literal(stack)},", "clear of the globals"))
     free_arena = find_room(runner.platform, arena, [*taken, stack], ROOMY_ARENA)
+    needed = _OBJECTS_OF_A_TYPE * sum(struct.size for struct in draft.structs)
+    region = runner.platform.region(runner.platform.arena.start)
+    if needed > len(free_arena) and region:
+        whole = largest_gap(range(region.start, runner.platform.arena.stop), [*taken, stack])
+        free_arena = max(free_arena, whole, key=len)
     if free_arena != arena:
-        changes.append(commented(f"arena={range_literal(free_arena)},", "clear of the globals"))
+        changes.append(
+            commented(f"arena={range_literal(free_arena)},", "clear of the globals, with room for the objects")
+        )
     scratch = sorted(draft.study.clobbered - {"sp"})
     if scratch:
         preserved = ", ".join(literal(each) for each in runner.convention.preserved if each not in scratch)
@@ -105,7 +115,8 @@ def _struct(struct: DraftStruct) -> str:
 
 
 def _world(draft: Draft) -> str:
-    lines = [_field(field) for field in (*draft.arguments.values(), *draft.globals)] or ["pass"]
+    answers = [field for hook in draft.hooks for field in hook.fields]
+    lines = [_field(field) for field in (*draft.arguments.values(), *draft.globals, *answers)] or ["pass"]
     if draft.tables:
         lines.append("# To let the port read the file's constants, declare them. A recording will then hold them too.")
         lines += [f"# {_field(table)}" for table in draft.tables]
@@ -113,13 +124,13 @@ def _world(draft: Draft) -> str:
 
 
 def _calls(draft: Draft) -> str:
-    about = ['"""The hooked callees. A callee with no hook runs as part of the routine."""']
-    hooks = [_suggested_hook(each) if each.parameters is None else _generator_hook(each) for each in draft.callees]
+    about = ['"""The callees. If you delete a hook, that callee runs as part of the routine."""']
+    hooks = [*map(_generator_hook, draft.generators), *map(_skipped_hook, draft.hooks)]
     return block(f"class {draft.calls_class}(Calls[{draft.world_class}]):", about, *hooks)
 
 
-def _generator_hook(generator: Callee) -> list[str]:
-    parameters = generator.parameters or ()
+def _generator_hook(generator: Generator) -> list[str]:
+    parameters = generator.parameters
     declared = ", ".join([place_literal(generator.where), *(f"{name}=s32" for name in parameters), "returns=u32"])
     return [
         f"# guess: a generator, since {generator.evidence}",
@@ -129,20 +140,23 @@ def _generator_hook(generator: Callee) -> list[str]:
     ]
 
 
-def _suggested_hook(callee: Callee) -> list[str]:
-    lines = [f"# guess: a generator, since {callee.evidence}"] if callee.evidence else []
-    return [*lines, f"# @skipped({place_literal(callee.where)})", f"# def {callee.name}(self) -> None: ..."]
+def _skipped_hook(hook: DraftHook) -> list[str]:
+    lines = [f"# {prose(hook.remark)}"] if hook.remark else []
+    lines.append(f"@skipped({', '.join([place_literal(hook.where), *hook.declared])})")
+    if not hook.body:
+        return [*lines, f"{hook.signature} ..."]
+    return [*lines, hook.signature, *indented(hook.body)]
 
 
-def _case(draft: Draft, routine: str | int, game_name: str) -> str:
+def _case(draft: Draft, routine: str | int, game_name: str, more_options: Sequence[str]) -> str:
     arguments = [literal(field.name) for field in draft.arguments.values()]
     signature = ", ".join([place_literal(routine), *arguments, f"returns={draft.returns.type}"])
     remark = "guess: the result, which may be none" if draft.result else "guess: no result"
     options = [f"{game_name},", f"{draft.world_class},", commented(f"Routine({signature}),", remark)]
-    options.append(f"hooks={draft.calls_class},")
+    options += [f"hooks={draft.calls_class},", *more_options]
     if draft.helpers:
         why = literal("the port uses its own language's operators")
-        libraries = [f"Library({place_literal(helper)}, {why}),  # guess: by its name" for helper in draft.helpers]
+        libraries = [f"Library({place_literal(helper)}, {why}),  # guess: a helper" for helper in draft.helpers]
         options += ["exempt=[", *indented(libraries), "],"]
     if draft.guesses:
         advice = "# No run can check these. Confirm or mend each, and delete it."

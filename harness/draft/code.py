@@ -1,33 +1,24 @@
-"""What a routine's instructions tell: which routines it calls, and the types of what it loads."""
+"""What a routine's instructions tell: where its stubs lead, and the types of what it loads."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple
 
+from ..image.objects.helpers import is_veneer
 from ..image.symbols import Symbol
 from ..machine.base import Tracer
 from ..platforms.instruction import Instruction
-from ..support.errors import Halt
+from ..support.errors import Halt, HaltKind
 from ..support.junk import ZEROS
-from .model import Variable
+from .model import VECTOR_SIZE, Variable
 from .trials import TrialRunner
 
-_MOST_INSTRUCTIONS = 20_000
 _LONGEST_STUB = 5
 """How many instructions a linker's stub runs at most, with the first of its target."""
 _LARGEST_NAMED_STUB = 8
 _WORD_BITS = 32
-
-
-class Outline(NamedTuple):
-    """The code of one routine, as far as it can be followed without running it."""
-
-    instructions: list[Instruction]
-    callees: list[int]
-    """The targets of its direct calls and tail calls, looking through linkers' stubs."""
 
 
 class CodeReader:
@@ -63,41 +54,10 @@ class CodeReader:
 
     # Callees.
 
-    def outline(self, entry: int, executed: Iterable[int]) -> Outline:
-        """Follow a routine from its entry. What trials have `executed` adds its code behind jump tables."""
-        own = self._program.routine(entry)
-        pending = [site for site in executed if own and own.size and self._program.routine(site) == own] + [entry]
-        reached: dict[int, Instruction] = {}
-        callees = set()
-        while pending and len(reached) < _MOST_INSTRUCTIONS:
-            pointer = pending.pop()
-            if pointer in reached or not self._machine.memory.in_image(self._code_address(pointer)):
-                continue
-            instruction = reached[pointer] = self.instruction(pointer)
-            if instruction.delay_slot is not None:
-                reached[instruction.delay_slot] = self.instruction(instruction.delay_slot)
-            if instruction.following is not None:
-                pending.append(instruction.following)
-            if instruction.target is None:
-                continue
-            if self._leaves_routine(instruction, instruction.target, entry):
-                callees.add(instruction.target)
-            else:
-                pending.append(instruction.target)
-        return Outline(list(reached.values()), sorted({self._behind_stub(callee) for callee in callees}))
-
-    def _leaves_routine(self, jump: Instruction, target: int, entry: int) -> bool:
-        own = self._program.routine(entry)
-        if self.symbol_starting_at(target) not in (None, own):
-            return True
-        # A compiler may use a call for a jump that is too far for a branch.
-        is_far_jump = own and own.size and self._program.routine(target) == own and target != entry
-        return jump.jump == "call" and not is_far_jump
-
-    def _behind_stub(self, entry: int) -> int:
+    def behind_stub(self, entry: int) -> int:
         """Return the named routine that a linker's stub leads to. Any other entry gives itself."""
         symbol = self.symbol_starting_at(entry)
-        if symbol and not self._may_be_named_stub(symbol, entry):
+        if symbol and not (is_veneer(symbol.name) or self._may_be_named_stub(symbol, entry)):
             return entry
         steps: list[int] = []
 
@@ -108,10 +68,14 @@ class CodeReader:
 
         self._machine.begin(ZEROS)
         self._machine.trace(Tracer(step=step))
-        with suppress(Halt):
+        try:
             self._machine.call(entry)
+        except Halt as halt:
+            if halt.kind is HaltKind.UNHOOKED_IMPORT and halt.target is not None and symbol is None:
+                return halt.target
         for before, site in pairwise(steps):
-            if self.symbol_starting_at(site) and self.instruction(before).following is None:
+            target = self.symbol_starting_at(site)
+            if target and not is_veneer(target.name) and self.instruction(before).following is None:
                 return site
         return entry
 
@@ -136,7 +100,7 @@ class CodeReader:
         if variable.in_float_register:
             return True
         accesses = [each.access for site in variable.sites for each in self.instructions_from(site, 1)]
-        return variable.size in (4, 8) and any(access and access.is_float for access in accesses)
+        return variable.size in (4, 8, VECTOR_SIZE) and any(access and access.is_float for access in accesses)
 
     def is_signed(self, variable: Variable) -> bool:
         """Guess whether an integer is signed: a narrow one by how it is loaded, and a word by how it is compared."""

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..support.errors import HaltKind
-from .model import SMALL, Route, Shape, Variable
+from ..sweep.territory import STUBS
+from .model import OFFSET_TARGET_SIZE, SMALL, Route, Shape, SkippedCallee, Variable
+from .skipping import CallPlanner
 from .touches import OBJECT_SHIFT, TouchFinder
 from .trials import TrialInputs, TrialRun, TrialRunner
 
@@ -17,6 +19,9 @@ _LONG_LOOP_ACCESSES = 1000
 _ACCESSES_PAST_FAULT = 16
 _LEAST_USEFUL_RANGE = 4
 _HARDWARE_REGISTER_SIZE = 2
+_HALF = 0x1_0000
+_FIRST_OFFSET_TARGET = 0x2000
+_MOST_OFFSET_TARGETS = 8
 
 
 class _FirstAccess(NamedTuple):
@@ -30,7 +35,9 @@ class _FirstAccess(NamedTuple):
 class Healer:
     """Tries one cure after another on a trial that has gone astray. Each method says whether its cure worked."""
 
-    def __init__(self, runner: TrialRunner, finder: TouchFinder) -> None:
+    def __init__(self, runner: TrialRunner, finder: TouchFinder, planner: CallPlanner) -> None:
+        self._planner = planner
+        self._stubs: dict[int, SkippedCallee] = {}
         self._runner = runner
         self._finder = finder
         self._model = runner.model
@@ -54,7 +61,7 @@ class Healer:
     def _split_suspects(self, routes: list[Route]) -> tuple[list[Route], list[Route]]:
         """Return the last few of these numbers that were loaded from memory, and those that are arguments."""
         arguments = self._model.arguments
-        numbers = [route for route in routes if not (route[-1].pointee or route[-1].in_float_register)]
+        numbers = [route for route in routes if route[-1].is_number and not route[-1].in_float_register]
         loaded = [route for route in numbers if route[-1] not in arguments]
         return loaded[-_MOST_SUSPECTS:], [route for route in numbers if route[-1] in arguments]
 
@@ -87,6 +94,50 @@ class Healer:
                 self._reconsider()
                 return route
         return None
+
+    def find_code_pointer(self, trial: TrialRun) -> Route | None:
+        """Find the number that a trial has jumped to, and let it point at a skipped callee from now on."""
+        platform, halt = self._runner.platform, trial.halt
+        if halt is None or halt.kind is not HaltKind.BAD_JUMP or halt.target is None:
+            return None
+        site, target = trial.last_call, halt.target
+        if site not in self._stubs and len(self._stubs) == len(STUBS):
+            return None
+        routes = [
+            route
+            for route in self._finder.inputs_used(trial)
+            if route[-1].size == platform.pointer_size and abs(trial.values[route] - target) < platform.pointer_size
+        ]
+        loaded, arguments = self._split_suspects(routes)
+        for route in [*reversed(loaded), *arguments]:
+            stub = platform.code_pointer(STUBS[len(self._stubs) % len(STUBS)], like=self._runner.entry)
+            probe = self._runner.run(trial.inputs.with_value(route, stub)).halt
+            if probe and probe.target is not None and platform.code_address(probe.target) in STUBS:
+                if site not in self._stubs:
+                    self._stubs[site] = self._planner.behind_pointer(stub, site)
+                    self._runner.skip(self._stubs[site])
+                variable = route[-1]
+                self._reconsider()
+                variable.callee, variable.read, variable.bounded = self._stubs[site], True, False
+                return route
+        return None
+
+    def find_offset_pointer(self, inputs: TrialInputs, route: Route, site: int) -> bool:
+        """Say whether a halfword is the low half of an address in RAM. If so, give it an object there."""
+        targets = self._model.offset_targets
+        if site not in targets and len(targets) < _MOST_OFFSET_TARGETS:
+            low = _FIRST_OFFSET_TARGET + OFFSET_TARGET_SIZE * len(targets)
+            one, other = (self._runner.run(inputs.with_value(route, each)) for each in (low, low + OBJECT_SHIFT))
+            for before, after in zip(one.accesses, other.accesses, strict=False):
+                region = self._runner.program.platform.region(before.address)
+                # An index into an array of bytes moves an access alike, but only one of a single byte.
+                moves = after.address - before.address == OBJECT_SHIFT and before.size > 1
+                if moves and region and not region.is_rom and 0 <= before.address % _HALF - low < OFFSET_TARGET_SIZE:
+                    targets[site] = before.address - before.address % _HALF + low
+                    break
+        route[-1].offset_target = targets.get(site)
+        route[-1].bounded |= site in targets
+        return site in targets
 
     def _try_as_pointer(self, inputs: TrialInputs, route: Route, fault_index: int) -> bool:
         variable = route[-1]
@@ -136,7 +187,7 @@ class Healer:
         zeros = [route for route in self._finder.inputs_used(trial) if trial.values[route] == 0]
         for route in zeros[-2 * _MOST_SUSPECTS :]:
             variable = route[-1]
-            if not variable.pointee and not self._finder.faults(self._runner.run(trial.inputs.with_value(route, 1))):
+            if variable.is_number and not self._finder.faults(self._runner.run(trial.inputs.with_value(route, 1))):
                 variable.least = 1
                 variable.bounded = variable.read = True
                 return True

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ..platforms.convention import round_up
 from .code import CodeReader
+from .known import KnownField, KnownType, field_at, name_of
 from .layout import DraftField, fields_of
-from .model import TEXT_SIZE, Shape, Variable
-from .names import RESERVED_FOR_CLASSES, class_name
+from .model import TEXT_SIZE, VECTOR_SIZE, Shape, Variable
+from .names import RESERVED_FOR_CLASSES, RESERVED_FOR_MEMBERS, class_name, identifier
 from .trials import TrialRunner
 
 PORT = "port."
@@ -91,11 +92,15 @@ class Declarer:
         self._class_names.add(name)
         return name
 
-    def number(self, size: int, variables: Sequence[Variable]) -> Declaration:
+    def number(self, size: int, variables: Sequence[Variable], known: KnownField | None = None) -> Declaration:
         """Declare the number of `size` bytes that these variables lie in, with no range."""
         whole = [variable for variable in variables if variable.size == size][:_MOST_VARIABLES_ASKED]
-        if any(map(self._code.is_float, whole)):
+        lanes = [variable for variable in variables if variable.size == VECTOR_SIZE and size == _WORD]
+        kind = known.kind if known else ""
+        if any(map(self._code.is_float, whole + lanes[:_MOST_VARIABLES_ASKED])):
             return self.real(size)
+        if kind in ("signed", "unsigned"):
+            return Declaration(f"{kind[0]}{8 * size}", "int")
         signs = [self._code.is_signed(variable) for variable in whole]
         # A word is signed unless something shows otherwise. A narrower number is signed only if something shows it.
         is_signed = any(signs) and (size < _WORD or all(signs))
@@ -108,27 +113,33 @@ class Declarer:
         type = self._dialects[0].float_type if self._dialects else "f32"
         return Declaration(type, "EeFloat" if type == "ee32" else "float")
 
-    def struct(self, name: str, fields: Sequence[DraftField], size: int, guess: str) -> Declaration:
+    def struct(
+        self, name: str, fields: Sequence[DraftField], size: int, guess: str, known: KnownType | None = None
+    ) -> Declaration:
         """Add a struct with these fields, and declare a value of it."""
         struct = DraftStruct(name, size, guess)
+        taken = set(RESERVED_FOR_MEMBERS)
         for each in fields:
-            field_name = f"field_{each.offset:02x}"
+            member = None if each.length else field_at(known, each.offset, each.size)
+            field_name = identifier(member.name, taken) if member and member.name else f"field_{each.offset:02x}"
+            taken.add(field_name)
             hint = f"{name.removesuffix('Data')}_at_{each.offset:x}"
-            declaration = self.field(each, f"{name}.{field_name}", hint)
+            declaration = self.field(each, f"{name}.{field_name}", hint, member)
             struct.fields.append(NamedField(field_name, f"{each.offset:#04x}", declaration, use_of(each)))
         self.structs.append(struct)
         return Declaration(name, PORT + name)
 
-    def pointer(self, shape: Shape, hint: str) -> Declaration:
+    def pointer(self, shape: Shape, hint: str, known: KnownType | None = None) -> Declaration:
         """Declare a pointer that is never null. `hint` helps to name the struct that it points at."""
         if shape not in self._names_by_shape:
             fields = fields_of(shape)
             if plain := self._pointer_to_plain_data(shape, fields):
                 return plain
-            self._names_by_shape[shape] = self.new_class_name(f"{hint}_data")
+            self._names_by_shape[shape] = self.new_class_name(identifier(name_of(known) or f"{hint}_data"))
             self._unfinished.add(shape)
             size = round_up(fields[-1].end, _WORD)
-            self.struct(self._names_by_shape[shape], fields, size, "the size, which reaches to the last field seen")
+            guess = "the size, which reaches to the last field seen"
+            self.struct(self._names_by_shape[shape], fields, size, guess, known)
             self._unfinished.remove(shape)
         name = self._names_by_shape[shape]
         target = f"lambda: {name}" if shape in self._unfinished else name
@@ -143,14 +154,14 @@ class Declarer:
         row = fields[0]
         if len(fields) > 1 or row.offset or not row.length or row.members:
             return None
-        if any(variable.pointee or variable.bounded for variable in row.variables):
+        if any(variable.bounded or not variable.is_number for variable in row.variables):
             return None
         element = self.number(row.size, row.variables)
         return Declaration(f"ptr({element.type}[{round_up(row.length, 4)}])", f"list[{element.annotation}]")
 
-    def field(self, draft_field: DraftField, path: str, hint: str) -> Declaration:
+    def field(self, draft_field: DraftField, path: str, hint: str, known: KnownField | None = None) -> Declaration:
         """Declare a field. `path` names it for the user, and `hint` helps to name any struct that it needs."""
-        element = self._element(draft_field, path, hint)
+        element = self._element(draft_field, path, hint, known)
         if not draft_field.length:
             return element
         if draft_field.members:
@@ -160,15 +171,17 @@ class Declarer:
         guess = f"the length, and {element.guess}" if element.guess else "the length"
         return Declaration(type, f"list[{element.annotation}]", element.values, guess)
 
-    def _element(self, draft_field: DraftField, path: str, hint: str) -> Declaration:
+    def _element(self, draft_field: DraftField, path: str, hint: str, known: KnownField | None) -> Declaration:
         variables = draft_field.variables
         if draft_field.members:
             name = self.new_class_name(f"{hint}_item")
             return self.struct(name, draft_field.members, draft_field.size, "where an element starts")
         pointers = [variable for variable in variables if variable.pointee and variable.size == draft_field.size]
         if pointers:
-            return self._pointer_field(pointers, path, hint)
-        number = self.number(draft_field.size, variables)
+            return self._pointer_field(pointers, path, hint, known.target if known else None)
+        if fixed := self._fixed_pointer(draft_field, path):
+            return fixed
+        number = self.number(draft_field.size, variables, known)
         if any(variable.keeps_file_value for variable in variables):
             self.assumptions.append(f"the game never changes {path}, which points at code or constants (see kept())")
             return Declaration(f"u{8 * draft_field.size}", "int", "kept()", "it stays as the file has it")
@@ -180,10 +193,27 @@ class Declarer:
             return replace(number, values=values, guess="an index or a count, as large values went astray")
         return number
 
-    def _pointer_field(self, pointers: Sequence[Variable], path: str, hint: str) -> Declaration:
+    def _fixed_pointer(self, draft_field: DraftField, path: str) -> Declaration | None:
+        """Declare a pointer to code or an offset pointer. Each is a number that leads to one place."""
+        type = f"u{8 * draft_field.size}"
+        for variable in draft_field.variables:
+            if variable.callee and variable.size == draft_field.size:
+                values = f"{variable.callee.entry:#010x}"
+                if variable.tested_for_null and not any(each.bounded for each in draft_field.variables):
+                    values = f"one_of(0, {values})"
+                return Declaration(type, "int", values, "a pointer to a function, which a hook stands for")
+            if variable.offset_target is not None and variable.size == draft_field.size:
+                self.assumptions.append(f"{path} is the low half of an object's address, and no index")
+                values = f"{variable.offset_target % (1 << 8 * variable.size):#x}"
+                return Declaration(type, "int", values, f"it leads to the object at {variable.offset_target:#010x}")
+        return None
+
+    def _pointer_field(
+        self, pointers: Sequence[Variable], path: str, hint: str, known: KnownType | None
+    ) -> Declaration:
         shape = pointers[0].pointee
         assert shape
-        pointer = self.pointer(shape, hint)
+        pointer = self.pointer(shape, hint, known)
         nullable = replace(pointer, annotation=f"{pointer.annotation} | None")
         is_input = any(each.read for each in pointers)
         if is_input:

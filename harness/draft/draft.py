@@ -8,10 +8,13 @@ from itertools import combinations
 
 from ..platforms.convention import Aggregate, AggregatePlace
 from . import callees
+from .callees import Generator
 from .declarations import Declaration, Declarer, NamedField, use_of
+from .drafted_hooks import DraftHook, HookDeclarer
+from .known import Knowledge, KnownField
 from .layout import DraftField, fields_of
-from .model import Shape, Variable
-from .names import RESERVED_FOR_FIELDS, identifier, place_literal, prose
+from .model import OFFSET_TARGET_SIZE, Shape, SkippedCallee, Variable
+from .names import RESERVED_FOR_FIELDS, RESERVED_FOR_FUNCTIONS, identifier, place_literal, prose
 from .results import FoundResult
 from .sharing import merge_shapes, would_clash
 from .study import Study
@@ -25,15 +28,18 @@ _NO_RESULT = Declaration("None", "None")
 class Draft:
     """The first version of a case: its fields, its result, its hooks, and what is only guessed about them."""
 
-    def __init__(self, study: Study, name: str) -> None:
+    def __init__(self, study: Study, name: str, known: Knowledge) -> None:
+        self._known = known
         self.study = study
         self.name = name
         self.title = prose(study.program.where(study.entry))
         """The routine's name, safe for a comment or a docstring."""
         self.result = study.result
 
-        roots = [*study.arguments, *study.model.globals.variables.values()]
-        merge_shapes([*roots, *self._values_of_result()], study.code.is_float)
+        roots = study.roots
+        survivors = merge_shapes([*roots, *self._values_of_result()], study.code.is_float)
+        for parameter in (each for callee in study.model.skipped for each in callee.parameters):
+            parameter.targets = {survivors.get(each, each) if each else None for each in parameter.targets}
         self._declarer = Declarer(study.runner, study.code, roots)
         self.world_class = self._declarer.new_class_name(f"{name}_world")
         self.calls_class = self._declarer.new_class_name(f"{name}_calls")
@@ -41,17 +47,29 @@ class Draft:
         self.arguments = self._declare_arguments()
         self._field_names = {*RESERVED_FOR_FIELDS, *(field.name for field in self.arguments.values())}
         self.global_fields = fields_of(study.model.globals, self._extent_at)
-        self.globals = [self._global(field) for field in self.global_fields]
+        self.globals = self._declare_globals()
         self._tables = constant_tables(study)[:_MOST_LISTED]
         self.tables = [self._table(field) for field in self._tables]
         """The file's constants, which the case offers in comments."""
+        self._hook_names = {name, *RESERVED_FOR_FUNCTIONS}
+        self.generators = [
+            Generator(
+                *self._hook_place(entry, "draw"), each.evidence, tuple(f"a{n}" for n in range(each.argument_count))
+            )
+            for entry, each in study.generators.items()
+            if each.is_plain
+        ]
+        self.hooks = [self._hook(callee) for callee in study.model.skipped]
         self.returns = self._declare_result()
         self.structs = self._declarer.structs
 
-        self.callees = callees.other_callees(study, name)
-        self.generators = [callee for callee in self.callees if callee.parameters is not None]
         self.helpers = callees.helpers(study)
         self.guesses = [*self._declarer.assumptions, *self._guesses_of_sharing(), *study.doubts_of_result]
+        self.guesses += [
+            f"{hook.name} takes no argument in {' or '.join(callee.doubtful)}"
+            for hook, callee in zip(self.hooks, study.model.skipped, strict=True)
+            if callee.doubtful
+        ]
         """What would pass for right in every run, were it wrong."""
 
     # Arguments and globals.
@@ -75,30 +93,74 @@ class Draft:
             words = [DraftField(offset, 4, [Variable(offset, 4, read=True)]) for offset in (0, 4)]
             guess = "a struct that is passed by value, and not one number of 64 bits"
             return declarer.struct(declarer.new_class_name(f"{name}_value"), words, argument.size, guess)
-        return declarer.field(DraftField(0, argument.size, [argument]), name, name)
+        signature = self._known.signature(self.study.program.where(self.study.entry), self.study.entry)
+        slot = self.study.runner.slot_of(argument)
+        declared = [each for each in signature.parameters if each.place == slot] if signature else []
+        known = KnownField(name, declared[0].type) if declared and declared[0].type else None
+        return declarer.field(DraftField(0, argument.size, [argument]), name, name, known)
 
     def _extent_at(self, address: int) -> range | None:
         symbol = self.study.program.routine(address)
         return range(symbol.start, symbol.start + symbol.size) if symbol and symbol.size else None
 
-    def _name_and_place(self, address: int) -> tuple[str, str]:
+    def _name_and_place(self, address: int, known: KnownField | None = None) -> tuple[str, str]:
         """Return a new name for the field at an address, and its symbol or address as source."""
         program = self.study.program
         symbol = program.name_for(address)
         if symbol and program.address(symbol) != address:
             symbol = None
         label = program.where_data(address).replace("0x", "") if self._extent_at(address) else f"{address:08x}"
-        name = identifier(symbol or label, self._field_names, "global")
+        return self._new_field(known.name if known else symbol or label), place_literal(symbol or address)
+
+    def _new_field(self, hint: str) -> str:
+        name = identifier(hint, self._field_names, "global")
         self._field_names.add(name)
-        return name, place_literal(symbol or address)
+        return name
+
+    def _declare_globals(self) -> list[NamedField]:
+        """Declare each global. Those that an offset pointer leads to become the members of one struct."""
+        declared = []
+        rest = self.global_fields
+        for start in sorted(set(self.study.model.offset_targets.values())):
+            inside = [each for each in rest if start <= each.offset < start + OFFSET_TARGET_SIZE]
+            rest = [each for each in rest if not start <= each.offset < start + OFFSET_TARGET_SIZE]
+            if inside:
+                name = self._new_field(f"object_{start:08x}")
+                members = [replace(each, offset=each.offset - start) for each in inside]
+                guess = "the size, which reaches to the last field seen"
+                struct = self._declarer.struct(self._declarer.new_class_name(name), members, members[-1].end, guess)
+                declared.append(NamedField(name, place_literal(start), struct))
+        return [*map(self._global, rest), *declared]
 
     def _global(self, field: DraftField) -> NamedField:
-        name, place = self._name_and_place(field.offset)
-        return NamedField(name, place, self._declarer.field(field, name, name), use_of(field))
+        known = None if field.length else self._known.global_at(field.offset, field.size)
+        name, place = self._name_and_place(field.offset, known)
+        return NamedField(name, place, self._declarer.field(field, name, name, known), use_of(field))
 
     def _table(self, field: DraftField) -> NamedField:
         name, place = self._name_and_place(field.offset)
         return NamedField(name, place, replace(self._declarer.field(field, name, name), values="kept()", guess=""))
+
+    # Callees.
+
+    def _hook_place(self, entry: int, otherwise: str) -> tuple[str | int, str]:
+        """Return a callee's symbol or address, and a new name for its hook."""
+        program = self.study.program
+        address = program.platform.code_address(entry)
+        imported = next((name for name, each in program.image.imports.items() if each == entry), None)
+        symbol = imported or program.name_for(entry)
+        known = self._known.hooks.get(address)
+        label = known.name if known else symbol or f"{address:08x}"
+        name = identifier(label, self._hook_names, otherwise)
+        self._hook_names.add(name)
+        return symbol or entry, name
+
+    def _hook(self, callee: SkippedCallee) -> DraftHook:
+        hook = DraftHook(*self._hook_place(callee.entry, "callback" if callee.is_behind_pointer else "callee"))
+        if generator := self.study.generators.get(callee.entry):
+            hook.remark = f"guess: a generator, since {generator.evidence}"
+        known = self._known.hooks.get(self.study.program.platform.code_address(callee.entry))
+        return HookDeclarer(self._declarer, callee, hook, known, self._new_field).declare()
 
     # The result.
 
@@ -121,7 +183,7 @@ class Draft:
         if result.scalar.pointee:
             pointer = self._declarer.pointer(result.scalar.pointee, "result")
             return replace(pointer, annotation=f"{pointer.annotation} | None")
-        is_draw = bool(callees.generator_evidence(self.study, self.study.entry))
+        is_draw = bool(callees.own_generator_evidence(self.study))
         return self._declarer.number(result.scalar.size, [replace(result.scalar, is_rng_state=is_draw)])
 
     def _struct_result(self, result: FoundResult, shape: Shape) -> Declaration:
@@ -167,6 +229,7 @@ class Draft:
             names = ", ".join(map(self.study.program.where, self.study.callees[:_MOST_LISTED]))
             lines.append(f"It calls {names}{' and more' if len(self.study.callees) > _MOST_LISTED else ''}.")
         lines += [f"Guess: {generator.name} is a random number generator." for generator in self.generators]
+        lines += self.notes()
         lines += [f"To confirm, before the case can be equal: {guess}." for guess in self.guesses]
         return lines
 
@@ -176,8 +239,10 @@ class Draft:
         notes = []
         for halt in study.halts[:_MOST_LISTED]:
             place = f" at {study.program.where(halt.address)}" if halt.address else ""
-            notes.append(f"A trial run stopped{place}: it {halt.cause}.")
-        if evidence := callees.generator_evidence(study, study.entry):
+            target = study.program.routine(halt.target) if halt.target else None
+            named = f" That is in {target.name}." if target and target.size else ""
+            notes.append(f"A trial run stopped{place}: it {halt.cause}.{named}")
+        if evidence := callees.own_generator_evidence(study):
             notes.append(f"Guess: it is a generator or has one inlined, since {evidence}.")
         if study.explorer.goes_before_an_object:
             notes.append("It accesses bytes before what a pointer points at, which the case does not declare.")

@@ -13,7 +13,9 @@ from dataclasses import replace
 from ..numbers import u32
 from .arguments import find_arguments
 from .cures import Healer
+from .handed import learn_from_calls
 from .model import SMALL, TEXT_SIZE, Route, Shape, Variable
+from .skipping import CallPlanner
 from .touches import Touch, TouchFinder
 from .trials import PLAIN_SEEDS, TracedAccess, TrialInputs, TrialRun, TrialRunner
 
@@ -33,10 +35,10 @@ _CYCLE = 40
 class Explorer:
     """Runs trials, and adds what they show to the runner's model. The same routine always gives the same model."""
 
-    def __init__(self, runner: TrialRunner) -> None:
+    def __init__(self, runner: TrialRunner, planner: CallPlanner) -> None:
         self.runner = runner
         self.finder = TouchFinder(runner)
-        self.healer = Healer(runner, self.finder)
+        self.healer = Healer(runner, self.finder, planner)
         self.corpus: list[TrialInputs] = []
         """The inputs that reached a branch direction for the first time."""
         self.constants_read: dict[int, TracedAccess] = {}
@@ -101,10 +103,13 @@ class Explorer:
     def _cure(self, trial: TrialRun, faults: bool) -> TrialInputs | None:
         """Change the model for a trial that went astray. Return the inputs to run next, or None if nothing helps."""
         healer, inputs = self.healer, trial.inputs
+        if self.finder.stores_to_named_constant(trial):
+            healer.give_up(trial)
+            return None
         if faults:
             if healer.declare_hardware_register(trial):
                 return inputs
-            if pointer := healer.find_pointer(trial):
+            if pointer := healer.find_code_pointer(trial) or healer.find_pointer(trial):
                 return inputs.without(pointer)
             if healer.lower_most(trial):
                 return inputs
@@ -138,7 +143,8 @@ class Explorer:
 
         Of a trial that is not sound, only the first access of each instruction counts.
         """
-        self.finder.find_globals_among_objects(trial)
+        if learn_from_calls(self.runner, trial):
+            return True
         if is_sound:
             self._note_unmodelled(trial)
         touches = list(self.finder.touches(trial))
@@ -153,8 +159,8 @@ class Explorer:
                 continue
             if is_sound or origin not in self.finder.known_origins:
                 is_new_input = self._add(touch, shapes_by_address)
-                if is_new_input and self._had_pointer_from_file(touch):
-                    return True  # the rest of the trial went where the file's pointer leads, and the next will not
+                if is_new_input and (self._had_pointer_from_file(touch) or self._is_offset_pointer(trial, touch)):
+                    return True  # the rest of the trial went where this pointer led, and the next will not
                 found_input |= is_new_input
         return found_input
 
@@ -177,6 +183,15 @@ class Explorer:
         if access.size == self.runner.platform.pointer_size and not (variable.pointee or variable.keeps_file_value):
             variable.pointee = shapes_by_address.get(access.value)
         return False
+
+    def _is_offset_pointer(self, trial: TrialRun, touch: Touch) -> bool:
+        """Look into a new halfword, unless its instruction has loaded others that were no offset pointers."""
+        access = touch.access
+        is_first = len(touch.shape.offsets_by_origin[access.origin]) == 1
+        is_worth_trying = access.size == 2 and (is_first or access.site in self.runner.model.offset_targets)
+        if touch.variable is None or not is_worth_trying:
+            return False
+        return self.healer.find_offset_pointer(trial.inputs, (*touch.route, touch.variable), access.site)
 
     def _had_pointer_from_file(self, touch: Touch) -> bool:
         """Return whether a load gave the address of a variable, from a global that trials will set themselves."""
@@ -219,7 +234,7 @@ class Explorer:
                     self._note_compare(route[-1], site, own, other)
 
     def _note_compare(self, variable: Variable, site: int, own: int, other: int) -> None:
-        if variable.pointee:
+        if variable.pointee or variable.callee:
             variable.tested_for_null |= own != 0 and other == 0
         elif other not in variable.compared_with and other not in self.runner.arena:
             variable.compared_with = [*variable.compared_with, other][:_MOST_COMPARED_VALUES]

@@ -6,6 +6,7 @@ import keyword
 import re
 from collections.abc import Container
 
+from ..world.structs import Struct
 from ..world.world import World
 
 _LONGEST_IDENTIFIER = 60
@@ -13,10 +14,11 @@ _LONGEST_IDENTIFIER = 60
 HARNESS_NAMES = frozenset(
     {"Calls", "Foreign", "Library", "Routine", "Struct", "World"}
     | {"address_of", "array", "at", "case", "chars", "drawn", "given", "ints", "kept", "maybe", "ptr", "skipped"}
+    | {"State", "data", "one_of", "out", "ref", "unused"}
     | {"ee32", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64"}
 )
 """The names that a draft may import from `harness`."""
-_USED_BY_DRAFTS = HARNESS_NAMES | {"bytes", "float", "int", "list", "range", "port"}
+_USED_BY_DRAFTS = HARNESS_NAMES | {"bytes", "float", "int", "list", "object", "tuple", "range", "port"}
 _NO_FILE_ON_WINDOWS = {"aux", "con", "nul", "prn"}
 
 RESERVED_FOR_FUNCTIONS = frozenset(
@@ -24,6 +26,12 @@ RESERVED_FOR_FUNCTIONS = frozenset(
 )
 """A case or a hook of one of these names would hide something that the draft needs."""
 RESERVED_FOR_FIELDS = frozenset(_USED_BY_DRAFTS | {"result", *dir(World)})
+RESERVED_FOR_PARAMETERS = frozenset(
+    {"answer", "convention", "except_when", "name", "port", "reads_no_fields", "rest_unused", "returns", "routine"}
+    | {"sees", "self", "turn", "unlogged"}
+)
+"""The options of a hook, and the names that its method uses."""
+RESERVED_FOR_MEMBERS = frozenset(_USED_BY_DRAFTS | set(dir(Struct)))
 RESERVED_FOR_CLASSES = frozenset(HARNESS_NAMES | {"Callees", "EeFloat", "Globals", "Protocol"})
 
 

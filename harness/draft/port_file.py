@@ -6,10 +6,11 @@ the case's classes against those.
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .callees import Callee
+from .callees import Generator
 from .declarations import PORT, DraftStruct, NamedField
 from .draft import Draft
 from .source import block, module, names_used
@@ -32,14 +33,14 @@ def port_parameters(draft: Draft) -> list[PortParameter]:
     parameters = [PortParameter(field.name, field.declaration.annotation, f"w.{field.name}") for field in used]
     if draft.globals:
         parameters.append(PortParameter("world", "Globals", "w"))
-    if draft.generators:
+    if draft.generators or draft.hooks:
         parameters.append(PortParameter("calls", "Callees", "calls"))
     return parameters
 
 
-def generator_signature(generator: Callee, first: str) -> str:
+def generator_signature(generator: Generator, first: str) -> str:
     """Return the first line of a function for a generator, which has one more parameter before its own."""
-    parameters = [first, *(f"{name}: int" for name in generator.parameters or ())]
+    parameters = [first, *(f"{name}: int" for name in generator.parameters)]
     return f"def {generator.name}({', '.join(parameters)}) -> int:"
 
 
@@ -49,17 +50,27 @@ def port_source(draft: Draft) -> str:
     if draft.globals or draft.generators:
         about = '"""The game\'s globals that the routine uses."""'
         blocks.append(block("class Globals(Protocol):", [about], _attributes(draft.globals)))
-    if draft.generators:
+    if draft.generators or draft.hooks:
         about = '"""The callees whose calls are compared with the original\'s."""'
         methods = [[generator_signature(generator, "self") + " ..."] for generator in draft.generators]
+        methods += [[_own(hook.signature) + " ..."] for hook in draft.hooks]
         blocks.append(block("class Callees(Protocol):", [about], *methods))
     blocks.append(_function(draft))
     for generator in draft.generators:
-        call = f"calls.{generator.name}({', '.join(generator.parameters or ())})"
+        call = f"calls.{generator.name}({', '.join(generator.parameters)})"
         about = f'"""Make one draw, which advances the state in `world`. Call it as `{call}`."""'
         blocks.append(block(generator_signature(generator, "world: Globals"), [about, _UNWRITTEN]))
     docstring = f"The port of {draft.title}. `harness.numbers` has C's arithmetic."
     return module(docstring, _imports(blocks), blocks)
+
+
+def is_unwritten(source: bytes) -> bool:
+    """Say whether a port's file still has a function as the draft left it, and no function with any other code."""
+    try:
+        functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]
+    except (SyntaxError, ValueError):
+        return False
+    return bool(functions) and all(len(each.body) == 2 and isinstance(each.body[1], ast.Raise) for each in functions)
 
 
 def _own(annotation: str) -> str:

@@ -28,15 +28,17 @@ def shapes_reached(variables: Iterable[Variable]) -> list[Shape]:
     return shapes
 
 
-def merge_shapes(roots: list[Variable], is_float: Callable[[Variable], bool]) -> None:
-    """Merge each two shapes that `roots` lead to, if they would clash and their fields agree."""
+def merge_shapes(roots: list[Variable], is_float: Callable[[Variable], bool]) -> dict[Shape, Shape]:
+    """Merge each two shapes that `roots` lead to, if they would clash and agree. Return where each went."""
+    survivors: dict[Shape, Shape] = {}
     while True:
         shapes = shapes_reached(roots)
         pairs = (pair for pair in combinations(shapes, 2) if would_clash(*pair) and _can_merge(*pair, is_float))
         pair = next(pairs, None)
         if pair is None:
-            return
+            return survivors
         survivor, absorbed = pair
+        survivors = {old: survivor if new is absorbed else new for old, new in survivors.items()} | {absorbed: survivor}
         _absorb(survivor, absorbed)
         for variable in [*roots, *(each for shape in shapes for each in shape.variables.values())]:
             if variable.pointee is absorbed:
@@ -51,7 +53,14 @@ def _can_merge(one: Shape, other: Shape, is_float: Callable[[Variable], bool]) -
         return False
 
     def type_of(variable: Variable) -> object:
-        return variable.offset, variable.size, variable.pointee, is_float(variable)
+        return (
+            variable.offset,
+            variable.size,
+            variable.pointee,
+            variable.callee,
+            variable.offset_target,
+            is_float(variable),
+        )
 
     pairs = product(one.variables.values(), other.variables.values())
     return all(type_of(a) == type_of(b) for a, b in pairs if a.overlaps(b))

@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 from ..declare.program import Program
 from ..platforms.instruction import Instruction
+from ..signatures.program import ProgramFunctions
 from ..support.errors import Halt
 from . import arguments, bounds, generators
 from .code import CodeReader
 from .explore import Explorer
-from .model import SMALL, Variable
+from .known import Knowledge
+from .model import SMALL, SkippedCallee, Variable
 from .results import FoundResult, ResultFinder, WatchedRun
 from .sharing import shapes_reached
+from .skipping import CallPlanner
 from .trials import TrialInputs, TrialRun, TrialRunner
 
 _ROUNDS = 500
@@ -33,13 +36,21 @@ _MOST_TELLING_VALUES = 32
 class Study:
     """All that trial runs show of one routine. Making one takes up to some seconds. Close it when it has served."""
 
-    def __init__(self, program: Program, entry: int, rounds: int = _ROUNDS) -> None:
+    def __init__(self, program: Program, entry: int, known: Knowledge | None = None, rounds: int = _ROUNDS) -> None:
         self.program = program
         self.entry = entry
         self.runner = TrialRunner(program, entry)
         self.model = self.runner.model
         self.code = CodeReader(self.runner)
-        self.explorer = Explorer(self.runner)
+        functions = ProgramFunctions(program, self.code.instruction)
+        if known:
+            functions.declared = known.signature
+        self.planner = CallPlanner(functions, entry, self.code.behind_stub)
+        self.callees = sorted([*self.planner.sites, *self.planner.helpers])
+        self.generators: dict[int, GeneratorSignature] = {}
+        """The callees that seem to be random number generators. The plain ones run, and every other is skipped."""
+        self._skip_callees()
+        self.explorer = Explorer(self.runner, self.planner)
         self._random = random.Random(0)
         self._explore(rounds)
 
@@ -53,11 +64,9 @@ class Study:
         self.generator_signs = generators.mark_states(self.explorer.finder, trials)
         self.generator_signs += generators.signs_in_constants(trials, self._factors)
 
-        outline = self.code.outline(entry, sorted(self.executed))
-        self.callees = outline.callees
         self.clobbered = {register for run in self.runs for register in run.trial.clobbered}
         """The registers that it changes against the calling convention."""
-        unreached = [each for each in outline.instructions if each.pointer not in self.executed]
+        unreached = [each for each in self._own_instructions() if each.pointer not in self.executed]
         self.result, self.doubts_of_result = self._find_signature(unreached)
         self.halts = self._uncured_halts()
 
@@ -82,6 +91,25 @@ class Study:
             return False  # arithmetic on 64 bits shifts high words out too
         return any(arguments.is_taken_apart(self.runner, argument, run.trail) for run in self.runs)
 
+    def _skip_callees(self) -> None:
+        for pointer in self.planner.sites:
+            generator = study_generator(self.program, pointer) if self.planner.may_be_generator(pointer) else None
+            if generator:
+                self.generators[pointer] = generator
+            if not (generator and generator.is_plain) and (callee := self.planner.skipped(pointer)):
+                self.runner.skip(callee)
+
+    def _own_instructions(self) -> list[Instruction]:
+        summary = self.planner.summary
+        instructions = [self.code.instruction(each) for each in sorted(summary.instructions)] if summary else []
+        return instructions + [self.code.instruction(each.delay_slot) for each in instructions if each.delay_slot]
+
+    @property
+    def roots(self) -> list[Variable]:
+        """The inputs that no pointer leads to: the arguments, the globals, and what skipped callees give."""
+        answers = [each for callee in self.model.skipped for each in callee.inputs]
+        return [*self.arguments, *self.model.globals.variables.values(), *answers]
+
     def _explore(self, rounds: int) -> None:
         runner, explorer = self.runner, self.explorer
         explorer.explore(rounds // 5)
@@ -98,6 +126,7 @@ class Study:
     def _forget_false_loops(self) -> None:
         """An instruction that moves several registers goes to several offsets, and yet that shows no array."""
         roots = [*self.model.arguments, *self.model.globals.variables.values()]
+        roots += [each for callee in self.model.skipped for each in callee.inputs]
         for shape in (self.model.globals, *shapes_reached(roots)):
             for origin, offsets in list(shape.offsets_by_origin.items()):
                 if len(offsets) <= self.code.registers_moved(origin.site):
@@ -111,14 +140,21 @@ class Study:
         machine = self.runner.machine
         trail: list[Instruction] = []
 
+        def on_skip(callee: SkippedCallee) -> None:
+            slot = self.runner.convention.result(callee.result_kind)
+            writes = frozenset(each for each in slot if isinstance(each, str)) if isinstance(slot, tuple) else ()
+            trail.append(Instruction(callee.entry, 0, str, None, writes=frozenset(writes)))
+
         def step() -> None:
+            if self.runner.platform.code_address(machine.site) in machine.hooks:
+                return
             instruction = self.code.instruction(machine.site)
             trail.append(instruction)
             if instruction.operation == "multiply" and machine.site not in self.executed:
                 self._factors.update((machine.site, machine.get(register)) for register in instruction.reads)
             self.executed.add(machine.site)
 
-        return WatchedRun(self.runner.run(inputs, step), trail)
+        return WatchedRun(self.runner.run(inputs, step, on_skip), trail)
 
     def _find_signature(self, unreached: list[Instruction]) -> tuple[FoundResult | None, list[str]]:
         """Find the result and the doubts about it, and settle the arguments. Each depends on the other."""
@@ -141,7 +177,7 @@ class Study:
         for index, run in enumerate(self.runs):
             inputs = run.trial.inputs
             routes = self.explorer.finder.inputs_used(run.trial)
-            routes = [route for route in routes if not (route[-1].pointee or route[-1].bounded)]
+            routes = [route for route in routes if route[-1].is_number and not route[-1].bounded]
             choices = [{route: _ORDINARY_DOUBLE | self._random.getrandbits(48) for route in routes}]
             if index < _TRIALS_FOR_EXTREMES:
                 choices += [dict.fromkeys(routes, extreme) for extreme in _EXTREMES]
@@ -160,6 +196,8 @@ class Study:
 class GeneratorSignature(NamedTuple):
     """How a random number generator is called."""
 
+    evidence: str
+    """Why it seems to be one, in words that can follow "since"."""
     argument_count: int
     is_plain: bool
     """Whether it surely takes and returns only words, so that a draft can hook it."""
@@ -167,9 +205,11 @@ class GeneratorSignature(NamedTuple):
 
 def study_generator(program: Program, entry: int) -> GeneratorSignature | None:
     """Study a callee briefly by itself. Return None if it shows no sign of being a generator."""
-    with closing(Study(program, entry, _QUICK_ROUNDS)) as study:
+    with closing(Study(program, entry, rounds=_QUICK_ROUNDS)) as study:
         if not study.generator_signs:
             return None
         values = [*study.arguments, study.result.scalar if study.result else None]
         are_words = all(each and each.size == 4 and not (each.pointee or each.in_float_register) for each in values)
-        return GeneratorSignature(len(study.arguments), are_words and not study.halts)
+        return GeneratorSignature(
+            study.generator_signs[0].evidence, len(study.arguments), are_words and not study.halts
+        )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from ..support.errors import HaltKind
 from .model import TEXT_SIZE, Origin, Route, Shape, Variable
 from .trials import TracedAccess, TrialRun, TrialRunner
 
@@ -38,23 +38,25 @@ class TouchFinder:
         self._can_change = cache(runner.program.is_variable)
         self.known_origins: set[Origin] = set()
         """The origins of the accesses that the model has learnt from."""
-        self._globals_among_objects: set[tuple[int, int]] = set()
-        """The instruction and address of each access to a global that lies in the arena."""
 
     def touches(self, trial: TrialRun) -> Iterator[Touch]:
         """Yield the accesses to objects and globals, leaving out constants and addresses with no memory."""
         for access in trial.accesses:
             owner = self._runner.object_at(trial, access.address)
-            if owner and (access.site, access.address) not in self._globals_among_objects:
+            if owner:
                 if access.address >= owner.address:
                     yield Touch(access, owner.shape, owner.route, access.address - owner.address)
             elif self._runner.platform.region(access.address, access.size) and not self.reads_constant(access):
                 yield Touch(access, self._model.globals, (), access.address)
 
     def inputs_used(self, trial: TrialRun) -> list[Route]:
-        """Return the inputs that a trial may have used: what it loaded, in order, and then every argument."""
-        loads = [touch for touch in self.touches(trial) if not touch.access.is_store]
-        routes = [(*touch.route, touch.variable) for touch in loads if touch.variable]
+        """Return the inputs that a trial may have used: what it loaded or was answered, in order, then arguments."""
+        times = {id(access): time for time, access in enumerate(trial.accesses)}
+        timed = list(zip(trial.answer_times, trial.answers, strict=True))
+        for touch in self.touches(trial):
+            if not touch.access.is_store and touch.variable:
+                timed.append((times[id(touch.access)], (*touch.route, touch.variable)))
+        routes = [route for _, route in sorted(timed, key=lambda each: each[0])]
         routes += [(argument,) for argument in self._model.arguments]
         return [route for route in dict.fromkeys(routes) if route in trial.values]
 
@@ -81,18 +83,14 @@ class TouchFinder:
     def goes_before_an_object(self, trial: TrialRun, access: TracedAccess) -> bool:
         """Return whether an access is to the bytes just before what a pointer points at."""
         owner = self._runner.object_at(trial, access.address)
-        if owner is None or (access.site, access.address) in self._globals_among_objects:
-            return False
-        return access.address < owner.address
+        return owner is not None and access.address < owner.address
 
-    def find_globals_among_objects(self, trial: TrialRun) -> None:
-        """If a trial seems to show a new field, run it with the objects moved. What does not move is a global."""
-        if not any(touch.route and not touch.variable for touch in self.touches(trial)):
-            return
-        moved = self._runner.run(replace(trial.inputs, shift=OBJECT_SHIFT))
-        for before, after in zip(trial.accesses, moved.accesses, strict=False):
-            if (before.site, before.address) == (after.site, after.address) and before.address in self._runner.arena:
-                self._globals_among_objects.add((before.site, before.address))
+    def stores_to_named_constant(self, trial: TrialRun) -> bool:
+        """Return whether a trial stopped at a store to a variable that lies in ROM. No input is to blame for that."""
+        target = trial.halt.target if trial.halt and trial.halt.kind is HaltKind.BAD_ACCESS else None
+        region = self._runner.platform.region(target) if target is not None else None
+        symbol = self._runner.program.routine(target) if target is not None else None
+        return bool(region and region.is_rom and symbol and symbol.size and symbol.kind == "data")
 
     def faults(self, trial: TrialRun) -> bool:
         """Return whether a trial halted, or went where there is no memory. Some machines let such a store pass."""

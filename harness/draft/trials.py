@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import random
 import struct
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..declare.program import Program
-from ..machine.base import Setup, Tracer
+from ..machine.base import RETURN, Setup, Tracer
 from ..machine.create import create_machine
+from ..platforms.base import Region
 from ..platforms.convention import Kind, Slot
 from ..support.errors import Halt, HaltKind
 from ..support.junk import ZEROS
-from .model import SMALL, TEXT_SIZE, Model, Origin, Route, Shape, Variable
-from .places import ROOMY_ARENA
+from ..sweep.territory import ARENA, SLOT_SIZE
+from .model import ANSWERS, SMALL, TEXT_SIZE, Model, Origin, Route, Shape, SkippedCallee, Variable, settles
 
 PLAIN_SEEDS = 3
 """The first seeds give every number one value: 1, then SMALL, then 0."""
@@ -24,8 +26,9 @@ PLAIN_SEEDS = 3
 _BUDGET = 30_000
 _STACK_ARGUMENTS = 8
 _DEEPEST_POINTER = 5
-_MOST_OBJECTS = 12
-_LARGEST_WINDOW = 0x10000
+_MOST_OBJECTS = 24
+_TURNS = [Variable(turn, 0) for turn in range(max(ANSWERS.values()))]
+"""These start the routes to a skipped callee's answers, to tell them apart."""
 _MARGIN = 0x100
 """The room below each object and below the stack pointer, in which accesses still count as theirs."""
 _TEXT_CHARACTERS = b"\1\t -+019AZaz\xff"
@@ -82,6 +85,16 @@ class PlacedObject(NamedTuple):
     address: int
 
 
+class TracedCall(NamedTuple):
+    """One call of a skipped callee."""
+
+    callee: SkippedCallee
+    turn: int
+    arguments: tuple[int, ...]
+    """The bits that matter of each. One that is not compared is 0."""
+    stack_accesses_before: int
+
+
 @dataclass
 class TrialRun:
     """What one trial was given, and what the routine did with it."""
@@ -92,6 +105,13 @@ class TrialRun:
     objects: list[PlacedObject] = field(default_factory=list)
     accesses: list[TracedAccess] = field(default_factory=list)
     """The accesses outside the routine's own stack frames, in order."""
+    stack_accesses: list[TracedAccess] = field(default_factory=list)
+    calls: list[TracedCall] = field(default_factory=list)
+    answers: list[Route] = field(default_factory=list)
+    """The inputs that skipped callees have given, each after so many `accesses` as `answer_times` says."""
+    answer_times: list[int] = field(default_factory=list)
+    last_call: int = 0
+    """If it has halted, the code pointer to the latest call."""
     compares: set[tuple[int, int, int]] = field(default_factory=set)
     """Each comparison: its instruction and its two values."""
     edges: int = 0
@@ -115,10 +135,12 @@ class TrialRunner:
         game = program.game
         self.program = program
         self.entry = entry
-        self.platform = program.platform
+        # As in a sweep, objects lie far from all that the game uses, and so far apart that any field is in reach.
+        room = Region("objects", ARENA.start, _MOST_OBJECTS * SLOT_SIZE, runs=False)
+        self.platform = replace(program.platform, regions=(room, *program.platform.regions))
         self.convention = convention = self.platform.convention
         self.stack = game.stack or self.platform.stack
-        self.arena = game.arena if game.arena and len(game.arena) >= ROOMY_ARENA else self.platform.arena
+        self.arena = range(room.start, room.start + room.size)
         self.integer_results = convention.aggregates.result_registers or convention.results
         """The integer registers that a result may take, in order."""
         self.float_results = convention.aggregates.float_results or tuple(filter(None, [convention.float_result]))
@@ -132,8 +154,10 @@ class TrialRunner:
         self._argument_slots = convention.slots([self._kind(each) for each in self.model.integers + self.model.floats])
         if self.model.result_pointer:
             self._argument_slots.append((convention.aggregates.result_pointer,))
-        # Each object has a window of the arena to itself, so that an address tells whose it is.
-        self._window = min(_LARGEST_WINDOW, len(self.arena) // _MOST_OBJECTS // _MARGIN * _MARGIN)
+        self._trial = TrialRun(TrialInputs(0))
+        self._turns: Counter[SkippedCallee] = Counter()
+        self._filled = 0
+        self._on_skip: Callable[[SkippedCallee], None] | None = None
         self._direct_caller = lru_cache(4096)(self._find_direct_caller)
 
     def close(self) -> None:
@@ -172,28 +196,36 @@ class TrialRunner:
 
     def object_at(self, trial: TrialRun, address: int) -> PlacedObject | None:
         """Return the object of a trial in whose window an address lies."""
-        index = (address - self.arena.start) // self._window
+        index = (address - self.arena.start) // SLOT_SIZE
         return trial.objects[index] if 0 <= index < len(trial.objects) else None
 
-    def run(self, inputs: TrialInputs, step: Callable[[], None] | None = None) -> TrialRun:
-        """Make one trial. `step` is called before each instruction."""
+    def run(
+        self,
+        inputs: TrialInputs,
+        step: Callable[[], None] | None = None,
+        on_skip: Callable[[SkippedCallee], None] | None = None,
+    ) -> TrialRun:
+        """Make one trial. `step` is called before each instruction, and `on_skip` at each skipped call."""
         machine = self.machine
-        trial = TrialRun(inputs)
+        trial = self._trial = TrialRun(inputs)
+        self._turns.clear()
+        self._filled, self._on_skip = 0, on_skip
         machine.begin(ZEROS)
         arguments = [
             (slot, self._kind(argument), self._choose_value(trial, (argument,)))
             for slot, argument in zip(self._argument_slots, self.model.arguments, strict=True)
         ]
         self._fill(trial, PlacedObject(self.model.globals, (), 0))
-        for placed in trial.objects:  # filling one object may add others to the list
-            self._fill(trial, placed)
-
-        accesses: list[TracedAccess] = []
+        self._fill_new_objects(trial)
         return_address = machine.return_address_reader()
+        stack, stack_pointer = self.stack, machine.slot_reader(("sp",), self.platform.pointer_kind)
 
         def note_access(address: int, size: int, value: int, is_store: bool) -> None:
-            caller = self._direct_caller(return_address())
-            accesses.append(TracedAccess(machine.site, address, size, value, is_store, caller))
+            if address in stack and address >= stack_pointer() - _MARGIN:
+                trial.stack_accesses.append(TracedAccess(machine.site, address, size, value, is_store, 0))
+            else:
+                caller = self._direct_caller(return_address())
+                trial.accesses.append(TracedAccess(machine.site, address, size, value, is_store, caller))
 
         def note_compare(left: int, right: int) -> None:
             trial.compares.add((machine.site, left, right))
@@ -204,11 +236,56 @@ class TrialRunner:
             trial.registers = {name: machine.get(name) for name in (*self.integer_results, *self.float_results)}
         except Halt as halt:
             trial.halt = halt
-        own_frames = range(max(self.stack.start, machine.lowest_stack - _MARGIN), self.stack.stop)
-        trial.accesses = [access for access in accesses if access.address not in own_frames]
+            trial.last_call = machine.call_site
         trial.edges = machine.reached()
-        self.effort += 300 + machine.spent + 12 * (len(accesses) + len(trial.compares)) + 4 * len(trial.values)
+        traced = len(trial.accesses) + len(trial.stack_accesses) + len(trial.compares) + 2 * len(trial.calls)
+        self.effort += 300 + machine.spent + 12 * traced + 4 * len(trial.values)
         return trial
+
+    # Skipped callees.
+
+    def skip(self, callee: SkippedCallee) -> None:
+        """From now on, answer a callee as the drafted hook will."""
+        self.model.skipped.append(callee)
+        self.machine.hook(callee.entry, partial(self._answer, callee))
+
+    def _answer(self, callee: SkippedCallee) -> bool:
+        machine, trial = self.machine, self._trial
+        turn = self._turns[callee]
+        self._turns[callee] += 1
+        arguments = tuple(
+            machine.take(each.slot, each.kind) % (1 << 8 * each.size) if each.is_compared else 0
+            for each in callee.parameters
+        )
+        trial.calls.append(TracedCall(callee, turn, arguments, len(trial.stack_accesses)))
+        for parameter, address in zip(callee.parameters, arguments, strict=True):
+            for output in parameter.outputs.values() if address in self.stack else ():
+                data = self._input(trial, (output,)).to_bytes(output.size, self.platform.byte_order)
+                machine.place(address + output.offset, data)
+        if callee.result is None:
+            # No result can be this, so the register is not taken for the routine's own.
+            machine.put(self.convention.results[:1], self.platform.pointer_kind, RETURN)
+        else:
+            value = self._result(trial, callee.result, turn)
+            machine.put(self.convention.result(callee.result_kind), callee.result_kind, value)
+        if self._on_skip:
+            self._on_skip(callee)
+        return True
+
+    def _result(self, trial: TrialRun, result: Variable, turn: int) -> int:
+        count = ANSWERS[result.pointee is not None]
+        if turn >= count and settles(result):
+            return 0 if result.pointee else turn % 2
+        return self._input(trial, (_TURNS[turn % count], result))
+
+    def _input(self, trial: TrialRun, route: Route) -> int:
+        """Return a value that a skipped callee gives, which is made when it is first needed."""
+        if route not in trial.values:
+            self._choose_value(trial, route)
+            self._fill_new_objects(trial)
+            trial.answers.append(route)
+            trial.answer_times.append(len(trial.accesses))
+        return trial.values[route]
 
     def _find_direct_caller(self, return_address: int) -> int:
         """Return the direct call that returns here, or 0. Past a routine's entry, the value may be anything."""
@@ -226,28 +303,37 @@ class TrialRunner:
     def _choose_value(self, trial: TrialRun, route: Route) -> int:
         """Decide the bits of a variable, and note them in the trial. A pointer gets a new object."""
         variable, inputs = route[-1], trial.inputs
-        if variable.pointee is None:
+        if variable.offset_target is not None:
+            value = variable.offset_target
+        elif variable.callee:
+            value = 0 if route in inputs.overrides else variable.callee.entry
+        elif variable.pointee is None:
             value = inputs.overrides[route] if route in inputs.overrides else _small_value(inputs.seed, route)
         elif route in inputs.overrides or len(route) > _DEEPEST_POINTER or len(trial.objects) == _MOST_OBJECTS:
             value = 0
         else:
-            value = self.arena.start + len(trial.objects) * self._window + _MARGIN + inputs.shift
+            value = self.arena.start + len(trial.objects) * SLOT_SIZE + _MARGIN + inputs.shift
             trial.objects.append(PlacedObject(variable.pointee, route, value))
         trial.values[route] = value % (1 << 8 * variable.size)
         return trial.values[route]
+
+    def _fill_new_objects(self, trial: TrialRun) -> None:
+        while self._filled < len(trial.objects):  # Filling one object may add others.
+            self._filled += 1
+            self._fill(trial, trial.objects[self._filled - 1])
 
     def _fill(self, trial: TrialRun, placed: PlacedObject) -> None:
         inputs = trial.inputs
         variables = placed.shape.variables.values()
         if inputs.letters and placed.route and not any(variable.pointee for variable in variables):
-            index = (placed.address - self.arena.start) // self._window
+            index = (placed.address - self.arena.start) // SLOT_SIZE
             letter = bytes([inputs.alphabet[index % len(inputs.alphabet)]])
             self.machine.place(placed.address, letter * inputs.letters + b"\0" + letter * 4 * TEXT_SIZE)
         elif placed.shape.is_text:
             self.machine.place(placed.address, _text(inputs.seed))
         else:
             to_fill = [variable for variable in variables if variable.read and not variable.keeps_file_value]
-            for variable in sorted(to_fill, key=lambda each: each.pointee is not None):  # pointers win overlaps
+            for variable in sorted(to_fill, key=lambda each: not each.is_number):  # pointers win overlaps
                 value = self._choose_value(trial, (*placed.route, variable))
                 data = value.to_bytes(variable.size, self.platform.byte_order)
                 self.machine.place(placed.address + variable.offset, data)

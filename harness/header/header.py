@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..support import files
 from ..world.structs import Struct
 from ..world.types import Type
+from .model import CType, Prototype
 from .target import find_target
 
 if TYPE_CHECKING:
@@ -55,6 +56,14 @@ class Header:
     def variable(self, name: str, /, *own: type[Struct]) -> Type[Any]:
         """Return the field type of a global that the header declares. `own` is as for `struct`."""
         return self._reader.variable(name, own)
+
+    def prototype(self, name: str, /) -> Prototype | None:
+        """Return a function's prototype, if the header declares it with its parameters."""
+        return self._reader.prototype(name)
+
+    def variable_type(self, name: str, /) -> CType | None:
+        """Return the C type of a global, if the header declares it."""
+        return self._reader.variable_type(name)
 
     def constant(self, name: str, /) -> int:
         """Return the value of an enumerator, or of a macro that stands for an integer."""

@@ -1,0 +1,146 @@
+"""Declares the hook of a skipped callee: its parameters, its result, and the world's fields that answer it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ..hooks import Call
+from .declarations import Declaration, Declarer, NamedField
+from .known import KnownField, field_of
+from .layout import DraftField, fields_of
+from .model import ANSWERS, Parameter, Shape, SkippedCallee, Variable, settles
+from .names import RESERVED_FOR_PARAMETERS, identifier, literal
+
+_NO_VALUE_THERE = "some calls here leave no value for it"
+
+
+@dataclass
+class DraftHook:
+    """A `@skipped` method of the case."""
+
+    where: str | int
+    name: str
+    declared: list[str] = field(default_factory=list)
+    """The decorator's keyword arguments."""
+    parameters: list[tuple[str, str]] = field(default_factory=list)
+    """The name and the annotation of each argument that the port passes."""
+    returns: list[str] = field(default_factory=list)
+    """The annotation of each value that the port gets back."""
+    body: list[str] = field(default_factory=list)
+    fields: list[NamedField] = field(default_factory=list)
+    """The fields that the world needs for it."""
+    remark: str = ""
+
+    @property
+    def signature(self) -> str:
+        """The first line of the method."""
+        parameters = ["self", *(f"{name}: {annotation}" for name, annotation in self.parameters)]
+        returns = f"tuple[{', '.join(self.returns)}]" if len(self.returns) > 1 else "".join(self.returns) or "None"
+        return f"def {self.name}({', '.join(parameters)}) -> {returns}:"
+
+
+class HookDeclarer:
+    """Declares one hook. `known` is the project's own hook of that callee, and `new_field` gives unused names."""
+
+    def __init__(
+        self,
+        declarer: Declarer,
+        callee: SkippedCallee,
+        hook: DraftHook,
+        known: Call | None,
+        new_field: Callable[[str], str],
+    ) -> None:
+        self._declarer = declarer
+        self._callee = callee
+        self._hook = hook
+        self._known = known
+        self._new_field = new_field
+        self._answers: list[str] = []
+
+    def declare(self) -> DraftHook:
+        """Fill the hook in, and return it."""
+        hook, callee = self._hook, self._callee
+        returns = self._result(callee.result) if callee.result else None
+        known = list(self._known.parameters.items()) if self._known else []
+        taken = set(RESERVED_FOR_PARAMETERS)
+        for index, parameter in enumerate(callee.parameters):
+            known_name, known_param = known[index] if index < len(known) else (parameter.name, None)
+            name = identifier(known_name, taken)
+            taken.add(name)
+            own = KnownField(name, parameter.type) if parameter.type else None
+            hook.declared.append(f"{name}={self._parameter(name, parameter, field_of(name, known_param) or own)}")
+        if returns:
+            hook.declared.append(f"returns={returns}")
+        if self._answers:
+            hook.body.append(f"return {', '.join(self._answers)}")
+        return hook
+
+    def _result(self, result: Variable) -> str:
+        hook = self._hook
+        known = field_of("result", self._known.result) if self._known else None
+        name = self._new_field(f"{hook.name}_answer{'s' if self._callee.most_calls > 1 else ''}")
+        value = self._declarer.field(DraftField(0, result.size, [result]), name, hook.name, known)
+        hook.returns.append(value.annotation)
+        if self._callee.most_calls <= 1:
+            hook.fields.append(NamedField(name, None, value))
+            self._answers.append(f"self.world.{name}")
+            return value.type
+        count = ANSWERS[result.pointee is not None]
+        turns = self._new_field(f"{hook.name}_calls")
+        hook.fields.append(NamedField(name, None, replace(value, type=f"{value.type}[{count}]")))
+        hook.fields.append(NamedField(turns, None, Declaration("u32", "int", "0")))
+        hook.body += [f"turn = self.world.{turns}", f"self.world.{turns} += 1"]
+        if settles(result):
+            later = "None" if result.pointee else "turn % 2"
+            hook.body.append("# The later answers end any loop that waits for one.")
+            self._answers.append(f"(self.world.{name}[turn] if turn < {count} else {later})")
+        else:
+            self._answers.append(f"self.world.{name}[turn % {count}]")
+        return value.type
+
+    def _parameter(self, name: str, parameter: Parameter, known: KnownField | None) -> str:
+        """Add a parameter to the method, and return its declaration."""
+        if parameter.is_junk and parameter.is_read:
+            return f"unused({literal(_NO_VALUE_THERE)})"
+        if not parameter.is_compared:
+            return "unused"
+        if parameter.gets_locals and not (parameter.gets_numbers or parameter.targets):
+            return self._local(name, parameter)
+        declaration = self._number(parameter, known)
+        if parameter.targets and not parameter.gets_numbers:
+            shapes = [each for each in parameter.targets if each is not None]
+            declaration = Declaration("ref(u8)", "object")
+            if len(shapes) == len(parameter.targets) == 1:
+                pointer = self._declarer.pointer(shapes[0], name)
+                declaration = Declaration(f"ref({pointer.type})", f"{pointer.annotation} | None")
+        self._hook.parameters.append((name, declaration.annotation))
+        return declaration.type
+
+    def _number(self, parameter: Parameter, known: KnownField | None) -> Declaration:
+        if parameter.kind in ("float", "double"):
+            return self._declarer.real(parameter.size)
+        is_signed = known.kind == "signed" if known and known.kind else parameter.size >= 4
+        return Declaration(f"{'s' if is_signed else 'u'}{8 * parameter.size}", "int")
+
+    def _local(self, name: str, parameter: Parameter) -> str:
+        """Declare a pointer to one of the routine's own variables, by what it sets there and what it reads back."""
+        hook = self._hook
+        hook.remark = "guess: the sizes of the locals that it is handed"
+        if parameter.outputs:
+            shape = Shape(variables=parameter.outputs)
+            field_name = self._new_field(f"{hook.name}_{name}")
+            fields = fields_of(shape)
+            value = self._declarer.field(fields[0], field_name, field_name) if len(fields) == 1 else None
+            if value is None or fields[0].offset:
+                class_name = self._declarer.new_class_name(field_name)
+                value = self._declarer.struct(class_name, fields, fields[-1].end, "what the callee stores")
+            hook.fields.append(NamedField(field_name, None, value))
+            hook.returns.append(value.annotation)
+            self._answers.append(f"self.world.{field_name}")
+            return f"out({value.type})"
+        if not parameter.given_size:
+            return f"unused({literal('it points at a local that is neither set nor read here')})"
+        type = f"u8[{parameter.given_size}]" if parameter.given_size % 4 else f"s32[{parameter.given_size // 4}]"
+        hook.parameters.append((name, "list[int]"))
+        return f"data({type})"
