@@ -8,9 +8,10 @@ from harness import Struct, at, u8
 from harness.draft.layout import fields_of
 from harness.draft.model import Origin, Shape, Variable
 from harness.draft.new import add_case
+from harness.support.errors import InputError
 
 from .drafting import drafted, loaded, project, thumb_project, verdict
-from .machines import EE_CODE, JR_RA, ee, words
+from .machines import EE_CODE, JR_RA, ee, halves, words
 from .support import MACHINES, SAMPLES, short_search  # noqa: F401
 from .type_checks import assert_passes_mypy
 
@@ -269,6 +270,81 @@ def test_one_library_covers_a_helper_and_all_that_it_calls(tmp_path, machine):
     assert verdict(tmp_path, "def draft(a, b): return (a & 0xFFFF) % ((b & 0xFF) + 1) + 1", confirmed=True) == "equal"
 
 
+@pytest.mark.parametrize("machine", ["gba", "ps2", "aarch64"])
+def test_callees_are_skipped_with_their_parameters_and_answers(tmp_path, machine):
+    assert "a1=out(s32), returns=s32)" in sample(tmp_path, machine, "measured")
+    port = """
+def draft(n, calls):
+    unit = calls.find_unit(n)
+    return s32(sum(calls.measure(unit)) + unit.field_00) if unit else 0
+"""
+    assert verdict(tmp_path, port, confirmed=True) == "equal"
+    assert verdict(tmp_path, port.replace("find_unit(n)", "find_unit(0)"), confirmed=True) == "mismatch"
+
+
+def test_a_loop_that_waits_for_a_callee_ends(tmp_path):
+    sample(tmp_path, "gba", "wait_for_it")
+    port = "def draft(unit, calls):\n    while calls.is_busy():\n        unit.field_00 = s32(unit.field_00 + 1)"
+    assert verdict(tmp_path, port) == "equal"
+
+
+@pytest.mark.parametrize(
+    ("machine", "routine", "port"),
+    [
+        ("gba", "far_field", "def draft(task): return task.field_7828"),
+        ("gba", "task_hp", "def draft(task, world): return world.object_03002000.field_04"),
+        *(
+            (machine, "run_task", "def draft(t, calls): return s32(calls.callback(5, 6) + 1) if t.field_00 else 0")
+            for machine in ("gba", "ps2")
+        ),
+    ],
+)
+def test_far_fields_offset_pointers_and_function_pointers(tmp_path, machine, routine, port):
+    sample(tmp_path, machine, routine)
+    assert verdict(tmp_path, port, confirmed=True) == "equal"
+
+
+def test_a_vector_is_four_floats(tmp_path):
+    assert "ptr(f32[4])" in sample(tmp_path, "aarch64", "quad")
+
+
+def test_names_come_from_other_cases_and_from_debug_information(tmp_path):
+    text = drafted(project(tmp_path / "dwarf", SAMPLES / "signatures-gba.elf", "gba"), "store_byte")
+    assert "flags_1 = at(0x03, u8)" in text
+
+    sample(folder := tmp_path / "cases", "gba", "measured")
+    (folder / "port/draft.py").rename(folder / "port/first.py")
+    first = (
+        (folder / "cases/draft.py").read_text().replace("field_00", "hp").replace("import draft as", "import first as")
+    )
+    (folder / "cases/first.py").write_text(
+        first.replace("def draft(", "def first(").replace("def measure(", "def gauge(")
+    )
+    (folder / "cases/draft.py").unlink()
+    text = drafted(folder, "measured")
+    assert "def gauge(" in text and "hp = at(0x00, s32)" in text
+
+
+def test_force_drafts_again_and_loses_nothing(tmp_path):
+    text = sample(tmp_path, "gba", "twice")
+    (tmp_path / "cases/draft.py").write_text(text + "# mine\n")
+    (tmp_path / "port/draft.py").write_text(port := "def draft(a): return a + a\n")
+    with pytest.raises(InputError, match="--force"):
+        add_case(tmp_path, "twice", "draft", None, None)
+    add_case(tmp_path, "twice", "draft", None, None, force=True)
+    files = [(tmp_path / name).read_text() for name in ("cases/draft.py", "cases/draft.py.old1", "port/draft.py")]
+    assert files == [text, text + "# mine\n", port]
+
+
+def test_a_routine_is_drafted_on_a_save_state(tmp_path):
+    folder = thumb_project(tmp_path, 0x4770)
+    ram = bytearray(0x40000)
+    ram[0x100:0x104] = halves(0x3001, 0x4770)  # adds r0, #1; bx lr
+    (tmp_path / "ram.bin").write_bytes(ram)
+    add_case(folder, 0x02000101, "draft", None, None, state=tmp_path / "ram.bin")
+    assert verdict(folder, "def draft(a): return s32(a + 1)") == "equal"
+
+
 def test_a_routine_in_an_overlay_is_studied_with_its_own_code(tmp_path):
     for name, port in [("first", "a + 1"), ("second", "a + world[0].maps_30000")]:
         drafted(folder := project(tmp_path / name, SAMPLES / "drafts-cartridge.elf"), name)
@@ -281,7 +357,7 @@ TYPED = {
     "gba.elf": ["score", "sum_list", "add_up", "place", "copy", "two_streams", "guard_by_pointer"],
     "drafts-ps2.elf": ["scaled", "cell_sum", "point_difference"],
     "drafts-aarch64.elf": ["vec", "six"],
-    "drafts-arm.elf": ["remainder_of", "find", "relink"],
+    "drafts-arm.elf": ["remainder_of", "find", "relink", "measured", "wait_for_it", "run_task"],
     "drafts-armeb.elf": ["long_stored", "strongest"],
 }
 

@@ -41,10 +41,10 @@ def _matters(runner: TrialRunner, trial: TrialRun, argument: Variable, values: S
     return any(effects(value) != first for value in values[1:])
 
 
-def find_arguments(runner: TrialRunner, trial: TrialRun) -> None:
-    """Mark as read each argument that makes a difference to a trial."""
+def find_arguments(runner: TrialRunner, trial: TrialRun, candidates: Sequence[Variable]) -> None:
+    """Mark as read each of these arguments that makes a difference to a trial."""
     values = [_PROBES[0], _PROBES[1 + runner.effort % (len(_PROBES) - 1)]]  # the effort varies the second one
-    for argument in runner.model.integers + runner.model.floats:
+    for argument in candidates:
         if not argument.read:
             argument.read = _matters(runner, trial, argument, values)
 

@@ -12,12 +12,13 @@ from ..machine.base import Tracer
 from ..platforms.instruction import Instruction
 from ..support.errors import Halt, HaltKind
 from ..support.junk import ZEROS
-from .model import VECTOR_SIZE, Variable
+from .model import Variable
 from .trials import TrialRunner
 
 _LONGEST_STUB = 5
 """How many instructions a linker's stub runs at most, with the first of its target."""
 _LARGEST_NAMED_STUB = 8
+_VECTOR_SIZE = 16
 _WORD_BITS = 32
 
 
@@ -95,12 +96,17 @@ class CodeReader:
         """Return how many registers an instruction loads or stores."""
         return sum(len(each.access.data_registers) for each in self.instructions_from(site, 1) if each.access)
 
+    def moves_vector(self, site: int) -> bool:
+        """Return whether an instruction loads or stores a whole register of several floats."""
+        accesses = [each.access for each in self.instructions_from(site, 1)]
+        return any(access and access.is_float and access.size == _VECTOR_SIZE for access in accesses)
+
     def is_float(self, variable: Variable) -> bool:
         """Return whether a variable travels in a float register, or is loaded into or stored from one."""
         if variable.in_float_register:
             return True
         accesses = [each.access for site in variable.sites for each in self.instructions_from(site, 1)]
-        return variable.size in (4, 8, VECTOR_SIZE) and any(access and access.is_float for access in accesses)
+        return variable.size in (4, 8) and any(access and access.is_float for access in accesses)
 
     def is_signed(self, variable: Variable) -> bool:
         """Guess whether an integer is signed: a narrow one by how it is loaded, and a word by how it is compared."""

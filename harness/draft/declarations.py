@@ -9,7 +9,7 @@ from ..platforms.convention import round_up
 from .code import CodeReader
 from .known import KnownField, KnownType, field_at, name_of
 from .layout import DraftField, fields_of
-from .model import TEXT_SIZE, VECTOR_SIZE, Shape, Variable
+from .model import TEXT_SIZE, Shape, Variable
 from .names import RESERVED_FOR_CLASSES, RESERVED_FOR_MEMBERS, class_name, identifier
 from .trials import TrialRunner
 
@@ -95,9 +95,8 @@ class Declarer:
     def number(self, size: int, variables: Sequence[Variable], known: KnownField | None = None) -> Declaration:
         """Declare the number of `size` bytes that these variables lie in, with no range."""
         whole = [variable for variable in variables if variable.size == size][:_MOST_VARIABLES_ASKED]
-        lanes = [variable for variable in variables if variable.size == VECTOR_SIZE and size == _WORD]
         kind = known.kind if known else ""
-        if any(map(self._code.is_float, whole + lanes[:_MOST_VARIABLES_ASKED])):
+        if any(map(self._code.is_float, whole)):
             return self.real(size)
         if kind in ("signed", "unsigned"):
             return Declaration(f"{kind[0]}{8 * size}", "int")

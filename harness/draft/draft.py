@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from ..platforms.convention import Aggregate, AggregatePlace
+from ..sweep.territory import STUBS
 from . import callees
 from .callees import Generator
 from .declarations import Declaration, Declarer, NamedField, use_of
@@ -150,7 +151,7 @@ class Draft:
         imported = next((name for name, each in program.image.imports.items() if each == entry), None)
         symbol = imported or program.name_for(entry)
         known = self._known.hooks.get(address)
-        label = known.name if known else symbol or f"{address:08x}"
+        label = known.name if known else symbol or (f"{address:08x}" if address not in STUBS else otherwise)
         name = identifier(label, self._hook_names, otherwise)
         self._hook_names.add(name)
         return symbol or entry, name

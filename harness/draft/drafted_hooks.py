@@ -128,6 +128,8 @@ class HookDeclarer:
         hook = self._hook
         hook.remark = "guess: the sizes of the locals that it is handed"
         if parameter.outputs:
+            if parameter.given_size:
+                self._declarer.assumptions.append(f"{hook.name} reads nothing of {name} (if it does, use inout)")
             shape = Shape(variables=parameter.outputs)
             field_name = self._new_field(f"{hook.name}_{name}")
             fields = fields_of(shape)

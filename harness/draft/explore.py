@@ -47,6 +47,8 @@ class Explorer:
         """Whether the routine accesses bytes before what a pointer points at, which the model cannot hold."""
         self._random = random.Random(0)
         self._edges = 0
+        arguments = runner.model.integers + runner.model.floats
+        self._candidates = [each for each in arguments if planner.may_read(runner.slot_of(each))]
 
     def explore(self, rounds: int) -> None:
         """Try this many sets of inputs, or fewer if the routine is slow."""
@@ -129,7 +131,7 @@ class Explorer:
         self.healer.give_up(trial)
         self._edges |= trial.edges
         if is_novel or self._random.random() < 0.1:
-            find_arguments(self.runner, trial)
+            find_arguments(self.runner, trial, self._candidates)
         if is_novel:
             self.corpus.append(trial.inputs)
             for alphabet in (b"A", b"1", b"ABCD"):

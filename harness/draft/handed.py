@@ -6,24 +6,46 @@ from .model import Parameter, Variable
 from .trials import TracedCall, TrialRun, TrialRunner
 
 _LARGEST_LOCAL = 0x80
+_MOST_SAVES = 32
 
 
 def learn_from_calls(runner: TrialRunner, trial: TrialRun) -> bool:
-    """Add what a trial's calls show to their parameters. Return whether that is a new input."""
+    """Add what a trial's calls show of the routine's locals. Return whether that is a new input."""
     found_input = False
     handed = sorted({value for call in trial.calls for value in call.arguments if value in runner.stack})
+    starts = [*handed, *_saved_registers(runner, trial)] if handed else []
     for call in trial.calls:
         call.callee.most_calls = max(call.callee.most_calls, call.turn + 1)
         for parameter, value in zip(call.callee.parameters, call.arguments, strict=True):
-            owner = runner.object_at(trial, value)
             if value in runner.stack:
-                end = min([value + _LARGEST_LOCAL, *(each for each in handed if each > value)])
+                end = min([value + _LARGEST_LOCAL, *(each for each in starts if each > value)])
                 found_input |= _learn_local(trial, call, parameter, range(value, end))
-            elif owner:
-                parameter.targets.add(owner.shape if owner.address == value else None)
-            elif value and parameter.is_compared:
-                parameter.gets_numbers = True
     return found_input
+
+
+def note_targets(runner: TrialRunner, trial: TrialRun) -> None:
+    """Note which objects a trial's calls pass. It must have been made once all the pointers were known."""
+    for call in trial.calls:
+        for parameter, value in zip(call.callee.parameters, call.arguments, strict=True):
+            if owner := runner.object_at(trial, value):
+                parameter.targets.add(owner.shape if owner.address == value else None)
+            elif value and value not in runner.stack:
+                parameter.gets_numbers = True
+
+
+def _saved_registers(runner: TrialRunner, trial: TrialRun) -> list[int]:
+    """Return the addresses at which a trial has saved registers for its caller. No local reaches over those."""
+    unsaved = {*runner.convention.preserved, runner.convention.link}
+    saving_sites = set()
+    for site in dict.fromkeys(access.site for access in trial.stack_accesses[:_MOST_SAVES] if access.is_store):
+        instruction = runner.machine.instruction(site)
+        registers = instruction.access.data_registers if instruction.access else ()
+        if "sp" in instruction.writes or not unsaved.isdisjoint(registers):
+            saving_sites.add(site)
+            unsaved.difference_update(registers)
+        else:
+            break
+    return [access.address for access in trial.stack_accesses[:_MOST_SAVES] if access.site in saving_sites]
 
 
 def _learn_local(trial: TrialRun, call: TracedCall, parameter: Parameter, room: range) -> bool:

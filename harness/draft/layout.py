@@ -10,7 +10,7 @@ from math import gcd
 from typing import NamedTuple
 
 from ..platforms.convention import round_up
-from .model import VECTOR_SIZE, Shape, Variable
+from .model import Shape, Variable
 
 ExtentFinder = Callable[[int], range | None]
 """Gives the offsets of the whole variable that an offset lies in, if a symbol tells them."""
@@ -120,12 +120,7 @@ def _array(stretch: _Stretch, variables: Sequence[Variable]) -> DraftField:
     fills_element = sum(member.end - member.offset for member in members) == stride
     is_unrolled_loop = fills_element and len(member_sizes) == 1 and all(each.is_number for each in variables)
     if is_unrolled_loop or not is_regular:
-        size = gcd(
-            4 if VECTOR_SIZE in {each.size for each in variables} else max(_NUMBER_SIZES),
-            stride,
-            end - start,
-            *member_sizes,
-        )
+        size = gcd(max(_NUMBER_SIZES), stride, end - start, *member_sizes)
         numbers = [replace(variable, pointee=None, callee=None) for variable in variables]
         return DraftField(start, size, numbers, (end - start) // size)
     is_struct = len(members) > 1 or members[0].size != stride

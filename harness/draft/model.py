@@ -15,7 +15,6 @@ TEXT_SIZE = SMALL + 1
 """The room that a string is given, with its final zero."""
 ANSWERS = {False: 8, True: 2}
 """How many different answers a world has for a skipped callee, by whether they are pointers."""
-VECTOR_SIZE = 16
 OFFSET_TARGET_SIZE = 0x400
 """The room for the object behind an offset pointer."""
 

@@ -53,6 +53,13 @@ class CallPlanner:
             return True
         return bool(symbol and is_helper(symbol.name) and self._inference.summaries.of(function))
 
+    def may_read(self, slot: Slot) -> bool:
+        """Say whether the routine's code leaves it possible that it reads an argument in some place."""
+        if self.summary is None or self.summary.is_variadic or not self.summary.is_whole:
+            return True
+        reads = self._inference.reads(self._routine)
+        return any(each in reads for each in ((slot,) if isinstance(slot, int) else slot))
+
     def may_be_generator(self, pointer: int) -> bool:
         """Say whether a callee is a small one that calls nothing, and both loads and stores."""
         summary = self._inference.summaries.of(self._functions.at(pointer))

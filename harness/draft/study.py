@@ -14,13 +14,15 @@ from ..support.errors import Halt
 from . import arguments, bounds, generators
 from .code import CodeReader
 from .explore import Explorer
+from .handed import note_targets
 from .known import Knowledge
-from .model import SMALL, SkippedCallee, Variable
+from .model import SMALL, Origin, Shape, SkippedCallee, Variable
 from .results import FoundResult, ResultFinder, WatchedRun
 from .sharing import shapes_reached
 from .skipping import CallPlanner
 from .trials import TrialInputs, TrialRun, TrialRunner
 
+_LANE = 4
 _ROUNDS = 500
 _QUICK_ROUNDS = 40
 _MOST_WATCHED = 40
@@ -61,6 +63,8 @@ class Study:
         self.runs = [run for run in watched if not run.trial.halt]
         """The watched trials that returned."""
         trials = [run.trial for run in watched]
+        for trial in trials:
+            note_targets(self.runner, trial)
         self.generator_signs = generators.mark_states(self.explorer.finder, trials)
         self.generator_signs += generators.signs_in_constants(trials, self._factors)
 
@@ -69,6 +73,8 @@ class Study:
         unreached = [each for each in self._own_instructions() if each.pointer not in self.executed]
         self.result, self.doubts_of_result = self._find_signature(unreached)
         self.halts = self._uncured_halts()
+        for shape in (self.model.globals, *shapes_reached(self.roots)):
+            self._split_vectors(shape)
 
     def close(self) -> None:
         """Give back the machine."""
@@ -131,6 +137,17 @@ class Study:
             for origin, offsets in list(shape.offsets_by_origin.items()):
                 if len(offsets) <= self.code.registers_moved(origin.site):
                     del shape.offsets_by_origin[origin]
+
+    def _split_vectors(self, shape: Shape) -> None:
+        """Turn the halves in which a machine moves a vector of floats into an array of its lanes."""
+        for place, variable in list(shape.variables.items()):
+            site = next((each for each in sorted(variable.sites) if self.code.moves_vector(each)), None)
+            if site is None or variable.size <= _LANE or not variable.is_number:
+                continue
+            del shape.variables[place]
+            for offset in range(variable.offset, variable.end, _LANE):
+                shape.variables.setdefault((offset, _LANE), replace(variable, offset=offset, size=_LANE))
+                shape.offsets_by_origin[Origin(site, 0, _LANE)].add(offset)
 
     def _sample_inputs(self) -> list[TrialInputs]:
         return [*self.explorer.corpus[:_MOST_WATCHED], *map(TrialInputs, range(_FRESH_INPUTS))]

@@ -62,7 +62,11 @@ class Body:
 
     def is_far_jump(self, call: Instruction) -> bool:
         """Say whether a call is only a jump within the function, to a place that is too far for a branch."""
-        return self.span is not None and call.target not in (None, self.entry) and self.holds(call.target or 0)
+        if self.span is None or call.target is None or call.target == self.entry or not self.holds(call.target):
+            return False
+        # GCC puts a stub that jumps to a register at the end of a function that calls through a pointer.
+        there = self.instruction(call.target)
+        return not (there and there.jump == "jump" and there.copies)
 
 
 class Callers(NamedTuple):

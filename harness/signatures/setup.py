@@ -28,11 +28,16 @@ def _in_row(row: Sequence[Location], settings: dict[Location, Setting], conventi
     last_meant = max((index for index, each in enumerate(row) if settings.get(each) is Setting.MEANT), default=-1)
     found: SetUp = {}
     is_unbroken = True
+    has_skipped = False
     for index, location in enumerate(row):
         setting = settings.get(location, Setting.JUNK)
         # A register may be left out so that a 64-bit value starts at an even one.
         has_pairs = convention.align_pairs and convention.word == 4
         may_be_gap = has_pairs and index % 2 == 1 and index < last_meant and setting is not Setting.MEANT
+        if (isinstance(location, int) and not is_unbroken) or (has_skipped and setting is Setting.IN_USE):
+            break
+        # A compiler takes its scratch registers from the end, so one that follows an untouched register is scratch.
+        has_skipped |= setting is Setting.PASSED and index > max(last_meant, 0)
         if setting is not Setting.JUNK:
             found[location] = is_unbroken and index <= last_meant and not may_be_gap
         elif index > last_meant:

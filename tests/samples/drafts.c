@@ -93,3 +93,23 @@ ROUTINE u32 strongest(u32 n) { return party[n & 3].power + party[n & 3].bonus + 
 /* The compiler's helpers, which call further routines. */
 ROUTINE u32 remainder_of(u32 a, u32 b) { return (a & 0xFFFF) % ((b & 0xFF) + 1) + 1; }
 #endif
+
+/* Callees, and pointers that are not plain. */
+ROUTINE u32 measure(const Unit *unit, u32 *width) { *width = unit->mp; return unit->hp; }
+ROUTINE Unit *find_unit(u32 n) { return party[n & 3].unit; }
+ROUTINE u32 is_busy(void) { return counter--; }
+ROUTINE u32 measured(u32 n) {
+    u32 width;
+    Unit *unit = find_unit(n);
+    return unit ? measure(unit, &width) + width + unit->hp : 0;
+}
+ROUTINE void wait_for_it(Unit *unit) {
+    while (is_busy())
+        unit->hp++;
+}
+typedef struct Task { u32 (*run)(u32, u32); unsigned short data; char far[0x7820]; u32 last; } Task;
+ROUTINE u32 far_field(const Task *task) { return task->last; }
+ROUTINE u32 run_task(const Task *task) { return task->run ? task->run(5, 6) + 1 : 0; }
+#if defined __thumb__ && !defined __ARMEB__
+ROUTINE u32 task_hp(const Task *task) { return ((Unit *)(0x03000000 + task->data))->mp; }
+#endif
