@@ -9,7 +9,7 @@ from ..hooks import Call
 from .declarations import Declaration, Declarer, NamedField
 from .known import KnownField, field_of
 from .layout import DraftField, fields_of
-from .model import ANSWERS, Parameter, Shape, SkippedCallee, Variable, settles
+from .model import ANSWERS, Origin, Parameter, Shape, SkippedCallee, Variable, settles
 from .names import RESERVED_FOR_PARAMETERS, identifier, literal
 
 _NO_VALUE_THERE = "some calls here leave no value for it"
@@ -131,6 +131,8 @@ class HookDeclarer:
             if parameter.given_size:
                 self._declarer.assumptions.append(f"{hook.name} reads nothing of {name} (if it does, use inout)")
             shape = Shape(variables=parameter.outputs)
+            for (offset, size), variable in parameter.outputs.items():
+                shape.offsets_by_origin[Origin(min(variable.sites), 0, size)].add(offset)
             field_name = self._new_field(f"{hook.name}_{name}")
             fields = fields_of(shape)
             value = self._declarer.field(fields[0], field_name, field_name) if len(fields) == 1 else None

@@ -70,6 +70,7 @@ class Study:
 
         self.clobbered = {register for run in self.runs for register in run.trial.clobbered}
         """The registers that it changes against the calling convention."""
+        self.clobbered |= self._never_saved()
         unreached = [each for each in self._own_instructions() if each.pointer not in self.executed]
         self.result, self.doubts_of_result = self._find_signature(unreached)
         self.halts = self._uncured_halts()
@@ -109,6 +110,16 @@ class Study:
         summary = self.planner.summary
         instructions = [self.code.instruction(each) for each in sorted(summary.instructions)] if summary else []
         return instructions + [self.code.instruction(each.delay_slot) for each in instructions if each.delay_slot]
+
+    def _never_saved(self) -> set[str]:
+        """Return the preserved registers that its code sets without saving them, on any way through it."""
+        unsaved, written = set(self.runner.convention.preserved), set()
+        for instruction in self._own_instructions():
+            if instruction.copies or (instruction.access and instruction.access.is_store):
+                unsaved -= instruction.reads - written
+            written |= instruction.writes
+        stored = {each for one in self._own_instructions() if "sp" in one.reads and one.access for each in one.reads}
+        return unsaved & written - stored
 
     @property
     def roots(self) -> list[Variable]:

@@ -156,6 +156,9 @@ class TrialRunner:
             self._argument_slots.append((convention.aggregates.result_pointer,))
         self._trial = TrialRun(TrialInputs(0))
         self._turns: Counter[SkippedCallee] = Counter()
+        self._own_stack: set[int] = set()
+        self._outputs: set[int] = set()
+        self._output_readers: set[int] = set()
         self._filled = 0
         self._on_skip: Callable[[SkippedCallee], None] | None = None
         self._direct_caller = lru_cache(4096)(self._find_direct_caller)
@@ -208,7 +211,8 @@ class TrialRunner:
         """Make one trial. `step` is called before each instruction, and `on_skip` at each skipped call."""
         machine = self.machine
         trial = self._trial = TrialRun(inputs)
-        self._turns.clear()
+        for noted in (self._turns, self._own_stack, self._outputs, self._output_readers):
+            noted.clear()
         self._filled, self._on_skip = 0, on_skip
         machine.begin(ZEROS)
         arguments = [
@@ -222,7 +226,7 @@ class TrialRunner:
 
         def note_access(address: int, size: int, value: int, is_store: bool) -> None:
             if address in stack and address >= stack_pointer() - _MARGIN:
-                trial.stack_accesses.append(TracedAccess(machine.site, address, size, value, is_store, 0))
+                self._note_on_stack(TracedAccess(machine.site, address, size, value, is_store, 0))
             else:
                 caller = self._direct_caller(return_address())
                 trial.accesses.append(TracedAccess(machine.site, address, size, value, is_store, caller))
@@ -241,6 +245,16 @@ class TrialRunner:
         traced = len(trial.accesses) + len(trial.stack_accesses) + len(trial.compares) + 2 * len(trial.calls)
         self.effort += 300 + machine.spent + 12 * traced + 4 * len(trial.values)
         return trial
+
+    def _note_on_stack(self, access: TracedAccess) -> None:
+        """Note an access, and halt if a loop over what a callee has stored runs on into the routine's other values."""
+        self._trial.stack_accesses.append(access)
+        if access.is_store:
+            self._own_stack.update(range(access.address, access.address + access.size))
+        elif access.address in self._outputs:
+            self._output_readers.add(access.site)
+        elif access.site in self._output_readers and access.address in self._own_stack:
+            raise Halt("reads past the end of a local variable", access.site, kind=HaltKind.BAD_ACCESS)
 
     # Skipped callees.
 
@@ -262,6 +276,7 @@ class TrialRunner:
             for output in parameter.outputs.values() if address in self.stack else ():
                 data = self._input(trial, (output,)).to_bytes(output.size, self.platform.byte_order)
                 machine.place(address + output.offset, data)
+                self._outputs.add(address + output.offset)
         if callee.result is None:
             # No result can be this, so the register is not taken for the routine's own.
             machine.put(self.convention.results[:1], self.platform.pointer_kind, RETURN)
