@@ -78,8 +78,12 @@ class Explorer:
                 value = chooser.choice(variable.compared_with) + chooser.choice((0, 0, 1, -1))
             else:
                 value = chooser.choice((-1, chooser.getrandbits(64), chooser.getrandbits(64), chooser.getrandbits(8)))
-            if not variable.bounded:
-                inputs = inputs.with_value(route, value)
+            # A loop often goes on only while a callee keeps giving one answer.
+            alike = self.runner.all_turns(route)
+            if len(alike) > 1 and chooser.random() < 0.5:
+                alike = [route]
+            for each in alike if not variable.bounded else ():
+                inputs = inputs.with_value(each, value)
         return inputs
 
     # One round.

@@ -287,6 +287,12 @@ class TrialRunner:
             self._on_skip(callee)
         return True
 
+    def all_turns(self, route: Route) -> list[Route]:
+        """Return the routes to the same value in each of a callee's answers. Any other route gives only itself."""
+        if route[0] not in _TURNS:
+            return [route]
+        return [(turn, *route[1:]) for turn in _TURNS]
+
     def _result(self, trial: TrialRun, result: Variable, turn: int) -> int:
         count = ANSWERS[result.pointee is not None]
         if turn >= count and settles(result):
