@@ -113,7 +113,8 @@ class Study:
 
     def _never_saved(self) -> set[str]:
         """Return the preserved registers that its code sets without saving them, on any way through it."""
-        unsaved, written = set(self.runner.convention.preserved), set()
+        unsaved = set(self.runner.convention.preserved)
+        written: set[str] = set()
         for instruction in self._own_instructions():
             if instruction.copies or (instruction.access and instruction.access.is_store):
                 unsaved -= instruction.reads - written
