@@ -34,6 +34,7 @@ from .variables import InputVariables
 _WORK_FOR_A_WORLD = 1.0
 _WORK_FOR_A_STEP = 0.06
 _WORK_FOR_A_WATCHED_STEP = 0.02
+_DEEPEST_TERM = 70
 _MOST_CURES = 6
 _ALIGNMENT = 16
 
@@ -54,6 +55,18 @@ def _outcome(run: FollowedWorld[DemandWorld], values: Mapping[str, int]) -> list
     taken = next((n for n, each in enumerate(run.decisions) if not holds(each.condition)), len(run.decisions))
     found = [taken, *(holds(each.condition) for each in run.directions if each.position <= taken)]
     return [*found, holds(run.difference)] if taken == len(run.decisions) else found
+
+
+def _leave_out_large_terms(run: FollowedWorld[DemandWorld]) -> None:
+    """Cut a run short where its formulas grow so deep that merely simplifying a query would outlast the budget."""
+
+    for position, condition in enumerate([*(each.condition for each in run.decisions), run.difference]):
+        if condition.depth > _DEEPEST_TERM:
+            run.decisions = run.decisions[:position]
+            run.directions = [each for each in run.directions if each.position < position]
+            run.difference = terms.FALSE
+            run.flaws.append("the formulas grew too large")
+            return
 
 
 class PairCourse:
@@ -145,6 +158,7 @@ class PairCourse:
                 run.difference = self._difference(run, *records)
         run.decisions = path.decisions
         run.flaws = path.flaws
+        _leave_out_large_terms(run)
         run.summaries = path.summaries
         run.values |= inputs.values
         self.inputs |= inputs.inputs
