@@ -23,6 +23,8 @@ _LARGEST_CALLER = 0x1000
 _MOST_TESTED = 4
 _MOST_PAIRS = 32
 _MOST_DEBUG_FILES = 16
+_MOST_DEBUG_FILES_HELD = 64
+"""A signature's types keep their file's DWARF in memory, so all is forgotten once this many have been read."""
 _MOST_FUNCTIONS = 3000
 """Once this many functions are known, they are all forgotten, so that a long sweep does not grow."""
 _NOTHING_DECLARED = Declared()
@@ -53,6 +55,7 @@ class Signatures:
         self._alone: dict[PairKey, _Linked] = {}
         self._tested: dict[Pair, _Tested] = {}
         self._tested_count = 0
+        self._types_of.cache_clear()
 
     def of_function(self, pair: Pair) -> FunctionSignature:
         """Return the signature by which to call both versions of a function, and to compare their results."""
@@ -111,7 +114,8 @@ class Signatures:
     def _under_test(self, pair: Pair) -> _Tested:
         if pair not in self._tested:
             self._tested_count += 1
-            if len(self._alone) + self._tested_count > _MOST_FUNCTIONS:
+            files_held = self._types_of.cache_info().misses
+            if len(self._alone) + self._tested_count > _MOST_FUNCTIONS or files_held > _MOST_DEBUG_FILES_HELD:
                 self._forget()
             if len(self._tested) >= _MOST_TESTED:
                 self._tested.pop(next(iter(self._tested))).release()
