@@ -1,0 +1,1 @@
+"""The right ports, as a porter would write them for a remake."""
