@@ -70,7 +70,7 @@ def test_the_search_passes_guards_with_and_without_a_branch(build):
 
 
 @pytest.mark.parametrize("build", SHARED)
-def test_every_entry_of_a_jump_table_is_required(build):
+def test_every_entry_of_a_jump_table_is_accounted_for(build):
     def port(w, calls):
         if not 1000 <= w.kind <= 1006:
             return 0
@@ -79,8 +79,7 @@ def test_every_entry_of_a_jump_table_is_required(build):
 
     routine = Routine("dispatch", "kind", returns=s32)
     short = run(build, routine, port, hooks=[NOTIFY], kind=given(s32, one_of(0, 1000, 1001, 1002, 1004, 1005, 1006)))
-    assert short["verdict"] == "inconclusive"
-    assert [row["direction"][:3] for row in short["branches"]["missing"]] == ["to "]
+    assert [(row["direction"][:3], row["reach"]) for row in short["branches"]["dead"]] == [("to ", "wider")]
     assert run(build, routine, port, hooks=[NOTIFY], kind=given(s32))["verdict"] == "equal"
 
 

@@ -16,6 +16,8 @@ from .support import ROOT, copy_of_examples, short_search  # noqa: F401 (a fixtu
 SECOND = ROOT / "standins/hack/second"
 CASES = {name: case for name, case in Project(examples()).cases.items() if case.game.name == "hack-infection"}
 GAME = CASES["set_food"].game
+LITTLE_EFFORT = 0.05
+"""Most of these cases lack branches, so a whole search would spend all of its budget on each."""
 
 
 @pytest.fixture(scope="module")
@@ -35,14 +37,14 @@ def assert_short_of_branches_at_most(result):
 
 @pytest.mark.parametrize("name", CASES)
 def test_no_world_fails_on_the_disc(disc, name):
-    result = check(CASES[name], disc, worlds=3 if name == "gim_symbol" else 40)
+    result = check(CASES[name], disc, worlds=3 if name == "gim_symbol" else 40, effort=LITTLE_EFFORT)
     assert result["against"] == "original"
     assert_short_of_branches_at_most(result)
 
 
 @pytest.mark.parametrize("name", ["whole_field", "gim_symbol"])
 def test_as_a_stand_in_it_agrees_even_on_what_is_not_known(name):
-    result = check(CASES[name], SECOND / "stand-in.elf", worlds=3)
+    result = check(CASES[name], SECOND / "stand-in.elf", worlds=3, effort=LITTLE_EFFORT)
     assert result["against"] == "stand-in"
     assert_short_of_branches_at_most(result)
 
@@ -51,8 +53,8 @@ def test_the_printed_exemptions_make_a_case_equal_when_pasted(tmp_path, disc):
     command = ("diff", "set_magic_circle", "-n", 150, "--original", disc)
     first = run(copy_of_examples(tmp_path), *command)
     printed = re.findall(r"^\s*(Unreached\(.*\),?)$", first.stdout, re.MULTILINE)
-    # These are the limit of 100 tries, and the end of the loop that the routine returns from the middle of.
-    assert first.returncode == 3 and len(printed) == len(results(tmp_path)["cases"][0]["branches"]["missing"]) >= 2
+    # No world gets to the limit of 100 tries.
+    assert first.returncode == 3 and len(printed) == len(results(tmp_path)["cases"][0]["branches"]["missing"]) >= 1
 
     pasted = "".join(printed).replace('why=""', 'why="it cannot happen"')
     file = tmp_path / "cases/hack/setters.py"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ...platforms.base import Platform
 from ...platforms.fields import Base
@@ -28,6 +28,7 @@ _LONGEST_TAIL = 0x400
 _LARGEST_ELEMENT = 8
 """How far before an array a loop may start its pointer, which then seems to lead to a nameless constant."""
 _PADDING = 16
+_DWARFS_KEPT = 16
 """How far apart two objects may be and still be neighbours, to which a pointer just outside the other leads."""
 
 
@@ -99,7 +100,8 @@ class ObjectUnit(Unit):
         """Whether it has a symbol of this name, defined or not."""
         return name in self._mentioned
 
-    @cached_property
+    # Pieces keep their units alive, and parsed DWARF is most of a unit's memory. So only the latest few keep theirs.
+    @lru_cache(maxsize=_DWARFS_KEPT)  # noqa: B019
     def _dwarf(self) -> Dwarf | None:
         try:
             with files.parsing(self._what):
@@ -109,9 +111,10 @@ class ObjectUnit(Unit):
 
     def debug(self, function: Piece) -> DebugInfo | None:
         """Return its DWARF, if it has any."""
-        if self._dwarf is None or function.section not in self._dwarf.addresses:
+        dwarf = self._dwarf()
+        if dwarf is None or function.section not in dwarf.addresses:
             return None
-        return DebugInfo(self._dwarf, self._dwarf.addresses[function.section] + function.offset)
+        return DebugInfo(dwarf, dwarf.addresses[function.section] + function.offset)
 
     # From relocations to pieces.
 
