@@ -80,7 +80,7 @@ def open_world(path):
 
 def short_recording():
     header, *rows = lzma.decompress(RECORDING.read_bytes()).splitlines()[:4]
-    return [json.loads(header) | {"rows": len(rows)}, *map(json.loads, rows)]
+    return [json.loads(header) | {"rows": len(rows), "shared": []}, *map(json.loads, rows)]
 
 
 def packed(lines):

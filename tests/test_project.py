@@ -92,7 +92,7 @@ UNKNOWN_ROUTINE = 'Routine("halve"', 'Routine("absent"'
 )
 def test_a_case_that_cannot_be_set_up_is_reported_and_the_others_run(tmp_path, trouble, message):
     done = run(with_a_broken_case(tmp_path, trouble), "diff", "-n", 5)
-    assert message in refusal(done) and "1 equal, 1 error." in done.stdout
+    assert message in refusal(done) and "1 equal (1 proved), 1 error." in done.stdout
     halve, broken = sorted(results(tmp_path)["cases"], key=lambda case: "broken" in case["name"])
     assert (halve["verdict"], broken["verdict"]) == ("equal", "inconclusive") and message in broken["error"]
     assert message in ElementTree.parse(tmp_path / "reports/junit.xml").find(".//testcase/error").get("message")
@@ -107,7 +107,7 @@ def test_a_damaged_recording_does_not_stop_the_stand_in(tmp_path):
     run(halving(tmp_path), "record", "halve", "--original", SAMPLES / "gba.elf", "-n", 5)
     (tmp_path / "cases/recordings/halve.jsonl.xz").write_bytes(b"junk")
     done = run(tmp_path, "diff", "-n", 5)
-    assert "halve.jsonl.xz" in refusal(done) and "1 equal, 1 error." in done.stdout
+    assert "halve.jsonl.xz" in refusal(done) and "1 equal (1 proved), 1 error." in done.stdout
 
 
 def test_an_error_in_one_shard_stays_an_error_in_the_merge(tmp_path):
