@@ -192,14 +192,9 @@ class _MomentPair:
         self._visited.add((ours, theirs))
         our_frame, their_frame = self._frames
         sure_size = min(our_frame.sure_size(ours, pointee), their_frame.sure_size(theirs, pointee))
-        for frame, address in ((their_frame, theirs), (our_frame, ours)):
-            if frame.is_placed(address):
-                sure_size = frame.sure_size(address, pointee)
-        size = sure_size
-        if not our_frame.is_placed(ours) and not their_frame.is_placed(theirs):
-            size += min(
-                self._rest(our_frame, self._ours, ours + size), self._rest(their_frame, self._theirs, theirs + size)
-            )
+        our_rest = self._rest(our_frame, self._ours, ours + sure_size)
+        their_rest = self._rest(their_frame, self._theirs, theirs + sure_size)
+        size = sure_size + min(our_rest, their_rest)
         gap = 0
         for offset, width in self._units(ours, theirs, size):
             if self._is_unset(self._ours, ours + offset, width):

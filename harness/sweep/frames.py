@@ -29,17 +29,15 @@ class Frame:
     """The addresses at which the function has loaded what it had stored itself, as it does with a spilled register."""
     widths: dict[int, int] = field(default_factory=dict)
     """The size of the widest load or store that has started at each address."""
-    objects: dict[int, CType] = field(default_factory=dict)
-    """The local variables that debug information places, by their addresses."""
     has_guessed_size: bool = False
-    """Whether an object has escaped that is not among `objects`, and is not declared to be a struct."""
+    """Whether an object has escaped that is not declared to be a struct."""
     has_doubtful_end: bool = False
     """Whether the function reloads what may be part of such an object, so that a callee might have changed it."""
 
     def note_escape(self, moment: Moment, address: int, pointee: CType | None, saved_byte: int) -> None:
         """Note that the address of an object is handed over at a moment."""
         self.escaping.add(address)
-        if self.is_placed(address) or isinstance(pointee, Record) or address < moment.plain.stack_pointer:
+        if isinstance(pointee, Record) or address < moment.plain.stack_pointer:
             return
         self.has_guessed_size = True
         rest = self.possible_rest(moment, address + self.sure_size(address, pointee), saved_byte)
@@ -47,23 +45,16 @@ class Frame:
 
     def sure_size(self, address: int, pointee: CType | None) -> int:
         """Return how many bytes are sure to belong to the object at an address. It is 0 if not even one need to."""
-        for start, type in self.objects.items():
-            if 0 <= address - start < type.size:
-                return min(start + type.size - address, LONGEST_OBJECT)
         if pointee is not None and not (isinstance(pointee, CNumber) and pointee.size == 1):
             return min(pointee.size, LONGEST_OBJECT)
         return min(self.widths.get(address, WORD), address & -address)
-
-    def is_placed(self, address: int) -> bool:
-        """Say whether debug information tells where the object at an address ends."""
-        return any(0 <= address - start < type.size for start, type in self.objects.items())
 
     def possible_rest(self, moment: Moment, start: int, saved_byte: int) -> Iterator[int]:
         """Yield the addresses from `start` on that may still be in the same object, as far as the stack shows."""
         plain = moment.plain
         saved = int.from_bytes(bytes([saved_byte]) * WORD)
         for address in range(start, min(start + LONGEST_OBJECT, STACK.stop - WORD)):
-            if address in self.escaping or address in self.objects:
+            if address in self.escaping:
                 return
             if address % WORD == 0:
                 word = plain.number(address, WORD)

@@ -278,8 +278,6 @@ class FunctionSide:
 
     def _unset_rest(self, moment: Moment, start: int, sure: int) -> Iterator[int]:
         """Yield the bytes after the sure part of an object that can be written harmlessly, as the function has not."""
-        if self.frame.is_placed(start):
-            return
         plain, leftovers = moment.plain, self.record.leftovers
         rest = self.frame.possible_rest(moment, start + max(sure, 1), leftovers.in_registers)
         for address in islice(rest, _GUESSED_OUTPUT):
