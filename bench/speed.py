@@ -143,9 +143,8 @@ def main(original: Path | None) -> None:
     print_table(rows)
     symbol = tiers(comparison_of(cases["gim_symbol"]))
     ratio = symbol["Python"] / symbol["guest"]
-    print(
-        f"\ngim_symbol's original side: {symbol['guest'] * 1e3:.0f} ms a world, {ratio:.1f} times the Python tier's rate"
-    )
+    milliseconds = symbol["guest"] * 1e3
+    print(f"\ngim_symbol's original side: {milliseconds:.0f} ms a world, {ratio:.1f} times the Python tier's rate")
     print(f"twinrun show: {wall_time('show', 'select_enemy_group', '--seed', '1'):.2f} s")
     print(f"twinrun --help: {wall_time('--help'):.2f} s")
 

@@ -107,7 +107,14 @@ def test_a_lone_light_keeps_what_the_base_constructors_leave():
 
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_each_mistake_is_a_mismatch_and_no_crash(mistake):
-    result = check(planted(*MISTAKES[mistake]), fail_fast=True)
+    case = planted(*MISTAKES[mistake])
+    # Explaining a failure after many frames is slow, so the whole check runs only if no seed shows the mistake.
+    with closing(LiveComparison(case, open_program(case.game, case.game.stand_in))) as comparison:
+        groups = try_numbers(comparison, range(case.worlds), fail_fast=True, keep=False).groups
+    if groups:
+        assert [(group.verdict, group.stop) for group in groups.values()] == [("mismatch", None)]
+        return
+    result = check(case, fail_fast=True)
     assert result["verdict"] == "mismatch"
     assert "traceback" not in result["findings"][0]
 

@@ -28,6 +28,8 @@ SAMPLES = Path(__file__).parent / "samples"
 SOURCE = (SAMPLES / "verdicts.c").read_text()
 PAIRS = re.findall(r"^\w+ ((?:right|wrong)_\w+)\(", SOURCE, re.MULTILINE)
 BUILDS = ["gba", "gba-stripped", "ps2", "arm", "armeb", "aarch64"]
+SLOW_BUILDS = ["arm", "armeb", "aarch64"]
+"""These run on one engine, so they share the pairs out between them."""
 
 
 def subject_of(name, build="gba", **more):
@@ -56,8 +58,10 @@ def line_of(text):
 @pytest.mark.parametrize("build", BUILDS)
 def test_each_right_function_is_equal_and_each_wrong_one_a_mismatch(build):
     names = [name for name in PAIRS if "hardware" not in name or build.startswith(("gba", "ps2"))]
+    assert len(names) > 40
+    if build in SLOW_BUILDS:
+        names = names[SLOW_BUILDS.index(build) :: len(SLOW_BUILDS)]
     expected = {name: "equal" if name.startswith("right") else "mismatch" for name in names}
-    assert len(expected) > 40
     verdicts = {name: result_of(name, build)["verdict"] for name in names}
     if build == "gba-stripped":
         # Code alone does not tell that a byte is a bool, nor always that a function returns nothing.

@@ -50,7 +50,8 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
         add_omissions(evidence, comparison, sample + totals.sample(options.first_seed, SEEDS_FOR_OMISSIONS))
     if is_clean and not totals.groups:
         worlds = shared_worlds(comparison, totals.sample(options.first_seed, SEEDS_FOR_SHARING))
-        evidence.findings = sharing_findings(comparison, chain(outcome.shared, worlds), detail, options.reports)
+        # The seeds come first, since a seed can be replayed without a saved world.
+        evidence.findings = sharing_findings(comparison, chain(worlds, outcome.shared), detail, options.reports)
     evidence.notes += _notes_on_other_floats(comparison, totals)
     return evidence
 
