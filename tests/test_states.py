@@ -23,7 +23,7 @@ from harness.testing import check
 from harness.world.named_values import from_plain, to_plain
 
 from . import states
-from .support import (, short_search  # noqa: F401 (a fixture)
+from .support import (
     Thing,
     refusal,
     sample_game,
