@@ -56,10 +56,17 @@ def test_help_removes_nothing(after_an_equal_run):
     assert len(report_files(after_an_equal_run)) == 4
 
 
+def heed_ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and the command would inherit that from the tests."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def stopped_by(folder, signal_number):
     # The port marks its 2,000th call, by when the totals of some batches have come back.
     body = "calls_made.append(1)\n    if len(calls_made) == 2000: open('started', 'w').close()\n    "
-    process = start(halving(folder, body + RIGHT + "\ncalls_made = []"), "diff", "-n", 10**9, "-j", 1)
+    process = start(
+        halving(folder, body + RIGHT + "\ncalls_made = []"), "diff", "-n", 10**9, "-j", 1, preexec_fn=heed_ctrl_c
+    )
     wait_for(folder / "started", process)
     process.send_signal(signal_number)
     return finish(process)

@@ -28,7 +28,6 @@ from .support import (
     refusal,
     sample_game,
     sample_project,
-    short_search,  # noqa: F401 (a fixture)
     twinrun,
 )
 
@@ -186,7 +185,8 @@ def test_kept_pointers_lead_to_the_states_objects_with_chosen_fields_random(benc
     }
     assert len({w.get("head.next.value") for w in worlds}) > 5
     assert [to_plain(comparison.bound_world, from_plain(comparison.bound_world, w)) for w in worlds] == worlds
-    assert check(listed)["findings"] == []
+    # Leading two of its pointers to one node makes the list loop, and the port must not be run on that.
+    assert check(replace(listed, patience=None))["findings"] == []
     assert check(replace(listed, port=lambda w, calls: 765))["verdict"] == "mismatch"
 
 

@@ -47,6 +47,9 @@ class SharingCourse(Course):
         shared = self._shared(world)
         if shared is None:
             return super().follow(world)
+        if self._comparison.original.observe(shared.shared).stop:
+            # A list that now loops would keep the port running until its patience ends.
+            return FollowedWorld(world, flaws=["the original cannot finish when the two are one object"])
         # Further worlds are steered from the one that the case generates.
         return replace(super().follow(world.with_pointers_of(shared.shared)), world=world)
 
