@@ -114,13 +114,14 @@ def origin(text: str) -> str:
 def worlds(case: CaseResult) -> str:
     """Say how many worlds of each kind were run, and how many of them failed."""
     text = plural(case["worlds"], "world")
-    kinds = [kind for kind in ("saved", "searched") if case[kind]]
+    counts = {"saved": case["saved"], "searched": case["searched"]}
+    kinds = [kind for kind, count in counts.items() if count]
     if kinds and not case["worlds"]:  # a saved world can end a run before its first seed
         first = kinds.pop(0)
-        text = plural(case[first], f"{first} world")
+        text = plural(counts[first], f"{first} world")
     if case["failing"]:
         text = f"{case['failing']:,} failing in {text}"
-    others = [f"{case[kind]:,} {kind}" for kind in kinds]
+    others = [f"{counts[kind]:,} {kind}" for kind in kinds]
     others += [f"{count:,} excluded by {name!r}" for name, count in case["excluded"].items()]
     if others:
         text += f" (and {', '.join(others)})"
