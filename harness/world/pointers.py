@@ -110,7 +110,9 @@ class Pointer(Repeatable[T]):
         target = self.target
         if world_memory.types.get(address) is target:  # Most pointers lead to a whole object of the arena.
             heap = world_memory.heap
-            return target.get(heap, address - heap.address)
+            offset = address - heap.address
+            view = heap.views.get((offset, target))  # It mostly exists already, and this saves a call.
+            return target.get(heap, offset) if view is None else view
         block = world_memory.find(address, target.size)
         if block is not None:
             return block.view(target, address - block.address)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -19,12 +20,15 @@ from .fixed_array import Repeatable
 from .generator import shifted
 from .memory_format import DECLARED, MemoryFormat
 from .pick import Pick
-from .scalars import bits, u8
+from .scalars import Int, bits, u8
 from .steps import Step
 from .types import Bytes, Part
 from .views import View
 
 T = TypeVar("T")
+
+_FieldStore = tuple[int, Callable[[Block, int, Any], None], Callable[..., None] | None]
+"""A field's offset, its setter and, for an integer, a quicker function that packs it into bytes."""
 
 
 class Struct(View, metaclass=Slotted):
@@ -169,19 +173,26 @@ class Layout(Repeatable[T]):
             block.data[offset : offset + self.size] = bytes(source)
             return
         read_fields, stores = self._copier
+        data = block.data
         try:
-            for (start, store), member in zip(stores, read_fields(value), strict=False):
-                store(block, offset + start, member)
-        except (AttributeError, DoesNotFit):
+            for (start, store, pack_integer), member in zip(stores, read_fields(value), strict=False):
+                if pack_integer:
+                    pack_integer(data, offset + start, member)
+                else:
+                    store(block, offset + start, member)
+        except (AttributeError, DoesNotFit, struct.error):
             self._name_the_misfit(block, offset, value)
             raise
 
     @cached_property
-    def _copier(self) -> tuple[Callable[[object], Any], list[tuple[int, Callable[[Block, int, Any], None]]]]:
-        """A function that reads all of an object's fields, and the offset and the setter of each."""
+    def _copier(self) -> tuple[Callable[[object], Any], list[_FieldStore]]:
+        """A function that reads all of an object's fields, and the way to store each."""
         # `attrgetter` gives a tuple only for two names or more, so it is asked for two that every object has.
         read_fields = attrgetter(*self.fields, "__class__", "__class__")
-        return read_fields, [(offset, type.setter) for _, offset, type in self.parts]
+        stores: list[_FieldStore] = []
+        for _, offset, type in self.parts:
+            stores.append((offset, type.setter, type.pack_into if isinstance(type, Int) else None))
+        return read_fields, stores
 
     def _name_the_misfit(self, block: Block, offset: int, value: object) -> None:
         """Copy the fields again through the view, whose error names the field."""
