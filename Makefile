@@ -9,7 +9,7 @@ diff: .venv/twinrun.installed
 	$(BIN)/twinrun diff $(ARGS)
 
 test: .venv/test.installed
-	$(BIN)/pytest -n auto -rs $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal -rs $(ARGS)
 
 demo: .venv/twinrun.installed
 	$(BIN)/python docs/demo.py

@@ -22,6 +22,16 @@ SAMPLES = ROOT / "tests/samples"
 MACHINES = ["gba", "ps2", "arm", "aarch64", ARMEB.name]
 
 
+def consoles_and(machine):
+    """The machines for slow tests. The other three share one slow engine, so each file of such tests takes one of them.
+
+    With EVERY_MACHINE=1 in the environment, they take all.
+    """
+    if os.environ.get("EVERY_MACHINE"):
+        return MACHINES
+    return ["gba", "ps2", machine]
+
+
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
     """A module imports this to give the search a small budget."""

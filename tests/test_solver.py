@@ -52,7 +52,9 @@ from harness.testing import check
 from .callees import needs_c, with_body
 from .ports import checked
 from .rare_ports import INTEGERS, Sample, case_of, each, float_samples, price, rare_game, world_of
-from .support import MACHINES, SAMPLES
+from .support import SAMPLES, consoles_and
+
+MACHINES = consoles_and("aarch64")
 
 REPORT = Call("report", how=s32)
 QUICK = ["hits", "in_sphere", "initial", "price", "unlike", "gauge"]

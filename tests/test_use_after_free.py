@@ -15,14 +15,18 @@ from .callees import (
     checked_quickly,
     game_of,
     needs_c,
-    on_every_machine,
     sample,
     summary,
     with_body,
     wrong_build,
 )
 from .ports import comparison_with
-from .support import short_search  # noqa: F401 (a fixture)
+from .support import (
+    consoles_and,
+    short_search,  # noqa: F401 (a fixture)
+)
+
+on_each_engine = pytest.mark.parametrize("machine", consoles_and("aarch64"))
 
 LIBC = Libc()
 HEAPS = {"hooks": HEAP, "libc": [LIBC.function("allocate", "malloc"), LIBC.function("release", "free")]}
@@ -40,7 +44,7 @@ def freed_node(w, calls):
     return node
 
 
-@on_every_machine
+@on_each_engine
 def test_a_python_port(machine):
     def right(w, calls):
         freed_node(w, calls)
@@ -131,7 +135,7 @@ def test_a_dangling_pointer_can_be_followed_but_its_target_cannot_be_read():
     assert seen == [True] and stop.cause.endswith("after freeing it")
 
 
-@on_every_machine
+@on_each_engine
 def test_passing_a_dangling_pointer_on_is_no_use(machine):
     def port(w, calls):
         w.head = freed_node(w, calls)
@@ -142,7 +146,7 @@ def test_passing_a_dangling_pointer_on_is_no_use(machine):
     assert check(chosen)["verdict"] == "equal"
 
 
-@on_every_machine
+@on_each_engine
 @pytest.mark.parametrize("heap", HEAPS)
 @pytest.mark.parametrize("routine", FAULTS)
 def test_machine_code(machine, heap, routine):

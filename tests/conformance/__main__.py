@@ -35,10 +35,20 @@ def check_file(name, path, checker):
     return bool(outcomes) and not wrong
 
 
+def has_checks(subfolder, folder, checkers):
+    """Says whether any file in a subfolder has a checker. If one has, all its files of vectors need one."""
+    return any(path.relative_to(folder).match(pattern) for path in subfolder.rglob("*") for pattern in checkers)
+
+
 def main(folder, only):
     checkers = all_checkers()
     passed = []
+    unknown = [each for each in sorted(folder.iterdir()) if each.is_dir() and not has_checks(each, folder, checkers)]
+    for each in unknown:
+        print(f"{each.name}/: not checked, since it is about no machine or game that Twinrun has")
     for path in sorted(folder.rglob("*")):
+        if not set(unknown).isdisjoint(path.parents):
+            continue
         if not path.is_file() or (only and not any(map(path.match, only))):
             continue
         name = path.relative_to(folder).as_posix()

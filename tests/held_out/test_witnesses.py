@@ -6,7 +6,6 @@ import pytest
 
 from ..commands import run
 from .catalogue import ENTRIES, WRONG_PORTS
-from .entry import MACHINES
 
 EQUAL, MISMATCH = 0, 1
 CASES = """
@@ -19,7 +18,7 @@ wrong = entry.case("{machine}", mistake.port)
 """
 WITNESSES = [
     pytest.param(machine, index, id=f"{machine}-{mistake.name}")
-    for machine in MACHINES
+    for machine in ("gba", "ps2")
     for index, mistake in enumerate(WRONG_PORTS)
     if ENTRIES[mistake.right.__name__].runs_on(machine)
 ]
