@@ -83,6 +83,18 @@ def test_a_nan_that_a_container_finds_by_identity_gets_a_path_and_no_proof(is_ra
     assert found.paths > 1 and any("two NaNs" in each for each in found.doubts)
 
 
+@pytest.mark.parametrize(
+    "is_rare",
+    [
+        lambda x: (NAN if x == K else 0.0, 1) <= (NAN, 1),
+        lambda x: [(0.0, NAN)[x == K], 1] >= [NAN, 1],
+        lambda x: (SINGLE_NAN if x == K else Float32(0), 1) <= (SINGLE_NAN, 1),
+    ],
+)
+def test_a_nan_that_an_ordering_finds_by_identity_gets_a_path(is_rare):
+    assert with_a_fault(is_rare).paths > 1
+
+
 def test_a_symbolic_run_leaves_nothing_in_the_ports_state():
     with_a_fault(UNPROVABLE["a module's list"][0])
     with_a_fault(UNPROVABLE["class_state"][0])

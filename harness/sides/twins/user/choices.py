@@ -21,6 +21,7 @@ from ....symbolic import (
     truth,
 )
 from .kinds import Followed, is_stand_in
+from .nans import holds_a_nan
 
 Chooser = Callable[[Sequence[Number]], Number]
 """Takes an integer for each alternative, and returns the one that is chosen."""
@@ -62,6 +63,9 @@ def combined(values: Sequence[Any], chooser: Chooser) -> Any:
         return +chooser(values)
     if kind is bool:
         return truth(chooser(values))
+    if kind in (float, Float32) and holds_a_nan(values):
+        # Containers take a NaN to equal only the very same object, and merging would make a new one.
+        return UNMERGED
     if kind is float:
         return float_from_bits(chooser([float_bits(value) for value in values]))
     if kind is Float32:

@@ -16,6 +16,7 @@ from ....world.symbolic.strings import symbolic_bytes
 from . import containers
 from .containers import byte_numbers, is_basic, is_symbolic_key
 from .kinds import Followed, real
+from .nans import doubt_search
 from .trials import has_effect
 
 
@@ -86,6 +87,7 @@ class _Keys:
 
     def position(self, key: Any) -> int | None:
         """Decide which of the keys equals this one."""
+        doubt_search(key, self.keys)
         is_symbolic = is_symbolic_key(key)
         if not is_symbolic and key in self._plain:
             return self._plain[key]

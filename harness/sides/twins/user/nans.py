@@ -1,13 +1,13 @@
 """Keeps a proof from resting on which NaN is which.
 
-Python's containers take a NaN to equal only the very same object. A merged branch makes a new object, so a symbolic
-run cannot tell what they would answer. The worlds in which two NaNs could meet there get a path with a flaw.
+Python's containers take a NaN to equal only the very same object. So a NaN is never merged into a new object, and
+the worlds in which a container looks for one NaN among others get a path with a flaw.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -16,6 +16,11 @@ from ....symbolic import Number, any_of, flaw, float_bits, ieee
 
 _DEEPEST = 8
 """Containers are looked into no deeper than this, since one may hold itself."""
+
+
+def holds_a_nan(values: Sequence[Any]) -> bool:
+    """Say whether any of these floats is a NaN. If that depends on the world, it becomes a decision of the path."""
+    return bool(any_of(_nans_in(list(values), 0)))
 
 
 def doubt_search(value: object, container: object) -> None:
