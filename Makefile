@@ -3,6 +3,9 @@ DATA ?= ../shared/data
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 
+# Some containers set this, and each of the many processes of a run would then compile Twinrun again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: diff test demo conformance bench lint standins
 
 diff: .venv/twinrun.installed
