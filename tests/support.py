@@ -19,17 +19,13 @@ from .armeb import ARMEB
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests/samples"
-MACHINES = ["gba", "ps2", "arm", "aarch64", ARMEB.name]
-
-
-def consoles_and(machine):
-    """The machines for slow tests. The other three share one slow engine, so each file of such tests takes one of them.
-
-    With EVERY_MACHINE=1 in the environment, they take all.
-    """
-    if os.environ.get("EVERY_MACHINE"):
-        return MACHINES
-    return ["gba", "ps2", machine]
+MACHINES = [
+    "gba",
+    "ps2",
+    "arm",
+    "aarch64",
+    ARMEB.name,
+]
 
 
 @pytest.fixture(autouse=True)

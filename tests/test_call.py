@@ -6,7 +6,7 @@ import pytest
 
 from . import armeb  # noqa: F401 (it registers the machine)
 from .commands import run
-from .support import SAMPLES
+from .support import MACHINES, SAMPLES
 
 
 def call(folder, build, *arguments):
@@ -14,7 +14,7 @@ def call(folder, build, *arguments):
     return run(folder, "call", SAMPLES / f"{build}.elf", *arguments, "--machine", machine)
 
 
-@pytest.mark.parametrize("build", ["gba", "ps2", "arm", "aarch64", "armeb"])
+@pytest.mark.parametrize("build", MACHINES)
 def test_a_dump_has_the_bytes_in_the_machines_order(tmp_path, build):
     done = call(tmp_path, build, "write_global", "0x01020304", "--dump", "never_declared:4")
     first, dump = done.stdout.splitlines()

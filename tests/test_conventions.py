@@ -16,7 +16,7 @@ from harness.support.junk import NOISE
 
 from . import armeb  # noqa: F401 (it registers the machine)
 from .machines import BX_LR, GBA_CODE, THUMB_BX_LR, gba, halves, words
-from .support import SAMPLES
+from .support import MACHINES, SAMPLES
 
 SHAPES = {
     "Byte": Aggregate(1, 1),
@@ -63,7 +63,7 @@ class Sample:
         return self.machine.memory.read_number(self.program.address(name), 4)
 
 
-@pytest.fixture(params=["gba", "ps2", "arm", "armeb", "aarch64"])
+@pytest.fixture(params=MACHINES)
 def sample(request):
     sample = Sample(request.param)
     yield sample

@@ -12,10 +12,10 @@ from harness.support.errors import InputError
 
 from .drafting import drafted, loaded, project, thumb_project, verdict
 from .machines import EE_CODE, JR_RA, ee, halves, words
-from .support import SAMPLES, consoles_and, short_search  # noqa: F401
+from .support import MACHINES, SAMPLES, short_search  # noqa: F401
 from .type_checks import assert_passes_mypy
 
-MACHINES = consoles_and("armeb")
+pytestmark = pytest.mark.machines_take_turns
 
 
 def sample(folder, machine, routine):

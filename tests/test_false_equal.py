@@ -32,16 +32,14 @@ from harness.testing import check
 
 from .support import (
     DRAW,
+    MACHINES,
     NOTIFY,
     Seeds,
     Thing,
     WithThing,
-    consoles_and,
     sample_game,
     short_search,  # noqa: F401 (a fixture)
 )
-
-MACHINES = consoles_and("aarch64")
 
 
 @pytest.fixture(params=MACHINES)

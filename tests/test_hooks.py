@@ -34,9 +34,9 @@ from harness.numbers import s32 as wrap
 from harness.testing import check
 
 from .machines import BX_LR, words
-from .support import DRAW, Seeds, WithThing, consoles_and, sample_game, short_search  # noqa: F401 (a fixture)
+from .support import DRAW, MACHINES, Seeds, WithThing, sample_game, short_search  # noqa: F401 (a fixture)
 
-MACHINES = consoles_and("armeb")
+pytestmark = pytest.mark.machines_take_turns
 
 
 @pytest.fixture(params=MACHINES)

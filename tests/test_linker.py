@@ -20,7 +20,6 @@ COMPILER = shutil.which("arm-none-eabi-gcc")
 needs_compiler = pytest.mark.skipif(COMPILER is None, reason="needs arm-none-eabi-gcc")
 
 OBJECTS = Path(__file__).parent / "samples" / "objects"
-MACHINES = ["gba", "ps2", "arm", "armeb", "aarch64"]
 FORMS = [("O2.a", "O0.a"), ("O2.elf", "O0.elf"), ("O0.elf", "O2.elf"), ("O2.elf", "O0.a"), ("O0.a", "O2.elf")]
 EVERYTHING = ["helper", "twice", "negate", "other_unit"]
 RESULTS = {

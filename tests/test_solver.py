@@ -52,9 +52,9 @@ from harness.testing import check
 from .callees import needs_c, with_body
 from .ports import checked
 from .rare_ports import INTEGERS, Sample, case_of, each, float_samples, price, rare_game, world_of
-from .support import SAMPLES, consoles_and
+from .support import MACHINES, SAMPLES
 
-MACHINES = consoles_and("aarch64")
+pytestmark = pytest.mark.machines_take_turns
 
 REPORT = Call("report", how=s32)
 QUICK = ["hits", "in_sphere", "initial", "price", "unlike", "gauge"]

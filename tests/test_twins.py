@@ -45,10 +45,11 @@ from harness.world.symbolic.worlds import SymbolicWorlds
 
 from .callees import HEAP, Listed, Node, game_of, wrong_build
 from .ports import comparison_with
-from .support import DRAW, NOTIFY, SAMPLES, Seeds, Thing, WithThing, consoles_and, sample_game
+from .support import DRAW, MACHINES, NOTIFY, SAMPLES, Seeds, Thing, WithThing, sample_game
 from .twins import explore
 
-on_each_engine = pytest.mark.parametrize("machine", consoles_and("armeb"))
+pytestmark = pytest.mark.machines_take_turns
+on_each_machine = pytest.mark.parametrize("machine", MACHINES)
 
 RARE = 0x1234567
 
@@ -70,7 +71,7 @@ def outcomes(game, world, routine, port, **options):
     return right.verdict, wrong.differing
 
 
-@on_each_engine
+@on_each_machine
 def test_the_fields_behind_an_argument(machine):
     def port(w, calls, is_wrong):
         w.thing.a = 1 + (is_wrong and w.thing.b == RARE)
@@ -98,7 +99,7 @@ def enter(w, calls, is_wrong):
 ENTER = Routine("enter", "id", returns=None)
 
 
-@on_each_engine
+@on_each_machine
 def test_the_fields_at_a_skipped_call(machine):
     found = outcomes(game_of(machine), Scenes, ENTER, enter, hooks=[Call("load_scene")])
     assert found == ("proved", "scene at the call of load_scene")
@@ -127,7 +128,7 @@ def test_what_a_hook_sees_and_what_its_answer_stores():
     assert outcomes(game_of("gba"), Scenes, ENTER, enter, hooks=[storing])[0] == "proved"
 
 
-@on_each_engine
+@on_each_machine
 def test_an_answer_with_text_and_an_out(machine):
     class Widths(World):
         width = given(s16)
@@ -156,7 +157,7 @@ def test_a_list_that_an_answer_stores():
     )
 
 
-@on_each_engine
+@on_each_machine
 def test_draws_are_compared_in_order(machine):
     class Streams(Seeds):
         other = at("other_seed", u32)
@@ -175,7 +176,7 @@ def test_draws_are_compared_in_order(machine):
     assert found == ("proved", "the call of draw")
 
 
-@on_each_engine
+@on_each_machine
 def test_an_inlined_generator(machine):
     def step(state):
         return (state * 1103515245 + 12345) % 2**32
@@ -192,7 +193,7 @@ def test_an_inlined_generator(machine):
     assert found == ("proved", "lcg.result")
 
 
-@on_each_engine
+@on_each_machine
 def test_a_callee_that_runs_for_real(machine):
     def guard(w, calls, thing):
         return int(thing.a == 0x5EED1234) * 2
@@ -209,7 +210,7 @@ def test_a_callee_that_runs_for_real(machine):
         )
 
 
-@on_each_engine
+@on_each_machine
 def test_an_allocated_block_at_a_call(machine):
     def port(w, calls, is_wrong):
         node = w.head = calls.allocate(Node)
@@ -245,7 +246,7 @@ def test_blocks_are_paired_whatever_their_order():
     assert found == ("proved", "Link#2.next")
 
 
-@on_each_engine
+@on_each_machine
 def test_a_struct_by_value(machine):
     class Tag(Struct):
         kind = at(0, u8)
@@ -288,7 +289,7 @@ def test_frames():
     assert (verdict, differing.partition(" in frame")[0]) == ("proved", "last")
 
 
-@on_each_engine
+@on_each_machine
 def test_a_run_that_is_cut_short_is_flawed_and_shows_no_difference(machine):
     class Long(Seeds):
         frames = given(u32, 200)
@@ -342,7 +343,7 @@ def test_the_result_of_a_hook_that_declares_none_is_junk():
     )
 
 
-@on_each_engine
+@on_each_machine
 @pytest.mark.parametrize("name", ["lend", "read_idly"])
 def test_a_rebuilt_program(machine, name):
     game = game_of(machine)

@@ -39,9 +39,9 @@ from harness.report.words import ruled_out
 from harness.support.errors import InputError
 from harness.testing import check
 
-from .support import SAMPLES, consoles_and, sample_game, short_search  # noqa: F401 (a fixture)
+from .support import MACHINES, SAMPLES, sample_game, short_search  # noqa: F401 (a fixture)
 
-MACHINES = consoles_and("arm")
+pytestmark = pytest.mark.machines_take_turns
 
 REPORT = Call("report", how=s32)
 

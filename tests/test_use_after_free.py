@@ -22,11 +22,12 @@ from .callees import (
 )
 from .ports import comparison_with
 from .support import (
-    consoles_and,
+    MACHINES,
     short_search,  # noqa: F401 (a fixture)
 )
 
-on_each_engine = pytest.mark.parametrize("machine", consoles_and("aarch64"))
+pytestmark = pytest.mark.machines_take_turns
+on_each_machine = pytest.mark.parametrize("machine", MACHINES)
 
 LIBC = Libc()
 HEAPS = {"hooks": HEAP, "libc": [LIBC.function("allocate", "malloc"), LIBC.function("release", "free")]}
@@ -44,7 +45,7 @@ def freed_node(w, calls):
     return node
 
 
-@on_each_engine
+@on_each_machine
 def test_a_python_port(machine):
     def right(w, calls):
         freed_node(w, calls)
@@ -135,7 +136,7 @@ def test_a_dangling_pointer_can_be_followed_but_its_target_cannot_be_read():
     assert seen == [True] and stop.cause.endswith("after freeing it")
 
 
-@on_each_engine
+@on_each_machine
 def test_passing_a_dangling_pointer_on_is_no_use(machine):
     def port(w, calls):
         w.head = freed_node(w, calls)
@@ -146,7 +147,7 @@ def test_passing_a_dangling_pointer_on_is_no_use(machine):
     assert check(chosen)["verdict"] == "equal"
 
 
-@on_each_engine
+@on_each_machine
 @pytest.mark.parametrize("heap", HEAPS)
 @pytest.mark.parametrize("routine", FAULTS)
 def test_machine_code(machine, heap, routine):

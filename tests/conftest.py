@@ -1,0 +1,29 @@
+"""Shares the slow tests out among the machines, so that a new machine does not lengthen them."""
+
+import hashlib
+import os
+from collections import defaultdict
+
+from .support import MACHINES
+
+MACHINES_FOR_A_SLOW_TEST = 2
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave each test that is marked `machines_take_turns` only a few machines, unless EVERY_MACHINE is set."""
+    if os.environ.get("EVERY_MACHINE"):
+        return
+    on_other_machines = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("machines_take_turns") and hasattr(item, "callspec"):
+            parts = item.callspec.id.split("-")
+            if any(part in MACHINES for part in parts):
+                rest = tuple(part for part in parts if part not in MACHINES)
+                on_other_machines[item.path, item.originalname, rest].append(item)
+    passed_over = set()
+    for same_test in on_other_machines.values():
+        # A test's name chooses its machines, so they stay the same when other tests come and go.
+        same_test.sort(key=lambda item: hashlib.sha256(item.name.encode()).digest())
+        passed_over.update(same_test[MACHINES_FOR_A_SLOW_TEST:])
+    config.hook.pytest_deselected(items=list(passed_over))
+    items[:] = [item for item in items if item not in passed_over]
