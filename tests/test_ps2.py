@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from harness.machine.base import OUT_OF_BUDGET, Tracer
+from harness.machine.mips.flow import BRANCHES
 from harness.machine.ps2 import guest, state, translate, vu0
 from harness.machine.ps2.decode import OPCODES, decode
 from harness.machine.shadow.area import REGISTER_FILE
@@ -243,7 +244,7 @@ def test_the_tiers_agree_on_quotients_roots_and_whole_vectors(tiers, name):
 def test_the_tiers_agree_on_random_sequences_with_branches(tiers):
     random, names = Random(4), [name for name in guest.EMITTERS if name not in vu0.LATENCY]  # no waiting for Q
     names += ["addu", "sra", "movn", "pextlw", "div.s", "slt", "pmaddh"] * 3
-    branches = [name for name in translate.BRANCHES if "al" not in name]
+    branches = [name for name in BRANCHES if "al" not in name]
     for _ in range(250):
         code = [_random_instruction(random, names) for _ in range(24)]
         for n in random.sample(range(0, 18, 2), 4):

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from ...numbers import u32
 from ...symbolic import Number, ps2, signed, wrap
 from ..lift.meaning import Cell, State
-from .decode import EeInstruction
-from .state import ACC, ACC_OVERFLOW, FCR31, GPR_NAMES, LAYOUT, VF, VI, VU_ACC_OVERFLOW, Cpu
+from ..mips.cells import CONDITION, CellCpu
+from ..mips.decode import MipsInstruction
+from ..mips.state import CONDITION_BIT
+from .state import ACC, ACC_OVERFLOW, FCR31, LAYOUT, VF, VI, VU_ACC_OVERFLOW, EeCpu
 from .vu0 import ONE
 
-CONDITION = "fcr31 condition"
-"""The bit that the FPU's comparisons set. The cell "fcr31" has the bits below it."""
-CONDITION_BIT = 23
 _CONTROL_REGISTERS = 32
 
 
@@ -90,44 +89,23 @@ class _Doubles:
             self._words[2 * index + 1] = number >> 32
 
 
-class _Bus:
-    """Memory as the definitions reach it."""
+class EeCellCpu(CellCpu, EeCpu):
+    """An `EeCpu` whose numbers may be symbolic."""
 
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self.load = state.load
-
-    def store(self, address: Number, size: int, number: Number) -> None:
-        self._state.store(address, size, wrap(number, 8 * size))
-
-
-class CellCpu(Cpu):
-    """A `Cpu` whose numbers may be symbolic. Where a definition asks something of one, that is a decision."""
-
-    machine: Any
+    NAMES = NAMES
     floats: Any
     words: Any
     doubles: Any
 
     def __init__(self, state: State, float_model: str) -> None:
-        self.state = state
-        self.machine = _Bus(state)
+        super().__init__(state, 64, is_big_endian=False)
         self.floats = ps2.MODELS[float_model]
         self.words = _Words(state)
         self.doubles = _Doubles(state)
 
-    def word(self, n: int) -> Any:
-        return signed(self.double(n), 32)
-
-    def double(self, n: int) -> Any:
-        return self.state.get(GPR_NAMES[n]) if n else 0
-
-    def set_double(self, n: int, value: Number) -> None:
-        if n:
-            self.state.set(GPR_NAMES[n], signed(value, 64))
-
     def quad_at(self, offset: int) -> Any:
         return self.doubles[offset // 8] + (self.doubles[offset // 8 + 1] << 64)
 
-    def address(self, op: EeInstruction) -> Any:
-        return u32(self.double(op.rs) + op.immediate)
+
+Definition = Callable[[EeCellCpu, MipsInstruction], None]
+"""A function that does to the Emotion Engine's cells what an instruction does."""

@@ -10,10 +10,11 @@ from ...numbers import softfloat
 from ...numbers.softfloat import EXPONENT, LARGEST, SIGN
 from ...symbolic import Number, negate, ps2, signed, truth, wrap
 from ..lift.meaning import Lazy, State, forced
+from ..mips.cells import CONDITION
+from ..mips.decode import MipsInstruction
 from . import fpu, vu0, vu0_flags
-from .cells import CONDITION, NAMES, CellCpu
-from .decode import EeInstruction
-from .integer_meanings import Definition
+from .cells import NAMES, Definition, EeCellCpu
+from .decode import written_lanes
 from .state import ACC_OVERFLOW, VF, VU_ACC, VU_ACC_OVERFLOW
 from .vu0_flags import lane_bit
 
@@ -34,13 +35,13 @@ def _with_sticky(raised: Number) -> Number:
     return raised | raised >> fpu.STICKY_SHIFT
 
 
-def _compute(cpu: CellCpu, operation: str, accumulator: Callable[[], Number], a: Number, b: Number) -> Number:
+def _compute(cpu: EeCellCpu, operation: str, accumulator: Callable[[], Number], a: Number, b: Number) -> Number:
     operands = (accumulator(), a, b) if operation in ("madd", "msub") else (a, b)
     result: Number = getattr(cpu.floats, operation)(*operands)
     return result
 
 
-def _divide(cpu: CellCpu, operation: str, a: Number, b: Number) -> tuple[Number, Callable[[], tuple[Number, Number]]]:
+def _divide(cpu: EeCellCpu, operation: str, a: Number, b: Number) -> tuple[Number, Callable[[], tuple[Number, Number]]]:
     """Return the divider's result, and a function that says whether it raises INVALID and whether DIVIDE."""
     divisor = b if operation == "div" else cpu.floats.sqrt(b)
 
@@ -56,7 +57,7 @@ def _divide(cpu: CellCpu, operation: str, a: Number, b: Number) -> tuple[Number,
 # The FPU.
 
 
-def _arithmetic(operation: str, to_accumulator: bool, cpu: CellCpu, op: EeInstruction) -> None:
+def _arithmetic(operation: str, to_accumulator: bool, cpu: EeCellCpu, op: MipsInstruction) -> None:
     state = cpu.state
 
     def accumulator() -> Number:
@@ -73,7 +74,7 @@ def _arithmetic(operation: str, to_accumulator: bool, cpu: CellCpu, op: EeInstru
     _update(state, "fcr31", ~(fpu.OVERFLOW | fpu.UNDERFLOW), raised)
 
 
-def _quotient(operation: str, cpu: CellCpu, op: EeInstruction) -> None:
+def _quotient(operation: str, cpu: EeCellCpu, op: MipsInstruction) -> None:
     state = cpu.state
     result, raised = _divide(
         cpu, operation, 0 if operation == "sqrt" else state.get(f"f{op.fs}"), state.get(f"f{op.ft}")
@@ -87,21 +88,21 @@ def _quotient(operation: str, cpu: CellCpu, op: EeInstruction) -> None:
     _update(state, "fcr31", ~(fpu.INVALID | fpu.DIVIDE), flags)
 
 
-def _simple(compute: Callable[..., Number], operands: int, clears: bool, cpu: CellCpu, op: EeInstruction) -> None:
+def _simple(compute: Callable[..., Number], operands: int, clears: bool, cpu: EeCellCpu, op: MipsInstruction) -> None:
     state = cpu.state
     state.set(f"f{op.fd}", wrap(compute(*(state.get(f"f{n}") for n in (op.fs, op.ft)[:operands])), 32))
     if clears:
         _update(state, "fcr31", ~(fpu.OVERFLOW | fpu.UNDERFLOW), int)
 
 
-def _compare(test: Callable[[Number, Number], Number], cpu: CellCpu, op: EeInstruction) -> None:
+def _compare(test: Callable[[Number, Number], Number], cpu: EeCellCpu, op: MipsInstruction) -> None:
     cpu.state.set(CONDITION, test(ps2.rank(cpu.state.get(f"f{op.fs}")), ps2.rank(cpu.state.get(f"f{op.ft}"))))
 
 
 # VU0.
 
 
-def _lane(form: vu0.Form, cpu: CellCpu, op: EeInstruction, lane: int) -> Number:
+def _lane(form: vu0.Form, cpu: EeCellCpu, op: MipsInstruction, lane: int) -> Number:
     a, b = (cpu.words[offset // 4] for offset in form.operands(op, lane))
     if form.operation in _SELECTIONS:
         return _SELECTIONS[form.operation](a, b)
@@ -114,7 +115,7 @@ def _lane(form: vu0.Form, cpu: CellCpu, op: EeInstruction, lane: int) -> Number:
     return _compute(cpu, form.operation, accumulator, a, b)
 
 
-def _vector_arithmetic(form: vu0.Form, cpu: CellCpu, op: EeInstruction) -> None:
+def _vector_arithmetic(form: vu0.Form, cpu: EeCellCpu, op: MipsInstruction) -> None:
     results = {lane: _lane(form, cpu, op, lane) for lane in form.lanes(op)}
     if form.operation not in _SELECTIONS:
         cpu.state.set("vmac", Lazy(partial(_mac_flags, results)))
@@ -151,7 +152,7 @@ def _status_flags(results: dict[int, Number]) -> Number:
     return raised
 
 
-def _vector_quotient(cpu: CellCpu, op: EeInstruction) -> None:
+def _vector_quotient(cpu: EeCellCpu, op: MipsInstruction) -> None:
     a, b = (cpu.words[offset // 4] for offset in vu0.divider_operands(op))
     result, raised = _divide(cpu, op.name.removeprefix("v"), a, b)
 
@@ -163,9 +164,9 @@ def _vector_quotient(cpu: CellCpu, op: EeInstruction) -> None:
     _update(cpu.state, "vstatus", vu0_flags.STATUS_BITS & ~vu0_flags.OF_DIVISION, flags)
 
 
-def _each_lane(convert: Callable[[Number], Number], cpu: CellCpu, op: EeInstruction) -> None:
+def _each_lane(convert: Callable[[Number], Number], cpu: EeCellCpu, op: MipsInstruction) -> None:
     if op.ft:
-        for lane in op.lanes:
+        for lane in written_lanes(op):
             cpu.words[VF // 4 + 4 * op.ft + lane] = wrap(convert(cpu.words[VF // 4 + 4 * op.fs + lane]), 32)
 
 

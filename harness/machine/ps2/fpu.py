@@ -7,8 +7,8 @@ from functools import partial
 from ...numbers import s32, softfloat, u32
 from ...numbers.softfloat import EXPONENT, LARGEST, SIGN, Model, rank
 from ..base import bad_access
-from .decode import EeInstruction
-from .state import ACC, ACC_OVERFLOW, FCR31, FPR, Cpu, Definition
+from ..mips.decode import MipsInstruction
+from .state import ACC, ACC_OVERFLOW, FCR31, FPR, Definition, EeCpu
 
 # The bits of the status register FCR31: the result of a comparison, and what the last operation raised.
 CONDITION = 1 << 23
@@ -35,19 +35,19 @@ ARITHMETIC: dict[str, Callable[[Model, int, int, int], int]] = {
 """The operations that VU0 has too. Each also has a form with an `a` appended, which writes the accumulator."""
 
 
-def _register(cpu: Cpu, number: int) -> int:
+def _register(cpu: EeCpu, number: int) -> int:
     return cpu.words[FPR // 4 + number]
 
 
-def _set_register(cpu: Cpu, number: int, value: int) -> None:
+def _set_register(cpu: EeCpu, number: int, value: int) -> None:
     cpu.words[FPR // 4 + number] = u32(value)
 
 
-def _update_flags(cpu: Cpu, cleared: int, raised: int = 0) -> None:
+def _update_flags(cpu: EeCpu, cleared: int, raised: int = 0) -> None:
     cpu.words[FCR31 // 4] = cpu.words[FCR31 // 4] & ~cleared | raised | raised >> STICKY_SHIFT
 
 
-def _arithmetic(operation: str, to_accumulator: bool, cpu: Cpu, op: EeInstruction) -> None:
+def _arithmetic(operation: str, to_accumulator: bool, cpu: EeCpu, op: MipsInstruction) -> None:
     accumulator = cpu.words[ACC // 4]
     if cpu.words[ACC_OVERFLOW // 4]:
         accumulator |= softfloat.OVERFLOW
@@ -86,7 +86,7 @@ def quotient(model: Model, operation: str, a: int, b: int) -> tuple[int, int]:
     return u32(model.div(a, b)), raised
 
 
-def _quotient(operation: str, cpu: Cpu, op: EeInstruction) -> None:
+def _quotient(operation: str, cpu: EeCpu, op: MipsInstruction) -> None:
     result, raised = quotient(cpu.floats, operation, _register(cpu, op.fs), _register(cpu, op.ft))
     _set_register(cpu, op.fd, result)
     _update_flags(cpu, INVALID | DIVIDE, raised)
@@ -95,35 +95,35 @@ def _quotient(operation: str, cpu: Cpu, op: EeInstruction) -> None:
 def _raising_nothing(compute: Callable[[int, int], int], cleared: int = 0) -> Definition:
     """Defines an instruction that sets fd from fs and ft, and at most clears some flags."""
 
-    def run(cpu: Cpu, op: EeInstruction) -> None:
+    def run(cpu: EeCpu, op: MipsInstruction) -> None:
         _set_register(cpu, op.fd, compute(_register(cpu, op.fs), _register(cpu, op.ft)))
         _update_flags(cpu, cleared)
 
     return run
 
 
-def _compare(test: Callable[[int, int], bool], cpu: Cpu, op: EeInstruction) -> None:
+def _compare(test: Callable[[int, int], bool], cpu: EeCpu, op: MipsInstruction) -> None:
     cpu.words[FCR31 // 4] &= ~CONDITION
     if test(rank(_register(cpu, op.fs)), rank(_register(cpu, op.ft))):
         cpu.words[FCR31 // 4] |= CONDITION
 
 
-def _aligned_address(cpu: Cpu, op: EeInstruction) -> int:
+def _aligned_address(cpu: EeCpu, op: MipsInstruction) -> int:
     address = cpu.address(op)
     if address % 4:
         raise bad_access(f"makes a misaligned access at {address:#010x}, which raises an exception", address)
     return address
 
 
-def _load(cpu: Cpu, op: EeInstruction) -> None:
+def _load(cpu: EeCpu, op: MipsInstruction) -> None:
     _set_register(cpu, op.ft, cpu.machine.load(_aligned_address(cpu, op), 4))
 
 
-def _store(cpu: Cpu, op: EeInstruction) -> None:
+def _store(cpu: EeCpu, op: MipsInstruction) -> None:
     cpu.machine.store(_aligned_address(cpu, op), 4, _register(cpu, op.ft))
 
 
-def _read_control(cpu: Cpu, op: EeInstruction) -> None:
+def _read_control(cpu: EeCpu, op: MipsInstruction) -> None:
     """The FPU has only two control registers, and each answers to 16 numbers."""
     if op.fs >= 16:
         cpu.set_double(op.rt, cpu.words[FCR31 // 4] & FCR31_WRITABLE | FCR31_ALWAYS_SET)
@@ -131,7 +131,7 @@ def _read_control(cpu: Cpu, op: EeInstruction) -> None:
         cpu.set_double(op.rt, REVISION)
 
 
-def _write_control(cpu: Cpu, op: EeInstruction) -> None:
+def _write_control(cpu: EeCpu, op: MipsInstruction) -> None:
     if op.fs == 31:
         cpu.words[FCR31 // 4] = cpu.word(op.rt) & FCR31_WRITABLE
 

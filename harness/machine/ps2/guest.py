@@ -3,35 +3,21 @@
 The integer instructions and the moves are here, and the arithmetic on floats is in `guest_arithmetic`.
 """
 
-from collections.abc import Callable
 from functools import partial
 
+from ..mips.decode import MipsInstruction
+from ..mips.guest import Emitter, of_pipeline, read_words, set_hi_lo
+from ..mips.host import MipsHost
 from . import guest_arithmetic
-from .decode import EeInstruction
-from .host import MipsHost
+from .decode import written_lanes
 from .integer import PIPELINES
 from .state import HI, LO, VF
-
-Emitter = Callable[[MipsHost, EeInstruction], None]
-"""A function that writes the shadow code of an instruction."""
 
 # Integers.
 
 
-def _read_words(host: MipsHost, op: EeInstruction, signed: bool) -> None:
-    """Put the low words of rs and rt in a0 and a1, extended to 64 bits."""
-    for register, number in (("a0", op.rs), ("a1", op.rt)):
-        host.read(register, number)
-        host.emit(f"sll {register}, {register}, 0" if signed else f"ext {register}, {register}, 0, 32")
-
-
-def _set_hi_lo(host: MipsHost, pipeline: int) -> None:
-    """Set one pipeline's hi and lo from the low words of v1 and v0."""
-    host.emit(f"sll v1, v1, 0; sd v1, {HI + 8 * pipeline}(state); sll v0, v0, 0; sd v0, {LO + 8 * pipeline}(state)")
-
-
-def _multiply(pipeline: int, signed: bool, add: bool, host: MipsHost, op: EeInstruction) -> None:
-    _read_words(host, op, signed)
+def _multiply(pipeline: int, signed: bool, add: bool, host: MipsHost, op: MipsInstruction) -> None:
+    read_words(host, op, signed)
     host.emit("dmultu a0, a1; mflo v0")
     if add:
         host.emit(f"""
@@ -39,35 +25,14 @@ def _multiply(pipeline: int, signed: bool, add: bool, host: MipsHost, op: EeInst
             lwu a0, {LO + 8 * pipeline}(state); daddu v0, v0, a0
         """)
     host.emit("dsrl32 v1, v0, 0")
-    _set_hi_lo(host, pipeline)
+    set_hi_lo(host, pipeline)
     host.write(op.rd, "v0")
-
-
-def _divide(pipeline: int, signed: bool, host: MipsHost, op: EeInstruction) -> None:
-    _read_words(host, op, signed)
-    host.emit("""
-        or v1, a0, zero; slt v0, a0, zero; sll v0, v0, 1; addiu v0, v0, -1   # the results for a zero divisor
-        beq a1, zero, done
-        ddiv a0, a1; mflo v0; mfhi v1
-        done:
-    """)
-    _set_hi_lo(host, pipeline)
-
-
-def _move_from(offset: int, host: MipsHost, op: EeInstruction) -> None:
-    host.from_state("v0", offset)
-    host.write(op.rd, "v0")
-
-
-def _move_to(offset: int, host: MipsHost, op: EeInstruction) -> None:
-    host.read("v0", op.rs)
-    host.to_state("v0", offset)
 
 
 # 128-bit moves. Register 0 of either file is never written.
 
 
-def _quad_access(name: str, file: int, host: MipsHost, op: EeInstruction) -> None:
+def _quad_access(name: str, file: int, host: MipsHost, op: MipsInstruction) -> None:
     """Move 128 bits with two of the host's `name`. `file` is the offset of the register file that rt is in."""
     host.address(op)
     host.emit("dsrl a0, a0, 4; dsll a0, a0, 4")
@@ -88,17 +53,17 @@ def _copy(host: MipsHost, target: int, low: int, high: int) -> None:
     host.to_state("t1", target + 8)
 
 
-def _join_low_halves(host: MipsHost, op: EeInstruction) -> None:
+def _join_low_halves(host: MipsHost, op: MipsInstruction) -> None:
     if op.rd:
         _copy(host, 16 * op.rd, low=16 * op.rt, high=16 * op.rs)
 
 
-def _join_high_halves(host: MipsHost, op: EeInstruction) -> None:
+def _join_high_halves(host: MipsHost, op: MipsInstruction) -> None:
     if op.rd:
         _copy(host, 16 * op.rd, low=16 * op.rs + 8, high=16 * op.rt + 8)
 
 
-def _quad_logic(host: MipsHost, op: EeInstruction) -> None:
+def _quad_logic(host: MipsHost, op: MipsInstruction) -> None:
     if not op.rd:
         return
     for half in (0, 8):
@@ -108,30 +73,26 @@ def _quad_logic(host: MipsHost, op: EeInstruction) -> None:
         host.to_state("v0", 16 * op.rd + half)
 
 
-def _vector_transfer(host: MipsHost, op: EeInstruction) -> None:
+def _vector_transfer(host: MipsHost, op: MipsInstruction) -> None:
     general, vector = 16 * op.rt, VF + 16 * op.fs
     target, source = (general, vector) if op.name == "qmfc2" else (vector, general)
     if target not in (0, VF):
         _copy(host, target, source, source + 8)
 
 
-def _vector_move(turn: int, host: MipsHost, op: EeInstruction) -> None:
+def _vector_move(turn: int, host: MipsHost, op: MipsInstruction) -> None:
     """Copy lanes from fs to ft. Each lane takes the one that is `turn` places further on."""
     if op.ft:
-        host.emit(";".join(f"lw t{n}, {VF + 16 * op.fs + 4 * ((n + turn) % 4)}(state)" for n in op.lanes))
-        host.emit(";".join(f"sw t{n}, {VF + 16 * op.ft + 4 * n}(state)" for n in op.lanes))
+        host.emit(";".join(f"lw t{n}, {VF + 16 * op.fs + 4 * ((n + turn) % 4)}(state)" for n in written_lanes(op)))
+        host.emit(";".join(f"sw t{n}, {VF + 16 * op.ft + 4 * n}(state)" for n in written_lanes(op)))
 
 
 def _pipeline_emitters(suffix: str, pipeline: int) -> dict[str, Emitter]:
     """Return the emitters for one of the two multiply pipelines, whose instructions end in `suffix`."""
-    emitters: dict[str, Emitter] = {}
+    emitters = of_pipeline(suffix, pipeline)
     for sign, signed in (("", True), ("u", False)):
         emitters[f"mult{sign}{suffix}"] = partial(_multiply, pipeline, signed, False)
         emitters[f"madd{sign}{suffix}"] = partial(_multiply, pipeline, signed, True)
-        emitters[f"div{sign}{suffix}"] = partial(_divide, pipeline, signed)
-    for name, offset in (("hi", HI), ("lo", LO)):
-        emitters[f"mf{name}{suffix}"] = partial(_move_from, offset + 8 * pipeline)
-        emitters[f"mt{name}{suffix}"] = partial(_move_to, offset + 8 * pipeline)
     return emitters
 
 

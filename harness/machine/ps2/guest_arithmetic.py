@@ -7,9 +7,9 @@ arithmetic itself is in the routines of `guest_floats`, whose docstring says whi
 from collections.abc import Callable
 from functools import partial
 
+from ..mips.decode import MipsInstruction
+from ..mips.host import MipsHost
 from . import fpu, guest_floats, vu0, vu0_flags
-from .decode import EeInstruction
-from .host import MipsHost
 from .state import ACC, ACC_OVERFLOW, FCR31, FPR, VU_ACC, VU_ACC_OVERFLOW, VU_MAC, VU_Q, VU_STATUS
 
 _ROUTINES = {"add": "add", "sub": "add", "mul": "mul", "madd": "madd", "msub": "madd"}
@@ -45,24 +45,24 @@ def _fpr(number: int) -> str:
     return f"{FPR + 4 * number}(state)"
 
 
-def _load(host: MipsHost, op: EeInstruction) -> None:
+def _load(host: MipsHost, op: MipsInstruction) -> None:
     host.address(op)
     host.access("lw")
     host.emit(f"sw v0, {_fpr(op.ft)}")
 
 
-def _store(host: MipsHost, op: EeInstruction) -> None:
+def _store(host: MipsHost, op: MipsInstruction) -> None:
     host.address(op)
     host.emit(f"lw v0, {_fpr(op.ft)}")
     host.access("sw")
 
 
-def _from_fpu(host: MipsHost, op: EeInstruction) -> None:
+def _from_fpu(host: MipsHost, op: MipsInstruction) -> None:
     host.emit(f"lw v0, {_fpr(op.fs)}")
     host.write(op.rt, "v0")
 
 
-def _to_fpu(host: MipsHost, op: EeInstruction) -> None:
+def _to_fpu(host: MipsHost, op: MipsInstruction) -> None:
     host.read("v0", op.rt)
     host.emit(f"sw v0, {_fpr(op.fs)}")
 
@@ -72,7 +72,7 @@ def _update_flags(host: MipsHost, cleared: int, raised: str) -> None:
     host.emit(f"lw t0, {FCR31}(state); li t1, {~cleared}; and t0, t0, t1; or t0, t0, {raised}; sw t0, {FCR31}(state)")
 
 
-def _fpu_arithmetic(operation: str, to_accumulator: bool, host: MipsHost, op: EeInstruction) -> None:
+def _fpu_arithmetic(operation: str, to_accumulator: bool, host: MipsHost, op: MipsInstruction) -> None:
     if _ROUTINES[operation] == "madd":
         host.emit(f"lw s7, {ACC_OVERFLOW}(state); dsll32 s7, s7, 31")
     _call_arithmetic(host, operation, FPR + 4 * op.fs, FPR + 4 * op.ft, ACC)
@@ -83,18 +83,18 @@ def _fpu_arithmetic(operation: str, to_accumulator: bool, host: MipsHost, op: Ee
     _update_flags(host, fpu.OVERFLOW | fpu.UNDERFLOW, "v1")
 
 
-def _fpu_quotient(host: MipsHost, op: EeInstruction) -> None:
+def _fpu_quotient(host: MipsHost, op: MipsInstruction) -> None:
     _call_divider(host, op.name.removesuffix(".s"), FPR + 4 * op.fs, FPR + 4 * op.ft)
     host.emit(f"sw v0, {_fpr(op.fd)}")
     _update_flags(host, fpu.INVALID | fpu.DIVIDE, "v1")
 
 
-def _change_sign(change: str, host: MipsHost, op: EeInstruction) -> None:
+def _change_sign(change: str, host: MipsHost, op: MipsInstruction) -> None:
     host.emit(f"lw a0, {_fpr(op.fs)}; {change}; sw a0, {_fpr(op.fd)}")
     _update_flags(host, fpu.OVERFLOW | fpu.UNDERFLOW, "zero")
 
 
-def _compare(test: str, host: MipsHost, op: EeInstruction) -> None:
+def _compare(test: str, host: MipsHost, op: MipsInstruction) -> None:
     """`test` finds the `softfloat.rank` of the operands in a0 and a1, and leaves 0 or 1 in v0."""
     for rank, number in (("a0", op.fs), ("a1", op.ft)):
         host.emit(f"""
@@ -122,7 +122,7 @@ def _load_status(host: MipsHost, cleared: int) -> None:
     host.emit(f"lw t1, {VU_STATUS}(state); andi t1, t1, {vu0_flags.STATUS_BITS & ~cleared}")
 
 
-def _vector_quotient(host: MipsHost, op: EeInstruction) -> None:
+def _vector_quotient(host: MipsHost, op: MipsInstruction) -> None:
     _call_divider(host, op.name.removeprefix("v"), *vu0.divider_operands(op))
     _load_status(host, cleared=vu0_flags.OF_DIVISION)
     host.emit(_raise_if("v1", fpu.INVALID >> fpu.STICKY_SHIFT, _with_sticky_twin(vu0_flags.INVALID)))
@@ -130,7 +130,7 @@ def _vector_quotient(host: MipsHost, op: EeInstruction) -> None:
     host.emit(f"sw t1, {VU_STATUS}(state); sw v0, {VU_Q}(state)")
 
 
-def _vector_arithmetic(form: vu0.Form, host: MipsHost, op: EeInstruction) -> None:
+def _vector_arithmetic(form: vu0.Form, host: MipsHost, op: MipsInstruction) -> None:
     lanes = form.lanes(op)
     host.emit(f"lui s7, {guest_floats.LANE_COUNTER >> 16}")
     if _ROUTINES[form.operation] == "madd":
@@ -148,7 +148,7 @@ def _vector_arithmetic(form: vu0.Form, host: MipsHost, op: EeInstruction) -> Non
         """)
 
 
-def _some_lanes(form: vu0.Form, host: MipsHost, op: EeInstruction) -> None:
+def _some_lanes(form: vu0.Form, host: MipsHost, op: MipsInstruction) -> None:
     """The results wait in s2 to s5 until every lane has read its operands."""
     lanes = form.lanes(op)
     for lane in range(4):
@@ -163,7 +163,7 @@ def _some_lanes(form: vu0.Form, host: MipsHost, op: EeInstruction) -> None:
             host.emit(f"sw s{2 + lane}, {destination + 4 * lane}(state)")
 
 
-def _all_lanes(form: vu0.Form, host: MipsHost, op: EeInstruction) -> None:
+def _all_lanes(form: vu0.Form, host: MipsHost, op: MipsInstruction) -> None:
     """One call does all four lanes, as a call is costly."""
     routine = _ROUTINES[form.operation]
     a, b = form.operands(op, 0)
@@ -193,7 +193,7 @@ def _store_flags(host: MipsHost) -> None:
     host.emit(f"sw t1, {VU_STATUS}(state)")
 
 
-EMITTERS: dict[str, Callable[[MipsHost, EeInstruction], None]] = {
+EMITTERS: dict[str, Callable[[MipsHost, MipsInstruction], None]] = {
     "lwc1": _load,
     "swc1": _store,
     "mfc1": _from_fpu,

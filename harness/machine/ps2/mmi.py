@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from ...numbers import s32, signed, u32
-from .decode import EeInstruction
-from .integer import divide, hi_lo, set_hi_lo
-from .state import HI, LO, SA, Cpu, Definition
+from ..mips.decode import MipsInstruction
+from ..mips.integer import divide, hi_lo, set_hi_lo
+from .state import HI, LO, SA, Definition, EeCpu
 
 
 def split(value: int, bits: int, is_signed: bool = True) -> list[int]:
@@ -35,7 +35,7 @@ def _lanewise(
 ) -> Definition:
     """Defines an instruction that combines each lane of rs with the same lane of rt."""
 
-    def run(cpu: Cpu, op: EeInstruction) -> None:
+    def run(cpu: EeCpu, op: MipsInstruction) -> None:
         lanes = list(map(combine, split(cpu.quad(op.rs), bits, is_signed), split(cpu.quad(op.rt), bits, is_signed)))
         if saturating:
             lanes = [saturate(lane, bits, is_signed) for lane in lanes]
@@ -48,7 +48,7 @@ def _shuffle(bits: int, order: Iterable[int]) -> Definition:
     """Defines an instruction that picks lanes by number. The lanes of rt come first, and then those of rs."""
     numbers = list(order)
 
-    def run(cpu: Cpu, op: EeInstruction) -> None:
+    def run(cpu: EeCpu, op: MipsInstruction) -> None:
         lanes = split(cpu.quad(op.rt), bits) + split(cpu.quad(op.rs), bits)
         cpu.set_quad(op.rd, join((lanes[n] for n in numbers), bits))
 
@@ -59,24 +59,24 @@ def _interleaved(first: Iterable[int], second: Iterable[int]) -> list[int]:
     return [n for pair in zip(first, second, strict=True) for n in pair]
 
 
-def _shift(bits: int, shift: Callable[[int, int], int], is_signed: bool, cpu: Cpu, op: EeInstruction) -> None:
+def _shift(bits: int, shift: Callable[[int, int], int], is_signed: bool, cpu: EeCpu, op: MipsInstruction) -> None:
     lanes = split(cpu.quad(op.rt), bits, is_signed)
     cpu.set_quad(op.rd, join((shift(lane, op.sa % bits) for lane in lanes), bits))
 
 
-def _add_and_subtract(cpu: Cpu, op: EeInstruction) -> None:
+def _add_and_subtract(cpu: EeCpu, op: MipsInstruction) -> None:
     """The low four halfwords are subtracted, and the high four added."""
     pairs = list(zip(split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16), strict=True))
     cpu.set_quad(op.rd, join([a - b for a, b in pairs[:4]] + [a + b for a, b in pairs[4:]], 16))
 
 
-def _leading_sign_bits(cpu: Cpu, op: EeInstruction) -> None:
+def _leading_sign_bits(cpu: EeCpu, op: MipsInstruction) -> None:
     """Counts, in each of the low two words, the bits after the sign that are equal to it."""
     words = split(cpu.quad(op.rs), 32)[:2]
     cpu.set_double(op.rd, join((31 - max(word, ~word).bit_length() for word in words), 32))
 
 
-def _funnel_shift(cpu: Cpu, op: EeInstruction) -> None:
+def _funnel_shift(cpu: EeCpu, op: MipsInstruction) -> None:
     both = cpu.quad(op.rs) << 128 | cpu.quad(op.rt)
     cpu.set_quad(op.rd, both >> (8 * (cpu.words[SA // 4] & 15)))
 
@@ -95,7 +95,7 @@ def _pack_colour(_: int, colour: int) -> int:
 # Multiplies and divides. The word forms use one pipeline for each half.
 
 
-def _word_pairs(cpu: Cpu, op: EeInstruction, is_signed: bool) -> list[tuple[int, int]]:
+def _word_pairs(cpu: EeCpu, op: MipsInstruction, is_signed: bool) -> list[tuple[int, int]]:
     """Returns the low word of rs and of rt, for each half."""
     first = split(cpu.quad(op.rs), 32, is_signed)[::2]
     second = split(cpu.quad(op.rt), 32, is_signed)[::2]
@@ -105,7 +105,7 @@ def _word_pairs(cpu: Cpu, op: EeInstruction, is_signed: bool) -> list[tuple[int,
 def _multiply_words(combine: Callable[[int, int], int], is_signed: bool = True) -> Definition:
     """`combine` takes what HI and LO hold and the product, and gives what they are to hold."""
 
-    def run(cpu: Cpu, op: EeInstruction) -> None:
+    def run(cpu: EeCpu, op: MipsInstruction) -> None:
         totals = []
         for pipeline, (a, b) in enumerate(_word_pairs(cpu, op, is_signed)):
             total = combine(hi_lo(cpu, pipeline), a * b)
@@ -116,13 +116,13 @@ def _multiply_words(combine: Callable[[int, int], int], is_signed: bool = True) 
     return run
 
 
-def _divide_words(is_signed: bool, cpu: Cpu, op: EeInstruction) -> None:
+def _divide_words(is_signed: bool, cpu: EeCpu, op: MipsInstruction) -> None:
     for pipeline, pair in enumerate(_word_pairs(cpu, op, is_signed)):
         quotient, remainder = divide(*pair)
         set_hi_lo(cpu, pipeline, remainder, quotient)
 
 
-def _divide_by_halfword(cpu: Cpu, op: EeInstruction) -> None:
+def _divide_by_halfword(cpu: EeCpu, op: MipsInstruction) -> None:
     results = [divide(word, split(cpu.quad(op.rt), 16)[0]) for word in split(cpu.quad(op.rs), 32)]
     cpu.set_quad_at(LO, join((quotient for quotient, _ in results), 32))
     cpu.set_quad_at(HI, join((remainder for _, remainder in results), 32))
@@ -135,7 +135,7 @@ _SLOTS = [base // 4 + n for half in (0, 2) for base in (LO, HI) for n in (half, 
 def _multiply_halfwords(combine: Callable[[Sequence[int], Sequence[int], int], int]) -> Definition:
     """`combine` takes the eight slots as they were, the eight products and a slot's number, and gives its value."""
 
-    def run(cpu: Cpu, op: EeInstruction) -> None:
+    def run(cpu: EeCpu, op: MipsInstruction) -> None:
         products = list(map(operator.mul, split(cpu.quad(op.rs), 16), split(cpu.quad(op.rt), 16)))
         before = [cpu.words[slot] for slot in _SLOTS]
         results = [combine(before, products, n) for n in range(8)]
@@ -165,7 +165,7 @@ def _from_hi_lo(bits: int, pick: Callable[[list[int]], Iterable[int]]) -> Defini
     return lambda cpu, op: cpu.set_quad(op.rd, join(pick([s32(cpu.words[slot]) for slot in _SLOTS]), bits))
 
 
-def _to_hi_lo(cpu: Cpu, op: EeInstruction) -> None:
+def _to_hi_lo(cpu: EeCpu, op: MipsInstruction) -> None:
     for slot, word in zip(_SLOTS[::2], split(cpu.quad(op.rs), 32, False), strict=True):
         cpu.words[slot] = word
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...numbers import s32, softfloat, u32, u64
-from ..shadow.area import LOWEST_STACK
+from ...numbers import softfloat, u64
+from ..mips import state as shared
+from ..mips.decode import MipsInstruction
 from ..shadow.machine import ShadowMachine
-from .decode import EeInstruction
 
-# The offsets of the registers in the state page. The general registers come first, and have 16 bytes each.
-HI, LO = 0x200, 0x210
+# The offsets of the registers in the state page, after the general registers.
+HI, LO = shared.HI, shared.LO
 """Each has 64 bits for the first multiply pipeline, and then 64 for the second."""
-ACC, FCR31 = 0x220, 0x224
+ACC, FCR31 = 0x220, shared.FCR31
 """The FPU's accumulator and its status register."""
 SA = 0x228
 """The count of bytes by which qfsrv shifts."""
@@ -31,18 +31,12 @@ VU_ACC_OVERFLOW = 0x690
 VU_STATUS, VU_MAC, VU_CLIP = VI + 4 * 16, VI + 4 * 17, VI + 4 * 18
 VU_R, VU_I, VU_Q = VI + 4 * 20, VI + 4 * 21, VI + 4 * 22
 
-SP, RA = 29, 31
-"""The numbers of two general registers."""
 INTERRUPTS_ENABLED = 1 << 16
 """A bit of STATUS."""
 
-GPR_NAMES = (
-    *("zero", "at", "v0", "v1", "a0", "a1", "a2", "a3", "t0", "t1", "t2", "t3", "t4", "t5", "t6", "t7"),
-    *("s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "t8", "t9", "k0", "k1", "gp", "sp", "fp", "ra"),
-)
 LAYOUT = {
-    **{name: (16 * n, 16) for n, name in enumerate(GPR_NAMES) if n},
-    **{"hi": (HI, 16), "lo": (LO, 16), "acc": (ACC, 4), "fcr31": (FCR31, 4), "sa": (SA, 4), "status": (STATUS, 4)},
+    **shared.integer_layout(16),
+    **{"acc": (ACC, 4), "fcr31": (FCR31, 4), "sa": (SA, 4), "status": (STATUS, 4)},
     **{f"f{n}": (FPR + 4 * n, 4) for n in range(32)},
     **{f"vf{n}": (VF + 16 * n, 16) for n in range(1, 32)},
     **{f"vi{n}": (VI + 4 * n, 4) for n in range(1, 16)},
@@ -52,30 +46,12 @@ LAYOUT = {
 """The offset and size of each register that can change, by its name."""
 
 
-class Cpu:
-    """The registers and memory as the Python definitions of instructions see them. `n` is a register's number."""
+class EeCpu(shared.Cpu):
+    """The view that Python definitions take of the Emotion Engine, whose registers have 128 bits."""
 
     def __init__(self, machine: ShadowMachine) -> None:
-        self.machine = machine
+        super().__init__(machine)
         self.floats = softfloat.MODELS[machine.setup.floats]
-        self.words = machine.words
-        self.doubles = machine.state.cast("Q")
-        self.signed_doubles = machine.state.cast("q")
-
-    def word(self, n: int) -> int:
-        """Return a general register's low 32 bits, signed."""
-        return s32(self.words[4 * n])
-
-    def double(self, n: int) -> int:
-        """Return a general register's low 64 bits, signed."""
-        return self.signed_doubles[2 * n]
-
-    def set_double(self, n: int, value: int) -> None:
-        """Set a general register's low 64 bits. The upper 64 stay as they are."""
-        if n:
-            self.doubles[2 * n] = u64(value)
-        if n == SP:
-            self.words[LOWEST_STACK // 4] = min(self.words[LOWEST_STACK // 4], u32(value))
 
     def quad_at(self, offset: int) -> int:
         """Return the 128 bits at an offset in the state page, unsigned."""
@@ -95,21 +71,17 @@ class Cpu:
         if n:
             self.set_quad_at(16 * n, value)
 
-    def address(self, op: EeInstruction) -> int:
-        """Return the address that a load or store names."""
-        return u32(self.words[4 * op.rs] + op.immediate)
-
-    def load_quad(self, op: EeInstruction) -> int:
+    def load_quad(self, op: MipsInstruction) -> int:
         """Load 128 bits. The CPU ignores the low four bits of the address."""
         address = self.address(op) & ~15
         return self.machine.load(address, 8) | self.machine.load(address + 8, 8) << 64
 
-    def store_quad(self, op: EeInstruction, value: int) -> None:
+    def store_quad(self, op: MipsInstruction, value: int) -> None:
         """Store 128 bits. The CPU ignores the low four bits of the address."""
         address = self.address(op) & ~15
         self.machine.store(address, 8, value)
         self.machine.store(address + 8, 8, value >> 64)
 
 
-Definition = Callable[[Cpu, EeInstruction], None]
+Definition = Callable[[EeCpu, MipsInstruction], None]
 """A Python function that does what an instruction does."""

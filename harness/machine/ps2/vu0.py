@@ -12,9 +12,10 @@ from typing import NamedTuple
 from ...numbers import s16, s32, signed, softfloat, u16, u32
 from ...numbers.softfloat import FRACTION, LARGEST, WORD
 from ...support.errors import Halt
+from ..mips.decode import MipsInstruction
 from . import fpu, vu0_flags
-from .decode import OPCODES, EeInstruction
-from .state import VF, VI, VU_ACC, VU_ACC_OVERFLOW, VU_I, VU_Q, VU_R, Cpu, Definition
+from .decode import OPCODES, written_lanes
+from .state import VF, VI, VU_ACC, VU_ACC_OVERFLOW, VU_I, VU_Q, VU_R, Definition, EeCpu
 from .vu0_flags import lane_bit
 
 ONE = 0x3F80_0000
@@ -53,7 +54,7 @@ class Form(NamedTuple):
     source: str
     """Where the second operand comes from: "" for the same lane of ft, a lane's letter, "q", "i" or "cross"."""
 
-    def operands(self, op: EeInstruction, lane: int) -> tuple[int, int]:
+    def operands(self, op: MipsInstruction, lane: int) -> tuple[int, int]:
         """Returns the offsets in the state page of one lane's two operands."""
         fs = VF + 16 * op.fs
         ft = VF + 16 * op.ft
@@ -68,11 +69,11 @@ class Form(NamedTuple):
                 return fs + 4 * lane, VU_I
         return fs + 4 * lane, ft + 4 * "xyzw".index(self.source)
 
-    def lanes(self, op: EeInstruction) -> list[int]:
+    def lanes(self, op: MipsInstruction) -> list[int]:
         """Returns the lanes that the instruction computes."""
-        return [0, 1, 2] if self.source == "cross" else op.lanes
+        return [0, 1, 2] if self.source == "cross" else written_lanes(op)
 
-    def destination(self, op: EeInstruction) -> int | None:
+    def destination(self, op: MipsInstruction) -> int | None:
         """Returns the offset in the state page of the result. It is None for vf0, which is constant."""
         if self.to_accumulator:
             return VU_ACC
@@ -91,12 +92,12 @@ def _forms() -> dict[str, Form]:
 FORMS = _forms()
 
 
-def divider_operands(op: EeInstruction) -> tuple[int, int]:
+def divider_operands(op: MipsInstruction) -> tuple[int, int]:
     """Returns the offsets in the state page of the one lane of fs, and of ft, that an instruction names."""
     return VF + 16 * op.fs + 4 * (op.rs & 3), VF + 16 * op.ft + 4 * (op.rs >> 2 & 3)
 
 
-def _lane_result(form: Form, cpu: Cpu, op: EeInstruction, lane: int) -> int:
+def _lane_result(form: Form, cpu: EeCpu, op: MipsInstruction, lane: int) -> int:
     a, b = (cpu.words[offset // 4] for offset in form.operands(op, lane))
     if form.operation in _SELECTIONS:
         return _SELECTIONS[form.operation](a, b)
@@ -106,7 +107,7 @@ def _lane_result(form: Form, cpu: Cpu, op: EeInstruction, lane: int) -> int:
     return fpu.ARITHMETIC[form.operation](cpu.floats, accumulator, a, b)
 
 
-def _arithmetic(form: Form, cpu: Cpu, op: EeInstruction) -> None:
+def _arithmetic(form: Form, cpu: EeCpu, op: MipsInstruction) -> None:
     # Every lane reads its operands before any is written.
     results = {lane: _lane_result(form, cpu, op, lane) for lane in form.lanes(op)}
     if form.operation not in _SELECTIONS:
@@ -122,15 +123,15 @@ def _arithmetic(form: Form, cpu: Cpu, op: EeInstruction) -> None:
                 cpu.words[VU_ACC_OVERFLOW // 4] |= lane_bit(lane)
 
 
-def _vector(cpu: Cpu, number: int) -> list[int]:
+def _vector(cpu: EeCpu, number: int) -> list[int]:
     first = VF // 4 + 4 * number
     return list(cpu.words[first : first + 4])
 
 
-def _write_ft(cpu: Cpu, op: EeInstruction, values: Sequence[int]) -> None:
+def _write_ft(cpu: EeCpu, op: MipsInstruction, values: Sequence[int]) -> None:
     """Writes the lanes of ft that the instruction names."""
     if op.ft:
-        for lane in op.lanes:
+        for lane in written_lanes(op):
             cpu.words[VF // 4 + 4 * op.ft + lane] = u32(values[lane])
 
 
@@ -143,27 +144,27 @@ def _from_fixed_point(fraction_bits: int, lane: int) -> int:
     return softfloat.from_int(s32(lane), fraction_bits)
 
 
-def _rotate(cpu: Cpu, op: EeInstruction) -> None:
+def _rotate(cpu: EeCpu, op: MipsInstruction) -> None:
     x, y, z, w = _vector(cpu, op.fs)
     _write_ft(cpu, op, (y, z, w, x))
 
 
-def _named_lane_of_fs(cpu: Cpu, op: EeInstruction) -> int:
+def _named_lane_of_fs(cpu: EeCpu, op: MipsInstruction) -> int:
     return _vector(cpu, op.fs)[op.rs & 3]
 
 
-def _quotient(cpu: Cpu, op: EeInstruction) -> None:
+def _quotient(cpu: EeCpu, op: MipsInstruction) -> None:
     a, b = (cpu.words[offset // 4] for offset in divider_operands(op))
     result, raised = fpu.quotient(cpu.floats, op.name.removeprefix("v"), a, b)
     cpu.words[VU_Q // 4] = result
     vu0_flags.note_division(cpu, raised)
 
 
-def _clip(cpu: Cpu, op: EeInstruction) -> None:
+def _clip(cpu: EeCpu, op: MipsInstruction) -> None:
     vu0_flags.note_clipping(cpu, _vector(cpu, op.fs)[:3], limit=_vector(cpu, op.ft)[3])
 
 
-def _random(cpu: Cpu, op: EeInstruction) -> None:
+def _random(cpu: EeCpu, op: MipsInstruction) -> None:
     """The register R is a 23-bit shift register, which is read as the fraction of a number from 1 to 2."""
     state = cpu.words[VU_R // 4]
     if op.name == "vrnext":
@@ -181,11 +182,11 @@ def _random(cpu: Cpu, op: EeInstruction) -> None:
 # The 16 integer registers have 16 bits each, and the first is always 0.
 
 
-def _integer(cpu: Cpu, number: int) -> int:
+def _integer(cpu: EeCpu, number: int) -> int:
     return u16(cpu.words[VI // 4 + number % 16])
 
 
-def _set_integer(cpu: Cpu, number: int, value: int) -> None:
+def _set_integer(cpu: EeCpu, number: int, value: int) -> None:
     if number % 16:
         cpu.words[VI // 4 + number % 16] = u16(value)
 
@@ -203,7 +204,7 @@ def _data_address(quadword: int) -> int:
     return _DATA_MEMORY + 16 * (quadword & 0xFF)
 
 
-def _stepped_address(cpu: Cpu, op: EeInstruction, register: int) -> int:
+def _stepped_address(cpu: EeCpu, op: MipsInstruction, register: int) -> int:
     """The forms that end in `i` add 1 to their register afterwards. Those that end in `d` take 1 off first."""
     quadword = _integer(cpu, register)
     if op.name.endswith("i"):
@@ -213,44 +214,44 @@ def _stepped_address(cpu: Cpu, op: EeInstruction, register: int) -> int:
     return _data_address(_integer(cpu, register))
 
 
-def _load_vector(cpu: Cpu, op: EeInstruction) -> None:
+def _load_vector(cpu: EeCpu, op: MipsInstruction) -> None:
     address = _stepped_address(cpu, op, op.fs)
     _write_ft(cpu, op, [cpu.machine.load(address + 4 * lane, 4) for lane in range(4)])
 
 
-def _store_vector(cpu: Cpu, op: EeInstruction) -> None:
+def _store_vector(cpu: EeCpu, op: MipsInstruction) -> None:
     address = _stepped_address(cpu, op, op.ft)
-    for lane in op.lanes:
+    for lane in written_lanes(op):
         cpu.machine.store(address + 4 * lane, 4, _vector(cpu, op.fs)[lane])
 
 
-def _load_integer(cpu: Cpu, op: EeInstruction) -> None:
-    if len(op.lanes) != 1:
+def _load_integer(cpu: EeCpu, op: MipsInstruction) -> None:
+    if len(written_lanes(op)) != 1:
         raise Halt("uses vilwr on other than one lane, which is not modelled")
-    _set_integer(cpu, op.ft, cpu.machine.load(_data_address(_integer(cpu, op.fs)) + 4 * op.lanes[0], 4))
+    _set_integer(cpu, op.ft, cpu.machine.load(_data_address(_integer(cpu, op.fs)) + 4 * written_lanes(op)[0], 4))
 
 
-def _store_integer(cpu: Cpu, op: EeInstruction) -> None:
-    for lane in op.lanes:
+def _store_integer(cpu: EeCpu, op: MipsInstruction) -> None:
+    for lane in written_lanes(op):
         cpu.machine.store(_data_address(_integer(cpu, op.fs)) + 4 * lane, 4, _integer(cpu, op.ft))
 
 
 # Transfers to and from the CPU.
 
 
-def _set_vector(cpu: Cpu, number: int, value: int) -> None:
+def _set_vector(cpu: EeCpu, number: int, value: int) -> None:
     if number:
         cpu.set_quad_at(VF + 16 * number, value)
 
 
-def _read_control(cpu: Cpu, op: EeInstruction) -> None:
+def _read_control(cpu: EeCpu, op: MipsInstruction) -> None:
     if op.fs == _REVISION:
         cpu.set_double(op.rt, fpu.REVISION)
     else:
         cpu.set_double(op.rt, s32(cpu.words[VI // 4 + op.fs] & _READABLE.get(op.fs, 0)))
 
 
-def _write_control(cpu: Cpu, op: EeInstruction) -> None:
+def _write_control(cpu: EeCpu, op: MipsInstruction) -> None:
     """A write to CMSAR1 also starts VU1, which a routine could only learn of through what is refused."""
     writable = _WRITABLE.get(op.fs, 0)
     cpu.words[VI // 4 + op.fs] = cpu.words[VI // 4 + op.fs] & ~writable | cpu.word(op.rt) & writable

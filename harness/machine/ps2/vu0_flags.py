@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from ...numbers import softfloat
 from ...numbers.softfloat import EXPONENT, SIGN, rank
 from . import fpu
-from .state import VU_CLIP, VU_MAC, VU_STATUS, Cpu
+from .state import VU_CLIP, VU_MAC, VU_STATUS, EeCpu
 
 # The bits of the status flags. The first four are also the order of the groups in the MAC flags.
 ZERO, NEGATIVE, UNDERFLOW, OVERFLOW, INVALID, DIVIDE = (1 << bit for bit in range(6))
@@ -34,12 +34,12 @@ def lane_bit(lane: int) -> int:
     return 8 >> lane
 
 
-def _update_status(cpu: Cpu, cleared: int, raised: int) -> None:
+def _update_status(cpu: EeCpu, cleared: int, raised: int) -> None:
     status = cpu.words[VU_STATUS // 4] & STATUS_BITS & ~cleared
     cpu.words[VU_STATUS // 4] = status | raised | raised << STICKY_SHIFT
 
 
-def note_arithmetic(cpu: Cpu, results: Mapping[int, int]) -> None:
+def note_arithmetic(cpu: EeCpu, results: Mapping[int, int]) -> None:
     """Sets the flags from what a `softfloat` operation returned for each lane that was written."""
     mac = raised = 0
     for lane, result in results.items():
@@ -54,7 +54,7 @@ def note_arithmetic(cpu: Cpu, results: Mapping[int, int]) -> None:
     _update_status(cpu, OF_ARITHMETIC, raised)
 
 
-def note_division(cpu: Cpu, fpu_flags: int) -> None:
+def note_division(cpu: EeCpu, fpu_flags: int) -> None:
     """Sets the status flags from what `fpu.quotient` raised."""
     raised = 0
     if fpu_flags & fpu.INVALID:
@@ -64,7 +64,7 @@ def note_division(cpu: Cpu, fpu_flags: int) -> None:
     _update_status(cpu, OF_DIVISION, raised)
 
 
-def note_clipping(cpu: Cpu, point: Sequence[int], limit: int) -> None:
+def note_clipping(cpu: EeCpu, point: Sequence[int], limit: int) -> None:
     """Shifts in two bits for each of x, y and z: whether it is above the limit's magnitude, and below minus that."""
     bound = abs(rank(limit))
     verdict = 0

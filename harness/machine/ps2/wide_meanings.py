@@ -10,23 +10,22 @@ from collections.abc import Callable
 from functools import partial
 
 from ...symbolic import Number, bit_length, maximum, minimum, signed, wrap
-from .cells import CellCpu
-from .decode import EeInstruction
-from .integer_meanings import Definition
+from ..mips.decode import MipsInstruction
+from .cells import Definition, EeCellCpu
 from .state import VF
 
 _QUADWORD = 16
 _LANE_BITS = {"b": 8, "h": 16, "w": 32}
 
 
-def move(cpu: CellCpu, op: EeInstruction) -> None:
+def move(cpu: EeCellCpu, op: MipsInstruction) -> None:
     """Serve for an addition of register 0, which is how Metrowerks' compiler writes a move."""
     if op.rd:
         for half in (0, 1):
             cpu.doubles[2 * op.rd + half] = cpu.doubles[2 * (op.rs or op.rt) + half]
 
 
-def _transfer(first_register: int, size: int, is_load: bool, cpu: CellCpu, op: EeInstruction) -> None:
+def _transfer(first_register: int, size: int, is_load: bool, cpu: EeCellCpu, op: MipsInstruction) -> None:
     """Load or store a register, one cell of `size` bytes at a time."""
     cells = cpu.doubles if size == 8 else cpu.words
     address = cpu.address(op) & -_QUADWORD
@@ -40,14 +39,14 @@ def _transfer(first_register: int, size: int, is_load: bool, cpu: CellCpu, op: E
             cells[index] = number
 
 
-def _lanes(cpu: CellCpu, register: int, bits: int, is_signed: bool) -> list[Number]:
+def _lanes(cpu: EeCellCpu, register: int, bits: int, is_signed: bool) -> list[Number]:
     extend = signed if is_signed else wrap
     halves = (cpu.doubles[2 * register], cpu.doubles[2 * register + 1])
     return [extend(half >> shift, bits) for half in halves for shift in range(0, 64, bits)]
 
 
 def _saturating(
-    bits: int, combine: Callable[[Number, Number], Number], is_signed: bool, cpu: CellCpu, op: EeInstruction
+    bits: int, combine: Callable[[Number, Number], Number], is_signed: bool, cpu: EeCellCpu, op: MipsInstruction
 ) -> None:
     least = -(1 << bits - 1) if is_signed else 0
     halves: list[Number] = [0, 0]
@@ -59,7 +58,7 @@ def _saturating(
         cpu.doubles[2 * op.rd], cpu.doubles[2 * op.rd + 1] = halves
 
 
-def _leading_sign_bits(cpu: CellCpu, op: EeInstruction) -> None:
+def _leading_sign_bits(cpu: EeCellCpu, op: MipsInstruction) -> None:
     low, high = (31 - bit_length(maximum(word, ~word)) for word in _lanes(cpu, op.rs, 32, is_signed=True)[:2])
     cpu.set_double(op.rd, low + (high << 32))
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from ...symbolic import Number, pin, same, shift_left, shift_right, signed, wrap
-from .cells import CellCpu
-from .decode import EeInstruction
+from ...symbolic import Number, same, shift_left, shift_right, signed, wrap
+from .cells import CellCpu, CellDefinition
+from .decode import MipsInstruction
 
-Definition = Callable[[CellCpu, EeInstruction], None]
 _Combine = Callable[[Number, Number], Number]
 
 _ARITHMETIC: dict[str, _Combine] = {
@@ -41,42 +40,33 @@ def _shifted(kind: str, bits: int, number: Number, count: Number) -> Number:
     return signed(shift_right(signed(number, bits) if kind == "sra" else wrap(number, bits), count), bits)
 
 
-def _on_registers(combine: _Combine, cpu: CellCpu, op: EeInstruction) -> None:
+def _on_registers(combine: _Combine, cpu: CellCpu, op: MipsInstruction) -> None:
     cpu.set_double(op.rd, combine(cpu.double(op.rs), cpu.double(op.rt)))
 
 
-def _with_constant(combine: _Combine, mask: int, cpu: CellCpu, op: EeInstruction) -> None:
+def _with_constant(combine: _Combine, mask: int, cpu: CellCpu, op: MipsInstruction) -> None:
     cpu.set_double(op.rt, combine(cpu.double(op.rs), op.immediate & mask))
 
 
-def _shift(kind: str, bits: int, more: int, cpu: CellCpu, op: EeInstruction) -> None:
+def _shift(kind: str, bits: int, more: int, cpu: CellCpu, op: MipsInstruction) -> None:
     cpu.set_double(op.rd, _shifted(kind, bits, cpu.double(op.rt), op.sa + more))
 
 
-def _shift_by_register(kind: str, bits: int, cpu: CellCpu, op: EeInstruction) -> None:
+def _shift_by_register(kind: str, bits: int, cpu: CellCpu, op: MipsInstruction) -> None:
     cpu.set_double(op.rd, _shifted(kind, bits, cpu.double(op.rt), cpu.double(op.rs) & bits - 1))
 
 
-def _load(size: int, is_signed: bool, cpu: CellCpu, op: EeInstruction) -> None:
+def _load(size: int, is_signed: bool, cpu: CellCpu, op: MipsInstruction) -> None:
     number = cpu.state.load(cpu.address(op), size)
     cpu.set_double(op.rt, signed(number, 8 * size) if is_signed else number)
 
 
-def _store(size: int, cpu: CellCpu, op: EeInstruction) -> None:
+def _store(size: int, cpu: CellCpu, op: MipsInstruction) -> None:
     cpu.machine.store(cpu.address(op), size, cpu.double(op.rt))
 
 
-def _store_part(size: int, left: bool, cpu: CellCpu, op: EeInstruction) -> None:
-    """Do as the machine's definition does, which would pin the data to cut it into bytes."""
-    address = cpu.address(op)
-    skew = pin(address % size)
-    start, first, count = (address - skew, size - 1 - skew, skew + 1) if left else (address, 0, size - skew)
-    for n in range(count):
-        cpu.machine.store(start + n, 1, cpu.double(op.rt) >> 8 * (first + n))
-
-
-def _definitions() -> dict[str, Definition]:
-    found: dict[str, Definition] = {name: partial(_on_registers, combine) for name, combine in _ARITHMETIC.items()}
+def _definitions() -> dict[str, CellDefinition]:
+    found: dict[str, CellDefinition] = {name: partial(_on_registers, combine) for name, combine in _ARITHMETIC.items()}
     for names, mask in ((_WITH_SIGNED_CONSTANT, -1), (_WITH_UNSIGNED_CONSTANT, 0xFFFF)):
         found |= {name: partial(_with_constant, _ARITHMETIC[plain], mask) for name, plain in names.items()}
     for kind in ("sll", "srl", "sra"):
@@ -88,7 +78,6 @@ def _definitions() -> dict[str, Definition]:
         found[f"l{letter}"] = partial(_load, size, True)
         found[f"l{letter}u"] = partial(_load, size, False)
         found[f"s{letter}"] = partial(_store, size)
-    found |= {f"s{unit}{side}": partial(_store_part, _SIZES[unit], side == "l") for unit in "wd" for side in "lr"}
     found["lui"] = lambda cpu, op: cpu.set_double(op.rt, op.immediate << 16)
     found["movz"] = found["movn"] = lambda cpu, op: cpu.set_double(op.rd, cpu.double(op.rs))
     return found

@@ -1,10 +1,10 @@
-"""The R5900's jumps and branches: which there are, and where each can go."""
+"""The jumps and branches of MIPS: which there are, and where each can go."""
 
 from typing import NamedTuple
 
 from ...numbers import u32
 from ..base import NOT_TAKEN, TAKEN
-from .decode import EeInstruction
+from .decode import MipsInstruction
 
 
 class Branch(NamedTuple):
@@ -28,12 +28,12 @@ BRANCHES = {
 }
 
 
-def has_delay_slot(op: EeInstruction) -> bool:
+def has_delay_slot(op: MipsInstruction) -> bool:
     """Say whether an instruction is a jump or a branch, so that the next one runs before it takes effect."""
     return op.name in BRANCHES or op.name in JUMPS
 
 
-def target_of(op: EeInstruction, address: int) -> int | None:
+def target_of(op: MipsInstruction, address: int) -> int | None:
     """Return where the instruction at `address` jumps to, if it does and its word alone tells."""
     if op.name in BRANCHES:
         return u32(address + 4 + 4 * op.immediate)
@@ -42,7 +42,7 @@ def target_of(op: EeInstruction, address: int) -> int | None:
     return None
 
 
-def fixed_direction(op: EeInstruction) -> int | None:
+def fixed_direction(op: MipsInstruction) -> int | None:
     """Return the way that a branch always goes, if its operands alone decide that."""
     test = BRANCHES[op.name].test
     if test in ("bc1f", "bc1t"):

@@ -7,7 +7,7 @@ nop. Unicorn mishandles faults and hooks in delay slots, so shadow code never us
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from .decode import OPCODES
+from .decode import MIPS_III, InstructionSet
 from .state import GPR_NAMES
 
 _REGISTERS = {name: n for n, name in enumerate(GPR_NAMES)} | {"state": 30, "budget": 28, "lowest": 29}
@@ -18,12 +18,13 @@ _REGISTERS |= {f"f{n}": n for n in range(32)}
 _FORMS = {
     "dst": "addu subu daddu dsubu and or xor nor slt sltu movz movn mul",
     "dts": "sllv srlv srav dsllv dsrlv dsrav",
-    "dta": "sll srl sra dsll dsrl dsra dsll32 dsrl32 dsra32",
+    "dta": "sll srl sra dsll dsrl dsra dsll32 dsrl32 dsra32 rotr",
     "tsi": "addiu daddiu slti sltiu andi ori xori",
-    "tis": "lb lbu lh lhu lw lwu ld sb sh sw sd ldc1 sdc1",
-    "td": "dmfc1 dmtc1",
+    "tis": "lb lbu lh lhu lw lwu ld sb sh sw sd lwc1 swc1 ldc1 sdc1",
+    "td": "mfc1 mtc1 dmfc1 dmtc1",
+    "dt": "seh wsbh dsbh dshd",
     "ti": "lui",
-    "st": "dmultu ddiv tlt",
+    "st": "dmult dmultu ddiv ddivu tlt",
     "d": "mfhi mflo",
     "ds": "dclz",
     "stb": "beq bne",
@@ -32,11 +33,12 @@ _FORMS = {
     "s": "jr",
     "": "wait",
 }
-_HOST_ONLY = {"mul": 0x70000002, "dmultu": 0x1D, "ddiv": 0x1E, "dclz": 0x70000024, "wait": 0x42000020}
-_HOST_ONLY |= {"dmfc1": 0x44200000, "dmtc1": 0x44A00000, "ldc1": 0xD4000000, "sdc1": 0xF4000000}
-_INSTRUCTIONS = {
-    name: (_HOST_ONLY.get(name) or OPCODES[name], form) for form, names in _FORMS.items() for name in names.split()
-}
+OPCODES = InstructionSet("MIPS64", MIPS_III).opcodes
+"""The word of each of the host's instructions, with all its operands 0."""
+OPCODES |= {"movz": 0x0A, "movn": 0x0B, "mul": 0x70000002, "dclz": 0x70000024, "wait": 0x42000020, "rotr": 0x00200002}
+OPCODES |= {"mfc1": 0x44000000, "mtc1": 0x44800000, "dmfc1": 0x44200000, "dmtc1": 0x44A00000}
+OPCODES |= {"seh": 0x7C000620, "wsbh": 0x7C0000A0, "dsbh": 0x7C0000A4, "dshd": 0x7C000164}
+_INSTRUCTIONS = {name: (OPCODES[name], form) for form, names in _FORMS.items() for name in names.split()}
 _REGISTER_POSITIONS = {"d": 11, "s": 21, "t": 16}
 _JUMPS = {name for name, (_, form) in _INSTRUCTIONS.items() if form[-1:] in ("b", "j")} | {"jr"}
 _EXT = 0x7C000003

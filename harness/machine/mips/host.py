@@ -1,9 +1,12 @@
-"""The host's side of the PS2's shadow code: registers, jumps and memory, as MIPS64 instructions.
+"""The host's side of a MIPS CPU's shadow code: registers, jumps and memory, as MIPS64 instructions.
 
 The low halves of the guest's busiest registers are held in the host's float registers, which Unicorn reaches far
 sooner than memory, and are in the state page while Python runs. The host's general registers are scratch, but for
 four: `state` points at the state page, `budget` and `lowest` hold BUDGET and LOWEST_STACK, and s0 holds a jump's
 target. A callback spoils only k0.
+
+The host is little-endian whatever the guest is, so that Python reads the state page as it reads its own memory. For a
+big-endian guest, each load and store turns its bytes round.
 """
 
 from __future__ import annotations
@@ -20,19 +23,25 @@ from ..shadow import area
 from ..shadow.exits import UNLISTED_RETURN, UNTRANSLATED, Stubs
 from ..shadow.machine import ShadowMachine
 from ..shadow.translator import Translator
-from . import guest_floats
 from .assembler import assemble
-from .decode import EeInstruction
-from .state import RA, SP
+from .decode import MipsInstruction
+from .state import RA, SP, is_narrow
 
 HOST = 0xFFFF_FFFF_0000_0000 + area.START
 _SIZES = {"b": 1, "h": 2, "w": 4, "d": 8}
 _HELD = {16 * n: f"f{n}" for n in (*range(1, 10), *range(16, 22), SP, RA)}
 """By offset in the state page: at to t1, s0 to s5, sp and ra. Each adds to every callback, so the rest are not held."""
-_SAVE = ";".join(f"sdc1 {register}, {offset}(state)" for offset, register in _HELD.items())
-_SAVE += f"; sw budget, {area.BUDGET}(state); sw lowest, {area.LOWEST_STACK}(state)"
-_RESTORE = ";".join(f"ldc1 {register}, {offset}(state)" for offset, register in _HELD.items())
-_RESTORE += f"; lw budget, {area.BUDGET}(state); lwu lowest, {area.LOWEST_STACK}(state)"
+_SAVE_COUNTS = f"sw budget, {area.BUDGET}(state); sw lowest, {area.LOWEST_STACK}(state)"
+_RESTORE_COUNTS = f"lw budget, {area.BUDGET}(state); lwu lowest, {area.LOWEST_STACK}(state)"
+_REVERSALS = {2: "wsbh {0}, {1}", 4: "wsbh {0}, {1}; rotr {0}, {0}, 16", 8: "dsbh {0}, {1}; dshd {0}, {0}"}
+"""By size, the code that puts the low bytes of its second register in its first, in the opposite order."""
+_BIG_ENDIAN_LOADS = {"lh": ("lhu", "seh v0, v0"), "lwu": ("lw", "ext v0, v0, 0, 32")}
+"""The loads that take another load before the bytes are turned round, and an extension afterwards."""
+
+
+def _move_held(name: str) -> str:
+    """Return code that loads or stores all the held registers, with the host instruction `name`."""
+    return ";".join(f"{name} {register}, {offset}(state)" for offset, register in _HELD.items())
 
 
 def _look_up_s0(tables: int) -> str:
@@ -52,7 +61,12 @@ _RETURN_TO_S0 = f"{_look_up_s0(area.TABLES + area.RETURNS)}; addiu k0, k0, {area
 
 
 class MipsHost(Translator[ShadowMachine]):
-    """Writes the pieces that the translation of every R5900 instruction is made of."""
+    """Writes the pieces that the translation of every instruction is made of."""
+
+    def __init__(self, machine: ShadowMachine, origin: int) -> None:
+        super().__init__(machine, origin)
+        self._is_narrow = is_narrow(machine)
+        self._is_big_endian = machine.platform.byte_order == "big"
 
     def emit(self, text: str) -> None:
         """Append host instructions, written as `assembler` reads them."""
@@ -62,13 +76,14 @@ class MipsHost(Translator[ShadowMachine]):
     # Registers.
 
     def from_state(self, register: str, offset: int) -> None:
-        """Put 64 bits of the state page in a host register."""
+        """Put 64 bits of the state page in a host register; for a guest of 32 bits, one word with its sign."""
+        move, load = ("mfc1", "lw") if self._is_narrow else ("dmfc1", "ld")
         if offset in _HELD:
-            self.emit(f"dmfc1 {register}, {_HELD[offset]}")
+            self.emit(f"{move} {register}, {_HELD[offset]}")
         elif offset == 0:  # This is the guest's register 0.
             self.emit(f"or {register}, zero, zero")
         else:
-            self.emit(f"ld {register}, {offset}(state)")
+            self.emit(f"{load} {register}, {offset}(state)")
 
     def to_state(self, register: str, offset: int) -> None:
         """Put a host register in 64 bits of the state page."""
@@ -161,27 +176,49 @@ class MipsHost(Translator[ShadowMachine]):
 
     # Memory.
 
-    def address(self, op: EeInstruction) -> None:
+    def address(self, op: MipsInstruction) -> None:
         """Put the address of a load or store in a0. It is zero-extended, so that it cannot reach the host area."""
         self.read("a0", op.rs)
         self.emit(f"daddiu a0, a0, {op.immediate}; ext a0, a0, 0, 32")
 
     def access(self, name: str) -> None:
         """Load or store v0 at a0, with the host instruction `name`."""
-        machine, site = self.machine, self.site
-        engine = machine.engine
         size = _SIZES[name[1]]
+        is_reversed = self._is_big_endian and size > 1
+        # A misaligned address is made null, so that it faults and the bus can refuse it.
+        self.emit(f"andi k0, a0, {size - 1}; or k1, a0, zero; movn k1, zero, k0")
+        if name[0] == "s":
+            self._store(name, size, is_reversed)
+        elif is_reversed:
+            load, extension = _BIG_ENDIAN_LOADS.get(name, (name, ""))
+            self._load(load, size, is_reversed)
+            self.emit(f"{_REVERSALS[size].format('v0', 'v0')}; {extension}")
+        else:
+            self._load(name, size, is_reversed)
+
+    def _store(self, name: str, size: int, is_reversed: bool) -> None:
+        engine, site = self.machine.engine, self.site
 
         def by_bus() -> None:
             address = u32(engine.get(mips_const.UC_MIPS_REG_A0))
-            if name[0] == "s":
-                self.bus_store(address, size, engine.get(mips_const.UC_MIPS_REG_V0), site)
-                return
-            value = machine.load(address, size)
+            self.bus_store(address, size, engine.get(mips_const.UC_MIPS_REG_V0), site)
+
+        source = "v0"
+        if is_reversed:
+            source = "k0"
+            self.emit(_REVERSALS[size].format(source, "v0"))
+        self.on_fault(by_bus, self.here)
+        self.emit(f"{name} {source}, 0(k1)")
+
+    def _load(self, name: str, size: int, is_reversed: bool) -> None:
+        machine, engine = self.machine, self.machine.engine
+
+        def by_bus() -> None:
+            value = machine.load(u32(engine.get(mips_const.UC_MIPS_REG_A0)), size)
+            if is_reversed:  # The code that follows turns it round again.
+                value = int.from_bytes(value.to_bytes(size, "big"), "little")
             engine.set(mips_const.UC_MIPS_REG_V0, value if name[-1] == "u" else u64(signed(value, 8 * size)))
 
-        # A misaligned address is made null, so that it faults and the bus can refuse it.
-        self.emit(f"andi k0, a0, {size - 1}; or k1, a0, zero; movn k1, zero, k0")
         self.on_fault(by_bus, self.here)
         self.emit(f"{name} v0, 0(k1)")
 
@@ -193,8 +230,14 @@ class MipsHost(Translator[ShadowMachine]):
         self.code += words
         self.machine.stubs |= labels
 
+    def routines(self) -> str:
+        """Return the text of the CPU's own routines in shadow code, which its translations may call by their labels."""
+        return ""
+
     def prelude(self) -> tuple[list[int], Stubs]:
         stubs = self.machine.stubs
+        save = f"{_move_held('sdc1')}; {_SAVE_COUNTS}"
+        restore = f"{_move_held('ldc1')}; {_RESTORE_COUNTS}"
         self._define(f"""
             j untranslated
         unlisted_return:
@@ -202,7 +245,7 @@ class MipsHost(Translator[ShadowMachine]):
         untranslated:
             li k0, {UNTRANSLATED}
         leave:
-            sw k0, {area.REASON}(state); sw s0, {area.TARGET}(state); {_SAVE}
+            sw k0, {area.REASON}(state); sw s0, {area.TARGET}(state); {save}
         stop:
             wait
         """)
@@ -211,16 +254,16 @@ class MipsHost(Translator[ShadowMachine]):
         call_back:
             sw k0, {area.EXIT}(state)
         fault:
-            {_SAVE}; li k0, {stubs["stop"]}; sw k0, {area.RESUME}(state)
+            {save}; li k0, {stubs["stop"]}; sw k0, {area.RESUME}(state)
         hooked:
-            {_RESTORE}; lw k0, {area.RESUME}(state); jr k0
+            {restore}; lw k0, {area.RESUME}(state); jr k0
         start:
             lui state, {HOST >> 16}; lw k0, {16 * SP}(state); sw k0, {area.LOWEST_STACK}(state)
         go_on:
-            {_RESTORE}; lw s0, {area.TARGET}(state)
+            {restore}; lw s0, {area.TARGET}(state)
         look_up:
             {_JUMP_TO_S0}
         """)
-        self._define(guest_floats.routines(self.machine.setup.floats))
+        self._define(self.routines())
         self.on_fault(self._stop_for_budget, 0)  # After the trap in `spend`, Unicorn's pc is 0.
         return self.code, Stubs(*(stubs[name] for name in Stubs._fields))
