@@ -41,6 +41,17 @@ def findings(comparison: Comparison, totals: Totals, options: Options, detail: D
     return list(by_cause.values())
 
 
+def first_finding(comparison: Comparison, totals: Totals, detail: Detail) -> Finding | None:
+    """Explain the first world that was a mismatch, as it is. This is quick, so it can be shown while the rest runs."""
+    for signature, group in totals.groups.items():
+        if group.verdict == "mismatch":
+            finding = _explained(comparison, signature, group, group.world_id, detail)
+            finding["label"] = group.world_id.label
+            finding["replay"] = group.world_id.replay_command(comparison.case.name, comparison.arguments)
+            return finding
+    return None
+
+
 def bare_finding(signature: Signature, group: Group) -> Finding:
     """Return what can be said of a group without running its world again."""
     summary = signature.failure.value

@@ -101,6 +101,15 @@ def case_parts(case: CaseResult, name_width: int = 0, most_findings: int = _MOST
     yield Text()
 
 
+def first_failure_parts(name: str, finding: Finding) -> Parts:
+    """Report on a case's first failing world while the case still runs. Its faulty line is not known yet."""
+    yield Text.assemble(("failing", "red"), plain(f"  {name}  {finding['label']}: {finding['summary']}"))
+    for field in finding["frames"][-1]["fields"][:1] if finding["frames"] else []:
+        yield plain(f"  {field['path']}: original {field['original']}, port {field['port']}")
+    if finding["replay"]:
+        yield plain(f"  {finding['replay']}", "dim")
+
+
 def world_parts(name: str, origin: str, finding: Finding) -> Parts:
     """Report on one world in full, for `twinrun show`."""
     yield Text.assemble(badge(finding["verdict"]), tame(f"  {name}"))
