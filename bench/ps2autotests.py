@@ -13,8 +13,8 @@ from elftools.elf.elffile import ELFFile
 
 from harness.machine.base import Setup
 from harness.machine.create import create_machine
+from harness.machine.mips.flow import BRANCHES, target_of
 from harness.machine.ps2.decode import decode
-from harness.machine.ps2.flow import BRANCHES, target_of
 from harness.platforms.ps2 import PS2
 from harness.support.errors import Halt
 from harness.support.junk import ZEROS

@@ -9,9 +9,9 @@ from harness.machine.arm.flags import FLAG_CELLS
 from harness.machine.arm.semantics32 import ArmSemantics
 from harness.machine.arm.semantics64 import Aarch64Semantics
 from harness.machine.gba import encoding
+from harness.machine.mips.flow import BRANCHES
 from harness.machine.ps2 import cells as ee_cells
 from harness.machine.ps2.decode import OPCODES, decode
-from harness.machine.ps2.flow import BRANCHES
 from harness.platforms.aarch64 import AARCH64
 from harness.platforms.arm import ARM
 from harness.platforms.gba import GBA

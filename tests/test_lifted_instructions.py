@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from harness.machine.arm.trusted import TRUSTED32, TRUSTED64
+from harness.machine.mips.flow import BRANCHES, JUMPS
 from harness.machine.ps2.decode import OPCODES
-from harness.machine.ps2.flow import BRANCHES, JUMPS
 
 from .lifted_code import SETS, check, rig
 
