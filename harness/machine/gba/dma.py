@@ -34,17 +34,24 @@ def run(bus: Bus, channel: int, source: int, destination: int, count: int, contr
     source_mode = (control >> _SOURCE_MODE_SHIFT) & 3
     if control & (_TIMING | _CARTRIDGE_REQUEST) or source_mode == _UNDEFINED_SOURCE_MODE:
         raise Halt(f"starts DMA {channel} in a timed or undefined mode, which is not modelled")
-    source &= _INTERNAL_MEMORY if channel == 0 else _ANY_MEMORY
-    destination &= _ANY_MEMORY if channel == 3 else _INTERNAL_MEMORY
+    source = _reached(bus, source, _INTERNAL_MEMORY if channel == 0 else _ANY_MEMORY)
+    destination = _reached(bus, destination, _ANY_MEMORY if channel == 3 else _INTERNAL_MEMORY)
     most = 0x10000 if channel == 3 else 0x4000
     count = count % most or most
     size = 4 if control & _WORDS else 2
 
     source_step = size * _DIRECTIONS[source_mode]
-    if source >= _CARTRIDGE:  # a cartridge can only count up
+    if _CARTRIDGE <= source <= _ANY_MEMORY:  # a cartridge can only count up
         source_step = size
     destination_step = size * _DIRECTIONS[(control >> _DESTINATION_MODE_SHIFT) & 3]
     lowest, highest = sorted((destination, destination + destination_step * (count - 1)))
     if lowest < _OWN_REGISTERS.stop and highest >= _OWN_REGISTERS.start:
         raise Halt(f"points DMA {channel} at the DMA registers, which is not modelled")
     bus.transfer(source, source_step, destination, destination_step, size, count)
+
+
+def _reached(bus: Bus, address: int, address_bits: int) -> int:
+    """Return where a channel goes for an address. Memory that a study adds above the console's stands for its RAM."""
+    if address > _ANY_MEMORY and bus.platform.region(address):
+        return address
+    return address & address_bits
