@@ -13,8 +13,8 @@ from harness.machine.create import create_machine
 from harness.platforms.linking import Code
 from harness.platforms.ps2 import PS2
 from harness.support.junk import ZEROS
-from tests import armeb  # noqa: F401 (it registers its machine)
 from tests.machines import JR_RA, ee, words
+from tests.support import MACHINES
 
 COMPILER = shutil.which("arm-none-eabi-gcc")
 needs_compiler = pytest.mark.skipif(COMPILER is None, reason="needs arm-none-eabi-gcc")
