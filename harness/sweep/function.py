@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from ..declare.pairs import Callee, Pair
+from ..declare.pairs import Callee
 from ..header.model import CPointer, CType
-from ..signatures.builds import Signatures
 from ..signatures.members import Part, part_at
 from .inputs import Input, Source
+from .linked import Linked, SignatureSource
+from .linked import Sites as Sites
 from .operands import Interface, Operand, interface_of
 from .territory import with_territory
 
@@ -20,9 +21,6 @@ _WORDS_FOR_VARIADIC = 6
 
 _LONGEST_PATH = 400
 _SOURCE_PATH = re.compile(rb"(?:[^\0\n%]*[/\\])?([\w-]+\.(?:c|cc|cp|cpp|cxx|h|hpp))\0")
-
-Sites = tuple[int | None, int | None]
-"""The code pointers to one call in the original and in the rebuilt code, where they are known."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Exemption:
 class Function:
     """A pair of functions, with the signatures and types of all that they deal with."""
 
-    def __init__(self, pair: Pair, signatures: Signatures, exemptions: Sequence[Exemption] = ()) -> None:
+    def __init__(self, pair: Linked, signatures: SignatureSource, exemptions: Sequence[Exemption] = ()) -> None:
         self.exemptions = exemptions
         self.pair = pair
         self.name = pair.key.name

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..declare.pairs import Pair, Version
 from ..machine.base import Machine
 from ..machine.memory import PAGE
+from .linked import Linked, Version
 from .territory import ARENA, STACK, is_hardware
 from .world import DemandWorld
 
@@ -17,7 +17,7 @@ _MOST_KEPT_PAGES = 48
 class Variables:
     """Tells which bytes of one side's memory vary from world to world. All do but its code and its constants."""
 
-    def __init__(self, pair: Pair, version: Version) -> None:
+    def __init__(self, pair: Linked, version: Version) -> None:
         image = version.program.image
         self._loaded = [range(start, start + len(data)) for start, data in image.segments]
         self._variable = [each.span for each in image.sections if each.content in ("variable", "blank")]

@@ -57,8 +57,8 @@ class _Ended(Exception):
 class FunctionSide:
     """One version of a function, on a machine of its own."""
 
-    def __init__(self, function: Function, number: int, budget: int) -> None:
-        """`number` is ORIGINAL or REBUILT."""
+    def __init__(self, function: Function, number: int, budget: int, variables: Variables | None = None) -> None:
+        """`number` is ORIGINAL or REBUILT. By default, the image's sections tell which bytes are `variables`."""
         self.function = function
         self.number = number
         self.version = version = function.versions[number]
@@ -67,7 +67,7 @@ class FunctionSide:
         self.machine = machine = create_machine(
             platform, Setup(image.segments, platform.convention, STACK, image.registers, budget, traceable=True)
         )
-        self.variables = Variables(function.pair, version)
+        self.variables = variables or Variables(function.pair, version)
         self.frame = Frame()
         self._paging = Paging(machine, self.variables)
         self._plain = self._companion = Companion(machine)

@@ -36,7 +36,8 @@ _MOST_CURES_FOR_A_SEED = 40
 class Study:
     """Runs the first seeds, and watches those that fault or do something new."""
 
-    def __init__(self, sides: tuple[FunctionSide, FunctionSide]) -> None:
+    def __init__(self, sides: tuple[FunctionSide, ...]) -> None:
+        """`sides` are the original and the rebuilt code, or the original alone."""
         self._sides = sides
         self.shape = Shape(sides[0].function)
         self.homed_sites: tuple[set[int], set[int]] = (set(), set())
@@ -62,8 +63,8 @@ class Study:
         return DemandWorld(self._sides[0].function.platform, self.shape, seed, {})
 
     def _set_budget(self, budget: int) -> None:
-        self._sides[0].set_budget(budget)
-        self._sides[1].set_budget(budget * REBUILT_ALLOWANCE)
+        for side, allowance in zip(self._sides, (1, REBUILT_ALLOWANCE), strict=False):
+            side.set_budget(budget * allowance)
 
     def _try_long_budget(self) -> None:
         self._set_budget(_LONG_BUDGET)
@@ -73,7 +74,7 @@ class Study:
 
     def _learn_from(self, seed: int) -> bool:
         """Run a seed, and again after each cure. Return whether anything was learnt."""
-        original, rebuilt = self._sides
+        original, rebuilt = self._sides[0], self._sides[-1]
         for cured in range(_MOST_CURES_FOR_A_SEED):
             world = self.world(seed)
             record = original.run(world)
@@ -90,6 +91,9 @@ class Study:
                     return bool(cured)
             if record.stop:
                 return bool(cured)
+            if rebuilt is original:
+                self.reached[0] |= record.reached
+                return is_new
             theirs = rebuilt.run(world)
             is_new |= bool(theirs.reached & ~self.reached[1])
             is_watched = (is_new or theirs.impossible == FAULTS) and theirs.spent <= LONGEST_WATCHED
