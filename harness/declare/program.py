@@ -123,6 +123,8 @@ class Program:
 
     def routine(self, address: int) -> Symbol | None:
         """Return the routine or global that holds an address, under the game's name for it."""
+        if self.names.built_in and (built_in := self.names.built_in.holding(self.platform.fold(address))):
+            return built_in
         declared = self.names.declared.holding(address)
         linked = self.image.symbols.holding(address)
         if linked is None or (declared is not None and declared.size and not self.stand_in):
@@ -154,7 +156,8 @@ class Program:
         """Return a name by which a case can refer to just what starts at an address, or None if the number must do."""
         symbol = self.routine(address)
         if symbol is not None and address in (symbol.start, symbol.address, symbol.start | self.platform.mode_bits):
-            if symbol.name in self.game.addresses:
+            is_built_in = self.names.built_in.named(symbol.name) and not self.image.symbols.named(symbol.name)
+            if symbol.name in self.game.addresses or is_built_in:
                 return symbol.name
             name = self.image.symbols.unique_name(symbol)
             if name is not None and address in (symbol.start, self.file_image.entry(symbol)):

@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from ..image.image import Image
 from ..image.overlays import Availability, OverlayChoice, find_overlay
 from ..image.symbol_files import mode_of
 from ..image.symbols import Symbol, Symbols
+from ..platforms.base import Platform
 from ..support.errors import InputError
 from .game import Address, Game
 
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F_]+|[1-9]\d*")
 
 
+@cache
+def _built_in(platform: Platform) -> Symbols:
+    return Symbols(Symbol(each.name, each.address, each.size, kind=each.kind) for each in platform.built_in.names)
+
+
 class ProgramNames:
-    """The names of one image: those that the game declares, and then those in its files."""
+    """The names of one image: those that the game declares, then those in its files, and then its machine's."""
 
     def __init__(self, game: Game, image: Image) -> None:
         self._game = game
         self._image = image
         self.declared = image.view(Symbols(self._declared(name, at) for name, at in game.addresses.items()))
         """The game's own names, as symbols."""
+        self.built_in = _built_in(image.platform)
+        """The names of the machine's firmware and lasting registers."""
 
     def _declared(self, name: str, at: Address) -> Symbol:
         linked = [symbol for symbol in self._image.symbols.named(at.link or name) if symbol.address == at.address]
@@ -68,7 +77,9 @@ class ProgramNames:
             return self._image.imports[where]
         if self._image.symbols.named(where):
             return self._image.symbols.find(where)
-        return Symbols([*self.declared, *self._image.symbols]).find(where)  # so that both suggest near names
+        if self.built_in.named(where):
+            return self.built_in.find(where)
+        return Symbols([*self.declared, *self._image.symbols, *self.built_in]).find(where)  # All suggest near names.
 
     def overlays_at(self, address: int) -> list[str]:
         """Return the overlays that could supply the code or data at an address."""

@@ -67,7 +67,9 @@ def _platform_of(elf: ELFFile, what: object, machine: str | None) -> Platform:
         raise InputError(f"{what} is an object file: only `sweep` and `call` take those, so link it first")
     if max(elf.num_segments(), elf.num_sections()) > _MOST_HEADERS:
         raise InputError(f"{what} has more than {_MOST_HEADERS:,} segments or sections")
-    platform = next((each for each in fitting if _is_linked_for(elf, each)), fitting[-1])
+    linked = [each for each in fitting if _is_linked_for(elf, each)] or fitting[-1:]
+    # Two consoles may share a CPU, and a mirror of one's memory may be where the other has its own.
+    platform = min(linked, key=lambda each: (bool(each.library), _lies_in_a_mirror(elf, each)))
     if elf.elfclass != 8 * platform.pointer_size:
         raise InputError(f"{what} is a {elf.elfclass}-bit ELF, which the {platform.name} machine does not run")
     for flag, reason in platform.refused_elf_flags.items():
@@ -80,9 +82,13 @@ def _is_linked_for(elf: ELFFile, platform: Platform) -> bool:
     """Whether a program fits a console's memory and needs no loader. Any program fits a machine that has a loader."""
     if platform.library:
         return True
-    if any(elf.iter_segments("PT_DYNAMIC")):
+    if any(elf.iter_segments("PT_DYNAMIC")) or any(elf["e_flags"] & flag for flag in platform.refused_elf_flags):
         return False
     return any(platform.region(platform.fold(load["p_vaddr"])) for load in elf.iter_segments("PT_LOAD"))
+
+
+def _lies_in_a_mirror(elf: ELFFile, platform: Platform) -> bool:
+    return not any(platform.region(load["p_vaddr"]) for load in elf.iter_segments("PT_LOAD"))
 
 
 def _contents(header: Mapping[str, int], data: bytes, what: object) -> bytes:

@@ -70,7 +70,7 @@ class Memory:
         """Is told the address and size of each write by Python to one of `code_pages`."""
         self.on_first_use: Callable[[int], None] = _ignore_page
         """Is told of each page that has just been filled, and may then put other bytes in it."""
-        self._segments = [(platform.fold(start), data) for start, data in segments]
+        self._segments = [(platform.fold(start), data) for start, data in (*segments, *platform.built_in.segments)]
         self._shifts: dict[int, int] = {}  # by a region's start: what to add to an address to get its offset
         size = 0
         for region in platform.regions:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
+from .built_in import BuiltIn
 from .c_types import CDialect
 from .convention import Convention, Kind
 from .linking import Linking
@@ -99,6 +100,8 @@ class Platform:
     """The memories that an emulator saves or dumps whole. A dump of such a size is taken for that memory."""
     hardware: tuple[range, ...] = ()
     """The addresses of its hardware registers, whether or not the machine models them."""
+    built_in: BuiltIn = field(default_factory=BuiltIn)
+    """Its firmware and its lasting registers, with their names."""
 
     @property
     def pointer_kind(self) -> Kind:

@@ -204,6 +204,7 @@ class Follower(Places):
                 self._disagree("goes elsewhere")
             elif self._hooked_site not in (None, site):  # A hook has returned from its routine.
                 pin(self.get(self._machine.setup.convention.link))
+                self._state.drop_passing()
             self._hooked_site = None
             self._next = site, None
         if self._summarise and site in self._lifter.summaries and self._begin_summary(site):

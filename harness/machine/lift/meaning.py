@@ -177,6 +177,8 @@ class Semantics(ABC, Generic[M]):
     """The cells by name. A register's lowest cell has the name of the register, if it has a whole number of bytes."""
     needs_alignment = False
     """Whether an access does something unusual unless its address is a multiple of its size."""
+    passing: tuple[str, ...] = ()
+    """The cells that only hand something from one instruction to the next, and that a routine's return makes void."""
 
     def __init__(self, machine: M) -> None:
         self.machine = machine

@@ -50,6 +50,7 @@ class SummarisedCall:
     def finish(self) -> None:
         """Set the results. All else that the routine may have changed can be anything."""
         state, convention = self._state, self._machine.setup.convention
+        state.drop_passing()
         scratch = self._changed.union(convention.integers, convention.results)
         for name, cell in state.semantics.cells.items():
             if cell.register in scratch or (cell.register and cell.bits == 1):  # Every flag is among them.

@@ -93,6 +93,11 @@ class TrackedState(State):
         self.cells.pop(name, None)
         self.spoilt.add(name)
 
+    def drop_passing(self) -> None:
+        """Take the passing cells from the machine, once a routine that was not followed has returned."""
+        for name in self.semantics.passing:
+            self.cells[name] = self.from_machine(name)
+
     def junk(self, register: str, bits: int) -> Number:
         value = self._machine.memory.junk.named(register, bits // 8)
         return self.variables.at(register, 0, bits, value)
