@@ -189,15 +189,22 @@ class Builds:
         units += [build.unit(0) for build in self._builds[_LIBRARIES_FROM:] if isinstance(build, LinkedBuild)]
         return next((unit for unit in units if isinstance(unit, LinkedUnit)), None)
 
-    def debug(self, key: PairKey) -> tuple[DebugInfo | None, DebugInfo | None]:
-        """Return the DWARF of the original's function and of the rebuilt one, where there is any."""
-        original, rebuilt = (self._debug(location) for location in (key.original, key.rebuilt))
-        return original, rebuilt
-
-    def _debug(self, location: Location | None) -> DebugInfo | None:
-        if location is None:
-            return None
+    def debug(self, location: Location) -> DebugInfo | None:
+        """Return the DWARF of one build's function, if it has any."""
         return self._builds[location.build].unit(location.unit).debug(self._function(location))
+
+    def is_library(self, key: PairKey) -> bool:
+        """Whether a function comes from a library, and from neither build."""
+        return all(each.build >= _LIBRARIES_FROM for each in (key.original, key.rebuilt) if each)
+
+    def is_exported(self, key: PairKey) -> bool:
+        """Whether code outside the builds may call a function, as it may a global of an archive or of one object."""
+        location = key.original or key.rebuilt
+        assert location is not None
+        is_whole = self.inputs.rebuilt is None or self.inputs.original.is_dir()
+        if isinstance(self._builds[location.build], LinkedBuild) or (is_whole and not self.is_library(key)):
+            return False
+        return not self._function(location).is_local
 
     def callers(self, key: PairKey) -> list[PairKey]:
         """Return the original's functions that call a function directly. Each key is that of the original alone."""

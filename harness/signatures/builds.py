@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache, partial
 from ..declare.builds import Builds
 from ..declare.pairs import Callee, Pair, PairKey, Version
 from ..header.model import CType, Prototype
+from ..image.objects.build import Location
 from ..support.errors import InputError
 from .declared import Declarations, Declared
 from .decoders import Decoders
@@ -23,9 +24,7 @@ _LARGEST_CALLER = 0x1000
 _MOST_TESTED = 4
 _MOST_PAIRS = 32
 _MOST_DEBUG_FILES = 16
-_MOST_DEBUG_FILES_HELD = 64
-"""A signature's types keep their file's DWARF in memory, so all is forgotten once this many have been read."""
-_MOST_FUNCTIONS = 3000
+_MOST_FUNCTIONS = 1000
 """Once this many functions are known, they are all forgotten, so that a long sweep does not grow."""
 _NOTHING_DECLARED = Declared()
 
@@ -47,7 +46,7 @@ class Signatures:
         self.declarations = Declarations(declared, builds.platform)
         self.decoders = Decoders()
         self._open = lru_cache(_MOST_PAIRS)(self._open_if_possible)
-        self._types_of = lru_cache(_MOST_DEBUG_FILES)(lambda dwarf: DebugTypes(dwarf, builds.platform))
+        self._types: dict[object, DebugTypes] = {}
         self._forget()
 
     def _forget(self) -> None:
@@ -55,7 +54,6 @@ class Signatures:
         self._alone: dict[PairKey, _Linked] = {}
         self._tested: dict[Pair, _Tested] = {}
         self._tested_count = 0
-        self._types_of.cache_clear()
 
     def of_function(self, pair: Pair) -> FunctionSignature:
         """Return the signature by which to call both versions of a function, and to compare their results."""
@@ -67,19 +65,25 @@ class Signatures:
         tested = self._under_test(pair)
         key = callee.name if callee else "", sites
         if key not in tested.calls:
-            given = zip(tested.sides, sites, strict=True)
-            known = [(side.holding(site), site) for side, site in given if site is not None]
-            others: list[Site] = []
-            if callee is not None:
-                others = [
-                    site for side in tested.sides for site in self._inference.sites(side.root, side.named(callee))
-                ]
-            # A tail call has no site of its own that a machine could tell, so it is one of the others.
-            if any(self._inference.call_at(site) is None for site in known):
-                known = [site for site in known if self._inference.call_at(site)] or others or known
             function = tested.sides[0].named(callee) if callee else None
-            tested.calls[key] = self._inference.of_call(function, known or others, others)
+            declared = function.declared() if function else None
+            if declared and not declared.is_variadic:  # Then neither caller's code needs to be read.
+                tested.calls[key] = self._inference.of_call(function, [])
+            else:
+                tested.calls[key] = self._inference.of_call(function, *self._sites(tested, callee, sites))
         return tested.calls[key]
+
+    def _sites(self, tested: _Tested, callee: Callee | None, sites: Sites) -> tuple[list[Site], list[Site]]:
+        """Return one call in each version of a function, and all their direct calls of the same callee."""
+        given = zip(tested.sides, sites, strict=True)
+        known = [(side.holding(site), site) for side, site in given if site is not None]
+        others: list[Site] = []
+        if callee is not None:
+            others = [site for side in tested.sides for site in self._inference.sites(side.root, side.named(callee))]
+        # A tail call has no site of its own that a machine could tell, so it is one of the others.
+        if any(self._inference.call_at(site) is None for site in known):
+            known = [site for site in known if self._inference.call_at(site)] or others or known
+        return known or others, others
 
     def of_callee(self, pair: Pair, callee: Callee) -> FunctionSignature:
         """Return what all of a pair's direct calls of one function show together."""
@@ -92,11 +96,32 @@ class Signatures:
             found = found or types.variable(name, address)
         return found
 
+    def locals(self, pair: Pair, side: int) -> list[range]:
+        """Return where one version has its variables, from the stack pointer before its call, if its DWARF tells."""
+        location = (pair.key.original, pair.key.rebuilt)[side]
+        info = self.builds.debug(location) if location else None
+        types = self._types_at(location) if location else None
+        return types.locals(pair.key.symbol, info.address) if types and info else []
+
     def debug(self, key: PairKey) -> Iterator[tuple[DebugTypes, int]]:
         """Yield the debug information that has a function, the original's first, with its address there."""
-        for info in self.builds.debug(key):
-            if info is not None:
-                yield self._types_of(info.dwarf), info.address
+        for location in filter(None, (key.original, key.rebuilt)):
+            info = self.builds.debug(location)
+            if info is not None and (types := self._types_at(location)):
+                yield types, info.address
+
+    def _types_at(self, location: Location) -> DebugTypes | None:
+        """Return the types of the file that has a function. Only those of the latest few files are kept."""
+        info = self.builds.debug(location)
+        if info is None:
+            return None
+        types = self._types.pop(info.dwarf, None)
+        if types is None:
+            types = DebugTypes(info.dwarf, self.builds.platform, partial(self._types_at, location))
+        self._types[info.dwarf] = types
+        if len(self._types) > _MOST_DEBUG_FILES:
+            del self._types[next(iter(self._types))]
+        return types
 
     def alone(self, key: PairKey) -> Function:
         """Return a function as the original has it, or else as the rebuilt code does, linked by itself."""
@@ -114,8 +139,7 @@ class Signatures:
     def _under_test(self, pair: Pair) -> _Tested:
         if pair not in self._tested:
             self._tested_count += 1
-            files_held = self._types_of.cache_info().misses
-            if len(self._alone) + self._tested_count > _MOST_FUNCTIONS or files_held > _MOST_DEBUG_FILES_HELD:
+            if len(self._alone) + self._tested_count > _MOST_FUNCTIONS:
                 self._forget()
             if len(self._tested) >= _MOST_TESTED:
                 self._tested.pop(next(iter(self._tested))).release()
@@ -161,7 +185,11 @@ class _Linked:
         if skipped is not None:
             return self.named(skipped)
         if pointer not in self._others:
-            self._others[pointer] = _Part(self, pointer, version.program.where(pointer))
+            name = version.program.where(pointer)
+            helper = next((each for each in version.calls if each.is_helper and each.name == name), None)
+            # A library's helper is the same for all its callers, so it is read only once.
+            is_shared = helper is not None and helper.key is not None and self.signatures.builds.is_library(helper.key)
+            self._others[pointer] = self.named(helper) if helper and is_shared else _Part(self, pointer, name)
         return self._others[pointer]
 
     def holding(self, site: int) -> Function:
@@ -209,7 +237,8 @@ class _Root(Function):
         keys = signatures.builds.callers(key)
         smallest = sorted(keys, key=lambda each: each.size)[:MOST_CALLERS]
         chosen = [each for index, each in enumerate(smallest) if each.size <= _LARGEST_CALLER // (1 + 3 * index)]
-        return Callers([signatures.alone(each) for each in chosen], is_all=len(chosen) == len(keys))
+        is_all = len(chosen) == len(keys) and not signatures.builds.is_exported(key)
+        return Callers([signatures.alone(each) for each in chosen], is_all)
 
     def is_called_as(self, callee: Function | None) -> bool:
         is_linked_in = isinstance(callee, _Part) and callee.name in (self.name, self._linked.key.symbol)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..image.objects.helpers import is_helper
 from ..platforms.convention import Aggregate, Convention, Location
 from .function import Function
 from .outline import Outlines
@@ -15,6 +16,10 @@ from .setup import set_up_at
 from .signature import Value
 from .summary import AT_ENTRY, WHOLE, Exit, Input, Setting, Summary
 
+_MOST_FUNCTIONS = 40
+_LARGEST_READ = 0x280
+"""A function of more bytes is taken to touch memory. Nearly all do, and reading them takes long."""
+
 
 class Summaries:
     """Reads each function's code when it is first needed, and remembers what it has found."""
@@ -22,6 +27,7 @@ class Summaries:
     def __init__(self) -> None:
         self.outlines = Outlines()
         self._known: dict[Function, Summary | None] = {}
+        self._is_small: dict[Function, bool] = {}
 
     def of(self, function: Function) -> Summary | None:
         """Return a function's summary, or None if its code is absent."""
@@ -29,6 +35,30 @@ class Summaries:
             body = function.body()
             self._known[function] = summarise(function, body, self.outlines) if body and body.has_code else None
         return self._known[function]
+
+    def touches_memory(self, function: Function) -> tuple[bool, bool]:
+        """Return whether a function or its callees may load, and may store, outside their own frames and literals."""
+        loads = False
+        pending, seen = [function], {function}
+        while pending:
+            summary = self._of_small(pending.pop())
+            if summary is None or summary.stores or len(seen) > _MOST_FUNCTIONS:
+                return True, True
+            loads |= summary.loads
+            for call in summary.calls.values():
+                if call.callee is None:
+                    return True, True
+                if call.callee not in seen:
+                    seen.add(call.callee)
+                    pending.append(call.callee)
+        return loads, False
+
+    def _of_small(self, function: Function) -> Summary | None:
+        if function not in self._is_small:
+            body = function.body()
+            is_small = body is not None and len(body.span or ()) <= _LARGEST_READ
+            self._is_small[function] = is_small or is_helper(function.name)
+        return self.of(function) if self._is_small[function] else None
 
 
 @dataclass

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from math import prod
 from typing import Any
 
@@ -23,6 +23,11 @@ _ENCODINGS: dict[int, NumberKind] = {2: "bool", 4: "float", 5: "signed", 6: "sig
 _COMPLEX = 3
 _PLUS_CONSTANT = 0x23
 """DW_OP_plus_uconst, with which DWARF 2 gives a member's offset."""
+_FROM_FRAME_BASE = 0x91
+"""DW_OP_fbreg."""
+_CALLERS_STACK_POINTER = 0x9C
+"""DW_OP_call_frame_cfa, which GCC gives as the frame base."""
+_BLOCKS = {"DW_TAG_lexical_block", "DW_TAG_inlined_subroutine"}
 _ASSEMBLER = 0x8001
 _CPP_LANGUAGES = {4, 0x19, 0x1A, 0x21}
 _BY_REFERENCE = 4
@@ -41,8 +46,10 @@ _DAMAGE = Exception
 class DebugTypes:
     """The functions and globals that one file's DWARF describes. It answers None for what it cannot read."""
 
-    def __init__(self, dwarf: Any, platform: Platform) -> None:
+    def __init__(self, dwarf: Any, platform: Platform, again: Callable[[], DebugTypes | None] | None = None) -> None:
+        """`again` reads the same file once more. If it is given, no pointer type keeps all the DWARF in memory."""
         self._dwarf = dwarf
+        self._again = again or (lambda: self)
         self._platform = platform
         self._types: dict[int, CType] = {}
         self._units: dict[int, _Unit] = {}
@@ -80,6 +87,24 @@ class DebugTypes:
         except _DAMAGE:
             return None
         return None
+
+    def locals(self, symbol: str, address: int) -> list[range]:
+        """Return where a function's variables lie on the stack, counted from the stack pointer before its call."""
+        try:
+            for unit in self._units_at(address):
+                die = unit.function(symbol, self._platform.code_address(address))
+                if die is not None and _attribute(die, "DW_AT_frame_base") == [_CALLERS_STACK_POINTER]:
+                    return list(self._locals_in(die))
+        except _DAMAGE:
+            return []
+        return []
+
+    def _locals_in(self, scope: Die) -> Iterator[range]:
+        for die in scope.iter_children():
+            if die.tag in _BLOCKS:
+                yield from self._locals_in(die)
+            elif die.tag == "DW_TAG_variable" and (offset := _frame_offset(die)) is not None:
+                yield range(offset, offset + self._type(_referent(die)).size)
 
     @cached_property
     def _spans(self) -> list[tuple[range | None, Any]]:
@@ -138,7 +163,7 @@ class DebugTypes:
         bare = _bare(die)
         if bare is not None and (bare.tag == "DW_TAG_array_type" or _is_passed_by_address(bare)):
             size = self._platform.pointer_size
-            return CPointer(size, size, lambda: self._type_if_known(bare))
+            return CPointer(size, size, self._later(bare))
         return self._type(die)
 
     def _promoted(self, type: CType) -> CType:
@@ -149,9 +174,14 @@ class DebugTypes:
 
     # Types.
 
-    def _type_if_known(self, die: Die) -> CType | None:
+    def _later(self, die: Die | None) -> Callable[[], CType | None]:
+        """Return a function that gives an entry's type, if that can be read."""
+        return cache(partial(_read_type, self._again, None if die is None else die.offset))
+
+    def type_at(self, offset: int) -> CType | None:
+        """Return the type that the entry at an offset describes, if it can be read."""
         try:
-            return self._type(die)
+            return self._type(self._dwarf.get_DIE_from_refaddr(offset))
         except _DAMAGE:
             return None
 
@@ -190,7 +220,7 @@ class DebugTypes:
         bare = _bare(target)
         is_to_function = bare is not None and bare.tag == "DW_TAG_subroutine_type"
         is_to_const = any(each.tag == "DW_TAG_const_type" for each in _qualifiers(target))
-        return CPointer(size, size, lambda: self._type_if_known(target), is_to_function, is_to_const)
+        return CPointer(size, size, self._later(bare), is_to_function, is_to_const)
 
     def _enum(self, die: Die, size: int) -> CNumber:
         enumerators = tuple((_name(each), _attribute(each, "DW_AT_const_value")) for each in die.iter_children())
@@ -233,6 +263,12 @@ class DebugTypes:
         elif from_top is not None:
             start += 8 * (_attribute(die, "DW_AT_byte_size") or type.size) - from_top - width
         return Member(_name(die), type, width, start_bit=start)
+
+
+def _read_type(read: Callable[[], DebugTypes | None], offset: int | None) -> CType | None:
+    if offset is None or (types := read()) is None:
+        return None
+    return types.type_at(offset)
 
 
 class _Unit:
@@ -328,6 +364,18 @@ def _member_offset(die: Die) -> int:
     if location[0] != _PLUS_CONSTANT:
         raise _Unreadable
     return sum((byte & 0x7F) << 7 * index for index, byte in enumerate(location[1:]))
+
+
+def _frame_offset(variable: Die) -> int | None:
+    """Return a variable's offset from the frame base, if it always lies there."""
+    location = variable.attributes.get("DW_AT_location")
+    if location is None or not isinstance(location.value, list) or location.value[:1] != [_FROM_FRAME_BASE]:
+        return None
+    *leading, last = digits = location.value[1:]
+    if not all(byte & 0x80 for byte in leading):
+        return None  # More operations follow the number.
+    number: int = sum((byte & 0x7F) << 7 * index for index, byte in enumerate(digits))
+    return number - (1 << 7 * len(digits)) if last & 0x40 else number
 
 
 def _is_passed_by_address(die: Die) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ..platforms.convention import Location
 from ..platforms.instruction import Access, Instruction
 from .function import Body
+from .needs import Needs
 from .summary import (
     AT_ENTRY,
     INCIDENTAL,
@@ -40,7 +41,7 @@ class Effects:
         self._convention = body.platform.convention
         self._usual_size = body.platform.pointer_size
         self._saved = {*self._convention.preserved, self._convention.link}
-        self.used_makers: set[Maker] = set()
+        self.needs = Needs()
         self.literals: set[int] = set()
         """The addresses among its code that it loads from."""
         self.escapes: set[int] = set()
@@ -55,7 +56,7 @@ class Effects:
 
     def apply(self, instruction: Instruction, state: Places) -> None:
         """Change a state as an instruction does. Jumps, and conditions on the flags, are left to the caller."""
-        if instruction.uses_flags:
+        if instruction.uses_flags and (instruction.access or instruction.may_skip):
             self.use_flags(state)
         if instruction.access:
             changes = self._transfer(instruction, instruction.access, state)
@@ -69,7 +70,7 @@ class Effects:
     def merge(self, state: Places, other: Places) -> bool:
         """Add to a state what another path brings to the same point, and say whether that has changed anything.
 
-        What is known to be used already is left out, which spares a large function many rounds.
+        What is known to be needed already is left out, which spares a large function many rounds.
         """
         has_changed = False
         for location in state.keys() | other.keys():
@@ -78,7 +79,7 @@ class Effects:
                 continue
             held = frozenset(each for each in new.held - old.held if not self._is_settled(each))
             makers = frozenset(
-                INCIDENTAL if each.site >= 0 and each in self.used_makers else each for each in new.makers - old.makers
+                INCIDENTAL if each.site >= 0 and each in self.needs.needed else each for each in new.makers - old.makers
             )
             merged = old.merged(Content(held, makers, new.known))
             if merged != old:
@@ -93,11 +94,14 @@ class Effects:
 
     def use_flags(self, state: Places) -> None:
         """Note that the flags are used, and with them the value that has set them."""
-        self.used_makers |= state.get(FLAGS, NOTHING).makers
+        self.needs.need(state.get(FLAGS, NOTHING).makers)
 
     def use(self, content: Content, size: int, state: Places) -> None:
         """Note that the low `size` bytes of what a place holds are used."""
-        self.used_makers |= content.makers
+        self.needs.need(content.makers)
+        self._use_inputs(content, size, state)
+
+    def _use_inputs(self, content: Content, size: int, state: Places) -> None:
         used = self._summary.used
         for input, held_size in content.held:
             if held_size:
@@ -119,13 +123,13 @@ class Effects:
         sources = [state.get(register, NOTHING) for register in instruction.reads]
         known = self._computed(instruction, [source.known for source in sources])
         held: frozenset[Held] = frozenset()
+        self._note_sources(instruction, sources, state)
         if instruction.copies and sources:
-            self.used_makers |= sources[0].makers
             held = _cut(sources[0].held, instruction.operand_size or WHOLE)
         else:
             size = self._size_taken(instruction)
             for source in sources:
-                self.use(source._replace(known=None) if known else source, size, state)
+                self._use_inputs(source._replace(known=None) if known else source, size, state)
             if len(sources) == 1 and abs(instruction.adds or _LARGEST_OFFSET) < _LARGEST_OFFSET:
                 held = _cut(sources[0].held, 0)
         changes: Places = {
@@ -135,6 +139,14 @@ class Effects:
         if instruction.sets_flags:
             changes[FLAGS] = Content(makers=frozenset(Maker(instruction.pointer, each) for each in instruction.writes))
         return changes
+
+    def _note_sources(self, instruction: Instruction, sources: list[Content], state: Places) -> None:
+        carried = [state.get(FLAGS, NOTHING)] if instruction.uses_flags else []
+        makers = frozenset[Maker]().union(*(each.makers for each in (*sources, *carried)))
+        if instruction.writes:
+            self.needs.feed(makers, instruction.pointer, instruction.writes)
+        else:
+            self.needs.need(makers)
 
     def _size_taken(self, instruction: Instruction) -> int:
         size = instruction.operand_size or self._usual_size
@@ -236,7 +248,7 @@ class Effects:
         return changes
 
     def _store(self, instruction: Instruction, access: Access, content: Content, offset: int, state: Places) -> Content:
-        self.used_makers |= content.makers
+        self.needs.need(content.makers)
         held = _cut(content.held, access.size)
         if "sp" not in instruction.writes:
             self._padding.discard(offset)

@@ -9,8 +9,9 @@ from ..platforms.base import Platform
 from ..platforms.convention import Kind, Location
 from .demand import Demand, Search, Summaries
 from .function import Function
+from .halves import are_halves
 from .places import argument_registers, float_results, integer_results, result_registers
-from .returned import Returned, touches_memory
+from .returned import Returned
 from .setup import SetUp, agreed, set_up_at
 from .signature import FunctionSignature, Value
 from .summary import AT_ENTRY, Exit, Input, Setting, Summary
@@ -102,6 +103,8 @@ class Inference:
         for row in (integer_results(self._convention), float_results(self._convention)):
             for index, register in enumerate(row):
                 values = self._result(function, twin, register, index == 0, unknown)
+                if not values and index == 1 and self._may_be_second_word(function, row):
+                    values = [self._value(register, Demand())]
                 if not values:
                     break
                 is_sure = values[0].is_sure and not (index and unsure)
@@ -130,12 +133,28 @@ class Inference:
                 return [self._value(register, Demand())]
             return self._with_rest(self._value(register, Demand(self._platform.pointer_size)), False)
         if other is Setting.JUNK:
+            if is_first and own is Setting.IN_USE and demand.is_open:
+                unknown.append(f"The rebuilt {function.name} returns nothing, and no caller shows that it should.")
             return []
         if is_first and demand.is_open:
             return [self._value(register, demand)]
         if is_first and own is Setting.IN_USE:
             unknown.append(f"No direct caller of {function.name} uses {register}, so it is taken to be no result.")
         return []
+
+    def _may_be_second_word(self, function: Function, row: Sequence[str]) -> bool:
+        """Say whether a register that the function has a use for may also hold the rest of a 64-bit result."""
+        first, second = row[:2]
+        if self.leaves(function, second) is not Setting.IN_USE or not self.callers_use(function, second).is_open:
+            return False
+        body, summary = function.body(), self.summaries.of(function)
+        if body is None or summary is None:
+            return False
+        returned = {held.input for exit in summary.returns.values() for held in exit.contents[second].held}
+        callees = (call.callee for site, call in summary.calls.items() if Input(site, second) in returned)
+        if any(callee and self.leaves(callee, second) is Setting.MEANT for callee in callees):
+            return True
+        return are_halves(body, summary, first, second)
 
     def _with_rest(self, value: Value, is_open: bool) -> list[Value]:
         """Return a value that is to be compared, and the rest of its register if that may matter too."""
@@ -158,14 +177,14 @@ class Inference:
         only for what neither a prototype nor the callee's code settles.
         """
         declared = callee.declared() if callee else None
-        summary = self.summaries.of(callee) if callee else None
         if declared is None:
+            summary = self.summaries.of(callee) if callee else None
             declared = self._of_undeclared(callee, summary, sites, others)
         elif declared.is_variadic:
             declared = replace(declared, parameters=declared.parameters + self._beyond(declared, self._set_up(sites)))
         if callee is None:
             return declared
-        loads, stores = touches_memory(callee, self.summaries)
+        loads, stores = self.summaries.touches_memory(callee)
         never_returns = not self.summaries.outlines.of(callee).returns
         return replace(declared, never_returns=never_returns, reads_memory=loads, writes_memory=stores)
 

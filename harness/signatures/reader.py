@@ -12,7 +12,7 @@ from ..platforms.instruction import Instruction
 from .effects import FLAGS, Effects, Places
 from .function import Body, Function
 from .outline import Outline, Outlines
-from .places import argument_registers, result_registers
+from .places import argument_registers, float_results, integer_results, result_registers
 from .summary import (
     AT_ENTRY,
     INCIDENTAL,
@@ -155,7 +155,7 @@ class _Reader:
         self._summary.loads = self._summary.stores = True
         for content in state.values():
             self._summary.maybe_used.update(input for input, size in content.held if size)
-            self._effects.used_makers |= content.makers
+            self._effects.needs.need(content.makers)
 
     # Jumps.
 
@@ -360,7 +360,7 @@ class _Reader:
         calls, returns = self._summary.calls, self._summary.returns
         calls_reached = Counter(maker for exit in calls.values() for maker in _makers(exit))
         returned = {maker for exit in returns.values() for maker in _makers(exit)}
-        other_uses = self._effects.used_makers | {INCIDENTAL}
+        other_uses = self._effects.needs.used | {INCIDENTAL}
         shared = other_uses | returned | {maker for maker, times in calls_reached.items() if times > 1}
         lowest_escape = min(self._effects.escapes, default=0)
         for site, exit in calls.items():
@@ -373,12 +373,27 @@ class _Reader:
                     elif setting is not Setting.JUNK and STORED in content.makers:
                         setting = Setting.MEANT
                 exit.settings[location] = setting
-        for exit in returns.values():
-            for location, content in exit.contents.items():
-                is_link = self._link in content.held
-                exit.settings[location] = (
-                    Setting.JUNK if is_link else _setting(content, other_uses | set(calls_reached))
-                )
+        self._settle_returns(returned, set(calls_reached))
+
+    def _settle_returns(self, returned: set[Maker], passed: set[Maker]) -> None:
+        """`returned` are the makers of what is in the result registers, and `passed` of what callees may be given."""
+        exits = self._summary.returns.values()
+        rows = integer_results(self._convention), float_results(self._convention)
+        for row, other_row in (rows, rows[::-1]):
+            for index, register in enumerate(row):
+                # A result may be computed in a later register of its row, or in one of the other kind.
+                rivals = {
+                    maker
+                    for exit in exits
+                    for rival in (*row[:index], *other_row)
+                    for maker in exit.contents[rival].makers
+                    if maker.location != register
+                }
+                needed = self._effects.needs.all_needed(returned, passed | rivals | {INCIDENTAL})
+                for exit in exits:
+                    content = exit.contents[register]
+                    is_link = register == exit.through or any(held.input == self._link.input for held in content.held)
+                    exit.settings[register] = Setting.JUNK if is_link else _setting(content, needed)
 
 
 def _merged(old: Places, new: Places) -> Places:

@@ -10,25 +10,6 @@ from .summary import AT_ENTRY, Exit, Setting, Summary
 
 _DEEPEST = 3
 """How many calls deep a result is followed back."""
-_MOST_FUNCTIONS = 40
-
-
-def touches_memory(function: Function, summaries: Summaries) -> tuple[bool, bool]:
-    """Return whether a function or its callees may load, and may store, outside their own frames and literals."""
-    loads = False
-    pending, seen = [function], {function}
-    while pending:
-        summary = summaries.of(pending.pop())
-        if summary is None or summary.stores or len(seen) > _MOST_FUNCTIONS:
-            return True, True
-        loads |= summary.loads
-        for call in summary.calls.values():
-            if call.callee is None:
-                return True, True
-            if call.callee not in seen:
-                seen.add(call.callee)
-                pending.append(call.callee)
-    return loads, False
 
 
 class Returned:
@@ -94,7 +75,7 @@ class Returned:
             is_unused
             and is_wanted
             and inner is not Setting.PASSED
-            and not touches_memory(call.callee, self._summaries)[1]
+            and not self._summaries.touches_memory(call.callee)[1]
         ):
             return Setting.MEANT
         # Whether there is a result at all is settled by the first register. If there is one, it is this wide.
