@@ -23,6 +23,7 @@ from .bench import Bench, signature_of
 from .coverage import PairCoverage
 from .findings import Failing, findings, smallest_failures
 from .function import Function
+from .judge import Judgement
 from .side import ORIGINAL
 from .suspects import suspects
 from .world import DemandWorld
@@ -106,27 +107,31 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
                 finding["replay"] = ""
         return result
 
-    def _examine_witnesses(self, totals: Totals) -> None:
+    def _examine_witnesses(self, totals: Totals) -> list[Judgement]:
         """Give every check to the first world that took each edge. If it turns out impossible, it covers nothing."""
+        possible = []
         for world_id in totals.witnesses or [self.first_possible_seed()]:
             if totals.mismatched:
-                return
+                break
             judgement = self.judge.examine(self.world(world_id))
             signature = signature_of(judgement)
             if judgement.dropped:
                 for edge in [edge for edge, witness in totals.edges.items() if witness == world_id]:
                     del totals.edges[edge]
-            elif signature and signature not in totals.groups:
+                continue
+            possible.append(judgement)
+            if signature and signature not in totals.groups:
                 totals.fail(signature, Group(judgement.verdict, world_id))
+        return possible
 
     def _evidence(self, totals: Totals, options: Options, detail: Detail) -> Evidence:
-        self._examine_witnesses(totals)
+        witnesses = self._examine_witnesses(totals)
         coverage = PairCoverage(self, totals.edges)
         outcome = Outcome()
         if options.effort and not totals.mismatched:
             from .solve.search import search  # It loads the solver and the lifter, which takes time.
 
-            outcome = search(self, totals, coverage, options)
+            outcome = search(self, totals, coverage, witnesses, options)
         coverage.update()
         exemptions = [Exempt(what=each.ignore, why=each.why) for each in self.function.exemptions if each.ignore]
         evidence = Evidence(coverage.branches(outcome.tests, detail.show_code), exemptions + coverage.exemptions())

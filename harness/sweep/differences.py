@@ -107,7 +107,7 @@ class _MomentPair:
         self._ours = original.moments[index]
         self._theirs = rebuilt.moments[index]
         self._leftovers = original.leftovers
-        self._pointer_size = function.platform.pointer_size
+        self._widths = sorted({WORD, function.platform.pointer_size})
         self._visited: set[tuple[int, int]] = set()
 
     def differences(self) -> Iterator[Difference]:
@@ -192,52 +192,36 @@ class _MomentPair:
         self._visited.add((ours, theirs))
         our_frame, their_frame = self._frames
         sure_size = min(our_frame.sure_size(ours, pointee), their_frame.sure_size(theirs, pointee))
-        our_rest = self._rest(our_frame, self._ours, ours + sure_size)
-        their_rest = self._rest(their_frame, self._theirs, theirs + sure_size)
-        size = sure_size + min(our_rest, their_rest)
+        our_rest = self._rest(our_frame, self._ours, ours, sure_size)
+        their_rest = self._rest(their_frame, self._theirs, theirs, sure_size)
+        size = min(sure_size + min(our_rest, their_rest), STACK.stop - max(ours, theirs))
+        is_set = self._ours.set_bytes(ours, size, self._leftovers)
         gap = 0
-        for offset, width in self._units(ours, theirs, size):
-            if self._is_unset(self._ours, ours + offset, width):
+        for offset, width in self._units(ours, is_set):
+            if not is_set[offset] and not any(is_set[offset : offset + width]):
                 # The callee cannot rely on these bytes, whatever the rebuilt code has there.
                 gap += width if offset >= sure_size else 0
                 continue
             in_object = offset < sure_size or gap < _SHORTEST_GAP
             yield from self._unit(name, ours, theirs, offset, width, pointee, is_sure and in_object, sure_size, depth)
 
-    def _rest(self, frame: Frame, moment: Moment, start: int) -> int:
-        """Return how many bytes from `start` on may be more of an object."""
-        count = 0
-        for address in frame.possible_rest(moment, start, self._leftovers.in_registers):
-            if address in frame.reloaded:
-                break
-            count += 1
-        return count
+    def _rest(self, frame: Frame, moment: Moment, address: int, size: int) -> int:
+        """Return how many bytes after the first `size` may be more of an object."""
+        rest = frame.possible_rest(moment, address, size, self._leftovers.in_registers)
+        return min((each - rest.start for each in frame.reloaded if each in rest), default=len(rest))
 
-    def _units(self, ours: int, theirs: int, size: int) -> Iterator[tuple[int, int]]:
+    def _units(self, start: int, is_set: bytearray) -> Iterator[tuple[int, int]]:
         """Yield the offset and the width of each piece to compare: a word if the original has set it all, or a byte."""
-        offset = 0
-        size = min(size, STACK.stop - max(ours, theirs))
-        while offset < size:
+        offset, end = 0, is_set.rfind(1) + 1
+        while offset < end:
             width = 1
-            for wider in (WORD, self._pointer_size):
-                addresses = range(ours + offset, ours + offset + wider)
-                if addresses.start % wider == 0 and offset + wider <= size:
-                    unset = [self._is_unset(self._ours, each, 1) for each in addresses]
-                    is_pointer = self._ours.plain.number(addresses.start, wider) in STACK
-                    if is_pointer or len(set(unset)) == 1:
+            for wider in self._widths:
+                if (start + offset) % wider == 0 and offset + wider <= len(is_set):
+                    is_alike = is_set.count(1, offset, offset + wider) in (0, wider)
+                    if is_alike or self._ours.plain.number(start + offset, wider) in STACK:
                         width = wider
             yield offset, width
             offset += width
-
-    def _is_unset(self, moment: Moment, address: int, size: int) -> bool:
-        """Say whether these bytes are as the stack began, or as a callee left them beyond the object it was given."""
-        plain = moment.plain
-        for each in range(address, address + size):
-            byte, output = plain.stack[each - plain.stack_pointer], moment.outputs.get(each)
-            is_overflow = output is not None and output.byte == byte and not output.is_sure
-            if byte != self._leftovers.in_stack and not is_overflow:
-                return False
-        return True
 
     def _is_output(self, moment: Moment, address: int) -> bool:
         output = moment.outputs.get(address)
@@ -256,11 +240,13 @@ class _MomentPair:
         depth: int,
     ) -> Iterator[Difference]:
         """Compare one piece of a stack object, which the original has set."""
+        address, their_address = our_start + offset, their_start + offset
+        ours, theirs = self._ours.state.number(address, width), self._theirs.state.number(their_address, width)
+        if same(ours, theirs) and value_of(ours) not in STACK and not self._function.unshared_constants:
+            return
         part = part_at(pointee, offset) if pointee else None
         if isinstance(pointee, CRecord) and offset < pointee.size and part is None:
             return  # It is padding.
-        address, their_address = our_start + offset, their_start + offset
-        ours, theirs = self._ours.state.number(address, width), self._theirs.state.number(their_address, width)
         name = f"{name}->+{offset:#x}"
         if is_sure:
             yield from self._constant(name, ours)
@@ -268,7 +254,7 @@ class _MomentPair:
             inner = part.type.pointee() if part and isinstance(part.type, CPointer) else None
             yield from self._object(name, value_of(ours), value_of(theirs), inner, is_sure, depth + 1)
         elif not same(ours, theirs):
-            if self._is_unset(self._theirs, their_address, width):
+            if not any(self._theirs.set_bytes(their_address, width, self._leftovers)):
                 # The original's bytes may be a neighbour's, or be left from an earlier object at the same address.
                 is_sure = is_sure and offset < sure_size and not self._is_output(self._ours, address)
             yield Difference(

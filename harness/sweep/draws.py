@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..machine.memory import PAGE
 from .inputs import Input
-from .shape import Shape, Use
+from .shape import POINTERS, Role, Shape, Use
 
 _MASK = (1 << 64) - 1
 _TEMPERS = 4
@@ -17,6 +17,9 @@ _TINY, _SMALL = 0, 1
 _POOL_WORDS = 3 * PAGE // 4
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, -0.0, 10.0, 100.0, 1e-3, 1e9, -1e9, 3.0)
 _BUSY_CALLEES_EVERY = 3
+_CHANGED_EVERY = 3
+"""A busy callee changes one in so many numbers."""
+_INTEGERS = (Use.NUMBER, Use.INDEX)
 
 
 def mix(number: int) -> int:
@@ -79,20 +82,37 @@ class Draws:
         self._shape = shape
         self._key = mix(seed)
         self._temper = seed % _TEMPERS
-        self.has_busy_callees = seed % _BUSY_CALLEES_EVERY == _BUSY_CALLEES_EVERY - 1
+        self._has_busy_callees = seed % _BUSY_CALLEES_EVERY == _BUSY_CALLEES_EVERY - 1
         """Whether skipped callees change memory in this world."""
 
     def value(self, input: Input) -> int:
         """Return an input's unsigned value."""
-        role, salt = self._shape.role_and_salt(input)
+        return self._value(input, *self._shape.role_and_salt(input))
+
+    def in_memory(self, turn: int) -> dict[Input, int]:
+        """Return what the known inputs in memory start with at turn 0, or else what that turn's callee changes."""
+        if turn and not self._has_busy_callees:
+            return {}
+        known = self._shape.in_memory(turn)
+        chosen = [each for each in known if each[1].use not in POINTERS]
+        if turn:
+            chosen = [each for each in chosen if mix(self._key + each[2]) % _CHANGED_EVERY == 0]
+        else:  # Pointers come last, so that a number which overlaps one does not spoil it.
+            chosen += [each for each in known if each[1].use in POINTERS]
+        return {each[0]: self._value(*each) for each in chosen}
+
+    def _value(self, input: Input, role: Role, salt: int) -> int:
         bits = mix(self._key ^ salt)
-        if role.use is Use.POINTER or role.use is Use.CODE:
-            return 0 if bits & 255 < role.nulls else self._shape.target(input, role.use)
-        if role.use is Use.BOOL:
+        use = role.use
+        if use in _INTEGERS:
+            return self._number(bits, input.size, use is Use.INDEX) % (1 << 8 * input.size)
+        if use in POINTERS:
+            return 0 if bits & 255 < role.nulls else self._shape.target(input, use)
+        if use is Use.BOOL:
             return bits & 1
-        if role.use is Use.FLOAT and input.size in (4, 8):
+        if input.size in (4, 8):
             return _float(bits, input.size) % (1 << 8 * input.size)
-        return self._number(bits, input.size, role.use is Use.INDEX) % (1 << 8 * input.size)
+        return self._number(bits, input.size, is_index=False) % (1 << 8 * input.size)
 
     def _number(self, bits: int, size: int, is_index: bool) -> int:
         roll, rest = bits & 31, bits >> 5
@@ -106,10 +126,6 @@ class Draws:
         if self._temper <= _SMALL and roll < 29:
             return _small_number(rest, self._temper)
         return _any_number(rest, size)
-
-    def is_changed(self, input: Input) -> bool:
-        """Say whether a callee changes an input in memory, at the input's turn."""
-        return mix(self._key + self._shape.role_and_salt(input)[1]) % 3 == 0
 
     def page(self, page: int, order: Literal["little", "big"]) -> bytes:
         """Return what a page holds where no input is known to be."""

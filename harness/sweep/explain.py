@@ -122,6 +122,9 @@ class Explanation:
         if self._judgement.overflowing:
             field = self._names.of_input(self._judgement.overflowing[-1])
             return f"an overflow that the game may never come to: the sides agree if {field} is nearer to 0"
+        if overrun := self._judgement.overrun:
+            where = self._bench.sides[REBUILT].program.where(overrun.site)
+            return f"the rebuilt code {overrun.what}, at {where}: either it is too small, or no game has this world"
         if self._function.pair.doubts:
             return f"this may be no fault, since {self._function.pair.doubts[0]}"
         if difference.aspect is Aspect.STACK_OBJECT:

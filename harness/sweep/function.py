@@ -72,6 +72,10 @@ class Function:
                 self._operands.setdefault(f"{name}.{operand.name}", operand)
         return found
 
+    def locals(self, side: int) -> list[range]:
+        """Return where one side has its variables, counted from the stack pointer before its call. It may not know."""
+        return self._signatures.locals(self.pair, side)
+
     def unknown(self) -> list[str]:
         """Return a sentence on each thing that is not known of the function's signature, or of its callees'."""
         interfaces = [self.interface, *self._calls.values()]

@@ -14,7 +14,7 @@ from .differences import Aspect, Difference, differences
 from .inputs import Input
 from .overflows import overflowing_fields
 from .record import Record
-from .shape import Use
+from .shape import POINTERS, Use
 from .side import FunctionSide
 from .study import LONGEST_WATCHED, Study
 from .territory import FLIPPED_LEFTOVERS, USUAL_LEFTOVERS, ZERO_LEFTOVERS, Leftovers
@@ -45,6 +45,10 @@ class Judgement(Observation):
     """An access outside an object that only the rebuilt code makes."""
     overflowing: tuple[Input, ...] = ()
     """The fields that must be very large for the sides to differ, which makes the difference an unsure one."""
+    overrun: Stray | None = None
+    """Where only the rebuilt code is known to leave a local array, which makes a difference an unsure one."""
+    watchers: tuple[Watcher, ...] = ()
+    """Each side's, if the world has been looked at closely and its runs were short enough."""
     reached: int = 0
 
     @property
@@ -105,7 +109,7 @@ class Judge:
         longest = LONGEST_WATCHED if judgement.verdict == "equal" else _LONGEST_WATCHED_FAILURE
         watcher = watch(self._sides[0], original) if original.spent <= longest else None
         if watcher and (reason := self._why_impossible(watcher)):
-            return Judgement(original, dropped=reason)
+            return Judgement(original, dropped=reason, watchers=(watcher,))
         if judgement.rebuilt is None:
             return judgement
         varied = [self._sides[0].run(world, each) for each in self._other_leftovers()]
@@ -117,11 +121,11 @@ class Judge:
             stray = self._study.first_stray(self._sides[1], theirs)
             if self._follows_unused_pointer(watcher, theirs, stray):
                 return Judgement(original, dropped=UNUSED_POINTER)
+            judgement.watchers = watcher, theirs
             if stray and stray.address not in watcher.touched:
                 judgement.stray = stray
-            elif judgement.difference and judgement.difference.is_sure:
-                judgement.overflowing = tuple(overflowing_fields(watcher, theirs, self._outcome_of))
-                judgement.difference = judgement.difference._replace(is_sure=not judgement.overflowing)
+            else:
+                self._add_doubts(judgement, watcher, theirs)
         for other in varied:
             if judgement.verdict == "equal":  # The rebuilt code may depend on a local that it has not set.
                 again = Judgement(other, self._sides[1].run(world, other.leftovers))
@@ -129,6 +133,17 @@ class Judge:
                 if again.verdict == "mismatch":
                     return again
         return judgement
+
+    def _add_doubts(self, judgement: Judgement, ours: Watcher, theirs: Watcher) -> None:
+        """Make a difference unsure if it comes of something that the game may never do."""
+        if judgement.difference is None or not judgement.difference.is_sure:
+            return
+        # Without its debug information, the original may well have done the same unnoticed.
+        if theirs.overrun and not self._sides[0].frame.knows_locals:
+            judgement.overrun = theirs.overrun
+        else:
+            judgement.overflowing = tuple(overflowing_fields(ours, theirs, self._outcome_of))
+        judgement.difference = judgement.difference._replace(is_sure=not (judgement.overflowing or judgement.overrun))
 
     def _outcome_of(self, world: DemandWorld) -> tuple[int, bool]:
         judgement = self.glance(world)
@@ -140,7 +155,7 @@ class Judge:
         The original gives no hint that it can be bad, unless it is null and the original has tested it.
         """
         found = cures(self._study.shape, theirs, stray.taint if stray else None)
-        pointers = [input for input, use in found.items() if use in (Use.POINTER, Use.CODE)]
+        pointers = [input for input, use in found.items() if use in POINTERS]
         return any(theirs.values[each] or each not in ours.tested for each in pointers)
 
     def _other_leftovers(self) -> list[Leftovers]:
@@ -149,7 +164,7 @@ class Judge:
         return [FLIPPED_LEFTOVERS, ZERO_LEFTOVERS]
 
     def _why_impossible(self, watcher: Watcher) -> str:
-        if self._study.first_stray(self._sides[0], watcher):
+        if watcher.overrun or self._study.first_stray(self._sides[0], watcher):
             return STRAYS
         if watcher.points_to_globals_unasked():
             return OVERLAPS

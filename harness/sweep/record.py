@@ -79,7 +79,10 @@ class PlainState(State):
 
     def number(self, address: int, size: int) -> int:
         if address in STACK:
-            data = self.stack[max(0, address - self.stack_pointer) :][:size]
+            offset = max(0, address - self.stack_pointer)
+            data = self.stack[offset : offset + size]
+        elif address % PAGE + size <= PAGE:
+            data = self._page(address & -PAGE)[address % PAGE : address % PAGE + size]
         else:
             data = bytes(self._page(each & -PAGE)[each % PAGE] for each in range(address, address + size))
         return int.from_bytes(data, self.platform.byte_order)
@@ -147,6 +150,21 @@ class Moment:
     stored: Number = 0
     """The value that a hardware register was given."""
     answers: dict[str, int] = field(default_factory=dict)
+
+    def set_bytes(self, address: int, size: int, leftovers: Leftovers) -> bytearray:
+        """Return a flag for each of these bytes of the stack, which is 1 if the byte has been given a value.
+
+        A byte that a callee has left beyond the object that it was handed has not.
+        """
+        offset = address - self.plain.stack_pointer
+        data = self.plain.stack[offset : offset + size]
+        flags = bytearray(data.translate(leftovers.unlike_stack))
+        if self.outputs:
+            for index, byte in enumerate(data):
+                output = self.outputs.get(address + index)
+                if output is not None and output.byte == byte and not output.is_sure:
+                    flags[index] = 0
+        return flags
 
 
 class Record(Observation):

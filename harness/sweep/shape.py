@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 
 from ..header.model import CNumber, CPointer
 from .function import Function
@@ -31,6 +32,9 @@ class Use(Enum):
     POINTER = auto()
     CODE = auto()
     """A pointer to a function."""
+
+
+POINTERS = (Use.POINTER, Use.CODE)
 
 
 @dataclass
@@ -60,6 +64,7 @@ class Shape:
         self._stubs: dict[Input, int] = {}
         self.memory: dict[Input, None] = {}
         """The inputs in memory that have been used, in the order in which they were met."""
+        self._in_memory: dict[int, list[tuple[Input, Role, int]]] = {}
         self.constants: list[int] = []
         """The numbers that the code has compared its inputs with."""
         self.is_final = False
@@ -74,6 +79,14 @@ class Shape:
                 self._roles[timeless] = self._declared_role(input)
             known = self._known[input] = self._roles[timeless], _salt(input)
         return known
+
+    def in_memory(self, turn: int) -> list[tuple[Input, Role, int]]:
+        """List the known inputs in memory as they are at a turn, each with its role and its hash."""
+        listed = self._in_memory.setdefault(turn, [])
+        for input in islice(self.memory, len(listed), None) if len(listed) < len(self.memory) else ():
+            at_turn = input._replace(turn=turn)
+            listed.append((at_turn, *self.role_and_salt(at_turn)))
+        return listed
 
     def role(self, input: Input) -> Role:
         """Return an input's role, which the study may change."""

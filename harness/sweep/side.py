@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
 
 from ..declare.pairs import Callee
 from ..header.model import CPointer
@@ -68,7 +67,7 @@ class FunctionSide:
             platform, Setup(image.segments, platform.convention, STACK, image.registers, budget, traceable=True)
         )
         self.variables = variables or Variables(function.pair, version)
-        self.frame = Frame()
+        self.frame = Frame(self._locals, is_original=number == ORIGINAL)
         self._paging = Paging(machine, self.variables)
         self._plain = self._companion = Companion(machine)
         convention = platform.convention
@@ -99,6 +98,10 @@ class FunctionSide:
     def close(self) -> None:
         """Release the machine."""
         self.machine.close()
+
+    def _locals(self) -> list[range]:
+        base = self.entry_stack_pointer
+        return [range(base + each.start, base + each.stop) for each in self.function.locals(self.number)]
 
     def _is_own(self, pointer: int) -> bool:
         address = self.machine.platform.code_address(pointer)
@@ -279,11 +282,12 @@ class FunctionSide:
     def _unset_rest(self, moment: Moment, start: int, sure: int) -> Iterator[int]:
         """Yield the bytes after the sure part of an object that can be written harmlessly, as the function has not."""
         plain, leftovers = moment.plain, self.record.leftovers
-        rest = self.frame.possible_rest(moment, start + max(sure, 1), leftovers.in_registers)
-        for address in islice(rest, _GUESSED_OUTPUT):
-            word = range(max(address & -WORD, start + sure), (address & -WORD) + WORD)
-            if all(self._is_unset(each, plain.stack[each - plain.stack_pointer]) for each in word):
-                yield address
+        rest = self.frame.possible_rest(moment, start, max(sure, 1), leftovers.in_registers)[:_GUESSED_OUTPUT]
+        for first in range(rest.start & -WORD, rest.stop, WORD):
+            word = range(max(first, start + sure), first + WORD)
+            data = plain.stack[word.start - plain.stack_pointer : word.stop - plain.stack_pointer]
+            if data.count(leftovers.in_stack) == len(word) or all(map(self._is_unset, word, data)):
+                yield from range(max(word.start, rest.start), min(word.stop, rest.stop))
 
     def _is_unset(self, address: int, byte: int) -> bool:
         output = self.outputs.get(address)
@@ -291,22 +295,24 @@ class FunctionSide:
 
     def _write_output(self, name: str, start: int, addresses: list[int], sure: int) -> None:
         """Put inputs in these bytes of the object at `start`, in units that are as large as they can be."""
-        machine = self.machine
-        wanted = set(addresses)
+        platform, wanted = self.machine.platform, set(addresses)
+        sizes = (platform.pointer_size, WORD, 2, 1)
+        call = self._calls[name.rpartition(".")[0]]
         self.outputs = outputs = dict(self.outputs)
+        end = start
         for address in addresses:
-            if address not in wanted:
+            if address < end:
                 continue
             offset = address - start
-            sizes = (machine.platform.pointer_size, WORD, 2, 1)
             size = next(n for n in sizes if offset % n == 0 and wanted.issuperset(range(address, address + n)))
-            wanted.difference_update(range(address, address + size))
-            input = Input(Source.OUTPUT, size, name, None, offset, self._calls[name.rpartition(".")[0]])
+            end = address + size
+            input = Input(Source.OUTPUT, size, name, None, offset, call)
             number = self._number(input)
             self._companion.on_store(address, size, number, input)
-            data = value_of(number).to_bytes(size, machine.platform.byte_order)
-            machine.memory.write(address, data)
-            outputs.update((each, Output(byte, input, offset < sure)) for each, byte in enumerate(data, address))
+            data = value_of(number).to_bytes(size, platform.byte_order)
+            self.machine.memory.write(address, data)
+            for each, byte in enumerate(data, address):
+                outputs[each] = Output(byte, input, offset < sure)
 
     # Hardware registers.
 

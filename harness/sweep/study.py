@@ -8,7 +8,7 @@ from .cures import cures
 from .function import pointee_of
 from .inputs import Source
 from .record import Happening, Record
-from .shape import Shape, Use
+from .shape import POINTERS, Shape, Use
 from .side import FAULTS, RUNS_ON, FunctionSide
 from .territory import STACK
 from .watcher import Stray, Watcher, watch
@@ -109,7 +109,7 @@ class Study:
         stray = self.first_stray(self._sides[1], watcher)
         for input, use in cures(self.shape, watcher, stray.taint if stray else None).items():
             role = self.shape.role(input)
-            if use in (Use.POINTER, Use.CODE) and role.use is Use.NUMBER:
+            if use in POINTERS and role.use is Use.NUMBER:
                 role.use = use
                 return True
         return False
@@ -143,7 +143,7 @@ class Study:
             if role.use is not use:
                 role.use = use
                 has_changed = True
-            elif use in (Use.POINTER, Use.CODE) and role.nulls and not watcher.values[input]:
+            elif use in POINTERS and role.nulls and not watcher.values[input]:
                 role.faults += 1
                 has_changed = True
             elif input.source is Source.MEMORY and input._replace(turn=0) in self.shape.memory:

@@ -60,6 +60,8 @@ class Leftovers(Junk):
         super().__init__(in_stack)
         self.in_stack = in_stack
         self.in_registers = in_registers
+        self.unlike_stack = bytes(byte != in_stack for byte in range(256))
+        """A table for `bytes.translate`."""
         self.word = int.from_bytes(bytes([in_registers]) * 4, signed=True)
 
     def named(self, name: str, size: int) -> int:

@@ -15,6 +15,7 @@ from ..symbolic import Number
 from .companion import Companion
 from .inputs import Input, in_memory
 from .operands import Operand
+from .overruns import Overruns
 from .record import PlainState, Record, State
 from .side import RUNS_ON, FunctionSide
 from .territory import ARENA, REACH, STACK, slot_of
@@ -26,6 +27,7 @@ _LOWEST_BARE_ADDRESS = 0x0100_0000
 _MOST_NOTED_IN_A_BLOCK = 64
 _WORD = 4
 _STEPS_OF_AN_ENDLESS_RUN = 3000
+_MOST_TESTS_BEFORE_A_SWITCH = 3
 
 
 class Taint(NamedTuple):
@@ -51,6 +53,19 @@ class Stray(NamedTuple):
     """It is False if the address may only have been formed from another object's, as compilers sometimes do."""
 
 
+class Comparison(NamedTuple):
+    """Two values that the function's own code has compared, and that depend on inputs."""
+
+    site: int
+    branch: int
+    """The instruction that goes one way or another because of it. On some CPUs, that is a later one."""
+    left: int
+    right: int
+    inputs: tuple[Input, ...]
+    is_of_a_switch: bool = False
+    """Whether `left` has then chosen where to jump, and `right` is its limit."""
+
+
 class Watcher(Companion):
     """Watches one run. Read its fields once `watch` has returned it."""
 
@@ -70,6 +85,9 @@ class Watcher(Companion):
         self.addresses: dict[int, Input] = {}
         """The input at each address of the world's memory that the run has used."""
         self.constants: list[int] = []
+        self.comparisons: list[Comparison] = []
+        self.overrun: Stray | None = None
+        """The first access that has run over the end of an array on the stack."""
         self.halfword_signs: dict[Input, set[bool]] = {}
         """For each field of 16 bits that has been loaded, whether the loads have extended its sign."""
         self.tested: set[Input] = set()
@@ -95,6 +113,11 @@ class Watcher(Companion):
         self._jump: Taint | None = None
         self._compared: Taint | None = None
         self._is_compared = False
+        self._in_flags: Taint | None = None
+        self._operands: Taint | None = None
+        self._undecided: list[Comparison] = []
+        self._switch: Taint | None = None
+        self._overruns = Overruns(side)
         self._global_pointers: set[Input] = set()
         self._taken: list[Taint] = []
         self._if_changed: tuple[Taint | None, dict[str, int]] | None = None
@@ -165,8 +188,10 @@ class Watcher(Companion):
             self._note_test(instruction)
         if instruction.access:
             self._address = self._combined(instruction.access.address_registers)
+            self._note_operands(instruction, self._address)
             return
         taint = self._combined(instruction.reads)
+        self._note_operands(instruction, taint)
         if instruction.jump and instruction.target is None:
             self._jump = taint
         if instruction.reads and not instruction.uses_flags:
@@ -179,6 +204,17 @@ class Watcher(Companion):
         for name in instruction.writes:
             self._set(name, None if instruction.jump else taint)
 
+    def _note_operands(self, instruction: Instruction, taint: Taint | None) -> None:
+        """Note what the values depend on that an instruction may be about to compare, or that it jumps by."""
+        self._operands = self._in_flags if instruction.uses_flags else taint
+        if instruction.sets_flags:
+            self._in_flags = taint
+        if instruction.conditional and self._undecided:
+            self.comparisons += [each._replace(branch=instruction.pointer) for each in self._undecided]
+            self._undecided.clear()
+        if instruction.jump and instruction.target is None and taint:
+            self._switch = taint
+
     def _note_flags(self, instruction: Instruction, taint: Taint | None) -> None:
         """Note what the flags may depend on. Only an instruction that writes no register is sure to set them."""
         if not instruction.writes:
@@ -188,12 +224,15 @@ class Watcher(Companion):
             self._compared = _joined([taint, self._compared]) if self._compared and instruction.copies else taint
 
     def _note_test(self, instruction: Instruction) -> None:
-        for tested in (self._compared if instruction.uses_flags else None, self._combined(instruction.reads)):
+        for tested in (self._in_flags if instruction.uses_flags else None, self._combined(instruction.reads)):
             self.tested.update(tested.bases if tested else ())
         self._is_compared = False
 
     def _settle(self) -> None:
         """Finish what could not be known before the last instruction ran."""
+        if self._switch:
+            self._note_switch(self.watched.steps[-1][0], self._switch)
+            self._switch = None
         if self._if_changed:
             taint, before = self._if_changed
             self._if_changed = None
@@ -203,8 +242,22 @@ class Watcher(Companion):
 
     def _on_compare(self, left: int, right: int) -> None:
         self.watched.decisions.append(Decision(len(self.watched.steps) - 1, left, right, ""))
-        if self._compared and self._side.is_own(self.machine.site):
+        site, taint = self.machine.site, self._operands
+        if not self._side.is_own(site):
+            return
+        if self._compared:
             self.constants.append(right)
+        if taint and (taint.bases or taint.indexes):
+            comparison = Comparison(site, site, left, right, (*taint.bases, *taint.indexes))
+            is_decided = self._instruction is not None and self._instruction.conditional
+            (self.comparisons if is_decided else self._undecided).append(comparison)
+
+    def _note_switch(self, site: int, taint: Taint) -> None:
+        """Note a jump through a table. The limit of its index is in the last comparison of the same inputs."""
+        for last in reversed(self.comparisons[-_MOST_TESTS_BEFORE_A_SWITCH:]):
+            if 0 <= last.left <= last.right and not set(last.inputs).isdisjoint(taint.indexes + taint.bases):
+                self.comparisons.append(last._replace(site=site, is_of_a_switch=True))
+                return
 
     def _on_access(self, address: int, size: int, value: int, is_store: bool) -> None:
         instruction = self._instruction
@@ -214,6 +267,11 @@ class Watcher(Companion):
             self._address = None  # A device or the BIOS makes this access.
         elif access.data_registers:
             register = access.data_registers[min(self._accesses, len(access.data_registers) - 1)]
+        if address in STACK:
+            if access and not self._accesses and self._overruns.is_overrun(address, access):
+                self._note_overrun(address)
+            if is_store:
+                self._overruns.note_store(address, size, register, value)
         self._accesses += 1
         if is_store:
             self._store(address, size, self._registers.get(register or ""))
@@ -267,6 +325,10 @@ class Watcher(Companion):
 
     def _stray(self, address: int, what: str, taint: Taint, is_sure: bool = True) -> None:
         self.strays.append(Stray(self.watched.steps[-1][0], address, what, taint, is_sure))
+
+    def _note_overrun(self, address: int) -> None:
+        what = "runs over the end of a local array"
+        self.overrun = self.overrun or Stray(self.watched.steps[-1][0], address, what, Taint())
 
     def _base_of(self, address: int, size: int, taint: Taint) -> Input | None:
         """Return the pointer that an access goes through, and note it if the access strays."""
@@ -358,6 +420,8 @@ class Watcher(Companion):
             for address in (*noted[:_MOST_NOTED_IN_A_BLOCK], noted[-1]):
                 self._note_access(address, unit, is_store)
         elif self._address and self._address.indexes:
+            if self._overruns.leaves(start, start + size - 1, is_store):
+                self._note_overrun(noted[-1])
             self._check_stack_index(noted[-1], self._address._replace(anchor=start))
 
     def on_copy(self, target: int, source: int, size: int) -> None:
@@ -373,6 +437,7 @@ class Watcher(Companion):
 
     def _note_block_store(self, target: int, size: int) -> None:
         self._taken.clear()
+        self._overruns.note_store(target, size)
         if self._shown_registers:
             self._stores.update(dict.fromkeys(range(target, target + size), len(self.watched.steps) - 1))
 
@@ -386,6 +451,7 @@ class Watcher(Companion):
     def on_store(self, address: int, size: int, number: Number, input: Input) -> None:
         self._memory[address] = self._taint_of(input, self._world.value(input))
         self._stores.pop(address, None)
+        self._overruns.note_store(address, size)
 
     def on_turn(self, turn: int) -> None:
         for address, _, input in self._world.patches(turn):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from ..machine.memory import PAGE
 from ..platforms.base import Platform
 from .draws import Draws
 from .inputs import Input, Source
-from .shape import Shape, Use
-from .territory import NULL_REACH, STACK
+from .shape import Shape
+from .territory import ARENA, NULL_REACH, STACK
 
 Patch = tuple[int, bytes, Input]
 """An address, the bytes to put there, and the input that they are."""
@@ -29,6 +29,8 @@ class DemandWorld:
         self.given = given
         self._draws = None if seed is None else Draws(shape, seed)
         self._values = dict(given)
+        self._drawn: dict[int, dict[Input, int]] = {}
+        """The seed's values for memory, by turn."""
         self._pages: dict[int, bytes] = {}
         self._patches: dict[int, list[Patch]] = {}
 
@@ -36,7 +38,9 @@ class DemandWorld:
         """Return the same world, but for these values."""
         # Where two inputs overlap in memory, the later one wins.
         kept = {input: value for input, value in self.given.items() if input not in values}
-        return DemandWorld(self._platform, self._shape, self.seed, {**kept, **values})
+        world = DemandWorld(self._platform, self._shape, self.seed, {**kept, **values})
+        world._drawn = self._drawn
+        return world
 
     def value(self, input: Input) -> int:
         """Return an input's unsigned value. One in memory has it only if it is among the `patches`."""
@@ -55,28 +59,31 @@ class DemandWorld:
         """List what memory starts with at turn 0, or else what the `turn`th callee that may write changes in it."""
         found = self._patches.get(turn)
         if found is None:
-            given = [each for each in self.given if each.source is Source.MEMORY and each.turn == turn]
-            found = self._patches[turn] = self._as_patches([*self._drawn(turn), *given])
+            if turn not in self._drawn:
+                self._drawn[turn] = self._draws.in_memory(turn) if self._draws else {}
+            values = self._drawn[turn]
+            if self.given:
+                given = {
+                    each: self.value(each) for each in self.given if each.turn == turn and each.source is Source.MEMORY
+                }
+                values = {each: value for each, value in values.items() if each not in given} | given
+            self._values.update(values)
+            found = self._patches[turn] = self._as_patches(values)
         return found
 
-    def _drawn(self, turn: int) -> list[Input]:
-        draws, shape = self._draws, self._shape
-        if draws is None or (turn and not draws.has_busy_callees):
-            return []
-        numbers = [each for each in shape.memory if shape.role(each).use not in (Use.POINTER, Use.CODE)]
-        if turn:
-            return [each for each in (each._replace(turn=turn) for each in numbers) if draws.is_changed(each)]
-        # Pointers come last, so that a number which overlaps one does not spoil it.
-        return numbers + [each for each in shape.memory if shape.role(each).use in (Use.POINTER, Use.CODE)]
-
-    def _as_patches(self, inputs: Iterable[Input]) -> list[Patch]:
-        platform = self._platform
+    def _as_patches(self, values: Mapping[Input, int]) -> list[Patch]:
+        order = self._platform.byte_order
         patches = []
-        for input in inputs:
+        for input, value in values.items():
             address = self.address_of(input)
-            if address not in NULL_REACH and address not in STACK and platform.region(address, input.size):
-                patches.append((address, self.value(input).to_bytes(input.size, platform.byte_order), input))
+            if self._is_in_memory(address, input.size):
+                patches.append((address, value.to_bytes(input.size, order), input))
         return patches
+
+    def _is_in_memory(self, address: int, size: int) -> bool:
+        if address + size in ARENA and address in ARENA:  # This is the usual case, and the quickest to tell.
+            return True
+        return address not in NULL_REACH and address not in STACK and self._platform.region(address, size) is not None
 
     @cached_property
     def _first_patches_by_page(self) -> dict[int, list[Patch]]:

@@ -17,25 +17,21 @@ from ...machine.lift.records import Concern
 from ...support.errors import HaltKind
 from ...symbolic import Decision, Evaluation, Path, Term, flaw, term_of, terms, variables
 from ..bench import REBUILT_SITES, Bench, tagged
-from ..cures import cures
 from ..differences import differences
 from ..inputs import Input
 from ..record import Record
 from ..shape import Use
-from ..side import FAULTS, ORIGINAL, TRAPS, FunctionSide
-from ..study import LONGEST_WATCHED
+from ..side import ORIGINAL, TRAPS, FunctionSide
 from ..territory import ARENA, STUBS, USUAL_LEFTOVERS
-from ..watcher import watch
 from ..world import DemandWorld
 from .addresses import Addresses
+from .mending import Mender
 from .twin import Twin
 from .variables import InputVariables
 
 _WORK_FOR_A_WORLD = 1.0
 _WORK_FOR_A_STEP = 0.06
-_WORK_FOR_A_WATCHED_STEP = 0.02
 _DEEPEST_TERM = 70
-_MOST_CURES = 6
 _ALIGNMENT = 16
 
 
@@ -75,8 +71,9 @@ class PairCourse:
     with_port = True
     is_widened = False
 
-    def __init__(self, bench: Bench, meter: Meter) -> None:
+    def __init__(self, bench: Bench, mender: Mender, meter: Meter) -> None:
         self._bench = bench
+        self._mender = mender
         self._meter = meter
         self._shape = bench.study.shape
         self.lifters = [_lifter_for(side) for side in bench.sides]
@@ -104,7 +101,7 @@ class PairCourse:
                 self._send_home(run, values, name)
         tested = {self.inputs.get(name) for name in variables(*(each.condition for each in run.decisions))}
         given = {self.inputs[name]: values[name] for name in run.values if name in self.inputs}
-        return self._cured(run.world.with_values(given), tested)
+        return self._mender.mended(run.world.with_values(given), tested)
 
     def _is_address(self, value: int) -> bool:
         return value in ARENA or self._bench.function.pair.place(value) is not None
@@ -122,25 +119,6 @@ class PairCourse:
             if candidate != values[name] and _outcome(run, {**values, name: candidate}) == wanted:
                 values[name] = candidate
                 return
-
-    def _cured(self, world: DemandWorld, tested: set[Input | None]) -> DemandWorld:
-        """Make each pointer valid that new code follows. A null one stays, if the path may depend on that."""
-        for side in self._bench.sides:
-            for _ in range(_MOST_CURES):
-                record = side.run(world)
-                if record.impossible != FAULTS or record.spent > LONGEST_WATCHED:
-                    break
-                watcher = watch(side, record)
-                self._meter.used += _WORK_FOR_A_WATCHED_STEP * len(watcher.watched.steps)
-                pointers = {
-                    input: self._shape.target(input, use)
-                    for input, use in cures(self._shape, watcher, None).items()
-                    if use in (Use.POINTER, Use.CODE) and (watcher.values[input] or input not in tested)
-                }
-                if not pointers:
-                    break
-                world = world.with_values(pointers)
-        return world
 
     # Following.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import closing
 
 from ...check.options import Options
@@ -19,22 +20,28 @@ from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
 from ..bench import Bench, tagged, untagged
 from ..coverage import PairCoverage
+from ..judge import Judgement
 from ..naming import name_of
 from .following import PairCourse
+from .mending import Mender
+from .probing import Prober
 from .replay import PairReplayer
 
 # The budget of each stage, in shares.
-_DIFFERENCES = 0.25
-_PROOF = 0.25
+_DIFFERENCES = 0.2
+_PROOF = 0.2
+_BOUNDARIES = 0.1
+_PROBING = 0.1
 _LOCAL_ARGUMENTS = 0.15
-_MISSING = 0.5
+_MISSING = 0.4
 _EACH_NEW_EDGE = 0.06
-"""The search for missing directions goes on for this much longer whenever it finds one."""
-_MOST_FOR_MISSING = 2.0
+"""Each stage is given its budget anew whenever a world takes a new edge. The solver then goes on for this long."""
+_MOST_FOR_MISSING = 3.0
 
 _MOST_GOALS_NEAR_A_PROOF = 30
 _CONFIRMING_SEEDS = 2
 _MOST_TESTS = 4
+_MOST_PATHS_NEAR_A_PROOF = 40
 
 _PREMISES = (
     Premise(
@@ -45,42 +52,57 @@ _PREMISES = (
 )
 
 
-def search(bench: Bench, totals: Totals, coverage: PairCoverage, options: Options) -> Outcome:
-    """Search until the sides differ, no path is left or the budget is spent. Dead directions are waived."""
+def search(
+    bench: Bench, totals: Totals, coverage: PairCoverage, witnesses: Sequence[Judgement], options: Options
+) -> Outcome:
+    """Search until the sides differ, no path is left or the budget is spent. Dead directions are waived.
+
+    `witnesses` are the worlds that were the first to take each edge so far.
+    """
     if not bench.function.platform.semantics:
         return Outcome(Searched(paths=0, work=0, not_proved=["the code of this machine cannot be followed"]))
     meter = Meter(options.effort)
-    with closing(PairCourse(bench, meter)) as course:
-        outcome = _Search(bench, totals, coverage, course, meter).run()
+    with closing(_Search(bench, totals, coverage, meter)) as stages:
+        outcome = stages.run(witnesses)
     forget_terms()
     return outcome
 
 
 class _Search:
-    def __init__(self, bench: Bench, totals: Totals, coverage: PairCoverage, course: PairCourse, meter: Meter) -> None:
+    def __init__(self, bench: Bench, totals: Totals, coverage: PairCoverage, meter: Meter) -> None:
         self._bench = bench
         self._totals = totals
         self._coverage = coverage
-        self._course = course
+        mender = Mender(bench, meter)
+        self._course = course = PairCourse(bench, mender, meter)
         self._meter = meter
         self._solver = Solver()
         self._replayer = PairReplayer(bench, totals, meter)
         self._exploration = Exploration(course, self._replayer, self._solver, meter)
+        self._prober = Prober(bench, totals, self._replayer, mender, meter)
+        self._replayer.on_new_edge = self._prober.add
         self._choices: dict[WorldId, tuple[int, ...]] = {}
         self._argued: set[Edge] = set()
         course.with_unsure = not totals.groups
 
-    def run(self) -> Outcome:
+    def close(self) -> None:
+        """Let go of the machines' memory."""
+        self._course.close()
+
+    def run(self, witnesses: Sequence[Judgement]) -> Outcome:
         """Run each stage in turn."""
         exploration = self._exploration
+        for judgement in witnesses:
+            self._replayer.note_known(judgement)
+            self._prober.add(judgement)
         exploration.reached.update(self._totals.edges)
         for world_id in self._totals.witnesses or [self._bench.first_possible_seed()]:
             exploration.start_from(self._choices_of(world_id))
         exploration.want(set(self._coverage.missing()))
         exploration.run(_DIFFERENCES)
-        exploration.run(_PROOF, lambda: exploration.may_finish and exploration.tasks_left <= _MOST_GOALS_NEAR_A_PROOF)
-        if not self._replayer.has_failed:
-            self._settle_missing()
+        exploration.run(_PROOF, self._is_near_a_proof)
+        if not self._replayer.has_failed and not self._is_finished():
+            self._go_further()
         if not self._replayer.has_failed and self._is_finished():
             self._confirm()
         if not self._replayer.has_failed and self._is_finished():
@@ -93,6 +115,11 @@ class _Search:
             kept = world_id if world_id.choices else self._bench.keep(self._bench.world(world_id))
             self._choices[world_id] = kept.choices or ()
         return self._choices[world_id]
+
+    def _is_near_a_proof(self) -> bool:
+        exploration = self._exploration
+        is_small = exploration.tasks_left <= _MOST_GOALS_NEAR_A_PROOF and exploration.paths <= _MOST_PATHS_NEAR_A_PROOF
+        return is_small and exploration.may_finish
 
     def _is_finished(self) -> bool:
         return self._exploration.is_finished and not self._doubts()
@@ -135,19 +162,33 @@ class _Search:
             self._course.lifters[number], entries, jumps, lambda *span: not side.variables.holds(*span)
         )
 
-    def _settle_missing(self) -> None:
-        """Reach each direction that is still missing, or show that it is dead."""
-        meter, replayer, exploration = self._meter, self._replayer, self._exploration
-        limit, last_limit = meter.limit_after(_MISSING), meter.limit_after(_MOST_FOR_MISSING)
-        while not replayer.has_failed and (missing := self._missing()) and meter.used < limit:
-            exploration.want(set(missing))
-            found = replayer.new_edges
-            exploration.run((limit - meter.used) / meter.share, lambda: replayer.new_edges == found)  # noqa: B023
-            if replayer.new_edges == found:
-                return
-            limit = min(limit + _EACH_NEW_EDGE * meter.share, last_limit)
-        if not replayer.has_failed:
-            exploration.run(_EACH_NEW_EDGE)  # Code that no seed has run is the likeliest place for a fault.
+    def _go_further(self) -> None:
+        """Try the boundaries of comparisons. Reach each direction that is still missing, or show that it is dead."""
+        meter, replayer = self._meter, self._replayer
+        limit, found = meter.limit_after(_MOST_FOR_MISSING), replayer.new_edges
+        while not replayer.has_failed and meter.used < limit:
+            if self._prober.run(_BOUNDARIES, at_random=False) or replayer.has_failed:
+                continue
+            if not self._missing() or not (self._prober.run(_PROBING, at_random=True) or self._solve_for_missing()):
+                break
+        if not replayer.has_failed and replayer.new_edges > found:
+            self._start_from_witnesses(self._totals.witnesses[::-1])
+            self._exploration.run(_EACH_NEW_EDGE)  # Code that no seed has run is the likeliest place for a fault.
+
+    def _solve_for_missing(self) -> bool:
+        """Have the solver seek the missing directions. Return whether it has found any new edge."""
+        replayer, exploration, edges = self._replayer, self._exploration, self._totals.edges
+        missing, found = self._coverage.missing(), replayer.new_edges
+        sites = {site for site, _ in missing}
+        self._start_from_witnesses([world_id for (site, _), world_id in edges.items() if site in sites])
+        exploration.reached.update(edges)
+        exploration.want(set(missing))
+        exploration.run(_MISSING, lambda: replayer.new_edges == found)
+        return replayer.new_edges > found
+
+    def _start_from_witnesses(self, world_ids: Sequence[WorldId]) -> None:
+        for world_id in world_ids:
+            self._exploration.start_from(self._choices_of(world_id))
 
     def _outcome(self) -> Outcome:
         exploration = self._exploration
