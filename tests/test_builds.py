@@ -168,7 +168,7 @@ def test_source_lines_come_from_dwarf(rebuilt):
     assert "int own_table" in (OBJECTS / "main.c").read_text().splitlines()[line - 1]
     assert file.endswith("objects/main.c")
     assert pair.original.source_line(pair.original.entry) is None
-    _, debug = both.debug(pair.key)
+    debug = both.debug(pair.key.rebuilt)
     entries = (each.attributes for unit in debug.dwarf.iter_CUs() for each in unit.iter_DIEs())
     named = [each for each in entries if "DW_AT_name" in each and "DW_AT_low_pc" in each]
     assert [each["DW_AT_name"].value for each in named if each["DW_AT_low_pc"].value == debug.address] == [b"own_table"]
@@ -194,7 +194,7 @@ def test_call_runs_a_function_of_an_archive(tmp_path):
 def use(inputs):
     both = Builds(inputs)
     for key in both.functions()[::3]:
-        both.is_identical(key), both.debug(key)
+        both.is_identical(key), both.debug(key.original or key.rebuilt)
         pair = both.open(key)
         pair.places, pair.rebuilt.skipped, pair.rebuilt.source_line(pair.rebuilt.entry)
 
