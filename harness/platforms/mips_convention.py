@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from .convention import Aggregate, AggregatePlace, AggregateRules, Convention, Kind, Signature, Slot, numbered
 
@@ -19,6 +19,12 @@ _Place = TypeVar("_Place", bound=Slot | AggregatePlace)
 @dataclass(frozen=True)
 class O32Convention(Convention):
     """A convention in which `floats` are the registers of the leading arguments, for as long as those are floats."""
+
+    float_registers: Literal[16, 32] | None = None
+    """How many float registers of 64 bits the code is written for: 32 if it runs with Status.FR set, and otherwise 16.
+
+    With None, the machine tells that from the code.
+    """
 
     def slots(self, kinds: Sequence[Kind]) -> list[Slot]:
         return self._with_leading_floats(kinds, Convention.slots(self._without_fpu(), kinds))
@@ -56,9 +62,12 @@ O32_SOFT = O32Convention(
 
 O32 = replace(
     O32_SOFT,
-    preserved=(*O32_SOFT.preserved, *numbered("f", 20, 30)[::2]),
+    preserved=(*O32_SOFT.preserved, *numbered("f", 20, 30)[::2], "fpmode"),
     floats=("f12", "f14"),
     float_result="f0",
     doubles_as_floats=True,
 )
-"""o32 with an FPU. A float register has 64 bits here, so f12 stands also for what code with 16 of them calls f13."""
+"""o32 with an FPU. A float register has 64 bits here, so f12 stands also for what code with 16 of them calls f13.
+
+The register "fpmode" is the part of the FPU's status register that has the rounding mode and the enabled exceptions.
+"""

@@ -51,6 +51,8 @@ def _encode(statement: str) -> tuple[tuple[int, ...], str]:
     name, *operands = statement.replace(",", " ").replace("(", " ").replace(")", " ").split()
     if name == "li":
         return _load_constant(*operands), ""
+    if name == "word":  # This is any instruction, already encoded.
+        return (int(operands[0], 0),), ""
     if name == "ext":
         return (_extract(*operands),), ""
     word, form = _INSTRUCTIONS[name]

@@ -49,13 +49,16 @@ class MipsMachine(ShadowMachine):
         status = mips_const.UC_MIPS_REG_CP0_STATUS
         host_cpu.reg_write(status, host_cpu.reg_read(status) | _HOST_FPU)
         super().__init__(platform, setup, host_cpu)
-        self.describer = self.DESCRIBER(self.REGISTERS)
+        self.describer = self._make_describer()
         self._described: dict[tuple[int, int], Instruction] = {}
 
     @cached_property
     def cpu(self) -> Cpu:
         """The view that Python definitions take of this machine."""
         return self.CPU(self)
+
+    def _make_describer(self) -> Describer:
+        return self.DESCRIBER(self.REGISTERS)
 
     def _fill_registers(self, junk: Junk) -> None:
         for name, (offset, size) in self.LAYOUT.items():

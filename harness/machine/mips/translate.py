@@ -46,7 +46,8 @@ class MipsTranslator(MipsHost):
     INSTRUCTIONS: ClassVar[InstructionSet]
     DEFINITIONS: ClassVar[Mapping[str, Callable[[Any, MipsInstruction], None]]] = integer.DEFINITIONS
     """The Python definitions, each of which is given the `Cpu` that the translator was given."""
-    EMITTERS: ClassVar[Mapping[str, guest.Emitter]] = guest.EMITTERS
+    EMITTERS: ClassVar[Mapping[str, Callable[[Any, MipsInstruction], None]]] = guest.EMITTERS
+    """The emitters, each of which is given the translator."""
     NO_EFFECT: ClassVar[Collection[str]] = ("sync", "cache", "pref")
     NOT_MODELLED: ClassVar[Mapping[str, str]] = {
         "syscall": "makes a system call",
@@ -192,9 +193,13 @@ class MipsTranslator(MipsHost):
         elif name in self.EMITTERS and not self.machine.setup.python_tier:
             self.EMITTERS[name](self, op)
         elif name in self.DEFINITIONS:
-            self.python(partial(self.DEFINITIONS[name], self.cpu, op))
+            self.by_definition(op)
         elif name not in self.NO_EFFECT and op.word:
             self._plain(op)
+
+    def by_definition(self, op: MipsInstruction) -> None:
+        """Write a call of an instruction's Python definition. An emitter may fall back on it in unusual cases."""
+        self.python(partial(self.DEFINITIONS[op.name], self.cpu, op))
 
     def _plain(self, op: MipsInstruction) -> None:
         """Translate what any MIPS64 has, as the same instruction on the host's registers."""
