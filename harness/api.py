@@ -13,6 +13,8 @@ from .image.executable import Executable
 from .image.ps2 import Disc, Overlay
 from .image.states import State
 from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
+from .platforms.mapped import Mapped
+from .platforms.mips_convention import O32, O32_SOFT
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.fields import at, given
@@ -31,6 +33,8 @@ __all__ = [
     "AGBCC",
     "METROWERKS",
     "NOISE",
+    "O32",
+    "O32_SOFT",
     "ZERO",
     "Address",
     "Allocator",
@@ -53,6 +57,7 @@ __all__ = [
     "Ignore",
     "InlinedRng",
     "Library",
+    "Mapped",
     "Overlay",
     "Pick",
     "Rng",

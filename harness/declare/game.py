@@ -10,6 +10,7 @@ from pathlib import Path
 from ..image.release import Release
 from ..platforms.base import Platform, with_convention
 from ..platforms.convention import Convention
+from ..platforms.mapped import Mapped, with_mappings
 from ..platforms.registry import platform
 from ..support.errors import InputError
 
@@ -50,6 +51,8 @@ class Game:
     """Names for an original that has none of its own: maps, symbol lists or ELFs."""
     notes: Sequence[str] = ()
     """What every report on this game should say."""
+    mappings: Sequence[Mapped] = ()
+    """What it maps with the TLB. Code that its file has outside RAM is mapped without this."""
 
     def __post_init__(self) -> None:
         # Many cases are not type-checked, and a string is the natural way to write a path.
@@ -58,11 +61,17 @@ class Game:
         if isinstance(self.symbol_files, str | Path):
             raise InputError(f"in the game {self.name}, symbol_files must be a list of paths")
         object.__setattr__(self, "symbol_files", tuple(map(Path, self.symbol_files)))
+        if not isinstance(self.mappings, Sequence) or not all(isinstance(each, Mapped) for each in self.mappings):
+            raise InputError(f"in the game {self.name}, mappings must be a list of Mapped(...)")
 
     @cached_property
     def platform(self) -> Platform:
-        """Its machine, with the game's own calling convention if it names one."""
-        return with_convention(platform(self.machine), self.convention)
+        """Its machine, with the game's own calling convention and mappings if it names any."""
+        return with_convention(self.mapped_platform(), self.convention)
+
+    def mapped_platform(self, implied: tuple[Mapped, ...] = ()) -> Platform:
+        """Return its machine with its own mappings, and with those that one of its files implies."""
+        return with_mappings(platform(self.machine), tuple(self.mappings), implied)
 
     @cached_property
     def addresses(self) -> dict[str, Address]:

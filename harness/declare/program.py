@@ -47,7 +47,7 @@ class Program:
 
     def __init__(self, game: Game, image: Image) -> None:
         self.game = game
-        self.platform = with_convention(game.platform, game.convention or image.convention)
+        self.platform = with_convention(game.mapped_platform(image.mappings), game.convention or image.convention)
         """The machine, with the convention that the game names, or else the one that its file gives away."""
         self.stand_in = image.is_stand_in
         self.base: SavedMemory | None = None

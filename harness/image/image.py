@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..platforms.base import Platform
 from ..platforms.convention import Convention
+from ..platforms.mapped import Mapped, with_mappings
 from ..platforms.registry import platform
 from ..platforms.static_code import StaticCode
 from . import segments
@@ -53,11 +54,13 @@ class Image:
     """The calling convention of its compiler, if its file gives that away."""
     marks: list[CodeMark] = field(default_factory=list)
     """Where code and data start, if it is an ELF that tells."""
+    mappings: tuple[Mapped, ...] = ()
+    """The memory that it needs beside the machine's own, because it is linked for addresses outside that."""
 
     @property
     def platform(self) -> Platform:
         """The machine that it is for."""
-        return platform(self.machine)
+        return with_mappings(platform(self.machine), (), self.mappings)
 
     @property
     def is_stand_in(self) -> bool:

@@ -8,6 +8,7 @@ from ..support import files
 from ..support.errors import InputError
 from . import cartridge, elf, nso, ps2
 from .image import Image
+from .implied_mappings import implied_mappings
 
 LOADERS = (elf.LOADER, nso.LOADER, cartridge.LOADER, ps2.LOADER)
 
@@ -15,6 +16,7 @@ LOADERS = (elf.LOADER, nso.LOADER, cartridge.LOADER, ps2.LOADER)
 def load_any(path: Path, machine: str | None = None, base: int | None = None) -> Image:
     """Load a program of any known format. With `base`, a file that has no magic of its own is taken for raw code."""
     image = _recognise(path, machine, base)
+    image.mappings = implied_mappings(image)
     target = image.platform
     segments = [*image.segments, *(segment for area in image.overlays.values() for segment in area.segments)]
     if not any(data for _, data in segments):

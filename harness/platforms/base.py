@@ -100,6 +100,8 @@ class Platform:
     """The memories that an emulator saves or dumps whole. A dump of such a size is taken for that memory."""
     hardware: tuple[range, ...] = ()
     """The addresses of its hardware registers, whether or not the machine models them."""
+    mappable: tuple[range, ...] = ()
+    """The addresses outside its regions at which a game can have memory, through a TLB or by moving its code."""
     built_in: BuiltIn = field(default_factory=BuiltIn)
     """Its firmware and its lasting registers, with their names."""
 

@@ -26,6 +26,8 @@ class HaltKind(Enum):
     """It returned with a register changed that the calling convention preserves."""
     USE_AFTER_FREE = auto()
     """It read or wrote a block that it had freed."""
+    FLOAT_TRAP = auto()
+    """Its floats made the CPU raise an exception, which ends the game on the console."""
     OTHER = auto()
     """Anything else, such as an instruction or a device that is not modelled."""
 

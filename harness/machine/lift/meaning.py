@@ -200,6 +200,10 @@ class Semantics(ABC, Generic[M]):
         cell = self.cells[name]
         return cell.bits if cell.register in self.machine.REGISTERS else 0
 
+    def passed_bits(self, name: str) -> int:
+        """Return how many low bits of a cell `Machine.get` and `set` deal in. A signed cell has their sign above."""
+        return self.cells[name].bits
+
     def is_plain(self, address: int, size: int, is_store: bool) -> bool:
         """Say whether an aligned access does no more than to move these bytes. The address is in no mirror."""
         region = self.machine.platform.region(address, size)

@@ -22,6 +22,7 @@ class Places:
     def __init__(self, state: TrackedState) -> None:
         self._state = state
         self._cells = state.semantics.cells
+        self._passed_bits = state.semantics.passed_bits
         machine = state.semantics.machine
         self._fold = machine.platform.fold
         self._order = machine.platform.byte_order
@@ -33,13 +34,13 @@ class Places:
         """Return a register; of a wider one, the low 64 bits."""
         number: Number = 0
         for name, cell in self._low_cells(register):
-            number += wrap(self._state.get(name), cell.bits) << cell.shift
+            number += wrap(self._state.get(name), self._passed_bits(name)) << cell.shift
         return number
 
     def set(self, register: str, number: Number) -> None:
         """Set a register to as many low bits of a number as it holds; a wider one keeps all above the low 64."""
         for name, cell in self._low_cells(register):
-            self._state.set(name, (signed if cell.is_signed else wrap)(number >> cell.shift, cell.bits))
+            self._state.set(name, (signed if cell.is_signed else wrap)(number >> cell.shift, self._passed_bits(name)))
 
     def _low_cells(self, register: str) -> list[tuple[str, Cell]]:
         names = self._state.semantics.cells_of([register])
