@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from . import ieee, ps2
+from . import ieee, ps2, terms
 from .double import Real, SymbolicFloat, float_bits
 from .ieee import SINGLE
-from .integer import Number, Symbolic
+from .integer import Number, Symbolic, number, term_of, value_of
 from .operations import choose, div, rem
 
 
@@ -19,8 +19,13 @@ class SymbolicArithmetic:
     """The `numbers.formulas.Arithmetic` of symbolic numbers, which describes each method."""
 
     ps2 = ps2
+    choose = staticmethod(choose)
     div = staticmethod(div)
     rem = staticmethod(rem)
+
+    def clamp(self, value: Number, low: int, high: int) -> Number:
+        """Returns the nearest integer within two limits, as a term that knows them."""
+        return number(max(low, min(value_of(value), high)), terms.clamp(term_of(value), low, high))
 
     def single(self, value: Real | Number) -> Number:
         """Returns the bits of the nearest single. An integer is rounded once, and not by way of a double."""

@@ -121,7 +121,7 @@ def known_callee(function: Any) -> Callee | None:
         return _method(function, function.__self__)
     if type(function) is types.FunctionType:
         if is_for_ports(function) and not function.__module__.startswith("harness.world.symbolic"):
-            return Callee(function, is_pure=function.__module__.startswith("harness.numbers"))
+            return Callee(function, is_pure=_only_computes(function.__module__))
         return None
     kind = type(function)
     if (
@@ -131,6 +131,11 @@ def known_callee(function: Any) -> Callee | None:
     ):
         return Callee(function)
     return None
+
+
+def _only_computes(module: str) -> bool:
+    """Say whether a module's functions change nothing. Those of the GTE change the registers that they are given."""
+    return module.startswith("harness.numbers") and not module.startswith("harness.numbers.gte")
 
 
 def _listed(function: Any) -> Callee | None:
