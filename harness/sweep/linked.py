@@ -70,5 +70,8 @@ class SignatureSource(Protocol):
     def of_call(self, pair: Any, callee: Callee | None, sites: Sites) -> FunctionSignature:
         """Return what one call passes and gets back."""
 
+    def locals(self, pair: Any, side: int) -> list[range]:
+        """Return where one version has its variables, from the stack pointer before its call, if that is known."""
+
     def variable(self, pair: Any, name: str) -> CType | None:
         """Return the type of a global, if it is known."""
