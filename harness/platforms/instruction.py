@@ -89,6 +89,8 @@ class Instruction:
     """A number for the test of the flags on which it may be skipped. Its opposite differs in the lowest bit."""
     operand_size: int | None = None
     """How many low bytes it takes of the registers that it computes with, if it has forms for several sizes."""
+    lasting: Literal["", "reads", "writes"] = ""
+    """Whether it reads lasting registers (see `BuiltIn`), or may also write them. What it `reads` goes into them."""
 
     @property
     def text(self) -> str:
