@@ -123,8 +123,9 @@ class Program:
 
     def routine(self, address: int) -> Symbol | None:
         """Return the routine or global that holds an address, under the game's name for it."""
-        if self.names.built_in and (built_in := self.names.built_in.holding(self.platform.fold(address))):
-            return built_in
+        folded = self.platform.fold(address)
+        if built_in := self.names.built_in.holding(folded):
+            return replace(built_in, address=built_in.address + address - folded)
         declared = self.names.declared.holding(address)
         linked = self.image.symbols.holding(address)
         if linked is None or (declared is not None and declared.size and not self.stand_in):
