@@ -151,6 +151,7 @@ class MipsLinking(Linking):
         12: data_word(4, Base.GLOBAL_POINTER),  # GPREL32
         18: POINTERS[8],  # 64
     }
+    JUMP_WINDOW = 1 << 28
     IGNORED = frozenset({0, 37})  # NONE, and JALR, which is a hint
     COMMON_SECTIONS = frozenset({0xFFF2, 0xFF00, 0xFF03})  # SHN_COMMON, SHN_MIPS_ACOMMON and SHN_MIPS_SCOMMON
 
