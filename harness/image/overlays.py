@@ -80,7 +80,7 @@ def mark_overlays(sections: Sequence[Section]) -> list[Section]:
         if any(overlap(section.span, sections[other].span) for other in groups[name]):
             name = f"{section.name.lstrip('.')}#{index}"  # parts of one overlay cannot share addresses
         groups[name].append(index)
-    sharing = _sharing_addresses(sections)
+    sharing = sharing_addresses(sections)
     marked = list(sections)
     for name, members in groups.items():
         if not sharing.isdisjoint(members):
@@ -89,7 +89,7 @@ def mark_overlays(sections: Sequence[Section]) -> list[Section]:
     return marked
 
 
-def _sharing_addresses(sections: Sequence[Section]) -> set[int]:
+def sharing_addresses(sections: Sequence[Section]) -> set[int]:
     """Return the index of each section that overlaps another."""
     in_order = sorted((index for index, each in enumerate(sections) if each.span), key=lambda n: sections[n].span.start)
     sharing: set[int] = set()

@@ -6,10 +6,13 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 
+from ..support.errors import InputError
 from .linker_maps import SymbolFile, read_ld_map, read_lld_map
 from .sections import content_by_name
 from .symbols import Symbol, SymbolKind
 
+LARGEST = 32 << 20
+MOST_LINES = 500_000
 _LONGEST_LINE = 4096
 _HEADING_LINES = 50
 """How far into a file its headings are sought."""
@@ -31,6 +34,12 @@ _WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[.,'\u2019\s]\d{3})+)(?:[.,]00?)?")
 """A whole number as a spreadsheet may write it: perhaps in groups of three digits, and perhaps with a zero fraction."""
 _NM_KINDS: dict[str, SymbolKind] = {"t": "code", "r": "constant", **dict.fromkeys("bdgs", "data")}
 _KINDS: dict[str, SymbolKind] = {"f": "code", "func": "code", "function": "code", "o": "data", "data label": "data"}
+
+
+def refuse_many_lines(data: bytes, what: object) -> None:
+    """Refuse a file of symbols that would take too long to read."""
+    if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+        raise InputError(f"{what} has more than the limit of {MOST_LINES:,} lines")
 
 
 def parse_symbols(text: str) -> SymbolFile:
