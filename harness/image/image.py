@@ -54,6 +54,8 @@ class Image:
     """The calling convention of its compiler, if its file gives that away."""
     marks: list[CodeMark] = field(default_factory=list)
     """Where code and data start, if it is an ELF that tells."""
+    unmapped_rom: bytes = b""
+    """Its ROM, if that is at no address, so that the game must copy each part to RAM. Load addresses count in it."""
     mappings: tuple[Mapped, ...] = ()
     """The memory that it needs beside the machine's own, because it is linked for addresses outside that."""
 

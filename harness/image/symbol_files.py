@@ -13,14 +13,15 @@ from ..support import files
 from ..support.errors import InputError
 from .elf import MAGIC, load_elf
 from .image import Image
+from .implied_mappings import implied_mappings
 from .linker_maps import SymbolFile
 from .overlays import Availability, OverlayArea, find_overlay, group_overlays, mark_overlays
 from .sections import Section
-from .symbol_formats import parse_symbols
+from .splat import is_splat, read_split
+from .splat_loader import cut_from
+from .symbol_formats import LARGEST, parse_symbols, refuse_many_lines
 from .symbols import Symbol, Symbols
 
-LARGEST = 32 << 20
-MOST_LINES = 500_000
 _GHIDRA_BASES = {4: 0x1_0000, 8: 0x10_0000}
 """Where Ghidra loads a shared object, by the size of a pointer."""
 _COMPARED_BYTES = 0x1000
@@ -34,13 +35,14 @@ def read_symbols(path: Path) -> list[Symbol]:
 def _read(path: Path) -> tuple[SymbolFile, Convention | None]:
     """Return what a file says, and its compiler's convention if it is an ELF that gives that away."""
     convention = None
+    if is_splat(path):
+        return SymbolFile(read_split(path).symbols), None
     if files.head(path, len(MAGIC)) == MAGIC:
         elf = load_elf(files.read(path), path)
         found, convention = SymbolFile(list(elf.symbols), elf.sections, elf.marks), elf.convention
     else:
         data = files.read(path, LARGEST)
-        if max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
-            raise InputError(f"{path} has more than the limit of {MOST_LINES:,} lines")
+        refuse_many_lines(data, path)
         with files.parsing(path):
             found = parse_symbols(data.decode(json.detect_encoding(data), "replace"))
         found = SymbolFile(list(dict.fromkeys(found.symbols)), mark_overlays(found.sections))
@@ -56,7 +58,7 @@ def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Im
     image = replace(image, segments=list(image.segments), overlays=dict(image.overlays))
     added: list[Symbol] = []
     for path in paths:
-        found, convention = _read(path)
+        found, convention = (_split_of(image, path, original), None) if is_splat(path) else _read(path)
         image.convention = image.convention or convention
         if not image.sections and not image.module:
             _adopt_sections(image, found.sections)
@@ -71,7 +73,19 @@ def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Im
         register, name = image.platform.global_pointer
         if image.symbols.named(name):
             image.registers = {register: image.symbols.named(name)[0].address}
+    image.mappings = implied_mappings(image)
     return image.with_overlays()
+
+
+def _split_of(image: Image, path: Path, original: Path) -> SymbolFile:
+    """Return what a splat YAML says of a program. Its offsets count only in a ROM, which must then be its target."""
+    split = read_split(path)
+    if split.machine != image.machine:
+        raise InputError(f"{path} is for the {split.machine}, and {original} is for the {image.machine}")
+    if not image.unmapped_rom:
+        return SymbolFile(split.symbols, [replace(section, stored_at=None) for section in split.sections])
+    split.check_target(image.unmapped_rom, original)
+    return SymbolFile(split.symbols, split.sections)
 
 
 def companion(rom: Path, image: Image) -> Path | None:
@@ -125,6 +139,9 @@ def _module_shift(symbols: list[Symbol], image: Image) -> int:
 
 def _adopt_sections(image: Image, sections: Sequence[Section]) -> None:
     """Give a ROM or raw code the sections of its ELF or map, and make the copies that start-up would make."""
+    if any(section.stored_at is not None and section.stored_at < len(image.unmapped_rom) for section in sections):
+        cut_from(image, image.unmapped_rom, sections)
+        return
     unverified = set()
     for section in sections:
         size = len(section.span)

@@ -85,6 +85,8 @@ class Linking:
     """How far GCC's code goes from one variable's address to reach the others of its file ("section anchors")."""
     COMMON_SECTIONS: ClassVar[frozenset[int]] = frozenset({0xFFF2})
     """The section numbers of symbols for which the linker is to find room."""
+    JUMP_WINDOW: ClassVar[int] = 0
+    """The size of the aligned blocks of addresses that a call cannot leave, on a CPU that has such blocks."""
     VENEER_SIZE: ClassVar[int] = 16
     """The room that any veneer fits in."""
     HELPERS: ClassVar[Mapping[str, tuple[int, bytes]]] = {}

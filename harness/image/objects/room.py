@@ -43,6 +43,8 @@ class Room:
             regions = [platform.region(platform.library.start if near is None else near) or regions[0]]
         self.for_variables = [_span(region) for region in regions if not region.is_rom]
         self.for_code = [_span(region) for region in regions if region.is_rom] or self.for_variables
+        if near is not None and (window := platform.linking.JUMP_WINDOW):
+            self.for_code = [span for span in self.for_code if span.start // window == near // window] or self.for_code
         self._spare = [_span(region) for region in regions]
         self._free = _unoccupied(tuple(self._spare), (*occupied, platform.stack, platform.arena))
 
