@@ -40,7 +40,7 @@ def save(comparison: LiveComparison, world_id: WorldId, reports: Path, kind: str
     return path
 
 
-def _id_if_current(comparison: LiveComparison, file: Path) -> WorldId | None:
+def id_if_current(comparison: LiveComparison, file: Path) -> WorldId | None:
     """Name the world in a file, or return None if it is out of date.
 
     A world that Twinrun saved runs only while the case can still generate it: outside the case's ranges it would
@@ -69,7 +69,7 @@ def try_saved(comparison: LiveComparison, files: Sequence[Path], keep: bool) -> 
     out_of_date = 0
     with comparison.case_code():
         for file in files:
-            world_id = _id_if_current(comparison, file)
+            world_id = id_if_current(comparison, file)
             if world_id is None:
                 out_of_date += 1
             elif totals.slow < MOST_SLOW and checker.attempt(world_id):
