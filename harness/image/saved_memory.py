@@ -58,3 +58,5 @@ class StateFormat:
     recognises: Callable[[bytes], bool]
     """Takes the first bytes of a file."""
     load: Callable[[Path], SavedMemory]
+    dump_in_order: Callable[[bytes], bytes] = bytes
+    """Takes a raw dump of a whole RAM, which this emulator may write in a byte order of its own, and mends it."""

@@ -12,10 +12,10 @@ from pathlib import Path
 from ..platforms.registry import platform
 from ..support import files
 from ..support.errors import InputError
-from . import mgba, pcsx2
+from . import mgba, n64_states, pcsx2
 from .saved_memory import SavedMemory
 
-STATE_FORMATS = (pcsx2.FORMAT, mgba.FORMAT)
+STATE_FORMATS = (pcsx2.FORMAT, mgba.FORMAT, n64_states.MUPEN64PLUS, n64_states.PROJECT64)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def _load(path: Path, machine: str, address: int | None, version: tuple[int, int
         if len(ram) == path.stat().st_size:
             return _dump(path, machine, ram.start)
     start = files.head(path, 8)
-    for state_format in STATE_FORMATS:
+    # Several emulators use zip archives, so the machine's own are asked first.
+    for state_format in sorted(STATE_FORMATS, key=lambda each: each.machine != machine):
         if state_format.recognises(start):
             if machine != state_format.machine:
                 raise InputError(f"{path} is {state_format.description}, and the case is for {machine}")
@@ -74,4 +75,8 @@ def _dump(path: Path, machine: str, address: int) -> SavedMemory:
     is_in_whole_ram = any(ram.start <= start <= ram.stop - len(data) for ram in target.whole_rams)
     if not data or not (is_in_whole_ram or (region is not None and region.direct == "rw")):
         raise InputError(f"{path}, of {len(data):,} bytes at {address:#010x}, is not within the {machine}'s RAM")
+    if range(start, start + len(data)) in target.whole_rams:
+        for state_format in STATE_FORMATS:
+            if state_format.machine == machine:
+                data = state_format.dump_in_order(data)
     return SavedMemory([(start, data)])
