@@ -40,7 +40,7 @@ class TableReader:
     def __init__(self, program: Program, steps: Sequence[Step], origin: Origin, target: int) -> None:
         """The last of the `steps` is the jump, or its delay slot."""
         self._program = program
-        self._platform = program.game.platform
+        self._platform = program.platform
         self._steps = steps
         self._origin = origin
         self._target = target
