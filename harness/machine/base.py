@@ -56,6 +56,8 @@ class Setup:
     """Whether `Machine.trace` can be used, which makes even untraced runs slower."""
     python_tier: bool = False
     """Whether to run every instruction that has a Python definition through it, to test or time the fast forms."""
+    stops_at_underflow: bool = False
+    """Whether a float that underflows stops the world as a trap does, on a machine whose floats trap."""
 
 
 @dataclass(frozen=True)
