@@ -13,6 +13,12 @@ class Arithmetic(Protocol):
     ps2: Any
     """It has the MODELS and the functions of `softfloat`."""
 
+    def choose(self, condition: bool, a: int, b: int) -> int:
+        """Returns `a if condition else b`."""
+
+    def clamp(self, value: int, low: int, high: int) -> int:
+        """Returns the nearest integer that is within two plain limits."""
+
     def div(self, a: int, b: int) -> int:
         """Returns C's `a / b`."""
 
@@ -37,3 +43,17 @@ def arithmetic_of(*values: object) -> Arithmetic | None:
             if arithmetic is not None:
                 return arithmetic
     return None
+
+
+def either(condition: bool, if_so: int, if_not: int) -> int:
+    """Returns one of two integers. If the condition is a formula, so is the result."""
+    if type(condition) is not bool and (arithmetic := arithmetic_of(condition)):
+        return arithmetic.choose(condition, if_so, if_not)
+    return if_so if condition else if_not
+
+
+def clamp(value: int, low: int, high: int) -> int:
+    """Returns the nearest integer that is within two plain limits."""
+    if type(value) is not int and (arithmetic := arithmetic_of(value)):
+        return arithmetic.clamp(value, low, high)
+    return max(low, min(value, high))
