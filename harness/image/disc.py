@@ -14,12 +14,22 @@ SECTOR = 2048
 RAW_SECTOR = 2352
 """The size of a CD's sector with its header and checksums."""
 _SYNC = b"\0" + b"\xff" * 10 + b"\0"
+_HEADLESS_SECTOR, _SUBHEADER_SIZE = 2336, 8
+"""Some tools drop a sector's first 16 bytes. In mode 2, a few more then come before the data."""
 _RAW_HEADER_SIZES = {1: 16, 2: 24}
 """The bytes before a raw sector's data, by the sector's mode."""
 _LARGEST_DIRECTORY = 1 << 20
+_BOOT_LINES = (
+    re.compile(rb"BOOT2\s*=\s*cdrom0:[\\/]*([^;\s]+)", re.IGNORECASE),
+    re.compile(rb"BOOT\s*=\s*cdrom:[\\/]*([^;\s\0]+)", re.IGNORECASE),
+)
+"""The line of SYSTEM.CNF that names the executable, on a PS2 and on a PS1."""
+_DEFAULT_BOOT = "PSX.EXE"
+"""What a PS1 boots from a disc that has no SYSTEM.CNF."""
 
 # ISO 9660: where the volume descriptor is, where it has each thing, and where a directory's record has.
 _DESCRIPTOR_SECTOR = 16
+_DESCRIPTOR_MAGIC = b"\x01CD001"
 _SECTOR_COUNT, _ROOT_RECORD = slice(80, 84), slice(156, 190)
 _FIRST_SECTOR, _FILE_SIZE, _NAME_LENGTH, _NAME = slice(2, 6), slice(10, 14), 32, 33
 
@@ -36,8 +46,11 @@ class Volume(ABC):
         """Return the names in the top folder, in capitals."""
 
     def boot_name(self) -> str | None:
-        """Return the path of the executable that a PS2 would boot, if the disc says."""
-        match = re.search(rb"BOOT2\s*=\s*cdrom0:\\*([^;\s]+)", self.read("SYSTEM.CNF") or b"", re.IGNORECASE)
+        """Return the path of the executable that a PS1 or a PS2 would boot, if the disc says."""
+        settings = self.read("SYSTEM.CNF")
+        if settings is None and _DEFAULT_BOOT in self.top_names():
+            return _DEFAULT_BOOT
+        match = next(filter(None, (line.search(settings or b"") for line in _BOOT_LINES)), None)
         if match is None:
             return None
         return match[1].decode("latin-1").replace("\\", "/").upper()
@@ -88,20 +101,33 @@ class Iso(Volume):
             self._sector_size = RAW_SECTOR
             self._header_size = _RAW_HEADER_SIZES.get(start[15], _RAW_HEADER_SIZES[2])
         descriptor = self._extent(_DESCRIPTOR_SECTOR, SECTOR)
-        if not descriptor.startswith(b"\x01CD001"):
+        if self._sector_size == SECTOR and not descriptor.startswith(_DESCRIPTOR_MAGIC):
+            self._sector_size, self._header_size = _HEADLESS_SECTOR, _SUBHEADER_SIZE
+            descriptor = self._extent(_DESCRIPTOR_SECTOR, SECTOR)
+        if not descriptor.startswith(_DESCRIPTOR_MAGIC):
             raise files.WrongKind(f"{path} is {files.describe(path)}, not a disc image")
         sectors = path.stat().st_size // self._sector_size
         needed = int.from_bytes(descriptor[_SECTOR_COUNT], "little")
-        if sectors < needed:
-            raise InputError(f"{path} is cut short: it has {sectors:,} of {needed:,} sectors. Copy it again")
         self._root = descriptor[_ROOT_RECORD]
+        self._shortage = ""
+        if sectors < needed:
+            self._shortage = f"{path} is cut short: it has {sectors:,} of {needed:,} sectors. Copy it again"
+            # A PS1 disc may count its tracks of music, which a rip keeps in other files or leaves out.
+            if not self._is_for_ps1():
+                raise InputError(self._shortage)
+
+    def _is_for_ps1(self) -> bool:
+        settings = self.read("SYSTEM.CNF")
+        if settings is None:
+            return _DEFAULT_BOOT in self.top_names()
+        return not _BOOT_LINES[0].search(settings)
 
     def _extent(self, sector: int, size: int) -> bytes:
         with self._path.open("rb") as file:
             file.seek(sector * self._sector_size)
             if self._sector_size == SECTOR:
                 return file.read(size)
-            raw = (file.read(RAW_SECTOR) for _ in range(0, size, SECTOR))
+            raw = (file.read(self._sector_size) for _ in range(0, size, SECTOR))
             return b"".join(each[self._header_size : self._header_size + SECTOR] for each in raw)[:size]
 
     def _contents(self, record: bytes, limit: int) -> bytes:
@@ -110,7 +136,8 @@ class Iso(Volume):
             data = self._extent(int.from_bytes(record[_FIRST_SECTOR], "little"), size)
             if len(data) == size:
                 return data
-        raise InputError(f"{self._path} is damaged: an entry lies outside it, or is over {limit >> 20} MiB")
+        damage = f"{self._path} is damaged: an entry lies outside it, or is over {limit >> 20} MiB"
+        raise InputError(self._shortage or damage)
 
     def _entries(self, directory: bytes) -> dict[str, bytes]:
         """Return the records in a directory, by their names."""

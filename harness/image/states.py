@@ -12,15 +12,15 @@ from pathlib import Path
 from ..platforms.registry import platform
 from ..support import files
 from ..support.errors import InputError
-from . import mgba, n64_states, pcsx2
+from . import duckstation, mgba, n64_states, pcsx2
 from .saved_memory import SavedMemory
 
-STATE_FORMATS = (pcsx2.FORMAT, mgba.FORMAT, n64_states.MUPEN64PLUS, n64_states.PROJECT64)
+STATE_FORMATS = (pcsx2.FORMAT, mgba.FORMAT, duckstation.FORMAT, n64_states.MUPEN64PLUS, n64_states.PROJECT64)
 
 
 @dataclass(frozen=True)
 class State:
-    """A PCSX2 or mGBA save state, or a raw RAM dump. A relative path starts at the case's own folder."""
+    """An emulator's save state, or a raw RAM dump. A relative path starts at the case's own folder."""
 
     path: str | Path
     address: int | None = None
@@ -60,7 +60,7 @@ def _load(path: Path, machine: str, address: int | None, version: tuple[int, int
                 raise InputError(f"{path} is {state_format.description}, and the case is for {machine}")
             with files.parsing(path):
                 return state_format.load(path)
-    emulators = " or ".join(state_format.emulator for state_format in STATE_FORMATS)
+    emulators = " or ".join(each.emulator for each in STATE_FORMATS if each.machine == machine) or "save"
     raise InputError(
         f"{path} is {files.describe(path)}, not a {emulators} state, nor the size of a whole RAM: "
         "for a part of one, give State its address="
