@@ -9,8 +9,8 @@ from .declare.routine import Frames, Routine
 from .header.header import Header
 from .hooks import Allocator, Call, Free, InlinedRng, Rng, drawn, followed, skipped
 from .image.cartridge import Cartridge
+from .image.disc_game import Disc, Overlay
 from .image.executable import Executable
-from .image.ps2 import Disc, Overlay
 from .image.states import State
 from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
 from .platforms.mapped import Mapped
@@ -18,6 +18,7 @@ from .platforms.mips_convention import O32, O32_SOFT
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.fields import at, given
+from .world.gte import Gte
 from .world.kept import kept
 from .world.packed import packed
 from .world.pick import Pick
@@ -53,6 +54,7 @@ __all__ = [
     "Frames",
     "Free",
     "Game",
+    "Gte",
     "Header",
     "Ignore",
     "InlinedRng",

@@ -6,11 +6,19 @@ from pathlib import Path
 
 from ..support import files
 from ..support.errors import InputError
-from . import cartridge, elf, n64_rom, nso, ps2, splat_loader
+from . import cartridge, disc_game, elf, n64_rom, nso, psx_exe, splat_loader
 from .image import Image
 from .implied_mappings import implied_mappings
 
-LOADERS = (elf.LOADER, nso.LOADER, cartridge.LOADER, ps2.LOADER, n64_rom.LOADER, *splat_loader.LOADERS)
+LOADERS = (
+    elf.LOADER,
+    nso.LOADER,
+    psx_exe.LOADER,
+    cartridge.LOADER,
+    *disc_game.LOADERS,
+    n64_rom.LOADER,
+    *splat_loader.LOADERS,
+)
 
 
 def load_any(path: Path, machine: str | None = None, base: int | None = None) -> Image:

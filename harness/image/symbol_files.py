@@ -69,7 +69,8 @@ def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Im
     own_names = {symbol.name for symbol in image.symbols}
     new = [_settled(symbol, image) for symbol in added if symbol.name not in own_names]
     image.symbols = Symbols([*image.symbols, *new])
-    if image.platform.global_pointer is not None and not image.registers:
+    # What a file that is no ELF says of its global pointer is less sure than a symbol.
+    if image.platform.global_pointer is not None and (image.is_whole_file or not image.registers):
         register, name = image.platform.global_pointer
         if image.symbols.named(name):
             image.registers = {register: image.symbols.named(name)[0].address}

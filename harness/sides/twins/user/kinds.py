@@ -45,7 +45,10 @@ _MODULES = frozenset(
     }
 )
 """A function from one of these is still vetted as it is called."""
-_HARNESS_PACKAGES = ("harness.numbers", "harness.world", "harness.declare.calls", "harness.libc.process")
+_HARNESS_PACKAGES = (
+    *("harness.numbers", "harness.world", "harness.declare.calls"),
+    *("harness.libc.process", "harness.libc.bios"),
+)
 _IMMUTABLE_TYPE = 1 << 8
 """The flag of a class that is written in C."""
 _METACLASSES = (type, abc.ABCMeta, enum.EnumType, type(typing.Protocol))
