@@ -74,6 +74,8 @@ class Platform:
     """The size in bytes of its shortest instruction."""
     float_models: tuple[str, ...] = ()
     """The float models that a case may choose from, the default first. It is empty if floats are plain IEEE."""
+    floats_trap: bool = False
+    """Whether its FPU traps on denormal numbers and NaNs. Its worlds then keep clear of them unless a range asks."""
     library: range = range(0)
     """Where a module that can lie anywhere is loaded. It is empty if the machine has no loader."""
     imports: range = range(0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Self
 
@@ -53,6 +54,8 @@ class CallPlan(NamedTuple):
 class OriginalSide(LiveSide):
     """Runs a program's routine on a machine of its own, with the case's hooks in place."""
 
+    IS_A_PORT = False
+    """Whether its code is the one that is being checked."""
     world_memory: GuestMemory
 
     def __init__(
@@ -72,6 +75,7 @@ class OriginalSide(LiveSide):
         setup = Setup(
             image.segments, convention, stack, image.registers, case.budget, case.floats, traceable, python_tier
         )
+        setup = replace(setup, stops_at_underflow=bound_world.avoids_traps and not self.IS_A_PORT)
         self.machine = create_machine(platform, setup)
         super().__init__(case, bound_world, GuestMemory(self.machine, bound_world.outline))
         self.name_site = cache(self._name_site)

@@ -76,6 +76,7 @@ class RebuiltRun(Run):
 class RebuiltSide(OriginalSide):
     """Runs a rebuilt program on the worlds and the hooks of a case that was written for the original."""
 
+    IS_A_PORT = True
     program: Rebuilt
 
     def __init__(self, case: Case, program: Rebuilt, bound_world: BoundWorld[Any], traceable: bool = False) -> None:

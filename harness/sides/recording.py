@@ -52,6 +52,8 @@ class Header(TypedDict):
     """A description of each part of the case that the observations depend on, by the part's name."""
     seeds: NotRequired[tuple[int, int]]
     """The first seed that was run, and the one after the last."""
+    trapping: NotRequired[list[int]]
+    """The seeds that were excluded because the original's floats trap or underflow in their worlds."""
     shared: NotRequired[list[tuple[str, str]]]
     """Pairs of paths that were given one object. For each there are two rows at the end: shared, and then apart."""
     untried: NotRequired[list[str]]

@@ -15,12 +15,14 @@ class MemoryFormat(NamedTuple):
     pointer_size: int
     swaps_doubles: bool = False
     """Whether a double's high word comes first, although the bytes of each word are little-endian."""
+    floats_trap: bool = False
+    """Whether floats are to keep clear of denormal numbers and NaNs."""
 
     @staticmethod
     def of(platform: Platform) -> MemoryFormat:
         """Return a platform's format."""
         swaps_doubles = platform.byte_order == "little" and platform.convention.double_high_word_first
-        return MemoryFormat(platform.byte_order, platform.pointer_size, swaps_doubles)
+        return MemoryFormat(platform.byte_order, platform.pointer_size, swaps_doubles, platform.floats_trap)
 
     @property
     def prefix(self) -> str:

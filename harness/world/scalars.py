@@ -29,6 +29,8 @@ _FITS_ANY_FLOAT = 1e38
 _FITS_A_SINGLE = 3.4028e38
 _FLOAT_KIND_TOTALS = (5, 7, 8)
 """Of eight floats with no range, five are everyday numbers, two are any finite pattern, and one is special."""
+_TRAPPING_KIND_TOTALS = (29, 31, 32)
+"""Where floats trap, nearly all are everyday numbers. A world with many of them would else seldom run to its end."""
 _EVERYDAY = 1000
 """The largest magnitude of an everyday number."""
 
@@ -211,15 +213,31 @@ class Float(Scalar[T], Repeatable[T]):
     def _ieee_word(self, value: float) -> int:
         return int.from_bytes(self._little_endian.pack(value), "little")
 
+    @cached_property
+    def usual_sizes(self) -> range:
+        """The finite patterns without a sign that a field with no range takes, beside its `usual_specials`."""
+        least_normal = 1 << (23 if self.size == 4 else 52)
+        return range(least_normal if self.format.floats_trap else 0, self.specials[0] + 1)
+
+    @cached_property
+    def usual_specials(self) -> tuple[int, ...]:
+        """The `specials` that a field with no range takes on this machine."""
+        if not self.format.floats_trap:
+            return self.specials
+        infinity = self.usual_sizes.stop
+        return tuple(word for word in self.specials if word in (0, infinity) or word in self.usual_sizes)
+
     def _default(self) -> list[Step]:
         sign_bit = 1 << (8 * self.size - 1)
+        totals = _TRAPPING_KIND_TOTALS if self.format.floats_trap else _FLOAT_KIND_TOTALS
+        least, largest, specials = self.usual_sizes[0], self.usual_sizes[-1], self.usual_specials
 
         def fill(block: Block, offset: int, pick: Pick) -> None:
-            kind = pick.index(_FLOAT_KIND_TOTALS)
+            kind = pick.index(totals)
             if kind == 0:
                 self.set(block, offset, pick.real(-_EVERYDAY, _EVERYDAY))
                 return
-            word = pick.uniform(0, self.specials[0]) if kind == 1 else pick.choice(self.specials)
+            word = pick.uniform(least, largest) if kind == 1 else pick.choice(specials)
             if pick.chance(0.5):
                 word |= sign_bit
             block.data[offset : offset + self.size] = self.bytes_of(word)

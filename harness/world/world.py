@@ -14,6 +14,7 @@ from .accessors import world_attribute, world_writer
 from .blame import GenerationError, blame_aim
 from .block import Block
 from .fields import Field, Slotted, aim_of, field_steps, own_fields
+from .free_floats import avoids_traps
 from .generator import compile_fields, shifted
 from .image import Outline, WorldImage
 from .kept import ByteSource, GeneratingMemory, Reader, kept
@@ -97,6 +98,8 @@ class BoundWorld(Generic[W]):
             for name, field in self.fields.items()
         }
         """The address of each field, or 0 for one that is given."""
+        self.avoids_traps = avoids_traps(platform, self.fields.values())
+        """Whether a world is excluded if the original's floats trap or underflow in it."""
         self._refuse_overlaps()
         self.outline = self.outline_at(self.addresses)
 

@@ -57,6 +57,8 @@ def changed_worlds(comparison: ReplayComparison) -> str | None:
         return None
     # The seeds that have no row were excluded by a precondition, and must be so still.
     first, end = recording.header.get("seeds", (min(seeds), max(seeds) + 1))
+    if comparison.bound_world.avoids_traps:
+        seeds.update(recording.header.get("trapping", ()))
     for seed in range(first, min(end, first + len(seeds) + _MOST_MISSING_SEEDS)):
         if seed not in seeds and not comparison.excluded_by(_regenerated(comparison, seed, 0)[0]):
             return f"seed {seed} was not recorded, and no precondition excludes it now"

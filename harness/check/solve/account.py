@@ -7,6 +7,7 @@ from typing import Any
 
 from ...machine.lift.records import Concern
 from ...result import Premise
+from ...world.free_floats import AVOIDED
 from ...world.symbolic.guards import WorldSite
 from ...world.symbolic.worlds import SymbolicWorlds
 from ..coverage.coverage import Coverage
@@ -23,6 +24,8 @@ def premises(comparison: LiveComparison, worlds: SymbolicWorlds, exploration: Ex
     case = comparison.case
     found = [Premise(kind="range", what=f"{path}: {words}") for path, words in worlds.ranges()]
     found += [Premise(kind="precondition", what=name) for name in case.assume]
+    if comparison.bound_world.avoids_traps:
+        found.append(Premise(kind="precondition", what=AVOIDED))
     for hook in case.hooks:
         if hook.skips:
             found.append(Premise(kind="hook", what=f"{hook.label} does only what its hook says"))

@@ -86,6 +86,8 @@ class Course:
             self._take_in(run, port, "port")
         original = twins.original.follow(run.world, self._summarise, most_work)
         self._take_in(run, original, "original")
+        if self._comparison.is_avoided(original.stop):
+            run.flaws.clear()  # Every world on this path is excluded, so neither side's stop matters.
         run.directions = list(original.directions)
         run.summarised = set(original.summarised)
         skipped = {hook.label for hook in self._comparison.case.hooks if hook.skips}

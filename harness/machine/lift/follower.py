@@ -87,6 +87,9 @@ class Follower(Places):
         state.spoilt.clear()
         for register in ("sp", (convention or setup.convention).link, *setup.registers):
             state.set(register, state.from_machine(register))
+        for name in state.semantics.cells_of((convention or setup.convention).preserved):
+            if not state.semantics.junk_bits(name):  # It has no variable by which to tell later what it held.
+                state.set(name, state.from_machine(name))
         if isinstance(result, AggregatePlace) and result.pointer is not None:
             self._point_at_copy(result)
         for (place, kind), value in zip(parameters, values, strict=True):

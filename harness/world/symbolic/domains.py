@@ -23,6 +23,8 @@ NumberType = Int | bits | Float[Any]
 
 _ANY_FINITE, _SPECIAL = 1, 2
 """The first choice of a float that has no range, when it is not an everyday number."""
+_TINY = 2.0**-40
+"""Where floats trap, a range that has zero has nothing else this close to it. Three such factors do not underflow."""
 _MOST_WHOLE_FLOATS = 32
 """A float whose range is more `ints` than this is a formula of an integer instead, and has no domain."""
 
@@ -157,7 +159,8 @@ def _float_spans(type: Float[Any], values: object) -> list[Span] | None:
 
     try:
         if isinstance(values, floats):
-            return [Span(key_of(values.low + 0.0), key_of(values.high + 0.0), partial(choices, values))]
+            parts = _without_tiny(values) if type.format.floats_trap else [(values.low + 0.0, values.high + 0.0)]
+            return [Span(key_of(low), key_of(high), partial(choices, values)) for low, high in parts]
         if isinstance(values, ints) and values.high - values.low < _MOST_WHOLE_FLOATS:
             wholes = range(values.low, values.high + 1)
             return [Span(key_of(whole), key_of(whole), partial(_after, whole, _no_choices)) for whole in wholes]
@@ -166,6 +169,16 @@ def _float_spans(type: Float[Any], values: object) -> list[Span] | None:
     except DoesNotFit:
         pass
     return None
+
+
+def _without_tiny(ends: floats) -> list[tuple[float, float]]:
+    """Split a range round the tiny numbers on each side of zero, which no seed gives and no game means."""
+    low, high = ends.low + 0.0, ends.high + 0.0
+    if not low <= 0 <= high:
+        return [(low, high)]
+    least = _TINY * min(1.0, max(-low, high))
+    parts = [(low, -least), (-0.0 if low < 0 else 0.0, 0.0), (least, high)]
+    return [(start, end) for start, end in parts if start <= end]
 
 
 def real_choices(wanted: float, low: float, high: float, is_wanted: Callable[[float], bool]) -> list[int]:
@@ -184,13 +197,13 @@ def real_choices(wanted: float, low: float, high: float, is_wanted: Callable[[fl
 def _default_floats(type: Float[Any]) -> Domain:
     """A float with no range is any finite number or a special word, with either sign."""
     sign = form_of(type).sign
-    largest = type.specials[0]
+    finite, specials = type.usual_sizes, type.usual_specials
 
     def choices(word: int) -> list[int]:
         negative, size = divmod(word, sign)
-        if size <= largest:
+        if size in finite:
             return [_ANY_FINITE, size, negative]
-        return [_SPECIAL, type.specials.index(size), negative]
+        return [_SPECIAL, specials.index(size), negative]
 
-    sizes = [(0, largest), *[(special, special) for special in type.specials]]
+    sizes = [(finite[0], finite[-1]), *[(special, special) for special in specials]]
     return Domain(type, [Span(low + bit, high + bit, choices) for low, high in sizes for bit in (0, sign)])

@@ -17,6 +17,8 @@ def domain_in_words(domain: Domain) -> str:
     if isinstance(type, Float) and not domain.is_ranked:
         if len(domain.intervals) == 1:
             return f"any {type}"
+        if type.format.floats_trap:
+            return f"any {type} but a denormal one or a NaN"
         return f"any {type}, but of the NaNs only the usual quiet one"
     if not isinstance(type, Float) and domain.intervals == [(type.low, type.high)]:
         return "0 or 1" if (type.low, type.high) == (0, 1) else f"any value of {type}"
