@@ -15,6 +15,8 @@ class BuiltInName(NamedTuple):
     kind: Literal["code", "data"] = "data"
     layout: str = ""
     """The struct in `harness` that a case declares it with, if there is one."""
+    protocol: str = ""
+    """The full name of the type by which a port knows that struct."""
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def _is_for_r3000(flags: int, attributes: bytes) -> bool:
 
 
 _GTE_NAMES = (
-    BuiltInName("gte", GTE.start, len(GTE), layout="Gte"),
+    BuiltInName("gte", GTE.start, len(GTE), layout="Gte", protocol="harness.numbers.gte.Registers"),
     *(
         BuiltInName(f"gte.{name}", GTE.start + field.offset, field.size * max(field.length, 1))
         for name, field in gte.FIELDS.items()
