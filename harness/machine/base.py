@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from ..image.image import Segment
 from ..platforms.base import Platform
-from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Slot, round_up
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Signature, Slot, round_up
 from ..platforms.instruction import Instruction
 from ..support.errors import Halt, HaltKind, InputError
 from ..support.junk import Junk
@@ -135,7 +135,13 @@ class Machine(SlotAccess):
         """The handler for each hooked address, which is never in a mirror."""
         self.return_traps: dict[int, Callable[[], None]] = {}
         """What is to be done at each address that an awaited call returns to."""
-        self._awaited: list[tuple[int, int, Callable[[], object]]] = []  # return address, stack pointer, callback
+        self.popped = 0
+        """How many bytes of arguments the last call's routine took off the stack as it returned."""
+        self.popped_on_skip: dict[int, int] = {}
+        """The same for the routine at a hooked address, when it is skipped. For any other address, its code tells."""
+        self.inexact: dict[int, str] = {}
+        """The instructions that have run whose last bit differs between real CPUs, each with its name."""
+        self._awaited: list[tuple[int, int, Callable[[], object]]] = []  # return address, caller's stack, callback
         self._watches: list[tuple[range, Callable[[], None]]] = []
         self._listeners: list[tuple[range, Callable[[int, int, int, bool], None]]] = []
 
@@ -206,6 +212,7 @@ class Machine(SlotAccess):
             for name, value in self.setup.registers.items():
                 self.put((name,), self.platform.pointer_kind, value)
             self.set("sp", stack_pointer)
+            self.entry_stack_pointer = stack_pointer
             if in_memory:
                 self._point_at_copy(in_memory)
             self._give_return_address(self.platform.code_pointer(RETURN, like=entry), convention)
@@ -227,7 +234,8 @@ class Machine(SlotAccess):
         if in_memory:
             ends.append(in_memory.copy_offset + in_memory.size)
         used = round_up(max(ends), convention.word)
-        stack_pointer = stack.stop - round_up(max(used, 1), _ARGUMENT_ROOM)
+        # It is the arguments that are aligned, and so not a return address that the call pushes below them.
+        stack_pointer = stack.stop - round_up(max(used, 1), _ARGUMENT_ROOM) - convention.pushed_by_call
         if stack_pointer <= stack.start:
             raise InputError(f"a routine's arguments and result take {used:,} bytes: give the Game a larger stack")
         return range(stack_pointer, stack_pointer + used)
@@ -249,8 +257,18 @@ class Machine(SlotAccess):
         """Return the function that `caller` promises."""
 
     def _give_return_address(self, pointer: int, convention: Convention) -> None:
-        """Do what a call instruction does. A CPU with no link register overrides this and `return_address_reader`."""
-        self.set(convention.link, pointer)
+        """Put the return address where a call instruction would."""
+        self._write_word(convention.link, pointer)
+
+    def check_return(self, signature: Signature, entry: int) -> None:
+        """After a call of the routine at `entry`, raise Halt if it has returned in a way that its signature denies.
+
+        There is nothing to check where only the caller pops, and where a result leaves no trace of being there.
+        """
+
+    def popped_by(self, entry: int) -> int | None:
+        """Return how many bytes of arguments a routine pops, or None if its code is absent or does not tell."""
+        return 0
 
     @property
     @abstractmethod
@@ -269,11 +287,14 @@ class Machine(SlotAccess):
         """Make a call to any of these routines halt and name it, unless it is hooked afterwards."""
 
         def refuse(name: str, address: int) -> bool:
-            cause = f"calls {name}, an import with no hook"
-            raise Halt(cause, self.call_site, kind=HaltKind.UNHOOKED_IMPORT, target=address)
+            raise Halt(self._import_cause(name), self.call_site, kind=HaltKind.UNHOOKED_IMPORT, target=address)
 
         for name, address in imports.items():
             self.hook(address, partial(refuse, name, address))
+
+    def _import_cause(self, name: str) -> str:
+        """Return the cause of the halt at an import that has no hook."""
+        return f"calls {name}, an import with no hook"
 
     def return_address_reader(self) -> Callable[[], int]:
         """Return a function that gives `return_address`, and is quick enough for use on every call."""
@@ -322,11 +343,12 @@ class Machine(SlotAccess):
         return_address = self.return_address_reader()
         stack_pointer = self.slot_reader(("sp",), self.platform.pointer_kind)
         address_bits = ~self.platform.mode_bits
+        pushed = self.setup.convention.pushed_by_call
         awaited, traps = self._awaited, self.return_traps
 
         def await_return() -> bool:
             address = return_address() & address_bits
-            call = address, stack_pointer(), callback
+            call = address, stack_pointer() + pushed, callback
             if awaited and awaited[-1] == call:
                 return False
             awaited.append(call)
@@ -344,8 +366,8 @@ class Machine(SlotAccess):
 
         def serve() -> None:
             while awaited:
-                return_address, stack_at_entry, callback = awaited[-1]
-                if return_address != address or stack_pointer() < stack_at_entry:
+                return_address, callers_stack, callback = awaited[-1]
+                if return_address != address or stack_pointer() < callers_stack:
                     return
                 awaited.pop()
                 callback()

@@ -20,7 +20,7 @@ class SlotAccess(ABC):
     """The part of a machine that reads and writes values in registers and on the stack.
 
     A scalar is given and returned as its bits, and an aggregate as the bytes that it has in memory. Offsets on the
-    stack count from the stack pointer as it is now, so they are right at a routine's entry and once it has returned.
+    stack count from the stack pointer as it is now, so they are right at a routine's entry.
     """
 
     def __init__(self, platform: Platform, memory: Memory, convention: Convention) -> None:
@@ -28,6 +28,8 @@ class SlotAccess(ABC):
         self.memory = memory
         self._word = convention.word
         self._first_result = convention.results[0]
+        self.entry_stack_pointer = 0
+        """The stack pointer with which the routine of the last `caller` began. A return may leave another."""
 
     @abstractmethod
     def get(self, register: str) -> int:
@@ -145,7 +147,7 @@ class SlotAccess(ABC):
         """Return a function that reads the result after a call for which `caller` was given this place."""
         if place.pointer is None:
             return partial(self._read_pieces, place)
-        return lambda: self.memory.read(self._on_stack(place.copy_offset), place.size)
+        return lambda: self.memory.read(self.entry_stack_pointer + place.copy_offset, place.size)
 
     def _argument_writer(self, parameter: Parameter) -> Callable[[Any], None]:
         place, kind = parameter

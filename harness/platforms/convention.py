@@ -75,6 +75,8 @@ class Signature:
 
     arguments: list[Slot | AggregatePlace]
     result: Slot | AggregatePlace | None
+    popped: int = 0
+    """How many bytes of arguments the routine itself takes off the stack as it returns."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,12 @@ class AggregateRules:
     """The registers for a result made of floats. An aggregate of up to this many floats travels in float registers."""
     one_member_results: bool = False
     """Whether a result travels in a register only if it has a single member."""
+    result_sizes: tuple[int, ...] | None = None
+    """The only sizes of a result that travels in registers. With None, any that fits does."""
+    pointer_on_stack: bool = False
+    """Whether the hidden pointer to a result is on the stack even while a register is free."""
+    callee_pops_pointer: bool = False
+    """Whether the routine pops that pointer, although its caller pops the arguments."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +113,8 @@ class Convention:
     """The registers for an integer result. The second is used only by a value that does not fit in the first."""
     preserved: tuple[str, ...]
     """The registers that a routine must leave as it found them, beside the stack pointer."""
-    link: str
-    """The register that holds the return address. Only a machine looks at it."""
+    link: Location
+    """Where the return address is. If that is the stack, then `home` makes room for it."""
     word: int = 4
     """The size of an integer register, and of an argument on the stack."""
     floats: tuple[str, ...] = ()
@@ -124,6 +132,17 @@ class Convention:
     double_high_word_first: bool = False
     """Whether a double has its two words in the opposite order to a 64-bit integer, in registers and in memory."""
     aggregates: AggregateRules = field(default_factory=AggregateRules)
+    callee_pops: bool = False
+    """Whether a routine takes its own arguments off the stack."""
+    only_words_in_registers: bool = False
+    """Whether a float, a 64-bit integer or an aggregate goes on the stack, and leaves the registers to the others."""
+    other_arguments: tuple[str, ...] = ()
+    """The registers in which other routines of the same program may take arguments, where conventions are mixed."""
+
+    @property
+    def pushed_by_call(self) -> int:
+        """How many bytes a call pushes, and a return pops. It is 0 on a CPU that has a link register."""
+        return 0 if isinstance(self.link, str) else self.word
 
     def slots(self, kinds: Sequence[Kind]) -> list[Slot]:
         """Return the places of the arguments of a routine that takes and returns only scalars."""
@@ -132,7 +151,8 @@ class Convention:
 
     def result(self, kind: Kind) -> Slot:
         """Return the place of a scalar result."""
-        if self.uses_float_register(kind):
+        has_only_float_result = self.float_result and not self.floats and kind in ("float", "double")
+        if self.uses_float_register(kind) or has_only_float_result:
             return (self.float_result,)
         return self.in_word_order(self.results[: self.words_in(width(kind))], kind)
 
@@ -144,11 +164,14 @@ class Convention:
             result_place = placer.aggregate_result(result)  # It comes first, because it may take the first register.
         elif result is not None:
             result_place = self.result(result)
+        popped = placer.stack_taken if self.aggregates.callee_pops_pointer else 0
         arguments = [placer.argument(parameter) for parameter in parameters]
+        if self.callee_pops:
+            popped = placer.stack_taken
         with_copies = [placer.with_copy(place) for place in arguments]
         if result_place is None:
-            return Signature(with_copies, None)
-        return Signature(with_copies, placer.with_copy(result_place))
+            return Signature(with_copies, None, popped)
+        return Signature(with_copies, placer.with_copy(result_place), popped)
 
     def uses_float_register(self, kind: Kind) -> bool:
         """Say whether a scalar of this kind travels in a float register, while one is free."""
@@ -177,6 +200,11 @@ class _Placer:
         self._next_float = 0
         self._next_offset = convention.home
 
+    @property
+    def stack_taken(self) -> int:
+        """How many bytes of the stack have been handed out so far."""
+        return self._next_offset - self._convention.home
+
     def argument(self, parameter: Kind | Aggregate) -> Slot | AggregatePlace:
         """Place the next argument."""
         if isinstance(parameter, Aggregate):
@@ -189,6 +217,8 @@ class _Placer:
         size = width(kind)
         if convention.uses_float_register(kind):
             return self._float_registers(1) or self._stack(size, convention.word)
+        if convention.only_words_in_registers and kind != "int":
+            return self._stack(size, convention.word)
         alignment = size if convention.align_pairs else convention.word
         registers = self._integer_registers(size, alignment, may_split=not convention.align_pairs)
         locations: list[Location] = [*registers]
@@ -207,10 +237,14 @@ class _Placer:
             return AggregatePlace(size, _pieces(size, aggregate.float_size, rules.float_results, is_float=True))
         registers = rules.result_registers or self._convention.results[:1]
         fits = self._convention.words_in(size) <= len(registers)
+        if rules.result_sizes is not None:
+            fits = size in rules.result_sizes
         if fits and (aggregate.members == 1 or not rules.one_member_results):
             return AggregatePlace(size, _pieces(size, self._convention.word, registers))
         if rules.result_pointer:
             return AggregatePlace(size, pointer=(rules.result_pointer,))
+        if rules.pointer_on_stack:
+            return AggregatePlace(size, pointer=self._stack(self._convention.word, self._convention.word))
         return AggregatePlace(size, pointer=self.scalar("int"))
 
     def with_copy(self, place: Slot | AggregatePlace) -> Slot | AggregatePlace:
@@ -228,6 +262,8 @@ class _Placer:
             pieces = _pieces(size, aggregate.float_size, self._float_registers(count), is_float=True)
         elif self._rules.largest_argument is not None and size > self._rules.largest_argument:
             return AggregatePlace(size, pointer=self.scalar("int"))  # A pointer takes one word, as an int does.
+        elif convention.only_words_in_registers:
+            pieces = ()
         else:
             pieces = _pieces(size, convention.word, self._integer_registers(size, alignment, self._rules.splits))
         placed = sum(piece.size for piece in pieces)

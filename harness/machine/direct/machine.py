@@ -43,6 +43,8 @@ _NULL_REACH = 0x8000
 """An access below this address is taken to be through a null pointer."""
 _MOST_HOOKS = 500_000
 """The limit for one call. A hook takes as long as hundreds of instructions, so the budget alone would be too slow."""
+_REPLACEMENT_COST = 9
+"""What an instruction that Python runs takes of the budget beyond its own 1, so that an endless loop ends in time."""
 _REFUSED = "meets an instruction that the CPU refuses"
 
 
@@ -127,6 +129,22 @@ class DirectMachine(Machine, Generic[D]):
         """Do what the return of a skipped routine would do, but for the jump. Return where that goes."""
         return self.return_address
 
+    def _attend(self, decoded: D) -> bool:
+        """See to an instruction that `is_replaced` or `is_attended`. Return whether it has thereby been run."""
+        return False
+
+    def _refusal(self, decoded: D) -> str:
+        """Return the cause of the halt at an instruction that `is_refused`."""
+        return f"reaches `{decoded.instruction.text}`, which is not modelled"
+
+    def _exception(self, pointer: int) -> str:
+        """Return the cause of the halt when the CPU raises an exception at an instruction."""
+        return _REFUSED
+
+    def _stack_released(self) -> int:
+        """Return how far the return that has just ended a call has moved the stack pointer."""
+        return 0
+
     def _resume_instruction(self) -> None:
         """Undo any harm that Unicorn has done in calling back from the middle of a load or a store."""
 
@@ -182,6 +200,7 @@ class DirectMachine(Machine, Generic[D]):
             before = list(map(self.get, preserved))
             self._run(prepared.entry)
             self.stack_used = range(self.lowest_stack, prepared.stack_end)
+            before[0] += self._stack_released()
             return [name for name, value in zip(preserved, before, strict=True) if self.get(name) != value]
 
         return call
@@ -290,7 +309,7 @@ class DirectMachine(Machine, Generic[D]):
                 raise Halt(self.CANNOT_STOP, self._resume)
             return pointer
         if self._miss is None:
-            raise Halt(_REFUSED if error else "stops the CPU", pointer)
+            raise Halt(self._exception(pointer) if error else "stops the CPU", pointer)
         if self._miss.access != uc.UC_MEM_FETCH:
             raise self._fault(self._miss, pointer)
         self._reached |= self._edges_to(pointer)
@@ -366,14 +385,25 @@ class DirectMachine(Machine, Generic[D]):
                 self._stop_at(pointer)
                 return
             if decoded.is_refused:
-                raise Halt(f"reaches `{decoded.instruction.text}`, which is not modelled", pointer)
+                raise Halt(self._refusal(decoded), pointer)
             if decoded.has_unseen_choice:
                 self._reached |= self._edge_bit(pointer, TAKEN if self._passes(decoded) else NOT_TAKEN)
             if self.tracer.compare and self._decides(decoded) and (values := self._compared(decoded)):
                 self.site = pointer
                 self.tracer.compare(*values)
+            if (decoded.is_replaced or decoded.is_attended) and not self.engine.failure:
+                self.site = pointer
+                if self._attend(decoded):
+                    self._pass_over(decoded)
         except BaseException as failure:
             self._fail(failure)
+
+    def _pass_over(self, decoded: D) -> None:
+        """Keep Unicorn from running the present instruction. It leaves its block, and starts another at the next."""
+        self._budget_left -= _REPLACEMENT_COST
+        if not decoded.is_replaced:  # Its block goes on, and the jump at the end of that is not taken now.
+            self._block = self._outside
+        self.engine.set(self.REGISTER_NUMBERS["pc"], decoded.next_pointer)
 
     # Edges.
 
@@ -406,12 +436,12 @@ class DirectMachine(Machine, Generic[D]):
     # What is known of the code.
 
     def straight_run(self, pointer: int) -> Iterator[D]:
-        """Yield the instructions up to the first jump, but no more than a block that starts here could have."""
+        """Yield the instructions up to the first that ends a block, but no more than one block could have."""
         end = pointer + 2 * PAGE
         while pointer < end and self.platform.region(pointer & self._address_bits, self.platform.shortest_instruction):
             decoded = self.decode(pointer)
             yield decoded
-            if decoded.instruction.jump or decoded.is_refused:
+            if decoded.instruction.jump or decoded.is_refused or decoded.is_replaced:
                 return
             pointer = decoded.next_pointer
 
@@ -447,9 +477,13 @@ class DirectMachine(Machine, Generic[D]):
                 continue
             falls_into_trap = address in self._traps and decoded is not run[0]
             is_traced = self.setup.traceable and self._decides(decoded)
-            if decoded.is_refused or decoded.has_unseen_choice or falls_into_trap or is_traced:
+            if self._needs_probe(decoded) or falls_into_trap or is_traced:
                 self._probes[address] = self.engine.hook(uc.UC_HOOK_CODE, self._on_probe, address, address), decoded
         return len(self._probes) != count
+
+    def _needs_probe(self, decoded: D) -> bool:
+        """Say whether Python has to see each run of an instruction, wherever it is."""
+        return decoded.is_refused or decoded.is_replaced or decoded.is_attended or decoded.has_unseen_choice
 
     def _is_stale(self, start: int, run: Sequence[D]) -> bool:
         """Say whether the block or the probes that are known here were made for other code."""

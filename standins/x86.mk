@@ -1,0 +1,42 @@
+# The tests' samples for the x86 machine. Clang builds the ELFs, and MinGW's GCC and Clang the files for Windows.
+X86_SAMPLES = ../tests/samples
+# Clang lacks `noipa`. A weak function may be replaced at link time, so nothing is assumed of it either.
+X86_FLAGS = -std=c11 -O2 -ffreestanding -fno-ident -ffunction-sections -fdata-sections -fno-strict-aliasing \
+    -fno-stack-protector -fno-asynchronous-unwind-tables -fno-unroll-loops -fno-vectorize -fno-slp-vectorize -w
+X86_CC = clang --target=i686-linux-gnu $(X86_FLAGS) '-Dnoipa=noinline,weak'
+X86_LINK = -nostdlib -fuse-ld=lld -Wl,--build-id=none,-z,norelro,--hash-style=gnu
+X86_STATIC = -fno-pie -static $(X86_LINK) -Wl,-n
+X86_SHARED = -fPIC -shared $(X86_LINK)
+X86_DEBUG = -g -fdebug-prefix-map=$(CURDIR)=. -fdebug-prefix-map=../tests=tests
+X86_ELFS = $(addprefix $(X86_SAMPLES)/,x86.elf x86-exe.elf x86-O0.elf aggregates-x86.elf callees-x86.elf \
+    callees-x86-wrong.elf drafts-x86.elf rare-x86.elf unseen-x86.elf signatures-x86.elf)
+
+x86: $(X86_ELFS) ../tests/held_out/x86.elf
+
+all: x86
+
+$(X86_SAMPLES)/x86.elf: $(X86_SAMPLES)/samples.c $(X86_SAMPLES)/process.c
+	$(X86_CC) $(X86_SHARED) -o $@ $^
+
+$(X86_SAMPLES)/x86-exe.elf: $(X86_SAMPLES)/samples.c $(X86_SAMPLES)/process.c
+	$(X86_CC) $(X86_STATIC) -msse2 -mfpmath=sse -Wl,-e,count -o $@ $^
+
+$(X86_SAMPLES)/x86-O0.elf: $(X86_SAMPLES)/samples.c $(X86_SAMPLES)/process.c
+	$(X86_CC) $(X86_STATIC) -O0 -Wl,-e,count -o $@ $^
+
+$(X86_SAMPLES)/callees-x86-wrong.elf: $(X86_SAMPLES)/callees.c
+	$(X86_CC) $(X86_STATIC) -DWRONG -Wl,-e,0 -o $@ $<
+
+$(X86_SAMPLES)/signatures-x86.elf: $(X86_SAMPLES)/signatures.c
+	$(X86_CC) $(X86_STATIC) $(X86_DEBUG) -Wl,-e,user -o $@ $<
+
+# One of its functions that are kept apart is static, and so cannot be weak.
+$(X86_SAMPLES)/rare-x86.elf: $(X86_SAMPLES)/rare.c
+	sed 's/APART static/APART/' $< | $(X86_CC) $(X86_STATIC) -msse2 -mfpmath=sse -ffp-contract=off -Wl,-e,0 -o $@ -x c -
+
+$(X86_SAMPLES)/%-x86.elf: $(X86_SAMPLES)/%.c
+	$(X86_CC) $(X86_STATIC) -Wl,-e,0 -o $@ $<
+
+# Its floats are those of SSE, so that the ports for IEEE singles serve it.
+../tests/held_out/x86.elf: $(addprefix ../tests/held_out/,system.c battle.c field.c menus.c game.h)
+	$(X86_CC) $(X86_STATIC) -msse2 -mfpmath=sse -ffp-contract=off -Wl,-S,-e,Random -o $@ $(filter %.c,$^)
