@@ -58,6 +58,8 @@ class Effects:
         """Change a state as an instruction does. Jumps, and conditions on the flags, are left to the caller."""
         if instruction.uses_flags and (instruction.access or instruction.may_skip):
             self.use_flags(state)
+        if instruction.lasting:
+            self._use_lasting(instruction, state)
         if instruction.access:
             changes = self._transfer(instruction, instruction.access, state)
         else:
@@ -66,6 +68,14 @@ class Effects:
             if instruction.may_skip and instruction.condition is None:
                 content = content.merged(state.get(location, NOTHING))
             state[location] = content
+
+    def _use_lasting(self, instruction: Instruction, state: Places) -> None:
+        """Note an access to lasting registers, which count as memory."""
+        self._summary.loads = True
+        self._summary.stores |= instruction.lasting == "writes"
+        if not instruction.access:
+            for register in instruction.reads:
+                self.use(state.get(register, NOTHING), self._usual_size, state)
 
     def merge(self, state: Places, other: Places) -> bool:
         """Add to a state what another path brings to the same point, and say whether that has changed anything.

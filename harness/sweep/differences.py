@@ -84,6 +84,8 @@ def differences(
 def _exempt_path(function: Function, moment: Moment, difference: Difference) -> str:
     """Return the name by which an exemption refers to what differs."""
     if difference.aspect is Aspect.MEMORY:
+        if lasting := function.versions[0].program.names.built_in.holding(difference.address):
+            return lasting.name
         place = function.pair.place(difference.address)
         return place.name if place else f"{difference.address:#010x}"
     operand = difference.name.partition("->")[0]

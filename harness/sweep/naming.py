@@ -41,6 +41,8 @@ def _through(function: Function, pointer: str, input: Input) -> str:
 
 
 def _global(function: Function, input: Input) -> str:
+    if input.offset in function.platform.built_in.lasting:
+        return function.versions[0].program.where_data(input.offset)
     place = function.pair.place(input.offset)
     if place is None or not place.name:
         return f"{input.offset:#010x}"

@@ -19,7 +19,8 @@ class Variables:
 
     def __init__(self, pair: Linked, version: Version) -> None:
         image = version.program.image
-        self._loaded = [range(start, start + len(data)) for start, data in image.segments]
+        segments = [*image.segments, *image.platform.built_in.segments]
+        self._loaded = [range(start, start + len(data)) for start, data in segments]
         self._variable = [each.span for each in image.sections if each.content in ("variable", "blank")]
         self._places = [(each.span, each.kind in ("variable", "undefined")) for each in pair.places]
         self._masks: dict[int, bytes] = {}

@@ -304,6 +304,8 @@ class Watcher(Companion):
     def _note_access(self, address: int, size: int, is_store: bool) -> Input | None:
         """Check an access whose address has the present taint. Return the input that is there, if any."""
         taint = self._address
+        if address in self.machine.platform.built_in.lasting:  # The instruction's own address leads elsewhere.
+            taint = None
         if address in STACK:
             self.stack_widths[address] = max(size, self.stack_widths.get(address, 0))
             if taint and taint.anchor is not None:
