@@ -179,7 +179,8 @@ class FunctionSide:
         # It is never `slow`, since the budget is small.
         self.record.stop = Stop(halt.cause, site, halt.address, kind=halt.kind, target=halt.target)
         self.record.impossible = _IMPOSSIBLE.get(halt.kind, "")
-        if isinstance(halt, DividesByZero) or (halt.kind is HaltKind.OTHER and self._is_trap(halt.address)):
+        is_trap = halt.kind is HaltKind.FLOAT_TRAP or (halt.kind is HaltKind.OTHER and self._is_trap(halt.address))
+        if isinstance(halt, DividesByZero) or is_trap:
             self.record.impossible = TRAPS
 
     def _is_trap(self, pointer: int | None) -> bool:
