@@ -12,6 +12,9 @@ Jump = Literal["", "jump", "call", "return"]
 Comparison = Literal["", "signed", "unsigned", "float"]
 Operation = Literal["", "multiply", "shift left", "shift right", "shift right signed"]
 
+TEMPORARIES = ("(value)", "(index)")
+"""The registers that only the parts of an instruction have. `Machine.get` gives 0 for them."""
+
 
 @dataclass(frozen=True)
 class Access:
@@ -91,6 +94,26 @@ class Instruction:
     """How many low bytes it takes of the registers that it computes with, if it has forms for several sizes."""
     lasting: Literal["", "reads", "writes"] = ""
     """Whether it reads lasting registers (see `BuiltIn`), or may also write them. What it `reads` goes into them."""
+    result_size: int | None = None
+    """How many low bytes of its register it sets, if it leaves the others as they were."""
+    popped: int = 0
+    """For a return, how many bytes of arguments it takes off the stack."""
+    renames: tuple[tuple[str, str], ...] = ()
+    """Pairs of a register and the one whose content it takes over, all at once, as when a stack of registers moves.
+
+    That is no use of the contents. A register that is paired with "" is left with nothing.
+    """
+    parts: tuple[Instruction, ...] = ()
+    """If it does several things, as `add [ebx], eax` does: the loads, stores and sums that it comes to, in order.
+
+    They have its pointer, and hand values on in the TEMPORARIES. Only the last one jumps. Its own `access` is then
+    that of its operand in memory. A part that sets the low bytes of a register does not count as reading the rest.
+    """
+
+    @property
+    def steps(self) -> tuple[Instruction, ...]:
+        """Its parts, or else itself. Code that follows values from place to place goes by these."""
+        return self.parts or (self,)
 
     @property
     def text(self) -> str:

@@ -86,7 +86,10 @@ class Follower(Places):
         state.cells.clear()
         state.spoilt.clear()
         for register in ("sp", (convention or setup.convention).link, *setup.registers):
-            state.set(register, state.from_machine(register))
+            if isinstance(register, str):
+                state.set(register, state.from_machine(register))
+            else:
+                self.put(register, self._pointer_kind, self._machine.return_address)
         for name in state.semantics.cells_of((convention or setup.convention).preserved):
             if not state.semantics.junk_bits(name):  # It has no variable by which to tell later what it held.
                 state.set(name, state.from_machine(name))
@@ -107,6 +110,7 @@ class Follower(Places):
             has_returned = self._machine.platform.code_address(next_pointer) == RETURN
         if has_returned:
             self._catch_up()
+            self._leave_hook(RETURN)
             self._check_cells(list(self._state.cells))
         else:
             self._abandon()
@@ -130,6 +134,7 @@ class Follower(Places):
         if self._call and not self._call.has_returned():
             flaw(f"a hook is reached inside {self._call.name}, which was replaced by a formula")
         self._catch_up()
+        self._leave_hook(self._machine.site)
         stores = self._stores_in_pause = []
         self._hooked_site = self._machine.site
         self._state.path.site = Concern(self._machine.site, "a hook")
@@ -141,6 +146,16 @@ class Follower(Places):
         self._check()
         for addresses in stores:
             self._check_bytes(addresses)
+
+    def _leave_hook(self, site: int) -> None:
+        """Go on at a site after a hook, if one has just run. If that is elsewhere, it has returned from its routine."""
+        code_address = self._machine.platform.code_address
+        hooked_site, self._hooked_site = self._hooked_site, None
+        if hooked_site is not None and code_address(hooked_site) != code_address(site):
+            pin(self._read_word(self._machine.setup.convention.link))
+            self._state.drop_passing()
+            self._state.semantics.follow_skip(self._state)
+            self._check()
 
     def junk_number(self, place: str, bits: int) -> Number:
         """Return the variable for the low bits of the junk that has this name."""
@@ -183,6 +198,8 @@ class Follower(Places):
         return all_of(state.get(name) == self._before_call(name) for name in used)
 
     def _before_call(self, name: str) -> Number:
+        if name == "sp":  # A return that pops moves it on.
+            return self._at_start[name] + self._machine.setup.convention.pushed_by_call + self._machine.popped
         if name in self._at_start:
             return self._at_start[name]
         cell, bits = self._cells[name], self._state.semantics.junk_bits(name)
@@ -205,10 +222,7 @@ class Follower(Places):
         if self._next is None or self._next[0] != site:
             if self._next:
                 self._disagree("goes elsewhere")
-            elif self._hooked_site not in (None, site):  # A hook has returned from its routine.
-                pin(self.get(self._machine.setup.convention.link))
-                self._state.drop_passing()
-            self._hooked_site = None
+            self._leave_hook(site)
             self._next = site, None
         if self._summarise and site in self._lifter.summaries and self._begin_summary(site):
             return

@@ -60,6 +60,9 @@ class FreeState(State):
     def junk(self, register: str, bits: int) -> Number:
         return self._unknowns.new(bits)
 
+    def unfollowed(self, cell: str) -> Number:
+        return self._unknown(cell)
+
     def forget(self, kept: list[str]) -> None:
         """Let the memory, and all cells but these, hold anything."""
         self.written = {name: self.held(name) for name in kept}

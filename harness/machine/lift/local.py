@@ -91,7 +91,7 @@ class LocalArgument:
     def _study(self, graph: Graph) -> dict[Edge, list[_Guard]] | None:
         link = self._lifter.machine.setup.convention.link
         callees = [self._graphs[each] for each in graph.callees if each in self._graphs]
-        if not graph.is_whole or any(each.may_return_elsewhere(link) for each in callees):
+        if not graph.is_whole or any(isinstance(link, str) and each.may_return_elsewhere(link) for each in callees):
             return None
         order = graph.order()
         rank = {pointer: number for number, pointer in enumerate(order)}
@@ -120,9 +120,12 @@ class LocalArgument:
                 seen.add(entry)
                 changed |= self._graphs[entry].leaves_changed()
                 pending += self._graphs[entry].callees
-        registers = [name for name in self._lifter.machine.setup.convention.preserved if name not in changed]
+        convention = self._lifter.machine.setup.convention
+        registers = [name for name in convention.preserved if name not in changed]
+        if not convention.pushed_by_call:  # Otherwise, a callee pops its return address and perhaps its arguments.
+            registers.append("sp")
         semantics = self._lifter.semantics
-        return [name for name in semantics.cells_of(["sp", *registers]) if semantics.cells[name].shift < 64]
+        return [name for name in semantics.cells_of(registers) if semantics.cells[name].shift < 64]
 
 
 class _Pass:
@@ -222,21 +225,22 @@ class _Pass:
         before = dict(state.written)
         with Path() as path:
             try:
-                effect(state)
+                target = effect(state)
             except (LeftToMachine, Halt):
                 state.written = {}
                 state.forget([])
                 return
-        if path.decisions or path.flaws:
+        assert self._running is not None
+        repeats = target is not None and not self._running.instruction.jump
+        if path.decisions or path.flaws or repeats:
             # What it has set holds only for some values, and it may set something else for others.
-            assert self._running is not None
             state.written = before
             state.forget(self._left_alone(self._running.instruction, state))
 
     def _left_alone(self, instruction: Instruction, state: FreeState) -> list[str]:
         """List the known cells that an instruction surely does not set. Only those like an argument's are trusted."""
         cells = self._lifter.semantics.cells
-        integers = cells[self._machine.setup.convention.integers[0]]
+        integers = cells[self._machine.setup.convention.results[0]]
         alike = [name for name in state.known_cells() if cells[name][1:] == integers[1:]]
         return [name for name in alike if cells[name].register not in instruction.writes]
 

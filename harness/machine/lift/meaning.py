@@ -125,6 +125,10 @@ class State(ABC):
     def junk(self, register: str, bits: int) -> Number:
         """Return the low bits of the junk that a register starts with."""
 
+    def unfollowed(self, cell: str) -> Number:
+        """Return what the machine has in a cell that no meaning keeps up to date, as a number that may be anything."""
+        raise LeftToMachine("a use of a value that is not followed", is_flaw=True)
+
     def known(self, condition: Number) -> Number:
         """Return 0 or 1 if this condition is settled already, and otherwise the condition itself."""
         return condition
@@ -189,6 +193,9 @@ class Semantics(ABC, Generic[M]):
 
     def forget(self) -> None:
         """Drop what lifting one instruction has taught it about others."""
+
+    def follow_skip(self, state: State) -> None:
+        """Do to a state what the machine has done in returning from a routine that a hook has skipped."""
 
     def read(self, name: str) -> int:
         """Return the unsigned bits that the machine has in a cell."""

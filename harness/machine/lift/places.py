@@ -114,7 +114,7 @@ class Places:
         if place.pointer is None:
             return [byte for piece in place.pieces for byte in self._read_piece(piece)]
         if is_result:
-            return self.load_bytes(self._on_stack(place.copy_offset), place.size)
+            return self.load_bytes(self._state.semantics.machine.entry_stack_pointer + place.copy_offset, place.size)
         return self.load_bytes(pin(self.take(place.pointer, self._pointer_kind)), place.size)
 
     def put_aggregate(self, place: AggregatePlace, data: Sequence[Number]) -> None:

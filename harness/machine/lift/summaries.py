@@ -72,6 +72,8 @@ class Summaries:
         self._machine = machine
         self._address_bits = ~machine.platform.mode_bits
         self._candidates: dict[int, tuple[str, list[Operation]]] = {}
+        if machine.setup.convention.pushed_by_call:
+            return  # A summary's operands and its return address must be in registers.
         for names, others in ((routines, []), (libraries, UNNAMED)):
             for name, pointer in names.items():
                 if candidates := [*BY_NAME.get(name, ()), *others]:

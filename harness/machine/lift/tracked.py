@@ -102,6 +102,11 @@ class TrackedState(State):
         value = self._machine.memory.junk.named(register, bits // 8)
         return self.variables.at(register, 0, bits, value)
 
+    def unfollowed(self, cell: str) -> Number:
+        if self.assumed:
+            raise LeftToMachine("a value that the machine has yet to compute")
+        return self.variables.leftover(self.semantics.cells[cell].bits, self.semantics.read(cell))
+
     def commit(self) -> None:
         """Make what has been set part of the state."""
         self.cells.update(self.written)
