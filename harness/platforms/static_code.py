@@ -85,6 +85,10 @@ class StaticCode:
         """Yield the code pointers to what may be direct calls of the code pointer `target`. Decode each to be sure."""
         yield from ()
 
+    def cases(self, site: int, callee: str = "") -> Iterator[int]:
+        """Yield the code pointers in a table of distances that follows a jump, or a call of the helper `callee`."""
+        yield from ()
+
     def _places_of(self, pattern: bytes, within: range) -> Iterator[int]:
         """Yield each address in a range at which the program has these bytes."""
         for start, data in self.segments:
