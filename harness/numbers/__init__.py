@@ -1,12 +1,14 @@
 """Machine arithmetic for ports. It is pure Python: importing it loads no emulator."""
 
 from .ee import EeFloat, float_model
+from .gekko import GekkoFloat
 from .ieee import Float32
 from .ints import div, rem, s8, s16, s32, s64, signed, u8, u16, u32, u64
 
 __all__ = [
     "EeFloat",
     "Float32",
+    "GekkoFloat",
     "div",
     "float_model",
     "rem",

@@ -12,6 +12,8 @@ class Arithmetic(Protocol):
 
     ps2: Any
     """It has the MODELS and the functions of `softfloat`."""
+    gekko: Any
+    """It has the functions of `symbolic.gekko`, which are the GameCube's operations on the bits of doubles."""
 
     def choose(self, condition: bool, a: int, b: int) -> int:
         """Returns `a if condition else b`."""

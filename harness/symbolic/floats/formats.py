@@ -23,6 +23,10 @@ DEFAULT_NANS = "default"
 """Always the default NaN, which is positive and has only the quiet bit."""
 HOST_NANS = "host"
 """Whatever Python gives on this computer. A single is widened for each operation, and narrowed after it."""
+POWERPC_NANS = "powerpc"
+"""The first NaN among the operands, made quiet, or else the default. An addend comes between the two factors."""
+KEPT_NANS = "kept"
+"""For widening alone: the very same NaN, even if it is a signalling one."""
 
 
 class Format:
@@ -147,6 +151,8 @@ def compute(name: str, form: Format, rounding: str, nans: str, *operands: int) -
     if math.isnan(nearest):
         if nans == HOST_NANS:
             return form.pattern(nearest)
+        if nans == POWERPC_NANS:
+            return _nan(form, nans, (operands[1], *operands) if name == "fma" else operands)
         is_invalid_product = name == "fma" and {abs(values[1]), abs(values[2])} == {0.0, math.inf}
         if is_invalid_product and operands[0] & form.quiet:
             return form.default_nan
@@ -178,7 +184,7 @@ def _nan(form: Format, nans: str, operands: tuple[int, ...]) -> int:
     given = [bits for bits in operands if form.is_nan(bits)]
     if nans == DEFAULT_NANS or not given:
         return form.default_nan
-    signalling = [bits for bits in given if not bits & form.quiet]
+    signalling = [bits for bits in given if not bits & form.quiet and nans != POWERPC_NANS]
     return (signalling or given)[0] | form.quiet
 
 
@@ -189,7 +195,8 @@ def convert(source: Format, target: Format, rounding: str, nans: str, bits: int)
         if nans == DEFAULT_NANS:
             return target.default_nan
         payload = (bits & (source.quiet - 1)) * target.quiet // source.quiet
-        return (target.sign if bits & source.sign else 0) | target.default_nan | payload
+        quiet = 0 if nans == KEPT_NANS and not bits & source.quiet else target.quiet
+        return (target.sign if bits & source.sign else 0) | target.infinity | quiet | payload
     if rounding == NEAREST or not value or not math.isfinite(value):
         return target.pattern(value)
     return target.rounded(Fraction(value), rounding)

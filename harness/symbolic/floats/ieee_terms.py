@@ -16,7 +16,7 @@ from .. import terms
 from ..normal.sums import affine, by_fingerprint
 from ..term import CALL, CONSTANT, REMAINDER, SUM, XOR, Function, Term, call, constant, is_call, remembered
 from . import formats
-from .formats import ARM_NANS, DOUBLE, DOWN, NEAREST, SINGLE, Format
+from .formats import ARM_NANS, DOUBLE, DOWN, HOST_NANS, KEPT_NANS, NEAREST, SINGLE, Format
 
 Extent = tuple[int, int]
 
@@ -59,7 +59,7 @@ def _ends(form: Format, term: Term) -> list[int]:
     return [form.from_rank(rank) for rank in extent(form, term)]
 
 
-def _float(function: Function, operands: tuple[Term, ...], form: Format, ranks: Iterable[int] | None) -> Term:
+def float_term(function: Function, operands: tuple[Term, ...], form: Format, ranks: Iterable[int] | None) -> Term:
     """Makes a float term whose least and greatest ranks are among those given. With None, it can be anything."""
     if ranks is None:
         return call(function, operands, 0, 2 * form.sign - 1)
@@ -78,7 +78,7 @@ def from_rank(form: Format, rank: Term) -> Term:
     rank = terms.signed(rank, form.width)
     if rank.low >= 0:
         return rank
-    return _float(_from_rank(form), (rank,), form, (rank.low, rank.high))
+    return float_term(_from_rank(form), (rank,), form, (rank.low, rank.high))
 
 
 @cache
@@ -139,7 +139,7 @@ def arithmetic(name: str, form: Format, rounding: str, nans: str, *given: Term) 
     if name in ("add", "mul") and sum(may_be_nan(form, operand) for operand in operands) < 2:
         operands = tuple(sorted(operands, key=by_fingerprint))
     if not _gives_no_nan(name, form, operands):
-        return _float(_arithmetic(name, form, rounding, nans), operands, form, None)
+        return float_term(_arithmetic(name, form, rounding, nans), operands, form, None)
     without_negation = _without_negation(name, form, rounding, operands)
     if without_negation:
         return without_negation
@@ -148,7 +148,7 @@ def arithmetic(name: str, form: Format, rounding: str, nans: str, *given: Term) 
     if name == "mul" and operands[0] is operands[1]:
         low, high = extent(form, operands[0])
         corners = [corners[0], corners[-1], *([(0, 0)] if low < 0 <= high else [])]
-    return _float(function, operands, form, [form.rank(function.compute(*corner)) for corner in corners])
+    return float_term(function, operands, form, [form.rank(function.compute(*corner)) for corner in corners])
 
 
 def _as_compilers_do(name: str, form: Format, operands: tuple[Term, ...]) -> tuple[str, tuple[Term, ...]]:
@@ -232,9 +232,9 @@ def convert(source: Format, target: Format, rounding: str, nans: str, a: Term) -
 def _monotonic(function: Callable[[str], Function], nans: str, source: Format, target: Format, a: Term) -> Term:
     """Applies a function that keeps the order of numbers, and that gives a NaN only for a NaN."""
     if may_be_nan(source, a):
-        return _float(function(nans), (a,), target, None)
+        return float_term(function(nans), (a,), target, None)
     plain = function(ARM_NANS)
-    return _float(plain, (a,), target, [target.rank(plain.compute(end)) for end in _ends(source, a)])
+    return float_term(plain, (a,), target, [target.rank(plain.compute(end)) for end in _ends(source, a)])
 
 
 @cache
@@ -248,7 +248,10 @@ def _narrowed(a: Term, rounding: str, nans: str) -> Term | None:
     """Returns the single that a double narrows to, if the double is a single or one operation on singles."""
     single = as_single(a)
     if single:
-        return None if may_be_nan(SINGLE, single) else single  # a signalling NaN would come back quiet
+        if not may_be_nan(SINGLE, single):
+            return single
+        # A signalling NaN would come back quiet.
+        return single if is_quiet(single) and keeps_payloads(a.data.parameters[-1]) and keeps_payloads(nans) else None
     if not is_call(a, "ieee"):
         return None
     name, _, inner_rounding, inner_nans = a.data.parameters
@@ -261,6 +264,22 @@ def _narrowed(a: Term, rounding: str, nans: str) -> Term | None:
         if rules != {nans} or (len(widened_nans) > 1 and nans == ARM_NANS):
             return None
     return arithmetic(name, SINGLE, rounding, nans, *singles)
+
+
+def is_quiet(a: Term) -> bool:
+    """Says whether a float is the result of an operation, which is never a signalling NaN."""
+    while is_call(a, "flushed"):
+        a = a.operands[0]
+    return is_call(a, "ieee") or is_call(a, "quiet")
+
+
+@cache
+def keeps_payloads(nans: str) -> bool:
+    """Says whether conversions under this rule change nothing of a single's NaN, but to make it quiet."""
+    if nans != HOST_NANS:
+        return nans in (ARM_NANS, KEPT_NANS)
+    sample = SINGLE.sign | SINGLE.default_nan | 5
+    return SINGLE.pattern(SINGLE.value(sample)) == sample
 
 
 def as_single(a: Term) -> Term | None:
@@ -312,7 +331,9 @@ def exact_integer(form: Format, a: Term) -> Term | None:
 def from_int(form: Format, rounding: str, integer: Term) -> Term:
     """Converts an integer."""
     function = _from_int(form, NEAREST if _fits(form, integer) else rounding)
-    return _float(function, (integer,), form, [form.rank(function.compute(end)) for end in (integer.low, integer.high)])
+    return float_term(
+        function, (integer,), form, [form.rank(function.compute(end)) for end in (integer.low, integer.high)]
+    )
 
 
 @cache
