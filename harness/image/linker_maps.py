@@ -29,6 +29,8 @@ class SymbolFile:
     sections: list[Section] = field(default_factory=list)
     marks: list[CodeMark] = field(default_factory=list)
     """Only an ELF has any."""
+    is_by_section: bool = False
+    """Whether each address is only an offset in the symbol's section, as in a module that can lie anywhere."""
 
 
 class _Map:

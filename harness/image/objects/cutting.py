@@ -153,6 +153,19 @@ class CutSection:
         """Return the piece for code that has no name. It reaches to the next that has one."""
         return self.nameless("function", range(offset, offset + self._unsized_extent("function", offset)), mode)
 
+    def pooled_with(self, piece: Piece, addend: int, offsets: Iterable[int]) -> tuple[Piece, ...]:
+        """Return the other data that code reaches by adding these offsets to an address in a piece.
+
+        CodeWarrior reaches all of a file's data from the start of its section. Such data must keep its layout.
+        """
+        if piece.kind == "function":
+            return ()
+        found = (self.holding(piece.offset + addend + offset) for offset in offsets if addend + offset >= piece.size)
+        pooled = tuple(dict.fromkeys(each for each in found if each and each is not piece and each.kind != "function"))
+        for each in (piece, *pooled) if pooled else ():
+            each.is_anchored = True
+        return pooled
+
     def neighbours(self, piece: Piece, before: int, after: int) -> tuple[Piece, ...]:
         """Return the named data that ends at most `before` bytes before a piece, or starts at most `after` past it."""
         index = bisect_left(self._starts, piece.offset)
