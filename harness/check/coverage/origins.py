@@ -98,7 +98,7 @@ class History:
         step = self.steps[index]
         instruction = step.instruction
         here = Origin(OriginKind.CONSTANT, frozenset({instruction.pointer}))
-        if depth > _DEEPEST:
+        if depth > _DEEPEST or instruction.lasting:
             return Origin(OriginKind.COMPUTED)
         if register and instruction.jump == "call":
             return here  # the return address
