@@ -8,13 +8,14 @@ from ..declare.case import Case
 from ..declare.program import Program
 from ..machine.base import Edge
 from ..result import Against
-from ..sides.observation import Observation
+from ..sides.observation import Observation, Stop
 from ..sides.on_state import original_side
 from ..sides.original import OriginalSide
 from ..sides.ports import PortMaker
 from ..sides.python import PythonSide
 from ..support.errors import HaltKind, InputError
 from ..support.junk import NOISE, ONES, ZEROS, Junk
+from ..world.free_floats import AVOIDED
 from ..world.image import WorldImage
 from ..world.named_values import from_plain
 from ..world.pick import Pick, Tape
@@ -115,6 +116,26 @@ class LiveComparison(Comparison):
             if saved.case != self.case.name:
                 raise InputError(f"{file}: {error} (it was saved for {saved.case})") from None
             raise InputError(f"{file}: {error}") from None
+
+    # Worlds that are excluded because their floats trap.
+
+    def is_avoided(self, stop: Stop | None) -> bool:
+        """Say whether a world in which the original stops like this is excluded."""
+        return stop is not None and stop.kind is HaltKind.FLOAT_TRAP and self.bound_world.avoids_traps
+
+    def run_original(self, world: WorldImage) -> Observation | str:
+        if self.case.assume and (precondition := super().excluded_by(world)) is not None:
+            return precondition
+        observation = self.original.observe(world)
+        if observation.stop and self.is_avoided(observation.stop):
+            return AVOIDED
+        return observation
+
+    def excluded_by(self, world: WorldImage) -> str | None:
+        if not self.bound_world.avoids_traps:
+            return super().excluded_by(world)
+        outcome = self.run_original(world)
+        return outcome if isinstance(outcome, str) else None
 
     # The checks that cost further runs.
 

@@ -28,6 +28,7 @@ from ..sides import recording
 from ..sides.observation import Side
 from ..sides.on_state import original_side
 from ..support import files
+from ..world.free_floats import AVOIDED
 from ..world.image import WorldImage
 from ..world.named_values import from_plain, to_plain
 from ..world.world import BoundWorld
@@ -83,6 +84,10 @@ def _observe(case: Case, program: Program, options: Options, source: str) -> tup
         header["seeds"] = seeds.start, seeds.stop
         if totals.slow:  # the run may have been given up before its last seed
             del header["seeds"]
+        if totals.excluded[AVOIDED]:
+            unrecorded = sorted(set(seeds) - {world_id.seed for world_id in totals.tried or ()})
+            worlds = ((seed, comparison.world(comparison.world_id(seed))) for seed in unrecorded)
+            header["trapping"] = [seed for seed, world in worlds if comparison.excluded_by(world) == AVOIDED]
         header["shared"] = []
         for shared in shared_worlds(comparison, totals.sample(options.first_seed, SEEDS_FOR_SHARING)):
             if not comparison.original.observe(shared.shared).stop:
