@@ -4,11 +4,13 @@ from .ee import EeFloat, float_model
 from .gekko import GekkoFloat
 from .ieee import Float32
 from .ints import div, rem, s8, s16, s32, s64, signed, u8, u16, u32, u64
+from .n64 import N64Float
 
 __all__ = [
     "EeFloat",
     "Float32",
     "GekkoFloat",
+    "N64Float",
     "div",
     "float_model",
     "rem",
