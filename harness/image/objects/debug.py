@@ -45,7 +45,7 @@ class Dwarf:
             with files.parsing("DWARF"):
                 for unit in self._units_at(address):
                     if unit.cu_offset not in self._tables:
-                        self._tables[unit.cu_offset] = sorted(self._rows(unit), key=lambda row: (row[0], bool(row[1])))
+                        self._tables[unit.cu_offset] = sorted(self.rows(unit), key=lambda row: (row[0], bool(row[1])))
                     table = self._tables[unit.cu_offset]
                     index = bisect_right(table, address, key=lambda row: row[0])
                     if index and table[index - 1][1] is not None:
@@ -62,7 +62,7 @@ class Dwarf:
             return self.info.iter_CUs()
         return iter([self.info.get_CU_at(offset)])
 
-    def _rows(self, unit: Any) -> Iterator[tuple[int, SourceLine | None]]:
+    def rows(self, unit: Any) -> Iterator[tuple[int, SourceLine | None]]:
         """Yield the address at which each line's code starts, and with None where a stretch of code ends."""
         program = self.info.line_program_for_CU(unit)
         if program is None:
