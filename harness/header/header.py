@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..support import files
+from ..support import files, reads
 from ..world.structs import Struct
 from ..world.types import Type
 from .model import CType, Prototype
@@ -34,7 +34,8 @@ class Header:
         include: Sequence[str | Path] = (),
         defines: Mapping[str, object] | None = None,
     ) -> None:
-        callers_folder = Path(sys._getframe(1).f_code.co_filename).parent
+        self._declared_in = sys._getframe(1).f_code.co_filename
+        callers_folder = Path(self._declared_in).parent
         self._paths = _paths_beside(callers_folder, paths)
         self._include = _paths_beside(callers_folder, include)
         self._target = find_target(machine)
@@ -44,7 +45,8 @@ class Header:
     def _reader(self) -> HeaderReader:
         from .reader import HeaderReader  # only now, so that a project with no headers never loads the C parser
 
-        return HeaderReader(self._paths, self._target, self._include, self._defines)
+        with reads.on_behalf_of(self._declared_in):  # every module that uses this object depends on the files
+            return HeaderReader(self._paths, self._target, self._include, self._defines)
 
     def struct(self, name: str, /, *own: type[Struct], **ranges: object) -> Any:
         """Return the Struct class of a struct or union, by typedef or tag, with a range for any of its members.

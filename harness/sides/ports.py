@@ -33,7 +33,7 @@ def port_maker(path: Path | None, original: Program | None = None) -> PortMaker:
     if path is None:
         return PythonSide
     # The other two sides are imported only when they are needed, so that the usual run starts sooner.
-    if _is_library(path):
+    if is_library(path):
         from .native.side import NativeSide
 
         return partial(NativeSide, library=path)
@@ -49,7 +49,7 @@ def port_maker(path: Path | None, original: Program | None = None) -> PortMaker:
     return make
 
 
-def _is_library(path: Path) -> bool:
+def is_library(path: Path) -> bool:
     """Say whether a file is a native port. An ELF for the host's CPU could be either, so its entry points decide."""
     start = files.head(path)
     if start.startswith(_ELF_MAGIC):

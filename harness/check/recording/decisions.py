@@ -23,6 +23,7 @@ from types import FrameType, FunctionType
 from typing import Any, Self
 
 from ...sides.observation import Side
+from ...support.excerpts import running_source
 from ...support.rewriting import rewritten_code
 from ...support.user_code import is_users, line_name
 from ...world.image import WorldImage
@@ -95,7 +96,7 @@ class _InstrumentedFile:
         self._names: Mapping[str, object] = functions[0].__globals__ if functions else {}
         instrumenter = Instrumenter()
         # A function whose code is not what its file now says, as a mutant's is not, finds no entry here.
-        self._replacements = rewritten_code(ast.parse(Path(file).read_bytes(), file), file, instrumenter.visit)
+        self._replacements = rewritten_code(ast.parse(running_source(file), file), file, instrumenter.visit)
         self._decisions = instrumenter.decisions
 
     def __enter__(self) -> Self:

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from ....support.excerpts import running_source
 from ....support.rewriting import changed_tree, rewritten_code
 from ..sites import Line
 from . import syntax
@@ -271,7 +271,7 @@ def _returned(statements: list[ast.stmt]) -> ast.expr | None:
 def replacements(file: str) -> dict[CodeType, CodeType]:
     """Return the rewritten code for the code of each function in a file. It is empty if the file cannot be read."""
     try:
-        found = dict(_of_text(file, Path(file).read_bytes()))
+        found = dict(_of_text(file, running_source(file)))
     except (OSError, SyntaxError, ValueError, RecursionError):
         return {}
     tree = changed_tree(file)
@@ -281,7 +281,7 @@ def replacements(file: str) -> dict[CodeType, CodeType]:
 
 
 @lru_cache(maxsize=256)
-def _of_text(file: str, text: bytes) -> dict[CodeType, CodeType]:
+def _of_text(file: str, text: bytes | str) -> dict[CodeType, CodeType]:
     return _of_tree(file, ast.parse(text, file))
 
 
