@@ -149,7 +149,8 @@ class ElfTables:
     def convention(self) -> Convention | None:
         """Return the calling convention of the compiler, if a symbol gives that away."""
         marks = self._platform.compiler_marks
-        return next((marks[name] for name, _ in self._rows if name in marks), None)
+        names = [*(name for name, _ in self._rows), *(header.name for header in self._headers)]
+        return next((marks[name] for name in names if name in marks), None)
 
 
 def content_of(name: str, flags: int, has_code: bool) -> Content:

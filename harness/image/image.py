@@ -46,6 +46,8 @@ class Image:
     loaded_overlays: frozenset[str] = frozenset()
     module: range = range(0)
     """Where it was loaded, if it is a module that can lie anywhere and was linked for address 0."""
+    modules: dict[str, dict[str, range]] = field(default_factory=dict)
+    """For each module whose sections were placed one by one, by its name: their addresses, by their names."""
     product: Product | None = None
     """The game on its disc, if its files tell."""
     is_whole_file: bool = False
@@ -74,10 +76,20 @@ class Image:
     def code(self) -> StaticCode:
         """Reads the code that is in memory without running it."""
         target = self.platform
-        global_pointer = None
-        if target.global_pointer is not None:
-            global_pointer = self.registers.get(target.global_pointer[0])
-        return target.static_code(self.segments, target.byte_order, target.pointer_size, global_pointer)
+        pointers = map(self.registers.get, target.global_pointers)
+        return target.static_code(self.segments, target.byte_order, target.pointer_size, *pointers)
+
+    def find_global_pointers(self) -> None:
+        """Give each global pointer that has no value yet that of its symbol, or else the one that start-up sets."""
+        target = self.platform
+        named = {register: self.symbols.named(name) for register, name in target.global_pointers.items()}
+        found = {register: symbols[0].address for register, symbols in named.items() if symbols and symbols[0].address}
+        # What a file that is no ELF says of its global pointer is less sure than a symbol.
+        found = self.registers | found if self.is_whole_file else found | self.registers
+        if not found.keys() >= named.keys():
+            code = target.static_code(self.segments, target.byte_order, target.pointer_size)
+            found = code.start_up_registers() | found
+        self.registers = found
 
     def read(self, address: int, size: int) -> bytes | None:
         """Return the bytes at an address, or None unless all are there."""

@@ -45,7 +45,7 @@ def _read(path: Path) -> tuple[SymbolFile, Convention | None]:
         refuse_many_lines(data, path)
         with files.parsing(path):
             found = parse_symbols(data.decode(json.detect_encoding(data), "replace"))
-        found = SymbolFile(list(dict.fromkeys(found.symbols)), mark_overlays(found.sections))
+        found = replace(found, symbols=list(dict.fromkeys(found.symbols)), sections=mark_overlays(found.sections))
     if not found.symbols:
         raise InputError(f"{path} holds no symbols: use an ELF, an ld map, symbol_addrs.txt, a .sym or Ghidra's CSV")
     return found, convention
@@ -63,17 +63,13 @@ def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Im
         if not image.sections and not image.module:
             _adopt_sections(image, found.sections)
             image.marks = found.marks
-        added += _rebased(found.symbols, image)
+        added += _in_module(found.symbols, image, path) if found.is_by_section else _rebased(found.symbols, image)
     _infer_overlays(image, added)
     _recognise_overlay_file(image, original)
     own_names = {symbol.name for symbol in image.symbols}
     new = [_settled(symbol, image) for symbol in added if symbol.name not in own_names]
     image.symbols = Symbols([*image.symbols, *new])
-    # What a file that is no ELF says of its global pointer is less sure than a symbol.
-    if image.platform.global_pointer is not None and (image.is_whole_file or not image.registers):
-        register, name = image.platform.global_pointer
-        if image.symbols.named(name):
-            image.registers = {register: image.symbols.named(name)[0].address}
+    image.find_global_pointers()
     image.mappings = implied_mappings(image)
     return image.with_overlays()
 
@@ -105,6 +101,21 @@ def companion(rom: Path, image: Image) -> Path | None:
     if shared and all(data[len(data) * 7 // 8 :] == theirs[len(data) * 7 // 8 :] for data, theirs in shared):
         return path
     return None
+
+
+def _in_module(symbols: list[Symbol], image: Image, path: Path) -> list[Symbol]:
+    """Give addresses to symbols that count from the sections of a module. The file or its folder names the module."""
+    names = [name for name in image.modules if name.lower() in (path.stem.lower(), path.resolve().parent.name.lower())]
+    names = names or list(image.modules)
+    if len(names) != 1:
+        advice = "put it in a folder that is named after its own" if names else "name that file as the original"
+        raise InputError(f"{path} has the symbols of a module that the game loads, such as a REL: {advice}")
+    spans = image.modules[names[0]]
+    placed = [symbol for symbol in symbols if symbol.section]
+    for symbol in placed:
+        if symbol.address + symbol.size > len(spans.get(symbol.section, ())):
+            raise InputError(f"{path} is not for the module {names[0]}, which has no room for {symbol.name}")
+    return [replace(symbol, address=symbol.address + spans[symbol.section].start) for symbol in placed]
 
 
 def _rebased(symbols: list[Symbol], image: Image) -> list[Symbol]:

@@ -13,6 +13,7 @@ from itertools import chain
 from typing import Literal
 
 from ..support.errors import InputError
+from .demangle import spellings
 
 SymbolKind = Literal["code", "data", "constant", ""]
 """What a symbol names, as far as its file tells. Data may be constant too, if the file does not say so."""
@@ -134,7 +135,7 @@ class Symbols:
 
     def find(self, name: str) -> Symbol:
         """Return the one symbol that a name means, or refuse. The overlays in memory settle a doubt if they can."""
-        every = self.named(name)
+        every = self.named(name) or self._by_cpp_name(name)
         if not every:
             raise InputError(self._no_such(name))
         available = [symbol for symbol in every if symbol.overlay not in self._missing]
@@ -147,6 +148,12 @@ class Symbols:
         if len({self._place(symbol) for symbol in candidates}) > 1:
             raise self.ambiguity(name, candidates)
         return max(candidates, key=lambda symbol: (symbol.exact, symbol.mode, symbol.size))
+
+    def _by_cpp_name(self, name: str) -> list[Symbol]:
+        """Return the mangled symbols that a C++ name means. Only those with all of its words are worth demangling."""
+        words = re.findall(r"\w+", name.partition("(")[0].partition("operator")[0].partition("<")[0])
+        wanted = name.replace(" ", "")
+        return [each for each in self if all(word in each.name for word in words) and wanted in spellings(each.name)]
 
     def _place(self, symbol: Symbol) -> tuple[int, str]:
         if self.is_present(symbol):

@@ -17,7 +17,7 @@ _VIRTUAL_TABLE_NAME = re.compile(r"__vt__.*|_ZT[VIS].*|_vt[$.].*")
 _LITERAL_NAME = re.compile(
     r"@\d+(_\w+)?|@stringBase\d+|lit_\d+\w*"  # Metrowerks, and what decompilations make of its names
     r"|[$.]LC\d+|CSWTCH\.\d+|C\.\d+\.\d+|__(func|FUNCTION|PRETTY_FUNCTION)__\.\d+"  # GCC
-    r"|jtbl_\w+|jpt_\w+|switchdataD_\w+"  # the jump tables of splat, IDA and Ghidra
+    r"|jtbl_\w+|jumptable_\w+|jpt_\w+|switchdataD_\w+"  # the jump tables of splat, decomp-toolkit, IDA and Ghidra
 )
 _AUTOMATIC_NAME = re.compile(r"(D|DAT|PTR|STR|lbl|s|unk|off)_\w*[0-9A-Fa-f]{6}\w*")
 """A disassembler gives these to anything that code refers to, so they say nothing about what it is."""

@@ -91,9 +91,11 @@ class Platform:
     refused_elf_flags: Mapping[int, str] = field(default_factory=dict)
     """The bits of an ELF's `e_flags` that it cannot serve. Each has the rest of a sentence about the file."""
     compiler_marks: Mapping[str, Convention] = field(default_factory=dict)
-    """The ELF symbols that give a compiler away, each with that compiler's calling convention."""
+    """The ELF symbols and sections that give a compiler away, each with that compiler's convention."""
     global_pointer: tuple[str, str] | None = None
     """The register through which code reaches small globals, and the symbol that has its value."""
+    second_global_pointer: tuple[str, str] | None = None
+    """The same for small constants, if they have a register of their own."""
     static_code: type[StaticCode] = StaticCode
     """Reads its code without running it: to guess a routine's instruction set, and to tell variables from literals."""
     semantics: str = ""
@@ -113,6 +115,11 @@ class Platform:
         if self.pointer_size == 4:
             return "int"
         return "long"
+
+    @property
+    def global_pointers(self) -> dict[str, str]:
+        """The symbol that has the value of each global pointer, by its register."""
+        return dict(each for each in (self.global_pointer, self.second_global_pointer) if each)
 
     def code_address(self, pointer: int) -> int:
         """Return the address of the instruction that a code pointer leads to."""

@@ -49,6 +49,8 @@ class Field:
     """Whether it completes an address that an earlier field with `rounding` began."""
     addend_parts: tuple[tuple[int, int, int], ...] = ()
     """Where an object file keeps the addend, if not in `parts`."""
+    from_second_pointer: Field | None = None
+    """The form that it takes for a target which only the second global pointer reaches."""
 
     @property
     def is_branch(self) -> bool:

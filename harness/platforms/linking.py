@@ -29,6 +29,7 @@ class Code:
     global_pointer: int | None = None
     offset_table: range = range(0)
     """The addresses of a linked program's global offset table."""
+    second_global_pointer: int | None = None
 
     def stretches(self) -> Iterator[tuple[range, int]]:
         """Yield the offsets and the mode bits of each stretch of instructions."""
@@ -55,6 +56,8 @@ class Use(NamedTuple):
     """Whether it may just as well be a number."""
     size: int = 0
     """How many bytes are loaded from the address, if the instruction shows that."""
+    offsets: tuple[int, ...] = ()
+    """The constants that later instructions add to the address. A compiler may reach a file's other data that way."""
 
 
 @dataclass
@@ -64,6 +67,8 @@ class Scan:
     end: int
     """The offset at which the function ends, with its pools."""
     uses: list[Use] = field(default_factory=list)
+    problem: str = ""
+    """Why the function cannot be linked anew, if it cannot, in words that can follow its name."""
 
 
 class Linking:

@@ -42,11 +42,13 @@ class StaticCode:
         byte_order: ByteOrder,
         pointer_size: int,
         global_pointer: int | None = None,
+        second_global_pointer: int | None = None,
     ) -> None:
         self.segments = segments
         self.byte_order = byte_order
         self.pointer_size = pointer_size
         self.global_pointer = global_pointer
+        self.second_global_pointer = second_global_pointer
 
     def number(self, address: int, size: int, order: ByteOrder | None = None) -> int:
         """Return the unsigned number at an address, or 0 if the program has no bytes there."""
@@ -76,6 +78,10 @@ class StaticCode:
                 if place % self.pointer_size == 0:
                     yield place
                 offset = data.find(pattern, offset + 1)
+
+    def start_up_registers(self) -> dict[str, int]:
+        """Return the values that the program's start-up code is seen to give to its global pointers."""
+        return {}
 
     def entry(self, address: int) -> int:
         """Return the code pointer to the routine at an address, with a guess at its instruction set."""

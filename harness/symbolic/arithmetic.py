@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import ieee, ps2, terms
+from . import gekko, ieee, ps2, terms
 from .double import Real, SymbolicFloat, float_bits
 from .ieee import SINGLE
 from .integer import Number, Symbolic, number, term_of, value_of
@@ -19,6 +19,7 @@ class SymbolicArithmetic:
     """The `numbers.formulas.Arithmetic` of symbolic numbers, which describes each method."""
 
     ps2 = ps2
+    gekko = gekko
     choose = staticmethod(choose)
     div = staticmethod(div)
     rem = staticmethod(rem)
