@@ -92,6 +92,8 @@ class Instruction:
     """A number for the test of the flags on which it may be skipped. Its opposite differs in the lowest bit."""
     operand_size: int | None = None
     """How many low bytes it takes of the registers that it computes with, if it has forms for several sizes."""
+    takes_floats: bool = False
+    """Whether it computes with the registers that it reads as floats of `operand_size` bytes, and may trap on them."""
     lasting: Literal["", "reads", "writes"] = ""
     """Whether it reads lasting registers (see `BuiltIn`), or may also write them. What it `reads` goes into them."""
     result_size: int | None = None
