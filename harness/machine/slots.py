@@ -27,6 +27,7 @@ class SlotAccess(ABC):
         self.platform = platform
         self.memory = memory
         self._word = convention.word
+        self._float_form = convention.float_form
         self._first_result = convention.results[0]
         self.entry_stack_pointer = 0
         """The stack pointer with which the routine of the last `caller` began. A return may leave another."""
@@ -51,6 +52,8 @@ class SlotAccess(ABC):
             value = self.memory.read_number(self._on_stack(slot), max(size, self._word))
         elif len(slot) == 1:
             value = self._read_word(slot[0])
+            if form := self._float_form(slot[0], kind):
+                value = form.from_register(value)
         else:
             low, high = self._low_word_first(slot)
             value = u32(self._read_word(low)) | self._read_word(high) << 32
@@ -63,7 +66,8 @@ class SlotAccess(ABC):
         if isinstance(slot, int):
             self._write_stack(slot, max(width(kind), self._word), value)
         elif len(slot) == 1:
-            self._write_word(slot[0], value)
+            form = self._float_form(slot[0], kind)
+            self._write_word(slot[0], form.to_register(value) if form else value)
         else:
             low, high = self._low_word_first(slot)
             self._write_word(low, value)
@@ -72,7 +76,7 @@ class SlotAccess(ABC):
     def slot_reader(self, slot: Slot, kind: Kind) -> Callable[[], int]:
         """Return a function that does `take`, and is quick enough for use on every call."""
         register = only_register(slot)
-        if register is None:
+        if register is None or self._float_form(register, kind):
             return partial(self.take, slot, kind)
         mask = (1 << 8 * width(kind)) - 1
         return lambda: self.get(register) & mask
@@ -177,7 +181,7 @@ class SlotAccess(ABC):
     def _read_piece(self, piece: Piece) -> bytes:
         if isinstance(piece.where, int):
             return self._read_as_guest(self._on_stack(piece.where), piece.size)
-        room = piece.size if piece.is_float else self._word
+        room = piece.room(self._word)
         value = self.get(piece.where) & (1 << 8 * room) - 1
         return value.to_bytes(room, self.platform.byte_order)[: piece.size]
 
@@ -188,7 +192,7 @@ class SlotAccess(ABC):
             if isinstance(piece.where, int):
                 self.memory.write(self._on_stack(piece.where), part)
                 continue
-            room = piece.size if piece.is_float else self._word
+            room = piece.room(self._word)
             value = int.from_bytes(part + self.memory.junk.at(0, room - piece.size), order)
             if order == "little" and piece.size <= 4 and not piece.is_float:
                 value = s32(value)  # Code for a 64-bit CPU may take a word to be sign-extended.

@@ -6,9 +6,9 @@ works out places; the machine moves values to and from them.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["int", "long", "float", "double"]
 """How a scalar travels: as an integer or a float, of up to 32 bits or of 64."""
@@ -56,6 +56,12 @@ class Piece(NamedTuple):
     size: int
     where: Location
     is_float: bool = False
+    is_low: bool = False
+    """Whether its register holds it as a number of its size, and not as the start of a word in memory."""
+
+    def room(self, word: int) -> int:
+        """Return how many low bytes of its register are laid out as in memory, where a register has `word` bytes."""
+        return self.size if self.is_float or self.is_low else word
 
 
 @dataclass(frozen=True)
@@ -97,10 +103,19 @@ class AggregateRules:
     """Whether a result travels in a register only if it has a single member."""
     result_sizes: tuple[int, ...] | None = None
     """The only sizes of a result that travels in registers. With None, any that fits does."""
+    results_as_numbers: bool = False
+    """Whether a big-endian CPU has a result's last byte lowest in its last register, even if that is not full."""
     pointer_on_stack: bool = False
     """Whether the hidden pointer to a result is on the stack even while a register is free."""
     callee_pops_pointer: bool = False
     """Whether the routine pops that pointer, although its caller pops the arguments."""
+
+
+class RegisterFloats(NamedTuple):
+    """How a CPU whose float registers always hold doubles keeps a `float` in one. The bits may be symbolic."""
+
+    to_register: Callable[[Any], Any]
+    from_register: Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
@@ -122,6 +137,8 @@ class Convention:
     float_result: str = ""
     doubles_as_floats: bool = False
     """Whether doubles use the float registers too."""
+    register_floats: RegisterFloats | None = None
+    """How a float register holds a `float`, if not as its low 32 bits."""
     align_pairs: bool = False
     """Whether a 64-bit argument starts at an even register or stack word.
 
@@ -179,6 +196,12 @@ class Convention:
             return False
         return kind == "float" or (kind == "double" and self.doubles_as_floats)
 
+    def float_form(self, register: Location, kind: Kind) -> RegisterFloats | None:
+        """Return how to convert a scalar that travels in this place, or None if the place just holds its bits."""
+        if kind == "float" and (register == self.float_result or register in self.floats):
+            return self.register_floats
+        return None
+
     def words_in(self, size: int) -> int:
         """Return how many registers or stack words a value of `size` bytes takes."""
         return round_up(size, self.word) // self.word
@@ -216,7 +239,7 @@ class _Placer:
         convention = self._convention
         size = width(kind)
         if convention.uses_float_register(kind):
-            return self._float_registers(1) or self._stack(size, convention.word)
+            return self._float_registers(1) or self._stack(size, size if convention.align_pairs else convention.word)
         if convention.only_words_in_registers and kind != "int":
             return self._stack(size, convention.word)
         alignment = size if convention.align_pairs else convention.word
@@ -239,6 +262,8 @@ class _Placer:
         fits = self._convention.words_in(size) <= len(registers)
         if rules.result_sizes is not None:
             fits = size in rules.result_sizes
+        if fits and rules.results_as_numbers:
+            return AggregatePlace(size, _pieces_of_number(size, self._convention.word, registers))
         if fits and (aggregate.members == 1 or not rules.one_member_results):
             return AggregatePlace(size, _pieces(size, self._convention.word, registers))
         if rules.result_pointer:
@@ -306,6 +331,15 @@ def _pieces(size: int, each: int, registers: Sequence[str], is_float: bool = Fal
     return tuple(
         Piece(offset, min(each, size - offset), register, is_float)
         for offset, register in zip(offsets, registers, strict=False)
+    )
+
+
+def _pieces_of_number(size: int, word: int, registers: Sequence[str]) -> tuple[Piece, ...]:
+    """Deal out `size` bytes to the registers so that all but the first are full."""
+    ends = range(size % word or word, size + 1, word)
+    return tuple(
+        Piece(max(end - word, 0), min(end, word), register, is_low=True)
+        for end, register in zip(ends, registers, strict=False)
     )
 
 
