@@ -134,6 +134,16 @@ class Dead(TypedDict):
     """How many directions lie in code that only this one leads to."""
 
 
+class Callee(TypedDict):
+    """A routine whose own case another case builds on."""
+
+    case: str
+    directions: list[str]
+    """The directions that the caller's worlds have missed, and that only this callee leads to."""
+    objections: list[str]
+    """Why the callee's case cannot speak for those, such as an input that is outside its ranges."""
+
+
 class Branches(TypedDict):
     """The coverage of the original, counted in branch directions."""
 
@@ -146,6 +156,9 @@ class Branches(TypedDict):
     waived: NotRequired[int]
     """How many directions are dead. They are in the total, and are neither reached, exempted nor missing."""
     dead: NotRequired[list[Dead]]
+    callees: NotRequired[list[Callee]]
+    borrowed: NotRequired[list[str]]
+    """The directions that count as reached because a callee's own case has reached them. They are not in `taken`."""
 
 
 class Line(TypedDict):
@@ -235,6 +248,10 @@ class CaseResult(TypedDict):
     proved: NotRequired[bool]
     """Whether the sides are equal in every world of the case. It is there only if true, beside an equal verdict."""
     search: NotRequired[Searched]
+    rests_on: NotRequired[list[str]]
+    """The cases that it builds on, and those that they do. It is equal only if they all are."""
+    kept: NotRequired[str]
+    """When it was run, if `--changed` has kept it from an earlier run."""
     unit: NotRequired[str]
     """The object or the source file that a function is in. Only a sweep's results have this and the keys below."""
     symbol: NotRequired[str]
@@ -286,6 +303,14 @@ class Sweep(TypedDict):
     """The results that this sweep was compared with. Each function then has a `change`."""
 
 
+class StatusLink(TypedDict):
+    """Leads from the report of one run to the page that has the latest result of every case."""
+
+    page: str
+    other_cases: int
+    """How many cases have a result there, and were no part of this run."""
+
+
 class Results(TypedDict):
     """The whole of results.json."""
 
@@ -297,6 +322,7 @@ class Results(TypedDict):
     shard: NotRequired[tuple[int, int]]
     mutation: NotRequired[list[Mutation]]
     sweep: NotRequired[Sweep]
+    status: NotRequired[StatusLink]
 
 
 _Function = TypeVar("_Function", CaseResult, PassedOver)

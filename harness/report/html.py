@@ -21,19 +21,18 @@ _LONGEST_STEM = 100
 
 def pages(results: Results) -> Iterator[tuple[str, str]]:
     """Yield the file name and the text of each page. The index comes last, so that its links never lead nowhere."""
-    environment = _environment()
     rows = list(zip(results["cases"], _page_names(results["cases"]), strict=True))
     rows_by_name = defaultdict(list)
     for case, page in rows:
         rows_by_name[case["name"]].append((case, page))
     for case, page in rows:
         others = [(other, other_page) for other, other_page in rows_by_name[case["name"]] if other_page != page]
-        yield page, environment.get_template("case.html").render(case=case, others=others)
+        yield page, environment().get_template("case.html").render(case=case, others=others)
     if "sweep" in results:
         yield INDEX, sweep_index(results)
         return
     present = {words.standing(case) for case in results["cases"]}
-    yield INDEX, environment.get_template("index.html").render(results=results, rows=rows, present=present)
+    yield INDEX, environment().get_template("index.html").render(results=results, rows=rows, present=present)
 
 
 def sweep_index(results: Results) -> str:
@@ -44,7 +43,7 @@ def sweep_index(results: Results) -> str:
         [*map(words.tame, (row.state, row.name, row.unit, row.remark, row.change)), row.size, page_of.get(row.name)]
         for row in rows
     ]
-    template = _environment().get_template("sweep.html")
+    template = environment().get_template("sweep.html")
     return template.render(results=results, rows=data, shares=functions.shares(rows), states=functions.STATES)
 
 
@@ -75,7 +74,8 @@ def _tame_text(value: object) -> object:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
+    """Return what renders the templates of every page."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("harness.report"),
         autoescape=True,

@@ -92,6 +92,8 @@ def summary(results: Results) -> str:
         number, count = results["shard"]
         merging = "joins the shards" if "sweep" in results else "gives the verdicts"
         text += f" (shard {number} of {count}: `twinrun merge` {merging})"
+    if kept := sum("kept" in case for case in results["cases"]):
+        text += f"; {kept:,} unchanged, and not run again"
     if results["partial"]:
         text += " (a partial run)"
     return text
@@ -136,6 +138,8 @@ def coverage(case: CaseResult) -> str:
     if not branches["total"]:
         return "not finished" if "error" in case else "no branches"
     text = f"{branches['reached']} of {branches['total']} branch directions"
+    if branches.get("borrowed"):
+        text += f" ({len(branches['borrowed'])} by its callees' cases)"
     if branches["exempted"]:
         text += f", {branches['exempted']} exempt"
     if branches.get("waived"):
