@@ -29,6 +29,7 @@ _LARGEST = 32 << 20
 _OLDEST_VERSION = 42
 _WITH_CACHE, _WITH_RAM_SIZE, _WITH_INTERPRETER_FLAG = 48, 52, 67
 """The first version that has each of these."""
+_GENERAL_REGISTERS_SIZE = 0x80
 _CACHE_SIZE = 0x1400
 _TIMINGS_SIZE = 60
 _RAM_SIZES = (len(RAM), 8 << 20)
@@ -76,10 +77,20 @@ def _unpacked(method: int, packed: bytes, size: int) -> bytes:
     raise ValueError(f"it is packed by the unknown method {method}")
 
 
+def _size_of_cpu_tail(version: int) -> int:
+    """Return how far the scratchpad's start lies before the bus's marker."""
+    size = len(SCRATCHPAD) + _GTE_WORDS.size
+    if version >= _WITH_CACHE:
+        size += _CACHE_SIZE
+    if version >= _WITH_INTERPRETER_FLAG:
+        size += 1
+    return size
+
+
 def _find_ram(state: bytes, version: int) -> tuple[int, int]:
     """Return the offsets of the bus's marker and of the RAM. The scratchpad may hold what looks like a marker."""
     marker = _marker("Bus")
-    offset = -1
+    offset = state.index(_marker("CPU")) + _GENERAL_REGISTERS_SIZE + _size_of_cpu_tail(version)
     while (offset := state.find(marker, offset + 1, _LONGEST_CPU_PART)) >= 0:
         start, size = offset + len(marker) + _TIMINGS_SIZE, len(RAM)
         if version >= _WITH_RAM_SIZE:
@@ -115,13 +126,11 @@ def _load(path: Path) -> SavedMemory:
     if len(state) < size:
         raise ValueError(f"it holds {len(state):,} of {size:,} bytes")
     bus, ram = _find_ram(state, version)
-    end_of_gte = bus - (version >= _WITH_INTERPRETER_FLAG) - (_CACHE_SIZE if version >= _WITH_CACHE else 0)
-    start_of_gte = end_of_gte - _GTE_WORDS.size
-    if start_of_gte < len(SCRATCHPAD):
-        raise ValueError("it has no room for the scratchpad")
+    scratchpad = bus - _size_of_cpu_tail(version)
+    start_of_gte = scratchpad + len(SCRATCHPAD)
     segments = [
         (RAM.start, state[ram : ram + len(RAM)]),
-        (SCRATCHPAD.start, state[start_of_gte - len(SCRATCHPAD) : start_of_gte]),
+        (SCRATCHPAD.start, state[scratchpad:start_of_gte]),
         (GTE.start, _gte_bytes(_GTE_WORDS.unpack_from(state, start_of_gte))),
     ]
     return _DuckStationMemory(segments, serial=serial_in(serial.partition(b"\0")[0].decode("latin-1")))
