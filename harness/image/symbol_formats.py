@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..support.errors import InputError
+from . import codewarrior_symbols
 from .linker_maps import SymbolFile, read_ld_map, read_lld_map
 from .sections import content_by_name
 from .symbols import Symbol, SymbolKind
@@ -53,6 +54,10 @@ def parse_symbols(text: str) -> SymbolFile:
     rows = [" ".join(line.split()) for line in lines]
     if any(row.startswith("VMA LMA Size") for row in rows[:_HEADING_LINES]):
         return read_lld_map(lines)
+    if codewarrior_symbols.is_map(rows):
+        return codewarrior_symbols.read_map(rows)
+    if codewarrior_symbols.is_toolkit_list(rows):
+        return codewarrior_symbols.read_toolkit_list(rows)
     # ld translates its headings, but not the lines that name its files.
     if any(row.startswith(("Linker script and memory map", "LOAD ", "OUTPUT(")) for row in rows):
         return read_ld_map(lines)
