@@ -20,6 +20,8 @@ class Base(Enum):
     PAGE = auto()
     """The start of the field's own page. The field holds the distance to the start of the target's page."""
     GLOBAL_POINTER = auto()
+    ONLY_GLOBAL_POINTER = auto()
+    """The field holds the global pointer itself, whatever its target."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,8 @@ class Field:
                 return (target & -PAGE) - (place & -PAGE)
             case Base.GLOBAL_POINTER:
                 return target - global_pointer
+            case Base.ONLY_GLOBAL_POINTER:
+                return global_pointer
 
     def fits(self, value: int) -> bool:
         """Whether the field can hold a number."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -41,6 +41,16 @@ class Code:
     def number(self, offset: int, size: int) -> int:
         """Return the word of data at an offset."""
         return int.from_bytes(self.data[offset : offset + size], self.byte_order)
+
+
+class Relocation(NamedTuple):
+    """One relocation, as the file has it."""
+
+    offset: int
+    type: int
+    symbol: int
+    addend: int | None
+    """It is None if the field itself holds the addend."""
 
 
 class Use(NamedTuple):
@@ -122,6 +132,23 @@ class Linking:
         It changes no register but those that the calling convention sets aside for a linker.
         """
         raise NotImplementedError
+
+    def plain_section(
+        self,
+        data: bytes,
+        relocations: Iterable[Relocation],
+        symbols: Callable[[int], tuple[str, bool]],
+        order: ByteOrder,
+    ) -> tuple[bytes, list[Relocation]]:
+        """Return an object's section with whatever `FIELDS` cannot describe rewritten to the same effect.
+
+        `symbols` gives a symbol's name, and whether it is local.
+        """
+        return data, list(relocations)
+
+    def plain_function(self, code: Code, word_at: Callable[[int], int]) -> bytes | None:
+        """Return a linked function's bytes in a form that `scan` can follow, or None if there is no such form."""
+        return code.data
 
     def scan(self, code: Code) -> Scan:
         """Find the addresses that a function uses. In an object, only those that count from the code matter."""
