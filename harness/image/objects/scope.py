@@ -88,7 +88,8 @@ class Scope:
         twin = twins[0][0]
         if piece.kind == "function":
             theirs = {each.guessed: each for each in twin.contents.references}
-            numbers = [each for each in references if self._has_number(twin, each)]
+            # If data has moved by just the distance between two pointers, each build has the other's number by chance.
+            numbers = [each for each in references if self._has_number(twin, each) and not _has_pointer(twin, each)]
             wrong = [each for each in numbers if not _could_be_pointers(each, theirs.get(each.guessed), twin)]
         else:
             theirs = {each.offset: each for each in twin.contents.references}
@@ -102,6 +103,15 @@ class Scope:
         if reference.guessed is None or reference.field.unit:
             return False
         return reference.guessed.to_bytes(reference.field.size, self.unit.platform.byte_order) in function.contents.data
+
+
+def _has_pointer(function: Piece, reference: Reference) -> bool:
+    """Whether a function refers to the same place as a guess does, under the same name and by another number."""
+    return any(
+        each.addend == reference.addend and each.guessed != reference.guessed
+        for each in function.contents.references
+        if each.target.lasting_names & reference.target.lasting_names
+    )
 
 
 def _word(piece: Piece, reference: Reference) -> bytes:
