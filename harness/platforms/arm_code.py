@@ -24,6 +24,14 @@ _PAGE = 0x1000
 _ADD_IMMEDIATE = 0x9100_0000
 _POOL_REACH = 0x1000
 _LARGEST_CASE_TABLE = 0x200
+_TABLE_BRANCH, _TABLE_BRANCH_MASK, _BY_HALFWORDS = 0xF000_E8DF, 0xFFE0_FFFF, 0x10
+_CASE_HELPERS = {
+    "__gnu_thumb1_case_uqi": (1, False),
+    "__gnu_thumb1_case_sqi": (1, True),
+    "__gnu_thumb1_case_uhi": (2, False),
+    "__gnu_thumb1_case_shi": (2, True),
+}
+"""The size of the entries that each reads, and whether they are signed."""
 
 
 def _is_thumb_exchange(half: int) -> bool:
@@ -87,6 +95,28 @@ class Arm32Code(_ArmFamilyCode):
                 if place % 2 == 0 and is_near_enough:
                     yield place | THUMB
         yield from self._word_branches((address & ~3) - 8, reach=32 << 20)
+
+    def cases(self, site: int, callee: str = "") -> Iterator[int]:
+        """Yield the code pointers in the table after a `tbb` or a `tbh`, or after a call of one of GCC's helpers."""
+        address = site & ~THUMB
+        form = _CASE_HELPERS.get(callee)
+        if site & THUMB and self._code(address, 4) & _TABLE_BRANCH_MASK == _TABLE_BRANCH:
+            form = (2 if self._code(address + 2, 2) & _BY_HALFWORDS else 1), False
+        if form is None:
+            return
+        size, is_signed = form
+        start = place = address + 4
+        end = start + _LARGEST_CASE_TABLE
+        while place < end:  # The table ends where its first case begins.
+            entry = self.number(place, size)
+            if is_signed and entry >> 8 * size - 1:
+                entry -= 1 << 8 * size
+            place += size
+            target = start + 2 * entry
+            if target >= place:
+                end = min(end, target)
+            if not address <= target < place:  # Else it is padding.
+                yield target | THUMB
 
     def _looks_like_arm(self, address: int) -> bool:
         first, first_half = self._code(address, 4), self._code(address, 2)

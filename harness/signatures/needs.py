@@ -6,8 +6,9 @@ Being read is not enough. The high word of a 64-bit sum is read in each round of
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
+from ..platforms.convention import Location
 from .summary import Maker
 
 
@@ -43,3 +44,8 @@ class Needs:
             found |= new
             pending += new
         return found
+
+    def by_products(self, needed: set[Maker], results: Container[Location]) -> set[Maker]:
+        """Return what instructions make besides a needed value that is no result, as the low word of a product is."""
+        sites = {each.site for each in needed if each.location not in results}
+        return {each for each in self._made if each.site in sites}

@@ -218,7 +218,7 @@ class _Reader:
     def _jump_anywhere(self, jump: Instruction, through: str, known: Known | None, state: Places) -> None:
         """Follow a jump whose target is not known: one of a `switch`, or a tail call through a pointer."""
         targets = list(self._table(known.value, jump)) if known and known.is_from_table else []
-        targets = targets or list(self._row_of_jumps(jump))
+        targets = targets or self._cases(jump.pointer) or list(self._row_of_jumps(jump))
         for target in dict.fromkeys(targets):
             self._go(target, state)
         if targets:
@@ -238,6 +238,11 @@ class _Reader:
                 return
             yield platform.code_pointer(word, like=jump.pointer)
 
+    def _cases(self, site: int, helper: str = "") -> list[int]:
+        """List the targets in a table of distances that follows a jump or a call, if they are all in the function."""
+        targets = list(dict.fromkeys(self._body.image.code.cases(site, helper)))
+        return targets if all(map(self._body.holds, targets)) else []
+
     def _row_of_jumps(self, jump: Instruction) -> Iterator[int]:
         """Yield the plain jumps that follow one which adds an index to the program counter, and the code after them."""
         if not jump.conditional or jump.access or jump.following is None:
@@ -254,6 +259,12 @@ class _Reader:
 
     def _call_and_go_on(self, call: Instruction, through: str, target: int | None, state: Places) -> None:
         callee = None if target is None else self._function.callee(target)
+        if callee and (cases := self._cases(call.pointer, callee.name)):
+            # A helper for `switch` takes its index as a first argument, and keeps every register.
+            self._effects.use(state.get(self._arguments[0], NOTHING), self._body.platform.pointer_size, state)
+            for case in cases:
+                self._go(case, state)
+            return
         outline = self._outlines.of(callee) if callee else Outline()
         if outline.jumps_to:
             through = outline.jumps_to
@@ -390,6 +401,7 @@ class _Reader:
                     if maker.location != register
                 }
                 needed = self._effects.needs.all_needed(returned, passed | rivals | {INCIDENTAL})
+                needed |= self._effects.needs.by_products(needed, self._results)
                 for exit in exits:
                     content = exit.contents[register]
                     is_link = register == exit.through or any(held.input == self._link.input for held in content.held)

@@ -6,7 +6,7 @@ from ..platforms.convention import Convention
 from .demand import Summaries
 from .function import Function
 from .places import float_results, integer_results
-from .summary import AT_ENTRY, Exit, Setting, Summary
+from .summary import AT_ENTRY, Exit, Input, Setting, Summary
 
 _DEEPEST = 3
 """How many calls deep a result is followed back."""
@@ -57,10 +57,15 @@ class Returned:
         settings: list[Setting] = [setting]
         for input, size in exit.contents[register].held:
             if size and input.site != AT_ENTRY and setting is not Setting.MEANT and input.location == register:
-                settings.append(
-                    self._from_callee(summary.calls[input.site], register, depth, input not in summary.used)
-                )
+                is_unused = input not in summary.used and self._comes_whole(exit, input.site, register)
+                settings.append(self._from_callee(summary.calls[input.site], register, depth, is_unused))
         return Setting.JUNK if Setting.JUNK in settings else max(settings)
+
+    def _comes_whole(self, exit: Exit, site: int, register: str) -> bool:
+        """Say whether a return leaves the first register of a callee's result too, as it must to pass that on."""
+        if register in self._first:
+            return True
+        return any(held.input == Input(site, first) for first in self._first for held in exit.contents[first].held)
 
     def _from_callee(self, call: Exit, register: str, depth: int, is_unused: bool) -> Setting:
         """Return how a register stands that is left as a callee has returned it."""
