@@ -10,13 +10,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness.declare.builds import Inputs
+from harness.declare.builds import Inputs, open_builds
 from harness.report import ci, html, sweep_terminal, terminal, words
 from harness.run.outcome import exit_status
 from harness.support.errors import InputError
 from harness.sweep.baseline import Baseline
 from harness.sweep.plan import Plan
 from harness.sweep.settings import Settings, read_settings
+from harness.sweep.unchanged import EarlierResults
 
 from .commands import report_files, results, run, start
 from .support import ROOT, refusal
@@ -253,3 +254,21 @@ def test_watch_runs_again_after_a_build(builds):
             assert "1 identical" in next_run()
         finally:
             process.kill()
+
+
+def test_watch_keeps_only_the_results_of_unchanged_code(builds):
+    def plan():
+        return Plan(Inputs(*(builds / name for name in BUILDS)), Settings(), ())
+
+    earlier = EarlierResults()
+    keys, kept = earlier.divide(plan(), plan().pairs(["buy", "heal", "brake"]))
+    assert len(keys) == 3 and not kept
+    verdicts = {"buy": "equal", "heal": "equal", "brake": "mismatch"}
+    earlier.keep({"name": name, "verdict": verdict, "partial": False} for name, verdict in verdicts.items())
+
+    rebuilt = builds / BUILDS[1]
+    (heal,) = plan().pairs(["heal"])
+    code = open_builds(plan().subject(heal, None).inputs)._function(heal.rebuilt).contents.data
+    rebuilt.write_bytes(rebuilt.read_bytes().replace(code, code[2:4] + code[:2] + code[4:]))
+    keys, kept = earlier.divide(plan(), plan().pairs(verdicts))
+    assert {key.name for key in keys} == {"heal", "brake"} and [each["name"] for each in kept] == ["buy"]

@@ -57,6 +57,7 @@ def sweep(**params: Any) -> int:
     """
     _remove_old_reports(params)  # before all else, since the run can be killed at any moment
     from ..sweep.baseline import Baseline
+    from ..sweep.unchanged import EarlierResults
     from .sweep_request import SweepRequest
     from .sweep_session import SweepSession, replay
     from .watch import watch_files
@@ -66,9 +67,10 @@ def sweep(**params: Any) -> int:
         return replay(request)
     # It is read once, because each run of `--watch` may write its results over it.
     baseline = Baseline(request.baseline) if request.baseline else None
+    earlier = EarlierResults() if request.watch else None
 
     def run() -> int:
-        with SweepSession(request, baseline) as session:
+        with SweepSession(request, baseline, earlier) as session:
             return session.run()
 
     if request.watch:

@@ -13,6 +13,7 @@ from ..sweep.job import FunctionJob
 from ..sweep.plan import Plan
 from ..sweep.settings import Settings, read_settings
 from ..sweep.subject import show_world
+from ..sweep.unchanged import EarlierResults
 from .progress import SweepDisplay
 from .publish import note, say
 from .sitting import Sitting
@@ -22,10 +23,12 @@ from .sweep_request import SweepRequest
 class SweepSession(Sitting):
     """A sweep of two builds. It is a context manager, whose end is the end of its workers."""
 
-    def __init__(self, request: SweepRequest, baseline: Baseline | None) -> None:
+    def __init__(self, request: SweepRequest, baseline: Baseline | None, earlier: EarlierResults | None) -> None:
+        """`earlier` has the results of the last run of `--watch`, and takes in this run's."""
         super().__init__()
         self._request = request
         self._baseline = baseline
+        self._earlier = earlier
 
     def run(self) -> int:
         """Check the functions, write the reports and print the summary. Return the exit status."""
@@ -36,6 +39,9 @@ class SweepSession(Sitting):
         for text in plan.notes:
             note(self.out, text)
         keys, passed_over = plan.divide(request.only, request.run_identical, request.shard)
+        keys, kept = self._earlier.divide(plan, keys) if self._earlier else (keys, [])
+        if kept:
+            note(self.out, f"{len(kept):,} of {len(kept) + len(keys):,} results are kept, as their code is unchanged")
         # A shard takes whole functions, so each job has all its worlds, and can end in a verdict and a proof.
         options = Options(
             worlds=request.worlds,
@@ -51,9 +57,11 @@ class SweepSession(Sitting):
             self.run_jobs(jobs, display.update)
 
         cases = [job.result for job in jobs if job.result]
+        if self._earlier:
+            self._earlier.keep([*kept, *cases])
         results = Results(
             format=FORMAT,
-            cases=in_order(cases),
+            cases=in_order([*kept, *cases]),
             partial=self.was_interrupted or len(cases) < len(jobs),
             repeat=request.repeat_command(),
             sweep=Sweep(origin=plan.origin, fingerprint=plan.fingerprint, passed_over=in_order(passed_over)),

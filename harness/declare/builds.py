@@ -14,6 +14,7 @@ from ..image.demangle import demangle, spellings
 from ..image.objects.anchors import notice_anchors
 from ..image.objects.build import Build, LinkedBuild, Location, location_of
 from ..image.objects.debug import DebugInfo
+from ..image.objects.digest import digest_of
 from ..image.objects.identity import Identity, PiecePair
 from ..image.objects.link import Link
 from ..image.objects.linked_unit import LinkedUnit
@@ -157,6 +158,12 @@ class Builds:
         """Whether both builds have the same code, and the same in each constant and static callee that it refers to."""
         functions, scopes = self._sides(key)
         return key.in_original and key.in_rebuilt and Identity(scopes[0], scopes[1], self._identical).holds(*functions)
+
+    def digest(self, key: PairKey) -> str | None:
+        """Return text that changes with the code that checking a function may run, if that can be told."""
+        functions, scopes = self._sides(key)
+        ours, theirs = (digest_of(*each) for each in zip(scopes, functions, strict=True))
+        return ours and theirs and ours + theirs
 
     def open(self, key: PairKey, run: Collection[str] = ()) -> Pair:
         """Link a pair, or refuse it. `run` names callees that are to run for real, beside those that must."""

@@ -34,8 +34,8 @@ class Plan:
         """What the original is, in words."""
         self.fingerprint = fingerprint_of(self._builds)
         """Changes with the builds and with the settings. A subject's covers only the builds."""
-        if settings.file:
-            self.fingerprint += digest_of([settings.file, *settings.declared.files()])
+        self._of_settings = digest_of([settings.file, *settings.declared.files()]) if settings.file else ""
+        self.fingerprint += self._of_settings
 
     def _covered_by(self, rule: Rule) -> set[PairKey] | None:
         """Return the functions that a rule is for, or None if it is for all."""
@@ -100,6 +100,14 @@ class Plan:
             return self._builds.is_identical(key)
         except InputError:  # One function must not end the sweep. Its job meets the same error, and reports it.
             return False
+
+    def digest(self, key: PairKey) -> str | None:
+        """Return text that changes with the settings and with a function's code, if that can be told."""
+        try:
+            code = self._builds.digest(key)
+        except InputError:
+            return None
+        return code and code + self._of_settings
 
     def subject(self, key: PairKey, reports: Path | None) -> FunctionSubject:
         """Return the subject of a function, with the worlds that earlier sweeps have saved for it in `reports`."""
