@@ -17,6 +17,7 @@ from harness.declare.builds import Inputs, open_builds
 from harness.run.job import Job
 from harness.run.pool import Pool
 from harness.run.runner import run_jobs
+from harness.signatures.builds import signatures_of
 from harness.support.errors import InputError
 from harness.sweep import judge, side
 from harness.sweep.saved import folder_of, saved_worlds
@@ -71,6 +72,36 @@ def test_each_right_function_is_equal_and_each_wrong_one_a_mismatch(build):
             if findings and all(each["summary"] == "the result differs" for each in findings):
                 expected[name] = "inconclusive"
     assert verdicts == expected
+
+
+@pytest.mark.parametrize("build", ["gba-depth", "gba-depth-stripped"])
+def test_the_pairs_that_need_only_one_machine(build):
+    names = re.findall(
+        r"\b((?:right|wrong)_\w+)\(.*\)(?: \{|$)", (SAMPLES / "verdicts_depth.c").read_text(), re.MULTILINE
+    )
+    expected = {name: "equal" if name.startswith("right") else "mismatch" for name in names}
+    assert len(expected) == 9
+    if "stripped" in build:  # Code alone leaves it open whether these registers hold results.
+        expected |= {"wrong_narrowed": "inconclusive", "wrong_ignored_result": "inconclusive"}
+        del expected["wrong_behind_a_long_loop"]
+    assert {name: result_of(name, build)["verdict"] for name in expected} == expected
+
+
+def test_a_short_pointer_leads_to_an_aligned_object():
+    assert result_of("right_short_pointer", "gba-depth")["worlds"] == 40
+
+
+def test_a_world_that_overruns_a_local_array_is_dropped():
+    assert judge.STRAYS in result_of("right_local_array", "gba-depth")["excluded"]
+
+
+def test_an_argument_is_found_behind_a_table_of_bytes():
+    subject = subject_of("byte_table", "gba-depth-stripped")
+    builds = open_builds(subject.inputs)
+    original = builds.open(replace(subject.key, rebuilt=None))
+    signature = signatures_of(builds).of_function(original)
+    assert [(each.name, each.is_sure) for each in signature.parameters] == [("r0", True), ("r1", True)]
+    assert not any("computed jump" in sentence for sentence in signature.unknown)
 
 
 def test_an_overflow_of_narrow_fields_is_a_doubt():

@@ -20,6 +20,8 @@ from .game import Game
 from .program import Program
 
 _MOST_OVERLAPPING = 8
+_STRING_POOL = "@stringBase"
+"""What Metrowerks calls the one constant in which it may keep all the strings of a unit."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Place:
     is_sized: bool
     differs: bool = False
     """Whether the sides have different constants here, so that equal pointers to them do not mean the same."""
+    is_string_pool: bool = False
+    """Whether it holds all the strings of a unit, so that a pointer into it means only the string that is there."""
 
 
 class Version:
@@ -169,7 +173,8 @@ class Pair:
         span = range(address_of(thing), address_of(thing) + thing.room)
         is_sized = all(piece.is_sized for piece in thing if piece.kind != "undefined") and thing.kind != "undefined"
         name = demangle(thing.name) if any(piece.lasting_names for piece in thing) else ""
-        return Place(name, span, kind, is_sized, thing.differs)
+        is_pool = any(each.startswith(_STRING_POOL) for piece in thing for each in piece.names)
+        return Place(name, span, kind, is_sized, thing.differs, is_pool)
 
     @cached_property
     def places(self) -> list[Place]:

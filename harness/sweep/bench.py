@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from contextlib import ExitStack
-from functools import cached_property
 
 from ..check.base import BaseComparison
 from ..check.divergence import Comparer
@@ -25,7 +24,7 @@ from .world import DemandWorld
 REBUILT_SITES = 1 << 64
 """This is added to the site of each of the rebuilt code's edges, so that one set can hold those of both sides."""
 
-_CONFIRMING_SEEDS = 6
+_CONFIRMING_SEEDS = 24
 _SEEDS_TO_LOOK_AT = 30
 _NUMBERS = re.compile(r"0x\w+|\d+")
 
@@ -58,6 +57,7 @@ class Bench(BaseComparison[DemandWorld]):
             self._closer = stack.pop_all()
         self.judge = Judge(self.sides, self.study)
         self._kept: list[DemandWorld] = []
+        self._first_seeds: list[tuple[Signature | None, Judgement]] = []
         self._bits: dict[Edge, int] = {}
         self._masks: dict[tuple[int, int], int] = {}
 
@@ -96,27 +96,29 @@ class Bench(BaseComparison[DemandWorld]):
 
     def run_original(self, world: DemandWorld) -> Observation | str:
         """Both sides run here, since the rebuilt code's edges count too."""
-        judgement = self.with_edges(self.judge.judge(world, self.study.reached, self._is_confirmed))
-        return judgement.dropped or judgement
+        if world.seed is not None and world.seed < _CONFIRMING_SEEDS and not world.given:
+            judgement = self._first_seed(world.seed)[1]
+        else:
+            judgement = self.judge.judge(world, self.study.reached, self._is_confirmed)
+        return judgement.dropped or self.with_edges(judgement)
+
+    def _first_seed(self, seed: int) -> tuple[Signature | None, Judgement]:
+        """Judge one of the first seeds. Also return how it seemed to fail before it was looked at closely."""
+        while len(self._first_seeds) <= seed:
+            seeming = self.judge.glance(self.study.world(len(self._first_seeds)))
+            signature = signature_of(seeming)
+            self._first_seeds.append((signature, self.judge.settle(seeming, self.study.reached, self._is_confirmed)))
+        return self._first_seeds[seed]
 
     def _is_confirmed(self, judgement: Judgement) -> bool:
-        """Say whether a world fails as one of the first seeds does. Those alone count, so that any worker agrees."""
-        seed = judgement.original.world.seed
-        if judgement.verdict == "equal" or seed is None or seed < _CONFIRMING_SEEDS:
+        """Say whether a world fails as an earlier one of the first seeds does. Those alone count, so workers agree."""
+        seed, signature = judgement.original.world.seed, signature_of(judgement)
+        if signature is None or seed is None:
             return False
-        return signature_of(judgement) in self._confirmed
-
-    @cached_property
-    def _confirmed(self) -> set[Signature | None]:
-        """The failures that every check has upheld in the first seeds, and that none has overturned."""
-        upheld: set[Signature] = set()
-        overturned: set[Signature] = set()
-        for seed in range(_CONFIRMING_SEEDS):
-            judgement = self.judge.glance(self.study.world(seed))
-            if seeming := signature_of(judgement):
-                is_upheld = signature_of(self.judge.look_closely(judgement)) == seeming
-                (upheld if is_upheld else overturned).add(seeming)
-        return {*upheld - overturned}
+        earlier = (self._first_seed(each) for each in range(min(seed, _CONFIRMING_SEEDS)))
+        upheld = [signature_of(final) == signature for seeming, final in earlier if seeming == signature]
+        # One mismatch settles the verdict. A doubt may yet turn out to be none.
+        return any(upheld) if judgement.verdict == "mismatch" else len(upheld) > 1 and all(upheld)
 
     def with_edges(self, judgement: Judgement) -> Judgement:
         """Give a judgement the mask of the edges that it covers. A side that was stopped covers none."""

@@ -25,7 +25,7 @@ from .findings import Failing, findings, smallest_failures
 from .function import Function
 from .judge import Judgement
 from .side import ORIGINAL
-from .suspects import suspects
+from .suspects import is_unlikely_inlining, suspects
 from .world import DemandWorld
 
 _MOST_SECOND_LOOKS = 2
@@ -69,9 +69,11 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
         """Return the result. In a second look, return None instead if the sides still differ."""
         detail = Detail(show_code=options.disassembly)
         evidence = self._evidence(totals, options, detail)
+        if totals.mismatched and not second_looks:
+            return None
         failures = smallest_failures(self, totals, options)
         if totals.mismatched:
-            excused = self._look_again(failures, totals, options, second_looks) if second_looks else None
+            excused = self._look_again(failures, totals, options, second_looks)
             if excused or second_looks < _MOST_SECOND_LOOKS:
                 return excused
         result = blank_result(self.function.name, self._game, totals, options)
@@ -99,13 +101,19 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
             seeds = range(options.first_seed, options.first_seed + max(totals.worlds, _LEAST_SEEDS_AGAIN))
             # No world is saved, since it would be replayed with the callees skipped.
             options = replace(options, reports=None)
-            result = again._conclude(try_numbers(again, seeds, fail_fast=False, keep=False), options, second_looks - 1)
+            result = again._conclude(try_numbers(again, seeds, fail_fast=True, keep=False), options, second_looks - 1)
+        if result is not None and result["verdict"] != "equal" and any(map(self._needs_an_acquittal, mismatches)):
+            return None
         if result is not None:
             names = ", ".join(callees.values())
             result["notes"].insert(0, f"The sides differ if {names} may do anything, so its real code was run instead.")
             for finding in result["findings"]:
                 finding["replay"] = ""
         return result
+
+    def _needs_an_acquittal(self, failing: Failing) -> bool:
+        """Say whether a mismatch stands unless the second look ends in an equal verdict."""
+        return failing.judgement is not None and is_unlikely_inlining(self, failing.judgement)
 
     def _examine_witnesses(self, totals: Totals) -> list[Judgement]:
         """Give every check to the first world that took each edge. If it turns out impossible, it covers nothing."""

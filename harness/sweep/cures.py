@@ -16,6 +16,8 @@ def cures(shape: Shape, watcher: Watcher, strayed: Taint | None) -> dict[Input, 
     `strayed` is the taint of the first access that strayed, if one did. That came before any fault.
     """
     stop = watcher.record.stop
+    if strayed is None and stop and stop.kind is HaltKind.FLOAT_TRAP:
+        return {each: Use.FLOAT for each in watcher.floats if shape.role(each).use in (Use.NUMBER, Use.FLOAT)}
     taint = strayed
     if taint is None and watcher.record.impossible == FAULTS:
         taint = watcher.culprit

@@ -149,11 +149,16 @@ class _MomentPair:
             yield from self._constant(operand.name, ours)
         if value_of(ours) in STACK and value_of(theirs) in STACK:
             yield from self._numbers(operand.name, ours, theirs, operand.type, is_sure=bool(operand.mask))
-        elif not same(ours, theirs) and not self._name_one_source_file(ours, theirs):
+        elif not self._agree(ours, theirs) and not self._name_one_source_file(ours, theirs):
             for mask, is_sure in ((operand.mask, True), (operand.unsure_mask, False)):
                 if mask and not same(ours & mask, theirs & mask):
                     found = Difference(self._index, Aspect.OPERAND, operand.name, ours & mask, theirs & mask, is_sure)
                     yield found._replace(operand=operand, mask=mask)
+
+    def _agree(self, ours: Number, theirs: Number) -> bool:
+        if same(ours, theirs):
+            return True
+        return isinstance(ours, int) and isinstance(theirs, int) and self._function.are_one_string(ours, theirs)
 
     def _name_one_source_file(self, ours: Number, theirs: Number) -> bool:
         """Say whether two numbers are `__FILE__` as two builds spell it, which depends on where each ran."""
@@ -167,7 +172,7 @@ class _MomentPair:
     ) -> Iterator[Difference]:
         if value_of(ours) in STACK and value_of(theirs) in STACK:
             yield from self._object(name, value_of(ours), value_of(theirs), pointee_of(type), is_sure, depth=0)
-        elif not same(ours, theirs):
+        elif not self._agree(ours, theirs):
             yield Difference(self._index, Aspect.OPERAND, name, ours, theirs, is_sure)
 
     def _memory(self) -> Iterator[Difference]:
@@ -179,7 +184,7 @@ class _MomentPair:
             ours, theirs = our_state.number(address, size), their_state.number(address, size)
             if value_of(ours) in STACK and value_of(theirs) in STACK:
                 yield from self._object(f"*{address:#x}", value_of(ours), value_of(theirs), None, True, depth=0)
-            elif not same(ours, theirs):
+            elif not self._agree(ours, theirs):
                 yield Difference(self._index, Aspect.MEMORY, "", ours, theirs, True, address, size, address)
 
     # Objects on the stack.
@@ -225,6 +230,12 @@ class _MomentPair:
             yield offset, width
             offset += width
 
+    def _is_unset_in_rebuilt(self, address: int, size: int) -> bool:
+        moment = self._theirs
+        if address & -WORD in moment.padding or not any(moment.set_bytes(address, size, self._leftovers)):
+            return True
+        return moment.plain.number(address, size) == self._leftovers.named("", size)  # a register that was pushed
+
     def _is_output(self, moment: Moment, address: int) -> bool:
         output = moment.outputs.get(address)
         return output is not None and output.byte == moment.plain.number(address, 1)
@@ -252,11 +263,15 @@ class _MomentPair:
         name = f"{name}->+{offset:#x}"
         if is_sure:
             yield from self._constant(name, ours)
+        if address & -WORD in self._ours.padding:
+            if self._is_unset_in_rebuilt(their_address, width):
+                return
+            is_sure = False  # Code that was written in assembly may mean to pass what it has pushed.
         if value_of(ours) in STACK and value_of(theirs) in STACK:
             inner = part.type.pointee() if part and isinstance(part.type, CPointer) else None
             yield from self._object(name, value_of(ours), value_of(theirs), inner, is_sure, depth + 1)
-        elif not same(ours, theirs):
-            if not any(self._theirs.set_bytes(their_address, width, self._leftovers)):
+        elif not self._agree(ours, theirs):
+            if self._is_unset_in_rebuilt(their_address, width):
                 # The original's bytes may be a neighbour's, or be left from an earlier object at the same address.
                 is_sure = is_sure and offset < sure_size and not self._is_output(self._ours, address)
             yield Difference(

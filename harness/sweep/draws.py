@@ -16,7 +16,13 @@ _TINY, _SMALL = 0, 1
 """The tempers of worlds in which nearly all numbers are small, so that loops end and indexes fit."""
 _POOL_WORDS = 3 * PAGE // 4
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, -0.0, 10.0, 100.0, 1e-3, 1e9, -1e9, 3.0)
+_EVERYDAY_ROLL = 4
+_WILD_FLOATS = (0, 1, 4, 16)
+"""Where floats trap: for each temper, how many floats of 16 may be special or any bits. The others are everyday."""
 _BUSY_CALLEES_EVERY = 3
+_STRAY_OFFSETS_EVERY = 8
+"""In one of so many worlds, a short pointer leads anywhere, and not to its own object."""
+_ALIGNMENT = 4
 _CHANGED_EVERY = 3
 """A busy callee changes one in so many numbers."""
 _INTEGERS = (Use.NUMBER, Use.INDEX)
@@ -96,10 +102,13 @@ class Draws:
         known = self._shape.in_memory(turn)
         chosen = [each for each in known if each[1].use not in POINTERS]
         if turn:
-            chosen = [each for each in chosen if mix(self._key + each[2]) % _CHANGED_EVERY == 0]
+            chosen = [each for each in chosen if each[1].use is not Use.OFFSET and self._is_changed(each[2])]
         else:  # Pointers come last, so that a number which overlaps one does not spoil it.
             chosen += [each for each in known if each[1].use in POINTERS]
         return {each[0]: self._value(*each) for each in chosen}
+
+    def _is_changed(self, salt: int) -> bool:
+        return mix(self._key + salt) % _CHANGED_EVERY == 0
 
     def _value(self, input: Input, role: Role, salt: int) -> int:
         bits = mix(self._key ^ salt)
@@ -108,9 +117,16 @@ class Draws:
             return self._number(bits, input.size, use is Use.INDEX) % (1 << 8 * input.size)
         if use in POINTERS:
             return 0 if bits & 255 < role.nulls else self._shape.target(input, use)
+        if use is Use.OFFSET:
+            own = self._shape.offset(input)
+            if own is not None and bits % _STRAY_OFFSETS_EVERY:
+                return own
+            return _any_number(bits >> 8, input.size) % (1 << 8 * input.size) & -_ALIGNMENT
         if use is Use.BOOL:
             return bits & 1
         if input.size in (4, 8):
+            if self._shape.floats_trap and (bits >> 56) % 16 >= _WILD_FLOATS[self._temper]:
+                bits |= _EVERYDAY_ROLL
             return _float(bits, input.size) % (1 << 8 * input.size)
         return self._number(bits, input.size, is_index=False) % (1 << 8 * input.size)
 

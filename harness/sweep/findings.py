@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..check.explain.explanation import Detail
@@ -23,6 +24,7 @@ from .side import RUNS_ON
 from .world import DemandWorld
 
 _MOST_EXPLAINED = 3
+_MOST_OTHER_SEEDS = 8
 _LONGEST_SHRUNK = 20_000
 _LONGEST_EXPLAINED = 100_000
 """A run of more instructions would take too long to watch."""
@@ -41,7 +43,23 @@ class Failing(NamedTuple):
 def smallest_failures(bench: Bench, totals: Totals, options: Options) -> list[Failing]:
     """Shrink a world for each of the most frequent causes of failure, mismatches first."""
     ranked = sorted(totals.groups.items(), key=lambda item: (item[1].verdict != "mismatch", -item[1].count))
-    return [_failing(bench, signature, group, options) for signature, group in ranked[:_MOST_EXPLAINED]]
+    return [
+        _failing(bench, signature, _with_short_world(bench, totals, signature, group), options)
+        for signature, group in ranked[:_MOST_EXPLAINED]
+    ]
+
+
+def _with_short_world(bench: Bench, totals: Totals, signature: Signature, group: Group) -> Group:
+    """If a group's first seed runs too long to be shrunk, look for one that fails alike and does not."""
+    if group.world_id.seed is None or signature.failure is Failure.WORKER_DIED:
+        return group
+    for seed in (group.world_id.seed, *totals.failing_seeds[:_MOST_OTHER_SEEDS]):
+        judgement = bench.judge.glance(bench.study.world(seed))
+        if sum(each.spent for each in (judgement.original, judgement.rebuilt) if each) > _LONGEST_SHRUNK:
+            continue
+        if seed == group.world_id.seed or signature_of(bench.judge.examine(judgement.original.world)) == signature:
+            return replace(group, world_id=WorldId(seed=seed))
+    return group
 
 
 def _failing(bench: Bench, signature: Signature, group: Group, options: Options) -> Failing:

@@ -44,6 +44,7 @@ class Function:
         self.versions = (pair.original, pair.rebuilt)
         self.platform = with_territory(pair.original.program.platform)
         self.unshared_constants = [place.span for place in pair.places if place.differs]
+        self._has_string_pools = any(place.is_string_pool for place in pair.places)
         self._signatures = signatures
         own = interface_of(signatures.of_function(pair), self.platform)
         self.interface = replace(own, arguments=(*own.arguments, *self._variadic_arguments(own)))
@@ -89,6 +90,20 @@ class Function:
         size = min(place.span.stop - address, _LONGEST_PATH)
         found = _SOURCE_PATH.match(self.versions[side].program.image.read(address, size) or b"")
         return found[1] if found else b""
+
+    def are_one_string(self, ours: int, theirs: int) -> bool:
+        """Say whether the sides point to equal strings, of which at least one is in a pool."""
+        if not self._has_string_pools:
+            return False
+        places = [self.pair.place(address) for address in (ours, theirs)]
+        if not any(place and place.is_string_pool for place in places):
+            return False
+        texts = set()
+        for version, place, address in zip(self.versions, places, (ours, theirs), strict=True):
+            if place is None or place.kind != "constant" or (place.name and not place.is_string_pool):
+                return False
+            texts.add((version.program.image.read(address, place.span.stop - address) or b"").partition(b"\0")[0])
+        return len(texts) == 1
 
     def is_ignored(self, path: str) -> bool:
         """Say whether an exemption leaves a global, a callee, an argument or the result uncompared."""

@@ -80,7 +80,12 @@ class Judge:
 
         So is one that fails, unless `is_confirmed` says that the same failure has stood up to that before.
         """
-        judgement = self.glance(world)
+        return self.settle(self.glance(world), known, is_confirmed)
+
+    def settle(
+        self, judgement: Judgement, known: list[int], is_confirmed: Callable[[Judgement], bool] | None
+    ) -> Judgement:
+        """Do for a world that has had a `glance` the rest of what `judge` does."""
         original, rebuilt = judgement.original, judgement.rebuilt
         if judgement.dropped or (is_confirmed and is_confirmed(judgement)):
             return judgement

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -146,6 +146,8 @@ class Moment:
     """In a run that the solver follows, the same state with formulas. Otherwise it is `plain`."""
     outputs: Mapping[int, Output]
     """What earlier callees have left on the stack, by address."""
+    padding: Sequence[int]
+    """The words of the stack that hold a register only because it was pushed to make room."""
     callee: Callee | None = None
     stored: Number = 0
     """The value that a hardware register was given."""

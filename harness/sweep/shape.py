@@ -10,7 +10,7 @@ from itertools import islice
 from ..header.model import CNumber, CPointer
 from .function import Function
 from .inputs import Input, Source
-from .territory import SLOTS, STUBS, slot_pointer
+from .territory import SHORT_ROOM, SLOTS, STUBS, slot_pointer
 
 _MOST_INPUTS = 200
 _DEEPEST = 6
@@ -27,6 +27,8 @@ class Use(Enum):
     NUMBER = auto()
     INDEX = auto()
     """A number that is added to an address, so that most large values are of no use."""
+    OFFSET = auto()
+    """A short pointer, which is added to the start of a memory."""
     BOOL = auto()
     FLOAT = auto()
     POINTER = auto()
@@ -58,10 +60,14 @@ class Shape:
 
     def __init__(self, function: Function) -> None:
         self._function = function
+        self.floats_trap = function.platform.floats_trap
+        """Whether a wild float is likely to end its world."""
         self._roles: dict[Input, Role] = {}
         self._known: dict[Input, tuple[Role, int]] = {}
         self._slots: dict[Input, int] = {}
         self._stubs: dict[Input, int] = {}
+        self._offsets: dict[Input, int] = {}
+        self._rooms: set[int] = set()
         self.memory: dict[Input, None] = {}
         """The inputs in memory that have been used, in the order in which they were met."""
         self._in_memory: dict[int, list[tuple[Input, Role, int]]] = {}
@@ -116,6 +122,30 @@ class Shape:
             self._slots.setdefault(input, len(self._slots) + 1)
         # The first slot and the last are left for the solver, which likes the ends of a range.
         return slot_pointer(self._slots.get(input) or _OWN_SLOTS + 1 + salt % (SLOTS - _OWN_SLOTS - 2))
+
+    def add_short_pointer(self, input: Input, anchor: int) -> bool:
+        """Note that an input points into the memory of `anchor`, and say whether that is new.
+
+        Its object gets room away from the globals that the function uses, if there is any.
+        """
+        role, region = self.role(input), self._function.platform.region(anchor)
+        if region is None or role.use is Use.OFFSET:
+            return False
+        role.use = Use.OFFSET
+        start = region.start
+        end = start + min(region.size, 1 << 8 * input.size)
+        places = self._function.pair.places
+        for room in range(start + SHORT_ROOM, end - SHORT_ROOM, SHORT_ROOM // 4):
+            is_free = all(each.span.stop <= room or room + SHORT_ROOM <= each.span.start for each in places)
+            if is_free and all(abs(room - each) >= SHORT_ROOM for each in self._rooms):
+                self._rooms.add(room)
+                self._offsets[input.timeless] = room - start
+                break
+        return True
+
+    def offset(self, input: Input) -> int | None:
+        """Return the value at which a short pointer leads to its own object, if there was room for one."""
+        return self._offsets.get(input.timeless)
 
     def add_memory(self, input: Input) -> None:
         """Note that the code uses an input in memory, so that seeds give it a value of its own width."""

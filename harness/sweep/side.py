@@ -21,6 +21,7 @@ from .function import Function, Sites, pointee_of
 from .helpers import BLOCK_MODELS, DividesByZero, Model, arithmetic_model
 from .inputs import Input, Source
 from .operands import Operand
+from .padding import Padding
 from .paging import Paging, Variables
 from .record import Happening, Moment, Output, PlainState, Record
 from .territory import NULL_REACH, STACK, STUBS, USUAL_LEFTOVERS, Leftovers
@@ -68,6 +69,7 @@ class FunctionSide:
         )
         self.variables = variables or Variables(function.pair, version)
         self.frame = Frame(self._locals, is_original=number == ORIGINAL)
+        self.padding = Padding(machine)
         self._paging = Paging(machine, self.variables)
         self._plain = self._companion = Companion(machine)
         convention = platform.convention
@@ -145,6 +147,7 @@ class FunctionSide:
             machine.trace(companion.tracer)
         machine.begin(leftovers)
         self._paging.begin(world)
+        self.padding.begin()
         self.record = record = Record(world, leftovers)
         self.outputs = {}
         self._turn = 0
@@ -206,7 +209,7 @@ class FunctionSide:
             self._paging.changed(),
             self._paging.first,
         )
-        moment = Moment(happening, name, site, plain, self._companion.state(plain), self.outputs)
+        moment = Moment(happening, name, site, plain, self._companion.state(plain), self.outputs, self.padding.words())
         record.moments.append(moment)
         return moment
 
@@ -287,7 +290,8 @@ class FunctionSide:
         for first in range(rest.start & -WORD, rest.stop, WORD):
             word = range(max(first, start + sure), first + WORD)
             data = plain.stack[word.start - plain.stack_pointer : word.stop - plain.stack_pointer]
-            if data.count(leftovers.in_stack) == len(word) or all(map(self._is_unset, word, data)):
+            is_untouched = data.count(leftovers.in_stack) == len(word) or first in moment.padding
+            if is_untouched or all(map(self._is_unset, word, data)):
                 yield from range(max(word.start, rest.start), min(word.stop, rest.stop))
 
     def _is_unset(self, address: int, byte: int) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..header.model import CType
+from ..support.errors import HaltKind
 from ..symbolic import Number, value_of
 from .cures import cures
 from .function import pointee_of
@@ -79,9 +80,10 @@ class Study:
             world = self.world(seed)
             record = original.run(world)
             self._has_returned |= record.stop is None
-            if record.impossible not in ("", FAULTS) or self._steps > _MOST_WATCHED_STEPS:
+            traps_on_floats = record.stop is not None and record.stop.kind is HaltKind.FLOAT_TRAP
+            if not (record.impossible in ("", FAULTS) or traps_on_floats) or self._steps > _MOST_WATCHED_STEPS:
                 return bool(cured)
-            is_new = not self._steps or bool(record.stop) or bool(record.reached & ~self.reached[0])
+            is_new = not self._steps or cured > 0 or bool(record.stop) or bool(record.reached & ~self.reached[0])
             if is_new and record.spent <= LONGEST_WATCHED:
                 watcher = self._watch(original, record)
                 stray = self.first_stray(original, watcher)
@@ -129,6 +131,8 @@ class Study:
                 self.shape.add_memory(input)
         for constant in watcher.constants:
             self.shape.add_constant(constant)
+        for address, site in watcher.padding.items():
+            side.padding.add(address, site)
         side.frame.reloaded |= watcher.reloaded
         for address, size in watcher.stack_widths.items():
             side.frame.widths[address] = max(size, side.frame.widths.get(address, 0))
@@ -137,6 +141,8 @@ class Study:
 
     def _cure(self, watcher: Watcher, stray: Stray | None) -> bool:
         """Give inputs the uses that a fault has shown. Return whether that changes anything."""
+        if any(self.shape.add_short_pointer(*each) for each in watcher.short_pointers.items()):
+            return True
         has_changed = False
         for input, use in cures(self.shape, watcher, stray.taint if stray else None).items():
             role = self.shape.role(input)
@@ -146,7 +152,7 @@ class Study:
             elif use in POINTERS and role.nulls and not watcher.values[input]:
                 role.faults += 1
                 has_changed = True
-            elif input.source is Source.MEMORY and input._replace(turn=0) in self.shape.memory:
+            elif use is not Use.FLOAT and input.source is Source.MEMORY and input._replace(turn=0) in self.shape.memory:
                 has_changed |= watcher.values[input] != watcher.record.world.value(input) and not role.faults
         return has_changed
 

@@ -15,20 +15,30 @@ from .record import Happening, Moment, Record
 def suspects(bench: Bench, judgement: Judgement) -> list[Callee]:
     """List the callees to run for real before a shrunk mismatch is believed. It is empty if skipping is not to blame.
 
-    A callee is suspected if one side may have inlined a call of it, if the world has it change memory, or if the sides
-    differ only in what it could read.
+    A callee is suspected if one side may have inlined or left out a call of it, if the world has it change memory, or
+    if the sides differ only in what it could read.
     """
     original, rebuilt, difference = judgement.original, judgement.rebuilt, judgement.difference
     if rebuilt is None or difference is None or judgement.stray:
         return []
     moments = changing_calls(bench, judgement)
-    if difference.aspect is Aspect.COURSE:
-        counts = [Counter(moment.name for moment in record.moments) for record in (original, rebuilt)]
-        parting = [each for record in (original, rebuilt) for each in record.moments[difference.moment :][:1]]
-        moments += [each for each in parting if counts[0][each.name] != counts[1][each.name]]
-    elif is_only_at_a_call(judgement):
+    counts = [Counter(moment.name for moment in record.moments) for record in (original, rebuilt)]
+    parting = [each for record in (original, rebuilt) for each in record.moments[difference.moment :][:1]]
+    moments += [each for each in parting if counts[0][each.name] != counts[1][each.name]]
+    if is_only_at_a_call(judgement):
         moments.append(original.moments[difference.moment])
     return list(dict.fromkeys(each.callee for each in moments if each.callee and each.callee.key))
+
+
+def is_unlikely_inlining(bench: Bench, judgement: Judgement) -> bool:
+    """Say whether a mismatch's only excuse is that one side has inlined a callee of another file.
+
+    A compiler seldom does that, though a person may have.
+    """
+    if changing_calls(bench, judgement) or is_only_at_a_call(judgement):
+        return False
+    unit = bench.function.pair.key.unit
+    return all(each.key and each.key.unit not in ("", unit) for each in suspects(bench, judgement))
 
 
 def changing_calls(bench: Bench, judgement: Judgement) -> list[Moment]:

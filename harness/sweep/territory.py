@@ -13,6 +13,8 @@ SLOT_SIZE = 0x1_1000
 REACH = 0x8800
 """How far an object extends on each side of its pointer."""
 SLOTS = 448
+SHORT_ROOM = 0x800
+"""The room for the object behind a *short pointer*, which is an offset of 16 bits from the start of a memory."""
 
 ARENA = range(0x5000_0000, 0x5000_0000 + SLOTS * SLOT_SIZE)
 """Where the objects are that a world's pointers lead to."""

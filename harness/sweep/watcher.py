@@ -18,7 +18,7 @@ from .operands import Operand
 from .overruns import Overruns
 from .record import PlainState, Record, State
 from .side import RUNS_ON, FunctionSide
-from .territory import ARENA, REACH, STACK, slot_of
+from .territory import ARENA, REACH, SHORT_ROOM, STACK, slot_of
 from .world import DemandWorld
 
 _MOST_SOURCES = 6
@@ -39,6 +39,8 @@ class Taint(NamedTuple):
     """The inputs that are too narrow for a pointer, or were scaled."""
     anchor: int | None = None
     """The constant address that they were added to, if any."""
+    is_short: bool = False
+    """Whether the first index is a field of 16 bits that has only been added to, as a short pointer is."""
 
 
 class Stray(NamedTuple):
@@ -90,12 +92,18 @@ class Watcher(Companion):
         """The first access that has run over the end of an array on the stack."""
         self.halfword_signs: dict[Input, set[bool]] = {}
         """For each field of 16 bits that has been loaded, whether the loads have extended its sign."""
+        self.floats: set[Input] = set()
+        """The inputs that an instruction which can trap has taken as floats, or as the upper word of a double."""
         self.tested: set[Input] = set()
         """The inputs that a condition has depended on, and that may be pointers."""
         self.strays: list[Stray] = []
         self.homed_sites: set[int] = set()
         """The instructions that have indexed the very object whose address they started from."""
         self.stack_widths: dict[int, int] = {}
+        self.short_pointers: dict[Input, int] = {}
+        """The inputs that have been used as short pointers, each with an address in the memory that it counts in."""
+        self.padding: dict[int, int] = {}
+        """The words of the stack that arguments were pushed to only to make room, each with the site of that push."""
         self.reloaded: set[int] = set()
         self.touched: set[int] = set()
         """The address of each access outside the stack."""
@@ -135,7 +143,7 @@ class Watcher(Companion):
         self.values.setdefault(input, value)
         if input.size >= self._pointer_size:
             return Taint(bases=(input,))
-        return Taint(indexes=(input,))
+        return Taint(indexes=(input,), is_short=input.size == 2)
 
     def _combined(self, registers: Iterable[str]) -> Taint | None:
         names = sorted(registers)
@@ -190,6 +198,8 @@ class Watcher(Companion):
             self._address = self._combined(instruction.access.address_registers)
             self._note_operands(instruction, self._address)
             return
+        if instruction.takes_floats:
+            self._note_floats(instruction)
         taint = self._combined(instruction.reads)
         self._note_operands(instruction, taint)
         if instruction.jump and instruction.target is None:
@@ -214,6 +224,15 @@ class Watcher(Companion):
             self._undecided.clear()
         if instruction.jump and instruction.target is None and taint:
             self._switch = taint
+
+    def _note_floats(self, instruction: Instruction) -> None:
+        size = instruction.operand_size or _WORD
+        for register in instruction.reads:
+            bits = self.machine.get(register) & (1 << 8 * size) - 1
+            for input in self._registers.get(register, Taint()).bases:
+                # An integer that has been converted has other bits, unless it is zero.
+                if input.size <= size and self.values[input] == bits >> 8 * (size - input.size) != 0:
+                    self.floats.add(input)
 
     def _note_flags(self, instruction: Instruction, taint: Taint | None) -> None:
         """Note what the flags may depend on. Only an instruction that writes no register is sure to set them."""
@@ -268,10 +287,7 @@ class Watcher(Companion):
         elif access.data_registers:
             register = access.data_registers[min(self._accesses, len(access.data_registers) - 1)]
         if address in STACK:
-            if access and not self._accesses and self._overruns.is_overrun(address, access):
-                self._note_overrun(address)
-            if is_store:
-                self._overruns.note_store(address, size, register, value)
+            self._note_stack_access(address, size, value, is_store, register)
         self._accesses += 1
         if is_store:
             self._store(address, size, self._registers.get(register or ""))
@@ -283,6 +299,18 @@ class Watcher(Companion):
             self.halfword_signs.setdefault(taint.indexes[0], set()).add(access.is_signed)
         if instruction and instruction.jump:
             self._jump = taint
+
+    def _note_stack_access(self, address: int, size: int, value: int, is_store: bool, register: str | None) -> None:
+        instruction, convention = self._instruction, self.machine.platform.convention
+        access = instruction.access if instruction else None
+        if access and not self._accesses and self._overruns.is_overrun(address, access):
+            self._note_overrun(address)
+        if is_store:
+            self._overruns.note_store(address, size, register, value)
+        # To save an instruction, GCC makes room for locals by pushing more registers along with those that it saves.
+        is_prologue = is_store and instruction and access and "sp" in instruction.writes
+        if is_prologue and access and convention.link in access.data_registers and register in self._registers:
+            self.padding[address] = self.machine.site
 
     def _load(self, address: int, size: int) -> Taint | None:
         input = self._note_access(address, size, is_store=False)
@@ -337,15 +365,37 @@ class Watcher(Companion):
         pointers = [each for each in taint.bases if self.values[each] in ARENA]
         for pointer in pointers:
             if address in ARENA and slot_of(self.values[pointer]) == slot_of(address):
-                if self.values[pointer] % _WORD and address % min(size & -size, _WORD) and self._accesses:
+                if self.values[pointer] % _WORD and self._is_misaligned(address, size):
                     self._stray(address, "makes a misaligned access", taint)
                 return pointer
+        if taint.is_short and taint.anchor is not None and self._is_start_of_ram(taint.anchor):
+            self.short_pointers.setdefault(taint.indexes[0], taint.anchor)
+            if self.values[taint.indexes[0]] % _WORD and self._is_misaligned(address, size):
+                self._stray(address, "makes a misaligned access", taint)
+            return None
         home = None if taint.anchor is None else self._pair.place(taint.anchor)
         if home is not None:
             self._check_home(address, home, taint)
         elif address in ARENA or (taint.anchor is None and any(self._is_wild(each, address) for each in taint.bases)):
             self._stray(address, "follows a number that is no pointer", taint)
         return None
+
+    def _is_misaligned(self, address: int, size: int) -> bool:
+        """Say whether the present instruction has asked for an odd address. Some buses drop its low bits."""
+        access = self._instruction.access if self._instruction else None
+        if access is None or self._accesses != 1:
+            return False
+        alignment = min(size & -size, _WORD)
+        asked = sum(map(self.machine.get, access.address_registers)) + access.displacement
+        return address % alignment != 0 or 0 < self.machine.platform.fold(asked % (1 << 32)) - address < alignment
+
+    def _is_start_of_ram(self, anchor: int) -> bool:
+        """Say whether a constant is the start of a RAM, perhaps with the offset of a field, and not a global's."""
+        region = self.machine.platform.region(anchor)
+        if region is None or region.direct != "rw" or anchor - region.start >= SHORT_ROOM:
+            return False
+        home = self._pair.place(anchor)
+        return home is None or anchor == region.start or anchor != home.span.start
 
     def _is_wild(self, input: Input, address: int) -> bool:
         """Say whether an input has led to an address by chance: it is near that, and points to no global."""
@@ -470,7 +520,8 @@ def _joined(taints: Sequence[Taint]) -> Taint:
     bases = dict.fromkeys(each for taint in taints for each in taint.bases)
     indexes = dict.fromkeys(each for taint in taints for each in taint.indexes)
     anchor = next((taint.anchor for taint in taints if taint.anchor is not None), None)
-    return Taint(tuple(bases)[:_MOST_SOURCES], tuple(indexes)[:_MOST_SOURCES], anchor)
+    is_short = next((taint.is_short for taint in taints if taint.indexes), False)
+    return Taint(tuple(bases)[:_MOST_SOURCES], tuple(indexes)[:_MOST_SOURCES], anchor, is_short)
 
 
 def watch(side: FunctionSide, record: Record, to_explain: bool = False) -> Watcher:

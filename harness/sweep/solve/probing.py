@@ -7,14 +7,15 @@ long functions. It shows nothing to be impossible.
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import chain
 from random import Random
 from typing import NamedTuple
 
 from ...check.solve.budget import Meter
 from ...check.totals import Totals
-from ...machine.base import NOT_TAKEN, TAKEN
-from ..bench import Bench, tagged
+from ...machine.base import NOT_TAKEN, TAKEN, Edge
+from ..bench import Bench, tagged, untagged
 from ..draws import Draws
 from ..inputs import Input
 from ..judge import Judgement
@@ -40,11 +41,15 @@ class _Test(NamedTuple):
     """A comparison that some world makes, and the branch that follows from it. Both sites are `tagged`."""
 
     world: DemandWorld
+    reached: int
+    """The mask of the edges that the world takes."""
     site: int
     branch: int
     comparison: Comparison
     values: dict[Input, int]
     """The inputs that the comparison depends on."""
+    is_suspect: bool
+    """Whether only one side has come here, so that this may be all that stands between the world and a difference."""
 
 
 class Prober:
@@ -65,22 +70,27 @@ class Prober:
         self._met: set[tuple[int, int]] = set()
         """Each site, with each distance that its values have had."""
         self._tries: Counter[tuple[int, int | None]] = Counter()
+        self._parted: set[Edge] = set()
         self._fruitful: defaultdict[int, list[int]] = defaultdict(list)
         """For each site, the values that have led to a new edge there."""
 
-    def add(self, judgement: Judgement) -> None:
-        """Take in a world that has been looked at closely."""
+    def add(self, judgement: Judgement, suspects: Container[int] = ()) -> None:
+        """Take in a world that has been looked at closely. The branches in `suspects` are nudged at once."""
+        world, reached = judgement.original.world, self._bench.with_edges(judgement).reached
         first: dict[int, _Test] = {}
         last: dict[int, _Test] = {}
         for number, watcher in enumerate(judgement.watchers):
             for comparison in watcher.comparisons:
                 site, branch = (tagged((each, 0), number)[0] for each in (comparison.site, comparison.branch))
                 values = {input: watcher.values[input] for input in comparison.inputs}
-                last[site] = _Test(judgement.original.world, site, branch, comparison, values)
+                last[site] = _Test(world, reached, site, branch, comparison, values, branch in suspects)
                 first.setdefault(site, last[site])
                 self._met.add((site, comparison.left - comparison.right))
         tests = [*first.values(), *(test for site, test in last.items() if test is not first[site])]
-        self._waiting.append(tests)
+        if suspects:
+            self._nudges = chain(self._aimed([test for test in tests if test.is_suspect]), self._nudges)
+        else:
+            self._waiting.append(tests)
         for test in tests:
             self._tests[test.branch].append(test)
 
@@ -110,9 +120,19 @@ class Prober:
             mended = self._mender.mended(judgement.original.world, kept={input})
             judgement = replayer.judge(mended)
         if replayer.new_edges == found:
+            self._notice_parting(test, judgement)
             return False
         self._fruitful[test.site].append(value)
         return True
+
+    def _notice_parting(self, test: _Test, judgement: Judgement) -> None:
+        """Keep a world in which a nudge has changed the way of one side only. It is halfway to a difference."""
+        if judgement.dropped or judgement.verdict != "equal" or test.is_suspect or test.reached == judgement.reached:
+            return
+        changed = frozenset(self._bench.edges(test.reached ^ judgement.reached))
+        if len({untagged(edge)[0] for edge in changed}) == 1 and not changed <= self._parted:
+            self._parted |= changed
+            self.add(self._replayer.look_closely(judgement), {site for site, _ in changed})
 
     def _lacks_a_direction(self, branch: int) -> bool:
         edges = self._totals.edges
@@ -137,6 +157,9 @@ class Prober:
             self._tries[test.site, None] += 1
             if self._tries[test.site, None] == 1:
                 yield from range(min(comparison.right + 1, _MOST_CASES))
+            return
+        if test.is_suspect:
+            yield from (comparison.right + distance for distance in _BOUNDARY)
             return
         for distance in _BOUNDARY:
             key = test.site, distance

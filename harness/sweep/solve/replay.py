@@ -58,6 +58,21 @@ class PairReplayer:
         if judgement.dropped:
             totals.excluded[judgement.dropped] += 1
             return judgement
+        self._count(judgement)
+        return judgement
+
+    def look_closely(self, judgement: Judgement) -> Judgement:
+        """Give every check to a world that has been judged."""
+        if judgement.watchers:
+            return judgement
+        judgement = self._bench.with_edges(self._bench.judge.look_closely(judgement))
+        self._charge(judgement)
+        if not judgement.dropped and judgement.verdict != "equal":
+            self._count(judgement)
+        return judgement
+
+    def _count(self, judgement: Judgement) -> None:
+        bench, totals, world = self._bench, self._totals, judgement.original.world
         self.note_known(judgement)
         is_new = bool(judgement.reached & ~self._covered) and not all(
             edge in totals.edges for edge in bench.edges(judgement.reached)
@@ -71,7 +86,6 @@ class PairReplayer:
         if is_new:
             self.new_edges += 1
             self.on_new_edge(judgement)
-        return judgement
 
     def goes_further(self, original: Record) -> bool:
         """Say whether a run of the original that has faulted took an edge which no other has."""

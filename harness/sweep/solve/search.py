@@ -138,7 +138,6 @@ class _Search:
 
     def _missing(self) -> list[Edge]:
         """Return the directions that are still missing, after waiving those that the code before them rules out."""
-        self._coverage.update()
         if self._is_finished():
             return []
         new = [edge for edge in self._coverage.missing() if edge not in self._argued]
@@ -167,18 +166,23 @@ class _Search:
         meter, replayer = self._meter, self._replayer
         limit, found = meter.limit_after(_MOST_FOR_MISSING), replayer.new_edges
         while not replayer.has_failed and meter.used < limit:
-            if self._prober.run(_BOUNDARIES, at_random=False) or replayer.has_failed:
-                continue
-            if not self._missing() or not (self._prober.run(_PROBING, at_random=True) or self._solve_for_missing()):
+            if not (self._prober.run(_BOUNDARIES, at_random=False) or self._reach_missing()):
                 break
         if not replayer.has_failed and replayer.new_edges > found:
             self._start_from_witnesses(self._totals.witnesses[::-1])
             self._exploration.run(_EACH_NEW_EDGE)  # Code that no seed has run is the likeliest place for a fault.
 
-    def _solve_for_missing(self) -> bool:
-        """Have the solver seek the missing directions. Return whether it has found any new edge."""
+    def _reach_missing(self) -> bool:
+        """Seek the missing directions, in the cheapest ways first. Return whether any new edge has been found."""
         replayer, exploration, edges = self._replayer, self._exploration, self._totals.edges
-        missing, found = self._coverage.missing(), replayer.new_edges
+        self._coverage.update()
+        if replayer.has_failed or not self._coverage.missing():
+            return False
+        if self._prober.run(_PROBING, at_random=True):
+            return True
+        found = replayer.new_edges
+        if replayer.has_failed or not (missing := self._missing()):
+            return False
         sites = {site for site, _ in missing}
         self._start_from_witnesses([world_id for (site, _), world_id in edges.items() if site in sites])
         exploration.reached.update(edges)

@@ -1,0 +1,81 @@
+/* More pairs for the sweep, built as verdicts.c is. They need no second machine: each tries one of the sweep's rules. */
+#ifdef REBUILT
+#define PICK(original, rebuilt) rebuilt
+#else
+#define PICK(original, rebuilt) original
+#endif
+#define APART __attribute__((noinline, noipa))
+
+typedef unsigned long long u64;
+u64 state;
+int sink;
+struct task { unsigned short data; } *current;
+struct actor { int flags, speed; };
+
+APART void put(int x) { sink += x; }
+APART void say(const char *text) { sink += text[0]; }
+APART int encode(char *bytes) { bytes[0] = sink; return sink; }
+APART int count(void) { return sink++; }
+
+/* The result is the only effect, and no caller shows how wide it is. */
+u64 wrong_high_word(const int *numbers, const int *end)
+{
+    u64 total = 0;
+    do
+        total += PICK((long long), (unsigned))*numbers++;
+    while (numbers != end);
+    return total;
+}
+
+PICK(u64, unsigned) wrong_narrowed(void) { return state = state * 5 + 0x700000001; }
+
+/* Its only caller in the object ignores the result, but it is a global that others may call. */
+APART int wrong_ignored_result(int x) { sink = x * 3; state = x + 7; return PICK(x * 3, x + 7); }
+void ignores(void) { wrong_ignored_result(1); put(0); }
+
+/* Only a made-up answer leads past the array. */
+void right_local_array(char *to)
+{
+    char bytes[8];
+    PICK(, volatile int neighbour = 5; (void)neighbour;)
+    int length = encode(bytes);
+    for (int i = 0; i < length; i++)
+        to[i] = bytes[i] + 1;
+}
+
+/* The fault lies behind more tests than the solver's budget can follow. */
+int wrong_behind_a_long_loop(const unsigned char *text)
+{
+    for (volatile int i = 0; i < 250; i++) {}
+    if (text[0] != '%' || text[1] != 'q' || text[2] != '7' || text[3] != '!')
+        return 0;
+    return text[4] - 97u > PICK(25u, 26u) ? count() : 1;
+}
+
+/* The sides agree only if the short pointer is aligned. */
+void right_short_pointer(void)
+{
+    volatile struct actor *actor = (struct actor *)(0x03000000 + current->data);
+    PICK((actor->flags = 0x100, actor->flags |= 4), actor->flags = 0x104);
+}
+
+void wrong_short_pointer(void) { ((struct actor *)(0x03000000 + current->data))->speed += PICK(1, 2); }
+
+/* The rule for this file names it as Metrowerks does a pool of strings. */
+static const char pool[] = PICK("one\0two\0three", "two\0one");
+void right_pooled_string(void) { say(pool + PICK(4, 0)); put(0); }
+void wrong_pooled_string(void) { say(pool + 4); put(0); }
+
+/* The original reads its second argument only behind a table of bytes. */
+void byte_table(unsigned kind, int amount)
+{
+    switch (kind) {
+    case 0: sink = 3; break;
+    case 1: put(4); break;
+    case 2: sink = amount; break;
+    case 3: sink = 9; put(1); break;
+    case 4: sink += 2; break;
+    case 5: sink ^= 7; break;
+    }
+    put(0);
+}
