@@ -17,6 +17,9 @@ from .cutting import CutSection
 from .elf_object import ElfObject
 from .pieces import Piece
 
+POOL_PREFIX = "..."
+"""CodeWarrior gives a name such as `...bss.0` to the start of a section whose data it reaches from there."""
+
 
 class Fixup(NamedTuple):
     """A relocation with its whole addend."""
@@ -95,6 +98,8 @@ class Fixups:
             if type in linking.IGNORED:
                 continue
             field = linking.FIELDS.get(type)
+            if field is not None and field.from_second_pointer:
+                offset -= offset % field.size  # Assemblers differ on which byte of the instruction this names.
             if field is not None and addend is None:
                 addend = field.addend(linking.word(field, data, offset, self._platform.byte_order))
                 if field.rounding:
@@ -118,7 +123,7 @@ class Fixups:
     def is_by_section(self, symbol: int) -> bool:
         """Whether a symbol tells only the section that a relocation leads to, and not which thing in it."""
         name, row = self._symbols[symbol]
-        return row.type == SECTION or not name or name.startswith(".LANCHOR")
+        return row.type == SECTION or not name or name.startswith((".LANCHOR", POOL_PREFIX))
 
     @cached_property
     def entrances(self) -> dict[int, list[int]]:

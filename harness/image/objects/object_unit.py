@@ -17,7 +17,7 @@ from ..elf_tables import ASSEMBLERS_OWN, content_of
 from .cutting import CutSection, Label
 from .debug import DebugInfo, Dwarf, object_dwarf
 from .elf_object import ABSOLUTE, ALLOCATED, NO_BYTES, STRINGS, THREAD_LOCAL, ElfObject
-from .fixups import Fixup, Fixups
+from .fixups import POOL_PREFIX, Fixup, Fixups
 from .helpers import without_number
 from .pieces import Contents, Piece, Reference, absolute, slot_for
 from .unit import UNSIZED_REACH, Target, Unit
@@ -42,7 +42,8 @@ class ObjectUnit(Unit):
             self._elf = ElfObject(data, what, platform)
             self._symbols = [(renames.get(symbol, symbol), row) for symbol, row in self._elf.symbols]
             marks = platform.compiler_marks
-            super().__init__(name, platform, next((marks[each] for each, _ in self._symbols if each in marks), None))
+            names = [*(each for each, _ in self._symbols), *map(self._elf.section_name, range(len(self._elf.sections)))]
+            super().__init__(name, platform, next((marks[each] for each in names if each in marks), None))
             self._cut()
         self._fixups = Fixups(self._elf, self._symbols, self.sections, platform)
         self._anchored: dict[int, bool] = {}
@@ -56,7 +57,7 @@ class ObjectUnit(Unit):
         for name, row in self._symbols:
             if name[:2] in known_marks:
                 marks[row.section].append((row.value, known_marks[name[:2]]))
-            elif name and row.type not in (SECTION, FILE) and not name.startswith((*ASSEMBLERS_OWN, "$")):
+            elif name and row.type not in (SECTION, FILE) and not name.startswith((*ASSEMBLERS_OWN, "$", POOL_PREFIX)):
                 mode = row.value & self.platform.mode_bits if row.type == FUNCTION else 0
                 label = Label(name, row.value - mode, row.size, KINDS.get(row.type, ""), row.is_local, mode, "")
                 labels[row.section].append(label)
@@ -182,10 +183,14 @@ class ObjectUnit(Unit):
         data = self._fixups.bytes_of(piece.section)
         end = piece.offset + piece.size
         uses: dict[int, Use] = {}
+        offsets: dict[int, tuple[int, ...]] = {}
         if piece.kind == "function":
             scan = self._fixups.scan(piece)
             end = piece.offset + scan.end
+            if scan.problem:
+                return Contents(data[piece.offset : end], problem=scan.problem)
             uses = {use.offset: use for use in scan.uses if use.field.base is Base.PLACE}
+            offsets = {use.offset: use.offsets for use in scan.uses}
         references = []
         for fixup in self._fixups.within(piece.section, range(piece.offset, end)):
             uses.pop(fixup.offset - piece.offset, None)
@@ -195,10 +200,18 @@ class ObjectUnit(Unit):
             if fixup.offset + reference.field.size > len(data):
                 raise ValueError("a relocation lies outside its section")
             end = max(end, fixup.offset + reference.field.size)
-            references.append(reference)
+            references.append(self._with_pool(reference, fixup.symbol, offsets.get(reference.offset, ())))
         references += self._resolved(piece, uses)
         references.sort(key=lambda reference: reference.offset)
         return Contents(data[piece.offset : end], tuple(references), self._tail(piece))
+
+    def _with_pool(self, reference: Reference, symbol: int, offsets: tuple[int, ...]) -> Reference:
+        """Add the data that code is seen to reach from a reference, if that is one to the start of a section's data."""
+        target = reference.target
+        if target.unit is not self or (target.offset and not self._fixups.is_by_section(symbol)):
+            return reference
+        pooled = self.sections[target.section].pooled_with(target, reference.addend, offsets)
+        return reference._replace(nearby=pooled) if pooled else reference
 
     def _resolved(self, function: Piece, uses: Mapping[int, Use]) -> Iterator[Reference]:
         """Yield the references to the rest of a function's section, for which the assembler has left no relocation."""
