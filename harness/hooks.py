@@ -146,8 +146,11 @@ class Allocator(Hook):
     Nothing is logged. The two sides' blocks are paired by how they are reached, so the order of allocation is free.
     """
 
-    def __init__(self, routine: str | int, *, zeroed: bool = False, name: str | None = None) -> None:
+    def __init__(
+        self, routine: str | int, *, zeroed: bool = False, convention: Convention | None = None, name: str | None = None
+    ) -> None:
         super().__init__(routine, name)
+        self.convention = checked_convention(convention, self.label)
         self.zeroed = zeroed
 
     if TYPE_CHECKING:
@@ -158,8 +161,9 @@ class Allocator(Hook):
 class Free(Hook):
     """A routine that takes an allocated block back. Neither side may read or write the block afterwards."""
 
-    def __init__(self, routine: str | int, *, name: str | None = None) -> None:
+    def __init__(self, routine: str | int, *, convention: Convention | None = None, name: str | None = None) -> None:
         super().__init__(routine, name)
+        self.convention = checked_convention(convention, self.label)
 
     if TYPE_CHECKING:
 

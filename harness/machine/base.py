@@ -188,6 +188,14 @@ class Machine(SlotAccess):
     def edges(self, mask: int) -> list[Edge]:
         """List the edges in a mask that `reached` gave, or that was made from such masks with `&`, `|` and `~`."""
 
+    def notes_on_inexact(self, where: Callable[[int], str]) -> list[str]:
+        """Return a note for a report on each kind of `inexact` instruction. `where` names a place in the code."""
+        first = {name: site for site, name in sorted(self.inexact.items(), reverse=True)}
+        return [
+            f"`{name}` ran at {where(site)}. Real CPUs differ in its last bits, and here they are the exact result's."
+            for name, site in sorted(first.items())
+        ]
+
     # Calling a routine.
 
     def caller(

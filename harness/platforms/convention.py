@@ -10,8 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["int", "long", "float", "double"]
-"""How a scalar travels: as an integer or a float, of up to 32 bits or of 64."""
+from ..support.errors import InputError
+
+Kind = Literal["int", "long", "float", "double", "extended"]
+"""How a scalar travels: as an integer or a float, of up to 32 bits or of 64; or as the 80 bits of the x87."""
 
 Location = str | int
 """A register by its name, or a place on the stack by its offset from the stack pointer at the routine's entry."""
@@ -29,7 +31,7 @@ def width(kind: Kind) -> int:
     """Return the size in bytes of a scalar of this kind."""
     if kind in ("int", "float"):
         return 4
-    return 8
+    return 10 if kind == "extended" else 8
 
 
 def round_up(value: int, unit: int) -> int:
@@ -168,7 +170,9 @@ class Convention:
 
     def result(self, kind: Kind) -> Slot:
         """Return the place of a scalar result."""
-        has_only_float_result = self.float_result and not self.floats and kind in ("float", "double")
+        has_only_float_result = self.float_result and not self.floats and kind in ("float", "double", "extended")
+        if kind == "extended" and not has_only_float_result:
+            raise InputError("only the x86 machine has the type f80")
         if self.uses_float_register(kind) or has_only_float_result:
             return (self.float_result,)
         return self.in_word_order(self.results[: self.words_in(width(kind))], kind)

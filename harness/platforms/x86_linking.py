@@ -23,7 +23,7 @@ _SLOT = data_word(_WORD, through_slot=True)
 _JUMP, _JUMP_THROUGH = b"\xe9", b"\xff\x25"
 _LOWEST_ADDRESS = 0x1_0000
 _ENDS = ("ret", "jmp", "int3", "ud2", "hlt")
-_MOST_CASES = 4096
+_MOST_CASES, _MOST_NUMBERS = 4096, 1024
 
 
 class X86Linking(Linking):
@@ -75,7 +75,9 @@ class _Scanner:
         """Return all that is found."""
         while self._pending or self._resume():
             self._follow(self._pending.pop())
-        return Scan(self._code.size, list(self._uses.values()))
+        # A function of a linked program may have no size, and what follows its last instruction is then another's.
+        end = self._covered.rfind(1) + 1 if self._code.is_linked else self._code.size
+        return Scan(end, list(self._uses.values()))
 
     def _resume(self) -> bool:
         """After a jump through a table that lies elsewhere, take the first bytes that were not reached for a case."""
@@ -103,10 +105,12 @@ class _Scanner:
 
     def _note_branch(self, found: Any, offset: int, name: str) -> None:
         target = found.operands[0].imm % (1 << 32)
-        if target not in self._span:
+        if name == "call" and target == found.address + found.size:
+            return  # Either it only pushes its own address, or it waits for a relocation.
+        if name == "call" or target not in self._span:
             field = _BRANCH if found.imm_size == _WORD else _SHORT_BRANCH
             self._uses[offset] = Use(offset + found.imm_offset, field, target)
-        elif name != "call" or target != self._span.start:
+        else:
             self._pending.append(target)
 
     def _note_operands(self, found: Any, offset: int, name: str) -> None:
@@ -135,7 +139,8 @@ class _Scanner:
         """Note a table that MSVC has put after a function's code: of the cases of a `switch`, or of their numbers."""
         code = self._code
         if not is_of_cases:
-            self._covered[start:] = b"\1" * (code.size - start)
+            size = min(_MOST_NUMBERS, code.size - start)
+            self._covered[start : start + size] = b"\1" * size
             return
         for offset in range(start, min(code.size - _WORD + 1, start + _MOST_CASES * _WORD), _WORD):
             case = code.number(offset, _WORD)

@@ -137,6 +137,15 @@ class GuestHooks:
     def _convention(self, hook: Hook) -> Convention:
         return hook.convention or self._machine.setup.convention
 
+    def popped(self, hook: Hook) -> int:
+        """Return how many bytes of arguments a hook's routine takes off the stack, going by its declaration."""
+        match hook:
+            case Call():
+                return self.signature(self._side.bound_calls[hook.label]).popped
+            case Allocator() | Free():
+                return self._convention(hook).signature([self._pointer_kind]).popped
+        return 0
+
     # Calls.
 
     def signature(self, call: BoundCall) -> Signature:

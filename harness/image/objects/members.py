@@ -1,8 +1,9 @@
-"""Finds the objects in what a user names: one object, a `.a` archive, or a folder of either."""
+"""Finds the objects in what a user names: one object, an archive, or a folder of either."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,10 +12,11 @@ from typing import BinaryIO
 from ...support import files
 from ...support.errors import InputError
 from ..elf import MAGIC
+from .coff_object import as_elf, is_coff_object, is_import_note
 from .elf_object import HEADER_SIZE, is_object
 
 MOST_OBJECTS = 50_000
-SUFFIXES = (".o", ".obj", ".a")
+SUFFIXES = (".o", ".obj", ".a", ".lib")
 """The files of a folder that are taken."""
 
 _ARCHIVE, _THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
@@ -22,8 +24,10 @@ _DISC_MARK = "SYSTEM.CNF"
 _ENTRY_SIZE = 60
 _ENTRY_END = b"`\n"
 _LONG_NAMES = "//"
+_LONG_NAME = re.compile(rb"[^\n\0]+")
+"""GNU's archives end each long name with a new line, and Microsoft's with a zero."""
 _BSD_NAME = "#1/"
-_INDEXES = ("/", "/SYM64/", "__.SYMDEF", "__.SYMDEF SORTED", "__.SYMDEF_64", "__.SYMDEF_64 SORTED")
+_INDEXES = ("/", "/<ECSYMBOLS>/", "/SYM64/", "__.SYMDEF", "__.SYMDEF SORTED", "__.SYMDEF_64", "__.SYMDEF_64 SORTED")
 _LARGEST_NAME_TABLE = 16 << 20
 
 
@@ -43,17 +47,22 @@ class Member:
         return str(self.path) if self.span is None else f"{self.path}({self.name})"
 
     def read(self, most: int | None = None) -> bytes:
-        """Return its bytes, or the first `most` of them. Refuse a file that is no object."""
-        if self.span is None:
-            data = files.read(self.path) if most is None else files.head(self.path, most)
-        else:
-            with self.path.open("rb") as file:
-                file.seek(self.span.start)
-                data = file.read(len(self.span[:most]))
+        """Return its bytes as an ELF, or the first `most` of them. Refuse a file that is no object."""
+        data = self._read(most)
+        if is_coff_object(data):
+            with files.parsing(self):
+                return as_elf(self._read(None), self)[:most]
         if not is_object(data):
             kind = f": it is {files.describe(self.path)}" if self.span is None else ""
-            raise InputError(f"{self} is not an ELF object{kind.replace('an ELF', 'a linked program')}")
+            raise InputError(f"{self} is not an ELF or COFF object{kind.replace('an ELF', 'a linked program')}")
         return data
+
+    def _read(self, most: int | None) -> bytes:
+        if self.span is None:
+            return files.read(self.path) if most is None else files.head(self.path, most)
+        with self.path.open("rb") as file:
+            file.seek(self.span.start)
+            return file.read(len(self.span[:most]))
 
 
 def holds_objects(path: Path) -> bool:
@@ -109,7 +118,9 @@ def _in_file(path: Path, name: str, prefix: str) -> Iterator[Member]:
             elif len(span) > files.LARGEST_FILE:
                 raise InputError(f"{path}({inner}) is larger than the limit of {files.LARGEST_FILE >> 20} MiB")
             else:
-                yield Member(prefix + inner, path, span)
+                file.seek(span.start)
+                if not is_import_note(file.read(HEADER_SIZE)):
+                    yield Member(prefix + inner, path, span)
 
 
 def _entries(file: BinaryIO, file_size: int, is_thin: bool) -> Iterator[tuple[str, range]]:
@@ -137,6 +148,6 @@ def _entries(file: BinaryIO, file_size: int, is_thin: bool) -> Iterator[tuple[st
             name, start = file.read(length).rstrip(b"\0").decode(errors="replace"), start + length
         elif name.startswith("/") and name not in _INDEXES:
             at = int(name[1:].strip(" /"))
-            name = long_names[at : long_names.index(b"\n", at)].decode(errors="replace")
+            name = _LONG_NAME.match(long_names, at)[0].decode(errors="replace")  # type: ignore[index]
         if name not in _INDEXES:
             yield name.removesuffix("/"), range(start, end)

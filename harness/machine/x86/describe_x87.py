@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from .operands import STACK, Address, Operand, Register, X86Decoded
 from .parts import VALUE, WORD, Parts
-from .x87_forms import ARITHMETIC, COMPARISONS, CONSTANTS, STORES, Form
+from .x87_forms import ARITHMETIC, COMPARISONS, CONSTANTS, SIZES, STORES, Form
 
-_SIZE = 8
-"""What a register of the stack counts as: `Machine.get` gives it as a double."""
+_SIZE = SIZES["f80"]
 _TOP, _SECOND = Register(STACK[0], _SIZE), Register(STACK[1], _SIZE)
 _CONTROL, _STATUS = Register("fpcw", WORD), Register("fpsw", WORD)
 _PUSH = tuple(zip(STACK[1:], STACK, strict=False))
