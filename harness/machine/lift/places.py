@@ -27,6 +27,7 @@ class Places:
         self._fold = machine.platform.fold
         self._order = machine.platform.byte_order
         self._pointer_kind = machine.platform.pointer_kind
+        self._float_form = machine.setup.convention.float_form
         self._word = machine.setup.convention.word
         self._first_result = machine.setup.convention.results[0]
 
@@ -72,6 +73,8 @@ class Places:
             number = self.load(self._on_stack(slot), max(size, self._word))
         elif len(slot) == 1:
             number = self._read_word(slot[0])
+            if form := self._float_form(slot[0], kind):
+                number = form.from_register(number)
         else:
             low, high = map(self._read_word, self._low_word_first(slot))
             number = wrap(low, _HALF) + (high << _HALF)
@@ -84,7 +87,8 @@ class Places:
         if isinstance(slot, int):
             self.store(self._on_stack(slot), max(width(kind), self._word), number)
         elif len(slot) == 1:
-            self._write_word(slot[0], number)
+            form = self._float_form(slot[0], kind)
+            self._write_word(slot[0], form.to_register(number) if form else number)
         else:
             low, high = self._low_word_first(slot)
             self._write_word(low, number)
@@ -141,7 +145,7 @@ class Places:
     def _read_piece(self, piece: Piece) -> list[Number]:
         if isinstance(piece.where, int):
             return self.load_bytes(self._on_stack(piece.where), piece.size)
-        room = piece.size if piece.is_float else self._word
+        room = piece.room(self._word)
         return split_bytes(wrap(self.get(piece.where), 8 * room), room, self._order)[: piece.size]
 
     def _write_pieces(self, place: AggregatePlace, data: Sequence[Number]) -> None:
@@ -151,7 +155,7 @@ class Places:
             if isinstance(piece.where, int):
                 self.store_bytes(self._on_stack(piece.where), part)
                 continue
-            room = piece.size if piece.is_float else self._word
+            room = piece.room(self._word)
             rest = [self._state.variables.at(n, 0, 8, byte) for n, byte in enumerate(junk.at(0, room - piece.size))]
             number = join_bytes([*part, *rest], self._order)
             if self._order == "little" and piece.size <= 4 and not piece.is_float:
