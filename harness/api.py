@@ -11,8 +11,10 @@ from .hooks import Allocator, Call, Free, InlinedRng, Rng, drawn, followed, skip
 from .image.cartridge import Cartridge
 from .image.disc_game import Disc, Overlay
 from .image.executable import Executable
+from .image.gamecube import GameCubeDisc
 from .image.states import State
 from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
+from .platforms.gamecube import EABI, EABI_GCC
 from .platforms.mapped import Mapped
 from .platforms.mips_convention import O32, O32_SOFT
 from .sides.observation import Event
@@ -32,6 +34,8 @@ __all__ = [
     "AAPCS",
     "AAPCS64",
     "AGBCC",
+    "EABI",
+    "EABI_GCC",
     "METROWERKS",
     "NOISE",
     "O32",
@@ -54,6 +58,7 @@ __all__ = [
     "Frames",
     "Free",
     "Game",
+    "GameCubeDisc",
     "Gte",
     "Header",
     "Ignore",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..support import files
 from ..support.errors import InputError
-from . import cartridge, disc_game, elf, n64_rom, nso, psx_exe, splat_loader
+from . import cartridge, disc_game, elf, gamecube, n64_rom, nso, psx_exe, splat_loader
 from .image import Image
 from .implied_mappings import implied_mappings
 
@@ -15,6 +15,7 @@ LOADERS = (
     nso.LOADER,
     psx_exe.LOADER,
     cartridge.LOADER,
+    gamecube.LOADER,
     *disc_game.LOADERS,
     n64_rom.LOADER,
     *splat_loader.LOADERS,
@@ -25,6 +26,7 @@ def load_any(path: Path, machine: str | None = None, base: int | None = None) ->
     """Load a program of any known format. With `base`, a file that has no magic of its own is taken for raw code."""
     image = _recognise(path, machine, base)
     image.mappings = implied_mappings(image)
+    image.find_global_pointers()
     target = image.platform
     segments = [*image.segments, *(segment for area in image.overlays.values() for segment in area.segments)]
     if not any(data for _, data in segments):
