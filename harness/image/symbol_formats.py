@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from ..support.errors import InputError
 from . import codewarrior_symbols
 from .linker_maps import SymbolFile, read_ld_map, read_lld_map
+from .msvc_map import is_msvc_map, read_msvc_map
 from .sections import content_by_name
 from .symbols import Symbol, SymbolKind
 
@@ -58,6 +59,8 @@ def parse_symbols(text: str) -> SymbolFile:
         return codewarrior_symbols.read_map(rows)
     if codewarrior_symbols.is_toolkit_list(rows):
         return codewarrior_symbols.read_toolkit_list(rows)
+    if is_msvc_map(rows):
+        return SymbolFile(list(read_msvc_map(rows)))
     # ld translates its headings, but not the lines that name its files.
     if any(row.startswith(("Linker script and memory map", "LOAD ", "OUTPUT(")) for row in rows):
         return read_ld_map(lines)
