@@ -4,6 +4,7 @@ from . import stdio
 from .bios import Bios
 from .file import file
 from .hook import Libc
+from .msvcrt import CrtRand, CrtSrand
 from .process import Address, Int64, Long, Process, Size
 
-__all__ = ["Address", "Bios", "Int64", "Libc", "Long", "Process", "Size", "file", "stdio"]
+__all__ = ["Address", "Bios", "CrtRand", "CrtSrand", "Int64", "Libc", "Long", "Process", "Size", "file", "stdio"]
