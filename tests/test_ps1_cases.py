@@ -1,5 +1,7 @@
 """Cases and sweeps of routines that use the GTE, the scratchpad and the BIOS."""
 
+from contextlib import closing
+
 import pytest
 
 from harness import (
@@ -24,8 +26,12 @@ from harness import (
     u32,
 )
 from harness import numbers as c
+from harness.check.checker import try_numbers
+from harness.check.options import Options
+from harness.declare.builds import Inputs, open_builds
 from harness.libc import Bios
 from harness.numbers import gte
+from harness.sweep.subject import FunctionSubject
 from harness.testing import check
 
 from .support import SAMPLES
@@ -191,7 +197,7 @@ def test_the_solver_follows_the_bios():
 
     routine = Routine("is_snake", "name", returns=s32)
     assert outcome(Named, routine, lambda w, calls: 0) == "mismatch"
-    assert outcome(Likely, routine, lambda w, calls: int(w.name == b"snake")) in ("equal", "proved")
+    assert outcome(Likely, routine, lambda w, calls: int(w.name[0] == b"snake")) == "proved"
 
 
 def test_the_bios_allocates_and_prints():
@@ -215,3 +221,24 @@ def test_any_call_of_the_bios_can_have_a_hook():
     routine = Routine("is_ready", "x", returns=s32)
     assert outcome(Screen, routine, lambda w, calls: int(calls.test_event(w.x) == 1), hooks=Events) == "proved"
     assert "calls bios_TestEvent" in str(run(Screen, routine, lambda w, calls: 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("set_screen", "gte.ofy differs"),
+        ("distance", "the result differs"),
+        ("lend_distance", "gte.h differs"),
+        ("set_height", "set_screen"),
+        ("project_corner", None),
+        ("strcmp", None),
+    ],
+)
+def test_a_sweep_varies_and_compares_the_gte(name, expected):
+    inputs = Inputs(CONSOLE, CONSOLE.with_name("console-changed.elf"))
+    (key,) = open_builds(inputs).select([name])
+    with closing(FunctionSubject(inputs, key, worlds=20).open()) as comparison:
+        totals = try_numbers(comparison, range(20), fail_fast=False, keep=False)
+        result = comparison.conclude(totals, Options(effort=0))
+    assert result["verdict"] == ("mismatch" if expected else "equal")
+    assert not expected or expected in result["findings"][0]["summary"]

@@ -13,13 +13,13 @@ typedef struct { short x, y; } Point;
 #define COMMAND(word) __asm__ volatile("nop; nop; cop2 " #word)
 
 /* It only leaves something in the GTE. */
-void set_screen(int x, int y) {
+__attribute__((noipa)) void set_screen(int x, int y) {
     TO_GTE("ctc2", 24, (unsigned)x << 16);
     TO_GTE("ctc2", 25, (unsigned)EITHER(y, ~y) << 16);
 }
 
 /* It only reads what its caller has left there. */
-int distance(void) {
+__attribute__((noipa)) int distance(void) {
     int h;
 #ifdef CHANGED
     FROM_GTE("cfc2", 27, h);
@@ -28,6 +28,16 @@ int distance(void) {
 #endif
     return h;
 }
+
+/* The callees use nothing but the GTE, and that only meanwhile. */
+int lend_distance(int h) {
+    TO_GTE("ctc2", 26, EITHER(h, h + 1));
+    int seen = distance();
+    TO_GTE("ctc2", 26, 0);
+    return seen;
+}
+
+void set_height(int y) { set_screen(0, EITHER(y, y + 1)); }
 
 int project(const Vector *vector, Point *point) {
     int depth;
