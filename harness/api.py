@@ -17,8 +17,10 @@ from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
 from .platforms.gamecube import EABI, EABI_GCC
 from .platforms.mapped import Mapped
 from .platforms.mips_convention import O32, O32_SOFT
+from .platforms.x86 import CDECL, FASTCALL, STDCALL, SYSTEM_V, THISCALL
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
+from .world.extended import f80
 from .world.fields import at, given
 from .world.gte import Gte
 from .world.kept import kept
@@ -34,12 +36,17 @@ __all__ = [
     "AAPCS",
     "AAPCS64",
     "AGBCC",
+    "CDECL",
     "EABI",
     "EABI_GCC",
+    "FASTCALL",
     "METROWERKS",
     "NOISE",
     "O32",
     "O32_SOFT",
+    "STDCALL",
+    "SYSTEM_V",
+    "THISCALL",
     "ZERO",
     "Address",
     "Allocator",
@@ -86,6 +93,7 @@ __all__ = [
     "f32",
     "f64",
     "f64_high_first",
+    "f80",
     "flags",
     "floats",
     "followed",

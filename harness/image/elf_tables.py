@@ -150,7 +150,7 @@ class ElfTables:
         """Return the calling convention of the compiler, if a symbol gives that away."""
         marks = self._platform.compiler_marks
         names = [*(name for name, _ in self._rows), *(header.name for header in self._headers)]
-        return next((marks[name] for name in names if name in marks), None)
+        return next((marks[name] for name in names if name in marks), self._platform.elf_convention)
 
 
 def content_of(name: str, flags: int, has_code: bool) -> Content:

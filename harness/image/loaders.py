@@ -6,13 +6,14 @@ from pathlib import Path
 
 from ..support import files
 from ..support.errors import InputError
-from . import cartridge, disc_game, elf, gamecube, n64_rom, nso, psx_exe, splat_loader
+from . import cartridge, disc_game, elf, gamecube, n64_rom, nso, pe, psx_exe, splat_loader
 from .image import Image
 from .implied_mappings import implied_mappings
 
 LOADERS = (
     elf.LOADER,
     nso.LOADER,
+    pe.LOADER,
     psx_exe.LOADER,
     cartridge.LOADER,
     gamecube.LOADER,

@@ -44,6 +44,8 @@ class Symbol:
     """The section that a symbol file puts it in."""
     is_static: bool = field(default=False, compare=False)
     """Whether an ELF says that it is private to its file."""
+    link_name: str = field(default="", compare=False)
+    """The decorated name that its file has for it, if any. It is found by that too."""
 
     @property
     def start(self) -> int:
@@ -87,8 +89,11 @@ class Symbols:
         self._all = list(symbols)
         self._named: dict[str, list[Symbol]] = defaultdict(list)
         self._without_parameters: dict[str, list[Symbol]] = defaultdict(list)
+        self._by_link_name: dict[str, list[Symbol]] = defaultdict(list)
         for symbol in self._all:
             self._named[symbol.name].append(symbol)
+            if symbol.link_name not in ("", symbol.name):
+                self._by_link_name[symbol.link_name].append(symbol)
             if "(" in symbol.name:
                 self._without_parameters[symbol.name.rpartition("(")[0]].append(symbol)
         self._loaded: frozenset[str] = frozenset()
@@ -128,7 +133,7 @@ class Symbols:
         return found
 
     def _exactly(self, name: str) -> list[Symbol]:
-        found = self._named.get(name) or self._without_parameters.get(name, [])
+        found = self._named.get(name) or self._without_parameters.get(name) or self._by_link_name.get(name, [])
         if not found and self._beneath is not None:
             return self._beneath._exactly(name)
         return found

@@ -13,7 +13,7 @@ from .image import Image
 from .sections import Content
 from .symbols import Symbol
 
-_VIRTUAL_TABLE_NAME = re.compile(r"__vt__.*|_ZT[VIS].*|_vt[$.].*")
+_VIRTUAL_TABLE_NAME = re.compile(r"__vt__.*|_ZT[VIS].*|_vt[$.].*|\?\?_[7R].*")
 _LITERAL_NAME = re.compile(
     r"@\d+(_\w+)?|@stringBase\d+|lit_\d+\w*"  # Metrowerks, and what decompilations make of its names
     r"|[$.]LC\d+|CSWTCH\.\d+|C\.\d+\.\d+|__(func|FUNCTION|PRETTY_FUNCTION)__\.\d+"  # GCC

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
+from ..numbers.softfloat import MODELS as SOFT_MODELS
 from .built_in import BuiltIn
 from .c_types import CDialect
 from .convention import Convention, Kind
@@ -92,6 +93,10 @@ class Platform:
     """The bits of an ELF's `e_flags` that it cannot serve. Each has the rest of a sentence about the file."""
     compiler_marks: Mapping[str, Convention] = field(default_factory=dict)
     """The ELF symbols and sections that give a compiler away, each with that compiler's convention."""
+    elf_convention: Convention | None = None
+    """The convention of an ELF that has none of those marks, if that is not the usual one."""
+    conventions: Mapping[str, Convention] = field(default_factory=dict)
+    """Where one program mixes several conventions: each of them, by the name under which `harness` exports it."""
     global_pointer: tuple[str, str] | None = None
     """The register through which code reaches small globals, and the symbol that has its value."""
     second_global_pointer: tuple[str, str] | None = None
@@ -120,6 +125,17 @@ class Platform:
     def global_pointers(self) -> dict[str, str]:
         """The symbol that has the value of each global pointer, by its register."""
         return dict(each for each in (self.global_pointer, self.second_global_pointer) if each)
+
+    @property
+    def has_soft_floats(self) -> bool:
+        """Whether its float models are those of `numbers.softfloat`, which ports then compute with too."""
+        return self.float_models == tuple(SOFT_MODELS)
+
+    def float_model(self, wanted: str | None) -> str:
+        """Return the float model that runs when this one is asked for. Another machine's model gives the default."""
+        if wanted in self.float_models:
+            return str(wanted)
+        return self.float_models[0] if self.float_models else "console"
 
     def code_address(self, pointer: int) -> int:
         """Return the address of the instruction that a code pointer leads to."""

@@ -100,6 +100,8 @@ class OriginalSide(LiveSide):
         other = self.hooked.setdefault(self.machine.platform.code_address(pointer), hook)
         if other is not hook:
             raise self._refusal(f"{other.label} and {hook.label} hook one address")
+        if self.machine.popped_by(pointer) is None:  # Where there is code, it knows better than any declaration.
+            self.machine.popped_on_skip[pointer] = self.hooks.popped(hook)
         self.machine.hook(pointer, guarded(hook, handler, self.machine, self.bound_world))
 
     def _check_registers(self, registers: Sequence[str], user: str) -> None:
@@ -167,6 +169,7 @@ class OriginalSide(LiveSide):
             for prepare in self.before_each_call:
                 prepare()
             changed = run_routine(*[read() for read in readers])
+            machine.check_return(signature, entry)
             if changed:
                 cause = f"returns with {', '.join(changed)} changed, against the calling convention"
                 raise Halt(cause, entry, kind=HaltKind.CHANGED_REGISTER)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..numbers import EeFloat, Float32
 from ..numbers.ee import pattern
+from ..numbers.x87 import X87Float
 from ..support.errors import InputError
 from .block import Block
 from .fixed_array import Repeatable
@@ -294,6 +295,8 @@ class Ieee(Float[float]):
     def to_word(self, value: Any) -> int:
         if self.size == 4 and isinstance(value, Float32):  # Going through a double could change a NaN's bits.
             return value.bits
+        if self.size == 4 and isinstance(value, X87Float):  # Going through a double would round it twice.
+            return value.single().bits
         try:
             return self._ieee_word(value)
         except (struct.error, OverflowError):
