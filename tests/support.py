@@ -25,6 +25,7 @@ MACHINES = [
     "arm",
     "aarch64",
     ARMEB.name,
+    "ps1",
 ]
 
 
