@@ -14,8 +14,7 @@ import pytest
 from .support.errors import InputError
 
 if TYPE_CHECKING:
-    from .check.options import Options
-    from .run.subject import Subject
+    from .run.job import Job
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -54,7 +53,7 @@ class CaseCollector(pytest.Collector):
         from .check.options import Options
         from .project import Project
         from .report import ci
-        from .run.cases import CaseChooser, CaseSubject
+        from .run.cases import CaseChooser, CaseSubject, jobs_of
 
         worlds = self.config.getoption("--twinrun-worlds")
         if worlds is not None and worlds < 1:
@@ -65,30 +64,32 @@ class CaseCollector(pytest.Collector):
         subjects = chooser.choose(original=self.config.getoption("--twinrun-original"))
         for note in chooser.notes:
             self.warn(pytest.PytestWarning(f"twinrun: {note}"))
-        for subject in subjects:
+        for job in jobs_of(subjects, options):
+            subject = job.subject
             against: str = subject.against
             if isinstance(subject, CaseSubject) and against == "recording":
                 against = subject.path.name  # a case may have several
-            yield SubjectItem.from_parent(self, name=f"{subject.name}[{against}]", subject=subject, options=options)
+            yield SubjectItem.from_parent(self, name=f"{subject.name}[{against}]", job=job)
 
 
 class SubjectItem(pytest.Item):
     """One subject as a test. It runs in a worker process, so that a port which crashes does not end pytest."""
 
-    def __init__(self, *, subject: Subject, options: Options, **node: Any) -> None:
+    def __init__(self, *, job: Job, **node: Any) -> None:
         super().__init__(**node)
-        self._subject = subject
-        self._options = options
+        self._job = job
 
     def runtest(self) -> None:
         """Fail unless the verdict is equal. An inconclusive subject is no skip, since a skip passes for success."""
         from .report import terminal
-        from .run.job import Job
         from .run.pool import Pool
 
-        job = Job(self._subject, self._options)
+        job = self._job
         with Pool(1) as pool:
-            result = job.run(pool, window=2)
+            for callee in job.callees:  # their own tests may have been deselected, or be in another process
+                if not callee.started:
+                    callee.run(pool, window=2)
+            result = job.result or job.run(pool, window=2)
         for mishap in job.mishaps:
             self.warn(pytest.PytestWarning(f"twinrun: {mishap}"))
         if result["verdict"] != "equal":

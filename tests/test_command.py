@@ -278,7 +278,7 @@ def test_annotations_name_files_from_the_top_of_the_repository(tmp_path, checkou
 def test_the_choices_come_from_the_platforms(tmp_path, monkeypatch):
     monkeypatch.setitem(PLATFORMS, "novel", PLATFORMS["gba"])
     printed = run(tmp_path, "call", "--help").stdout
-    assert "|novel]" in printed and "[console|truncate]" in printed
+    assert "|novel]" in printed and "console|truncate" in printed
 
 
 def test_help_loads_no_emulator_and_no_reporter():

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Generic
 
 from ..sides.observation import Observation
+from . import news
 from .base import BaseComparison, World
 from .totals import MOST_SLOW, Group, Totals
 from .trial import Trial
@@ -57,6 +58,8 @@ class Checker(Generic[World]):
         trial = self.comparison.trial(world, original, thorough)
         if trial.signature:
             totals.fail(trial.signature, Group(trial.verdict, world_id, 1, trial.stop))
+            if trial.verdict == "mismatch":
+                news.tell_of_mismatch(totals)
         if not totals.observed:
             totals.observed = self._has_an_effect(original)
         if totals.tried is not None:

@@ -6,6 +6,8 @@ import time
 
 from ..declare.case import Case
 from ..result import Branches, CaseResult, Exempt, judge
+from .callees.ports import object_to_copies
+from .callees.resting import rest_on_callees
 from .comparison import Comparison
 from .evidence import Evidence
 from .explain.explanation import Detail
@@ -13,7 +15,7 @@ from .findings import findings
 from .live import LiveComparison
 from .live_evidence import live_evidence
 from .options import Options
-from .recording.evidence import recorded_evidence
+from .recording.evidence import recorded_evidence, recorded_worlds
 from .recording.replay import ReplayComparison
 from .totals import MOST_SLOW, Totals
 
@@ -32,6 +34,8 @@ def conclude(comparison: Comparison, totals: Totals, options: Options) -> tuple[
         else:
             assert isinstance(comparison, ReplayComparison)
             evidence = recorded_evidence(comparison, totals, detail)
+            if not totals.groups and not comparison.obstacles:
+                object_to_copies(comparison, evidence.branches.get("callees", []), recorded_worlds(comparison))
         result = blank_result(case.name, case.game.title, totals, options)
         result["findings"] = findings(comparison, totals, options, detail) + evidence.findings
     add_evidence(result, evidence)
@@ -39,6 +43,8 @@ def conclude(comparison: Comparison, totals: Totals, options: Options) -> tuple[
     if totals.slow >= MOST_SLOW:
         result["notes"].append("The case was ended early, as worlds kept running until they were stopped.")
     result["seconds"] = round(totals.seconds + time.process_time() - started, 2)
+    if not options.keep:  # a recording rests on its callees as they are at each replay
+        rest_on_callees(result, options.callees, whole=options.shard is None)
     result["verdict"] = judge(result, whole=options.shard is None)
     add_search(result, evidence, options)
     return result, totals
@@ -113,6 +119,9 @@ def _add_declarations(result: CaseResult, comparison: Comparison) -> None:
     notes = [*case.game.notes, *case.notes]
     if case.stand_in_only:
         notes.append(case.stand_in_only)
+    if case.builds_on:
+        result["rests_on"] = [callee.name for callee in case.foundations]
+        notes.append(f"It is equal only while these cases are: {', '.join(result['rests_on'])}.")
     result["notes"] = notes + result["notes"]
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
+import time
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 
-from ..result import Exempt
-from . import file_data, store
+from ..result import Exempt, Searched
+from . import file_data, news, store
+from .callees.ports import object_to_copies
 from .coverage.coverage import Coverage
 from .coverage.covered import code_of_case
 from .evidence import Evidence
@@ -18,6 +21,7 @@ from .omissions import SEEDS_FOR_OMISSIONS, add_omissions
 from .options import Options
 from .sharing import SEEDS_FOR_SHARING, shared_worlds, sharing_findings
 from .signature import Failure
+from .solve.budget import OUT_OF_TIME
 from .solve.outcome import Outcome
 from .totals import Group, Totals
 from .world_id import WorldId
@@ -27,13 +31,16 @@ _SEEDS_IN_OTHER_FLOATS = 20
 
 def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, detail: Detail) -> Evidence:
     """Run the checks in turn. Once a world has failed, the costly ones are left out: they could add nothing."""
+    deadline = math.inf if options.search_seconds is None else time.monotonic() + options.search_seconds
     coverage = Coverage(code_of_case(comparison.original, comparison.world), totals.edges)
     _try_witnesses_thoroughly(comparison, totals, options)
     compare_fields_at_calls(comparison, totals, options.first_seed)
     outcome = Outcome()
     is_clean = bool(totals.worlds) and not totals.groups
     if is_clean and options.effort:
-        outcome = _search(comparison, totals, coverage, options)
+        if news.is_heard() and not options.shard and coverage.missing():
+            news.tell(news.Unreached(coverage.branches({}, detail.show_code)["missing"]))
+        outcome = _search(comparison, totals, coverage, options, deadline)
     coverage.update()
     branches = coverage.branches(outcome.tests, detail.show_code)
     evidence = Evidence(branches, coverage.exemptions(), notes=coverage.notes())
@@ -52,6 +59,8 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
         worlds = shared_worlds(comparison, totals.sample(options.first_seed, SEEDS_FOR_SHARING))
         # The seeds come first, since a seed can be replayed without a saved world.
         evidence.findings = sharing_findings(comparison, chain(worlds, outcome.shared), detail, options.reports)
+    if comparison.case.builds_on:
+        _add_callees(evidence, comparison, coverage, totals, options)
     evidence.notes += _notes_on_other_floats(comparison, totals)
     return evidence
 
@@ -68,17 +77,37 @@ def _try_witnesses_thoroughly(comparison: LiveComparison, totals: Totals, option
         trial = comparison.try_world(world)
         if trial.signature:
             totals.fail(trial.signature, Group(trial.verdict, world_id, 1, trial.stop))
+            news.tell_of_mismatch(totals)
 
 
-def _search(comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options) -> Outcome:
+def _search(
+    comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options, deadline: float
+) -> Outcome:
     """Look for rare worlds, and save those that reach a new direction."""
+    if time.monotonic() >= deadline:
+        return Outcome(Searched(paths=0, work=0, not_proved=[OUT_OF_TIME]))
     from .solve.search import search  # it loads the solver and the lifter, which takes time
 
-    outcome = search(comparison, totals, coverage, options)
+    outcome = search(comparison, totals, coverage, options, deadline)
     if options.reports:
         for world_id in outcome.found:
             store.save(comparison, world_id, options.reports, "found", "Reaches a branch direction that no seed did.")
     return outcome
+
+
+def _add_callees(
+    evidence: Evidence, comparison: LiveComparison, coverage: Coverage, totals: Totals, options: Options
+) -> None:
+    """Add what is needed to decide which missing directions the cases of the callees cover."""
+    from .callees.code import describe_callees  # it loads the formulas of ranges, which takes time
+    from .callees.inputs import SEEDS_FOR_INPUTS
+
+    callees = evidence.branches["callees"] = []
+    if not totals.groups:
+        sample = totals.sample(options.first_seed, SEEDS_FOR_INPUTS)
+        callees += describe_callees(comparison, coverage, sample, is_shard=options.shard is not None)
+        worlds = (world for world in map(comparison.world, sample) if comparison.excluded_by(world) is None)
+        object_to_copies(comparison, callees, worlds)
 
 
 def _notes_on_other_floats(comparison: LiveComparison, totals: Totals) -> list[str]:

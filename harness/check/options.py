@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from ..result import CaseResult
 
 
 @dataclass(frozen=True)
@@ -25,5 +28,11 @@ class Options:
     """Whether the code of a user's game may be shown in the result. That of a stand-in always may."""
     effort: float = 1.0
     """Multiplies the budget of the search. With 0, there is no search."""
+    search_seconds: float | None = None
+    """How long the checks that follow the seeds may take before the search is cut short, in a timed run."""
+    diagnose: bool = True
+    """Whether to look for the faulty line and its fix."""
+    callees: Sequence[CaseResult] = ()
+    """The results of the cases that a case builds on. It is not equal without them."""
     keep: bool = False
-    """Whether the totals list every world that was tried, as a recording needs."""
+    """Whether a recording is being made. The totals then list every world that was tried."""

@@ -20,11 +20,12 @@ from .merge import merge
 from .record import record
 from .show import show
 from .start import init, new
+from .status import status
 from .sweep import sweep
 
 
 @click.group(
-    commands=[sweep, init, new, list_cases, diff, show, record, call, mutate, merge, header, layouts],
+    commands=[sweep, init, new, list_cases, status, diff, show, record, call, mutate, merge, header, layouts],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="twinrun")
@@ -38,8 +39,8 @@ def twinrun() -> None:
 def run(arguments: list[str]) -> int:
     """Run the command with these arguments, and return its exit status. Bad input gets one line, and no traceback."""
     try:
-        status: int = twinrun.main(arguments, prog_name="twinrun", standalone_mode=False)
-        return status
+        exit_status: int = twinrun.main(arguments, prog_name="twinrun", standalone_mode=False)
+        return exit_status
     except click.Abort:
         return INTERRUPTED
     except click.exceptions.NoArgsIsHelpError as error:

@@ -36,7 +36,7 @@ def header(case: str, output: Path | None, language: str | None, examples: bool,
     from ..sides.native import c, rust
     from ..sides.native.interface import Interface
 
-    (chosen,) = options.load_project(examples, folder).select([case])
+    (chosen,) = options.load_project(examples, folder, [case]).select([case])
     if language is None and output and output.suffix.lower() == ".rs":
         language = "rust"
     write_header = rust.header if language == "rust" else c.header

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..report.stale import remove_reports
+from ..report.stale import INDEX, remove_reports
+from ..report.status import FOLDER
 
 if TYPE_CHECKING:
     from ..project import Project
@@ -36,7 +37,7 @@ def number(text: str) -> int:
 def first_seed(text: str) -> int:
     """Read a seed, or choose one for the word "random"."""
     if text.lower() == "random":
-        return secrets.randbelow(_RANDOM_SEEDS)
+        return int.from_bytes(os.urandom(8)) % _RANDOM_SEEDS
     return int(SEED(text))
 
 
@@ -68,7 +69,14 @@ class Reporting(click.Command):
 
     def remove_old_reports(self, params: Mapping[str, Any]) -> None:
         """Remove the earlier reports, given the options that have been read so far."""
-        remove_reports(params["reports"])
+        remove_earlier_reports(params["reports"])
+
+
+def remove_earlier_reports(reports: Path) -> None:
+    """Remove the last run's report, and the status page. The latest result of each case stays for the next page."""
+    remove_reports(reports)
+    with suppress(OSError):
+        (reports / FOLDER / INDEX).unlink()
 
 
 def together(*options: Decorator) -> Decorator:
@@ -145,11 +153,11 @@ def project_folder(examples: bool, folder: Path) -> Path:
     return user_code.examples() if examples else folder
 
 
-def load_project(examples: bool, folder: Path) -> Project:
-    """Load the project that `--examples` and `--project` name between them."""
+def load_project(examples: bool, folder: Path, wanted: Sequence[str] = ()) -> Project:
+    """Load the project that `--examples` and `--project` name between them, or as much as some cases need."""
     from ..project import Project
 
-    return Project(project_folder(examples, folder))
+    return Project(project_folder(examples, folder), wanted=wanted)
 
 
 def cores() -> int:

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import options
-
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -23,7 +21,7 @@ class Request:
     worlds: int | None
     jobs: int | None
     reports: Path
-    disassembly: bool
+    disassembly: bool = False
     port: Path | None = None
     seed: int = 0
     fail_fast: bool = False
@@ -32,18 +30,7 @@ class Request:
     """The value of `--for`."""
     shard: tuple[int, int] | None = None
     scheduler: str | None = None
-
-    def watched_files(self) -> list[Path]:
-        """List the files of the project and the port, which `--watch` looks at."""
-        from ..project import PACKAGES, SETTINGS
-
-        folder = options.project_folder(self.examples, self.folder)
-        files = [folder / SETTINGS]
-        for package in PACKAGES:
-            files += [file for file in (folder / package).rglob("*") if "__pycache__" not in file.parts]
-        if self.port:
-            files.append(self.port)
-        return files
+    changed: bool = False
 
     def repeat_command(self) -> str:
         """Return the command that runs the same worlds on the same sides. It is the same for all shards of a run."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import signal
 import threading
-import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -32,9 +31,13 @@ class Sitting(ExitStack):
 
     def start_workers(self, count: int | None, scheduler: str | None) -> None:
         """Start this many local workers, or else use those of the Dask scheduler at an address."""
+        self.use_workers(Pool(count or options.cores()) if scheduler is None else Cluster(scheduler))
+
+    def use_workers(self, workers: Pool | Cluster) -> None:
+        """Take over some workers, which end when this does."""
+        self.workers = workers
+        self.enter_context(workers)
         self._treat_sigterm_as_ctrl_c()
-        self.workers = Pool(count or options.cores()) if scheduler is None else Cluster(scheduler)
-        self.enter_context(self.workers)
 
     def _treat_sigterm_as_ctrl_c(self) -> None:
         """CI ends a late job with SIGTERM. That too should end the workers and leave a partial report."""
@@ -56,5 +59,7 @@ class Sitting(ExitStack):
         status = publish(self.out, results, reports)
         index = reports / INDEX
         if open_report and self.out.is_terminal and index.exists():
+            import webbrowser  # it is slow to load
+
             webbrowser.open(index.resolve().as_uri())
         return self._status_if_interrupted if self.was_interrupted else status

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from ..support import files
 from ..support.errors import InputError
 from ..world.world import World
 from .calls import Calls, ListedCalls, hooks_of
-from .exemptions import Distinct, Exemption, Library
+from .exemptions import Constant, Distinct, Exemption, Library
 from .game import Game
 from .hook import Hook
 from .routine import Frames, Port, Routine
@@ -67,11 +68,31 @@ class Case:
     """Overlays to load besides those that hold its routine, its hooks and its fields."""
     calls_class: type[Calls[Any]] = ListedCalls
     """The class of the object through which the port calls its hooks."""
+    builds_on: Sequence[Case] = ()
+    """The cases of callees whose branches count as covered here. It is equal only while they are."""
 
     def __post_init__(self) -> None:
         problems = [*self._field_problems(), *self._hook_problems(), *self._option_problems()]
+        problems += self._callee_problems()
         if problems:
             raise InputError(f"in the case {self.name}, {problems[0]}")
+        if self.builds_on:
+            object.__setattr__(self, "exempt", [*self.exempt, *self._inherited_exemptions()])
+
+    def _inherited_exemptions(self) -> list[Exemption]:
+        """What a callee's case says of the game's libraries and constants holds for its callers too."""
+        under_test = {routine.where for routine in self.routines}
+        inherited: list[Exemption] = []
+        for exemption in (each for callee in self.builds_on for each in callee.exempt):
+            is_library = isinstance(exemption, Library) and exemption.routine not in under_test
+            if (is_library or isinstance(exemption, Constant)) and exemption not in (*self.exempt, *inherited):
+                inherited.append(exemption)
+        return inherited
+
+    @cached_property
+    def foundations(self) -> list[Case]:
+        """The cases that it builds on, and those that they build on. Each comes after its own."""
+        return list(dict.fromkeys(each for callee in self.builds_on for each in (*callee.foundations, callee)))
 
     @property
     def routines(self) -> list[Routine]:
@@ -120,6 +141,17 @@ class Case:
             if hook.skips and hook.routine in under_test:
                 yield f"the hook {hook.label} skips the routine under test"
 
+    def _callee_problems(self) -> Iterator[str]:
+        callees: object = self.builds_on
+        if not isinstance(callees, list | tuple) or not all(isinstance(callee, Case) for callee in callees):
+            yield "builds_on is a list of cases: import each one from its module in cases/"
+            return
+        for callee in self.builds_on:
+            if callee.game.name != self.game.name:
+                yield f"builds_on has {callee.name}, which is a case of another game"
+            elif callee.routine.where == self.routine.where or callee.name == self.name:
+                yield f"builds_on has {callee.name}, which checks the same routine, and not a callee"
+
     def _option_problems(self) -> Iterator[str]:
         under_test = {routine.where for routine in self.routines}
         for exemption in self.exempt:
@@ -167,6 +199,7 @@ def case(
     state: State | None = None,
     guesses: Sequence[str] = (),
     overlays: Sequence[str] = (),
+    builds_on: Sequence[Case] = (),
 ) -> Callable[[Callable[[W, C], object]], Case]:
     """Make a case of a function that takes the world and the hooks, and calls the port.
 
@@ -204,6 +237,7 @@ def case(
             guesses=guesses,
             overlays=overlays,
             calls_class=calls_class,
+            builds_on=builds_on,
         )
         if _collectors:
             _collectors[-1].append(made)

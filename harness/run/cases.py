@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from types import CodeType
 
 from ..check.comparison import Comparison
 from ..check.live import LiveComparison
+from ..check.options import Options
 from ..check.recording.replay import ReplayComparison
 from ..check.store import saved_worlds
 from ..declare.case import Case
@@ -20,7 +23,9 @@ from ..sides.ports import port_maker
 from ..sides.recording import Recording, recordings_of
 from ..support import files
 from ..support.errors import InputError
+from .job import Job
 from .subject import Subject, UnusableSubject
+from .tasks import WORKER
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,10 @@ class CaseSubject:
     """The float model, if it is not the case's own."""
     port: Path | None
     """A native library or a rebuilt executable, in place of the case's Python port."""
+    wanted: tuple[str, ...] = field(default=(), compare=False)
+    """The cases that the project was loaded for. There are none if it was loaded whole."""
+    rests_on: tuple[str, ...] = ()
+    """The cases that it builds on, directly or not."""
 
     @property
     def port_name(self) -> str:
@@ -53,11 +62,15 @@ class CaseSubject:
 
     def open(self) -> Comparison:
         """Load the project if this process has not done so, and set up both sides."""
-        project = _loaded_project(self.root, self.load_id)
+        project = _loaded_project(self.root, self.load_id, self.wanted)
         case = project.cases.get(self.name)
         if case is None or _fingerprint(project, case, self.against, self.path, self.port) != self.fingerprint:
             raise InputError(f"for {self.name}, a worker has another case, port or original than the run began with")
         return self.open_case(project, project.cases[self.name])
+
+    def load(self, replacements: Mapping[Path, CodeType] | None = None) -> Project:
+        """Load as much of the project as this case needs, with some code in place of its files."""
+        return Project(self.root, replacements, wanted=[self.name], is_sound=True)
 
     def open_case(self, project: Project, case: Case) -> Comparison:
         """Set up both sides for a case of a project that the caller has loaded."""
@@ -69,8 +82,22 @@ class CaseSubject:
 
 
 @lru_cache(maxsize=1)
-def _loaded_project(root: Path, load_id: str) -> Project:
-    return Project(root, may_be_broken=True)
+def _loaded_project(root: Path, load_id: str, wanted: tuple[str, ...]) -> Project:
+    WORKER.forget_reads()
+    return Project(root, may_be_broken=True, wanted=wanted, is_sound=True)
+
+
+def jobs_of(subjects: Iterable[Subject], options: Options) -> list[Job]:
+    """Make a job of each subject, which knows the jobs of the cases that it builds on. Those must come before it."""
+    by_name: defaultdict[str, list[Job]] = defaultdict(list)
+    jobs = []
+    for subject in subjects:
+        job = Job(subject, options)
+        if isinstance(subject, CaseSubject):
+            job.callees = [callee for name in subject.rests_on for callee in by_name[name]]
+        by_name[subject.name].append(job)
+        jobs.append(job)
+    return jobs
 
 
 @lru_cache(maxsize=2)
@@ -114,14 +141,17 @@ class CaseChooser:
             port_maker(port)  # a bad --port is a fault of the command, and not of each case
 
     def choose(self, names: Sequence[str] = (), original: Path | None = None) -> list[Subject]:
-        """Return the subjects of the cases with these names, or of all cases.
+        """Return the subjects of the cases with these names, or of all cases, each after those that it builds on.
 
         With an original, the cases run against it alone. A case or a file that cannot be set up gives an
         `UnusableSubject`. A bad name or a bad original raises InputError.
         """
         subjects: list[Subject] = []
+        # The entry of a file that has failed to load stands for its cases.
+        loaded = [name for name in names if name in self._project.cases or not self._project.why_broken(name)]
+        names = loaded or names
         if original is None:
-            for case in self._project.select(names):
+            for case in self._with_callees(self._project.select(names)):
                 subjects += self._usual_subjects(case)
         else:
             subjects += self.against_original(names, original)
@@ -138,7 +168,21 @@ class CaseChooser:
             cases = [case for case in cases if programs[case.game].stand_in or not case.stand_in_only]
         if not cases:
             raise InputError(f"every case for {original} runs only against the stand-in")
-        return [self._live(case, original, is_named=True) for case in cases]
+        # A callee that cannot run here is left out, and its callers are then not equal.
+        chosen = set(cases)
+        able = [
+            case
+            for case in self._with_callees(cases)
+            if case in chosen or not case.stand_in_only or self._project.program(case.game, original).stand_in
+        ]
+        return [self._live(case, original, is_named=True) for case in able]
+
+    def _with_callees(self, cases: Iterable[Case]) -> list[Case]:
+        ordered = list(dict.fromkeys(each for case in cases for each in (*case.foundations, case)))
+        for case in ordered:
+            if self._project.cases.get(case.name) is not case:
+                raise InputError(f"builds_on has a case {case.name} that is not the one of that name in cases/")
+        return ordered
 
     def against_recording(self, case: Case, path: Path) -> CaseSubject:
         """Pair a case with one recording."""
@@ -213,6 +257,8 @@ class CaseChooser:
             path=path,
             floats=self._floats,
             port=self._port,
+            wanted=self._project.wanted,
+            rests_on=tuple(callee.name for callee in case.foundations),
         )
 
     def _shared_options(self) -> list[str]:

@@ -15,6 +15,7 @@ from contextlib import chdir, suppress
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
+from ..check.news import News
 from ..support.errors import InputError
 from .pool import Pool
 from .tasks import WORKER
@@ -59,6 +60,8 @@ class Cluster(Executor):
             raise InputError(f"there is no Dask scheduler at {address}: {error}") from None
         self.size = max(1, len(self._client.nthreads()))
         """How many workers the cluster has."""
+        self.on_news: Callable[[object, News], None] = lambda subject, news: None
+        """It is never called, since a cluster's workers answer only when a task has ended."""
         self._run_id = uuid.uuid4()
         self._pending: set[Future[Any]] = set()
         self._local = Pool(1)

@@ -20,6 +20,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..check.news import News
 from ..sides.watchdog import WATCHDOG
 from ..support import resources
 from ..support.errors import InputError
@@ -54,6 +55,7 @@ def _serve(connection: Any, world_number: Any, in_port: Any, log: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent ends its workers
     resources.share_one_heap()
     WORKER.on_world = partial(setattr, world_number, "value")
+    WORKER.on_news = connection.send
     WATCHDOG.in_port = memoryview(in_port).cast("B")
     gc.freeze()  # what has been imported stays for good, so the collection after each subject can pass it over
     with open(log, "w") as log_file, suppress(EOFError, ConnectionError):
@@ -83,13 +85,15 @@ class _Worker:
         self._process.start()
         theirs.close()
 
-    def run(self, task: _Task) -> Any:
+    def run(self, task: _Task, on_news: Callable[[News], None]) -> Any:
         """Return what the task returns, or raise what it raises. After `WorkerDied`, the worker is of no more use."""
         self._world_number.value = _NO_WORLD
         kills_before = resources.kills_for_lack_of_memory()
         try:
             self._connection.send((task.function, task.arguments))
-            succeeded, value = self._connection.recv()
+            while isinstance(reply := self._connection.recv(), News):
+                on_news(reply)
+            succeeded, value = reply
         except (EOFError, OSError):
             raise WorkerDied(self._death(kills_before)) from None
         if not succeeded:
@@ -131,6 +135,8 @@ class Pool(Executor):
 
     def __init__(self, size: int) -> None:
         self.size = size
+        self.on_news: Callable[[object, News], None] = lambda subject, news: None
+        """Is given each piece of news that a task tells, with its subject. Any thread may call it."""
         self._logs = tempfile.TemporaryDirectory(prefix="twinrun-", ignore_cleanup_errors=True)
         self._changed = threading.Condition()
         """Guards the four fields below, and is notified when a task arrives or the pool closes."""
@@ -165,7 +171,7 @@ class Pool(Executor):
             if not task.future.set_running_or_notify_cancel():
                 continue
             try:
-                task.future.set_result(self._worker(slot).run(task))
+                task.future.set_result(self._worker(slot).run(task, partial(self.on_news, task.subject)))
             except WorkerDied as died:
                 with self._changed:
                     del self._workers[slot]
@@ -192,6 +198,8 @@ class Pool(Executor):
         for task in self._waiting:
             if task.subject == self._last_subjects.get(slot):
                 return task
+        if self._workers and slot not in self._workers:
+            return None  # a worker that is running already, if one is idle, will be quicker than a new one
         for task in self._waiting:
             if task.subject not in self._last_subjects.values():
                 return task

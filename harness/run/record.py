@@ -42,7 +42,7 @@ def record(
     Without an `output`, the file gets the first free name in `folder`. An earlier recording may be of a file that is
     no longer at hand, so it is never replaced unasked. `source` says where the original came from.
     """
-    header, rows = _observe(case, program, replace(options, disassembly=False, fail_fast=True), source)
+    header, rows = _observe(case, program, replace(options, disassembly=False, fail_fast=True, keep=True), source)
     unwritten = recording.Recording(Path(case.name), recording.as_text(header, rows))
     with closing(ReplayComparison(case, unwritten)) as replay, replay.case_code():
         untried = untried_decisions(replay.port, lambda: recorded_worlds(replay))

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from .job import Job
 
-_SECONDS_BETWEEN_TICKS = 0.1
+_SECONDS_BETWEEN_TICKS = 0.05
 _BATCHES_FOR_EACH_WORKER = 2
 """One batch runs while the next waits, so that a worker is never idle."""
 
@@ -21,7 +21,7 @@ def run_jobs(jobs: Sequence[Job], executor: Executor, workers: int, on_tick: Cal
     `on_tick` is called often, in this thread. If Ctrl-C cuts the run short, the executor is shut down, each job that
     had begun gets a partial result, and False is returned.
     """
-    waiting = deque(jobs)
+    waiting = deque(job for job in jobs if job.result is None)
     stopping = threading.Event()
 
     def take_jobs() -> None:

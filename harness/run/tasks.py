@@ -6,14 +6,18 @@ import errno
 import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from ..check import news
 from ..check.base import BaseComparison, CaselessComparison
 from ..check.checker import try_numbers
 from ..check.comparison import Comparison
 from ..check.conclude import conclude
+from ..check.explain.explanation import Detail
+from ..check.findings import first_finding
 from ..check.live import LiveComparison
 from ..check.options import Options
 from ..check.store import try_saved
@@ -21,9 +25,12 @@ from ..check.totals import Totals
 from ..check.world_id import WorldId
 from ..result import CaseResult
 from ..support.errors import InputError
+from ..support.reads import Read, Reads, following
 from ..support.resources import memory_is_short
 from ..support.user_code import explain_error
 from .subject import Subject, open_comparison
+
+T = TypeVar("T")
 
 _WORK_BETWEEN_WHOLE_COLLECTIONS = 30
 """After collecting all its garbage, a worker works this many times as long before it does so again."""
@@ -35,10 +42,43 @@ class WorkerState:
     def __init__(self) -> None:
         self.on_world: Callable[[int], None] = lambda number: None
         """Is told each world's number before any work on it. A pool uses it to learn where a worker died."""
+        self.on_news: Callable[[news.News], None] | None = None
+        """Passes news on to the parent, if there is a way to."""
         self.most_open = 2
         """How many comparisons stay open. A pool's worker has one of its own, and may help with another."""
         self._open: dict[Subject, BaseComparison[Any]] = {}
         self._next_whole_collection = 0.0
+        self._known_to_fail: set[Subject] = set()
+        self.reads = Reads()
+        """What the user's code has read since the project was loaded. A module may keep that for any later subject."""
+        self._reads_told: dict[Subject, int] = {}
+
+    def forget_reads(self) -> None:
+        """Begin anew, since the project's modules are about to be loaded again."""
+        self.reads.clear()
+        self._reads_told.clear()
+
+    def new_reads(self, subject: Subject) -> list[Read]:
+        """Return the reads that no task of a subject has returned yet, even those that other subjects have caused."""
+        told = self._reads_told.get(subject, 0)
+        self._reads_told[subject] = len(self.reads.all)
+        return self.reads.all[told:]
+
+    def telling_news(self, subject: Subject) -> AbstractContextManager[None]:
+        """Return a context in which the news of a case goes to the parent, with the first world that fails."""
+        on_news = self.on_news
+        if on_news is None:
+            return nullcontext()
+
+        def on_mismatch(totals: Totals) -> None:
+            comparison = self._open.get(subject)
+            if subject in self._known_to_fail or not isinstance(comparison, Comparison):
+                return
+            if finding := first_finding(comparison, totals, Detail(show_code=False)):
+                self._known_to_fail.add(subject)
+                on_news(news.Failing(finding))
+
+        return news.heard_by(on_news, on_mismatch)
 
     def comparison(self, subject: Subject) -> BaseComparison[Any]:
         """Return a subject's comparison. Opening one may close the one that has gone unused the longest."""
@@ -99,6 +139,21 @@ def plain_errors(subject: Subject) -> Iterator[None]:
         raise InputError(f"in the case {subject.name}, {explain_error(error)}") from None
 
 
+def perform(subject: Subject, is_followed: bool, task: Callable[..., T], *arguments: object) -> tuple[T, list[Read]]:
+    """Run one of the tasks below. If it `is_followed`, it tells its news, and what the user's code read is returned."""
+    if not is_followed:
+        return task(subject, *arguments), []
+    with WORKER.telling_news(subject), following(WORKER.reads):
+        value = task(subject, *arguments)
+    return value, WORKER.new_reads(subject)
+
+
+def warm_up(modules: Sequence[str]) -> None:
+    """Import some modules, so that a later task does not have to."""
+    for module in modules:
+        import_module(module, "harness.machine")  # a platform names its machine from there
+
+
 def _trust(totals: Totals) -> None:
     """Raise MemoryError if a side was stopped while memory is short, since any port can fail then."""
     if any(group.stop for group in totals.groups.values()) and memory_is_short():
@@ -131,8 +186,11 @@ def identify_world(subject: Subject, number: int) -> WorldId:
         return WORKER.comparison(subject).world_id(number)
 
 
-def run_conclusion(subject: Subject, totals: Totals, options: Options) -> CaseResult:
-    """Do all that follows the seeds, such as the search and the shrinking. It is a subject's last task."""
+def run_conclusion(subject: Subject, totals: Totals, options: Options) -> tuple[CaseResult, Totals | None]:
+    """Do all that follows the seeds, such as the search and the shrinking, and close the subject.
+
+    A timed run may go on afterwards, so for one the totals are returned too, with all that the search has added.
+    """
     with plain_errors(subject):
         comparison = WORKER.comparison(subject)
         if isinstance(comparison, CaselessComparison):
@@ -142,4 +200,4 @@ def run_conclusion(subject: Subject, totals: Totals, options: Options) -> CaseRe
             result, totals = conclude(comparison, totals, options)
         _trust(totals)
         WORKER.close(subject)
-        return result
+        return result, totals if options.seconds else None

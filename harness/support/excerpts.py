@@ -2,17 +2,22 @@
 
 Parsing a module of a thousand cases takes longer than checking one of them. So the text is only split, at each line
 that starts in the first column. An *excerpt* has empty lines in place of what it leaves out, and so keeps its line
-numbers.
+numbers. It may stand for the module only if what it leaves out would do nothing but bind names that are not needed.
 """
 
 from __future__ import annotations
 
+import builtins
 import re
+import warnings
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from keyword import iskeyword
 from pathlib import Path
+from symtable import symtable
+from types import ModuleType
 from typing import NamedTuple
 
 _STRING_OR_COMMENT = "|".join(
@@ -26,14 +31,33 @@ _NEXT_STATEMENT = re.compile(rf"{_STRING_OR_COMMENT}|\n(?=[^\s#)\]}}])", re.DOTA
 _NOT_CODE = re.compile(rf"(?P<formatted>\b[rR]?[fFtT][rR]?)?(?:{_STRING_OR_COMMENT})", re.DOTALL)
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"(def|class)\s+(\w+)")
-_HARMLESS_DECORATOR = re.compile(r"@(?:harness\.|dataclasses\.)?(?:case|dataclass)\b")
-_CONSTANT = re.compile(r"""(\w+)\s*(?::[^=\n]+)?=\s*(?:[-\[({\d"']|[A-Z]\w*\()""")
-_IMPORT_OF_THE_PROJECT = re.compile(r"from\s+(?:\.|port\b|cases\b)[.\w]*\s+import\b([^*;]*)")
+_CONSTANT = re.compile(r"(\w+)[ \t]*(?::[^=\n]+)?=(?![ \t]*(?:=|\w+[ \t]*=))")
+
+# These three look at code that has lost its comments and strings.
+_FUNCTION = re.compile(r"^([ \t]*)def \w+\([^()]*\)[^:\n(]*:.*(?:\n(?:\1[ \t].*|[ \t]*$))*", re.MULTILINE)
+"""A function whose parameters call nothing, with its body. None of that runs when it is defined."""
+_CALL = re.compile(r"(?<![\w.])(class\s+)?([A-Za-z_][\w.]*)\s*\(|^[ \t]*@([\w.]+)", re.MULTILINE)
+_MAY_HAVE_AN_EFFECT = re.compile(
+    "|".join(
+        [
+            r"[)\]][ \t]*[(.]|^[ \t]*\.",  # a call of something that has no name
+            r"\.\w+[ \t]*=(?!=)|^[^:\n]*\][ \t]*=(?!=)|^[ \t]*[\w.]+,[^(\n]* = ",  # a store into an object
+            r"(?:[-+*/%&|^@:]|<<|>>)=|;",
+            r"^[ \t]*(?:for|if|while|with|try|del|import|from|global|raise|assert|match|async)\b",
+        ]
+    ),
+    re.MULTILINE,
+)
+_PURE_BUILTINS = (bool, bytes, classmethod, float, int, len, property, range, staticmethod, str, dataclass)
+
+
+def _code_of(text: str) -> str:
+    return _NOT_CODE.sub(lambda found: found[0] if found["formatted"] else " ", text)
 
 
 def words_in(code: str) -> set[str]:
     """Return the words of some code, without those of its comments and plain strings."""
-    return set(_WORD.findall(_NOT_CODE.sub(lambda found: found[0] if found["formatted"] else " ", code)))
+    return set(_WORD.findall(_code_of(code)))
 
 
 class Statement(NamedTuple):
@@ -41,9 +65,9 @@ class Statement(NamedTuple):
 
     text: str
     kind: str
-    """It is "def", "class", "decorated", "name" for an import or a constant, or "" if it may do more than bind."""
-    names: Collection[str]
-    """The names that it binds, unless its kind is empty."""
+    """It is "def", "class", "decorated", "constant", or "" for any other statement."""
+    name: str
+    """The name that it binds, unless its kind is empty."""
 
 
 def statements_in(text: str) -> Iterator[Statement]:
@@ -62,13 +86,10 @@ def statements_in(text: str) -> Iterator[Statement]:
 def _statement(decorators: list[str], piece: str) -> Statement:
     text = "".join(decorators) + piece
     if found := _DEFINITION.match(piece):
-        if all(map(_HARMLESS_DECORATOR.match, decorators)):
-            return Statement(text, "decorated" if decorators else found[1], [found[2]])
-    elif (found := _CONSTANT.match(piece)) and ";" not in piece:
-        return Statement(text, "name", [found[1]])
-    elif found := _IMPORT_OF_THE_PROJECT.fullmatch(piece):
-        return Statement(text, "name", words_in(found[1]) - {"as"})
-    return Statement(text, "", ())
+        return Statement(text, "decorated" if decorators else found[1], found[2])
+    if (found := _CONSTANT.match(piece)) and not iskeyword(found[1]):
+        return Statement(text, "constant", found[1])
+    return Statement(text, "", "")
 
 
 class Cutting:
@@ -86,19 +107,10 @@ class Cutting:
         self.words: set[str] = set()
         """The words of the statements that are kept so far."""
         for number, statement in enumerate(self._statements):
-            if statement.kind in kinds and (statement.kind != "name" or self._is_used(statement)):
-                for name in statement.names:
-                    self._binding[name].append(number)
+            if statement.kind in kinds:
+                self._binding[statement.name].append(number)
             else:
                 self._keep(number)
-
-    def _is_used(self, statement: Statement) -> bool:
-        """An import or a constant that no definition mentions may be there for what it does, so it stays."""
-        return self._mentioned.issuperset(statement.names)
-
-    @cached_property
-    def _mentioned(self) -> set[str]:
-        return set(_WORD.findall("".join(each.text for each in self._statements if each.kind != "name")))
 
     def _keep(self, number: int) -> None:
         self._kept.add(number)
@@ -107,7 +119,7 @@ class Cutting:
     def need(self, names: Collection[str]) -> None:
         """Keep the statements that bind these names, and those that any kept statement mentions."""
         while True:
-            wanted = set()
+            wanted: set[int] = set()
             for name in (self.words | set(names)) - self._needed:
                 self._needed.add(name)
                 wanted.update(self._binding.get(name, ())[-1:])
@@ -138,7 +150,8 @@ class Cutting:
             kept.append(statement.text if number in self._kept else gap)
             is_for_both = statement.text.startswith("from __future__")
             rest.append(gap if number in self._kept and not is_for_both else statement.text)
-        return Excerpt("".join(kept), "".join(rest), self._binding.keys() - self._needed)
+        left_out = {each.name for number, each in enumerate(self._statements) if number not in self._kept}
+        return Excerpt("".join(kept), "".join(rest), left_out)
 
 
 class Excerpt(NamedTuple):
@@ -148,6 +161,39 @@ class Excerpt(NamedTuple):
     rest: str
     """What has been left out."""
     names_left_out: Collection[str]
+
+    def rest_compiles(self) -> bool:
+        """Say whether the rest has good syntax. This builds no code and no tree of Python's objects, to be quick."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                symtable(self.rest, "<rest>", "exec")
+        except (SyntaxError, ValueError, RecursionError):
+            return False
+        return True
+
+    def rest_only_binds(self, names: Mapping[str, object]) -> bool:
+        """Say whether running the rest would do nothing but bind its own names, given those of the excerpt's module.
+
+        It must store into no object, and call only Twinrun's declarations and a few of Python's own functions.
+        """
+        code = _FUNCTION.sub("", _code_of(re.sub("\n\n+", "\n", self.rest))).replace("from __future__", "")
+        if _MAY_HAVE_AN_EFFECT.search(code):
+            return False
+        called = {name or decorator for is_class, name, decorator in set(_CALL.findall(code)) if not is_class}
+        return all(iskeyword(each) or self._is_harmless(each.split("."), names) for each in called)
+
+    def _is_harmless(self, callee: list[str], names: Mapping[str, object]) -> bool:
+        if callee[0] in self.names_left_out:
+            return False
+        if callee[0] not in names and not hasattr(builtins, callee[0]):
+            return True  # it is a lambda's parameter, as in `lambda pick: pick.chance(0.5)`
+        value = names.get(callee[0], getattr(builtins, callee[0], None))
+        if isinstance(value, ModuleType) and len(callee) == 2:
+            return self._is_harmless(callee[1:], {callee[1]: getattr(value, callee[1], None)})
+        is_ours = str(getattr(value, "__module__", "")).startswith("harness.")
+        if len(callee) == 2:
+            return is_ours and type(value).__name__ == "Header"
+        return len(callee) == 1 and (is_ours or any(value is each for each in _PURE_BUILTINS))
 
 
 _running: dict[str, tuple[bytes, str]] = {}

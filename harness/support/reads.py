@@ -134,7 +134,7 @@ class Reads:
                 self.all.append(Read(reader, key, self._digests[key]))
 
     def _readers(self, frame: FrameType | None) -> list[str]:
-        readers = []
+        readers: list[str] = []
         while frame and frame is not _THREAD.outermost:
             file = frame.f_code.co_filename
             if file.startswith("<frozen importlib"):

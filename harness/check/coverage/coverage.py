@@ -109,10 +109,20 @@ class Coverage:
     def _unexempted(self) -> list[Edge]:
         return [edge for edge in self._untaken() if self.name(edge) not in self._unreached]
 
-    def reachable_from(self, entries: Iterable[int]) -> set[int]:
-        """Return the code pointer to each instruction that can run after one of these, before its routine returns."""
-        walk = self._code.walk(entries, self._jump_targets(), lambda edge: True, lambda pointer: False)
+    def reachable_from(self, entries: Iterable[int], stops_at: Callable[[int], bool] = lambda _: False) -> set[int]:
+        """Return the code pointer to each instruction that can run after one of these, before its routine returns.
+
+        It leaves out each pointer that `stops_at` accepts, and all that is reached only by way of one.
+        """
+        walk = self._code.walk(entries, self._jump_targets(), lambda edge: True, stops_at)
         return {instruction.pointer for instruction in walk}
+
+    def code_that_ran(self) -> set[int]:
+        """Return the code pointer to each instruction outside the libraries that some world has run."""
+        return {instruction.pointer for instruction in self._walk(self._starts(), self.edges.__contains__)}
+
+    def _starts(self) -> list[int]:
+        return [*self.entries, *(way if way > TAKEN else site for site, way in self.edges)]
 
     # For the result.
 
@@ -200,8 +210,8 @@ class Coverage:
         """List the instructions that can run, each marked as reached or not. The routine's own come first."""
         missing = {site for site, _ in self.missing()}
         one_way = {site for site, _ in self._untaken()}
-        starts = [*self.entries, *(way if way > TAKEN else site for site, way in self.edges)]
-        reached = {instruction.pointer for instruction in self._walk(starts, self.edges.__contains__)}
+        starts = self._starts()
+        reached = self.code_that_ran()
         own = self._program.routine(starts[0])
         instructions = sorted(
             islice(self._walk(starts, lambda edge: True), _MOST_UNREACHED),

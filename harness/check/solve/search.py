@@ -5,6 +5,8 @@ The first stages know nothing of the seeds that have run, so they find the same 
 
 from __future__ import annotations
 
+import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -21,6 +23,7 @@ from ...sides.twins.twins import Twins
 from ...symbolic import forget_terms, variables
 from ...symbolic.solver import Solver
 from ...world.symbolic.worlds import SymbolicWorld
+from .. import news
 from ..coverage.coverage import UNLISTED, Coverage
 from ..coverage.covered import code_of_case
 from ..live import LiveComparison
@@ -29,7 +32,7 @@ from ..sharing import pairs_in
 from ..totals import Totals
 from ..world_id import WorldId
 from . import account
-from .budget import Meter
+from .budget import OUT_OF_TIME, Meter
 from .dead import dead_by_exploration, dead_in_every_world, has_inputs_besides_numbers, has_left_out, local_argument
 from .exploration import Exploration
 from .following import Course
@@ -73,28 +76,41 @@ _MOST_UNSETTLED = 40
 _FEW_PAIRS = 4
 _MOST_OBSTACLES = 12
 _MOST_TESTS = 4
+_SECONDS_BETWEEN_NEWS = 0.2
 
 
-def search(comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options) -> Outcome:
-    """Search until a world fails, no path is left or the budget is spent. Dead directions are waived in `coverage`."""
+def search(
+    comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options, deadline: float = math.inf
+) -> Outcome:
+    """Search until a world fails, no path is left or the budget is spent. Dead directions are waived in `coverage`.
+
+    A search that is still going at the `deadline` ends there, and gives no proof.
+    """
     with closing(Twins(comparison.original, comparison.port)) as twins:
         if twins.original is None:
             return Outcome(Searched(paths=0, work=0, not_proved=["the code of this machine cannot be followed"]))
-        outcome = _Search(comparison, totals, coverage, options, twins).run()
+        outcome = _Search(comparison, totals, coverage, options, twins, deadline).run()
     forget_terms()
     return outcome
 
 
 class _Search:
     def __init__(
-        self, comparison: LiveComparison, totals: Totals, coverage: Coverage, options: Options, twins: Twins
+        self,
+        comparison: LiveComparison,
+        totals: Totals,
+        coverage: Coverage,
+        options: Options,
+        twins: Twins,
+        deadline: float,
     ) -> None:
         self._comparison = comparison
         self._totals = totals
         self._coverage = coverage
         self._first_seed = options.first_seed
         self._twins = twins
-        self._meter = Meter(options.effort)
+        self._meter = Meter(options.effort, deadline, self._tell_progress)
+        self._next_news = 0.0
         self._solver = Solver()
         self._replayer = Replayer(comparison, totals, self._meter)
         self._witnesses = totals.witnesses
@@ -116,9 +132,20 @@ class _Search:
         """Run each stage in turn."""
         first = (self._survey, self._explore, self._look_into_summaries, self._vary, self._plant_constants)
         for stage in (*first, self._visit_witnesses, self._settle_missing, self._confirm, self._waive):
-            if not self._replayer.has_failed:
+            # Out of time, `_confirm` may not have run, and no direction may be waived without it.
+            if not self._replayer.has_failed and not self._meter.is_out_of_time:
                 stage()
         return self._outcome()
+
+    def _tell_progress(self) -> None:
+        if not news.is_heard() or time.monotonic() < self._next_news:
+            return
+        self._next_news = time.monotonic() + _SECONDS_BETWEEN_NEWS
+        text = f"searching: paths {self._leading.paths:,}, worlds {self._totals.searched:,}"
+        unreached = sum(edge not in self._totals.edges for edge in self._coverage.missing())
+        if unreached:
+            text += f", unreached directions {unreached:,}"
+        news.tell(news.Stage(text, self._meter.work))
 
     def _choices(self, world_id: WorldId) -> tuple[int, ...] | None:
         tape = self._comparison.tape(world_id)
@@ -364,7 +391,7 @@ class _Search:
 
     def _outcome(self) -> Outcome:
         comparison, both = self._comparison, self._both
-        told = Searched(paths=self._leading.paths, work=round(self._meter.used))
+        told = Searched(paths=self._leading.paths, work=round(self._meter.work))
         outcome = Outcome(told, found=self._replayer.found, sample=self._replayer.sample, tests=self._tests())
         if self._replayer.has_failed:
             return outcome
@@ -373,10 +400,12 @@ class _Search:
             reasons = ["a native port cannot be followed"]
         else:
             reasons = account.reasons(comparison.program.where, both)
-            if not reasons and not self._twins.proof_obstacles():
+            if not reasons and not self._twins.proof_obstacles() and not self._meter.is_out_of_time:
                 shared = self._explore_sharing(outcome)
             # The obstacles are those of the code that has run, so they are asked for last.
             reasons = [*self._twins.proof_obstacles()[:_MOST_OBSTACLES], *reasons]
+        if self._meter.is_out_of_time:
+            reasons = [OUT_OF_TIME, *reasons]
         if reasons:
             told["not_proved"] = reasons
             each_open = (account.unsettled(comparison, self._coverage, each) for each in (both, self._alone))
