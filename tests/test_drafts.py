@@ -1,5 +1,7 @@
 """What `twinrun new` finds in a routine. Above all, an unedited draft must compare all that the routine produces."""
 
+import re
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -108,6 +110,10 @@ def test_a_result_of_64_bits_that_is_also_stored_is_compared_whole(tmp_path, mac
         low, high = ("state_4", "state") if machine == "armeb" else ("state", "state_4")
         load = f"(world.{high} << 32 | u32(world.{low}))"
         store = f"world.{high}, world.{low} = s32(new >> 32), s32(new)"
+        if re.search(rf"{low} = at\(.*u32", text):  # A carry by comparison shows that a word is unsigned.
+            store = store.replace("s32(new)", "u32(new)")
+        if re.search(rf"{high} = at\(.*u32", text):
+            store = store.replace("s32(new >> 32)", "u32(new >> 32)")
     port = f"def draft(world):\n    new = {load} * 5 + 0x14057B7EF767814F\n    {store}\n    return "
     assert verdict(tmp_path, port + "s64(new)", confirmed=True) == "equal"
     assert verdict(tmp_path, port + "s32(new)") == "mismatch"
@@ -174,7 +180,6 @@ def test_a_struct_that_is_passed_in_one_register(tmp_path, machine):
         ("aarch64", "quad", "no more than 64 bits of d0"),
         ("ps2", "long_larger", "the code would serve for 64"),
         ("gba", "high_word", "the result has 32 bits"),
-        ("gba", "handle", "the game never changes handler"),
         ("gba", "copy_first_byte", "a0 and a1 never point at one object"),
         *((machine, "twice", None) for machine in MACHINES),
     ],

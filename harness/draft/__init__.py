@@ -1,5 +1,6 @@
 """Writes a new project (`scaffold`), and drafts a case for a routine (`new`).
 
-A draft is made in two steps. A `Study` runs the routine many times, and learns a `Model` of what it reads, writes and
-returns. A `Draft` then writes that down as a typed case and an empty port.
+A draft is made in three steps. A `Survey` runs the routine as a sweep does, and narrows its worlds until the routine
+returns in all of them. A `Study` makes a `Model` of what those runs read, write and return. A `Draft` then writes that
+down as a typed case and an empty port.
 """

@@ -1,125 +1,152 @@
-"""Finds which arguments a routine takes, and how wide they are, by changing each and watching what else changes."""
+"""Settles a routine's arguments. Its signature tells most, and runs decide what the code leaves in doubt."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from ..platforms.convention import Convention, Kind, Location, Slot, width
 from ..platforms.instruction import Instruction
-from .model import Variable
-from .trials import TrialRun, TrialRunner
+from ..signatures.places import result_registers
+from ..signatures.signature import FunctionSignature, Value
+from ..sweep.inputs import Input, Source
+from ..sweep.record import Happening
+from .model import Model, Variable
+from .runner import Runner
+from .runs import Run
+from .slots import positions, start_of
+from .worlds import Recipe
 
 Widths = Mapping[str, int]
 """The registers that a result is in, each with the number of its bytes that count."""
 
-_PROBES = (0x4047_0000_4123_4567, 0x100, -0x3FB9_0000_3D00_0003, 0x3F80_0002)
+_PROBES = (0x4047_0000_4123_4567, 0x100, -0x3FB9_0000_3D00_0003)
 """Values that differ whether they are read as bytes, words, floats or doubles."""
-_LOW_WORD = 5
-_HIGH_WORDS = (0x4047_0000, 0x1234_5679)
-"""Both are positive, so a comparison of the whole register with a word comes out alike for them."""
+_WIDE_PROBES = (0x4047_0000_0000_0005, 0x1234_5679_0000_0005)
+"""These differ only in their high words. Both are positive, so a comparison with a word comes out alike for them."""
+_MOST_RUNS = 8
+_MORE_WORDS = 6
+"""How many words on the stack a routine is offered, if its code does not show where its arguments end."""
 
 
-def _behaviour(trial: TrialRun) -> object:
-    return trial.edges, trial.accesses, trial.calls, trial.halt is None
+def offered(signature: FunctionSignature, convention: Convention, is_whole: bool) -> FunctionSignature:
+    """Return the signature by which a survey calls a routine. It has a parameter wherever there may be one."""
+    if signature.source != "code" and not signature.is_variadic:
+        return signature
+    values: dict[Location, Value] = {}
+    for value in sorted(signature.parameters, key=lambda each: not each.is_sure):
+        values.setdefault(value.locations[0], value)
+    # An argument may be left where it came, as a part of the result.
+    more: list[Location] = [
+        each for each in result_registers(convention) if each in convention.integers + convention.floats
+    ]
+    if signature.is_variadic or not is_whole:
+        more += map(start_of, convention.slots(["int"] * (len(convention.integers) + _MORE_WORDS)))
+    for place in more:
+        if not any(each.covers(place) for each in values.values()):
+            kind: Kind = "int"
+            if place in convention.floats:
+                kind = "double" if convention.doubles_as_floats else "float"
+            slot = place if isinstance(place, int) else (place,)
+            values[place] = Value(f"in_{place}", slot, kind, (1 << 8 * width(kind)) - 1, is_sure=False)
+    wide = [
+        replace(each, kind="long") if each.kind == "int" and convention.word == 8 else each for each in values.values()
+    ]
+    return replace(signature, parameters=tuple(wide), results=(), is_variadic=False)
 
 
-def _likely_results(runner: TrialRunner, trial: TrialRun, argument: Variable) -> list[int | None]:
-    """Return the first result register of each kind. An argument that is merely still in one has had no effect."""
-    results: list[int | None] = []
-    for register in (*runner.integer_results[:1], *runner.float_results[:1]):
-        value = trial.registers.get(register)
-        is_left_alone = runner.slot_of(argument) == (register,) and value == trial.values[argument,]
-        results.append(None if is_left_alone else value)
-    return results
+def size_of(value: Value) -> int:
+    """Return how many bytes an offered parameter is taken to have, until runs show more."""
+    return max(4, (value.mask.bit_length() + 7) // 8)
 
 
-def _matters(runner: TrialRunner, trial: TrialRun, argument: Variable, values: Sequence[int]) -> bool:
-    def effects(value: int) -> object:
-        other = runner.run(trial.inputs.with_value((argument,), value))
-        return _behaviour(other), other.compares, _likely_results(runner, other, argument)
+class ArgumentFinder:
+    """Marks the arguments that matter as `read`, and gives each its size."""
 
-    first = effects(values[0])
-    return any(effects(value) != first for value in values[1:])
+    def __init__(self, runner: Runner, model: Model, runs: Sequence[Run]) -> None:
+        self._runner = runner
+        self._model = model
+        self._function = function = runner.side.function
+        self._convention = function.platform.convention
+        self._recipes = [each.recipe for each in runs[:: max(1, len(runs) // _MOST_RUNS)]]
+        self._inputs: dict[Variable, Input] = {}
+        self._is_declared = function.interface.signature.source != "code"
+        for operand in function.interface.arguments:
+            variable = model.arguments[operand.slot]
+            self._inputs[variable] = input = Input(Source.ARGUMENT, operand.size, operand.name)
+            variable.size = function.platform.pointer_size if not variable.is_number else runner.rules.of(input).size
+            variable.read = bool(operand.mask) or not variable.is_free
 
+    def value(self, run: Run, argument: Variable) -> int:
+        """Return what an argument was in a run."""
+        return run.values[self._inputs[argument]] % (1 << 8 * argument.size)
 
-def find_arguments(runner: TrialRunner, trial: TrialRun, candidates: Sequence[Variable]) -> None:
-    """Mark as read each of these arguments that makes a difference to a trial."""
-    values = [_PROBES[0], _PROBES[1 + runner.effort % (len(_PROBES) - 1)]]  # the effort varies the second one
-    for argument in candidates:
-        if not argument.read:
-            argument.read = _matters(runner, trial, argument, values)
+    def is_argument(self, input: Input | None) -> Variable | None:
+        """Return the variable of an input, if that is an argument."""
+        return next((variable for variable, each in self._inputs.items() if each == input), None)
 
+    def _effects(self, recipe: Recipe, argument: Variable, value: int, widths: Widths) -> object:
+        """Return all that a case would compare, in a world in which an argument has a value."""
+        record = self._runner.glance(recipe.forcing({self._runner.rules.of(self._inputs[argument]): value}))
+        effects: list[object] = [record.reached, record.stop]
+        for moment in record.moments:
+            effects += [moment.name, moment.plain.pages]
+            if moment.happening is Happening.RETURN:
+                effects += [moment.plain.registers[name] % (1 << 8 * size) for name, size in widths.items()]
+            else:
+                operands = self._function.call(moment.name, None, (None, None)).arguments
+                effects += [moment.plain.take(each) & each.mask for each in operands]
+        return effects
 
-def _result(trial: TrialRun, widths: Widths) -> list[int]:
-    return [trial.registers.get(register, 0) % (1 << 8 * width) for register, width in widths.items()]
-
-
-def find_arguments_of_result(runner: TrialRunner, trials: Sequence[TrialRun], widths: Widths) -> None:
-    """Mark as read each argument that changes the result, even if only by staying in one of its registers."""
-
-    def changes_result(argument: Variable, trial: TrialRun) -> bool:
-        first, *others = (runner.run(trial.inputs.with_value((argument,), value)) for value in _PROBES[:3])
-        return any(_result(other, widths) != _result(first, widths) for other in others)
-
-    for argument in runner.model.integers + runner.model.floats:
-        if not argument.read:
-            argument.read = any(changes_result(argument, trial) for trial in trials)
-
-
-def narrow_arguments(runner: TrialRunner, trials: Sequence[TrialRun], widths: Widths | None = None) -> None:
-    """Give an argument that starts with 8 bytes only 4, if its high word changes nothing.
-
-    Until the `widths` of the result are known, a high word that only stays in its register counts for nothing.
-    """
-
-    def effects(argument: Variable, trial: TrialRun, high_word: int) -> object:
-        other = runner.run(trial.inputs.with_value((argument,), high_word << 32 | _LOW_WORD))
-        result = _likely_results(runner, other, argument) if widths is None else _result(other, widths)
-        return _behaviour(other), other.compares, result
-
-    for argument in runner.model.integers + runner.model.floats:
-        if argument.read and not argument.pointee and runner.usual_size(argument.in_float_register) == 8:
-            argument.size = 8
-            if all(effects(argument, trial, 0) == effects(argument, trial, _HIGH_WORDS[0]) for trial in trials):
-                argument.size = 4
-
-
-def _high_word_matters(runner: TrialRunner, trials: Sequence[TrialRun], argument: Variable, widths: Widths) -> bool:
-    """Return whether a high word makes a difference, given to an argument of 4 bytes in a register of 8."""
-
-    def effects(trial: TrialRun, high_word: int) -> object:
-        other = runner.run(trial.inputs.with_value((argument,), high_word << 32 | _LOW_WORD))
-        return _behaviour(other), _result(other, widths)
-
-    has_room = runner.usual_size(in_float_register=False) == argument.size < runner.convention.word
-    if not has_room or argument.pointee or argument.bounded:
+    def _matters(self, argument: Variable, values: Sequence[int], widths: Widths) -> bool:
+        for recipe in self._recipes:
+            first, *others = (self._effects(recipe, argument, each, widths) for each in values)
+            if any(each != first for each in others):
+                return True
         return False
-    argument.size = 8
-    matters = any(effects(trial, _HIGH_WORDS[0]) != effects(trial, _HIGH_WORDS[1]) for trial in trials)
-    argument.size = 4
-    return matters
+
+    def _may_be_wider(self, argument: Variable) -> bool:
+        has_room = argument.size < self._inputs[argument].size
+        return has_room and argument.is_free and not (argument.is_float or self._is_declared)
+
+    def settle(self, widths: Widths) -> None:
+        """Find the doubtful arguments that make a difference, and those whose high words do, given the result."""
+        for slot, argument in self._model.arguments.items():
+            if not argument.read and self._matters(argument, _PROBES, widths):
+                argument.read = True
+                if argument.is_float or self._function.platform.pointer_size == self._convention.word:
+                    argument.size = max(4, widths.get(str(start_of(slot)), argument.size))
+            if argument.read and self._may_be_wider(argument) and self._matters(argument, _WIDE_PROBES, widths):
+                argument.size = 8
+            self._runner.rules.of(self._inputs[argument]).size = min(argument.size, self._inputs[argument].size)
+
+    def hands_on_high_words(self, register: str) -> bool:
+        """Return whether the high word of an argument that is taken for 4 bytes would reach a result register."""
+        candidates = [each for each in self._inputs if each.read and self._may_be_wider(each)]
+        return any(self._matters(each, _WIDE_PROBES, {register: 8}) for each in candidates)
+
+    def in_order(self, hidden_pointer: Variable | None) -> dict[Slot, Variable]:
+        """Return the arguments as C would list them. One that is not read only fills a gap."""
+        arguments = self._model.arguments
+        if self._is_declared and hidden_pointer is None:
+            return arguments
+        own_register = self._convention.aggregates.result_pointer
+        by_start = {start_of(slot): each for slot, each in arguments.items() if each.read and slot != (own_register,)}
+        listed = {}
+        for slot, kind in positions(self._convention, {at: self._kind(at, each) for at, each in by_start.items()}):
+            filler = Variable(0, width(kind), is_float=kind in ("float", "double"))
+            listed[slot] = by_start.get(start_of(slot), filler)
+        return {slot: each for slot, each in listed.items() if each is not hidden_pointer}
+
+    def _kind(self, start: Location, argument: Variable) -> Kind:
+        if start in self._convention.floats:
+            return "double" if argument.size == 8 else "float"
+        return "long" if argument.size == 8 else "int"
 
 
-def widen_arguments(runner: TrialRunner, trials: Sequence[TrialRun], widths: Widths) -> None:
-    """Give an integer argument that starts with 4 bytes 8, if its register has room and its high word matters.
-
-    Code that works on words often moves and compares whole registers. So only the `widths` of the result count, and
-    the values that are compared do not count at all.
-    """
-    for argument in runner.model.integers:
-        if _high_word_matters(runner, trials, argument, widths):
-            argument.size = 8
-            argument.read = True
-
-
-def hands_on_high_words(runner: TrialRunner, trials: Sequence[TrialRun], register: str) -> bool:
-    """Return whether the high word of an argument that is taken for 4 bytes would reach a result register."""
-    return any(_high_word_matters(runner, trials, each, {register: 8}) for each in runner.model.integers if each.read)
-
-
-def is_taken_apart(runner: TrialRunner, argument: Variable, trail: Sequence[Instruction]) -> bool:
+def is_taken_apart(slot: Slot, argument: Variable, trail: Sequence[Instruction]) -> bool:
     """Return whether a run shifted the high word out of an argument, as it does for a struct of two words."""
-    slot = runner.slot_of(argument)
-    if isinstance(slot, int) or argument.size != 8 or argument.pointee or argument.in_float_register:
+    if isinstance(slot, int) or argument.size != 8 or not argument.is_free or argument.is_float:
         return False
     holders = set(slot)
     for instruction in trail:

@@ -22,10 +22,7 @@ class Generator:
 
 def own_generator_evidence(study: Study) -> str:
     """Return why the routine seems to be a generator, or to have one inlined. If it does not, return ""."""
-    summary = study.planner.summary
-    own = summary.instructions if summary else set()
-    slots = {study.code.instruction(each).delay_slot for each in own}
-    return next((sign.evidence for sign in study.generator_signs if sign.site in own or sign.site in slots), "")
+    return next((sign.evidence for sign in study.generator_signs if study.planner.is_own(sign.site)), "")
 
 
 def helpers(study: Study) -> list[str | int]:

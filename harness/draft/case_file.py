@@ -70,27 +70,28 @@ def _detected_convention(draft: Draft) -> str | None:
 
 def _changes_to_game(draft: Draft, game_name: str) -> list[str]:
     """Return the arguments of `replace` that make the game fit this routine, if it needs any."""
-    runner = draft.study.runner
+    platform = draft.study.program.platform
     game = draft.study.program.game
     changes = []
     taken = [range(field.offset, field.end) for field in draft.global_fields]
-    arena = game.arena or runner.platform.arena
-    stack = find_room(runner.platform, runner.stack, [*taken, arena], ROOMY_STACK)
-    if stack != runner.stack:
+    arena = game.arena or platform.arena
+    usual_stack = game.stack or platform.stack
+    stack = find_room(platform, usual_stack, [*taken, arena], ROOMY_STACK)
+    if stack != usual_stack:
         changes.append(commented(f"stack={range_literal(stack)},", "clear of the globals"))
-    free_arena = find_room(runner.platform, arena, [*taken, stack], ROOMY_ARENA)
+    free_arena = find_room(platform, arena, [*taken, stack], ROOMY_ARENA)
     needed = _OBJECTS_OF_A_TYPE * sum(struct.size for struct in draft.structs)
-    region = runner.platform.region(runner.platform.arena.start)
+    region = platform.region(platform.arena.start)
     if needed > len(free_arena) and region:
-        whole = largest_gap(range(region.start, runner.platform.arena.stop), [*taken, stack])
+        whole = largest_gap(range(region.start, platform.arena.stop), [*taken, stack])
         free_arena = max(free_arena, whole, key=len)
     if free_arena != arena:
         changes.append(
             commented(f"arena={range_literal(free_arena)},", "clear of the globals, with room for the objects")
         )
-    scratch = sorted(draft.study.clobbered - {"sp"})
+    scratch = sorted(draft.study.clobbered)
     if scratch:
-        preserved = ", ".join(literal(each) for each in runner.convention.preserved if each not in scratch)
+        preserved = ", ".join(literal(each) for each in platform.convention.preserved if each not in scratch)
         convention = _detected_convention(draft) or f"{game_name}.platform.convention"
         changes.append(f"# guess: this game's code is free to change {', '.join(scratch)}")
         changes.append(f"convention=replace({convention}, preserved=({preserved})),")

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 
+from ..declare.program import Program
 from ..image.objects.helpers import is_veneer
 from ..image.symbols import Symbol
-from ..machine.base import Tracer
+from ..machine.base import Setup, Tracer
+from ..machine.create import create_machine
 from ..platforms.instruction import Instruction
 from ..support.errors import Halt, HaltKind
 from ..support.junk import ZEROS
 from .model import Variable
-from .trials import TrialRunner
 
 _LONGEST_STUB = 5
 """How many instructions a linker's stub runs at most, with the first of its target."""
@@ -23,19 +25,23 @@ _WORD_BITS = 32
 
 
 class CodeReader:
-    """Reads the instructions in a runner's machine."""
+    """Reads a program's instructions, on a machine of its own. Close it when it has served."""
 
-    def __init__(self, runner: TrialRunner) -> None:
-        self._machine = runner.machine
-        self._program = runner.program
-        self._code_address = runner.platform.code_address
-        self._decoded: dict[int, Instruction] = {}
+    def __init__(self, program: Program) -> None:
+        platform, image = program.platform, program.image
+        setup = Setup(
+            image.segments, platform.convention, program.game.stack or platform.stack, image.registers, traceable=True
+        )
+        self._machine = create_machine(platform, setup)
+        self._machine.refuse_imports(image.imports)
+        self._program = program
+        self._code_address = platform.code_address
+        self.instruction = cache(self._machine.instruction)
+        """Returns the instruction at a code pointer. It raises Halt if there is no memory there."""
 
-    def instruction(self, pointer: int) -> Instruction:
-        """Return the instruction at a code pointer. It raises Halt if there is no memory there."""
-        if pointer not in self._decoded:
-            self._decoded[pointer] = self._machine.instruction(pointer)
-        return self._decoded[pointer]
+    def close(self) -> None:
+        """Give back the machine."""
+        self._machine.close()
 
     def instructions_from(self, pointer: int, count: int) -> list[Instruction]:
         """Return `count` instructions that lie in a row, or as many as there are."""
@@ -92,18 +98,14 @@ class CodeReader:
 
     # Types.
 
-    def registers_moved(self, site: int) -> int:
-        """Return how many registers an instruction loads or stores."""
-        return sum(len(each.access.data_registers) for each in self.instructions_from(site, 1) if each.access)
-
     def moves_vector(self, site: int) -> bool:
         """Return whether an instruction loads or stores a whole register of several floats."""
         accesses = [each.access for each in self.instructions_from(site, 1)]
         return any(access and access.is_float and access.size == _VECTOR_SIZE for access in accesses)
 
     def is_float(self, variable: Variable) -> bool:
-        """Return whether a variable travels in a float register, or is loaded into or stored from one."""
-        if variable.in_float_register:
+        """Return whether a variable is known to be a float, or is loaded into a float register or stored from one."""
+        if variable.is_float:
             return True
         accesses = [each.access for site in variable.sites for each in self.instructions_from(site, 1)]
         return variable.size in (4, 8) and any(access and access.is_float for access in accesses)
@@ -114,8 +116,7 @@ class CodeReader:
             return any(_loads_signed(self.instructions_from(site, 4), variable.size) for site in variable.sites)
         if variable.is_rng_state:
             return False
-        comparisons = {each.comparison for site in variable.compared_at for each in self.instructions_from(site, 2)}
-        return "signed" in comparisons or "unsigned" not in comparisons
+        return "signed" in variable.orders or "unsigned" not in variable.orders
 
 
 def _loads_signed(instructions: Sequence[Instruction], size: int) -> bool:

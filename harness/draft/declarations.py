@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..platforms.base import Platform
 from ..platforms.convention import round_up
 from .code import CodeReader
 from .known import KnownField, KnownType, field_at, name_of
 from .layout import DraftField, fields_of
-from .model import TEXT_SIZE, Shape, Variable
+from .model import Shape, Variable
 from .names import RESERVED_FOR_CLASSES, RESERVED_FOR_MEMBERS, class_name, identifier
-from .trials import TrialRunner
+from .ranges import range_source
 
 PORT = "port."
 """In an annotation, this stands before the name of each class that the port defines."""
@@ -19,6 +20,8 @@ PORT = "port."
 _NON_NULL_CHANCE = 0.8
 _MOST_VARIABLES_ASKED = 16
 _WORD = 4
+_LONGEST_ROW_OF_CHOICES = 64
+"""A longer row of free numbers is filled with noise, which is far quicker."""
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,9 @@ def use_of(draft_field: DraftField) -> str:
 class Declarer:
     """Declares fields, and gathers the structs that they need. `roots` are the routine's arguments and globals."""
 
-    def __init__(self, runner: TrialRunner, code: CodeReader, roots: Iterable[Variable]) -> None:
+    def __init__(self, platform: Platform, code: CodeReader, roots: Iterable[Variable]) -> None:
         self._code = code
-        self._dialects = runner.platform.c_dialects
+        self._dialects = platform.c_dialects
         self.structs: list[DraftStruct] = []
         """Each comes after those that it needs."""
         self.assumptions: list[str] = []
@@ -147,13 +150,14 @@ class Declarer:
     def _pointer_to_plain_data(self, shape: Shape, fields: Sequence[DraftField]) -> Declaration | None:
         """Declare a pointer to a string or to a row of numbers, which needs no struct."""
         if shape.is_text:
-            return Declaration(f"ptr(chars({TEXT_SIZE}))", "list[bytes]", guess="a string")
+            size = max(variable.end for variable in shape.variables.values())
+            return Declaration(f"ptr(chars({size}))", "list[bytes]", guess="a string")
         if not fields:
             return Declaration("ptr(u8)", "list[int]")
         row = fields[0]
         if len(fields) > 1 or row.offset or not row.length or row.members:
             return None
-        if any(variable.bounded or not variable.is_number for variable in row.variables):
+        if row.length > _LONGEST_ROW_OF_CHOICES or not all(variable.is_free for variable in row.variables):
             return None
         element = self.number(row.size, row.variables)
         return Declaration(f"ptr({element.type}[{round_up(row.length, 4)}])", f"list[{element.annotation}]")
@@ -163,12 +167,15 @@ class Declarer:
         element = self._element(draft_field, path, hint, known)
         if not draft_field.length:
             return element
-        if draft_field.members:
+        if PORT in element.annotation:  # Only in this form does mypy take the elements for the port's type.
             type = f"array({element.type}, {draft_field.length})"
         else:
             type = f"{element.type}[{draft_field.length}]"
         guess = f"the length, and {element.guess}" if element.guess else "the length"
-        return Declaration(type, f"list[{element.annotation}]", element.values, guess)
+        values = element.values
+        if draft_field.length > _LONGEST_ROW_OF_CHOICES and element.annotation == "int" and not values:
+            values = "NOISE"
+        return Declaration(type, f"list[{element.annotation}]", values, guess)
 
     def _element(self, draft_field: DraftField, path: str, hint: str, known: KnownField | None) -> Declaration:
         variables = draft_field.variables
@@ -181,15 +188,14 @@ class Declarer:
         if fixed := self._fixed_pointer(draft_field, path):
             return fixed
         number = self.number(draft_field.size, variables, known)
-        if any(variable.keeps_file_value for variable in variables):
-            self.assumptions.append(f"the game never changes {path}, which points at code or constants (see kept())")
-            return Declaration(f"u{8 * draft_field.size}", "int", "kept()", "it stays as the file has it")
+        if values := range_source(variables, number.type):
+            if any(variable.ends_row for variable in variables):
+                self.assumptions.append(f"the row before {path} is never longer")
+                return replace(number, values=values, guess="it ends the row before it")
+            self.assumptions.append(f"the game keeps {path} within {values}")
+            return replace(number, values=values, guess="an index or a count, as other values went astray")
         if any(variable.is_rng_state for variable in variables):
             return replace(number, guess="a generator's state")
-        if any(variable.bounded for variable in variables) and number.annotation == "int":
-            values = f"ints({max(each.least for each in variables)}, {min(each.most for each in variables)})"
-            self.assumptions.append(f"the game keeps {path} within {values}")
-            return replace(number, values=values, guess="an index or a count, as large values went astray")
         return number
 
     def _fixed_pointer(self, draft_field: DraftField, path: str) -> Declaration | None:
@@ -198,12 +204,12 @@ class Declarer:
         for variable in draft_field.variables:
             if variable.callee and variable.size == draft_field.size:
                 values = f"{variable.callee.entry:#010x}"
-                if variable.tested_for_null and not any(each.bounded for each in draft_field.variables):
+                if not any(each.is_nonzero for each in draft_field.variables):
                     values = f"one_of(0, {values})"
                 return Declaration(type, "int", values, "a pointer to a function, which a hook stands for")
             if variable.offset_target is not None and variable.size == draft_field.size:
                 self.assumptions.append(f"{path} is the low half of an object's address, and no index")
-                values = f"{variable.offset_target % (1 << 8 * variable.size):#x}"
+                values = range_source([variable], type)
                 return Declaration(type, "int", values, f"it leads to the object at {variable.offset_target:#010x}")
         return None
 
@@ -220,8 +226,7 @@ class Declarer:
         if shape in self._unfinished:
             chance = _NON_NULL_CHANCE / max(1, self._link_count)  # rare enough that a tree of such links ends
             return replace(nullable, values=f"maybe({chance:.2g})", guess="a link, which may be null")
-        copes_with_null = any(each.tested_for_null for each in pointers) and not any(each.bounded for each in pointers)
-        if copes_with_null or not is_input:
+        if not any(each.is_nonzero for each in pointers):
             return replace(nullable, values=f"maybe({_NON_NULL_CHANCE})", guess="it may be null")
         return nullable if any(each.written for each in pointers) else pointer
 

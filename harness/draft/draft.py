@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from ..platforms.convention import Aggregate, AggregatePlace
+from ..platforms.convention import Aggregate, AggregatePlace, Slot
 from ..sweep.territory import STUBS
 from . import callees
 from .callees import Generator
@@ -18,6 +18,7 @@ from .model import OFFSET_TARGET_SIZE, Shape, SkippedCallee, Variable
 from .names import RESERVED_FOR_FIELDS, RESERVED_FOR_FUNCTIONS, identifier, place_literal, prose
 from .results import FoundResult
 from .sharing import merge_shapes, would_clash
+from .slots import start_of
 from .study import Study
 from .tables import constant_tables
 
@@ -41,7 +42,7 @@ class Draft:
         survivors = merge_shapes([*roots, *self._values_of_result()], study.code.is_float)
         for parameter in (each for callee in study.model.skipped for each in callee.parameters):
             parameter.targets = {survivors.get(each, each) if each else None for each in parameter.targets}
-        self._declarer = Declarer(study.runner, study.code, roots)
+        self._declarer = Declarer(study.program.platform, study.code, roots)
         self.world_class = self._declarer.new_class_name(f"{name}_world")
         self.calls_class = self._declarer.new_class_name(f"{name}_calls")
 
@@ -77,26 +78,23 @@ class Draft:
 
     def _declare_arguments(self) -> dict[Variable, NamedField]:
         """Name the arguments a0, a1 and so on, but f0, f1 and so on in float registers."""
-        fields = {}
-        for prefix, in_float_register in (("a", False), ("f", True)):
-            of_this_kind = [each for each in self.study.arguments if each.in_float_register == in_float_register]
-            for index, argument in enumerate(of_this_kind):
-                name = f"{prefix}{index}"
-                fields[argument] = NamedField(name, None, self._argument(argument, name))
+        fields: dict[Variable, NamedField] = {}
+        for slot, argument in self.study.arguments.items():
+            prefix = "f" if start_of(slot) in self.study.planner.convention.floats else "a"
+            name = f"{prefix}{sum(each.name.startswith(prefix) for each in fields.values())}"
+            fields[argument] = NamedField(name, None, self._argument(slot, argument, name))
         return fields
 
-    def _argument(self, argument: Variable, name: str) -> Declaration:
+    def _argument(self, slot: Slot, argument: Variable, name: str) -> Declaration:
         declarer = self._declarer
         if not argument.read:
-            unused = declarer.real(4) if argument.in_float_register else Declaration("s32", "int")
+            unused = declarer.real(4) if argument.is_float else Declaration("s32", "int")
             return replace(unused, guess="unused")
-        if not argument.bounded and self.study.is_struct_of_two_words(argument):
+        if self.study.is_struct_of_two_words(slot):
             words = [DraftField(offset, 4, [Variable(offset, 4, read=True)]) for offset in (0, 4)]
             guess = "a struct that is passed by value, and not one number of 64 bits"
             return declarer.struct(declarer.new_class_name(f"{name}_value"), words, argument.size, guess)
-        signature = self._known.signature(self.study.program.where(self.study.entry), self.study.entry)
-        slot = self.study.runner.slot_of(argument)
-        declared = [each for each in signature.parameters if each.place == slot] if signature else []
+        declared = [each for each in self.study.planner.signature.parameters if each.place == slot]
         known = KnownField(name, declared[0].type) if declared and declared[0].type else None
         return declarer.field(DraftField(0, argument.size, [argument]), name, name, known)
 
@@ -119,10 +117,19 @@ class Draft:
         return name
 
     def _declare_globals(self) -> list[NamedField]:
-        """Declare each global. Those that an offset pointer leads to become the members of one struct."""
+        """Declare each global. Those that an offset pointer leads to become the members of one struct.
+
+        Lasting registers that have a ready-made layout are declared with it, whole.
+        """
         declared = []
         rest = self.global_fields
-        for start in sorted(set(self.study.model.offset_targets.values())):
+        for known in self.study.program.platform.built_in.names:
+            span = range(known.address, known.address + known.size)
+            if known.layout and any(each.offset in span for each in rest):
+                rest = [each for each in rest if each.offset not in span]
+                whole = Declaration(known.layout, known.protocol.rpartition(".")[2])
+                declared.append(NamedField(self._new_field(known.name), place_literal(known.name), whole))
+        for start in sorted(self.study.model.offset_targets):
             inside = [each for each in rest if start <= each.offset < start + OFFSET_TARGET_SIZE]
             rest = [each for each in rest if not start <= each.offset < start + OFFSET_TARGET_SIZE]
             if inside:
@@ -185,12 +192,13 @@ class Draft:
             pointer = self._declarer.pointer(result.scalar.pointee, "result")
             return replace(pointer, annotation=f"{pointer.annotation} | None")
         is_draw = bool(callees.own_generator_evidence(self.study))
-        return self._declarer.number(result.scalar.size, [replace(result.scalar, is_rng_state=is_draw)])
+        known = KnownField("", result.type) if result.type else None
+        return self._declarer.number(result.scalar.size, [replace(result.scalar, is_rng_state=is_draw)], known)
 
     def _struct_result(self, result: FoundResult, shape: Shape) -> Declaration:
         if result.hidden_pointer and self._would_travel_in_registers(shape, result.struct_size):
             # Its floats are declared as their bits, or the case would look for them in the wrong place.
-            variables = {place: replace(each, sites=set()) for place, each in shape.variables.items()}
+            variables = {place: replace(each, sites=set(), is_float=False) for place, each in shape.variables.items()}
             shape = replace(shape, variables=variables)
         guess = "the routine returns a struct, with these members"
         name = self._declarer.new_class_name(f"{self.name}_result")
@@ -200,7 +208,7 @@ class Draft:
         sizes = {variable.size for variable in shape.variables.values()}
         if len(sizes) > 1 or not all(map(self.study.code.is_float, shape.variables.values())):
             return False
-        place = self.study.runner.convention.signature([], Aggregate(size, 4, float_size=min(sizes))).result
+        place = self.study.planner.convention.signature([], Aggregate(size, 4, float_size=min(sizes))).result
         return isinstance(place, AggregatePlace) and place.pointer is None
 
     # What the user is told.
@@ -211,7 +219,8 @@ class Draft:
         for (one, one_shape), (other, other_shape) in combinations(pointees.items(), 2):
             if one_shape is not other_shape and would_clash(one_shape, other_shape):
                 yield f"{one} and {other} never point at one object (if they may, give them one type)"
-        if self.result and self.result.struct and self.result.hidden_pointer in self.study.model.integers:
+        has_own_register = bool(self.study.planner.convention.aggregates.result_pointer)
+        if self.result and self.result.struct and self.result.hidden_pointer and not has_own_register:
             for name, shape in pointees.items():
                 if would_clash(shape, self.result.struct):
                     yield f"the result is returned by value, and not through an argument that may be the same as {name}"
@@ -238,14 +247,14 @@ class Draft:
         """Return what the user should know that no line of the case shows, as sentences safe for a docstring."""
         study = self.study
         notes = []
-        for halt in study.halts[:_MOST_LISTED]:
+        for halt in study.stops[:_MOST_LISTED]:
             place = f" at {study.program.where(halt.address)}" if halt.address else ""
             target = study.program.routine(halt.target) if halt.target else None
             named = f" That is in {target.name}." if target and target.size else ""
             notes.append(f"A trial run stopped{place}: it {halt.cause}.{named}")
         if evidence := callees.own_generator_evidence(study):
             notes.append(f"Guess: it is a generator or has one inlined, since {evidence}.")
-        if study.explorer.goes_before_an_object:
+        if study.model.goes_before_an_object:
             notes.append("It accesses bytes before what a pointer points at, which the case does not declare.")
         if self._tables:
             names = ", ".join(study.program.where_data(table.offset) for table in self._tables)

@@ -9,7 +9,7 @@ from ..hooks import Call
 from .declarations import Declaration, Declarer, NamedField
 from .known import KnownField, field_of
 from .layout import DraftField, fields_of
-from .model import ANSWERS, Origin, Parameter, Shape, SkippedCallee, Variable, settles
+from .model import ANSWERS, Local, Origin, Parameter, Shape, SkippedCallee, Variable
 from .names import RESERVED_FOR_PARAMETERS, identifier, literal
 
 _NO_VALUE_THERE = "some calls here leave no value for it"
@@ -91,7 +91,7 @@ class HookDeclarer:
         hook.fields.append(NamedField(name, None, replace(value, type=f"{value.type}[{count}]")))
         hook.fields.append(NamedField(turns, None, Declaration("u32", "int", "0")))
         hook.body += [f"turn = self.world.{turns}", f"self.world.{turns} += 1"]
-        if settles(result):
+        if self._callee.runs_out:
             later = "None" if result.pointee else "turn % 2"
             hook.body.append("# The later answers end any loop that waits for one.")
             self._answers.append(f"(self.world.{name}[turn] if turn < {count} else {later})")
@@ -105,10 +105,12 @@ class HookDeclarer:
             return f"unused({literal(_NO_VALUE_THERE)})"
         if not parameter.is_compared:
             return "unused"
-        if parameter.gets_locals and not (parameter.gets_numbers or parameter.targets):
-            return self._local(name, parameter)
+        if parameter.local and (parameter.numbers or parameter.targets):
+            return self._uncompared(name, "it points at a local in some calls, and elsewhere in others")
+        if parameter.local:
+            return self._local(name, parameter.local)
         declaration = self._number(parameter, known)
-        if parameter.targets and not parameter.gets_numbers:
+        if parameter.targets and parameter.numbers <= {0}:
             shapes = [each for each in parameter.targets if each is not None]
             declaration = Declaration("ref(u8)", "object")
             if len(shapes) == len(parameter.targets) == 1:
@@ -123,28 +125,53 @@ class HookDeclarer:
         is_signed = known.kind == "signed" if known and known.kind else parameter.size >= 4
         return Declaration(f"{'s' if is_signed else 'u'}{8 * parameter.size}", "int")
 
-    def _local(self, name: str, parameter: Parameter) -> str:
+    def _uncompared(self, name: str, why: str) -> str:
+        self._declarer.assumptions.append(f"{name} of {self._hook.name} need not be compared ({why})")
+        return f"unused({literal(why)})"
+
+    def _local(self, name: str, local: Local) -> str:
         """Declare a pointer to one of the routine's own variables, by what it sets there and what it reads back."""
-        hook = self._hook
+        hook, given = self._hook, local.given or {}
         hook.remark = "guess: the sizes of the locals that it is handed"
-        if parameter.outputs:
-            if parameter.given_size:
+        if not (given or local.outputs):
+            return self._uncompared(name, "it points at a local that is neither set nor read here")
+        given_bytes = {offset + n for offset, size in given for n in range(size)}
+        is_set_first = all(given_bytes.issuperset(range(each.offset, each.end)) for each in local.outputs.values())
+        if not is_set_first:
+            if given or local.sets_more:
                 self._declarer.assumptions.append(f"{hook.name} reads nothing of {name} (if it does, use inout)")
-            shape = Shape(variables=parameter.outputs)
-            for (offset, size), variable in parameter.outputs.items():
-                shape.offsets_by_origin[Origin(min(variable.sites), 0, size)].add(offset)
-            field_name = self._new_field(f"{hook.name}_{name}")
-            fields = fields_of(shape)
-            value = self._declarer.field(fields[0], field_name, field_name) if len(fields) == 1 else None
-            if value is None or fields[0].offset:
-                class_name = self._declarer.new_class_name(field_name)
-                value = self._declarer.struct(class_name, fields, fields[-1].end, "what the callee stores")
-            hook.fields.append(NamedField(field_name, None, value))
-            hook.returns.append(value.annotation)
-            self._answers.append(f"self.world.{field_name}")
-            return f"out({value.type})"
-        if not parameter.given_size:
-            return f"unused({literal('it points at a local that is neither set nor read here')})"
-        type = f"u8[{parameter.given_size}]" if parameter.given_size % 4 else f"s32[{parameter.given_size // 4}]"
-        hook.parameters.append((name, "list[int]"))
-        return f"data({type})"
+            return f"out({self._answer(name, local.outputs).type})"
+        if local.outputs:  # What lies beyond the part that a callee may change is most likely another variable.
+            end = max(each.end for each in local.outputs.values())
+            compared = {place: each for place, each in given.items() if each.offset < end}
+            value = self._answer(name, compared | local.outputs)
+        else:
+            compared = given
+            value = self._contents(f"{hook.name}_{name}", given)
+        if local.sets_more or len(compared) < len(given):
+            size = max(each.end for each in compared.values())
+            self._declarer.assumptions.append(f"{hook.name} reads no more than {size} bytes of {name}")
+        hook.parameters.append((name, value.annotation))
+        return f"{'inout' if local.outputs else 'data'}({value.type})"
+
+    def _answer(self, name: str, variables: dict[tuple[int, int], Variable]) -> Declaration:
+        """Give the world a field for what the callee stores in a local, and let the method return that."""
+        field_name = self._new_field(f"{self._hook.name}_{name}")
+        value = self._contents(field_name, variables)
+        self._hook.fields.append(NamedField(field_name, None, value))
+        self._hook.returns.append(value.annotation)
+        self._answers.append(f"self.world.{field_name}")
+        return value
+
+    def _contents(self, hint: str, variables: dict[tuple[int, int], Variable]) -> Declaration:
+        """Declare a local as one value. A row of like numbers is an array, and anything else of several a struct."""
+        shape = Shape(variables=variables)
+        is_row = len({(each.size, each.values) for each in variables.values()}) == 1
+        for (offset, size), variable in variables.items():
+            site = 0 if is_row and variable.is_number else min(variable.sites, default=0)
+            shape.offsets_by_origin[Origin(site, 0, size)].add(offset)
+        fields = fields_of(shape)
+        if len(fields) == 1 and not fields[0].offset:
+            return self._declarer.field(fields[0], hint, hint)
+        class_name = self._declarer.new_class_name(identifier(hint))
+        return self._declarer.struct(class_name, fields, fields[-1].end, "a local that a callee is handed")

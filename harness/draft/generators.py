@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..numbers import u32
 from .model import Variable
-from .touches import TouchFinder
-from .trials import TrialRun
+from .modelling import Modeller
+from .runs import Run
 
 _NAMES_BY_MULTIPLIER = {
     1103515245: "ANSI C's rand",
@@ -41,10 +41,16 @@ class GeneratorSign:
     """Why, in words that can follow "since"."""
 
 
-def signs_in_constants(trials: Iterable[TrialRun], factors: Iterable[tuple[int, int]]) -> list[GeneratorSign]:
-    """Look among the words that were loaded, and among `factors`: each multiplication with a value that it used."""
-    accesses = (access for trial in trials for access in trial.accesses)
-    loads = {(access.site, access.value) for access in accesses if not access.is_store and access.size >= 4}
+def signs(runs: Sequence[Run], modeller: Modeller) -> list[GeneratorSign]:
+    """Return the signs of a generator in some runs, and mark the variables that hold its state."""
+    return _mark_states(runs, modeller) + _signs_in_constants(runs)
+
+
+def _signs_in_constants(runs: Sequence[Run]) -> list[GeneratorSign]:
+    """Look among the constants that were loaded, and among the values that went into multiplications."""
+    touches = (touch for run in runs for touch in run.log.touches)
+    loads = {(touch.origin.site, touch.value) for touch in touches if not touch.input and touch.origin.size >= 4}
+    factors = {factor for run in runs for factor in run.log.factors}
     return [
         GeneratorSign(site, f"{u32(value):#x} is a constant of {_NAMES_BY_WORD[u32(value)]}")
         for site, value in sorted({*loads, *factors})
@@ -52,24 +58,23 @@ def signs_in_constants(trials: Iterable[TrialRun], factors: Iterable[tuple[int, 
     ]
 
 
-def mark_states(finder: TouchFinder, trials: Iterable[TrialRun]) -> list[GeneratorSign]:
+def _mark_states(runs: Sequence[Run], modeller: Modeller) -> list[GeneratorSign]:
     """Mark each variable that changes as a generator's state does. This also finds a product that is made of shifts."""
     steps: dict[tuple[Variable, int], set[tuple[int, int]]] = defaultdict(set)
-    for trial in trials:
+    for run in runs:
         loaded: dict[int, int] = {}
-        for touch in finder.touches(trial):
-            access = touch.access
-            if not access.is_store:
-                loaded[access.address] = access.value
-            elif access.size >= 4 and touch.variable and access.address in loaded:
-                steps[touch.variable, access.site].add((loaded.pop(access.address), access.value))
-    signs = []
+        for touch in run.log.touches:
+            variable = modeller.variable(touch.input) if touch.input else None
+            if not touch.is_store:
+                loaded[touch.address] = touch.value
+            elif touch.origin.size >= 4 and touch.address in loaded and variable:
+                steps[variable, touch.origin.site].add((loaded.pop(touch.address), touch.value))
+    found = []
     for (variable, site), pairs in steps.items():
         for evidence in _formulas_that_fit(pairs, modulus=1 << 8 * variable.size):
             variable.is_rng_state = True
-            variable.bounded = False
-            signs.append(GeneratorSign(site, evidence))
-    return signs
+            found.append(GeneratorSign(site, evidence))
+    return found
 
 
 def _formulas_that_fit(steps: set[tuple[int, int]], modulus: int) -> Iterator[str]:

@@ -1,75 +1,97 @@
-"""Learns from trial runs what a routine hands to its skipped callees: numbers, objects, or its own local variables."""
+"""Learns what a routine does with the local variables whose addresses it hands to its skipped callees."""
 
 from __future__ import annotations
 
-from .model import Parameter, Variable
-from .trials import TracedCall, TrialRun, TrialRunner
+from collections.abc import Iterator
+from typing import NamedTuple
 
-_LARGEST_LOCAL = 0x80
-_MOST_SAVES = 32
+from ..sweep.record import Happening, Moment
+from ..sweep.territory import STACK, USUAL_LEFTOVERS
+from ..symbolic import value_of
+from .model import Local, Parameter, SkippedCallee, Variable
+from .runs import Run, StackTouch
+from .side import CaseSide
 
-
-def learn_from_calls(runner: TrialRunner, trial: TrialRun) -> bool:
-    """Add what a trial's calls show of the routine's locals. Return whether that is a new input."""
-    found_input = False
-    handed = sorted({value for call in trial.calls for value in call.arguments if value in runner.stack})
-    starts = [*handed, *_saved_registers(runner, trial)] if handed else []
-    for call in trial.calls:
-        call.callee.most_calls = max(call.callee.most_calls, call.turn + 1)
-        for parameter, value in zip(call.callee.parameters, call.arguments, strict=True):
-            if value in runner.stack:
-                end = min([value + _LARGEST_LOCAL, *(each for each in starts if each > value)])
-                found_input |= _learn_local(trial, call, parameter, range(value, end))
-    return found_input
+_LARGEST_LOCAL = 0x100
+_LONGEST_PADDING = 3
+_LOWEST_ADDRESS = 0x1_0000
 
 
-def note_targets(runner: TrialRunner, trial: TrialRun) -> None:
-    """Note which objects a trial's calls pass. It must have been made once all the pointers were known."""
-    for call in trial.calls:
-        for parameter, value in zip(call.callee.parameters, call.arguments, strict=True):
-            if owner := runner.object_at(trial, value):
-                parameter.targets.add(owner.shape if owner.address == value else None)
-            elif value and value not in runner.stack:
-                parameter.gets_numbers = True
+class Argument(NamedTuple):
+    """One value that a run has passed to a skipped callee."""
+
+    callee: SkippedCallee
+    parameter: Parameter
+    value: int
+    moment: Moment
+    step: int
 
 
-def _saved_registers(runner: TrialRunner, trial: TrialRun) -> list[int]:
-    """Return the addresses at which a trial has saved registers for its caller. No local reaches over those."""
-    unsaved = {*runner.convention.preserved, runner.convention.link}
-    saving_sites = set()
-    for site in dict.fromkeys(access.site for access in trial.stack_accesses[:_MOST_SAVES] if access.is_store):
-        instruction = runner.machine.instruction(site)
-        registers = instruction.access.data_registers if instruction.access else ()
-        if "sp" in instruction.writes or not unsaved.isdisjoint(registers):
-            saving_sites.add(site)
-            unsaved.difference_update(registers)
-        else:
+def arguments_of(side: CaseSide, run: Run) -> Iterator[Argument]:
+    """Yield the compared arguments of each call in a run."""
+    for moment, step in zip(run.log.record.moments, run.log.moment_steps, strict=False):
+        if moment.happening is Happening.CALL:
+            callee = side.function.callees[moment.name]
+            parameters = {each.slot: each for each in callee.parameters}
+            for operand in side.function.call(moment.name, None, (None, None)).arguments:
+                value = value_of(moment.plain.take(operand)) & operand.mask
+                yield Argument(callee, parameters[operand.slot], value, moment, step)
+
+
+def _stores_before(side: CaseSide, run: Run, argument: Argument) -> list[tuple[StackTouch, bool]]:
+    """List the last store to each place that may be part of a local, with whether it was loaded again meanwhile."""
+    rest = side.frame.possible_rest(argument.moment, argument.value, 1, USUAL_LEFTOVERS.in_registers)
+    room = range(argument.value, min(rest.stop, argument.value + _LARGEST_LOCAL))
+    stores: dict[int, tuple[StackTouch, bool]] = {}
+    for touch in run.log.stack_touches:
+        if touch.step > argument.step:
             break
-    return [access.address for access in trial.stack_accesses[:_MOST_SAVES] if access.site in saving_sites]
+        if touch.address in room and touch.is_store:
+            stores[touch.address] = touch, False
+        elif touch.address in stores and not touch.output:
+            stores[touch.address] = stores[touch.address][0], True
+    return [stores[address] for address in sorted(stores)]
 
 
-def _learn_local(trial: TrialRun, call: TracedCall, parameter: Parameter, room: range) -> bool:
-    """Find which bytes of a local the routine sets before a call, and which it reads afterwards that it never set."""
-    parameter.gets_locals = True
-    stored: set[int] = set()
-    found_input = False
-    for index, access in enumerate(trial.stack_accesses):
-        if index == call.stack_accesses_before:
-            _note_given(parameter, room, stored)
-        if access.address not in room:
+def size_locals(side: CaseSide, run: Run) -> bool:
+    """Tell the side how much of each local that is set already a callee may change. Return whether that is news.
+
+    That ends at the first value which looks like a pointer, or like a register that the compiler has spilled.
+    """
+    frame, has_changed = side.frame, False
+    handed = [each for each in arguments_of(side, run) if each.value in STACK]
+    if not frame.escaping.issuperset(each.value for each in handed):
+        frame.escaping.update(each.value for each in handed)
+        has_changed = True
+    for argument in {each.value: each for each in reversed(handed)}.values():
+        stores, size = _stores_before(side, run, argument), 0
+        if not stores or stores[0][0].address != argument.value:
             continue
-        if access.is_store:
-            stored.update(range(access.address, access.address + access.size))
-        elif index >= call.stack_accesses_before and access.address not in stored:
-            place = access.address - room.start, access.size
-            if place not in parameter.outputs:
-                parameter.outputs[place] = Variable(*place, read=True, sites={access.site})
-                found_input = True
-    if call.stack_accesses_before == len(trial.stack_accesses):
-        _note_given(parameter, room, stored)
-    return found_input
+        for touch, is_reloaded in stores:
+            is_address = (
+                touch.value >= _LOWEST_ADDRESS and run.recipe.is_tame and side.machine.platform.region(touch.value)
+            )
+            if touch.address != argument.value + size or is_address or (is_reloaded and size):
+                break
+            size += touch.size
+        if size < frame.sizes.get(argument.value, _LARGEST_LOCAL + 1):
+            frame.sizes[argument.value] = size
+            has_changed = True
+    return has_changed
 
 
-def _note_given(parameter: Parameter, room: range, stored: set[int]) -> None:
-    size = next((address - room.start for address in room if address not in stored), len(room))
-    parameter.given_size = size if parameter.given_size is None else min(size, parameter.given_size)
+def note_local(side: CaseSide, run: Run, argument: Argument) -> None:
+    """Add to a parameter what one call shows of the local that it is handed."""
+    local = argument.parameter.local = argument.parameter.local or Local()
+    given: dict[tuple[int, int], Variable] = {}
+    end = argument.value
+    stores = [touch for touch, _ in _stores_before(side, run, argument)]
+    for touch in stores:
+        if touch.address > end + _LONGEST_PADDING or touch.value in STACK:
+            break
+        place = touch.address - argument.value, touch.size
+        given[place] = Variable(*place, written=True, sites={touch.site})
+        end = max(end, touch.address + touch.size)
+    always = given if local.given is None else {place: each for place, each in local.given.items() if place in given}
+    local.sets_more |= len(always) < max(len(stores), len(local.given or ()))
+    local.given = always

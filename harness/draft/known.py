@@ -115,13 +115,22 @@ class Knowledge:
             return signature_of(prototype, self._program.platform, "debug information")
         return None
 
+    def is_drawn(self, pointer: int) -> bool:
+        """Say whether another case has a callee as a random number generator."""
+        hook = self.hooks.get(self._program.platform.code_address(pointer))
+        return hook is not None and hook.is_draw
+
+    def type_of(self, name: str) -> CType | None:
+        """Return the type of a global, if a header or the debug information has it."""
+        types = [each.variable_type(name) for each in self._headers]
+        types += [self._debug.variable(name, self._entry)] if self._debug else []
+        return next(filter(None, types), None)
+
     def global_at(self, address: int, size: int) -> KnownField | None:
         """Return the global, or the member of one, that is exactly these bytes."""
         candidates: list[tuple[int, str, KnownType | None]] = [*self._globals]
         if symbol := self._program.routine(address):
-            candidates += [(symbol.start, symbol.name, each.variable_type(symbol.name)) for each in self._headers]
-            if self._debug:
-                candidates.append((symbol.start, symbol.name, self._debug.variable(symbol.name, self._entry)))
+            candidates.append((symbol.start, symbol.name, self.type_of(symbol.name)))
         for start, name, type in candidates:
             if found := field_at(type, address - start, size):
                 return found._replace(name=name + found.name)

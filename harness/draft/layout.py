@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import gcd
@@ -18,8 +18,9 @@ ExtentFinder = Callable[[int], range | None]
 _NUMBER_SIZES = (1, 2, 4, 8)
 _LEAST_ELEMENTS = 3
 _LONGEST_SPARSE_ARRAY = 0x400
+_MOST_ELEMENTS = 0x8000
 _SPARSEST = 8
-"""A longer stretch is an array only if at least one in this many of its elements was accessed."""
+"""A longer stretch that no index leads into is an array only if one in this many of its elements was accessed."""
 
 
 @dataclass(frozen=True)
@@ -67,25 +68,56 @@ def fields_of(shape: Shape, extent_at: ExtentFinder = lambda offset: None) -> li
         if inside:
             arrays.append(_array(stretch, inside))
     scalars = _scalars([(variable.offset, variable) for variable in rest])
-    return sorted(arrays + scalars, key=lambda field: field.offset)
+    fields = sorted(arrays + scalars, key=lambda field: field.offset)
+    return sorted([*fields, *_rest_of_blocks(shape, fields)], key=lambda field: field.offset)
+
+
+def _rest_of_blocks(shape: Shape, fields: Sequence[DraftField]) -> Iterator[DraftField]:
+    """Yield a row of numbers for each part of the shape's blocks that the other fields leave out."""
+    reach = max((block.end for block in shape.blocks), default=0)
+    end = 0
+    for block in sorted(shape.blocks, key=lambda each: (each.start, -each.end)):
+        start, end = max(block.start, end), max(block.end, end)
+        for field in (*fields, DraftField(reach, 1, ())):
+            stop = min(field.offset, end)
+            if start < stop:
+                size = gcd(block.unit, start, stop)
+                touching = [each for each in shape.blocks if each.start < stop and start < each.end]
+                variables = [Variable(start, size, read=not each.is_store, written=each.is_store) for each in touching]
+                yield DraftField(start, size, variables, (stop - start) // size if stop - start > size else 0)
+            start = max(start, field.end)
 
 
 def _stretches(shape: Shape, extent_at: ExtentFinder) -> list[_Stretch]:
     stretches = []
+    ends = {variable.offset for variable in shape.variables.values() if variable.ends_row}
     for origin, all_offsets in shape.offsets_by_origin.items():
         offsets_by_extent: dict[range | None, list[int]] = defaultdict(list)
-        for offset in sorted(all_offsets):
+        for offset in sorted(all_offsets - ends):
             offsets_by_extent[extent_at(offset)].append(offset)
         for extent, offsets in offsets_by_extent.items():
             start, last = offsets[0], offsets[-1]
             stride = gcd(*(offset - start for offset in offsets))
             is_dense = last - start <= max(_LONGEST_SPARSE_ARRAY, _SPARSEST * stride * len(offsets))
+            is_dense |= origin in shape.indexed and last - start <= stride * _MOST_ELEMENTS
             if len(offsets) < _LEAST_ELEMENTS or not (extent or is_dense):
                 continue
+            if stride > origin.size and _is_peeled(shape, start, stride, origin.size):
+                start -= stride
             if extent and start - extent.start < stride:  # it is a member of the first element
                 start = extent.start
             stretches.append(_Stretch(start, last + origin.size, stride))
     return sorted(stretches)
+
+
+def _is_peeled(shape: Shape, start: int, stride: int, size: int) -> bool:
+    """Say whether a like member lies one element before a stretch, as when a loop's first turn has its own code."""
+    first, before = shape.variables.get((start, size)), shape.variables.get((start - stride, size))
+    if first is None or before is None:
+        return False
+    return all(
+        getattr(first, name) == getattr(before, name) for name in ("read", "written", "values", "pointee", "callee")
+    )
 
 
 def _merged(stretches: Iterable[_Stretch]) -> list[_Stretch]:
@@ -118,7 +150,7 @@ def _array(stretch: _Stretch, variables: Sequence[Variable]) -> DraftField:
     is_regular = members[-1].end <= stride and (end - start) % stride == 0
     member_sizes = {member.size for member in members}
     fills_element = sum(member.end - member.offset for member in members) == stride
-    is_unrolled_loop = fills_element and len(member_sizes) == 1 and all(each.is_number for each in variables)
+    is_unrolled_loop = fills_element and len(member_sizes) == 1 and _are_alike(variables)
     if is_unrolled_loop or not is_regular:
         size = gcd(max(_NUMBER_SIZES), stride, end - start, *member_sizes)
         numbers = [replace(variable, pointee=None, callee=None) for variable in variables]
@@ -127,14 +159,19 @@ def _array(stretch: _Stretch, variables: Sequence[Variable]) -> DraftField:
     return DraftField(start, stride, variables, (end - start) // stride, members if is_struct else ())
 
 
+def _are_alike(variables: Sequence[Variable]) -> bool:
+    """Say whether these are all numbers, and those that are read all have one range."""
+    return all(each.is_number for each in variables) and len({each.values for each in variables if each.read}) <= 1
+
+
 def _scalars(placed: Sequence[tuple[int, Variable]]) -> list[DraftField]:
-    """Make fields of variables at these offsets. Where they overlap, a pointer wins, and otherwise the narrowest."""
-    pointer_bytes = {offset + n for offset, variable in placed if variable.pointee for n in range(variable.size)}
+    """Make fields of variables at these offsets. Where they overlap, one with a range wins, or the narrowest."""
+    rigid_bytes = {offset + n for offset, variable in placed if not variable.is_free for n in range(variable.size)}
     variables_by_byte: dict[int, list[Variable]] = defaultdict(list)
     cuts = set()
     for offset, variable in placed:
         for cut in (offset, offset + variable.size):
-            if variable.pointee or not {cut - 1, cut} <= pointer_bytes:
+            if not variable.is_free or not {cut - 1, cut} <= rigid_bytes:
                 cuts.add(cut)
         for byte in range(offset, offset + variable.size):
             variables_by_byte[byte].append(variable)

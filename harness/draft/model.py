@@ -1,4 +1,4 @@
-"""What is known so far of a routine's inputs and outputs. The model grows as trial runs show more."""
+"""The *model* of a routine: all that it reads and writes, in terms of objects and their fields."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..header.model import CType
 from ..platforms.convention import Kind, Slot
+from ..signatures.signature import FunctionSignature
 
 SMALL = 31
 """The largest number that is taken to be safe as an index or a count."""
@@ -24,8 +25,8 @@ class Origin(NamedTuple):
 
     site: int
     """The instruction."""
-    caller: int
-    """Where its routine was called from, if that is known, because one accessor may serve many variables."""
+    part: int
+    """Which of that instruction's accesses it is."""
     size: int
 
 
@@ -34,9 +35,9 @@ class Variable:
     """An argument, a global or a field, as the routine accesses it at one width."""
 
     offset: int
-    """An argument's number, a global's address, or a field's offset."""
+    """A global's address, or a field's offset."""
     size: int
-    in_float_register: bool = False
+    is_float: bool = False
     read: bool = False
     """Whether it is an input: the routine loads it or, if it is an argument, depends on it."""
     written: bool = False
@@ -44,18 +45,15 @@ class Variable:
     """The instructions that access it."""
     pointee: Shape | None = None
     """What it points at, if it is a pointer."""
-    bounded: bool = False
-    """Whether it must stay between `least` and `most`, or for a pointer not be null, lest the routine go astray."""
-    least: int = 0
-    most: int = SMALL
-    tested_for_null: bool = False
-    compared_with: list[int] = field(default_factory=list)
-    """The numbers that it was compared with, which are worth trying."""
-    compared_at: set[int] = field(default_factory=set)
-    """The instructions that compared it."""
+    values: frozenset[int] | None = None
+    """The only values that it may have, lest the routine go astray. They are unsigned."""
+    is_nonzero: bool = False
+    """Whether it must not be 0. For a pointer, that holds unless the routine copes with null."""
+    ends_row: bool = False
+    """Whether its one value is there to end a string or a list."""
+    orders: set[str] = field(default_factory=set)
+    """The kinds of comparison that it is ordered by, such as "unsigned"."""
     is_rng_state: bool = False
-    keeps_file_value: bool = False
-    """Whether it starts as a pointer to code or constants, so that no other value can be made up for it."""
     callee: SkippedCallee | None = None
     """What stands for the function that it points at, if it is a pointer to code."""
     offset_target: int | None = None
@@ -67,6 +65,11 @@ class Variable:
         return self.pointee is None and self.callee is None and self.offset_target is None
 
     @property
+    def is_free(self) -> bool:
+        """Whether it is a number that may have any value."""
+        return self.is_number and self.values is None and not self.is_nonzero
+
+    @property
     def end(self) -> int:
         """The offset of the byte after it."""
         return self.offset + self.size
@@ -75,22 +78,51 @@ class Variable:
         """Return whether two fields would share a byte, were they in one object."""
         return self.offset < other.end and other.offset < self.end
 
+    def limit(self, values: frozenset[int] | None) -> None:
+        """Leave it only those of its values that are among these, if there are any."""
+        if values is not None:
+            self.values = values if self.values is None else self.values & values or self.values
 
-Route = tuple[Variable, ...]
-"""The way to one value in a trial: the pointers that lead to a variable, and then the variable."""
+
+class Block(NamedTuple):
+    """Some bytes that a helper or a device copies or fills in one go."""
+
+    start: int
+    end: int
+    unit: int
+    is_store: bool
 
 
 @dataclass(eq=False)
 class Shape:
     """The fields of what a pointer points at. The globals are a shape too, with addresses for offsets."""
 
-    parent: Shape | None = None
-    """The shape that holds the pointer through which this one was found."""
     variables: dict[tuple[int, int], Variable] = field(default_factory=dict)
     """The fields, by offset and size. They may overlap."""
     offsets_by_origin: dict[Origin, set[int]] = field(default_factory=lambda: defaultdict(set))
-    is_text: bool = False
-    """Whether it is a string that ends in a zero."""
+    indexed: set[Origin] = field(default_factory=set)
+    """The origins that add an input to one address, and so may reach any element between those that were seen."""
+    blocks: set[Block] = field(default_factory=set)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it is a string that ends in a zero."""
+        variables = self.variables.values()
+        ends = [each for each in variables if each.ends_row and each.values == frozenset({0})]
+        are_bytes = all(each.size == 1 and (each.is_free or each.ends_row) and each.offset >= 0 for each in variables)
+        return bool(ends) and are_bytes and not self.blocks
+
+
+@dataclass
+class Local:
+    """What a routine does with those of its own variables whose address it hands to one parameter."""
+
+    given: dict[tuple[int, int], Variable] | None = None
+    """What it always sets there first, by offset and size."""
+    sets_more: bool = False
+    """Whether it sets further bytes that may belong to that variable, at least sometimes."""
+    outputs: dict[tuple[int, int], Variable] = field(default_factory=dict)
+    """What it reads from there afterwards."""
 
 
 @dataclass(eq=False)
@@ -108,13 +140,9 @@ class Parameter:
     """Whether some call leaves no value for it."""
     targets: set[Shape | None] = field(default_factory=set)
     """The objects that it has pointed at. None stands for the middle of one."""
-    gets_numbers: bool = False
-    gets_locals: bool = False
-    """Whether it has pointed into the routine's own stack frame."""
-    given_size: int | None = None
-    """How many bytes of that local the routine always sets first."""
-    outputs: dict[tuple[int, int], Variable] = field(default_factory=dict)
-    """What the routine reads from that local afterwards, by offset and size."""
+    numbers: set[int] = field(default_factory=set)
+    """The other values that it has had, but for addresses on the stack."""
+    local: Local | None = None
 
     @property
     def is_compared(self) -> bool:
@@ -128,45 +156,33 @@ class SkippedCallee:
 
     entry: int
     parameters: list[Parameter]
+    signature: FunctionSignature
+    """The parameters that are compared, and the result if the routine has a use for it."""
     result: Variable | None = None
-    result_kind: Kind = "int"
     doubtful: list[str] = field(default_factory=list)
     """The places that may hold further arguments."""
     is_behind_pointer: bool = False
     """Whether `entry` is made up, for a pointer to code to hold."""
     most_calls: int = 0
-    """How often one trial has called it."""
+    """How often one run has called it."""
+    runs_out: bool = False
+    """Whether it answers null, or 0 and 1 in turn, once its answers are used up. Otherwise they repeat."""
 
     @property
     def inputs(self) -> list[Variable]:
         """Its result, and what it stores in the routine's locals."""
-        outputs = [each for parameter in self.parameters for each in parameter.outputs.values()]
+        outputs = [each for one in self.parameters if one.local for each in one.local.outputs.values()]
         return [self.result, *outputs] if self.result else outputs
-
-
-def settles(result: Variable) -> bool:
-    """Say whether a callee answers null, or 0 and 1 in turn, once its answers are used up. Otherwise they repeat."""
-    if result.pointee:
-        return result.tested_for_null and not result.bounded
-    return result.is_number and not (result.bounded or result.in_float_register)
 
 
 @dataclass
 class Model:
-    """Every argument that the routine might take, and the globals that it has touched."""
+    """Every argument that the routine might take, its globals, and its callees."""
 
-    integers: list[Variable]
-    floats: list[Variable]
-    result_pointer: Variable | None
-    """The register that says where to store a struct result, if the calling convention has one for that alone."""
+    arguments: dict[Slot, Variable]
     globals: Shape = field(default_factory=Shape)
     skipped: list[SkippedCallee] = field(default_factory=list)
-    offset_targets: dict[int, int] = field(default_factory=dict)
-    """The address that the offset pointers get which an instruction loads, by that instruction."""
-
-    @property
-    def arguments(self) -> list[Variable]:
-        """All that a trial passes to the routine. Those that matter are marked as read."""
-        if self.result_pointer is None:
-            return self.integers + self.floats
-        return [*self.integers, *self.floats, self.result_pointer]
+    offset_targets: set[int] = field(default_factory=set)
+    """The addresses that offset pointers lead to."""
+    goes_before_an_object: bool = False
+    """Whether the routine accesses bytes before what a pointer points at, which a case cannot declare."""

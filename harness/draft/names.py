@@ -12,9 +12,9 @@ from ..world.world import World
 _LONGEST_IDENTIFIER = 60
 
 HARNESS_NAMES = frozenset(
-    {"Calls", "Foreign", "Library", "Routine", "Struct", "World"}
+    {"Calls", "Foreign", "Gte", "Library", "NOISE", "Routine", "Struct", "World"}
     | {"address_of", "array", "at", "case", "chars", "drawn", "given", "ints", "kept", "maybe", "ptr", "skipped"}
-    | {"State", "data", "one_of", "out", "ref", "unused"}
+    | {"State", "data", "floats", "inout", "one_of", "out", "ref", "unused"}
     | {"ee32", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64"}
 )
 """The names that a draft may import from `harness`."""

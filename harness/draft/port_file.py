@@ -61,7 +61,7 @@ def port_source(draft: Draft) -> str:
         about = f'"""Make one draw, which advances the state in `world`. Call it as `{call}`."""'
         blocks.append(block(generator_signature(generator, "world: Globals"), [about, _UNWRITTEN]))
     docstring = f"The port of {draft.title}. `harness.numbers` has C's arithmetic."
-    return module(docstring, _imports(blocks), blocks)
+    return module(docstring, _imports(draft, blocks), blocks)
 
 
 def is_unwritten(source: bytes) -> bool:
@@ -102,7 +102,11 @@ def _function(draft: Draft) -> str:
     return block(f"def {draft.name}({parameters}) -> {annotation}:", [f'"""{about}"""', _UNWRITTEN])
 
 
-def _imports(blocks: Sequence[str]) -> list[list[str]]:
+def _imports(draft: Draft, blocks: Sequence[str]) -> list[list[str]]:
     used = names_used("\n".join(blocks))
     groups = [{"dataclass": "dataclasses", "Protocol": "typing"}, {"EeFloat": "harness.numbers"}]
+    for known in draft.study.program.platform.built_in.names:
+        if known.protocol:
+            source, _, name = known.protocol.rpartition(".")
+            groups[-1][name] = source
     return [[f"from {source} import {name}" for name, source in group.items() if name in used] for group in groups]

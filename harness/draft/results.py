@@ -9,20 +9,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
+from ..header.model import CType
 from ..machine.base import RETURN
 from ..numbers import s32, u32, u64
 from ..platforms.convention import Aggregate, AggregatePlace, round_up
 from ..platforms.instruction import Instruction
-from .arguments import hands_on_high_words
+from ..signatures.places import float_results
+from ..sweep.territory import ARENA, STACK, USUAL_LEFTOVERS
+from .arguments import ArgumentFinder
 from .fates import Fate, fate_of, last_write
+from .layout import fields_of
 from .model import Shape, Variable
-from .trials import TrialRun, TrialRunner
+from .modelling import Modeller
+from .skipping import CallPlanner
+from .trails import Trail
 
 _SMALL_MEMBER = 1 << 20
 """Small inputs are taken to give members of less than this."""
 _LARGEST_PADDING = 7
+_LARGE_STRUCT = 0x100
+_JUNK = int.from_bytes(bytes([USUAL_LEFTOVERS.in_stack]) * 4)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class FoundResult:
     """The argument into whose object it points, if it is a pointer to the middle of one."""
     echoes: Variable | None = None
     """The argument that it always equals. Perhaps there is no result, and the register was only left alone."""
+    type: CType | None = None
+    """Its type in the routine's prototype, if that is known."""
 
     @property
     def is_pointer(self) -> bool:
@@ -52,50 +61,51 @@ class FoundResult:
             return dict.fromkeys(self.registers, self.scalar.size)
         assert self.struct
         first = min(self.struct.variables.values(), key=lambda member: member.offset)
-        each = first.size if first.in_float_register else word
+        each = first.size if first.is_float else word
         return {name: min(each, self.struct_size - index * each) for index, name in enumerate(self.registers)}
 
 
-class WatchedRun(NamedTuple):
-    """A trial that returned, with every instruction that it ran."""
-
-    trial: TrialRun
-    trail: Sequence[Instruction]
-
-
 class ResultFinder:
-    """Finds a routine's result from runs that returned.
+    """Finds a routine's result from its prototype, or else from runs that returned and from its callers.
 
-    `large_trials` have had large inputs, which show how wide the result can be. `unreached` are the instructions of the
-    routine that no trial ran.
+    `large_runs` have had large inputs, which show how wide the result can be. `unreached` are the instructions of the
+    routine that no run came to.
     """
 
     def __init__(
         self,
-        runner: TrialRunner,
-        runs: Sequence[WatchedRun],
-        large_trials: Sequence[TrialRun],
+        planner: CallPlanner,
+        modeller: Modeller,
+        arguments: ArgumentFinder,
+        runs: Sequence[Trail],
+        large_runs: Sequence[Trail],
         unreached: Sequence[Instruction],
     ) -> None:
-        self._runner = runner
+        self._planner = planner
+        self._modeller = modeller
+        self._arguments = arguments
+        self._platform = planner.program.platform
+        self._convention = convention = planner.convention
         self._runs = runs
-        self._trials = [run.trial for run in runs]
-        self._all_trials = [*self._trials, *large_trials]
+        self._all_runs = [*runs, *large_runs]
         self._unreached = unreached
-        self._integers = runner.integer_results
-        self._floats = runner.float_results
-        self._second_word = runner.convention.results[1:2]
+        self._integers = convention.aggregates.result_registers or convention.results
+        self._floats = float_results(convention)
+        self._second_word = convention.results[1:2]
         """The register for the second word of a 64-bit number, if the machine needs one."""
-        number_registers = runner.convention.results
-        low_word = number_registers[0 if runner.platform.byte_order == "little" else -1]
+        low_word = convention.results[0 if self._platform.byte_order == "little" else -1]
         self._fates = {
-            register: [fate_of(register, run.trail, registers, register == low_word) for run in runs]
+            register: [fate_of(register, run.instructions, registers, register == low_word) for run in runs]
             for registers in (self._integers, self._floats)
             for register in registers
         }
+        self._wanted = {register for register in self._fates if planner.callers_use(register)}
+        """The registers whose values some caller is seen to use."""
 
     def result(self) -> FoundResult | None:
         """Return the likeliest result, or None if there seems to be none. When in doubt, there is one."""
+        if self._planner.signature.source != "code":
+            return self._declared()
         if not self._runs:
             return None
         if in_memory := self._struct_in_memory():
@@ -111,8 +121,21 @@ class ResultFinder:
             return FoundResult(registers, scalar=Variable(0, 8))
         return self._integer_struct(registers)
 
+    def _declared(self) -> FoundResult | None:
+        if not self._planner.signature.results:
+            return None
+        (value,) = self._planner.signature.results
+        assert value.type
+        registers = tuple(map(str, value.locations))
+        if value.is_pointer and self._runs and (found := self._pointer_result(registers[0])):
+            return found
+        scalar = Variable(0, value.type.size, is_float=value.kind in ("float", "double"))
+        return FoundResult(registers, scalar, type=value.type)
+
     def doubts(self, result: FoundResult | None) -> Iterator[str]:
         """Yield what a case with this result takes for granted, though the routine may produce more."""
+        if self._planner.signature.source != "code":
+            return
         if not self._runs:
             yield "the routine returns nothing, though no trial run came to its end"
             return
@@ -131,30 +154,36 @@ class ResultFinder:
 
     # What the runs show of one register.
 
+    def _argument_in(self, register: str) -> Variable | None:
+        return self._modeller.model.arguments.get((register,))
+
     def _values(self, register: str) -> list[int]:
-        return [trial.registers[register] for trial in self._all_trials]
+        return [trail.registers[register] for trail in self._all_runs]
 
     def _is_narrow(self, register: str) -> bool:
         """Return whether a register never held more than a word, extended as the machine extends words."""
-        extends_sign = register in self._integers and self._runner.convention.word > self._runner.platform.pointer_size
+        extends_sign = register in self._integers and self._convention.word > self._platform.pointer_size
         return all(value == (u64(s32(value)) if extends_sign else u32(value)) for value in self._values(register))
 
     def _may_hold_result(self, register: str) -> bool:
         """Return False if some run left junk, a return address or an address on the stack in a register."""
-        runner = self._runner
-        if Fate.UNTOUCHED in self._fates[register] and runner.argument_in(register) is None:
+        if Fate.UNTOUCHED in self._fates[register] and self._argument_in(register) is None:
+            return False
+        if any(register in run.junk for run in self._runs):
             return False
         if register in self._floats:
             return True
-        values = [trial.registers[register] for trial in self._trials if not trial.inputs.overrides]
-        return not any(runner.platform.code_address(value) == RETURN or value in runner.stack for value in values)
+        values = [trail.registers[register] for trail in self._runs if _is_tame(trail)]
+        return not any(
+            self._platform.code_address(value) == RETURN or value in STACK or u32(value) == _JUNK for value in values
+        )
 
     def _sign_of_result(self, registers: Sequence[str]) -> Fate:
         """Return the best sign that any of these registers gives, in all the runs that wrote to it."""
         signs = [Fate.UNTOUCHED]
         for register in takewhile(self._may_hold_result, registers):
             written = [fate for fate in self._fates[register] if fate is not Fate.UNTOUCHED]
-            signs.append(min(written, default=Fate.UNTOUCHED))
+            signs.append(Fate.LEFT if register in self._wanted else min(written, default=Fate.UNTOUCHED))
         return max(signs)
 
     def _prefers_floats(self) -> bool:
@@ -162,8 +191,8 @@ class ResultFinder:
         if float_sign != integer_sign or float_sign is Fate.UNTOUCHED:
             return float_sign > integer_sign
 
-        def time_of_write(register: str, run: WatchedRun) -> int:
-            index = last_write(register, run.trail)
+        def time_of_write(register: str, run: Trail) -> int:
+            index = last_write(register, run.instructions)
             return -1 if index is None else index
 
         first_float, first_integer = self._floats[0], self._integers[0]
@@ -179,7 +208,7 @@ class ResultFinder:
             if not self._may_hold_result(register):
                 break
             fates = set(self._fates[register]) - {Fate.UNTOUCHED}
-            is_meant_for_caller = Fate.LEFT in fates and min(fates) >= Fate.STORED
+            is_meant_for_caller = register in self._wanted or (Fate.LEFT in fates and min(fates) >= Fate.STORED)
             if is_meant_for_caller or (register in self._second_word and self._is_number_from_memory(register)):
                 count = index + 1
         return tuple(registers[:count])
@@ -188,15 +217,15 @@ class ResultFinder:
         """Return whether both result registers always hold a 64-bit number that the run has stored or loaded."""
         if min(self._fates[second_register]) < Fate.USED:
             return False
-        return all(self._moves_words(trial) for trial in self._all_trials)
+        return all(self._moves_words(trail) for trail in self._all_runs)
 
-    def _moves_words(self, trial: TrialRun) -> bool:
-        byte_order = self._runner.platform.byte_order
-        wanted = b"".join(trial.registers[register].to_bytes(4, byte_order) for register in self._integers)
+    def _moves_words(self, trail: Trail) -> bool:
+        byte_order = self._platform.byte_order
+        wanted = b"".join(trail.registers[register].to_bytes(4, byte_order) for register in self._integers)
         for is_store in (True, False):
             moved = {
-                access.address: (access.value % (1 << 8 * access.size)).to_bytes(access.size, byte_order)
-                for access in trial.accesses
+                access.address: access.value.to_bytes(access.origin.size, byte_order)
+                for access in trail.run.log.touches
                 if access.is_store == is_store
             }
             if any(wanted in (data, data + moved.get(address + 4, b"")) for address, data in moved.items()):
@@ -207,22 +236,22 @@ class ResultFinder:
         # A register that only hands on an unread argument has whatever width the trials gave it.
         telling = [register for register in registers if not self._hands_on_unread_argument(register)]
         size = 4 if all(map(self._is_narrow, telling)) else 8
-        members = [Variable(index * size, size, in_float_register=True) for index in range(len(registers))]
+        members = [Variable(index * size, size, is_float=True) for index in range(len(registers))]
         if len(members) == 1:
             return FoundResult(registers, scalar=members[0])
         return _struct_of(registers, members)
 
     def _hands_on_unread_argument(self, register: str) -> bool:
-        argument = self._runner.argument_in(register)
+        argument = self._argument_in(register)
         return argument is not None and not argument.read and Fate.UNTOUCHED in self._fates[register]
 
     def _integer_struct(self, registers: tuple[str, ...]) -> FoundResult:
-        word = self._runner.convention.word
+        word = self._convention.word
         members = []
         for index, register in enumerate(registers):
             offset = index * word
             if pointee := self._object_pointed_at(register):
-                members.append(Variable(offset, self._runner.platform.pointer_size, pointee=pointee))
+                members.append(Variable(offset, self._platform.pointer_size, pointee=pointee))
             elif self._holds_two_words(register):
                 members += [Variable(offset, 4), Variable(offset + 4, 4)]
             elif members and members[-1].size == 4 and self._holds_one_word(register):
@@ -238,58 +267,66 @@ class ResultFinder:
 
     def _holds_two_words(self, register: str) -> bool:
         """Return whether small inputs give a register two small halves, which one number would hardly have."""
-        values = [trial.registers[register] for trial in self._trials if not trial.inputs.overrides]
+        values = [trail.registers[register] for trail in self._runs if _is_tame(trail)]
         halves_are_small = all(abs(s32(half)) < _SMALL_MEMBER for value in values for half in (value, value >> 32))
         return halves_are_small and any(value != u64(s32(value)) for value in values)
 
     def _object_pointed_at(self, register: str) -> Shape | None:
         """Return the shape of the objects that a register points at, if it is always such a pointer or null."""
         shapes = []
-        for trial in self._all_trials:
-            address = trial.registers[register]
-            owner = self._runner.object_at(trial, address)
-            if owner and owner.address == address:
-                shapes.append(owner.shape)
+        for trail in self._all_runs:
+            address = trail.registers[register]
+            if shape := self._modeller.shape_at(trail.run, address):
+                shapes.append(shape)
             elif address:
                 return None
         return shapes[0] if shapes else None
 
     def _one_register_result(self, register: str) -> FoundResult | None:
         registers = (register,)
-        pointer_size = self._runner.platform.pointer_size
-        argument = self._runner.argument_in(register)
-        has_stores = any(access.is_store for trial in self._trials for access in trial.accesses)
+        argument = self._argument_in(register)
+        has_stores = any(access.is_store for trail in self._runs for access in trail.run.log.touches)
         if argument and has_stores and self._always_equals(register, argument):
-            if not argument.read and set(self._fates[register]) == {Fate.UNTOUCHED}:
+            if not argument.read and register not in self._wanted and set(self._fates[register]) == {Fate.UNTOUCHED}:
                 return None
             return FoundResult(registers, scalar=argument, echoes=argument)
-        if pointee := self._object_pointed_at(register):
-            return FoundResult(registers, scalar=Variable(0, pointer_size, pointee=pointee))
-        if owner := self._argument_pointed_into(register):
-            return FoundResult(registers, scalar=Variable(0, pointer_size), points_into=owner)
-        is_narrow = self._runner.convention.word == 4 or self._is_narrow(register)
+        if pointer := self._pointer_result(register):
+            return pointer
+        is_narrow = self._convention.word == 4 or self._is_narrow(register)
         return FoundResult(registers, scalar=Variable(0, 4 if is_narrow else 8))
+
+    def _pointer_result(self, register: str) -> FoundResult | None:
+        size = self._platform.pointer_size
+        if pointee := self._object_pointed_at(register):
+            return FoundResult((register,), scalar=Variable(0, size, pointee=pointee))
+        if owner := self._argument_pointed_into(register):
+            return FoundResult((register,), scalar=Variable(0, size), points_into=owner)
+        return None
 
     def _always_equals(self, register: str, argument: Variable) -> bool:
         modulus = 1 << 8 * argument.size
-        return all(trial.registers[register] % modulus == trial.values[argument,] for trial in self._all_trials)
+        return all(
+            trail.registers[register] % modulus == self._arguments.value(trail.run, argument)
+            for trail in self._all_runs
+        )
 
     def _argument_pointed_into(self, register: str) -> Variable | None:
         """Return the argument into whose object a register always points, unless it is null."""
-        addresses = [(trial, trial.registers[register]) for trial in self._trials if trial.registers[register]]
-        owners = [self._runner.object_at(trial, address) for trial, address in addresses]
-        routes = {owner.route if owner else () for owner in owners}
-        return next((each for each in self._runner.model.integers if routes == {(each,)}), None)
+        addresses = [(trail, trail.registers[register]) for trail in self._runs if trail.registers[register]]
+        owners = {self._modeller.pointer_to(trail.run, address) for trail, address in addresses}
+        return self._arguments.is_argument(owners.pop()) if len(owners) == 1 else None
 
     # Results in memory.
 
     def _struct_in_memory(self) -> FoundResult | None:
         """Return the struct that the routine stores where its caller says, if it does so."""
-        pointer = self._runner.model.result_pointer or self._runner.model.integers[0]
-        if pointer.pointee is None or not pointer.pointee.variables:
+        place = self._convention.signature([], Aggregate(_LARGE_STRUCT, alignment=4)).result
+        assert isinstance(place, AggregatePlace) and place.pointer is not None
+        pointer = self._modeller.model.arguments.get(place.pointer)
+        if pointer is None or pointer.pointee is None or not pointer.pointee.variables:
             return None
-        size = round_up(max(variable.end for variable in pointer.pointee.variables.values()), 4)
-        if pointer is self._runner.model.result_pointer:
+        size = round_up(fields_of(pointer.pointee)[-1].end, 4)
+        if self._convention.aggregates.result_pointer:
             while not self._is_returned_in_memory(size):  # the routine leaves its last members unset
                 size += 4
         elif not (self._is_returned_in_memory(size) and self._acts_as_hidden_pointer(pointer, pointer.pointee)):
@@ -297,7 +334,7 @@ class ResultFinder:
         return FoundResult(struct=pointer.pointee, struct_size=size, hidden_pointer=pointer)
 
     def _is_returned_in_memory(self, size: int) -> bool:
-        place = self._runner.convention.signature([], Aggregate(size, alignment=4)).result
+        place = self._convention.signature([], Aggregate(size, alignment=4)).result
         return isinstance(place, AggregatePlace) and place.pointer is not None
 
     def _acts_as_hidden_pointer(self, pointer: Variable, shape: Shape) -> bool:
@@ -308,11 +345,11 @@ class ResultFinder:
             return False
         if not self._always_equals(self._integers[0], pointer):
             return False
-        if not all(_fills(trial, trial.values[pointer,], shape) for trial in self._trials):
+        if not all(_fills(trail, self._arguments.value(trail.run, pointer), shape) for trail in self._runs):
             return False
         # A routine that only leaves the register alone is more likely to fill an object through a plain pointer. If
         # it has other pointers, the difference matters, because a plain pointer may point at one of their objects.
-        has_other_pointers = any(len(trial.objects) > 1 for trial in self._trials)
+        has_other_pointers = any(sum(each in ARENA for each in trail.run.values.values()) > 1 for trail in self._runs)
         return not has_other_pointers or set(self._fates[self._integers[0]]) != {Fate.UNTOUCHED}
 
     # Doubts.
@@ -349,23 +386,28 @@ class ResultFinder:
 
     def _doubts_of_width(self, result: FoundResult | None) -> Iterator[str]:
         for register in result.registers if result else ():
-            writes = [(run.trail, last_write(register, run.trail)) for run in self._runs]
+            writes = [(run.instructions, last_write(register, run.instructions)) for run in self._runs]
             if any(trail[index].is_wide for trail, index in writes if index is not None):
                 yield f"the result takes no more than 64 bits of {register}, though the routine sets more"
-        if result is None or result.scalar is None or result.is_pointer or result.scalar.in_float_register:
+        if result is None or result.scalar is None or result.is_pointer or result.scalar.is_float:
             return
-        if result.scalar.size == self._runner.convention.word or self._second_word:
+        if result.scalar.size == self._convention.word or self._second_word:
             return
         register = result.registers[0]
         if any(register in instruction.writes for instruction in self._unreached):
             yield "the result has 32 bits in the code that no trial run reached too (if not, use returns=s64)"
-        elif hands_on_high_words(self._runner, self._trials, register):
+        elif self._arguments.hands_on_high_words(register):
             yield "the arguments and the result have 32 bits, though the code would serve for 64 (if not, use s64)"
 
 
-def _fills(trial: TrialRun, address: int, shape: Shape) -> bool:
-    """Return whether a trial stored to every field of the object at an address."""
-    offsets = {access.address - address for access in trial.accesses if access.is_store}
+def _is_tame(trail: Trail) -> bool:
+    recipe = trail.run.recipe
+    return recipe.is_tame and not (recipe.by_input or recipe.by_rule)
+
+
+def _fills(trail: Trail, address: int, shape: Shape) -> bool:
+    """Return whether a run stored to every field of the object at an address."""
+    offsets = {access.address - address for access in trail.run.log.touches if access.is_store}
     return all(variable.offset in offsets for variable in shape.variables.values())
 
 

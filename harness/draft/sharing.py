@@ -14,8 +14,13 @@ from .model import Shape, Variable
 
 def would_clash(one: Shape, other: Shape) -> bool:
     """Return whether it would matter if two objects were one: a field of one is written where the other has one."""
-    pairs = product(one.variables.values(), other.variables.values())
+    pairs = product(_accessed(one), _accessed(other))
     return any((a.written or b.written) and a.overlaps(b) for a, b in pairs)
+
+
+def _accessed(shape: Shape) -> list[Variable]:
+    blocks = [Variable(each.start, each.end - each.start, written=each.is_store) for each in shape.blocks]
+    return [*shape.variables.values(), *blocks]
 
 
 def shapes_reached(variables: Iterable[Variable]) -> list[Shape]:
@@ -59,6 +64,7 @@ def _can_merge(one: Shape, other: Shape, is_float: Callable[[Variable], bool]) -
             variable.pointee,
             variable.callee,
             variable.offset_target,
+            variable.ends_row,
             is_float(variable),
         )
 
@@ -69,14 +75,14 @@ def _can_merge(one: Shape, other: Shape, is_float: Callable[[Variable], bool]) -
 def _absorb(survivor: Shape, absorbed: Shape) -> None:
     for origin, offsets in absorbed.offsets_by_origin.items():
         survivor.offsets_by_origin[origin] |= offsets
+    survivor.indexed |= absorbed.indexed
+    survivor.blocks |= absorbed.blocks
     for place, other in absorbed.variables.items():
         variable = survivor.variables.setdefault(place, other)
         variable.read |= other.read
         variable.written |= other.written
         variable.sites |= other.sites
-        variable.compared_at |= other.compared_at
-        variable.bounded |= other.bounded
-        variable.least = max(variable.least, other.least)
-        variable.most = min(variable.most, other.most)
-        variable.tested_for_null |= other.tested_for_null
+        variable.orders |= other.orders
+        variable.limit(other.values)
+        variable.is_nonzero |= other.is_nonzero
         variable.is_rng_state |= other.is_rng_state

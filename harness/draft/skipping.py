@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ..image.objects.helpers import is_helper
-from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Location, Slot, width
+from ..platforms.convention import Aggregate, AggregatePlace, Kind, Location, Slot, width
+from ..platforms.instruction import Instruction
 from ..signatures.inference import Site
 from ..signatures.places import result_registers
 from ..signatures.program import ProgramFunction, ProgramFunctions
 from ..signatures.signature import FunctionSignature, Value
 from ..signatures.summary import Input, Setting
 from .model import Parameter, SkippedCallee, Variable
+from .slots import positions, start_of
 
-_MOST_STACK_WORDS = 32
 _LONGEST_GENERATOR = 80
 """A callee of more instructions is not tried as a random number generator."""
 
@@ -26,13 +28,24 @@ class CallPlanner:
         self._functions = functions
         self._inference = functions.inference
         self._routine = functions.at(entry)
+        self._behind_stub = behind_stub
         self._platform = functions.program.platform
+        self.program = functions.program
+        self.entry = entry
+        body, address = self._routine.body(), self._platform.code_address(entry)
+        self.span = (body and body.span) or range(address, address + 1)
+        """The routine's own code, or only its start if no symbol gives its size."""
+        self.signature = self._own_signature()
+        self.convention = self._platform.convention
+        """The convention that the routine keeps to."""
         self.summary = self._inference.summaries.of(self._routine)
         self.sites: dict[int, list[Site]] = defaultdict(list)
         """The calls of each callee, by its code pointer."""
         self.helpers: list[int] = []
         """The callees that belong to the routine's own code, such as those for division."""
         self._through_pointers: list[Site] = []
+        self._met: set[int] = set()
+        self._own = {each.pointer for each in self.instructions()}
         for site, call in sorted(self.summary.calls.items()) if self.summary else ():
             instruction = functions.decode(site)
             if not isinstance(call.callee, ProgramFunction):
@@ -46,19 +59,76 @@ class CallPlanner:
                 elif target not in self.helpers:
                     self.helpers.append(target)
 
+    def _own_signature(self) -> FunctionSignature:
+        """A prototype is passed over if it has a struct by value, since a draft declares that by its words."""
+        declared = self._routine.declared()
+        values = (*declared.parameters, *declared.results) if declared else ()
+        if declared and not any(isinstance(each.kind, Aggregate) for each in values):
+            return declared
+        return self._inference.of_function(self._routine)
+
+    # The routine's own code.
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of the routine's code could be read."""
+        return self.summary is not None and self.summary.is_whole
+
+    def instructions(self, entry: int | None = None) -> list[Instruction]:
+        """Return the instructions of the routine, or of another that starts at `entry`, with their delay slots."""
+        summary = self.summary if entry is None else self._inference.summaries.of(self._functions.at(entry))
+        found = []
+        for instruction in map(self._functions.decode, sorted(summary.instructions) if summary else ()):
+            found.append(instruction)
+            if instruction.delay_slot:
+                found.append(self._functions.decode(instruction.delay_slot))
+        return found
+
+    def is_own(self, pointer: int) -> bool:
+        """Say whether an instruction is known to be one of the routine's."""
+        return pointer in self._own or self._platform.code_address(pointer) in self.span
+
+    def callers_use(self, register: str) -> bool:
+        """Say whether some caller is seen to use what the routine leaves in a register."""
+        is_set = self._inference.leaves(self._routine, register) is not Setting.JUNK
+        return is_set and self._inference.callers_use(self._routine, register).size > 0
+
+    def never_saved(self) -> set[str]:
+        """Return the preserved registers that its code sets, and that neither it nor a helper ever saves."""
+        own = self.instructions()
+        savers = [*own, *(each for helper in self.helpers for each in self.instructions(helper))]
+        saved = {name for each in savers if each.copies or each.access for name in each.reads}
+        return {name for each in own for name in each.writes if name in self.convention.preserved} - saved
+
+    # Callees.
+
+    def is_open_call(self, jump: Instruction) -> bool:
+        """Say whether one of the routine's jumps is a call whose target its code does not show."""
+        call = self.summary.calls.get(jump.pointer) if self.summary else None
+        return jump.jump == "call" if call is None else call.callee is None
+
+    def has_met(self, pointer: int) -> bool:
+        """Say whether it is settled what becomes of a callee."""
+        return pointer in self._met or pointer in self.sites or pointer in self.helpers
+
+    def met(self, site: int, pointer: int) -> SkippedCallee | None:
+        """Note a callee that an open call has led to, and describe it if it is to be skipped."""
+        self._met.add(pointer)
+        target = self._behind_stub(pointer)
+        if target in self.sites or target in self.helpers:
+            return None
+        if self._is_helper(target):
+            self.helpers.append(target)
+            return None
+        self.sites[target].append((self._routine, site))
+        return self.skipped(target)
+
     def _is_helper(self, pointer: int) -> bool:
         function = self._functions.at(pointer)
         symbol = self._functions.program.routine(pointer)
         if self._inference.summaries.outlines.of(function).returns_elsewhere:
             return True
         return bool(symbol and is_helper(symbol.name) and self._inference.summaries.of(function))
-
-    def may_read(self, slot: Slot) -> bool:
-        """Say whether the routine's code leaves it possible that it reads an argument in some place."""
-        if self.summary is None or self.summary.is_variadic or not self.summary.is_whole:
-            return True
-        reads = self._inference.reads(self._routine)
-        return any(each in reads for each in ((slot,) if isinstance(slot, int) else slot))
 
     def may_be_generator(self, pointer: int) -> bool:
         """Say whether a callee is a small one that calls nothing, and both loads and stores."""
@@ -77,47 +147,72 @@ class CallPlanner:
         is_void = self._inference.leaves(function, self._platform.convention.results[0]) is Setting.JUNK
         return self._described(pointer, signature, sites, is_void)
 
-    def behind_pointer(self, stub: int, site: int) -> SkippedCallee:
-        """Describe what is called through a pointer at a site. In worlds, that pointer will hold `stub`."""
+    def behind_pointer(self, site: int | None) -> SkippedCallee:
+        """Describe what is called through one of the world's pointers. It is for the caller to give it an `entry`."""
         sites = [each for each in self._through_pointers if each[1] == site] or self._through_pointers
-        callee = self._described(stub, self._inference.of_call(None, sites), sites, is_void=False)
+        callee = self._described(0, self._inference.of_call(None, sites), sites, is_void=False)
         callee.is_behind_pointer = True
         return callee
 
     def _described(
         self, pointer: int, signature: FunctionSignature, sites: Sequence[Site], is_void: bool
     ) -> SkippedCallee:
-        callee = SkippedCallee(pointer, self._parameters(signature, sites))
+        parameters = self._parameters(signature, sites)
+        compared = tuple(
+            Value(each.name, each.slot, each.kind, (1 << 8 * each.size) - 1, each.type)
+            for each in parameters
+            if each.is_compared
+        )
+        result = self._result(signature, sites, is_void)
+        as_hooked = replace(signature, parameters=compared, results=(result,) if result else ())
+        callee = SkippedCallee(pointer, parameters, as_hooked)
         sure = {location for each in signature.parameters if each.is_sure for location in each.locations}
         callee.doubtful = [each.name for each in signature.parameters if sure.isdisjoint(each.locations)]
-        kind = self._result_kind(signature, sites, is_void)
-        if kind is not None:
-            is_float = self._platform.convention.uses_float_register(kind)
-            callee.result = Variable(pointer, width(kind), in_float_register=is_float, read=True)
-            callee.result_kind = kind
+        if result:
+            assert not isinstance(result.kind, Aggregate)
+            size = result.type.size if result.type else width(result.kind)
+            callee.result = Variable(0, size, is_float=result.kind in ("float", "double"), read=True)
         return callee
 
     def _parameters(self, signature: FunctionSignature, sites: Sequence[Site]) -> list[Parameter]:
         """List a parameter for each register and stack word up to the last that is used, as a hook must."""
         convention = self._platform.convention
-        values = [each for each in signature.parameters if each.is_sure]
-        if all(each.type and not isinstance(each.kind, Aggregate) for each in values) and not any(
-            each.is_in_memory for each in signature.results
-        ):
+        values = [each for each in (*signature.results, *signature.parameters) if each.is_sure]
+        values = [each for each in values if each.is_in_memory or each not in signature.results]
+        if all(each.type and not isinstance(each.kind, Aggregate) for each in values):
             return [self._parameter(each.name, each.place, each, sites) for each in values]
-        parameters = []
-        for prefix, row in (("a", _integer_places(convention)), ("f", convention.floats)):
-            in_row = [next((each for each in values if each.covers(location)), None) for location in row]
-            count = max((index + 1 for index, value in enumerate(in_row) if value), default=0)
-            for index, (location, value) in enumerate(zip(row[:count], in_row, strict=False)):
-                slot = location if isinstance(location, int) else (location,)
-                is_own = value is not None and value.place == slot
-                word: Kind = "float" if prefix == "f" else self._platform.pointer_kind
-                whole = Value("", slot, word, (1 << 8 * width(word)) - 1, is_sure=value is not None)
-                parameters.append(
-                    self._parameter(f"{prefix}{index}", slot, value if value and is_own else whole, sites)
-                )
+        by_start = {start: word for each in values for start, word in self._words(each).items()}
+        wanted: dict[Location, Kind] = {
+            start: each.kind for start, each in by_start.items() if not isinstance(each.kind, Aggregate)
+        }
+        parameters: list[Parameter] = []
+        for slot, kind in positions(convention, wanted):
+            prefix = "f" if start_of(slot) in convention.floats else "a"
+            name = f"{prefix}{sum(each.name.startswith(prefix) for each in parameters)}"
+            value = by_start.get(start_of(slot))
+            if value is None or value.kind != kind:
+                value = Value("", slot, kind, (1 << 8 * width(kind)) - 1, is_sure=value is not None)
+            parameters.append(self._parameter(name, slot, value, sites))
         return parameters
+
+    def _words(self, value: Value) -> dict[Location, Value]:
+        """Return a value by where it starts. One that takes several places is cut into a word for each."""
+        convention, place = self._platform.convention, value.place
+        if not isinstance(place, AggregatePlace) and len(value.locations) == 1:
+            return {value.locations[0]: value}
+        starts = list(value.locations)
+        for piece in place.pieces if isinstance(place, AggregatePlace) else ():
+            if isinstance(piece.where, int):
+                starts += range(piece.where, piece.where + piece.size, convention.word)
+        words = {}
+        for start in starts:
+            kind: Kind = "int" if convention.word == 4 else "long"
+            if value.is_in_memory:
+                kind = self._platform.pointer_kind
+            elif start in convention.floats and isinstance(value.kind, Aggregate):
+                kind = "double" if value.kind.float_size == 8 else "float"
+            words[start] = Value("", start if isinstance(start, int) else (start,), kind, (1 << 8 * width(kind)) - 1)
+        return words
 
     def _parameter(self, name: str, slot: Slot | AggregatePlace, value: Value, sites: Sequence[Site]) -> Parameter:
         assert not isinstance(slot, AggregatePlace) and not isinstance(value.kind, Aggregate)
@@ -129,28 +224,33 @@ class CallPlanner:
         size = value.mask.bit_length() // 8
         return Parameter(name, slot, value.kind, size, value.type, is_read=value.is_sure, is_junk=is_junk)
 
-    def _result_kind(self, signature: FunctionSignature, sites: Sequence[Site], is_void: bool) -> Kind | None:
+    def _result(self, signature: FunctionSignature, sites: Sequence[Site], is_void: bool) -> Value | None:
         convention = self._platform.convention
-        sure = [each for each in signature.results if each.is_sure and not isinstance(each.kind, Aggregate)]
+        sure = [each for each in signature.results if each.is_sure and not each.is_in_memory]
+        if sure and sure[0].type and not isinstance(sure[0].kind, Aggregate):
+            return sure[0]
+        kind: Kind | Aggregate = sure[0].kind if sure else self._platform.pointer_kind
         if not sure:
             # The routine may hand the result on to its own caller, of whom nothing is known.
-            is_handed_on = not is_void and signature.source in ("code", "call sites") and self._returns_result(sites)
-            return self._platform.pointer_kind if is_handed_on else None
-        if any(each.covers(register) for each in sure for register in convention.results[1:]) and not sure[0].type:
-            return "long"
-        kind = sure[0].kind
-        return None if isinstance(kind, Aggregate) else kind
+            is_unread = any(self._inference.call_at(site) is None for site in sites)
+            if (
+                is_void
+                or signature.source not in ("code", "call sites")
+                or not (is_unread or self._returns_result(sites))
+            ):
+                return None
+        if any(each.covers(register) for each in sure for register in convention.results[1:]):
+            kind = "long"
+        elif isinstance(kind, Aggregate):
+            kind = "long" if kind.size > 4 else "int"
+        return Value("result", convention.result(kind), kind, (1 << 8 * width(kind)) - 1)
 
     def _returns_result(self, sites: Sequence[Site]) -> bool:
-        assert self.summary
+        if self.summary is None:
+            return False
         register = result_registers(self._platform.convention)[0]
         inputs = {Input(site, register) for _, site in sites}
         if any(self.summary.calls[site].is_tail_call for _, site in sites):
             return True
         exits = [each for each in self.summary.returns.values() if each.settings[register] is not Setting.JUNK]
         return any(held.input in inputs for each in exits for held in each.contents[register].held)
-
-
-def _integer_places(convention: Convention) -> Sequence[Location]:
-    end = convention.home + _MOST_STACK_WORDS * convention.word
-    return [*convention.integers, *range(convention.home, end, convention.word)]

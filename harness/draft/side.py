@@ -1,0 +1,120 @@
+"""Runs a routine as a sweep does, except where the drafted case will run it otherwise."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from ..declare.pairs import Callee
+from ..header.model import CType
+from ..machine.memory import PAGE
+from ..sweep.frames import Frame
+from ..sweep.helpers import DividesByZero, Model
+from ..sweep.paging import Variables
+from ..sweep.side import ORIGINAL, FunctionSide
+from ..sweep.study import SHORT_BUDGET
+from ..sweep.territory import ARENA, STACK, is_hardware
+from .function import LoneFunction
+from .model import SkippedCallee
+
+
+class CaseVariables(Variables):
+    """All plain memory varies that the file leaves empty. Of the rest, only those bytes do that have been `added`."""
+
+    def __init__(self, function: LoneFunction) -> None:
+        super().__init__(function.pair, function.pair.original)
+        program = function.pair.original.program
+        self._platform = platform = program.platform
+        segments = (*program.image.segments, *platform.built_in.segments)
+        self._preset = [range(platform.fold(start), platform.fold(start) + len(data)) for start, data in segments]
+        self._is_preset: dict[int, bool] = {}
+        self.added: set[int] = set()
+        """The addresses of variables among the file's bytes and the hardware registers."""
+
+    def mask(self, page: int) -> bytes:
+        if is_hardware(self._platform, page):
+            return bytes(PAGE)
+        mask = bytearray(b"\xff" * PAGE)
+        for span in self._preset:
+            first, end = max(span.start, page), min(span.stop, page + PAGE)
+            if first < end:
+                mask[first - page : end - page] = bytes(end - first)
+        return bytes(mask)
+
+    def is_preset(self, address: int) -> bool:
+        """Say whether a byte is the file's or a device's, so that no page of a world fills it."""
+        if address in ARENA:
+            return False
+        if address not in self._is_preset:
+            is_loaded = any(address in span for span in self._preset)
+            self._is_preset[address] = is_loaded or is_hardware(self._platform, address)
+        return self._is_preset[address]
+
+    def holds(self, address: int, size: int = 1) -> bool:
+        if address in STACK:
+            return False
+        return address in self.added or not self.is_preset(address)
+
+
+@dataclass
+class CaseFrame(Frame):
+    """A frame in which a callee overwrites no more of a local than its hook will."""
+
+    sizes: dict[int, int] = field(default_factory=dict)
+    """For a local that the routine has set itself, how many of its bytes a callee may change."""
+
+    def sure_size(self, address: int, pointee: CType | None) -> int:
+        if address in self.sizes:
+            return self.sizes[address]
+        return super().sure_size(address, pointee)
+
+
+class CaseSide(FunctionSide):
+    """The original, with the callees skipped that it has been told to `skip`."""
+
+    function: LoneFunction
+    variables: CaseVariables
+    frame: CaseFrame
+    clobbered: list[str]
+    """The registers that the last run has changed against the convention. The draft will allow for that."""
+
+    def __init__(self, function: LoneFunction) -> None:
+        super().__init__(function, ORIGINAL, SHORT_BUDGET, CaseVariables(function))
+        self.frame = CaseFrame(list, is_original=True)
+        self.is_variable = cache(self._is_variable)
+        self.machine.refuse_imports(self.program.image.imports)
+
+    def set_budget(self, budget: int) -> None:
+        super().set_budget(budget)
+        call = self._call_function
+
+        def call_leniently(*arguments: int) -> list[str]:
+            self.clobbered = call(*arguments)
+            return ["sp"] if "sp" in self.clobbered else []
+
+        self._call_function = call_leniently
+
+    def _is_variable(self, address: int, size: int, site: int) -> bool:
+        """Say whether the game can change some preset bytes that an instruction reads."""
+        is_built_in = any(0 <= address - start < len(data) for start, data in self.program.platform.built_in.segments)
+        return not is_built_in and self.program.is_variable(address, size, site)
+
+    def skip(self, callee: SkippedCallee) -> None:
+        """From now on, answer a callee as its hook will."""
+        name = f"{callee.entry:#x}"
+        self.function.add(name, callee)
+        self.machine.hook(callee.entry, self._handler(Callee(name, name, callee.entry, None, False, False)))
+
+    def _call(self) -> None:
+        self.clobbered = []
+        if self.variables.added:
+            for address, data, _ in self.record.world.patches(0):
+                if address in self.variables.added:
+                    self.machine.place(address, data)
+        super()._call()
+
+    def _on_helper(self, model: Model) -> bool:
+        try:
+            return super()._on_helper(model)
+        except DividesByZero:  # In a case, the helper's own code decides what comes of that.
+            return False
