@@ -32,6 +32,7 @@ N64 = Platform(
     regions=(Region("RDRAM", RDRAM.start, len(RDRAM)),),
     fold=_fold_n64,
     byte_order="big",
+    floats_trap=True,
     convention=O32,
     stack=range(0x807C_0000, 0x807F_F000),
     arena=range(0x8050_0000, 0x807C_0000),

@@ -33,9 +33,13 @@ class VrDescriber(Describer):
         instruction = super().describe(op, address)
         if op.name in FORMS:
             return replace(instruction, operand_size=SIZES[FORMS[op.name].source])
-        if op.name in TRANSFER_SIZES and not instruction.access:
-            return replace(instruction, operand_size=TRANSFER_SIZES[op.name])
-        return instruction
+        if op.name not in TRANSFER_SIZES or instruction.access:
+            return instruction
+        if op.name == "mfc1" and op.fs % 2 and not self._has_all_registers:  # It takes the upper half of a double.
+            return replace(instruction, operand_size=8, copies=False)
+        # The other half may be set next, and the register is then no mere copy of either word.
+        sets_a_half = op.name == "mtc1" and not self._has_all_registers
+        return replace(instruction, operand_size=TRANSFER_SIZES[op.name], copies=instruction.copies and not sets_a_half)
 
     def operand_row(self, op: MipsInstruction) -> str:
         if op.name not in FORMS:
