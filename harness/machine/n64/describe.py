@@ -32,7 +32,9 @@ class VrDescriber(Describer):
     def describe(self, op: MipsInstruction, address: int) -> Instruction:
         instruction = super().describe(op, address)
         if op.name in FORMS:
-            return replace(instruction, operand_size=SIZES[FORMS[op.name].source])
+            form = FORMS[op.name]
+            takes_floats = form.source in "sd" and form.operation != "mov"
+            return replace(instruction, operand_size=SIZES[form.source], takes_floats=takes_floats)
         if op.name not in TRANSFER_SIZES or instruction.access:
             return instruction
         if op.name == "mfc1" and op.fs % 2 and not self._has_all_registers:  # It takes the upper half of a double.
