@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import ClassVar
 
+from . import mips_pic
 from .fields import POINTERS, Base, Field, data_word, signed
 from .halves import STACK, HalfFollower
-from .linking import Code, Linking, Scan, Use
+from .linking import Code, Linking, Relocation, Scan, Use
 from .static_code import ByteOrder
 
 JUMP = Field(4, ((2, 26, 0),), unit=4, branch_mode=0)
@@ -137,7 +138,7 @@ class _Scanner(HalfFollower):
 
 
 class MipsLinking(Linking):
-    """Linking for MIPS code at fixed addresses, as consoles have it."""
+    """Linking for MIPS code. What is position-independent is first made into code for fixed addresses."""
 
     FIELDS: ClassVar[Mapping[int, Field]] = {
         1: data_word(2),  # R_MIPS_16
@@ -150,6 +151,7 @@ class MipsLinking(Linking):
         10: BRANCH,  # PC16
         12: data_word(4, Base.GLOBAL_POINTER),  # GPREL32
         18: POINTERS[8],  # 64
+        **mips_pic.FIELDS,
     }
     JUMP_WINDOW = 1 << 28
     IGNORED = frozenset({0, 37})  # NONE, and JALR, which is a hint
@@ -158,6 +160,31 @@ class MipsLinking(Linking):
     def veneer(self, mode: int, target: int, order: ByteOrder) -> bytes:
         """Return a `j` with its delay slot. A console's code all lies within its reach."""
         return JUMP.holding(_J << 26, target).to_bytes(4, order) + bytes(4)
+
+    def plain_section(
+        self,
+        data: bytes,
+        relocations: Iterable[Relocation],
+        symbols: Callable[[int], tuple[str, bool]],
+        order: ByteOrder,
+    ) -> tuple[bytes, list[Relocation]]:
+        """Rewrite what is position-independent."""
+        return mips_pic.plain_object_code(data, relocations, symbols, order)
+
+    def plain_function(self, code: Code, word_at: Callable[[int], int]) -> bytes | None:
+        """Rewrite what is position-independent."""
+        if code.global_pointer is None or not code.offset_table:
+            return code.data
+        scanner = _Scanner(code)
+        words = mips_pic.plain_linked_code(
+            scanner.words,
+            code.global_pointer,
+            scanner.lower_halves,
+            lambda address: word_at(address) if address in code.offset_table else None,
+        )
+        if words is None:
+            return None
+        return b"".join(word.to_bytes(4, code.byte_order) for word in words) + code.data[4 * len(words) :]
 
     def scan(self, code: Code) -> Scan:
         """Find a function's jumps, and the addresses that it builds from two halves or from the global pointer."""

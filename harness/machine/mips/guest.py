@@ -40,6 +40,19 @@ def _divide(pipeline: int, signed: bool, host: MipsHost, op: MipsInstruction) ->
     set_hi_lo(host, pipeline)
 
 
+def _checked(host: MipsHost, op: MipsInstruction) -> None:
+    """Write add, addi or sub. A result that needs more than a word is an overflow, at which the definition stops."""
+    read_words(host, op, signed=True)
+    if op.name == "addi":
+        host.emit(f"daddiu v1, a0, {op.immediate}")
+    else:
+        host.emit(f"d{op.name}u v1, a0, a1")
+    host.emit("sll v0, v1, 0")
+    with host.skipped_if("beq v0, v1"):
+        host.by_definition(op)
+    host.write(op.rt if op.name == "addi" else op.rd, "v0")
+
+
 def _move_from(offset: int, host: MipsHost, op: MipsInstruction) -> None:
     host.from_state("v0", offset)
     host.write(op.rd, "v0")
@@ -64,5 +77,6 @@ def of_pipeline(suffix: str, pipeline: int) -> dict[str, Emitter]:
 EMITTERS: dict[str, Emitter] = {
     "mult": partial(_multiply, True),
     "multu": partial(_multiply, False),
+    **dict.fromkeys(("add", "addi", "sub"), _checked),
     **of_pipeline("", 0),
 }

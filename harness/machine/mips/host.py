@@ -11,6 +11,7 @@ big-endian guest, each load and store turns its bytes round.
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NoReturn
@@ -72,6 +73,10 @@ class MipsHost(Translator[ShadowMachine]):
         """Append host instructions, written as `assembler` reads them."""
         words, _ = assemble(text, self.here, self.machine.stubs)
         self.code += words
+
+    @abstractmethod
+    def by_definition(self, op: MipsInstruction) -> None:
+        """Write a call of an instruction's Python definition. An emitter may fall back on it in unusual cases."""
 
     # Registers.
 

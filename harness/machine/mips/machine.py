@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from typing import ClassVar
 
 import unicorn
@@ -11,8 +14,9 @@ from unicorn import mips_const
 from ...numbers import s32
 from ...platforms.base import Platform
 from ...platforms.instruction import Instruction
+from ...platforms.mips_pic import addition_of_t9
 from ...support.junk import Junk
-from ..base import Setup, bad_access
+from ..base import PreparedCall, Setup, bad_access
 from ..engine import open_cpu
 from ..shadow.exits import Stubs
 from ..shadow.machine import ShadowMachine
@@ -27,6 +31,7 @@ _HOST_FPU = 1 << 29 | 1 << 26
 """The bits of the host's status register that turn its FPU on, with 32 registers of 64 bits."""
 _NULL_REACH = 0x10000
 """An access below this address is taken to be through a null pointer."""
+_PROLOGUE_SIZE = 0x60
 _GP_REACH = 0x8000
 _GP_LOOK_BACK = 8 * 4
 
@@ -50,6 +55,8 @@ class MipsMachine(ShadowMachine):
         host_cpu.reg_write(status, host_cpu.reg_read(status) | _HOST_FPU)
         super().__init__(platform, setup, host_cpu)
         self.describer = self._make_describer()
+        self.position_independent: set[int] = set()
+        """The routines that have been called with their own address in t9, which is otherwise junk."""
         self._described: dict[tuple[int, int], Instruction] = {}
 
     @cached_property
@@ -66,6 +73,20 @@ class MipsMachine(ShadowMachine):
             self.state[offset : offset + size] = value.to_bytes(size, "little")
             if name in GPR_NAMES:  # Compiled code leaves them sign-extended, so that saving a word is enough.
                 self.set(name, s32(value))
+
+    def _caller(self, prepared: PreparedCall) -> Callable[..., list[str]]:
+        entry, set_others = prepared.entry, prepared.set_registers
+        places = takewhile(self.memory.in_image, range(entry, entry + _PROLOGUE_SIZE, 4))
+        words = [self.memory.read_number(at, 4) for at in places if self.platform.region(self.platform.fold(at), 4)]
+        if addition_of_t9(words) is None:
+            return super()._caller(prepared)
+        self.position_independent.add(entry)
+
+        def set_registers() -> None:
+            set_others()
+            self.put(("t9",), "int", entry)
+
+        return super()._caller(replace(prepared, set_registers=set_registers))
 
     # Shadow code.
 

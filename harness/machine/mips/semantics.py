@@ -51,6 +51,8 @@ class MipsSemantics(Semantics[M]):
         return self.DEFINITIONS.get(op.name)
 
     def junk_bits(self, name: str) -> int:
+        if name == "t9" and self.machine.get(name) & 0xFFFF_FFFF in self.machine.position_independent:
+            return 0
         if name in GPR_NAMES:  # The machine leaves them sign-extended, as compiled code does.
             return 32
         return super().junk_bits(name)

@@ -198,7 +198,6 @@ class MipsTranslator(MipsHost):
             self._plain(op)
 
     def by_definition(self, op: MipsInstruction) -> None:
-        """Write a call of an instruction's Python definition. An emitter may fall back on it in unusual cases."""
         self.python(partial(self.DEFINITIONS[op.name], self.cpu, op))
 
     def _plain(self, op: MipsInstruction) -> None:
