@@ -16,9 +16,9 @@ class Decoded:
     """The bytes that it was decoded from."""
     is_refused: bool = False
     """Whether it is undefined, or the business of an operating system."""
-    is_replaced: bool = False
+    is_replaced: bool = field(default=False, kw_only=True)
     """Whether the CPU's own Python code always runs it, in Unicorn's place. It must be no jump."""
-    is_attended: bool = False
+    is_attended: bool = field(default=False, kw_only=True)
     """Whether that code sees it before each run, and may then run it in Unicorn's place."""
 
     @property
