@@ -1,10 +1,11 @@
 """A 32-bit x86 process, as on Windows."""
 
 from dataclasses import replace
+from typing import Any
 
 from .base import Region
 from .c_types import CDialect
-from .convention import AggregateRules, Convention
+from .convention import AggregateRules, Convention, RegisterFloats
 from .process import process
 from .relocations import Relocations
 from .x86_code import X86Code
@@ -13,6 +14,19 @@ from .x86_linking import X86Linking
 CONTROL_WORDS = {"x87-53": 0x27F, "x87-24": 0x07F, "x87-64": 0x37F}
 """The x87's control word in each float model: as Windows starts a program, as Direct3D leaves it, and as on Linux."""
 
+
+def _widened(single: Any) -> Any:
+    from ..symbolic import ieee  # slow to import, and every command loads the platforms
+
+    return ieee.convert(ieee.SINGLE, ieee.DOUBLE, single)
+
+
+def _narrowed(double: Any) -> Any:
+    from ..symbolic import ieee
+
+    return ieee.convert(ieee.DOUBLE, ieee.SINGLE, double)
+
+
 CDECL = Convention(
     integers=(),
     results=("eax", "edx"),
@@ -20,6 +34,7 @@ CDECL = Convention(
     link=0,
     home=4,
     float_result="st0",
+    register_floats=RegisterFloats(_widened, _narrowed),
     only_words_in_registers=True,
     other_arguments=("ecx", "edx", "eax"),
     aggregates=AggregateRules(result_registers=("eax", "edx"), result_sizes=(1, 2, 4, 8)),
@@ -56,6 +71,8 @@ X86 = replace(
     semantics=".x86.semantics:X86Semantics",
     static_code=X86Code,
     linking=X86Linking(),
+    conventions={"CDECL": CDECL, "STDCALL": STDCALL, "THISCALL": THISCALL, "FASTCALL": FASTCALL, "SYSTEM_V": SYSTEM_V},
+    elf_convention=SYSTEM_V,
     compiler_marks={COFF_MARK: CDECL},
     relocations=Relocations(
         relative=frozenset({8}),  # R_386_RELATIVE

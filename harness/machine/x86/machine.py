@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import ClassVar
 
@@ -74,7 +75,7 @@ class X86(DirectMachine[X86Decoded]):
         cpu.reg_write(x86_const.UC_X86_REG_MXCSR, vectors.AT_START)
         super().__init__(platform, setup, cpu)
         self.x87 = X87()
-        self._control_word = CONTROL_WORDS.get(setup.floats, next(iter(CONTROL_WORDS.values())))
+        self._control_word = CONTROL_WORDS[platform.float_model(setup.floats)]
         self._chain = 0
         self._running: X86Decoded
         self.has_offered_junk = False
@@ -132,9 +133,19 @@ class X86(DirectMachine[X86Decoded]):
         self.engine.uc.reg_write(x86_const.UC_X86_REG_XMM0 + VECTORS.index(register), value)
 
     def take(self, slot: Slot, kind: Kind) -> int:
-        if slot == STACK[:1] and kind == "float":  # By way of a double, it would be rounded twice.
-            return extended.narrow(self.x87.peek(0), extended.SINGLE)[0]
-        return super().take(slot, kind)
+        if slot != STACK[:1] or kind not in ("float", "extended"):
+            return super().take(slot, kind)
+        # By way of a double, a float would be rounded twice.
+        return self.x87.peek(0) if kind == "extended" else extended.narrow(self.x87.peek(0), extended.SINGLE)[0]
+
+    def put(self, slot: Slot, kind: Kind, value: int) -> None:
+        if slot == STACK[:1] and kind == "extended":
+            self.x87.offer(value)
+        else:
+            super().put(slot, kind, value)
+
+    def slot_reader(self, slot: Slot, kind: Kind) -> Callable[[], int]:
+        return partial(self.take, slot, kind) if slot == STACK[:1] else super().slot_reader(slot, kind)
 
     def _fill_registers(self, junk: Junk) -> None:
         for name in GENERAL:
