@@ -29,6 +29,7 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
     from ..report import folder, sweep_terminal, terminal
     from ..run.merge import merge as merge_results
     from .publish import note, publish
+    from .status_update import after_merge
 
     if is_also_input and "shard" not in (own := folder.read_results(reports)):
         remove_reports(reports)
@@ -45,6 +46,10 @@ def merge(folders: tuple[Path, ...], reports: Path) -> int:
         width = max((len(case["name"]) for case in results["cases"]), default=0)
         for case in results["cases"]:
             terminal.show(out, terminal.case_parts(case, width))
+        try:
+            after_merge(results, folders, reports)
+        except files.WriteError as error:
+            note(out, f"the status was not brought up to date, because {error}")
     return publish(out, results, reports)
 
 

@@ -82,7 +82,7 @@ def show(
     if recording and (settings or original):
         raise InputError("a recording knows only its own worlds, so it takes no --set or --original")
     world_id = WorldId(seed=seed, file=world_file, row=row)
-    project = options.load_project(examples, folder)
+    project = options.load_project(examples, folder, [case])
     subject = _subject(project, CaseChooser(project, floats=floats, port=port), case, original, recording)
 
     with closing(open_comparison(subject)) as comparison, comparison.case_code():
@@ -115,7 +115,7 @@ def _subject(
     (case,) = project.select([name])
     if recording:
         return chooser.against_recording(case, recording)
-    subject = chooser.choose([name], original)[0]
+    subject = next(each for each in chooser.choose([name], original) if each.name == name)
     if subject.against == "recording":
         raise InputError(f"the case {name} has only recordings here: pass --original, or --recording with --row")
     return subject

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..check.callees.resting import rest_merged_cases
 from ..check.totals import MOST_SEEDS
 from ..result import FORMAT, Branches, CaseResult, Finding, Missing, Results, in_order, judge
 from ..support.errors import InputError
@@ -21,6 +22,7 @@ def merge(shards: Sequence[tuple[Path, Results]]) -> Results:
         return _merge_sweep(ordered)
     parts_of_each_case = zip(*(results["cases"] for results in ordered), strict=True)
     cases = [_merge_case(parts) for parts in parts_of_each_case]
+    rest_merged_cases(cases, [results["cases"] for results in ordered])
     return Results(format=FORMAT, cases=cases, partial=False, repeat=ordered[0]["repeat"])
 
 
