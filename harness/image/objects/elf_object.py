@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...platforms.base import Platform
+from ...platforms.linking import Relocation
 from ...platforms.registry import PLATFORMS
 from ...support import files
 from ...support.errors import InputError
@@ -41,16 +42,6 @@ class SectionRow(NamedTuple):
     info: int
     alignment: int
     entry_size: int
-
-
-class Relocation(NamedTuple):
-    """One relocation, as the file has it."""
-
-    offset: int
-    type: int
-    symbol: int
-    addend: int | None
-    """It is None if the field itself holds the addend."""
 
 
 def _byte_order(head: bytes) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...platforms.base import Platform
 from ...platforms.fields import Base, Field
-from ...platforms.linking import Code, Scan
+from ...platforms.linking import Code, Relocation, Scan
 from ..elf_rows import SECTION, SymbolRow
 from .cutting import CutSection
 from .elf_object import ElfObject
@@ -47,13 +47,16 @@ class Fixups:
         self._sections = sections
         self._platform = platform
         self._bytes: dict[int, bytes] = {}
+        self._relocations: dict[int, list[Relocation]] = {}
         self._fixups: dict[int, list[Fixup]] = {}
 
     def bytes_of(self, number: int) -> bytes:
         """Return a section's bytes as they are to lie in memory."""
         if number not in self._bytes:
-            data = self._elf.contents(number)
             linking = self._platform.linking
+            data, self._relocations[number] = linking.plain_section(
+                self._elf.contents(number), self._elf.relocations(number), self._symbol, self._platform.byte_order
+            )
             if linking.CODE_ORDER not in (None, self._platform.byte_order):
                 # An object has its instructions in the order of data. It is the linker that turns them around.
                 turned = bytearray(data)
@@ -64,6 +67,10 @@ class Fixups:
                 data = bytes(turned)
             self._bytes[number] = data
         return self._bytes[number]
+
+    def _symbol(self, number: int) -> tuple[str, bool]:
+        name, row = self._symbols[number]
+        return name, row.is_local
 
     def of_section(self, number: int) -> list[Fixup]:
         """Return a section's relocations in the order of their offsets."""
@@ -94,7 +101,7 @@ class Fixups:
         fixups: list[Fixup] = []
         incomplete: dict[int, list[int]] = defaultdict(list)  # by symbol: the upper halves that wait for a lower one
         upper_halves: dict[int, int] = {}
-        for offset, type, symbol, addend in self._elf.relocations(number):
+        for offset, type, symbol, addend in self._relocations[number]:
             if type in linking.IGNORED:
                 continue
             field = linking.FIELDS.get(type)
@@ -109,7 +116,7 @@ class Fixups:
                     for index in incomplete.pop(symbol, ()):
                         fixups[index] = fixups[index]._replace(addend=fixups[index].addend + addend)
                     addend += upper_halves.get(symbol, 0)
-                elif field.base is Base.GLOBAL_POINTER and self._symbols[symbol][1].is_local:
+                elif field.base is Base.GLOBAL_POINTER and not field.through_slot and self._symbols[symbol][1].is_local:
                     addend += self._elf.global_pointer
             fixups.append(Fixup(offset, type, field, symbol, (addend or 0) + (field.bias if field else 0)))
         return fixups
