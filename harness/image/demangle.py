@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from .windows_names import without_types
+
 _LANGUAGES = ("itanium", "codewarrior", "gnuv2", "msvc")
 _MAY_BE_MANGLED = re.compile(r"_Z|\?|_[.$]_|_vt[.$]|__[0-9Qt]\d|.+__([0-9]|[CS]?F|[CQHt]\d|C[Qt])")
 """Names from C do not match this, which spares them the time that the demangler takes to load."""
@@ -17,7 +19,8 @@ def demangle(symbol: str) -> str:
         return symbol
     import demangle as library
 
-    return library.demangle(symbol, language=_LANGUAGES)
+    name: str = library.demangle(symbol, language=_LANGUAGES)
+    return without_types(name) if symbol.startswith("?") and name != symbol else name
 
 
 def spellings(symbol: str) -> set[str]:

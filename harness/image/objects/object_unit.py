@@ -43,7 +43,8 @@ class ObjectUnit(Unit):
             self._symbols = [(renames.get(symbol, symbol), row) for symbol, row in self._elf.symbols]
             marks = platform.compiler_marks
             names = [*(each for each, _ in self._symbols), *map(self._elf.section_name, range(len(self._elf.sections)))]
-            super().__init__(name, platform, next((marks[each] for each in names if each in marks), None))
+            convention = next((marks[each] for each in names if each in marks), platform.elf_convention)
+            super().__init__(name, platform, convention)
             self._cut()
         self._fixups = Fixups(self._elf, self._symbols, self.sections, platform)
         self._anchored: dict[int, bool] = {}
