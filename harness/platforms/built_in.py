@@ -17,6 +17,8 @@ class BuiltInName(NamedTuple):
     """The struct in `harness` that a case declares it with, if there is one."""
     protocol: str = ""
     """The full name of the type by which a port knows that struct."""
+    register: str = ""
+    """The CPU's register that it stands for, if that is kept in memory only after `Machine.declare` asks for it."""
 
 
 @dataclass(frozen=True)
