@@ -37,7 +37,7 @@ def likely_cause(comparison: Comparison, world: WorldImage, trial: Trial) -> str
             f"a store on the wrong side of the call: {callee} is skipped, so it could read any field. "
             f'If it reads none, give its hook reads_no_fields="why"'
         )
-    order_matters = bool(comparison.case.game.platform.float_models)
+    order_matters = comparison.case.game.platform.has_soft_floats
     by_value = [_cause_of_values(*pair, order_matters) for pair in _value_pairs(divergence) if pair[0] != pair[1]]
     # The first value that differs is the best evidence. Later ones may be only its effects, so they come last.
     if by_value and by_value[0]:

@@ -163,7 +163,7 @@ class Interface:
         """For each number that the host cannot read in place: where its bytes lie, from the least significant up."""
         self.offsets: dict[str, int] = {}
         """Where each field of the world lies in the record `World`. There is junk between them."""
-        self.floats = FLOAT_OPERATIONS if self._platform.float_models else {}
+        self.floats = FLOAT_OPERATIONS if self._platform.has_soft_floats else {}
         reordered_names = [REORDERED_PREFIX + name for name in NUMBERS]
         self._type_names = Namespace([*_HEADERS_TYPES.split(), *NUMBERS, *reordered_names])
         self._record_names: dict[Type[Any], str] = {}
