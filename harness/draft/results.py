@@ -162,7 +162,9 @@ class ResultFinder:
 
     def _is_narrow(self, register: str) -> bool:
         """Return whether a register never held more than a word, extended as the machine extends words."""
-        extends_sign = register in self._integers and self._convention.word > self._platform.pointer_size
+        if register in self._floats:  # On some CPUs, a load of a single leaves the upper half as it was.
+            return all(value >> 32 in (0, USUAL_LEFTOVERS.named(register, 4)) for value in self._values(register))
+        extends_sign = self._convention.word > self._platform.pointer_size
         return all(value == (u64(s32(value)) if extends_sign else u32(value)) for value in self._values(register))
 
     def _may_hold_result(self, register: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..machine.base import Edge
+from ..support.errors import HaltKind
 from ..sweep.inputs import Input, Source
 from ..sweep.record import Record
 from ..sweep.shape import Use
@@ -112,6 +113,10 @@ class Survey:
             if recipe.forced and trouble and trouble.kind is not Kind.UNSEEN:
                 return  # The value that was tried is rightly ruled out.
             has_learnt = self._learn(run, trouble)
+            if trouble and trouble.kind is Kind.STOP and self._is_excluded(run):
+                if has_learnt:
+                    continue
+                return
             if not recipe.forced and not recipe.copies and (stretched := self._walks.stretch(run)):
                 self._visit(stretched)
             elif trouble is None and not has_learnt:
@@ -143,9 +148,20 @@ class Survey:
         used += [each for test in run.log.tests if test.step <= end for each in test.inputs]
         for input in dict.fromkeys([*used, *inputs_of(trouble.taint if trouble else None)]):
             has_changed |= rules.adopt(rules.plain(input))
+        for input in map(rules.plain, run.log.floats):
+            if rules.of(input).use is Use.NUMBER:
+                rules.of(input).use = rules.shape.role(input).use = Use.FLOAT
+                has_changed = True
         for input in run.log.tested:
             rules.of(input).is_tested |= rules.of(input).is_pointer
         return has_changed or (trouble is None and self._note_stored_pointers(run))
+
+    def _is_excluded(self, run: Run) -> bool:
+        """Say whether the case will exclude a run's world by itself, since a float with no range has made it trap."""
+        stop = run.record.stop
+        if stop is None or stop.kind is not HaltKind.FLOAT_TRAP:
+            return False
+        return any(rule.use is Use.FLOAT and rule.values is None for rule in map(self.rules.of, run.values))
 
     def _note_float(self, input: Input, origin: Origin) -> None:
         rule, access = self.rules.of(input), self._side.instruction(origin.site).access
