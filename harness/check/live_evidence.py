@@ -62,6 +62,7 @@ def live_evidence(comparison: LiveComparison, totals: Totals, options: Options, 
     if comparison.case.builds_on:
         _add_callees(evidence, comparison, coverage, totals, options)
     evidence.notes += _notes_on_other_floats(comparison, totals)
+    evidence.notes += comparison.original.machine.notes_on_inexact(comparison.program.where)
     return evidence
 
 
@@ -129,7 +130,7 @@ def _notes_on_other_floats(comparison: LiveComparison, totals: Totals) -> list[s
             worlds = map(other.world, failing)
             gone = sum(other.compare(world, other.original.observe(world)).verdict == "equal" for world in worlds)
         note = f"With --floats {model}, {gone} of {len(failing)} failing worlds tried are equal"
-        if gone:
+        if gone and case.game.platform.has_soft_floats:
             note += ": the last bit of a float differs, so try the operands the other way round"
         notes.append(note + ".")
     return notes

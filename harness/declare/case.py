@@ -13,6 +13,7 @@ from ..image.states import State
 from ..machine.base import DEFAULT_BUDGET
 from ..numbers.ee import in_float_model
 from ..numbers.softfloat import MODELS
+from ..platforms.registry import PLATFORMS
 from ..support import files
 from ..support.errors import InputError
 from ..world.world import World
@@ -76,6 +77,8 @@ class Case:
         problems += self._callee_problems()
         if problems:
             raise InputError(f"in the case {self.name}, {problems[0]}")
+        # One command may give its model to the cases of several machines.
+        object.__setattr__(self, "floats", self.game.platform.float_model(self.floats))
         if self.builds_on:
             object.__setattr__(self, "exempt", [*self.exempt, *self._inherited_exemptions()])
 
@@ -113,7 +116,7 @@ class Case:
 
     def in_its_floats(self, function: Callable[[Argument], Result]) -> Callable[[Argument], Result]:
         """Wrap a function so that it runs under the case's float model, if the machine has a choice of them."""
-        if self.game.platform.float_models:
+        if self.game.platform.has_soft_floats:
             return in_float_model(self.floats, function)
         return function
 
@@ -161,8 +164,8 @@ class Case:
                 yield f"{exemption.label} is the routine under test, so it is no Library"
         if any(isinstance(option, str) for option in (self.notes, self.guesses, self.overlays)):
             yield "notes, guesses and overlays are lists of strings"
-        if self.floats not in MODELS:
-            yield f"floats must be one of {', '.join(MODELS)}"
+        if not any(self.floats in each.float_models for each in PLATFORMS.values()):
+            yield f"floats must be one of {', '.join(self.game.platform.float_models or MODELS)}"
         if self.worlds < 1 or not 1 <= self.budget <= _LARGEST_BUDGET:
             yield "worlds and budget must be positive, and the budget below 2**31"
 
