@@ -70,6 +70,49 @@ class Source(TypedDict):
     """The number of the line that the finding points at."""
 
 
+class Fix(TypedDict):
+    """A small change to a Python port, with which no world that was tried is a mismatch."""
+
+    change: str
+    """The change in words, such as "`6` to `5` on line 86"."""
+    diff: list[str]
+    """The lines of a unified diff."""
+    worlds: int
+    """How many seeds or rows were run again on both sides with the change, and were equal."""
+    untried: int
+    """How many of the run's seeds or rows were not run again, or could not be compared."""
+    others: int
+    """How many shrunk, saved and searched worlds were equal with it too."""
+    searched: int
+    """How many more the solver then made for the changed port. With 0, the solver has not looked at it."""
+
+
+class Suspect(TypedDict):
+    """A line that may be at fault, though less likely than the finding's own."""
+
+    line: str
+    text: str
+    """What the line says, if its file can be read."""
+    change: NotRequired[str]
+    """A change there that also mends the few worlds on which changes are first tried."""
+
+
+class Diagnosis(TypedDict):
+    """Why a finding's `port_line` is taken to be at fault."""
+
+    basis: Literal["fix", "evidence", "surface"]
+    """With "surface", nothing is known of the line but that the difference came to light there."""
+    reasons: list[str]
+    values: list[tuple[str, str]]
+    """Expressions of the line, each with the value that it last had before the sides parted."""
+    surfaced: str
+    """The line at which the difference came to light."""
+    others: list[Suspect]
+    instruction: NotRequired[str]
+    """The original's instruction that works on the same values as the line."""
+    fix: NotRequired[Fix]
+
+
 class Finding(TypedDict):
     """One cause of failure, with one world that shows it."""
 
@@ -94,6 +137,8 @@ class Finding(TypedDict):
     """The likely cause, or what to change in the case."""
     traceback: NotRequired[str]
     port_line: NotRequired[str]
+    """The line that is most likely at fault, as FILE:LINE. In code without line numbers, it is an instruction."""
+    diagnosis: NotRequired[Diagnosis]
     source: NotRequired[Source]
     decision: NotRequired[str]
     """The last comparison that the original made before the sides parted."""
@@ -331,6 +376,11 @@ _Function = TypeVar("_Function", CaseResult, PassedOver)
 def in_order(functions: Iterable[_Function]) -> list[_Function]:
     """Sort the functions of a sweep as results.json has them: by unit, and then by name."""
     return sorted(functions, key=lambda function: (function["unit"], function["name"]))
+
+
+def has_a_fix(finding: Finding) -> bool:
+    """Say whether a finding comes with a change that mends every world that was tried."""
+    return "diagnosis" in finding and "fix" in finding["diagnosis"]
 
 
 def is_bad_input(result: CaseResult) -> bool:

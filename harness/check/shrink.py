@@ -7,54 +7,62 @@ fails with the same signature.
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from random import Random
+from itertools import combinations, compress
 
 from ..world.pick import Choice, Tape
 from .live import LiveComparison
+from .reduction import lowered, without_runs
 from .signature import Signature
 from .world_id import WorldId
 
-BUDGET = 3_000_000
-"""The work that each stage may do. A unit is somewhat under a microsecond, and is counted, not timed."""
+BUDGET = 1_000_000
+"""The work that each stage may do in a small world. A unit is about a microsecond, and is counted, not timed."""
 
+_TRIES_IN_A_LARGE_WORLD = 60
+"""Each stage may also generate the first world so many times, so its budget grows in step with the world."""
 _WORK_FOR_A_WORLD = 300
 _WORK_FOR_A_FRAME = 100
-_WORK_FOR_A_CHOICE = 2
-_WORK_FOR_A_CHOICE_BY_HYPOTHESIS = 50
+_WORK_FOR_A_CHOICE = 3
 _BYTES_IN_A_UNIT_OF_WORK = 1000
+_LONGEST_LISTS = 3
+_MOST_NUMBERS_IN_PAIRS = 8
+
+Element = tuple[int, int]
+"""The number of a list among a tape's, and the index of an element in it."""
 
 
-class _BudgetSpent(BaseException):
-    """Ends a stage. It is no Exception, so that Hypothesis lets it pass."""
+class _BudgetSpent(Exception):
+    """Ends a stage."""
 
 
-class _DrawnTape(Tape):
-    """Takes each choice from a function of its bounds."""
+class _PlainTape(Tape):
+    """Goes on with the simplest choices once those that it was given have run out."""
 
-    def __init__(self, draw: Callable[[int, int], int], marked: Sequence[int]) -> None:
-        """`marked` has the mark `EXACT` wherever the tape is to have it."""
-        super().__init__(0, marked)
-        self._draw = draw
-
-    def _take(self, low: int, high: int, fresh: int) -> int:
-        self.choices.append(Choice(low, high, self._draw(low, high)))
-        return self.choices[-1].value
-
-
-def _nearest(value: int, low: int, high: int) -> int:
-    return max(low, min(high, value))
+    def _take(self, low: int, high: int, from_seed: int) -> int:
+        return super()._take(low, high, 0)
 
 
 def _simplest(choice: Choice) -> int:
-    return _nearest(0, choice.low, choice.high)
+    return max(choice.low, min(choice.high, 0))
 
 
 def _complexity(tape: Tape) -> tuple[int, list[int]]:
     """Order tapes: one with fewer choices is simpler, and then one whose earlier choices are nearer to 0."""
     return len(tape.choices), [abs(choice.value - _simplest(choice)) for choice in tape.choices]
+
+
+def _without_elements(tape: Tape, elements: Sequence[Element]) -> list[int]:
+    """Return a tape's choices without some elements of its lists. Each list keeps as many as it must have."""
+    values = [choice.value for choice in tape.choices]
+    is_kept = [True] * len(values)
+    for number, index in elements:
+        count_position, starts = tape.repeats[number]
+        if values[count_position] > tape.choices[count_position].low:
+            values[count_position] -= 1
+            is_kept[starts[index] : starts[index + 1]] = [False] * (starts[index + 1] - starts[index])
+    return list(compress(values, is_kept))
 
 
 class _Shrinker:
@@ -63,45 +71,37 @@ class _Shrinker:
     def __init__(self, comparison: LiveComparison, tape: Tape, signature: Signature) -> None:
         self._comparison = comparison
         self._signature = signature
-        world = comparison.generate(Tape(0, [choice.value for choice in tape.choices]))
+        self.best = tape
+        self.values = [choice.value for choice in tape.choices]
+        """The best tape's choices."""
+        self._complexity = _complexity(tape)
+        world = comparison.generate(Tape(0, self.values))
         self._thorough = comparison.compare(world, comparison.original.observe(world)).signature != signature
         """Whether the failure shows only in a thorough run, which is slower."""
-        self.best = tape
+        self._budget = BUDGET + _TRIES_IN_A_LARGE_WORLD * _WORK_FOR_A_CHOICE * len(tape.choices)
         self.work = 0
 
-    @property
-    def values(self) -> list[int]:
-        """A copy of the best tape's choices."""
-        return [choice.value for choice in self.best.choices]
-
-    def _fails(self, tape: Tape, work_for_a_choice: int) -> bool:
-        """Say whether a tape's world fails in the same way. If it is also the simplest so far, it becomes the best."""
-        comparison = self._comparison
-        world = comparison.generate(tape)
-        # This comes after the drawing, because Hypothesis takes a test that stops drawing early for a flaky one.
-        if self.work > BUDGET:
+    def _improves(self, values: Sequence[int]) -> bool:
+        """Try these choices. If they are simpler and their world fails in the same way, they become the best."""
+        if self.work > self._budget:
             raise _BudgetSpent
-        self.work += _WORK_FOR_A_WORLD + work_for_a_choice * len(tape.choices)
+        comparison = self._comparison
+        tape = _PlainTape(0, values)
+        world = comparison.generate(tape)
+        self.work += _WORK_FOR_A_WORLD + _WORK_FOR_A_CHOICE * max(len(values), len(tape.choices))
         self.work += len(world.heap) // _BYTES_IN_A_UNIT_OF_WORK
-        if comparison.excluded_by(world):
+        complexity = _complexity(tape)
+        if complexity >= self._complexity or comparison.excluded_by(world):
             return False
         trial = comparison.compare(world, comparison.original.observe(world, self._thorough), self._thorough)
         self.work += comparison.original.machine.effort + _WORK_FOR_A_FRAME * len(trial.original)
         if trial.is_slow:
-            self.work += BUDGET // 2
+            self.work += self._budget // 2
         if trial.signature != self._signature:
             return False
-        if _complexity(tape) < _complexity(self.best):
-            self.best = tape
+        self.best, self._complexity = tape, complexity
+        self.values = [choice.value for choice in tape.choices]
         return True
-
-    def _improves(self, values: Sequence[int]) -> bool:
-        """Try these choices, with the simplest after them, and say whether they became the best."""
-        before = self.best
-        remaining = iter(values)
-        tape = _DrawnTape(lambda low, high: _nearest(next(remaining, 0), low, high), values)
-        self._fails(tape, _WORK_FOR_A_CHOICE)
-        return self.best is not before
 
     # Lists. They are numbered in the order in which the tape made them.
 
@@ -111,110 +111,94 @@ class _Shrinker:
         _, starts = self.best.repeats[number]
         return len(starts) - 1
 
-    def _drop(self, number: int, first: int, end: int) -> bool:
-        """Try a list without its elements from `first` up to `end`."""
-        count_position, starts = self.best.repeats[number]
-        values = self.values
-        values[count_position] -= end - first
-        if values[count_position] < self.best.choices[count_position].low:
-            return False
-        return self._improves(values[: starts[first]] + values[starts[end] :])
-
     def trim_ends(self) -> None:
-        """Bisect for what each list can lose at its end and at its start. Frames are the costliest part of a run."""
-        for number in range(len(self.best.repeats)):
+        """Bisect for what the longest lists can lose at each end. Frames are the costliest part of a run."""
+        longest = sorted(range(len(self.best.repeats)), key=lambda number: -self._length(number))[:_LONGEST_LISTS]
+        for number in sorted(longest, reverse=True):  # Trimming one renumbers only those after it.
             self._trim(number, from_start=False)
             self._trim(number, from_start=True)
 
     def _trim(self, number: int, from_start: bool) -> None:
         needed = 0
         while needed < (length := self._length(number)):
+            needed = max(needed, self.best.choices[self.best.repeats[number][0]].low)
             remaining = (needed + length) // 2
-            if from_start:
-                dropped = self._drop(number, 0, length - remaining)
-            else:
-                dropped = self._drop(number, remaining, length)
-            if not dropped:
+            indexes = range(length - remaining) if from_start else range(remaining, length)
+            if not (indexes and self._improves(_without_elements(self.best, [(number, each) for each in indexes]))):
                 needed = remaining + 1
 
     def _drop_elements(self) -> None:
-        """Take runs of elements out of each list, long runs first."""
-        number = 0
-        while number < len(self.best.repeats):
-            run = self._length(number)
-            while run:
-                end = self._length(number)
-                while end >= run:
-                    self._drop(number, end - run, end)
-                    end = min(end - run, self._length(number))
-                run //= 2
-            number += 1
+        """Take runs of elements out of all the lists at once."""
+        tape = self.best
+        lists = [(number, *each) for number, each in enumerate(tape.repeats)]
+        starts_by_element = {
+            (number, index): start
+            for number, count_position, starts in lists
+            if tape.choices[count_position].value > tape.choices[count_position].low
+            for index, start in enumerate(starts[:-1])
+        }
+        dropped: list[Element] = []
+
+        def does_without(run: Sequence[Element]) -> bool:
+            values = _without_elements(tape, [*dropped, *run])
+            if values == self.values or self._improves(values):
+                dropped.extend(run)
+                return True
+            return False
+
+        without_runs(sorted(starts_by_element, key=starts_by_element.__getitem__), does_without)
 
     # Numbers.
 
-    def _clear_values(self) -> None:
-        """Make runs of choices their simplest, long runs first. The lengths of lists stay, so that nothing shifts."""
-        run = len(self.best.choices)
-        while run:
-            for start in range(0, len(self.best.choices), run):
-                values = self.values
-                lengths = {position for position, _ in self.best.repeats}
-                for position in range(start, min(start + run, len(values))):
-                    if position not in lengths:
-                        values[position] = _simplest(self.best.choices[position])
-                if values != self.values:
-                    self._improves(values)
-            run //= 2
+    def _numbers(self) -> list[int]:
+        """List the positions of the choices that are not their simplest. Lengths are left out, so nothing shifts."""
+        lengths = {position for position, _ in self.best.repeats}
+        choices = enumerate(self.best.choices)
+        return [position for position, each in choices if each.value != _simplest(each) and position not in lengths]
+
+    def _with_distances(self, distances: dict[int, int]) -> bool:
+        """Try some choices at these distances from their simplest, each on the side that it is on."""
+        values = list(self.values)
+        for position, distance in distances.items():
+            if position < len(values):
+                simplest = _simplest(self.best.choices[position])
+                values[position] = simplest + (distance if values[position] > simplest else -distance)
+        return values == self.values or self._improves(values)
+
+    def _distance(self, position: int) -> int:
+        if position >= len(self.values):
+            return 0
+        return abs(self.values[position] - _simplest(self.best.choices[position]))
 
     def by_structure(self) -> None:
-        """Drop and clear until neither helps. Hypothesis would get as far, at many times the cost in a large world."""
+        """Drop elements and clear numbers until neither helps."""
         before = None
         while before is not self.best:
             before = self.best
             self._drop_elements()
-            self._clear_values()
+            without_runs(self._numbers(), lambda run: self._with_distances(dict.fromkeys(run, 0)))
 
-    def by_hypothesis(self) -> None:
-        """Let Hypothesis lower the numbers that remain, alone and together.
+    def by_numbers(self) -> None:
+        """Lower the numbers that remain, alone and in pairs, until that no longer helps."""
+        before = None
+        while before is not self.best:
+            before = self.best
+            for position in self._numbers():
+                self._lower([position])
+            for pair in combinations(self._numbers()[:_MOST_NUMBERS_IN_PAIRS], 2):
+                self._lower(pair)
 
-        It shrinks only a failure that it has generated itself. So each example starts with a flag: if that is set,
-        each later draw is bounded to the best tape's own value, and the example is sure to fail. Shrinking then
-        clears the flag and keeps the values, which leaves them free.
-        """
-        from hypothesis import HealthCheck, Phase, find, settings, strategies
-        from hypothesis.configuration import set_hypothesis_home_dir
-        from hypothesis.errors import HypothesisException
+    def _lower(self, positions: Sequence[int]) -> None:
+        """Lower some numbers by one amount. Two may have to stay equal, or a certain distance apart."""
+        distances = {position: self._distance(position) for position in positions}
+        least = min(distances.values())
 
-        start = self.values
-        has_started = False
+        def accepts(size: int) -> bool:
+            return self._with_distances({position: each - least + size for position, each in distances.items()})
 
-        @strategies.composite
-        def outcomes(draw: strategies.DrawFn) -> bool:
-            nonlocal has_started
-            if draw(strategies.booleans()):
-                has_started = True
-                for value in start:
-                    draw(strategies.integers(value, value))
-                return True
-            tape = _DrawnTape(lambda low, high: draw(strategies.integers(low, high)), start)
-            if not has_started:
-                # Hypothesis is still generating, and a random failure would be no use. It must see the draws all
-                # the same, or it would take every example with the flag clear to end here.
-                self._comparison.generate(tape)
-                return False
-            return self._fails(tape, _WORK_FOR_A_CHOICE_BY_HYPOTHESIS)
-
-        options = settings(
-            database=None, deadline=None, phases=[Phase.generate, Phase.shrink], suppress_health_check=list(HealthCheck)
-        )
-        # Hypothesis keeps caches in a folder, which would otherwise appear in the user's project.
-        with tempfile.TemporaryDirectory(prefix="twinrun-") as folder:
-            set_hypothesis_home_dir(folder)
-            try:
-                with suppress(HypothesisException):  # the best tape so far stands, whatever it thinks of the test
-                    find(outcomes(), bool, settings=options, random=Random(0))
-            finally:
-                set_hypothesis_home_dir(None)
+        # Most pairs have nothing to do with each other, and one try shows that.
+        if least and not accepts(0) and (len(positions) == 1 or accepts(least - 1)):
+            lowered(least - (len(positions) > 1), accepts)
 
 
 def shrink(comparison: LiveComparison, world_id: WorldId, signature: Signature) -> WorldId:
@@ -223,7 +207,7 @@ def shrink(comparison: LiveComparison, world_id: WorldId, signature: Signature) 
     if tape is None:
         return world_id
     shrinker = _Shrinker(comparison, tape, signature)
-    for stage in (shrinker.trim_ends, shrinker.by_structure, shrinker.by_hypothesis, shrinker.trim_ends):
+    for stage in (shrinker.trim_ends, shrinker.by_structure, shrinker.by_numbers, shrinker.trim_ends):
         shrinker.work = 0
         with suppress(_BudgetSpent):
             stage()

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ..result import CaseResult, Finding, Results, is_excused, lost_functions
+from ..result import CaseResult, Finding, Results, has_a_fix, is_excused, lost_functions
 from ..support import files
-from . import functions, terminal, words
+from . import diagnoses, functions, terminal, words
 from .words import tame
 
 _JUNIT_TAGS = {"mismatch": "failure", "inconclusive": "error", "error": "error", "pending": "skipped"}
@@ -149,6 +149,8 @@ def error_commands(case: CaseResult) -> Iterator[str]:
     title = _escaped(f"{case['name']}: {standing} against the {words.against(case)}", _ESCAPED_IN_PROPERTIES)
     for finding in case["findings"]:
         lines = [words.headline(finding), finding.get("cause"), finding["replay"]]
+        if has_a_fix(finding):
+            lines.insert(1, diagnoses.fix(finding["diagnosis"]["fix"]))
         message = _escaped("\n".join(filter(None, lines)), _ESCAPED_IN_MESSAGES)
         yield f"::error {_place(finding)}title={title}::{message}"
     if standing == "error" or not case["findings"]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..result import FieldRow, Finding
+from ..result import Finding
 
 _LONGEST_ROW = 70
 _MAP_SIZE = 100
@@ -27,25 +28,26 @@ class TreeNode:
 
 
 def world_tree(finding: Finding) -> TreeNode:
-    """Return the world of a finding as a tree, in which the fields that differ are marked."""
-    changed: dict[str, FieldRow] = {}
-    if finding["frames"]:
-        changed = {row["path"]: row for row in finding["frames"][-1]["fields"] if row["before"]}
-    values = {path: row["before"] for path, row in changed.items()}
-    values |= {path: str(value) for path, value in finding["world"].items()}
+    """Return the values that a finding's world starts with, as a tree. The fields that come to differ are marked."""
+    differing = []
+    if finding["frames"] and finding["verdict"] == "mismatch":
+        # A path with "#" is in a block that was allocated later, and one with no value before is no field.
+        differing = [row["path"] for row in finding["frames"][-1]["fields"] if row["before"] and "#" not in row["path"]]
+    values = {path: "null" if value is None else str(value) for path, value in finding["world"].items()}
+    for path in differing:
+        # An element's value may be in the row of its array, or be among the fields that were left out.
+        is_unlisted = path.rpartition("[")[0] in values or finding["more_fields"]
+        values.setdefault(path, "" if is_unlisted else "0")
 
     root = TreeNode("")
     for path, value in values.items():
-        if value == "new" and path not in changed:  # a pointer's target is shown once it has a field that is not 0
+        if value == "new" and path not in differing:  # a pointer's target is shown once it has a field that is not 0
             continue
-        differs = finding["verdict"] == "mismatch" and path in changed
         node = root
         for step in re.findall(r"\[[^\]]*\]|[^.\[]+", path):  # each is "[index]" or a name
             node = node.children.setdefault(step, TreeNode(step))
-            node.differs |= differs
+            node.differs |= path in differing
         node.value = _shortened(value)
-        if differs:
-            node.value += f" → original {changed[path]['original']}, port {changed[path]['port']}"
     return root
 
 
@@ -58,41 +60,49 @@ def _shortened(value: str) -> str:
 
 @dataclass(frozen=True)
 class MapMark:
-    """One mark on the map."""
+    """One thing that was placed at one point, with how often each side placed it there."""
 
+    label: str
+    place: str
+    original: int
+    port: int
     x: float
     y: float
-    kind: Literal["both", "original", "port"]
-    """Which of the sides placed it."""
-    label: str
+    """`x` and `y` are within the drawing, which is 100 wide and high."""
+
+    @property
+    def kind(self) -> Literal["both", "original", "port"]:
+        """The side that placed it more often, or "both"."""
+        if self.original == self.port:
+            return "both"
+        return "original" if self.original > self.port else "port"
 
 
-def map_of(marks: Mapping[str, Iterable[tuple[float, float, str]]]) -> list[MapMark]:
-    """Scale the marks of both sides into one square. A mark that a side places more often is also that side's own."""
-    original = Counter((x, y, label) for x, y, label in marks["original"])
-    port = Counter((x, y, label) for x, y, label in marks["port"])
-    points = original | port
-    if not points:
-        return []
-    left = min(x for x, _, _ in points)
-    top = min(y for _, y, _ in points)
-    extent = max(max(x - left, y - top) for x, y, _ in points)
+@dataclass(frozen=True)
+class Map:
+    """Where both sides placed things."""
+
+    marks: list[MapMark]
+    """Those on which the sides differ come first."""
+    corners: tuple[str, str, str, str] | None
+    """The values at the left, right, top and bottom ends of the axes. A map of one point has none, and is not drawn."""
+
+
+def map_of(marks: Mapping[str, Iterable[tuple[float, float, str]]]) -> Map:
+    """Count the marks of both sides, and scale them into one square."""
+    original, port = (
+        Counter((x, y, label) for x, y, label in marks[side] if math.isfinite(x + y)) for side in ("original", "port")
+    )
+    points = sorted(original | port, key=lambda point: (original[point] == port[point], point))
+    left = min((x for x, _, _ in points), default=0)
+    top = min((y for _, y, _ in points), default=0)
+    extent = max((max(x - left, y - top) for x, y, _ in points), default=0)
 
     def scaled(distance: float) -> float:
-        if not extent:
-            return _MAP_SIZE / 2
-        return round(_MAP_MARGIN + (_MAP_SIZE - 2 * _MAP_MARGIN) * distance / extent, 2)
+        return round(_MAP_MARGIN + (_MAP_SIZE - 2 * _MAP_MARGIN) * distance / (extent or 1), 2)
 
-    kinds: dict[Literal["both", "original", "port"], Counter[tuple[float, float, str]]] = {
-        "both": original & port,
-        "original": original - port,
-        "port": port - original,
-    }
-    drawn = []
-    for kind, counts in kinds.items():
-        for (x, y, label), count in sorted(counts.items()):
-            text = f"{label} at ({x:g}, {y:g})"
-            if count > 1:
-                text += f", {count} times"
-            drawn.append(MapMark(scaled(x - left), scaled(y - top), kind, text))
-    return drawn
+    drawn = [
+        MapMark(label, f"{x:g}, {y:g}", original[x, y, label], port[x, y, label], scaled(x - left), scaled(y - top))
+        for x, y, label in points
+    ]
+    return Map(drawn, (f"{left:g}", f"{left + extent:g}", f"{top:g}", f"{top + extent:g}") if extent else None)

@@ -14,6 +14,7 @@ from ..support import files
 from ..support.errors import InputError
 from ..support.json_shapes import shape
 from . import ci, html
+from .commands import with_short_paths
 from .stale import JUNIT, RESULTS, remove_reports
 
 
@@ -24,11 +25,12 @@ def results_json(results: Results) -> bytes:
 
 def write_reports(results: Results, folder: Path) -> None:
     """Write the results, the JUnit file and the pages, in place of any earlier ones. This may raise WriteError."""
+    results = with_short_paths(results)
     with _one_writer(folder):
         files.write_whole(folder / RESULTS, results_json(results))
         remove_reports(folder, keep_results=True)  # another run may have written some since this one began
         files.write_whole(folder / JUNIT, ci.junit(results))
-        for name, page in html.pages(results):
+        for name, page in html.pages(results, folder):
             files.write_whole(folder / name, page.encode())
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 
 from ..result import CaseResult, Results
-from . import functions, words
+from . import commands, diagnoses, functions, groups, words
 from .drawings import map_of, world_tree
 from .stale import INDEX, PAGE_MARK
 
@@ -19,20 +20,37 @@ _LONGEST_STEM = 100
 """File systems limit the length of a name, and the name of a C++ function can be far longer."""
 
 
-def pages(results: Results) -> Iterator[tuple[str, str]]:
-    """Yield the file name and the text of each page. The index comes last, so that its links never lead nowhere."""
+def pages(results: Results, folder: Path | None = None) -> Iterator[tuple[str, str]]:
+    """Yield the file name and the text of each page. The index comes last, so that its links never lead nowhere.
+
+    `folder` is where the pages will be, if the saved worlds are there too.
+    """
     rows = list(zip(results["cases"], _page_names(results["cases"]), strict=True))
     rows_by_name = defaultdict(list)
     for case, page in rows:
         rows_by_name[case["name"]].append((case, page))
     for case, page in rows:
-        others = [(other, other_page) for other, other_page in rows_by_name[case["name"]] if other_page != page]
-        yield page, environment().get_template("case.html").render(case=case, others=others)
+        links = _labelled_pages(rows_by_name[case["name"]])
+        label = next(label for label, _, each in links if each == page)
+        others = [link for link in links if link[2] != page]
+        yield page, environment().get_template("case.html").render(case=case, label=label, others=others, folder=folder)
     if "sweep" in results:
         yield INDEX, sweep_index(results)
         return
     present = {words.standing(case) for case in results["cases"]}
     yield INDEX, environment().get_template("index.html").render(results=results, rows=rows, present=present)
+
+
+def _labelled_pages(rows: list[tuple[CaseResult, str]]) -> list[tuple[str, CaseResult, str]]:
+    """Give each page of one case a label that tells it from the others, such as "recording 2"."""
+    totals = Counter(words.against(case) for case, _ in rows)
+    numbers: Counter[str] = Counter()
+    labelled = []
+    for case, page in rows:
+        label = words.against(case)
+        numbers[label] += 1
+        labelled.append((label if totals[label] == 1 else f"{label} {numbers[label]}", case, page))
+    return labelled
 
 
 def sweep_index(results: Results) -> str:
@@ -84,6 +102,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_tame_text,
     )
+    environment.globals.update(commands=commands, diagnoses=diagnoses, groups=groups)
     environment.globals.update(
         words=words, world_tree=world_tree, map_of=map_of, breakable=_breakable, generator=Markup(PAGE_MARK)
     )

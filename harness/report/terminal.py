@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..result import CaseResult, FieldRow, Finding, FrameView, Lane, Mutation, Row
-from . import words
+from . import diagnoses, words
 from .words import Standing, plural, tame
 
 Parts = Iterator[RenderableType]
@@ -28,6 +28,7 @@ _STYLES: dict[Standing, str] = {
     "inconclusive": "bold yellow",
     "error": "bold magenta",
 }
+_DIFF_STYLES = {"-": "red", "+": "green"}
 
 # A failure should fit one screen, so `diff` shows only this much. `show` and the HTML report have the rest.
 _MOST_FINDINGS = 3
@@ -207,23 +208,32 @@ def _finding_parts(finding: Finding, in_full: bool) -> Parts:
     if "trace" in finding:
         yield plain("\n" + "\n".join(finding["trace"]))
     yield Text()
-    closing_lines = {
-        "Likely": finding.get("cause"),
-        "Before": finding.get("decision"),
-        "Port": _port_line(finding),
-        "Replay": finding["replay"],
-    }
-    for label, text in closing_lines.items():
-        if text:
-            yield Text.assemble((f"{label:8}", "bold"), plain(text))
+    yield from _labelled("Likely", [finding.get("cause", "")])
+    yield from _labelled("Before", [finding.get("decision", "")])
+    yield from _labelled("Port", [f"{finding.get('port_line', '')}  {diagnoses.line_text(finding)}".strip()])
+    if "diagnosis" in finding:
+        yield from _diagnosis_parts(finding)
+    yield from _labelled("Replay", [finding["replay"]])
 
 
-def _port_line(finding: Finding) -> str:
-    text = finding.get("port_line", "")
-    if "source" in finding:
-        source = finding["source"]
-        text += "  " + source["lines"][source["marked"] - source["first"]].strip()
-    return text
+def _labelled(label: str, lines: Iterable[str]) -> Parts:
+    """Put a label before the first of some lines, and indent the rest. Empty lines are left out."""
+    for number, line in enumerate(filter(None, lines)):
+        yield Text.assemble((f"{'' if number else label:8}", "bold"), plain(line))
+
+
+def _diagnosis_parts(finding: Finding) -> Parts:
+    diagnosis = finding["diagnosis"]
+    yield from _labelled("Values", _packed(diagnoses.values(diagnosis)))
+    yield from _labelled("Matches", [diagnosis.get("instruction", "")])
+    yield from _labelled("Why", diagnoses.reasons(finding))
+    yield from _labelled("Or", map(diagnoses.suspect, diagnosis["others"]))
+    if "fix" in diagnosis:
+        fix = diagnosis["fix"]
+        yield from _labelled("Fix", [f"{diagnoses.fix(fix)}.", diagnoses.further_checks(fix)])
+        # The diff is not indented, so that `patch` takes it as it is.
+        for line in fix["diff"]:
+            yield plain(line, _DIFF_STYLES.get(line[:1], "dim"))
 
 
 def _values_parts(finding: Finding, in_full: bool) -> Parts:

@@ -76,7 +76,7 @@ def mutate(
 
     Every subject must be equal with the port as it is. They are tried in the order given, so put quick ones first.
     """
-    options = replace(options, fail_fast=True, reports=None)
+    options = replace(options, fail_fast=True, reports=None, diagnose=False)
     uses = _survey_all(subjects, options, executor)
     files_run = {file for by_file in uses.values() for file, use in by_file.items() if use.functions}
     chosen = [file.resolve() for file in only] or sorted(files_run)

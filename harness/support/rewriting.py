@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from types import CodeType
 
@@ -19,6 +20,19 @@ def compile_changed(tree: ast.Module, file: str) -> CodeType:
     """Compile a changed syntax tree of a file, such as a mutant's, so that its functions can be rewritten too."""
     _changed_trees[file] = deepcopy(tree)
     return compile(tree, file, "exec", dont_inherit=True)
+
+
+@contextmanager
+def compiled_instead(tree: ast.Module, file: str) -> Iterator[CodeType]:
+    """Do as `compile_changed` does, but only for a while. The tree must not be altered meanwhile."""
+    earlier = _changed_trees.pop(file, None)
+    _changed_trees[file] = tree
+    try:
+        yield compile(tree, file, "exec", dont_inherit=True)
+    finally:
+        del _changed_trees[file]
+        if earlier:
+            _changed_trees[file] = earlier
 
 
 def changed_tree(file: str) -> ast.Module | None:

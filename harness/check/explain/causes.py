@@ -38,7 +38,7 @@ def likely_cause(comparison: Comparison, world: WorldImage, trial: Trial) -> str
             f'If it reads none, give its hook reads_no_fields="why"'
         )
     order_matters = comparison.case.game.platform.has_soft_floats
-    by_value = [_cause_of_values(*pair, order_matters) for pair in _value_pairs(divergence) if pair[0] != pair[1]]
+    by_value = [_cause_of_values(*pair, order_matters) for pair in value_pairs(divergence) if pair[0] != pair[1]]
     # The first value that differs is the best evidence. Later ones may be only its effects, so they come last.
     if by_value and by_value[0]:
         return by_value[0]
@@ -67,7 +67,7 @@ def _rank(bits: int, size: int) -> int:
     return ~(bits - sign)
 
 
-def _value_pairs(divergence: Divergence) -> Iterator[tuple[Plain, Plain]]:
+def value_pairs(divergence: Divergence) -> Iterator[tuple[Plain, Plain]]:
     """Yield the original's and the port's version of each value at the divergence, the earliest first."""
     ours, theirs = divergence.events
     if ours and theirs and ours.name == theirs.name:
@@ -127,9 +127,15 @@ def _cause_of_draws(divergence: Divergence) -> str | None:
         return None
     if _are_crossed_draws(ours, theirs):
         return "two draws swapped: the port makes this one and the next in the other order"
+    if _starts_with_extra_call(theirs, ours):
+        return f"an extra call: the original does not call {theirs[0].name} here"
+    if _starts_with_extra_call(ours, theirs):
+        return f"a missing call: the port does not call {ours[0].name} here"
     if _starts_with_extra_draw(ours, theirs):
         cause = "an extra draw"
     elif ours and ours[0].is_draw and (not theirs or theirs[0].name != ours[0].name):
+        if theirs and not theirs[0].is_draw and any(same_event(ours[0], event) for event in theirs[1:2]):
+            return f"another order: the port calls {theirs[0].name} before this draw"
         cause = "a skipped draw"
     else:
         return None
@@ -143,6 +149,19 @@ def _are_crossed_draws(ours: list[Event], theirs: list[Event]) -> bool:
     if len(ours) < 2 or len(theirs) < 2 or not (ours[0].is_draw and theirs[0].is_draw):
         return False
     return _same_request(ours[0], theirs[1]) and _same_request(ours[1], theirs[0])
+
+
+def _starts_with_extra_call(longer: list[Event], other: list[Event]) -> bool:
+    """Say whether one side makes calls that the other does not, and then goes on as the other does."""
+    if not longer or longer[0].is_draw:
+        return False
+    name = longer[0].name
+    if sum(event.name == name for event in longer) <= sum(event.name == name for event in other):
+        return False
+    if not other:
+        return len(longer) == 1
+    first_draw = next((index for index, event in enumerate(longer) if event.is_draw), len(longer))
+    return any(same_event(event, other[0]) for event in longer[1 : first_draw + 1])
 
 
 def _starts_with_extra_draw(ours: list[Event], theirs: list[Event]) -> bool:

@@ -23,6 +23,8 @@ from .timeline import frame_view, shown_with_bits, view_at_a_call
 from .whereabouts import Whereabouts, source_around
 
 _MOST_MARKS = 400
+_RECENT_FRAMES = 8
+_LEAST_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Detail:
     """Whether to list the original's instructions around the divergence."""
     rows: int = 120
     """How many events, and how many fields, the failing frame shows. An earlier frame shows a quarter as many."""
-    frames: int = 8
+    frames: int = 600
+    """How many frames are shown, up to the failing one. The more there are, the less the early ones show."""
     fields: int = 300
     """How many of the world's own fields are shown."""
 
@@ -127,8 +130,7 @@ class Explanation:
         before = partial(self._value_before, index)
         if divergence is None or index != self._index:
             ours, theirs = self._frame(trial.original, index), self._frame(trial.port, index)
-            limit = self._detail.rows if index == self._index else self._detail.rows // 4
-            return frame_view(index, ours, theirs, before, trial.port is not None, limit)
+            return frame_view(index, ours, theirs, before, trial.port is not None, self._rows_of(index))
         ours, theirs = divergence.original, divergence.port
         self._whereabouts.add_callers(ours, theirs)
         if divergence.signature.failure is Failure.FIELD_AT_CALL:
@@ -138,6 +140,14 @@ class Explanation:
             place = ours.places.get(field["path"]) or theirs.places.get(field["path"])
             field["original_site"], field["port_site"] = self._whereabouts.writers(place)
         return view
+
+    def _rows_of(self, index: int) -> int:
+        rows = self._detail.rows
+        if index == self._index:
+            return rows
+        if self._index - index < _RECENT_FRAMES:
+            return rows // 4
+        return max(_LEAST_ROWS, min(rows // 4, _RECENT_FRAMES * rows // self._index))
 
     def _value_before(self, index: int, path: str) -> str:
         """Write the value that a field had as a frame began. It is empty for what the world did not have."""

@@ -13,29 +13,43 @@ one("#theme").addEventListener("click", () => {
 for (const button of all(".copy")) {
   button.addEventListener("click", () => {
     getSelection().selectAllChildren(button.previousElementSibling);
-    // Where the clipboard is refused, the command is at least selected.
-    navigator.clipboard?.writeText(button.previousElementSibling.textContent).then(() => {
-      button.textContent = "Copied";
+    const confirm = (isCopied) => {
+      button.textContent = isCopied ? "Copied" : "Selected";
       setTimeout(() => { button.textContent = "Copy"; }, 1500);
-    }, () => {});
+    };
+    // The older way also works where a page is refused the clipboard. If both fail, the command is at least selected.
+    if (document.execCommand("copy")) confirm(true);
+    else if (!navigator.clipboard) confirm(false);
+    else navigator.clipboard.writeText(button.previousElementSibling.textContent).then(() => confirm(true), () => confirm(false));
   });
+}
+
+// A saved world lies beside the page, wherever the report has been moved to.
+for (const word of location.protocol === "file:" ? all("[data-from-page]") : []) {
+  const url = new URL(word.dataset.fromPage.split("/").map(encodeURIComponent).join("/"), location);
+  const path = (url.host ? `//${url.host}` : "") + decodeURIComponent(url.pathname).replace(/^\/(?=[A-Za-z]:)/, "");
+  if (/^[\w@%+=:,./-]+$/.test(path)) word.textContent = path;
+  else if (/^[A-Za-z]:[^"$`%]*$/.test(path)) word.textContent = `"${path}"`;
+  else word.textContent = `'${path.replaceAll("'", `'"'"'`)}'`;
 }
 
 // Scrolls each listing to its marked line.
 const centre = () => {
   for (const marked of [...all(".partial").slice(0, 1), ...all(".first, .here")]) {
     const box = marked.closest(".scroll");
-    box.scrollTop = marked.offsetTop - box.clientHeight / 2;
+    box.scrollTop = marked.offsetTop + (marked.offsetHeight - box.clientHeight) / 2;
   }
 };
 centre();
 for (const finding of all(".finding")) finding.addEventListener("toggle", centre);
 
 for (const select of all("select.frames")) {
-  select.addEventListener("change", () => {
+  const showFrame = () => {
     all(".frame", select.closest("section")).forEach((frame, n) => { frame.hidden = n !== select.selectedIndex; });
     centre();
-  });
+  };
+  select.addEventListener("change", showFrame);
+  addEventListener("pageshow", () => setTimeout(showFrame));
 }
 
 if (one("#cases")) {

@@ -3,7 +3,8 @@
 It shares the world's memory with its parent, and asks the parent to answer each hook. They exchange these messages:
 
 - The parent first sends the set-up, which is a dictionary. The child loads the library, and says ("done", None).
-- For each frame, the parent sends (entry point, regions of fixed objects, heap news, bytes for a struct result).
+- For each frame, the parent sends (entry point, regions of fixed objects, heap news, bytes for a struct result,
+  breakpoints). The breakpoints are None unless the port is being followed from line to line.
 - The child says ("call", hook, site, arguments) for each hook call. The parent replies (result, stores, heap news).
 - The child ends the frame with ("done", result), or ends for good with ("failed", cause) or ("used after free",).
 
@@ -42,6 +43,7 @@ _NUMBERS: "dict[str, Any]" = {
 }
 _LENGTH_SIZE = 4
 _TICK = 0.05
+_SIGTRAP = 5
 _SIGSEGV = 11
 _SA_SIGINFO = 4
 _FAULT_ADDRESS_OFFSET = 16
@@ -78,6 +80,14 @@ class _SignalAction(ctypes.Structure):
         ("flags", ctypes.c_int),
         ("restorer", ctypes.c_void_p),
     )
+
+
+def _handle_signal(libc: "Any", number: int, function: "Callable[[int, int, int], None]") -> "Any":
+    """Have a signal handled at once, and with its context. The caller must keep what this returns."""
+    handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(function)
+    action = _SignalAction(handler=ctypes.cast(handler, ctypes.c_void_p), flags=_SA_SIGINFO)
+    libc.sigaction(number, ctypes.byref(action), None)
+    return handler
 
 
 class GuardedHeap:
@@ -171,9 +181,7 @@ class GuardedHeap:
             # With the default action back, the instruction faults again and ends the process as it would have.
             self._libc.sigaction(_SIGSEGV, ctypes.byref(_SignalAction()), None)
 
-        self._fault_handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(on_fault)
-        action = _SignalAction(handler=ctypes.cast(self._fault_handler, ctypes.c_void_p), flags=_SA_SIGINFO)
-        self._libc.sigaction(_SIGSEGV, ctypes.byref(action), None)
+        self._fault_handler = _handle_signal(self._libc, _SIGSEGV, on_fault)
 
 
 def _float_operations(model_name: str) -> "dict[str, Callable[..., int]]":
@@ -203,6 +211,7 @@ class Host:
         self._deadline: float | None = time.monotonic() + setup["patience"]
         threading.Thread(target=self._watch, daemon=True).start()
         self._heap: GuardedHeap | None = None
+        self._breakpoints: Any = None
         if sys.platform == "win32":
             self._memory = mmap.mmap(-1, setup["size"], setup["memory"])
             self._libc = ctypes.CDLL("ucrtbase")
@@ -319,6 +328,8 @@ class Host:
                 os._exit(OUT_OF_TIME)
             if self._heap:
                 self._heap.follow(news)
+            if self._breakpoints:
+                self._breakpoints.renew()
             for index, data in stores:
                 ctypes.memmove(words[index], data, len(data))
             if result and result[0] == "pointer":
@@ -341,13 +352,25 @@ class Host:
             self._libc.fflush(None)
             self._deadline = None
             send(self._output, ("done", value))
-            number, fixed_regions, news, unset_struct = receive(self._input)
+            number, fixed_regions, news, unset_struct, breakpoints = receive(self._input)
             regions = self._setup["regions"] + fixed_regions
             self._regions = [(address, self._base + offset, size) for address, offset, size in regions]
             if self._heap:
                 self._heap.follow(news)
             entry, result = entries[number]
+            if breakpoints:
+                self._set_breakpoints(entries[0][0], *breakpoints)
             value = self._run_frame(entry, result, unset_struct)
+            if self._breakpoints:
+                self._breakpoints.remove()
+                self._breakpoints = None
+
+    def _set_breakpoints(self, first_entry: "Any", path: str, distances: "list[int]", never_ends: bool) -> None:
+        origin = ctypes.cast(first_entry, ctypes.c_void_p).value
+        on_full = (lambda: os._exit(OUT_OF_TIME)) if never_ends else None
+        with contextlib.suppress(OSError):  # The port then runs as usual, and the parent sees no hits.
+            self._breakpoints = __import__("breakpoints").Breakpoints(path, origin, distances, on_full)
+            self._trap_handler = _handle_signal(self._libc, _SIGTRAP, self._breakpoints.on_trap)
 
     def _run_frame(self, entry: "Any", result: "Any", unset_struct: bytes | None) -> "Any":
         world = ctypes.c_void_p(self._base)
@@ -362,7 +385,7 @@ class Host:
 
 if __name__ == "__main__":
     harness = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    sys.path.append(os.path.join(harness, "numbers"))
+    sys.path += [os.path.join(harness, "numbers"), os.path.dirname(__file__)]
     host = Host()
     try:
         host.serve()

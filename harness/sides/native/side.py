@@ -113,6 +113,8 @@ class NativeSide(PortSide):
         self._site = _NO_SITE
         """Where the port made the call that is being answered, or else its last call in this frame."""
         self._ended_from_outside = False
+        self.followed_frame: tuple[int, object] | None = None
+        """While the port is being followed: the number of the frame, and the breakpoints to set in it."""
         self._start_process()
 
     def _start_process(self) -> None:
@@ -160,9 +162,12 @@ class NativeSide(PortSide):
         # A member that the port leaves unset holds junk.
         unset_struct = self.world_memory.junk.at(0, result.size) if result and entry.returns_struct else None
         self._site = _NO_SITE
+        breakpoints = None
+        if self.followed_frame and self.followed_frame[0] == len(self.run.frames):
+            breakpoints = self.followed_frame[1]
         try:
             word = self._converse(
-                (number, self.world_memory.fixed_regions, self.world_memory.heap_news(), unset_struct)
+                (number, self.world_memory.fixed_regions, self.world_memory.heap_news(), unset_struct, breakpoints)
             )
         except BaseException:
             self.process.stop()  # Nothing can unwind the port's stack.

@@ -1,0 +1,306 @@
+"""The diagnosis of a port in Python: it looks for a fix, and ranks the lines by the evidence if there is none."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from ...result import Diagnosis
+from ...sides.python import PythonSide
+from .confirm import Confirmation, Confirmer
+from .fixes import fix_of, in_words
+from .inquiry import Inquiry, reasons, shown, suspect
+from .port_code import PortCode, Unusable, functions_run
+from .probes import Site
+from .python_sample import PythonSample, gets_further
+from .ranking import Evidence, by_line, contrasts, departures
+from .repair import Attempt, Repair
+from .specimens import Specimen
+from .trails import Mark, Value
+
+_MOST_LINES_SURVEYED = 60_000
+_LONGEST_PATIENCE = 2.0
+_PROBES_SLOW_BY = 10
+_SHARE_FOR_EDITS = 0.65
+_SHARE_FOR_CONDITIONS = 0.12
+_MOST_CONFIRMATIONS = 8
+_WORLDS_FOR_A_CONDITION = 4
+_MOST_VALUES = 6
+_LONGEST_EXPRESSION = 50
+_MOST_RIVALS = 2
+_LIKELY = 0.25
+
+
+def diagnose_python(inquiry: Inquiry, port: PythonSide) -> None:
+    """Name the faulty line of a finding. Afterwards, the port's code and data are as they were."""
+    comparison = inquiry.comparison
+    world = comparison.world(inquiry.world_id)
+    with port.patience_of(min(_LONGEST_PATIENCE, _PROBES_SLOW_BY * comparison.case.patience)):
+        run = functions_run(partial(port.observe, world), _MOST_LINES_SURVEYED)
+        try:
+            with closing(PortCode(comparison.case, run)) as code:
+                sample = PythonSample(comparison, port, code, inquiry.budget(), hangs=inquiry.totals.slow > 0)
+                code.open(sample.probes.names())
+                _Diagnoser(inquiry, sample).diagnose()
+        except Unusable as error:
+            inquiry.give_up(f"the port could not be studied, because {error}")
+
+
+class _Diagnoser:
+    def __init__(self, inquiry: Inquiry, sample: PythonSample) -> None:
+        self._inquiry = inquiry
+        self._sample = sample
+        self._budget = sample.budget
+        self._sites = sample.sites.all
+        lead = sample.add_lead(inquiry.world_id)
+        if lead is None:
+            raise Unusable("its failure does not show in a plain run of a few steps")
+        self._lead = lead
+        sample.fill(lead, inquiry.totals, inquiry.options.first_seed)
+        self._shared = self._places_of_both_sides()
+        self._lines, suspicion = self._first_evidence()
+        self._repair = Repair(sample, lead, suspicion)
+        self._rivals: list[Attempt] = []
+
+    def _places_of_both_sides(self) -> set[int]:
+        """Find the case's code that the original runs too, such as a hook's answer. The fault cannot be there."""
+        sample, lead = self._sample, self._lead
+        sample.code.close()
+        run = functions_run(partial(sample.comparison.original.observe, lead.world), _MOST_LINES_SURVEYED)
+        sample.code.reset()
+        starts = {(code.co_filename, code.co_firstlineno, code.co_name) for code in run}
+
+        def is_shared(site: Site) -> bool:
+            function = site.function
+            if function is None or not site.file.is_case:
+                return False
+            line = min(node.lineno for node in [function, *getattr(function, "decorator_list", ())])
+            return (site.file.path, line, getattr(function, "name", "<lambda>")) in starts
+
+        return {site.number for site in self._sites if is_shared(site)}
+
+    def _line_of(self, place: int) -> str:
+        site = self._sites[place]
+        if place not in self._lead.places or place in self._shared:
+            return ""
+        return site.file.name_line(site.node.lineno)
+
+    def _usual_match(self, place: int) -> float:
+        """Guess how often the original has a site's value, where the port is right. Compilers fold much away."""
+        site = self._sites[place]
+        if isinstance(site.node, ast.Constant) or site.text.isupper():
+            return 0.15
+        is_whole = site.parent is None or not isinstance(site.parent.node, ast.BinOp | ast.UnaryOp)
+        return 0.6 if is_whole else 0.35
+
+    def _first_evidence(self) -> tuple[dict[str, Evidence], dict[int, float]]:
+        """Weigh the lines and the places by the trails alone."""
+        sample = self._sample
+        found = contrasts(sample.failing, sample.passing)
+        lines = by_line(found, departures(sample.failing, sample.passing, self._usual_match), self._line_of)
+        self._inquiry.ranked(lines)
+        suspicion = {}
+        for place, contrast in found.items():
+            if line := self._line_of(place):
+                evidence = lines[line]
+                mean = (contrast.suspicion + evidence.contrast.suspicion) / 2
+                suspicion[place] = mean * (1 + 3 * evidence.departure + 0.3 * evidence.surfaced)
+        if self._lead.port.stop and not self._lead.port.stop.slow:
+            self._suspect_unfinished(suspicion)
+        return lines, suspicion
+
+    def _suspect_unfinished(self, suspicion: dict[int, float]) -> None:
+        """An expression that raises leaves no note, so those of a statement that has raised count as having run."""
+        raised = {site.statement for site in self._sites if self._line_of(site.number) == self._inquiry.surfaced}
+        for statement in sorted(raised, key=lambda each: each.number):
+            for site in self._sample.sites.within(statement):
+                if site.statement is statement and site.is_watched:
+                    self._lead.places.add(site.number)
+                    suspicion[site.number] = 2 * max(suspicion.get(site.number, 0), suspicion.get(statement.number, 0))
+
+    def diagnose(self) -> None:
+        found = self._find_fix()
+        if found:
+            self._report_fix(*found)
+        elif self._lines:
+            self._overrule_conditions()
+            self._report_evidence()
+        else:
+            self._inquiry.give_up("")
+
+    # Looking for a fix.
+
+    def _find_fix(self) -> tuple[Attempt, Confirmation] | None:
+        inquiry, sample = self._inquiry, self._sample
+        confirmer = Confirmer(sample, inquiry.totals, inquiry.options)
+        limit = self._budget.limit_after(_SHARE_FOR_EDITS)
+        fitting: list[Attempt] = []
+        for _ in range(_MOST_CONFIRMATIONS):
+            fitting = fitting or self._repair.search(limit)
+            # If one edit could mend all the worlds, then the first finding would have had it.
+            if not fitting or inquiry.first or self._budget.left < 0:
+                return None
+            attempt = fitting.pop(0)
+            confirmation = confirmer.confirm(attempt.edit)
+            if not confirmation.is_refuted:
+                self._rivals = fitting
+                return attempt, confirmation
+            world_id = confirmation.refuted_by
+            specimen = sample.add(world_id, self._lead.thorough) if world_id and world_id not in sample.by_id else None
+            for each in [attempt, *fitting] if specimen else ():
+                assert specimen
+                self._repair.retry(each, specimen)
+            attempt.is_refuted = True
+            fitting = [each for each in fitting if each.fits]
+        return None
+
+    def _report_fix(self, attempt: Attempt, confirmation: Confirmation) -> None:
+        inquiry, edit = self._inquiry, attempt.edit
+        line = edit.piece.file.name_line(edit.line)
+        evidence = self._lines.get(line)
+        diagnosis = Diagnosis(
+            basis="fix",
+            reasons=reasons(self._sample, evidence) if evidence else [],
+            values=[],
+            surfaced=inquiry.surfaced,
+            others=[],
+            fix=fix_of(edit, confirmation),
+        )
+        code = self._sample.code
+        if code.modules.consequences(edit.piece, code.is_in_a_body(edit)).touches_declarations:
+            diagnosis["reasons"].append(
+                "the case's own declarations use this too, and the worlds were made without the fix"
+            )
+        rivals = {each.edit.piece.file.name_line(each.edit.line): each.edit for each in reversed(self._rivals)}
+        for other in [each for each in reversed(rivals) if each != line and rivals[each].new != edit.new][
+            :_MOST_RIVALS
+        ]:
+            diagnosis["others"].append(suspect(other) | {"change": in_words(rivals[other])})
+        self._add_values(diagnosis, attempt.site)
+        inquiry.name_line(line, diagnosis)
+
+    # Without a fix.
+
+    def _overrule_conditions(self) -> None:
+        """Learn which conditions mend a failing world by going the other way: at their last turn, or at every turn."""
+        sample, limit = self._sample, self._budget.used + _SHARE_FOR_CONDITIONS * self._budget.whole
+        conditions = [site for site in self._sites if site.is_condition and self._line_of(site.number)]
+        for site in sorted(conditions, key=lambda site: -self._repair.suspicion_of(site)):
+            specimens = [each for each in sample.failing[:_WORLDS_FOR_A_CONDITION] if site.number in each.places]
+            share = 0.0
+            for specimen in specimens:
+                if self._budget.used > limit or not (worth := self._overruling(site, specimen)):
+                    break
+                share += worth / len(sample.failing[:_WORLDS_FOR_A_CONDITION])
+            evidence = self._lines.setdefault(self._line_of(site.number), Evidence())
+            if share > evidence.overruled:
+                evidence.overruled, evidence.place = share, site.number
+
+    def _overruling(self, site: Site, specimen: Specimen) -> float:
+        """Return 1 if turning a condition round mends a specimen, less if it only helps, and else 0."""
+        notes = [value for place, value in specimen.trail.last.notes if place == site.number]
+        outcomes = [value for value in notes if value in (Mark.TRUE, Mark.FALSE)]
+        marks = [value for value in notes if isinstance(value, Mark)]
+        ties = [index - number for number, index in enumerate(i for i, mark in enumerate(marks) if mark is Mark.TIE)]
+        choices = [{len(outcomes) - 1}, set(ties), {0}, set(range(len(outcomes)))]
+        worth = 0.0
+        for turns in [each for index, each in enumerate(choices) if each and each not in choices[:index]]:
+            outcome = self._sample.try_overruling(specimen, _at_turns(site.number, specimen.last_frame, turns))
+            if outcome.agrees:
+                return 1
+            worth = max(worth, 0.5 * gets_further(outcome, specimen))
+        return worth
+
+    def _nearness(self, attempt: Attempt) -> float:
+        """Say from 0 to 1 how near an edit came to being a fix."""
+        alike = [each for each in self._sample.failing if each.signature == self._lead.signature]
+        shares = [
+            len(attempt.mended) / len(self._sample.failing),
+            sum(each in alike for each in attempt.mended) / len(alike),
+        ]
+        # To mend the only failing world is easy, and to leave few passing ones alone is too.
+        support = (len(attempt.mended) + 0.5 * attempt.kept) / (len(attempt.mended) + 0.5 * attempt.kept + 3)
+        return float(sum(shares) / 2 * support * 0.4**attempt.broken * min(1, attempt.edit.likelihood) ** 0.4)
+
+    def _report_evidence(self) -> None:
+        lines, nearest = self._lines, {}
+        mended: dict[str, set[Specimen]] = {}
+        for attempt in self._repair.attempts:
+            line = attempt.edit.piece.file.name_line(attempt.edit.line)
+            if line not in lines:  # It runs at import.
+                lines[line] = Evidence()
+                lines[line].contrast = lines[line].contrast._replace(
+                    suspicion=self._repair.suspicion_of(attempt.site) / 2
+                )
+            evidence = lines[line]
+            evidence.weight = self._repair.weight_of(attempt.site)
+            evidence.flows = max(evidence.flows, attempt.flows)
+            evidence.advanced = max(evidence.advanced, attempt.advances)
+            if attempt.mended and self._nearness(attempt) > evidence.mended:
+                evidence.mended, nearest[line] = self._nearness(attempt), attempt
+            if not attempt.broken and attempt.edit.likelihood >= _LIKELY:
+                mended.setdefault(line, set()).update(attempt.mended)
+                evidence.mended_together = len(mended[line]) / max(len(self._sample.failing), _WORLDS_FOR_A_CONDITION)
+        for evidence in lines.values():
+            if evidence.place >= 0:
+                evidence.weight = self._repair.weight_of(self._sites[evidence.place])
+        line, diagnosis = self._inquiry.weigh(self._sample, lines)
+        site = self._sites[lines[line].place] if lines[line].place >= 0 else None
+        if line in nearest and not nearest[line].broken:
+            attempt = nearest[line]
+            site = attempt.site
+            tried = len(attempt.mended) + len(attempt.unmended)
+            partial_fix = (
+                f"{in_words(attempt.edit)} mends {len(attempt.mended)} of {tried} failing worlds, but is no whole fix"
+            )
+            diagnosis["reasons"].insert(0, partial_fix)
+        if site:
+            self._add_values(diagnosis, site)
+        self._inquiry.name_line(line, diagnosis)
+
+    # What a diagnosis shows of a site.
+
+    def _add_values(self, diagnosis: Diagnosis, site: Site) -> None:
+        """Add the values around a site, and the original's instruction. A constant has those of where it is read."""
+        if site.anchor is None:
+            readers = [each for each in self._repair.facts.readers(site) if each.number in self._lead.places]
+            if not readers:
+                return
+            site = max(readers, key=self._repair.suspicion_of)
+        sites = self._sample.sites
+        last: dict[int, Value] = {
+            place: value for place, value in self._lead.trail.last.notes if value is not None and value is not Mark.TIE
+        }
+        on_the_line = [each for each in sites.within(site.statement) if each.node.lineno == site.node.lineno]
+        values = {}
+        for each in on_the_line:
+            is_worth_it = not isinstance(each.node, ast.Constant | ast.UnaryOp | ast.stmt) and "\n" not in each.text
+            if is_worth_it and each.number in last and len(each.text) <= _LONGEST_EXPRESSION:
+                values[each] = shown(last[each.number])
+        # Names say most, and then what is made of the fewest of them.
+        chosen = sorted({each.text: each for each in values}.values(), key=lambda each: len(list(ast.walk(each.node))))
+        chosen = sorted(chosen[:_MOST_VALUES], key=lambda each: each.file.span(each.node)[::-1])
+        diagnosis["values"] = [(each.text, values[each]) for each in chosen]
+        is_a_leaf = isinstance(site.node, ast.Constant | ast.Name | ast.Attribute) and not site.is_condition
+        focus = site.parent if is_a_leaf and site.parent else site
+        near = [each for each in on_the_line if focus in (each, each.parent)]
+        if isinstance(focus.node, ast.stmt):
+            near = on_the_line
+        compares = any(each.is_condition for each in near) or focus.text.startswith(("min(", "max("))
+        self._inquiry.add_instruction(diagnosis, self._sample, {each.number for each in near}, compares)
+
+
+def _at_turns(place: int, frame: int, turns: set[int]) -> Callable[[int, int], bool]:
+    """Make a rule for `Probes.overrule` that picks some of the times that one condition is decided in one frame."""
+    turn = -1
+
+    def overrule(at_place: int, in_frame: int) -> bool:
+        nonlocal turn
+        if (at_place, in_frame) != (place, frame):
+            return False
+        turn += 1
+        return turn in turns
+
+    return overrule
