@@ -117,6 +117,8 @@ class Rebuilt(Program):
             return symbol.address
         if rest in self.original.game.addresses:
             return self.pairing.to_rebuilt(self.original.address(rest))
+        if self.names.built_in.named(rest):
+            return self.names.built_in.find(rest).address
         if len(self.image.symbols.named(rest)) > 1:
             raise InputError(f"in {self.path}, {self.image.symbols.ambiguity(rest, self.image.symbols.named(rest))}")
         return None
