@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..numbers.softfloat import MODELS
 from .base import Platform, Region
+from .built_in import BuiltIn, BuiltInName
 from .c_types import CDialect
 from .convention import METROWERKS
 from .mips_code import MipsCode
@@ -11,6 +12,9 @@ from .mips_linking import MipsLinking
 
 EE_RAM = range(32 << 20)
 SCRATCHPAD = range(0x7000_0000, 0x7000_4000)
+_VECTORS = range(0x6E00_0000, 0x6E00_0200)
+"""Where the vector registers of VU0 are kept for a world that declares them. The console has nothing there."""
+_VECTOR_NAMES = tuple(BuiltInName(f"vu0.vf{n}", _VECTORS.start + 16 * n, 16, register=f"vf{n}") for n in range(1, 32))
 
 _C99 = CDialect(
     "ps2-c99",
@@ -44,6 +48,7 @@ PS2 = Platform(
         Region("scratchpad", SCRATCHPAD.start, len(SCRATCHPAD), runs=False),
         Region("VU0 code", 0x11000000, 0x1000, runs=False),
         Region("VU0 data", 0x11004000, 0x1000, runs=False),
+        Region("VU0 registers", _VECTORS.start, len(_VECTORS), "", runs=False, is_latch=True),
     ),
     fold=_fold_ps2,
     float_models=tuple(MODELS),
@@ -55,6 +60,7 @@ PS2 = Platform(
     semantics=".ps2.semantics:Ps2Semantics",
     static_code=MipsCode,
     linking=MipsLinking(),
+    built_in=BuiltIn(_VECTOR_NAMES, lasting=_VECTORS),
     whole_rams=(EE_RAM, SCRATCHPAD),
     hardware=(range(0x1000_0000, 0x1001_0000), range(0x1200_0000, 0x1200_2000)),  # the EE's own, and the GS's
 )

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import ClassVar
 
+from ...platforms.instruction import Instruction
 from ..mips.decode import MipsInstruction
 from ..mips.describe import Describer, by_name
 from . import vu0
@@ -76,6 +78,14 @@ class EeDescriber(Describer):
     OPERANDS: ClassVar = {**Describer.OPERANDS, **by_name(_OPERAND_ROWS)}
     ACCESS_SIZES: ClassVar = {**Describer.ACCESS_SIZES, **dict.fromkeys(("lq", "sq", "lqc2", "sqc2"), 16)}
     ADDITIONS = (*Describer.ADDITIONS, "por", "paddub")  # Metrowerks' compiler moves with paddub.
+
+    def describe(self, op: MipsInstruction, address: int) -> Instruction:
+        instruction = super().describe(op, address)
+        if any(name.startswith("vf") for name in instruction.writes):
+            return replace(instruction, lasting="writes")
+        if any(name.startswith("vf") for name in instruction.reads):
+            return replace(instruction, lasting="reads")
+        return instruction
 
     def operand_row(self, op: MipsInstruction) -> str:
         form = vu0.FORMS.get(op.name)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import ClassVar
 
 from ...platforms.instruction import Instruction
-from ..lift.meaning import State
+from ..lift.meaning import Meaning, State
 from ..mips import integer_meanings
 from ..mips.decode import MipsInstruction
 from ..mips.semantics import AnyDefinition, MipsSemantics
@@ -31,6 +32,10 @@ class Ps2Semantics(MipsSemantics[Ps2]):
         if cell.is_signed:
             return self.machine.cpu.doubles[offset // 8]
         return self.machine.words[offset // 4] >> cell.shift % 32 & (1 << cell.bits) - 1
+
+    def lift(self, pointer: int) -> Meaning:
+        meaning = super().lift(pointer)
+        return replace(meaning, effect=self.machine.lasting.effect(meaning.instruction, meaning.effect))
 
     def cell_cpu(self, state: State) -> EeCellCpu:
         return EeCellCpu(state, self.machine.setup.floats)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from ...numbers.softfloat import rank
 from ..mips.decode import MipsInstruction
 from ..mips.translate import MipsTranslator, Operands
 from . import fpu, guest, guest_floats, integer, mmi, vu0
 from .decode import R5900
+from .lasting import KeepsVectors
 from .state import FPR
 
 DEFINITIONS = integer.DEFINITIONS | mmi.DEFINITIONS | fpu.DEFINITIONS | vu0.DEFINITIONS
@@ -42,7 +43,8 @@ class EeTranslator(MipsTranslator):
 
     def translate(self, op: MipsInstruction) -> None:
         self._follow_q(op)
-        super().translate(op)
+        with cast(KeepsVectors, self.machine).lasting.around(self):
+            super().translate(op)
 
     def _follow_q(self, op: MipsInstruction) -> None:
         """Refuse to read Q too early. It gets its result at once here, but the console would give the one before."""
