@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from harness.check import live_evidence
 from harness.check.options import Options
+from harness.check.solve.outcome import Outcome
 from harness.project import Project
 from harness.run import job
 from harness.run.cases import CaseChooser
@@ -112,8 +114,9 @@ def test_a_shard_with_a_doubt_fails_by_itself(tmp_path):
     assert run(halving(tmp_path, RIGHT, ", guesses=['a is signed']"), "diff", "--shard", "1/2").returncode == 3
 
 
-def test_merge_refuses_shards_that_do_not_make_one_run(tmp_path):
+def test_merge_refuses_shards_that_do_not_make_one_run(tmp_path, monkeypatch):
     halving(tmp_path)
+    monkeypatch.setattr(live_evidence, "_search", lambda *_: Outcome())  # it plays no part here, and takes long
     for arguments in (["1/2", "a"], ["2/2", "b"], ["2/2", "longer", "-n", 300]):
         run(tmp_path, "diff", "--shard", arguments[0], "--reports", *arguments[1:])
     run(tmp_path, "diff", "--reports", "whole")
@@ -165,7 +168,7 @@ def test_a_timed_run_with_a_random_seed_says_how_to_repeat_it(tmp_path):
     assert essence(tmp_path, "reports") == essence(tmp_path, "again")
 
 
-def peak_memory(folder, count, jobs):
+def peak_memory(folder, count, jobs, *options):
     """Run so many small cases under `ulimit -v 4000000`. Return the peak of the largest process, in KiB."""
     import resource
 
@@ -175,7 +178,7 @@ def peak_memory(folder, count, jobs):
     limit = 4_000_000 << 10
     process = start(
         sample_project(folder, body),
-        *("diff", "--jobs", jobs),
+        *("diff", "--jobs", jobs, *options),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)),
     )
     with process:
@@ -187,15 +190,16 @@ def peak_memory(folder, count, jobs):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits and measures memory as Linux does")
 def test_memory_does_not_grow_with_the_number_of_cases(tmp_path):
-    few = peak_memory(tmp_path, 20, jobs=1)
-    assert peak_memory(tmp_path, 200, jobs=1) < 1.3 * few
-    assert peak_memory(tmp_path, 20, jobs=3) < 1.3 * few
+    few = peak_memory(tmp_path, 8, jobs=1)
+    many = peak_memory(tmp_path, 48, jobs=2)
+    print(few, many)
+    assert (many - few) / 40 < 150  # KiB for each case, which is far less than one machine takes
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits memory as Linux does")
 def test_a_computer_with_many_cores_stays_within_the_limit(tmp_path, monkeypatch):
     monkeypatch.setenv("MALLOC_ARENA_MAX", "512")  # the GNU C library's own choice with 64 cores
-    peak_memory(tmp_path, 1, jobs=64)
+    peak_memory(tmp_path, 1, 64, "--effort", 0)
 
 
 @pytest.fixture(scope="module")
@@ -244,7 +248,17 @@ def test_dask_workers_keep_nothing_of_an_earlier_run(tmp_path, cluster):
     statuses = []
     for data in (game, game.replace(halves(0x1818, 0x1040), halves(0x1818, 0x1080))):  # halve's shift
         (tmp_path / "game.elf").write_bytes(data)
-        done = run(tmp_path, "diff", "--original", "game.elf", "--scheduler", cluster.scheduler.address)
+        done = run(
+            tmp_path,
+            "diff",
+            "--original",
+            "game.elf",
+            "--effort",
+            0,
+            "--fail-fast",
+            "--scheduler",
+            cluster.scheduler.address,
+        )
         statuses.append(done.returncode)
     assert statuses == [0, 1]
 

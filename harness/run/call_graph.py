@@ -160,7 +160,7 @@ class _Reader:
             if instruction is None:
                 continue
             has_table |= instruction.is_computed and instruction.jump == "jump"
-            function["calls_pointers"] |= instruction.is_computed and instruction.jump == "call"
+            function["calls_pointers"] |= self._calls_a_pointer(body, instruction)
             if instruction.following is not None and body.holds(instruction.following):
                 pending.append(instruction.following)
             if instruction.target is None:
@@ -171,6 +171,13 @@ class _Reader:
                 pending.append(instruction.target)
         if has_table:
             yield from self._calls_behind_tables(body, seen)
+
+    @staticmethod
+    def _calls_a_pointer(body: Body, call: Instruction) -> bool:
+        if call.jump != "call" or call.target is None:
+            return call.jump == "call"
+        # A call within the function that is no far jump leads to a stub that jumps to a register.
+        return bool(body.span) and body.holds(call.target) and call.target != body.entry and not body.is_far_jump(call)
 
     @staticmethod
     def _leaves(body: Body, instruction: Instruction) -> bool:

@@ -11,7 +11,7 @@ import builtins
 import re
 import warnings
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from keyword import iskeyword
@@ -32,18 +32,21 @@ _NOT_CODE = re.compile(rf"(?P<formatted>\b[rR]?[fFtT][rR]?)?(?:{_STRING_OR_COMME
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"(def|class)\s+(\w+)")
 _CONSTANT = re.compile(r"(\w+)[ \t]*(?::[^=\n]+)?=(?![ \t]*(?:=|\w+[ \t]*=))")
+_OUR_IMPORT = re.compile(r"from (?:harness|dataclasses)\b[^;]*\Z")
 
-# These three look at code that has lost its comments and strings.
+# These look at code that has lost its comments and strings.
 _FUNCTION = re.compile(r"^([ \t]*)def \w+\([^()]*\)[^:\n(]*:.*(?:\n(?:\1[ \t].*|[ \t]*$))*", re.MULTILINE)
 """A function whose parameters call nothing, with its body. None of that runs when it is defined."""
 _CALL = re.compile(r"(?<![\w.])(class\s+)?([A-Za-z_][\w.]*)\s*\(|^[ \t]*@([\w.]+)", re.MULTILINE)
+_LAMBDA = re.compile(r"\blambda (\w+)[^:\n]*:(.*)")
+_ALIAS = re.compile(r"^[ \t]+(\w+)[^=\n(]* = (?!(?:at|given)\()", re.MULTILINE)
 _MAY_HAVE_AN_EFFECT = re.compile(
     "|".join(
         [
             r"[)\]][ \t]*[(.]|^[ \t]*\.",  # a call of something that has no name
             r"\.\w+[ \t]*=(?!=)|^[^:\n]*\][ \t]*=(?!=)|^[ \t]*[\w.]+,[^(\n]* = ",  # a store into an object
             r"(?:[-+*/%&|^@:]|<<|>>)=|;",
-            r"^[ \t]*(?:for|if|while|with|try|del|import|from|global|raise|assert|match|async)\b",
+            r"\bfor\b|^[ \t]*(?:if|while|with|try|del|import|from|global|raise|assert|match|async)\b",
         ]
     ),
     re.MULTILINE,
@@ -151,7 +154,12 @@ class Cutting:
             is_for_both = statement.text.startswith("from __future__")
             rest.append(gap if number in self._kept and not is_for_both else statement.text)
         left_out = {each.name for number, each in enumerate(self._statements) if number not in self._kept}
-        return Excerpt("".join(kept), "".join(rest), left_out)
+        return Excerpt("".join(kept), "".join(rest), left_out, self._rebound_names())
+
+    def _rebound_names(self) -> set[str]:
+        bound = Counter(each.name for each in self._statements if each.kind)
+        others = (each.text for each in self._statements if not each.kind and not _OUR_IMPORT.match(each.text))
+        return {name for name, count in bound.items() if count > 1}.union(*map(words_in, others))
 
 
 class Excerpt(NamedTuple):
@@ -161,6 +169,8 @@ class Excerpt(NamedTuple):
     rest: str
     """What has been left out."""
     names_left_out: Collection[str]
+    rebound_names: Collection[str]
+    """The names that may have meant something else earlier in the module than they do at its end."""
 
     def rest_compiles(self) -> bool:
         """Say whether the rest has good syntax. This builds no code and no tree of Python's objects, to be quick."""
@@ -179,14 +189,16 @@ class Excerpt(NamedTuple):
         code = _FUNCTION.sub("", _code_of(re.sub("\n\n+", "\n", self.rest))).replace("from __future__", "")
         if _MAY_HAVE_AN_EFFECT.search(code):
             return False
+        # A lambda's parameter, as in `lambda pick: pick.chance(0.5)`, is not used until the lambda is called.
+        code = _LAMBDA.sub(lambda found: re.sub(rf"\b{found[1]}\.[\w.]+", "", found[2]), code)
         called = {name or decorator for is_class, name, decorator in set(_CALL.findall(code)) if not is_class}
+        if not called.isdisjoint([*self.rebound_names, *_ALIAS.findall(code)]):
+            return False
         return all(iskeyword(each) or self._is_harmless(each.split("."), names) for each in called)
 
     def _is_harmless(self, callee: list[str], names: Mapping[str, object]) -> bool:
         if callee[0] in self.names_left_out:
             return False
-        if callee[0] not in names and not hasattr(builtins, callee[0]):
-            return True  # it is a lambda's parameter, as in `lambda pick: pick.chance(0.5)`
         value = names.get(callee[0], getattr(builtins, callee[0], None))
         if isinstance(value, ModuleType) and len(callee) == 2:
             return self._is_harmless(callee[1:], {callee[1]: getattr(value, callee[1], None)})
