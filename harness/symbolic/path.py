@@ -20,6 +20,14 @@ class Decision(NamedTuple):
     """The term whose exact value was used, if the decision was of that kind."""
 
 
+class Assumed(NamedTuple):
+    """The site of a decision that goes the same way in every world that counts, so that no other way is looked for."""
+
+    what: str
+    holds: bool = True
+    """If False, this world is one that does not count. The other way is then looked for as usual."""
+
+
 class Path:
     """The decisions of a run. Every world that meets their conditions runs the same way, unless there is a flaw.
 

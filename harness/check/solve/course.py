@@ -4,22 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from ...machine.base import Edge
 from ...machine.lift.records import Direction, JunkPart
 from ...symbolic import Decision, Term, terms
+from ...symbolic.path import Assumed as Assumed
 
 World = TypeVar("World")
 ProposedWorld = TypeVar("ProposedWorld", contravariant=True)
-
-
-class Assumed(NamedTuple):
-    """The site of a decision that goes the same way in every world that counts, so that no other way is looked for."""
-
-    what: str
-    holds: bool = True
-    """If False, this world is one that does not count. The other way is then looked for as usual."""
 
 
 @dataclass

@@ -139,6 +139,8 @@ class Exploration(Generic[World]):
     def confirm(self, choices: tuple[int, ...]) -> None:
         """Check a finished exploration against a world that it has not chosen. That world must be on a known path."""
         run = self.course.follow(self.course.start(choices))
+        if any(isinstance(each.site, Assumed) and not each.site.holds for each in run.decisions):
+            return
         if run.flaws or not covers(self._root, run.values):
             self.doubts["a world was on none of the paths, although the solver had ruled out any other"] = None
 

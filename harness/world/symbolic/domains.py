@@ -206,4 +206,8 @@ def _default_floats(type: Float[Any]) -> Domain:
         return [_SPECIAL, specials.index(size), negative]
 
     sizes = [(finite[0], finite[-1]), *[(special, special) for special in specials]]
+    if type.format.floats_trap:  # With no NaN among them, ranks serve, and formulas then know that there is none.
+        ranks = [span for low, high in sizes for span in ((low, high), (~high, ~low))]
+        spans = [Span(low, high, lambda rank: choices(form_of(type).from_rank(rank))) for low, high in ranks]
+        return Domain(type, spans, is_ranked=True)
     return Domain(type, [Span(low + bit, high + bit, choices) for low, high in sizes for bit in (0, sign)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..ranges import chance, floats, ints, one_of
 from ..scalars import Float
-from .domains import Domain
+from .domains import Domain, domain_of
 from .values import form_of
 
 _MOST_RUNS = 12
@@ -17,9 +17,9 @@ def domain_in_words(domain: Domain) -> str:
     if isinstance(type, Float) and not domain.is_ranked:
         if len(domain.intervals) == 1:
             return f"any {type}"
-        if type.format.floats_trap:
-            return f"any {type} but a denormal one or a NaN"
         return f"any {type}, but of the NaNs only the usual quiet one"
+    if isinstance(type, Float) and type.format.floats_trap and domain is domain_of(type, None):
+        return f"any {type} but a denormal one or a NaN"
     if not isinstance(type, Float) and domain.intervals == [(type.low, type.high)]:
         return "0 or 1" if (type.low, type.high) == (0, 1) else f"any value of {type}"
 
