@@ -94,6 +94,8 @@ class Instruction:
     """How many low bytes it takes of the registers that it computes with, if it has forms for several sizes."""
     takes_floats: bool = False
     """Whether it computes with the registers that it reads as floats of `operand_size` bytes, and may trap on them."""
+    suggests: Literal["", "single", "double"] = ""
+    """Where a float register holds both precisions alike: which one it suggests that the floats it reads have."""
     lasting: Literal["", "reads", "writes"] = ""
     """Whether it reads lasting registers (see `BuiltIn`), or may also write them. What it `reads` goes into them."""
     result_size: int | None = None
