@@ -4,6 +4,7 @@ X86_SAMPLES = ../tests/samples
 X86_FLAGS = -std=c11 -O2 -ffreestanding -fno-ident -ffunction-sections -fdata-sections -fno-strict-aliasing \
     -fno-stack-protector -fno-asynchronous-unwind-tables -fno-unroll-loops -fno-vectorize -fno-slp-vectorize -w
 X86_CC = clang --target=i686-linux-gnu $(X86_FLAGS) '-Dnoipa=noinline,weak'
+X86_MINGW = i686-w64-mingw32-gcc $(filter-out %vectorize,$(X86_FLAGS))
 X86_LINK = -nostdlib -fuse-ld=lld -Wl,--build-id=none,-z,norelro,--hash-style=gnu
 X86_STATIC = -fno-pie -static $(X86_LINK) -Wl,-n
 X86_SHARED = -fPIC -shared $(X86_LINK)
@@ -40,3 +41,29 @@ $(X86_SAMPLES)/%-x86.elf: $(X86_SAMPLES)/%.c
 # Its floats are those of SSE, so that the ports for IEEE singles serve it.
 ../tests/held_out/x86.elf: $(addprefix ../tests/held_out/,system.c battle.c field.c menus.c game.h)
 	$(X86_CC) $(X86_STATIC) -msse2 -mfpmath=sse -ffp-contract=off -Wl,-S,-e,Random -o $@ $(filter %.c,$^)
+
+# The builds of the sweep's tests. The second of each pair differs as much as it can.
+X86_OBJECT_CC = $(X86_CC) -fno-function-sections -fno-data-sections -fcommon
+X86_OBJECT_FLAGS-O2 = -fno-pie
+X86_OBJECT_FLAGS-O0 = -O0 -fPIC
+X86_OBJECT_FLAGS-changed = -fno-pie -DCHANGED
+X86_OBJECT_LINK-O2 = -static -Wl,-n,-e,plain
+X86_OBJECT_LINK-O0 = -shared
+X86_OBJECTS = $(X86_SAMPLES)/objects
+X86_UNITS = $(X86_OBJECTS)/main.c $(X86_OBJECTS)/a_unit_with_a_long_name.c
+
+x86: $(addprefix $(X86_OBJECTS)/x86-,O2.a O0.a changed.a O2.elf O0.elf)
+x86: $(X86_SAMPLES)/verdicts/x86-original.o $(X86_SAMPLES)/verdicts/x86-rebuilt.o
+
+$(X86_OBJECTS)/x86-%.a: $(X86_UNITS)
+	rm -f $@
+	mkdir -p x86-$*
+	for unit in $^; do $(X86_OBJECT_CC) $(X86_OBJECT_FLAGS-$*) -c $$unit -o x86-$*/$$(basename $$unit .c).o || exit; done
+	ar rcSD $@ $(patsubst %.c,x86-$*/%.o,$(^F))
+	rm -r x86-$*
+
+$(X86_OBJECTS)/x86-%.elf: $(X86_UNITS) $(X86_OBJECTS)/outside.c
+	$(X86_OBJECT_CC) $(X86_OBJECT_FLAGS-$*) $(X86_LINK) $(X86_OBJECT_LINK-$*) -o $@ $^
+
+$(X86_SAMPLES)/verdicts/x86-%.o: $(X86_SAMPLES)/verdicts.c
+	$(X86_MINGW) $(X86_DEBUG) -gno-record-gcc-switches -fno-ipa-icf $(if $(findstring rebuilt,$*),-DREBUILT -O1) -c -o $@ $<

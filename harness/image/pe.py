@@ -53,6 +53,14 @@ def tables_of(data: bytes, what: object) -> CoffTables:
     return CoffTables(data, range(start, start + count), range(symbols, symbols + symbol_count))
 
 
+def debug_sections(data: bytes, what: object) -> dict[str, bytes]:
+    """Return the sections in which MinGW's linker leaves DWARF, by their names."""
+    tables = tables_of(data, what)
+    return {
+        each.name: tables.contents(each, _extent(each)) for each in tables.sections if each.name.startswith(".debug_")
+    }
+
+
 def load_pe(data: bytes, what: object, machine: str | None = None) -> Image:
     """Load a PE, relocate it if it has to move, and bind its imports. `what` names it in messages."""
     if machine not in (None, X86.name):

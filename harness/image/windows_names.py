@@ -11,6 +11,9 @@ IMPORT_SLOT = "__imp_"
 _WITH_SIZE = re.compile(r"[_@]?([^?@]+)@\d+")
 """A stdcall or fastcall function, with the size of its arguments."""
 _LITERAL = re.compile(r"\$SG\d+|\?\?_C@.*|__(real|xmm|ymm)@[0-9a-f]+")
+_CONVENTION = re.compile(r"@@(?:[YSKC]|[AEIMQU][A-D])([AEGI])")
+"""After the name comes the kind of function, and for a method whether it is const. The next letter is the one."""
+_CONVENTIONS = {"A": "cdecl", "E": "thiscall", "G": "stdcall", "I": "fastcall"}
 _BEFORE_NAME = re.compile(r".*?__(?:cdecl|stdcall|thiscall|fastcall|vectorcall) (?!\*)|.*\b(?=operator\b)")
 _AFTER_PARAMETERS = re.compile(r"(?<=\))(?: ?(?:const|volatile))+$")
 
@@ -34,6 +37,12 @@ def exported_name(name: str) -> str:
     if name.startswith("_Z"):
         return name.partition("@")[0]
     return source_name(name) if _WITH_SIZE.fullmatch(name) else name
+
+
+def convention_in(symbol: str) -> str:
+    """Return "cdecl", "stdcall", "thiscall" or "fastcall" if a name of MSVC's C++ says so, and otherwise ""."""
+    found = _CONVENTION.search(symbol) if symbol.startswith("?") else None
+    return _CONVENTIONS[found[1]] if found else ""
 
 
 def without_types(declaration: str) -> str:

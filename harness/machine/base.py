@@ -274,6 +274,10 @@ class Machine(SlotAccess):
         There is nothing to check where only the caller pops, and where a result leaves no trace of being there.
         """
 
+    def is_filled(self, register: str) -> bool:
+        """Say whether a register holds anything. One in a stack of registers may be empty."""
+        return True
+
     def popped_by(self, entry: int) -> int | None:
         """Return how many bytes of arguments a routine pops, or None if its code is absent or does not tell."""
         return 0

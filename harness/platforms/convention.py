@@ -155,8 +155,12 @@ class Convention:
     """Whether a routine takes its own arguments off the stack."""
     only_words_in_registers: bool = False
     """Whether a float, a 64-bit integer or an aggregate goes on the stack, and leaves the registers to the others."""
+    floats_on_stack: bool = False
+    """Whether every float argument goes on the stack, and leaves the registers to the others."""
     other_arguments: tuple[str, ...] = ()
     """The registers in which other routines of the same program may take arguments, where conventions are mixed."""
+    other_floats: tuple[str, ...] = ()
+    """The float registers in which only a compiler's own helpers take arguments."""
 
     @property
     def pushed_by_call(self) -> int:
@@ -244,7 +248,8 @@ class _Placer:
         size = width(kind)
         if convention.uses_float_register(kind):
             return self._float_registers(1) or self._stack(size, size if convention.align_pairs else convention.word)
-        if convention.only_words_in_registers and kind != "int":
+        is_float = kind not in ("int", "long")
+        if (convention.only_words_in_registers and kind != "int") or (is_float and convention.floats_on_stack):
             return self._stack(size, convention.word)
         alignment = size if convention.align_pairs else convention.word
         registers = self._integer_registers(size, alignment, may_split=not convention.align_pairs)

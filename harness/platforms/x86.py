@@ -37,6 +37,7 @@ CDECL = Convention(
     register_floats=RegisterFloats(_widened, _narrowed),
     only_words_in_registers=True,
     other_arguments=("ecx", "edx", "eax"),
+    other_floats=("st0", "st1"),
     aggregates=AggregateRules(result_registers=("eax", "edx"), result_sizes=(1, 2, 4, 8)),
 )
 """The usual convention of Windows. Every argument is on the stack, and the caller pops them."""
@@ -52,6 +53,9 @@ FASTCALL = replace(STDCALL, integers=("ecx", "edx"))
 
 SYSTEM_V = replace(CDECL, aggregates=AggregateRules(result_sizes=(), callee_pops_pointer=True))
 """The convention of ELF files: as CDECL, but any struct is returned through a pointer, which the routine pops."""
+
+REGPARM = replace(CDECL, integers=("eax", "edx", "ecx"), only_words_in_registers=False, floats_on_stack=True)
+"""As CDECL, but with the first three words in registers. GCC chooses it by itself for static functions."""
 
 COFF_MARK = "@coff"
 """The symbol that shows an object to have been made for Windows."""
@@ -71,7 +75,14 @@ X86 = replace(
     semantics=".x86.semantics:X86Semantics",
     static_code=X86Code,
     linking=X86Linking(),
-    conventions={"CDECL": CDECL, "STDCALL": STDCALL, "THISCALL": THISCALL, "FASTCALL": FASTCALL, "SYSTEM_V": SYSTEM_V},
+    conventions={
+        "CDECL": CDECL,
+        "STDCALL": STDCALL,
+        "THISCALL": THISCALL,
+        "FASTCALL": FASTCALL,
+        "SYSTEM_V": SYSTEM_V,
+        "REGPARM": REGPARM,
+    },
     elf_convention=SYSTEM_V,
     compiler_marks={COFF_MARK: CDECL},
     relocations=Relocations(

@@ -24,6 +24,14 @@ _JUMP, _JUMP_THROUGH = b"\xe9", b"\xff\x25"
 _LOWEST_ADDRESS = 0x1_0000
 _ENDS = ("ret", "jmp", "int3", "ud2", "hlt")
 _MOST_CASES, _MOST_NUMBERS = 4096, 1024
+_HELPERS = (
+    # These only check that the stack is there, or is whole: ret
+    ("__chkstk_ms __security_check_cookie _chkesp _RTC_CheckEsp _RTC_CheckStackVars", "c3"),
+    # These take eax bytes of stack: neg eax; lea eax, [esp+eax+4]; xchg eax, esp; push [eax]; ret
+    ("_chkstk _alloca_probe", "f7d8 8d440404 94 ff30 c3"),
+    # These cut st0 to a 64-bit integer: sub esp, 8; fisttp qword [esp]; pop eax; pop edx; ret
+    ("_ftol _ftol2", "83ec08 dd0c24 58 5a c3"),
+)
 
 
 class X86Linking(Linking):
@@ -42,6 +50,9 @@ class X86Linking(Linking):
     FROM_OFFSET_TABLE = frozenset({10})
     CODE_UNITS: ClassVar[Mapping[int, int]] = {0: 1}
     VENEER_SIZE = 8
+    HELPERS: ClassVar[Mapping[str, tuple[int, bytes]]] = {
+        name: (0, bytes.fromhex(code)) for names, code in _HELPERS for name in names.split()
+    }
 
     def veneer(self, mode: int, target: int, order: ByteOrder) -> bytes:
         """Return a push of the target and a return, which need no register and may lie anywhere."""

@@ -75,6 +75,7 @@ class DirectMachine(Machine, Generic[D]):
         self._return_addresses: set[int] = set()
         self._outside = Block()  # It stands before the first block of each run of Unicorn.
         self._tracing_removers: list[Callable[[], None]] = []
+        self._is_stepping = False
         self._junk_context: tuple[Junk | None, Any] = None, None
 
         # The state of the world and the call that are under way.
@@ -378,6 +379,10 @@ class DirectMachine(Machine, Generic[D]):
         return block, edges
 
     def _on_probe(self, handle: int, address: int, size: int, data: None) -> None:
+        if not self._is_stepping:  # Otherwise it must come after the step, and Unicorn promises no order of its hooks.
+            self._probe(address)
+
+    def _probe(self, address: int) -> None:
         try:
             decoded = self._probes[address][1]
             pointer = decoded.instruction.pointer
@@ -543,7 +548,8 @@ class DirectMachine(Machine, Generic[D]):
         if needs_accesses:
             handle = engine.uc.hook_add(uc.UC_HOOK_MEM_READ | uc.UC_HOOK_MEM_WRITE, self._on_access)
             self._tracing_removers.append(partial(engine.uc.hook_del, handle))
-        if needs_accesses or self.tracer.step:
+        self._is_stepping = bool(needs_accesses or self.tracer.step)
+        if self._is_stepping:
             handle = engine.hook(uc.UC_HOOK_CODE, self._on_step)
             self._tracing_removers.append(partial(engine.unhook, handle))
 
@@ -555,6 +561,8 @@ class DirectMachine(Machine, Generic[D]):
             comes_again = address in self.hooks and self.site != self._block.start
             if self.tracer.step and not self.engine.failure and not comes_again:
                 self.tracer.step()
+            if address in self._probes and not self.engine.failure:
+                self._probe(address)
         except BaseException as failure:
             self._fail(failure)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -14,7 +13,8 @@ from unicorn import x86_const
 from ...numbers import extended, signed, u32
 from ...platforms.base import Platform
 from ...platforms.convention import AggregatePlace, Kind, Signature, Slot
-from ...platforms.instruction import TEMPORARIES
+from ...platforms.instruction import TEMPORARIES, Instruction
+from ...platforms.returns import popped_by
 from ...platforms.x86 import CONTROL_WORDS
 from ...platforms.x86_code import LONGEST_INSTRUCTION
 from ...support.errors import Halt, HaltKind
@@ -48,8 +48,6 @@ _CALL, _INDIRECT = 0xE8, 0xFF
 _INDIRECT_CALL_SIZES = (2, 3, 6, 4, 7)
 _CALL_FIELD = 2
 """The middle field of the byte after _INDIRECT, in a call."""
-_MOST_SEARCHED = 4000
-"""How many instructions are read in search of a routine's return."""
 _ONLY_COMPARE = ("cmp", "test")
 _MAY_DECIDE = ("sub", "add", "inc", "dec", "and", "or", "xor", "neg")
 _FLAG_REACH = 4
@@ -124,6 +122,9 @@ class X86(DirectMachine[X86Decoded]):
             self.x87.set(number, pattern)
         else:
             self.x87.offer(pattern)
+
+    def is_filled(self, register: str) -> bool:
+        return register not in STACK or bool((self.x87.full | self.x87.offered) >> _STACK_NUMBERS[register] & 1)
 
     def vector(self, register: str) -> int:
         """Return all 128 bits of a vector register."""
@@ -303,32 +304,18 @@ class X86(DirectMachine[X86Decoded]):
 
     def popped_by(self, entry: int) -> int | None:
         if entry not in self._popped_by:
-            self._popped_by[entry] = self._search_for_return(entry)
+            self._popped_by[entry] = popped_by(entry, self._instruction_of_image)
         return self._popped_by[entry]
 
-    def _search_for_return(self, entry: int) -> int | None:
-        """Find the return that is behind the fewest calls, since after a call that never returns comes other code."""
-        if not self.memory.has_in_image(entry, 1):
-            return None
-        pending, seen = deque([entry]), {entry}
-        while pending and len(seen) < _MOST_SEARCHED:
-            decoded = self.decode(pending.popleft())
-            instruction = decoded.instruction
-            if instruction.jump == "return":
-                return instruction.popped
-            if not any(decoded.data):  # A stand-in has zeros for a routine that only its hooks stand for.
-                continue
-            is_call = instruction.jump == "call"
-            for pointer in (instruction.following, None if is_call else instruction.target):
-                if pointer is not None and pointer not in seen and self.memory.has_in_image(pointer, 1):
-                    seen.add(pointer)
-                    (pending.append if is_call else pending.appendleft)(pointer)
-        return None
+    def _instruction_of_image(self, pointer: int) -> Instruction | None:
+        """A stand-in has zeros for a routine that only its hooks stand for, and those are no code."""
+        decoded = self.decode(pointer) if self.memory.has_in_image(pointer, 1) else None
+        return decoded.instruction if decoded and any(decoded.data) else None
 
     def _return_from_routine(self) -> int:
         popped = self.popped_on_skip.get(self.site)
         self.popped = (self.popped_by(self.site) or 0) if popped is None else popped
-        self.has_offered_junk = not (self.x87.full | self.x87.offered) & 1
+        self.has_offered_junk = not self.is_filled(STACK[0])
         if self.has_offered_junk:
             self.set(STACK[0], self.memory.junk.named(STACK[0], 8))
         return_address = self.return_address
