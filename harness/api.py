@@ -17,7 +17,7 @@ from .platforms.convention import AAPCS, AAPCS64, AGBCC, METROWERKS, Convention
 from .platforms.gamecube import EABI, EABI_GCC
 from .platforms.mapped import Mapped
 from .platforms.mips_convention import O32, O32_SOFT
-from .platforms.x86 import CDECL, FASTCALL, STDCALL, SYSTEM_V, THISCALL
+from .platforms.x86 import CDECL, FASTCALL, REGPARM, STDCALL, SYSTEM_V, THISCALL
 from .sides.observation import Event
 from .world.arrays import array, chars, flags, up_to
 from .world.extended import f80
@@ -44,6 +44,7 @@ __all__ = [
     "NOISE",
     "O32",
     "O32_SOFT",
+    "REGPARM",
     "STDCALL",
     "SYSTEM_V",
     "THISCALL",

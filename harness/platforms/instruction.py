@@ -32,6 +32,8 @@ class Access:
     """The registers that are loaded or stored, from the lowest address up. These do include "pc" and "zero"."""
     displacement: int = 0
     """The constant part of its lowest address. If the address counts from the program counter, that is included."""
+    is_absolute: bool = False
+    """Whether that is all of the address, and does not count from the program counter. A variable may then be there."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,9 @@ _HELPER = re.compile(
             r"_{1,2}(save|rest|restore)_?[gf]pr(_\w+)?|__(div|mod)2[iu]|__sh[lr]2[iu]|__cvt_\w+|__ptmf_\w+",
             r"_[su]32_div_f|_u?ll_(u?div|mod|mul|shl|u?shr|[su]to_[df])|_[df](add|r?sub|mul|div|fix|fixu|flt|fltu)",
             r"_[df](eq|neq|ls|leq|gr|geq)|_d2f|_f2d|_dpf(eq|ne|lt|le|gt|ge)",
+            # MSVC, and GCC on x86.
+            r"_ftol2?(_sse)?|_CI\w+|_au?ll(mul|div|rem|dvrm|sh[lr])|_{1,2}chkstk(_ms)?|_alloca_probe(_\d+)?|_chkesp",
+            r"_S?EH_(prolog|epilog)\w*|_RTC_Check\w+|__security_check_cookie|__x86\.get_pc_thunk\.\w+",
             # IDO.
             r"__u?ll_(div|rem|mod|mul|[lr]shift|divremi|to_[df])|__[df]_to_u?ll",
         )
