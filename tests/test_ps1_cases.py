@@ -34,6 +34,7 @@ from harness.numbers import gte
 from harness.sweep.subject import FunctionSubject
 from harness.testing import check
 
+from .callees import checked_quickly
 from .support import SAMPLES
 
 CONSOLE = SAMPLES / "ps1/console.elf"
@@ -151,6 +152,13 @@ def test_a_wrong_use_of_the_gte_is_found(port):
 def test_a_case_may_say_that_the_gtes_leftovers_do_not_matter():
     exempt = [Ignore("gte", "the port has no GTE")]
     assert outcome(Projecting, PROJECT, project_on_a_copy, exempt=exempt) == "proved"
+
+
+def test_a_rebuilt_port_shares_the_gte():
+    changed = CONSOLE.with_name("console-changed.elf")
+    assert not checked_quickly(case(GAME, Projecting, PROJECT, hooks=Bios)(project), changed)["findings"]
+    result = checked_quickly(case(GAME, QuietScreen, SET_SCREEN)(set_screen), changed)
+    assert "gte.ofy" in result["findings"][0]["summary"]
 
 
 def test_one_register_can_be_declared_alone():

@@ -25,7 +25,8 @@ from .state import DELAYED, EARLIER, R3000Cpu
 T = TypeVar("T")
 
 _DELAYED, _EARLIER = "delayed register", "earlier value"
-_CELLS = {**integer_cells(4), _DELAYED: Cell("", 0, 5), _EARLIER: Cell("", 0, 32, is_signed=True)}
+_CELLS = {**integer_cells(4), _DELAYED: Cell("", 0, 5), _EARLIER: Cell("", 32, 32, is_signed=True)}
+"""The earlier value is an upper half, so that it is not taken for a register, which only its named writers change."""
 _OFFSETS = {_DELAYED: DELAYED, _EARLIER: EARLIER}
 _NUMBERS = {name: number for number, name in enumerate(GPR_NAMES)}
 _MOST_FOLLOWED_IN_A_CALL = 0x4000

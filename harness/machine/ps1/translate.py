@@ -23,8 +23,6 @@ from .decode import DELAYED_LOADS, LATER_CPUS, R3000
 from .definitions import DEFINITIONS
 from .state import DELAYED, EARLIER, R3000Cpu
 
-_GP = 28
-
 
 class R3000Translator(MipsTranslator):
     """Translates one block of PS1 code."""
@@ -93,10 +91,9 @@ class R3000Translator(MipsTranslator):
 
     def address(self, op: MipsInstruction) -> None:
         super().address(op)
-        if op.rs != _GP:
-            # The scratchpad fills a quarter of its page. An address in the rest gets a 33rd bit, so that it faults.
-            self.emit(f"ext k0, a0, 10, 21; li k1, {SCRATCHPAD.stop >> 10}; subu k0, k0, k1; sltiu k0, k0, 3")
-            self.emit("dsll32 k0, k0, 0; or a0, a0, k0")
+        # The scratchpad fills a quarter of its page. An address in the rest gets a 33rd bit, so that it faults.
+        self.emit(f"ext k0, a0, 10, 21; li k1, {SCRATCHPAD.stop >> 10}; subu k0, k0, k1; sltiu k0, k0, 3")
+        self.emit("dsll32 k0, k0, 0; or a0, a0, k0")
 
     # Instructions.
 
