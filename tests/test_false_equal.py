@@ -136,7 +136,7 @@ def test_a_range_that_cannot_pass_the_guard_is_named_and_can_be_exempted(game):
     assert (dead["reach"], dead["tests"]) == ("wider", ["thing.a"])
     unsearched = {"hooks": [NOTIFY], "effort": 0}
     (row,) = run(*arguments, **unsearched)["branches"]["missing"]
-    assert row["where"].startswith("guard32+") and row["instruction"].startswith("b")
+    assert row["where"].startswith("guard32+") and row["instruction"].startswith(("b", "j"))
     exemption = Unreached(row["where"], row["direction"], row["code"], "a is small")
     assert verdict(*arguments, **unsearched, exempt=[exemption]) == "equal"
     assert verdict(*arguments, **unsearched, exempt=[replace(exemption, code="0" * 12)]) == "inconclusive"
@@ -279,6 +279,8 @@ def test_a_write_outside_the_declared_fields_even_of_the_junk_that_is_there(game
     ],
 )
 def test_a_port_that_matches_the_junk(game, routine, junk_result, place):
+    if place == "the register " and not game.platform.convention.integers:
+        place = "an unset stack slot"
     assert place in summary(run(game, WithThing, routine, lambda w, calls: junk_result), "inconclusive")
 
 

@@ -174,6 +174,7 @@ def _load_process(elf: ELFFile, data: bytes, what: object, platform: Platform) -
         image.module = range(shift, shift + first + size)
     tables = ElfTables(elf, data, platform, shift)
     image.sections, image.marks = list(tables.sections.values()), tables.marks()
+    image.convention = tables.convention()
     symbols = tables.symbols()
     dynamic = next(elf.iter_segments("PT_DYNAMIC"), None)
     if dynamic is not None:

@@ -30,6 +30,8 @@ class Code:
     offset_table: range = range(0)
     """The addresses of a linked program's global offset table."""
     second_global_pointer: int | None = None
+    offset_base: int = 0
+    """The address that position-independent code counts the table's entries from, if it has such a table."""
 
     def stretches(self) -> Iterator[tuple[range, int]]:
         """Yield the offsets and the mode bits of each stretch of instructions."""
