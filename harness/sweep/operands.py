@@ -96,7 +96,7 @@ def _words_of(value: Value, piece: Piece, platform: Platform) -> Iterator[Operan
         slot = piece.where + start if isinstance(piece.where, int) else (piece.where,)
         part = part_at(value.type, offset) if value.type else None
         type = part.type if part and part.is_certain and part.type.size == room else None
-        mask = int.from_bytes(masks, platform.byte_order)
+        mask = int.from_bytes(masks[: piece.room(room)], platform.byte_order)
         yield Operand(f"{value.name}+{offset:#x}", slot, kind, mask, 0, type, isinstance(type, CPointer))
 
 

@@ -49,6 +49,8 @@ class State(ABC):
             number = self.number(self.stack_pointer + slot, max(size, self.platform.convention.word))
         elif len(slot) == 1:
             number = self._word(slot[0])
+            if form := self.platform.convention.float_form(slot[0], operand.kind):
+                number = form.from_register(number)
         else:
             low, high = map(self._word, slot[::-1] if self.platform.byte_order == "big" else slot)
             number = wrap(low, 32) + (high << 32)
