@@ -38,6 +38,7 @@ class Link:
             if thing.address is not None:
                 self.room.reserve(range(thing.address, thing.address + max(thing.room, platform.pointer_size)))
         self.global_pointer = self._choose_global_pointer()
+        self.second_global_pointer = base.image.code.second_global_pointer if base else None
         layout = DataLayout(matching, self.room, self.global_pointer)
         layout.place()
         self.doubts = tuple(dict.fromkeys(layout.doubts))
@@ -155,6 +156,9 @@ class LinkedSide:
                     target = self._veneer(field.branch_mode, target)
                 target = platform.code_address(target)
             value = field.value(target, place, global_pointer)
+            if not field.fits(value) and field.from_second_pointer and self._link.second_global_pointer is not None:
+                field = field.from_second_pointer
+                value = field.value(target, place, self._link.second_global_pointer)
             if not field.fits(value):
                 name, other = (demangle(each.name) or "nameless data" for each in (piece, reference.target))
                 raise InputError(f"{name}+{reference.offset:#x} cannot reach {other} at {target:#x}")

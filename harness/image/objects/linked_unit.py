@@ -177,8 +177,9 @@ class LinkedUnit(Unit):
         return self.image.read(address, size) or b""
 
     def _code(self, data: bytes, size: int, address: int, marks: Sequence[tuple[int, int | None]]) -> Code:
-        order, global_pointer = self.platform.byte_order, self.image.code.global_pointer
-        return Code(data, size, address, marks, order, True, global_pointer, self._offset_table)
+        order, code = self.platform.byte_order, self.image.code
+        first, second = code.global_pointer, code.second_global_pointer
+        return Code(data, size, address, marks, order, True, first, self._offset_table, second)
 
     @cached_property
     def _offset_table(self) -> range:
@@ -288,7 +289,7 @@ class LinkedUnit(Unit):
         scan = self.platform.linking.scan(self._code(data, piece.size, piece.offset, section.marks_of(piece)))
         found = (self._reference(piece, use, scan.end) for use in scan.uses)
         references = {each.offset: each for each in found if each is not None}
-        return Contents(data[: scan.end], tuple(references[offset] for offset in sorted(references)))
+        return Contents(data[: scan.end], tuple(references[offset] for offset in sorted(references)), b"", scan.problem)
 
     def _reference(self, function: Piece, use: Use, size: int) -> Reference | None:
         if 0 <= use.target - function.offset < size:
@@ -299,6 +300,8 @@ class LinkedUnit(Unit):
         target, addend = found or self._unknown(use.target)
         guessed = use.target if use.is_guess else None
         nearby = () if use.field is NEARBY else self._nearby(target)
+        if use.offsets and target.unit is self:
+            nearby = self.sections[target.section].pooled_with(target, addend, use.offsets) or nearby
         return Reference(use.offset, use.field, target, addend, use.bias, guessed, nearby)
 
     def _nearby(self, target: Piece) -> tuple[Piece, ...]:
