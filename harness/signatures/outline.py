@@ -59,6 +59,11 @@ class Outlines:
         return _Walk(function, body, self, depth).outline()
 
 
+def _is_unknown(instruction: Instruction) -> bool:
+    """Say whether a word is no instruction. The file then holds data where the game loads code, such as an overlay."""
+    return instruction.following is None and not (instruction.jump or instruction.traps)
+
+
 class _Walk:
     """Goes through one function's instructions. It looks into callees only if no path returns without them."""
 
@@ -98,7 +103,7 @@ class _Walk:
             self._returns |= self._outlines.of(self._function.callee(pointer), self._depth + 1).returns
             return
         instruction = self._body.instruction(pointer)
-        if instruction is None or instruction.is_computed:
+        if instruction is None or instruction.is_computed or _is_unknown(instruction):
             self._is_leaf, self._returns = False, True
             return
         self._note_writes(instruction)

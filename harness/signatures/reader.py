@@ -118,6 +118,8 @@ class _Reader:
             if not is_skipped:
                 self._apply(instruction, state)
             if instruction.following is None:
+                if not instruction.traps:  # It is no instruction, so the real code is not known.
+                    self._lose_track(state)
                 return
             pointer = instruction.following
             ends_condition = holding != _NO_CONDITION and instruction.sets_flags and not is_skipped
