@@ -6,6 +6,7 @@ import struct
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -286,7 +287,16 @@ class LinkedUnit(Unit):
         data = self._read(piece.offset, section.room_of(piece)) or self._read(piece.offset, piece.size)
         if not data:
             return Contents(problem="is not in the file")
-        scan = self.platform.linking.scan(self._code(data, piece.size, piece.offset, section.marks_of(piece)))
+        code = self._code(data, piece.size, piece.offset, section.marks_of(piece))
+        plain = self.platform.linking.plain_function(
+            code, lambda at: self.image.code.number(at, self.platform.pointer_size)
+        )
+        if plain is None:
+            return Contents(
+                data[: piece.size], problem="has a position-independent jump table: use its object"
+            )
+        data = plain
+        scan = self.platform.linking.scan(replace(code, data=data))
         found = (self._reference(piece, use, scan.end) for use in scan.uses)
         references = {each.offset: each for each in found if each is not None}
         return Contents(data[: scan.end], tuple(references[offset] for offset in sorted(references)), b"", scan.problem)
