@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import ExitStack
+from itertools import product
 
 from ..check.base import BaseComparison
 from ..check.divergence import Comparer
@@ -16,6 +17,7 @@ from . import saved
 from .differences import Aspect
 from .function import Function
 from .judge import Judge, Judgement
+from .lasting import shared_registers
 from .side import ORIGINAL, REBUILT, FunctionSide
 from .study import REBUILT_ALLOWANCE, SHORT_BUDGET, Study
 from .territory import STUBS
@@ -52,6 +54,8 @@ class Bench(BaseComparison[DemandWorld]):
             rebuilt = FunctionSide(function, REBUILT, SHORT_BUDGET * REBUILT_ALLOWANCE)
             stack.callback(rebuilt.close)
             self.sides = original, rebuilt
+            for register, side in product(shared_registers(original), self.sides):
+                side.machine.declare(register.address, register.size)
             self.study = Study(self.sides)
             self.study.run()
             self._closer = stack.pop_all()
