@@ -92,7 +92,7 @@ def test_a_struct_is_returned_within_the_stack_that_the_call_owns(sample):
         place = sample.call(f"give_{name}", ["int"], [77], shape)
         assert (machine.aggregate_result_reader(place)(), sample.word("last_int")) == (bytes_for(name), 77), name
         if place.pointer:
-            assert machine.get("sp") + place.copy_offset + shape.size <= machine.stack_used.stop
+            assert machine.entry_stack_pointer + place.copy_offset + shape.size <= machine.stack_used.stop
         assert machine.stack_used.stop <= machine.setup.stack.stop
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...numbers import u32
 from ...platforms.instruction import TEMPORARIES, Access, Instruction
 from .operands import CHAIN, VECTORS, Address, Constant, Operand, Register, X86Decoded
 
@@ -51,7 +52,8 @@ class Parts:
             self.add(reads, writes, copies=True)
             return
         registers = frozenset(self.address_registers(place))
-        access = replace(access, address_registers=registers, displacement=place.displacement)
+        displacement = place.displacement if registers else u32(place.displacement)
+        access = replace(access, address_registers=registers, displacement=displacement, is_absolute=not registers)
         stepped = () if step is None else registers
         reads, writes = ([*registers, *data], [*stepped]) if access.is_store else ([*registers], [*data, *stepped])
         self.add(reads, writes, access=access, adds=step, **facts)
