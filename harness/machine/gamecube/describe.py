@@ -52,12 +52,13 @@ def describe(word: int, pointer: int) -> Instruction:
     """Describe the instruction `word`, which is at `pointer`."""
     op, translation = decode(word), translate(word, pointer)
     reads, writes = _registers(translation.reads), _registers(translation.writes)
+    access = _access(op)
     instruction = Instruction(
         pointer=pointer,
         size=4,
         disassemble=partial(_disassemble, op, pointer),
         following=pointer + 4 if op.name else None,
-        access=_access(op),
+        access=access,
         reads=reads,
         writes=writes,
         is_wide=op.name.startswith("ps") and not writes.isdisjoint(FLOATS),
@@ -71,7 +72,7 @@ def describe(word: int, pointer: int) -> Instruction:
         immediate=op.b if op.name == "srawi" else None,
         traps=op.name in ("tw", "twi"),
         adds=_added_constant(op),
-        operand_size=_operand_size(op),
+        suggests=_suggested_precision(op, access),
         lasting=_lasting(op),
     )
     if op.name in flow.BRANCHES:
@@ -105,11 +106,15 @@ def _added_constant(op: Op) -> int | None:
     return displacement(op) if transfer and transfer.updates and not transfer.is_indexed else None
 
 
-def _operand_size(op: Op) -> int | None:
-    """Only arithmetic in doubles shows that its operands are doubles. CodeWarrior rounds and converts singles too."""
-    if op.name in OPERATIONS and OPERATIONS[op.name].precision is DOUBLE and op.name != "frsqrte":
-        return 8
-    return None
+def _suggested_precision(op: Op, access: Access | None) -> Literal["", "single", "double"]:
+    """A single may be used as a double as it is, and CodeWarrior rounds singles too. So "double" is only a hint."""
+    if op.name == "frsp" or op.name.startswith("stfd"):
+        return "double"
+    if op.name.startswith(("ps_", "psq_st")) or (access and access.is_float and access.size == 4):
+        return "single"
+    if op.name not in OPERATIONS or op.name in ("frsqrte", "fctiw", "fctiwz"):
+        return ""
+    return "double" if OPERATIONS[op.name].precision is DOUBLE else "single"
 
 
 def _lasting(op: Op) -> Literal["", "reads", "writes"]:
