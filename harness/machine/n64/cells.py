@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...symbolic import Number, wrap
+from ...symbolic import Number, current_path, value_of, wrap
+from ...symbolic.path import Assumed
 from ..lift.free import FreeState
 from ..lift.meaning import Cell, State
 from ..mips.cells import CONDITION, CellCpu, integer_cells
@@ -87,6 +88,18 @@ class VrCellCpu(CellCpu, VrCpu):
         # An argument about all worlds may go on as if it held, since the other worlds go nowhere.
         if not isinstance(self.state, FreeState) and not self.state.known(condition):
             raise halt()
+
+    def require_of_floats(self, condition: Number, halt: Callable[[], Exception]) -> None:
+        """Do as `require` does, for a trap of the FPU. If such worlds are excluded, the search need not seek them."""
+        if not self.stops_at_underflow:
+            self.require(condition, halt)
+            return
+        path = current_path()
+        site, path.site = path.site, Assumed("no float traps", bool(value_of(condition)))
+        try:
+            self.require(condition, halt)
+        finally:
+            path.site = site
 
 
 Definition = Callable[[VrCellCpu, MipsInstruction], None]

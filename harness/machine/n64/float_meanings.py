@@ -82,7 +82,7 @@ def _compare(form: Form, mode: int, cpu: VrCellCpu, a: Number, b: Number) -> Non
             (_size(source, a) >= source.default_nan) | (_size(source, b) >= source.default_nan)
         )
     if mode >> ENABLE_SHIFT & floats.INVALID:
-        cpu.require(negate(is_invalid), _TRAP)
+        cpu.require_of_floats(negate(is_invalid), _TRAP)
     tests = {floats.IF_EQUAL: ieee.equal, floats.IF_LESS: ieee.less, floats.IF_EQUAL | floats.IF_LESS: ieee.less_equal}
     test = tests.get(condition & (floats.IF_EQUAL | floats.IF_LESS))
     holds = test(source, a, b) if test else 0
@@ -94,7 +94,7 @@ def _compare(form: Form, mode: int, cpu: VrCellCpu, a: Number, b: Number) -> Non
 
 def _from_integer(form: Form, mode: int, cpu: VrCellCpu, integer: Number) -> Number:
     target = FORMATS[form.target]
-    cpu.require((integer >= floats.CONVERTIBLE.start) & (integer < floats.CONVERTIBLE.stop), _TRAP)
+    cpu.require_of_floats((integer >= floats.CONVERTIBLE.start) & (integer < floats.CONVERTIBLE.stop), _TRAP)
     _note(cpu.state, partial(_differs, target, partial(ieee.from_int, target, integer)))
     return ieee.from_int(target, integer, floats.rounding_of(form, mode))
 
@@ -103,8 +103,8 @@ def _to_integer(form: Form, mode: int, cpu: VrCellCpu, bits: Number) -> Number:
     source, possible = FORMATS[form.source], INTEGERS[form.target]
     convert = partial(ieee.to_int, source, bits, -_BEYOND_ANY_INTEGER, _BEYOND_ANY_INTEGER)
     rounding = floats.rounding_of(form, mode)
-    cpu.require(_is_usable(source, bits), _TRAP)
-    cpu.require((convert(rounding) >= possible.start) & (convert(rounding) < possible.stop), _TRAP)
+    cpu.require_of_floats(_is_usable(source, bits), _TRAP)
+    cpu.require_of_floats((convert(rounding) >= possible.start) & (convert(rounding) < possible.stop), _TRAP)
     _note(cpu.state, lambda: convert(UP) != convert(DOWN))
     return ieee.to_int(source, bits, possible.start, possible.stop - 1, rounding)
 
@@ -126,16 +126,20 @@ def _arithmetic(form: Form, mode: int, cpu: VrCellCpu, op: MipsInstruction, oper
     if not mode >> ENABLE_SHIFT & floats.INVALID and known(ieee.is_nan(target, result)):
         raise _leave("a NaN", form, cpu, op)
     for bits in operands:
-        cpu.require(_is_usable(source, bits), _TRAP)
+        cpu.require_of_floats(_is_usable(source, bits), _TRAP)
     if rounding != NEAREST and known(_size(target, result) >= target.infinity - 1):
         raise _leave("a float that may have overflowed", form, cpu, op)
     if form.operation in ("abs", "neg") or (form.source, form.target) == ("s", "d"):
         _note(cpu.state, int)
         return result
-    if known(_is_usable(target, result)) and not known(_is_nearly_tiny(form, operands, result)):
+    is_usable, is_large_enough = _is_usable(target, result), negate(_is_nearly_tiny(form, operands, result))
+    if cpu.stops_at_underflow:
+        cpu.require_of_floats(is_usable, _TRAP)
+        cpu.require_of_floats(is_large_enough, _TRAP)
+    if cpu.stops_at_underflow or (known(is_usable) and known(is_large_enough)):
         _note(cpu.state, partial(_exceptions, form, operands, result))
         return result
-    if cpu.stops_at_underflow or known(ieee.is_nan(target, result)):
+    if known(ieee.is_nan(target, result)):
         raise _TRAP()
     if rounding != NEAREST or not mode & floats.FLUSH or known(_size(target, result) == least_normal(target)):
         raise _leave("a float that may have underflowed", form, cpu, op)
