@@ -21,7 +21,8 @@ N64_VERDICTS = $(addprefix $(N64_SAMPLES)/verdicts/n64-,original.o rebuilt.o)
 # The rules for these are in objects.mk.
 OBJECT_CC-n64 = $(N64) -G8
 OBJECT_LINK-n64 = -Wl,-e,plain,-Ttext-segment=0x80001000,-z,max-page-size=0x100
-N64_OBJECTS = $(addprefix $(N64_SAMPLES)/objects/n64-,O2.a O0.a changed.a O2.elf O0.elf)
+OBJECT_FLAGS-n64-pic = -mabicalls -fPIC -G0
+N64_OBJECTS = $(addprefix $(N64_SAMPLES)/objects/n64-,O2.a O0.a changed.a pic.a O2.elf O0.elf pic.elf)
 
 N64_ALL = $(N64_BUILDS) $(N64_VERDICTS) $(N64_OBJECTS) ../tests/held_out/n64.elf
 all: $(N64_ALL)
