@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
+from itertools import islice
 
 from ...machine.base import TAKEN, Edge, Tracer
 from ...support.errors import Halt
@@ -13,6 +14,7 @@ from .origins import History, Load, Origin, OriginKind, Step
 from .tables import Table, TableReader
 
 _REMEMBERED_STEPS = 2000
+_MOST_PARTS = 4
 
 
 class ComputedJumps:
@@ -78,6 +80,8 @@ class _Follower:
         self._recent: deque[Step] = deque(maxlen=_REMEMBERED_STEPS)
         self._jump: Step | None = None
         """A jump that has begun, and whose target has not been reached yet."""
+        self._accessing: list[Step] = []
+        """The parts of the present instruction that its next accesses belong to. The last takes all that are left."""
 
     def follow(self, world_id: WorldId) -> None:
         """Run the world until no edge is wanted any more."""
@@ -91,20 +95,24 @@ class _Follower:
             self._finish_jump(site)
         if not self._wanted:
             raise Halt("has been followed far enough")
-        instruction = machine.instruction(site)
-        operands = {register: machine.get(register) for register in instruction.reads}
-        step = Step(instruction, machine.range_check(site), operands)
-        self._recent.append(step)
+        bound = machine.range_check(site)
+        steps = [
+            Step(part, bound, {register: machine.get(register) for register in part.reads})
+            for part in machine.instruction(site).steps
+        ]
+        self._recent += steps
+        self._accessing = [step for step in steps if step.instruction.access] or steps[-1:]
         if site in self._sites:
-            self._jump = step
+            self._jump = steps[-1]
 
     def _on_access(self, address: int, size: int, value: int, is_store: bool) -> None:
-        if not self._recent:
+        if not self._accessing:
             return
+        step = self._accessing.pop(0) if len(self._accessing) > 1 else self._accessing[0]
         if is_store:
-            self._recent[-1].stores.append(address)
+            step.stores.append(address)
         else:
-            self._recent[-1].loads.append(Load(address, size, value))
+            step.loads.append(Load(address, size, value))
 
     def _finish_jump(self, arrival: int | None) -> None:
         jump, self._jump = self._jump, None
@@ -112,7 +120,9 @@ class _Follower:
             return
         site = jump.instruction.pointer
         # A callee that a hook skips has no step of its own, so its address shows only in what the jump read.
-        read = [*jump.operands.values(), *(load.value for load in jump.loads)]
+        parts = islice(reversed(self._recent), _MOST_PARTS)
+        loads = [load for step in (jump, *parts) if step.instruction.pointer == site for load in step.loads]
+        read = [*jump.operands.values(), *(load.value for load in loads)]
         skipped = [value for value in read if self._machine.platform.code_address(value) in self._covered_code.hooked]
         for target in (*skipped, arrival):
             if target is not None and (site, target) in self._wanted:

@@ -139,7 +139,8 @@ class History:
         address = _combined(bases)
         if address.kind is OriginKind.CONSTANT:
             return Origin(OriginKind.CONSTANT, address.roots | {step.instruction.pointer})
-        if address.kind is OriginKind.INPUT and 0 <= load.address - address.value < _FARTHEST_MEMBER:
+        is_offset = access.displacement < _FARTHEST_MEMBER
+        if address.kind is OriginKind.INPUT and is_offset and 0 <= load.address - address.value < _FARTHEST_MEMBER:
             # As in a virtual call: the world's pointer chooses the table, and the entry is fixed.
             return Origin(OriginKind.INPUT, value=load.value)
         return Origin(OriginKind.TABLE, address.roots | {step.instruction.pointer}, load, index)
@@ -151,6 +152,8 @@ class History:
         if access is None or not access.is_store or len(access.data_registers) != len(step.stores):
             return Origin(OriginKind.INPUT, value=load.value)  # a hook's answer, or a copy by a device
         register = list(access.data_registers)[step.stores.index(load.address)]
+        if register == "pc":  # It is a return address that a call has pushed.
+            return Origin(OriginKind.CONSTANT, frozenset({step.instruction.pointer}))
         return self._value_in(register, index, depth)
 
 
