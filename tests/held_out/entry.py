@@ -7,7 +7,7 @@ from typing import Any
 
 from harness import Case, Executable, Game, Library, Routine, World, case
 
-MACHINES = ("gba", "ps2", "ps1", "arm", "aarch64")
+MACHINES = ("gba", "ps2", "n64", "ps1", "arm", "aarch64")
 Port = Callable[..., Any]
 Caller = Callable[[Port, Any, Any], Any]
 
