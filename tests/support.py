@@ -26,6 +26,7 @@ MACHINES = [
     "aarch64",
     ARMEB.name,
     "ps1",
+    "n64",
 ]
 
 

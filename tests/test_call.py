@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from harness.platforms.registry import platform
+
 from . import armeb  # noqa: F401 (it registers the machine)
 from .commands import run
 from .support import MACHINES, SAMPLES
@@ -19,7 +21,7 @@ def test_a_dump_has_the_bytes_in_the_machines_order(tmp_path, build):
     done = call(tmp_path, build, "write_global", "0x01020304", "--dump", "never_declared:4")
     first, dump = done.stdout.splitlines()
     assert done.returncode == 0 and first.startswith("returned 1 (0x1) after ")
-    assert dump == "never_declared:4  " + ("01020304" if build == "armeb" else "04030201")
+    assert dump == "never_declared:4  " + ("01020304" if platform(build).byte_order == "big" else "04030201")
 
 
 @pytest.mark.parametrize("build", ["arm", "aarch64", "armeb", "armeb-O0"])
