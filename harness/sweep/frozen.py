@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
+from ..check.reduction import lowered, without_runs
 from .inputs import Input, Source
 from .shape import Shape
 from .side import FunctionSide
@@ -76,45 +78,28 @@ class _Shrinker:
         self.best = values
         return True
 
-    def drop(self, inputs: list[Input]) -> None:
+    def _does_without(self, inputs: Sequence[Input]) -> bool:
         """Try without these inputs, and without all that lies behind them."""
         gone = set(inputs)
         kept = {input: value for input, value in self.best.items() if gone.isdisjoint(_chain(input))}
-        if len(kept) < len(self.best):
-            self.accepts(kept)
+        return len(kept) == len(self.best) or self.accepts(kept)
 
     def drop_runs(self) -> None:
-        """Try without runs of the inputs, long runs first. Pointers are mostly needed, so they are tried one by one."""
-        numbers = [input for input, value in self.best.items() if not _is_pointer(value)]
-        length = len(numbers)
-        while length:
-            for start in range(0, len(numbers), length):
-                self.drop(numbers[start : start + length])
-            numbers = [input for input in numbers if input in self.best]
-            length //= 2
+        """Do without as many inputs as possible. Pointers are mostly needed, so they are tried one by one."""
+        without_runs([input for input, value in self.best.items() if not _is_pointer(value)], self._does_without)
         for input in [input for input, value in self.best.items() if _is_pointer(value)]:
-            self.drop([input])
+            self._does_without([input])
 
     def simplify_numbers(self) -> None:
         """Bring each number nearer to zero, from whichever side is nearer."""
         for input, value in list(self.best.items()):
-            if _is_pointer(value):
-                continue
-            modulus = 1 << 8 * input.size
-            sign = 1 if value < modulus // 2 else -1
-            failing, passing = value * sign % modulus, 0
-            if failing > 1 and self.accepts({**self.best, input: sign % modulus}):
-                continue
-            while failing - passing > 1 and self._tries_left > 0:
-                # The order of magnitude is found first, which takes few tries.
-                middle = (failing + passing) // 2
-                if failing > 4 * passing + 4:
-                    middle = 1 << (failing.bit_length() + passing.bit_length()) // 2 - 1
-                    middle = max(middle, passing + 1)
-                if self.accepts({**self.best, input: middle * sign % modulus}):
-                    failing = middle
-                else:
-                    passing = middle
+            if value and not _is_pointer(value):
+                modulus = 1 << 8 * input.size
+                sign = 1 if value < modulus // 2 else -1
+                lowered(value * sign % modulus, partial(self._accepts_number, input, sign))
+
+    def _accepts_number(self, input: Input, sign: int, size: int) -> bool:
+        return self.accepts({**self.best, input: size * sign % (1 << 8 * input.size)})
 
 
 def _is_pointer(value: int) -> bool:
