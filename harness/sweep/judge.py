@@ -89,7 +89,8 @@ class Judge:
         original, rebuilt = judgement.original, judgement.rebuilt
         if judgement.dropped or (is_confirmed and is_confirmed(judgement)):
             return judgement
-        is_new = original.reached & ~known[0] or (rebuilt and rebuilt.reached & ~known[1])
+        runs = zip(self._sides, (original, rebuilt), known, strict=True)
+        is_new = any(record and side.takes_new_edge(record, mask) for side, record, mask in runs)
         if judgement.verdict != "equal" or is_new:
             return self.look_closely(judgement)
         return judgement

@@ -10,7 +10,7 @@ from functools import cache, partial
 from ..declare.pairs import Callee
 from ..header.model import CPointer
 from ..image.objects.helpers import is_helper
-from ..machine.base import RETURN, Setup, out_of_budget
+from ..machine.base import RETURN, TAKEN, Setup, out_of_budget
 from ..machine.create import create_machine
 from ..sides.observation import Stop
 from ..support.errors import Halt, HaltKind
@@ -80,6 +80,8 @@ class FunctionSide:
         self.instruction = cache(machine.instruction)
         self.is_own = cache(self._is_own)
         """Says whether the instruction at a code pointer is the function's own business, and not a helper's."""
+        self._in_helpers = 0
+        """The mask of some edges that are known to be in helpers."""
         self._add_hooks()
         self.set_budget(budget)
 
@@ -111,6 +113,17 @@ class FunctionSide:
             return True
         routine = self.program.routine(address)
         return routine is None or not is_helper(routine.name)
+
+    def takes_new_edge(self, record: Record, known: int) -> bool:
+        """Say whether a run takes an edge that is not in a mask. Those inside helpers do not count."""
+        new = record.reached & ~(known | self._in_helpers)
+        if not new:
+            return False
+        for site, way in self.machine.edges(new):
+            if self.is_own(site) or (way > TAKEN and self.is_own(way)):
+                return True
+        self._in_helpers |= new
+        return False
 
     def _add_hooks(self) -> None:
         machine = self.machine

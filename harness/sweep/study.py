@@ -83,7 +83,9 @@ class Study:
             traps_on_floats = record.stop is not None and record.stop.kind is HaltKind.FLOAT_TRAP
             if not (record.impossible in ("", FAULTS) or traps_on_floats) or self._steps > _MOST_WATCHED_STEPS:
                 return bool(cured)
-            is_new = not self._steps or cured > 0 or bool(record.stop) or bool(record.reached & ~self.reached[0])
+            is_new = (
+                not self._steps or cured > 0 or bool(record.stop) or original.takes_new_edge(record, self.reached[0])
+            )
             if is_new and record.spent <= LONGEST_WATCHED:
                 watcher = self._watch(original, record)
                 stray = self.first_stray(original, watcher)
@@ -97,7 +99,7 @@ class Study:
                 self.reached[0] |= record.reached
                 return is_new
             theirs = rebuilt.run(world)
-            is_new |= bool(theirs.reached & ~self.reached[1])
+            is_new |= rebuilt.takes_new_edge(theirs, self.reached[1])
             is_watched = (is_new or theirs.impossible == FAULTS) and theirs.spent <= LONGEST_WATCHED
             if is_watched and self._adds_pointer(self._watch(rebuilt, theirs)):
                 continue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ..declare.pairs import Place
@@ -145,11 +145,11 @@ class Watcher(Companion):
             return Taint(bases=(input,))
         return Taint(indexes=(input,), is_short=input.size == 2)
 
-    def _combined(self, registers: Iterable[str]) -> Taint | None:
+    def _combined(self, registers: Collection[str]) -> Taint | None:
+        if self._registers.keys().isdisjoint(registers):
+            return None
         names = sorted(registers)
         taints = [self._registers[name] for name in names if name in self._registers]
-        if not taints:
-            return None
         if len(names) == 1:
             return taints[0]
         for name in names:

@@ -31,6 +31,8 @@ from ..side import ORIGINAL, FunctionSide
 from ..territory import ARENA, NULL_REACH, REACH, STACK, slot_of
 from .variables import InputVariables
 
+_DEEPEST_ADDRESS = 30
+"""Taking a deeper term apart would cost more than it could gain."""
 _MOST_PLACES = 10
 _MOST_VARIABLE_ENTRIES = 16
 """An index into a longer array of variables is pinned, since each entry would need a variable."""
@@ -61,6 +63,8 @@ class Addresses:
 
     def locate(self, symbolic: Symbolic, size: int, is_store: bool) -> Number:
         """Return the address to use, or raise Halt if the access is to no object."""
+        if symbolic.term.depth > _DEEPEST_ADDRESS:
+            return pin(symbolic)
         address = self._without_choices(symbolic)
         if not isinstance(address, Symbolic) or address.value in STACK:
             return address

@@ -26,12 +26,12 @@ from ..territory import ARENA, STUBS, USUAL_LEFTOVERS
 from ..world import DemandWorld
 from .addresses import Addresses
 from .mending import Mender
-from .twin import Twin
+from .twin import DEEPEST_TERM, Twin
 from .variables import InputVariables
 
 _WORK_FOR_A_WORLD = 1.0
-_WORK_FOR_A_STEP = 0.06
-_DEEPEST_TERM = 70
+_WORK_FOR_A_STEP = 0.04
+_WORK_FOR_AN_OPERATION = 0.015
 _ALIGNMENT = 16
 
 
@@ -57,7 +57,7 @@ def _leave_out_large_terms(run: FollowedWorld[DemandWorld]) -> None:
     """Cut a run short where its formulas grow so deep that merely simplifying a query would outlast the budget."""
 
     for position, condition in enumerate([*(each.condition for each in run.decisions), run.difference]):
-        if condition.depth > _DEEPEST_TERM:
+        if condition.depth > DEEPEST_TERM:
             run.decisions = run.decisions[:position]
             run.directions = [each for each in run.directions if each.position < position]
             run.difference = terms.FALSE
@@ -140,7 +140,7 @@ class PairCourse:
         run.summaries = path.summaries
         run.values |= inputs.values
         self.inputs |= inputs.inputs
-        self._meter.used += _WORK_FOR_A_WORLD
+        self._meter.used += _WORK_FOR_A_WORLD + _WORK_FOR_AN_OPERATION * path.work
         return run
 
     def _follow_side(
@@ -151,7 +151,7 @@ class PairCourse:
         first = len(path.decisions)
         record = side.run(run.world, companion=twin)
         follower = twin.follower
-        self._meter.used += _WORK_FOR_A_STEP * follower.steps
+        self._meter.used += _WORK_FOR_A_STEP * twin.steps
         path.decisions[first:] = [self._renamed(side, each) for each in path.decisions[first:]]
         run.directions += [
             each._replace(edge=tagged(each.edge, side.number))

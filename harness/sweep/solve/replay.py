@@ -89,7 +89,7 @@ class PairReplayer:
 
     def goes_further(self, original: Record) -> bool:
         """Say whether a run of the original that has faulted took an edge which no other has."""
-        is_new = bool(original.reached & ~(self._known[0] | self._stopped_at))
+        is_new = self._bench.sides[0].takes_new_edge(original, self._known[0] | self._stopped_at)
         self._stopped_at |= original.reached
         return is_new
 

@@ -23,8 +23,14 @@ from ..territory import STACK, is_hardware
 from .addresses import Addresses
 from .variables import InputVariables
 
-MOST_STEPS = 1200
+_MOST_STEPS = 1200
 """A longer run is cut short. Its first decisions are still of use."""
+DEEPEST_TERM = 70
+"""So is a run whose formulas grow so deep that merely simplifying a query would outlast the budget."""
+_MOST_OPERATIONS = 6000
+_MOST_OPERATIONS_IN_HELPERS = 200
+"""The code of a helper that no formula stands for, such as software floats on a NaN, soon makes huge terms."""
+_STEP_IN_A_HELPER = 0.25
 _LARGEST_BLOCK = 512
 _WORD = 4
 
@@ -82,6 +88,11 @@ class Twin(Companion):
         self._side = side
         self._inputs = inputs
         self._addresses = addresses
+        self._path = current_path()
+        self._most_work = self._path.work + _MOST_OPERATIONS
+        self._work_in_helpers = 0
+        self.steps = 0.0
+        """How many instructions have run. Those of helpers count for less, as most are only passed over."""
         self.follower = Follower(lifter, self._load, addresses.extent)
         self.follower.locate_with(addresses.locate)
         self.tracer = Tracer(step=self._on_step, access=self.follower.tracer.access)
@@ -92,10 +103,22 @@ class Twin(Companion):
         return self._inputs.in_memory(self._addresses.turn, address, size, self.machine.memory.read_number)
 
     def _on_step(self) -> None:
-        if self.follower.steps >= MOST_STEPS:
+        path, before = self._path, self._path.work
+        if self.steps >= _MOST_STEPS or before > self._most_work:
             raise Halt("runs too long to be followed")
+        if path.decisions and path.decisions[-1].condition.depth > DEEPEST_TERM:
+            raise Halt("makes formulas that are too large")
+        if self._work_in_helpers > _MOST_OPERATIONS_IN_HELPERS:
+            raise Halt("calls a helper that is too long to be followed")
         assert self.follower.tracer.step
         self.follower.tracer.step()
+        site = self.machine.site
+        if self._side.is_own(site):
+            self.steps += 1
+        else:
+            self.steps += _STEP_IN_A_HELPER
+            if site not in self.follower.summarised:
+                self._work_in_helpers += path.work - before
         if self._addresses.is_impossible:
             raise bad_access("makes an access that no game makes", 0)
 
