@@ -28,6 +28,7 @@ from ..image.objects.reach import Reach, choose_callees
 from ..image.objects.scope import Scope
 from ..image.symbol_files import read_symbols
 from ..image.symbols import file_stem
+from ..platforms.base import with_convention
 from ..support.errors import InputError
 from .pairs import Pair, PairKey
 
@@ -74,6 +75,8 @@ class Builds:
         self.inputs = inputs
         self._builds = open_sources(inputs.sources(), inputs.machine, inputs.base, inputs.symbols)
         self.platform = self._builds[0].platform
+        if self.platform.elf_convention:  # The kind of file then decides where a prototype's values travel.
+            self.platform = with_convention(self.platform, self._builds[0].unit(0).convention)
         for build, other in ((self._builds[0], self._builds[1]), (self._builds[1], self._builds[0])):
             if isinstance(build, LinkedBuild):
                 build.other = other

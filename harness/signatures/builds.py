@@ -11,6 +11,7 @@ from ..declare.pairs import Callee, Pair, PairKey, Version
 from ..header.model import CType, Prototype
 from ..image.objects.build import Location
 from ..support.errors import InputError
+from .conventions import fitted
 from .declared import Declarations, Declared
 from .decoders import Decoders
 from .dwarf import DebugTypes
@@ -67,7 +68,8 @@ class Signatures:
         if key not in tested.calls:
             function = tested.sides[0].named(callee) if callee else None
             declared = function.declared() if function else None
-            if declared and not declared.is_variadic:  # Then neither caller's code needs to be read.
+            # Then neither caller's code needs to be read.
+            if declared and not declared.is_variadic and declared.popped is not None:
                 tested.calls[key] = self._inference.of_call(function, [])
             else:
                 tested.calls[key] = self._inference.of_call(function, *self._sites(tested, callee, sites))
@@ -88,6 +90,13 @@ class Signatures:
     def of_callee(self, pair: Pair, callee: Callee) -> FunctionSignature:
         """Return what all of a pair's direct calls of one function show together."""
         return self.of_call(pair, callee, (None, None))
+
+    def fitted(self, declared: FunctionSignature | None, function: Function) -> FunctionSignature | None:
+        """Return a declared signature under the convention that a function's code keeps to."""
+        platform = self.builds.platform
+        if declared is None or not platform.conventions:
+            return declared
+        return fitted(declared, platform, function.body(), self._inference.summaries.outlines.popped_by(function))
 
     def variable(self, pair: Pair, name: str) -> CType | None:
         """Return the type of a global, from the user's headers or from the pair's debug information."""
@@ -222,6 +231,10 @@ class _Root(Function):
         self._linked = linked
         self.name = linked.key.name
 
+    @property
+    def symbol(self) -> str:
+        return self._linked.key.symbol
+
     def body(self) -> Body | None:
         return self._linked.body(None)
 
@@ -251,7 +264,9 @@ class _Root(Function):
     def _declared(self) -> FunctionSignature | None:
         signatures, key = self._linked.signatures, self._linked.key
         prototypes = (types.defined(key.symbol, address) for types, address in signatures.debug(key))
-        return signatures.declarations.function(key.symbol) or _from_debug(prototypes, signatures)
+        return signatures.fitted(
+            signatures.declarations.function(key.symbol) or _from_debug(prototypes, signatures), self
+        )
 
 
 class _Part(Function):
@@ -296,7 +311,9 @@ class _Absent(Function):
     def _declared(self) -> FunctionSignature | None:
         signatures = self._signatures
         prototypes = (types.declared(self.name, address) for types, address in signatures.debug(self._caller))
-        return signatures.declarations.function(self.name) or _from_debug(prototypes, signatures)
+        return signatures.fitted(
+            signatures.declarations.function(self.name) or _from_debug(prototypes, signatures), self
+        )
 
 
 def _from_debug(prototypes: Iterable[Prototype | None], signatures: Signatures) -> FunctionSignature | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..image.objects.helpers import is_helper
-from ..platforms.convention import Aggregate, Convention, Location
+from ..platforms.convention import Aggregate, Convention, Location, width
 from .function import Function
 from .outline import Outlines
 from .reader import summarise
@@ -70,6 +70,8 @@ class Demand:
     is_open: bool = False
     """Whether it also goes where it could not be followed."""
     is_pointer: bool = False
+    is_float: bool = False
+    """Whether it is on the stack, and is loaded from there as a float."""
     user: str = ""
     """The name of the function that uses the most of it."""
 
@@ -134,6 +136,7 @@ class Search:
         self._note(step, summary.used.get(step.input, 0))
         self._demand.is_open |= step.input in summary.maybe_used
         self._demand.is_pointer |= step.input in summary.addresses
+        self._demand.is_float |= step.input in summary.floats
         for call in summary.calls.values():
             for location, size in _places_of(step.input, call):
                 self._to_callee(step._replace(size=min(size, step.size)), call, location)
@@ -163,11 +166,12 @@ class Search:
                 self._note(step, self._usual_size, is_sure)
 
     def _note_declared(self, step: _Step, value: Value) -> None:
-        size = self._convention.word
+        size = self._convention.word if value.kind != "double" else width("double")
         if not isinstance(value.kind, Aggregate):
             size = min(size, (value.mask.bit_length() + 7) // 8)
         self._note(step, size)
         self._demand.is_pointer |= value.is_pointer
+        self._demand.is_float |= isinstance(value.place, int) and value.kind == "float"
 
     def _to_return(self, step: _Step, summary: Summary, exit: Exit, register: str) -> None:
         setting = exit.settings[register]

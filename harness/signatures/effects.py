@@ -30,6 +30,7 @@ FLAGS = "flags"
 _LARGEST_OFFSET = 0x1_0000
 """A number to which more than this is added is taken for an index, and the constant for an address."""
 _MOST_ARGUMENT_BYTES = 0x100
+_LARGEST_FLOAT = 8
 
 
 class Effects:
@@ -56,6 +57,13 @@ class Effects:
 
     def apply(self, instruction: Instruction, state: Places) -> None:
         """Change a state as an instruction does. Jumps, and conditions on the flags, are left to the caller."""
+        for part in instruction.steps:
+            if part.renames:
+                state.update({target: state.get(source, NOTHING) for target, source in part.renames})
+            else:
+                self._apply_part(part, state)
+
+    def _apply_part(self, instruction: Instruction, state: Places) -> None:
         if instruction.uses_flags and (instruction.access or instruction.may_skip):
             self.use_flags(state)
         if instruction.lasting:
@@ -224,7 +232,8 @@ class Effects:
             self._summary.stores |= not is_own
             return {}
         known = None
-        if address and not access.address_registers:
+        is_variable = access.is_absolute and self._body.constant(access.displacement, access.size) is None
+        if address and not access.address_registers and not is_variable:
             self.literals.add(address.value)
             literal = self._body.number(address.value, access.size)
             known = None if literal is None else Known(literal)
@@ -243,13 +252,19 @@ class Effects:
         slots = [(register, start + index * access.size) for index, register in enumerate(access.data_registers)]
         moves_stack = "sp" in instruction.writes
         if access.is_store:
-            return {
+            stored: Places = {
                 offset: self._store(instruction, access, state.get(register, NOTHING), offset, state)
                 for register, offset in slots
             }
+            later_words = range(start + self._convention.word, start + access.size, self._convention.word)
+            return dict.fromkeys(later_words, Content(makers=frozenset({STORED}))) | stored
         changes: Places = {}
         for register, offset in slots:
             content = self._load(offset, access.size, state)
+            if access.is_float and access.size <= _LARGEST_FLOAT:
+                self._summary.floats.update(input for input, _ in content.held if input == Input(AT_ENTRY, offset))
+            for later in range(offset + self._convention.word, offset + access.size, self._convention.word):
+                content = content._replace(held=content.held | self._load(later, self._convention.word, state).held)
             maker = Maker(instruction.pointer, register)
             if moves_stack:
                 is_padding = offset not in state or offset in self._padding or LEFT_OVER in content.makers
@@ -268,9 +283,12 @@ class Effects:
             return Content(held, frozenset({STORED}), content.known)
         if self._saved.isdisjoint(access.data_registers):
             self.pushed.setdefault(offset, set()).update(input for input, _ in held)
+        elif self._convention.pushed_by_call:
+            pass  # Whatever it is, it may be an argument.
         elif not content.makers - {LEFT_OVER} or any(input.location not in self._saved for input, _ in held):
             self._padding.add(offset)
-        return Content(held, frozenset({INCIDENTAL}), content.known)
+        is_junk = self._convention.pushed_by_call and LEFT_OVER in content.makers  # It only aligns the arguments.
+        return Content(held, frozenset({LEFT_OVER if is_junk else INCIDENTAL}), content.known)
 
     def _load(self, offset: int, size: int, state: Places) -> Content:
         """Return what is at an offset. A load of a part of a word gives as much as could be the word's low part."""

@@ -53,6 +53,11 @@ class Body:
             return None
         return int.from_bytes(data, self.platform.byte_order)
 
+    def constant(self, address: int, size: int) -> int | None:
+        """Return the same, but only if the file says that no variable is there."""
+        section = self.image.section_at(address)
+        return self.number(address, size) if section and section.content in ("code", "constant") else None
+
     def holds(self, pointer: int) -> bool:
         """Say whether a jump to this code pointer stays within the function."""
         address = self.platform.code_address(pointer)
@@ -63,6 +68,8 @@ class Body:
     def is_far_jump(self, call: Instruction) -> bool:
         """Say whether a call is only a jump within the function, to a place that is too far for a branch."""
         if self.span is None or call.target is None or call.target == self.entry or not self.holds(call.target):
+            return False
+        if self.platform.convention.pushed_by_call:
             return False
         # GCC puts a stub that jumps to a register at the end of a function that calls through a pointer.
         there = self.instruction(call.target)
@@ -81,6 +88,11 @@ class Function(ABC):
     """One function of a program. Its program gives the very same object each time, so it can be a key."""
 
     name: str
+
+    @property
+    def symbol(self) -> str:
+        """Its name as the linker has it, which for C++ is mangled."""
+        return self.name
 
     @abstractmethod
     def body(self) -> Body | None:

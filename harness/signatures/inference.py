@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..platforms.base import Platform
-from ..platforms.convention import Kind, Location
+from ..platforms.convention import Kind, Location, width
+from .conventions import convention_taking
 from .demand import Demand, Search, Summaries
 from .function import Function
 from .halves import are_halves
@@ -32,7 +33,7 @@ class Inference:
         self._convention = platform.convention
         self.summaries = Summaries()
         self._returned = Returned(self.summaries, self._convention)
-        self._floats = {*self._convention.floats, *float_results(self._convention)}
+        self._floats = {*self._convention.floats, *float_results(self._convention), *self._convention.other_floats}
         self._reads: dict[Function, dict[Location, Demand]] = {}
 
     # Evidence.
@@ -44,7 +45,13 @@ class Inference:
         """Return the places that a function reads before it writes them, or may, in the order of arguments."""
         if function not in self._reads:
             demands = {place: self.uses(function, place) for place in self.places(function)}
-            self._reads[function] = {place: each for place, each in demands.items() if each.size or each.is_open}
+            # Where a word has 4 bytes, the second half of a double on the stack is no argument of its own.
+            halves = {
+                at + 4 for at, each in demands.items() if isinstance(at, int) and each.size > self._convention.word
+            }
+            self._reads[function] = {
+                place: each for place, each in demands.items() if (each.size or each.is_open) and place not in halves
+            }
         return self._reads[function]
 
     def places(self, function: Function) -> list[Location]:
@@ -88,13 +95,29 @@ class Inference:
         if summary and not summary.is_whole:
             unknown.append(f"A computed jump in {function.name} could not be followed, so it may take more arguments.")
         results = list(self._results(function, twin, unknown))
-        return FunctionSignature(
+        signature = FunctionSignature(
             tuple(parameters),
             tuple(results),
             "code",
             is_variadic=bool(summary and summary.is_variadic),
             never_returns=not self.summaries.outlines.of(function).returns,
             unknown=tuple(unknown),
+        )
+        return self._with_convention(signature, self.summaries.outlines.popped_by(function))
+
+    def _with_convention(self, signature: FunctionSignature, popped: int | None) -> FunctionSignature:
+        """Add a signature's convention, and a parameter that does not matter for each word that is only popped."""
+        if not self._platform.conventions:
+            return signature
+        home, word = self._convention.home, self._convention.word
+        words = range(home, home + (popped or 0), word)
+        unread = [at for at in words if not any(value.covers(at) for value in signature.parameters)]
+        places = [place for value in signature.parameters if value.is_sure for place in value.locations]
+        return replace(
+            signature,
+            parameters=(*signature.parameters, *(Value(_name(at), at, "int", 0) for at in unread)),
+            convention=convention_taking(self._platform, places, popped),
+            popped=popped,
         )
 
     def _results(self, function: Function, twin: Function | None, unknown: list[str]) -> Iterator[Value]:
@@ -131,7 +154,8 @@ class Inference:
         if Setting.MEANT in (own, other):
             if not is_first and own is not other:
                 return [self._value(register, Demand())]
-            return self._with_rest(self._value(register, Demand(self._platform.pointer_size)), False)
+            size = self._size_made(function, twin, register)
+            return self._with_rest(self._value(register, Demand(size)), size < self._platform.pointer_size)
         if other is Setting.JUNK:
             if is_first and own is Setting.IN_USE and demand.is_open:
                 unknown.append(f"The rebuilt {function.name} returns nothing, and no caller shows that it should.")
@@ -141,6 +165,14 @@ class Inference:
         if is_first and own is Setting.IN_USE:
             unknown.append(f"No direct caller of {function.name} uses {register}, so it is taken to be no result.")
         return []
+
+    def _size_made(self, function: Function, twin: Function | None, register: str) -> int:
+        """Return how many bytes of a result the code makes. Without its callers, that is all there is to go by."""
+        if register in self._floats and self._convention.register_floats:
+            return width("double")
+        summaries = filter(None, (self.summaries.of(each) for each in (function, twin) if each))
+        sizes = [exit.sizes.get(register) for summary in summaries for exit in summary.returns.values()]
+        return min(filter(None, sizes), default=self._platform.pointer_size)
 
     def _may_be_second_word(self, function: Function, row: Sequence[str]) -> bool:
         """Say whether a register that the function has a use for may also hold the rest of a 64-bit result."""
@@ -182,11 +214,25 @@ class Inference:
             declared = self._of_undeclared(callee, summary, sites, others)
         elif declared.is_variadic:
             declared = replace(declared, parameters=declared.parameters + self._beyond(declared, self._set_up(sites)))
+        if self._platform.conventions:
+            declared = self._with_popped(declared, callee, sites)
         if callee is None:
             return declared
         loads, stores = self.summaries.touches_memory(callee)
         never_returns = not self.summaries.outlines.of(callee).returns
         return replace(declared, never_returns=never_returns, reads_memory=loads, writes_memory=stores)
+
+    def _with_popped(
+        self, signature: FunctionSignature, callee: Function | None, sites: Sequence[Site]
+    ) -> FunctionSignature:
+        """Add what a callee pops: what its code says, or else what suits the first call."""
+        popped = self.summaries.outlines.popped_by(callee) if callee else None
+        calls = [call for call in map(self.call_at, sites) if call and not call.is_tail_call]
+        if popped is None and calls:
+            popped = calls[0].popped
+        if signature.convention is None:
+            return self._with_convention(signature, popped)
+        return replace(signature, popped=popped)
 
     def _of_undeclared(
         self, callee: Function | None, summary: Summary | None, sites: Sequence[Site], others: Sequence[Site]
@@ -201,6 +247,7 @@ class Inference:
                 set_up = {place: everywhere[place] for place in set_up if place in everywhere}
         if summary is None or summary.is_variadic:
             demands = {place: Demand(usual if is_sure else 0, not is_sure) for place, is_sure in set_up.items()}
+            demands |= {place: Demand(width("double")) for place in self._convention.other_floats if set_up.get(place)}
         for place, demand in self.reads(callee).items() if callee else ():
             is_optional = summary is not None and summary.is_variadic and isinstance(place, int)
             if demand.size and not is_optional:
@@ -251,7 +298,9 @@ class Inference:
         """Return the value in one place. With no bytes that are surely used, it is unsure and of the usual size."""
         size = next((each for each in _WIDTHS if each >= (demand.size or self._platform.pointer_size)), _WIDTHS[-1])
         kind: Kind = "long" if size > 4 else "int"
-        if place in self._floats:
+        if place in self._floats and not demand.size and self._convention.register_floats:
+            size = width("double")
+        if place in self._floats or (demand.is_float and isinstance(place, int)):
             size = max(size, 4)
             kind = "double" if size > 4 else "float"
         slot = place if isinstance(place, int) else (place,)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..platforms.instruction import Instruction
+from ..platforms.returns import popped_by
 from .function import Body, Function
 
 _MOST_INSTRUCTIONS = 400
@@ -14,6 +15,7 @@ NEVER_RETURNING = {
     *("abort", "exit", "_exit", "_Exit", "quick_exit", "longjmp", "_longjmp", "siglongjmp"),
     *("__assert", "__assert_func", "__assert_fail", "__assert2", "__stack_chk_fail", "__chk_fail"),
     *("__cxa_throw", "__cxa_rethrow", "__cxa_end_cleanup", "_Unwind_Resume"),
+    *("_CxxThrowException", "ExitProcess", "__report_gsfailure"),
 }
 """The functions of C's and C++'s libraries that never return, for when their code is absent."""
 
@@ -36,6 +38,32 @@ class Outlines:
 
     def __init__(self) -> None:
         self._known: dict[tuple[Function, int], Outline] = {}
+        self._popped: dict[Function, int | None] = {}
+
+    def popped_by(self, function: Function) -> int | None:
+        """Return how many bytes of arguments a function pops, or None if its code is absent or does not tell."""
+        if function not in self._popped:
+            self._popped[function] = None  # This is the answer to a function that jumps to itself.
+            self._popped[function] = self._find_popped(function)
+        return self._popped[function]
+
+    def _find_popped(self, function: Function) -> int | None:
+        body = function.body()
+        if body is None or not body.has_code:
+            return None
+        if not body.platform.convention.pushed_by_call:
+            return 0
+        jumped_to: list[int] = []
+
+        def own_instruction(pointer: int) -> Instruction | None:
+            instruction = body.instruction(pointer) if body.holds(pointer) else None
+            if instruction and instruction.jump == "jump" and instruction.target is not None:
+                jumped_to.append(instruction.target)
+            return instruction
+
+        popped = popped_by(body.entry, own_instruction)
+        others = (self.popped_by(function.callee(each)) for each in jumped_to if not body.holds(each))
+        return next((each for each in others if each is not None), None) if popped is None else popped
 
     def of(self, function: Function, depth: int = 0) -> Outline:
         """Return a function's outline."""

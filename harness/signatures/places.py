@@ -8,7 +8,9 @@ from ..platforms.convention import Convention
 def argument_registers(convention: Convention) -> tuple[str, ...]:
     """Return every register that can hold an argument, or the address for a result."""
     for_result = convention.aggregates.result_pointer
-    return (*convention.integers, *convention.floats, *([for_result] if for_result else []))
+    registers = (*convention.integers, *convention.other_arguments, *convention.floats, for_result)
+    registers += convention.other_floats
+    return tuple(dict.fromkeys(filter(None, registers)))
 
 
 def integer_results(convention: Convention) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from .effects import FLAGS, Effects, Places
 from .function import Body, Function
 from .outline import Outline, Outlines
 from .places import argument_registers, float_results, integer_results, result_registers
+from .pushes import Pushed, Pushes
 from .summary import (
     AT_ENTRY,
     INCIDENTAL,
@@ -69,6 +70,7 @@ class _Reader:
         self._instructions: dict[int, Instruction | None] = {}
         self._stack_at_calls: dict[int, int] = {}
         self._steps = 0
+        self._pushes = Pushes(function, body, outlines.popped_by) if convention.pushed_by_call else None
 
     def summary(self) -> Summary:
         """Read the whole function."""
@@ -143,9 +145,8 @@ class _Reader:
         return instruction
 
     def _apply(self, instruction: Instruction, state: Places) -> None:
-        is_system_call = not (instruction.access or instruction.operation) and instruction.reads.issuperset(
-            self._convention.integers or {""}
-        )
+        is_system_call = not (instruction.access or instruction.operation or self._pushes)
+        is_system_call &= instruction.reads.issuperset(self._convention.integers or {""})
         if is_system_call:  # It is said to read every argument register, but which it needs depends on its number.
             self._call(instruction.pointer, None, state)
             self._come_back(instruction.pointer, Outline(writes=instruction.writes), state)
@@ -179,6 +180,9 @@ class _Reader:
 
     def _destination(self, jump: Instruction, state: Places) -> tuple[str, Content]:
         """Apply what a jump does besides jumping. Return the register that it goes by, if any, and its target."""
+        *leading, jump = jump.steps
+        for part in leading:
+            self._effects.apply(part, state)
         if jump.access:
             self._effects.apply(jump, state)
             return "", state.pop("pc", NOTHING)
@@ -221,11 +225,18 @@ class _Reader:
         """Follow a jump whose target is not known: one of a `switch`, or a tail call through a pointer."""
         targets = list(self._table(known.value, jump)) if known and known.is_from_table else []
         targets = targets or self._cases(jump.pointer) or list(self._row_of_jumps(jump))
+        if self._pushes:
+            self._pushes.add_jump(jump.pointer, targets)
         for target in dict.fromkeys(targets):
             self._go(target, state)
         if targets:
             return
-        if state.get("sp", NOTHING).known == Known(0, on_stack=True) and through and not (known and known.is_indexed):
+        is_by_pointer = through or (self._pushes and jump.access and len(jump.access.address_registers) < 2)
+        if (
+            state.get("sp", NOTHING).known == Known(0, on_stack=True)
+            and is_by_pointer
+            and not (known and known.is_indexed)
+        ):
             self._call(jump.pointer, None, state, is_tail_call=True, through=through)
         else:
             self._lose_track(state)
@@ -293,10 +304,18 @@ class _Reader:
         if exit.callee is not callee:
             exit.callee = None
         contents: Places = {register: state.get(register, NOTHING) for register in self._arguments}
-        for content in contents.values():
+        on_stack = self._stack_arguments(site, state, is_tail_call)
+        pushed = self._pushed(site)
+        exit.popped = pushed.popped
+        end = self._convention.home + pushed.possible
+        for content in (*contents.values(), *(each for at, each in on_stack.items() if int(at) < end)):
             self._effects.let_escape(content, state)
-        contents |= self._stack_arguments(site, state, is_tail_call)
-        _add_contents(exit, contents)
+        _add_contents(exit, contents | on_stack)
+
+    def _pushed(self, site: int) -> Pushed:
+        instruction = self._instructions.get(site)
+        is_call = instruction is not None and instruction.jump == "call"
+        return self._pushes.at(site) if self._pushes and is_call else Pushed()
 
     def _stack_arguments(self, site: int, state: Places, is_tail_call: bool) -> Places:
         """Return what lies in the row of words that a callee would take its further arguments from."""
@@ -319,6 +338,8 @@ class _Reader:
 
     def _come_back(self, site: int, outline: Outline, state: Places) -> None:
         """Change a state as a call does."""
+        if self._pushes:
+            self._pop_arguments(self._pushed(site), state)
         for location in list(state):
             if isinstance(location, str) and location not in self._kept:
                 if outline.writes is None or location in outline.writes or location in (FLAGS, self._convention.link):
@@ -328,6 +349,21 @@ class _Reader:
         for register in self._results:
             if outline.writes is None or register in outline.writes:
                 state[register] = Content(frozenset({Held(Input(site, register))}), frozenset({RETURNED}))
+
+    def _pop_arguments(self, pushed: Pushed, state: Places) -> None:
+        """Move the stack pointer as a callee's return does, and see to it that no later call takes its arguments."""
+        stack = state.get("sp", NOTHING)
+        if stack.known is None or not stack.known.on_stack:
+            return
+        word = self._convention.word
+        first = stack.known.value + self._convention.home
+        state["sp"] = stack._replace(known=stack.known._replace(value=first + pushed.popped))
+        for offset in range(first - word, first + pushed.sure, word):
+            state.pop(offset, None)
+        for offset in count(first, word) if not pushed.possible else ():
+            if STORED not in state.get(offset, NOTHING).makers:
+                break
+            state[offset] = state[offset]._replace(makers=frozenset({INCIDENTAL}))
 
     def _return(self, site: int, through: str, state: Places) -> None:
         exit = self._summary.returns.setdefault(site, Exit(through=through))
@@ -376,10 +412,18 @@ class _Reader:
         other_uses = self._effects.needs.used | {INCIDENTAL}
         shared = other_uses | returned | {maker for maker, times in calls_reached.items() if times > 1}
         lowest_escape = min(self._effects.escapes, default=0)
+        home = self._convention.home
         for site, exit in calls.items():
+            pushed = self._pushed(site)
+            exit.maybe_pushed = range(home + pushed.sure, home + pushed.possible, self._convention.word)
             for location, content in exit.contents.items():
                 setting = _setting(content, shared)
-                if isinstance(location, int) and not exit.is_tail_call:
+                if isinstance(location, int) and pushed.possible and not pushed.popped:
+                    is_pushed = location < home + pushed.sure and setting is not Setting.JUNK
+                    setting = Setting.MEANT if is_pushed else Setting.JUNK
+                elif isinstance(location, int) and pushed.popped:
+                    setting = Setting.MEANT if location < home + pushed.popped else Setting.JUNK
+                elif isinstance(location, int) and not exit.is_tail_call:
                     offset = self._stack_at_calls[site] + location
                     if offset >= lowest_escape or offset in self._effects.loaded:
                         setting = Setting.JUNK  # It is a local variable.
@@ -408,6 +452,13 @@ class _Reader:
                     content = exit.contents[register]
                     is_link = register == exit.through or any(held.input == self._link.input for held in content.held)
                     exit.settings[register] = Setting.JUNK if is_link else _setting(content, needed)
+                    if size := self._size_made(content):
+                        exit.sizes[register] = size
+
+    def _size_made(self, content: Content) -> int | None:
+        """Return the fewest low bytes that the instructions set which have put a value in a register, if not all."""
+        makers = filter(None, (self._instructions.get(maker.site) for maker in content.makers))
+        return min(filter(None, (part.result_size for each in makers for part in each.steps)), default=None)
 
 
 def _merged(old: Places, new: Places) -> Places:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..image.objects.helpers import is_helper
+from ..image.windows_names import convention_in
 from ..platforms.convention import Convention, Location
 from .summary import Exit, Setting
 
@@ -18,10 +20,32 @@ def set_up_at(call: Exit, convention: Convention) -> SetUp:
     # A value on the stack that is not plainly meant for the call is a local, or is the caller's caller's.
     meant_on_stack = [offset for offset in on_stack if settings[offset] is Setting.MEANT]
     found = _in_row([*convention.integers, *meant_on_stack], settings, convention)
+    found |= dict.fromkeys(call.maybe_pushed, False) | _in_other_registers(call, settings, convention)
     found |= _in_row(convention.floats, settings, convention)
     if settings.get(convention.aggregates.result_pointer or call.through) is Setting.MEANT:
         found[convention.aggregates.result_pointer] = True
     return found
+
+
+def _in_other_registers(call: Exit, settings: dict[Location, Setting], convention: Convention) -> SetUp:
+    """Return the registers that a callee of another convention may take: one for `this`, or two for fastcall."""
+    if not convention.other_arguments:
+        return {}
+    first, second, *_ = convention.other_arguments
+    symbol = call.callee.symbol if call.callee else ""
+    if is_helper(symbol):  # It may take anything anywhere.
+        registers = (*convention.other_arguments, *convention.other_floats)
+        return {register: True for register in registers if settings.get(register) is Setting.MEANT}
+    if named := convention_in(symbol):
+        if named == "fastcall":
+            return _in_row([first, second], settings, convention)
+        return {first: True} if named == "thiscall" else {}
+    if settings.get(first, Setting.JUNK) is Setting.JUNK:
+        return {}
+    if settings[first] is Setting.MEANT:
+        return {first: True} | ({second: True} if settings.get(second) is Setting.MEANT else {})
+    may_be_method = call.callee is None or symbol.startswith("_ZN")
+    return {first: False} if may_be_method else {}
 
 
 def _in_row(row: Sequence[Location], settings: dict[Location, Setting], convention: Convention) -> SetUp:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..header.model import CType
-from ..platforms.convention import Aggregate, AggregatePlace, Kind, Location, Slot, width
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Location, Slot, width
 
 Source = Literal["settings", "headers", "debug information", "code", "call sites"]
 """Where a signature comes from, the most trusted first."""
@@ -79,3 +79,7 @@ class FunctionSignature:
     """It is False for a callee whose code shows that it loads from nothing but its own frames and literals."""
     writes_memory: bool = True
     """It is False for a callee whose code shows that it stores to nothing but its own frames."""
+    convention: Convention | None = None
+    """Which of the platform's `conventions` it keeps to, if there is a choice."""
+    popped: int | None = 0
+    """How many bytes of arguments it takes off the stack, or None if nothing tells."""

@@ -112,6 +112,12 @@ class Exit:
     settings: dict[Location, Setting] = field(default_factory=dict)
     through: str = ""
     """The register that holds the address to go to, if one does."""
+    popped: int = 0
+    """At a call, how many bytes of arguments the callee is taken to pop."""
+    maybe_pushed: range = range(0)
+    """The offsets of the words that may have been pushed for this call, but just as well for another."""
+    sizes: dict[Location, int] = field(default_factory=dict)
+    """At a return, how many low bytes of a register were set last, if that was not all of them."""
 
 
 @dataclass
@@ -124,6 +130,8 @@ class Summary:
     """The inputs that code which could not be followed may use."""
     addresses: set[Input] = field(default_factory=set)
     """The inputs that it loads or stores through."""
+    floats: set[Input] = field(default_factory=set)
+    """The inputs on the stack that it loads as floats."""
     calls: dict[int, Exit] = field(default_factory=dict)
     returns: dict[int, Exit] = field(default_factory=dict)
     is_variadic: bool = False

@@ -81,6 +81,7 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
         result["port"] = self.port_name
         result["findings"] = findings(self, failures, options, detail)
         add_evidence(result, evidence)
+        result["notes"] += (note for side in self.sides for note in side.machine.notes_on_inexact(side.program.where))
         if self.function.platform.float_models:
             result["floats"] = self.function.platform.float_models[0]
         result["verdict"] = judge(result, whole=options.shard is None)

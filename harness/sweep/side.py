@@ -74,6 +74,7 @@ class FunctionSide:
         self._plain = self._companion = Companion(machine)
         convention = platform.convention
         names = (*convention.integers, *convention.floats, *convention.results, convention.float_result)
+        names += convention.other_arguments + convention.other_floats
         self._registers = [name for name in (*names, *convention.aggregates.result_registers) if name]
         self._registers += filter(None, [convention.aggregates.result_pointer, *convention.aggregates.float_results])
         self._call_before = cache(machine.call_before)
@@ -188,6 +189,10 @@ class FunctionSide:
             cause = f"returns with {', '.join(changed)} changed, against the calling convention"
             raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
         self._companion.finish(has_returned=True)
+        popped = self.function.interface.signature.popped
+        if popped not in (None, self.machine.popped):
+            cause = f"pops {self.machine.popped} bytes of arguments as it returns, and not {popped}"
+            raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
         self._add_moment(Happening.RETURN, "", None)
 
     def _note_halt(self, halt: Halt) -> None:
@@ -243,6 +248,10 @@ class FunctionSide:
         is_tail_call = machine.platform.code_address(return_address) == RETURN
         site = None if is_tail_call else self._call_before(return_address)
         interface = self.function.call(name, callee, self.own_sites(site))
+        popped = interface.signature.popped
+        if is_tail_call and (popped is None or callee is None or callee.key is None):
+            popped = self.function.interface.signature.popped
+        machine.popped_on_skip[machine.site] = popped or 0
         with self._companion.in_hook():
             moment = self._add_moment(Happening.CALL, name, site)
             moment.callee = callee

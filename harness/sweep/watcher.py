@@ -116,7 +116,10 @@ class Watcher(Companion):
         self._memory: dict[int, Taint | None] = {}
         self._stores: dict[int, int] = {}
         self._instruction: Instruction | None = None
-        self._accesses = 0
+        self._parts: list[Instruction] = []
+        """What is left to follow of an instruction that has several parts."""
+        self._early_comparison: tuple[int, int] | None = None
+        self._accesses = self._bytes_moved = 0
         self._address: Taint | None = None
         self._jump: Taint | None = None
         self._compared: Taint | None = None
@@ -190,17 +193,39 @@ class Watcher(Companion):
         if len(self.watched.steps) >= self._most_steps:
             raise out_of_budget(machine.site)
         self.watched.steps.append((machine.site, tuple(map(machine.get, self._shown_registers))))
-        instruction = self._instruction = self._side.instruction(machine.site)
-        self._accesses = 0
+        instruction = self._side.instruction(machine.site)
         if instruction.conditional:
             self._note_test(instruction)
-        if instruction.access:
-            self._address = self._combined(instruction.access.address_registers)
-            self._note_operands(instruction, self._address)
-            return
+        self._parts = list(instruction.steps)
+        self._follow_parts()
+
+    def _follow_parts(self) -> None:
+        """Follow the present instruction up to its next access, which the machine has yet to tell of."""
+        while self._parts:
+            part = self._instruction = self._parts.pop(0)
+            self._accesses = self._bytes_moved = 0
+            if part.access:
+                self._address = self._anchored(self._combined(part.access.address_registers), part.access.displacement)
+                self._note_operands(part, self._address)
+                return
+            for target, taint in [(target, self._registers.get(source)) for target, source in part.renames]:
+                self._set(target, taint)
+            self._compute(part)
+        if self._early_comparison:
+            values, self._early_comparison = self._early_comparison, None
+            self._on_compare(*values)
+
+    def _anchored(self, taint: Taint | None, constant: int | None) -> Taint | None:
+        """Return what a sum was made from, whose constant may be the address of a table."""
+        if taint and taint.anchor is None and constant and constant > REACH and self._is_address(constant):
+            return taint._replace(anchor=constant)
+        return taint
+
+    def _compute(self, instruction: Instruction) -> None:
+        machine = self.machine
         if instruction.takes_floats:
             self._note_floats(instruction)
-        taint = self._combined(instruction.reads)
+        taint = self._anchored(self._combined(instruction.reads), instruction.adds)
         self._note_operands(instruction, taint)
         if instruction.jump and instruction.target is None:
             self._jump = taint
@@ -249,6 +274,8 @@ class Watcher(Companion):
 
     def _settle(self) -> None:
         """Finish what could not be known before the last instruction ran."""
+        while self._parts:
+            self._follow_parts()
         if self._switch:
             self._note_switch(self.watched.steps[-1][0], self._switch)
             self._switch = None
@@ -260,6 +287,9 @@ class Watcher(Companion):
                     self._set(name, taint)
 
     def _on_compare(self, left: int, right: int) -> None:
+        if self._parts and self._instruction and self._instruction.access:  # One value has yet to be loaded.
+            self._early_comparison = left, right
+            return
         self.watched.decisions.append(Decision(len(self.watched.steps) - 1, left, right, ""))
         site, taint = self.machine.site, self._operands
         if not self._side.is_own(site):
@@ -279,6 +309,13 @@ class Watcher(Companion):
                 return
 
     def _on_access(self, address: int, size: int, value: int, is_store: bool) -> None:
+        self._follow_access(address, size, value, is_store)
+        self._bytes_moved += size
+        access = self._instruction.access if self._instruction else None
+        if self._parts and access and self._bytes_moved >= access.size * len(access.data_registers):
+            self._follow_parts()
+
+    def _follow_access(self, address: int, size: int, value: int, is_store: bool) -> None:
         instruction = self._instruction
         access = instruction.access if instruction else None
         register = None

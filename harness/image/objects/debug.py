@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from ...platforms.base import Platform
 from ...platforms.fields import Base
+from ...platforms.x86 import X86
 from ...support import files
 from ...support.errors import InputError
+from .. import pe
 from .elf_object import ABSOLUTE, ALLOCATED, ElfObject
 
 if TYPE_CHECKING:
@@ -104,12 +106,15 @@ class DebugInfo:
 
 
 def program_dwarf(path: Path) -> Dwarf | None:
-    """Return the DWARF of a linked ELF, or None if the file is something else or has none."""
+    """Return the DWARF of a linked ELF or PE, or None if the file is something else or has none."""
     from elftools.elf.elffile import ELFFile
 
     try:
         with files.parsing(path):
-            elf = ELFFile(BytesIO(files.read(path)))
+            data = files.read(path)
+            if data.startswith(pe.MAGIC):
+                return _dwarf_of(pe.debug_sections(data, path), X86)
+            elf = ELFFile(BytesIO(data))
             if elf.get_section_by_name(".debug_info") is None:
                 return None
             return Dwarf(elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False))
@@ -119,10 +124,6 @@ def program_dwarf(path: Path) -> Dwarf | None:
 
 def object_dwarf(elf: ElfObject, platform: Platform) -> Dwarf | None:
     """Return the DWARF of an object, relocated as if its sections lay one after another; or None if it has none."""
-    import inspect
-
-    from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
-
     addresses: dict[int, int] = {}
     parts: dict[str, list[int]] = {}
     ends = {"": _FIRST_ADDRESS}
@@ -136,14 +137,25 @@ def object_dwarf(elf: ElfObject, platform: Platform) -> Dwarf | None:
             parts.setdefault(name, []).append(number)
         addresses[number] = ends.get(name, 0)
         ends[name] = addresses[number] + (size if name else size + -size % 16)
+    relocated = {name: b"".join(_relocated(elf, each, addresses, platform) for each in parts[name]) for name in parts}
+    return _dwarf_of(relocated, platform, addresses)
+
+
+def _dwarf_of(
+    parts: Mapping[str, bytes], platform: Platform, addresses: Mapping[int, int] | None = None
+) -> Dwarf | None:
+    """Return the DWARF in some sections, which are given by their names."""
+    import inspect
+
+    from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
+
     if ".debug_info" not in parts:
         return None
     # Each release of pyelftools asks for more sections, all by the same kind of name.
     sections: dict[str, Any] = {key: None for key in inspect.signature(DWARFInfo).parameters if key.endswith("_sec")}
-    for name, numbers in parts.items():
+    for name, data in parts.items():
         key = f"{name[1:]}_sec"
         if key in sections:
-            data = b"".join(_relocated(elf, number, addresses, platform) for number in numbers)
             sections[key] = DebugSectionDescriptor(BytesIO(data), name, 0, len(data), 0)
     config = DwarfConfig(platform.byte_order == "little", platform.elf_machine, platform.pointer_size)
     return Dwarf(DWARFInfo(config, **sections), addresses)

@@ -180,7 +180,8 @@ class LinkedUnit(Unit):
     def _code(self, data: bytes, size: int, address: int, marks: Sequence[tuple[int, int | None]]) -> Code:
         order, code = self.platform.byte_order, self.image.code
         first, second = code.global_pointer, code.second_global_pointer
-        return Code(data, size, address, marks, order, True, first, self._offset_table, second)
+        base = max((each.span.start for each in self._listed if each.name in _OFFSET_TABLES), default=0)
+        return Code(data, size, address, marks, order, True, first, self._offset_table, second, base)
 
     @cached_property
     def _offset_table(self) -> range:
@@ -196,16 +197,18 @@ class LinkedUnit(Unit):
         address = self.platform.code_address(pointer)
         named = self.named_at(address)
         if named is None or not named.is_sized or is_veneer(named.name):
-            stub = self.platform.linking.stub(
-                self._code(self._read(address, _STUB_SIZE), _STUB_SIZE, address, [(0, 0)])
-            )
+            # The last stub of a segment may be shorter than the longest.
+            data = next(filter(None, (self._read(address, size) for size in range(_STUB_SIZE, 0, -2))), b"")
+            stub = self.platform.linking.stub(self._code(data, _STUB_SIZE, address, [(0, 0)]))
             if stub is not None and (named is None or named.offset != address or is_veneer(named.name)):
                 pointer = stub.target
                 if not stub.field.is_branch:
                     pointer = self.image.code.number(stub.target, self.platform.pointer_size)
                 address = self.platform.code_address(pointer)
                 named = self.named_at(address)
-        if named is not None and (named.kind == "function" or not self._read(address, 1)):
+        # What is called in the middle of a function with no size is rather the next one, which has no name.
+        is_in_function = named is not None and named.kind == "function" and (named.is_sized or named.offset == address)
+        if named is not None and (is_in_function or not self._read(address, 1)):
             return named, pointer - named.offset
         number = self._section_number(address)
         if number is None or not self._read(address, 1):
@@ -292,9 +295,7 @@ class LinkedUnit(Unit):
             code, lambda at: self.image.code.number(at, self.platform.pointer_size)
         )
         if plain is None:
-            return Contents(
-                data[: piece.size], problem="has a position-independent jump table: use its object"
-            )
+            return Contents(data[: piece.size], problem="has a position-independent jump table: use its object")
         data = plain
         scan = self.platform.linking.scan(replace(code, data=data))
         found = (self._reference(piece, use, scan.end) for use in scan.uses)
