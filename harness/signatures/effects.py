@@ -30,7 +30,7 @@ FLAGS = "flags"
 _LARGEST_OFFSET = 0x1_0000
 """A number to which more than this is added is taken for an index, and the constant for an address."""
 _MOST_ARGUMENT_BYTES = 0x100
-_LARGEST_FLOAT = 8
+DOUBLE_SIZE = 8
 
 
 class Effects:
@@ -53,6 +53,8 @@ class Effects:
         """The inputs that are pushed to each offset by an instruction that saves no register for the caller."""
         self.loaded: set[int] = set()
         """The offsets on the stack that it loads from."""
+        self.suggested: dict[str, set[Input]] = {"single": set(), "double": set()}
+        """The inputs that some instruction treats as floats of each precision."""
         self._padding: set[int] = set()
 
     def apply(self, instruction: Instruction, state: Places) -> None:
@@ -68,6 +70,8 @@ class Effects:
             self.use_flags(state)
         if instruction.lasting:
             self._use_lasting(instruction, state)
+        if instruction.suggests and (instruction.access is None or instruction.access.is_store):
+            self._note_precision(instruction, state)
         if instruction.access:
             changes = self._transfer(instruction, instruction.access, state)
         else:
@@ -76,6 +80,11 @@ class Effects:
             if instruction.may_skip and instruction.condition is None:
                 content = content.merged(state.get(location, NOTHING))
             state[location] = content
+
+    def _note_precision(self, instruction: Instruction, state: Places) -> None:
+        for register in instruction.access.data_registers if instruction.access else instruction.reads:
+            whole = (input for input, size in state.get(register, NOTHING).held if size >= DOUBLE_SIZE)
+            self.suggested[instruction.suggests].update(whole)
 
     def _use_lasting(self, instruction: Instruction, state: Places) -> None:
         """Note an access to lasting registers, which count as memory."""
@@ -261,7 +270,7 @@ class Effects:
         changes: Places = {}
         for register, offset in slots:
             content = self._load(offset, access.size, state)
-            if access.is_float and access.size <= _LARGEST_FLOAT:
+            if access.is_float and access.size <= DOUBLE_SIZE:
                 self._summary.floats.update(input for input, _ in content.held if input == Input(AT_ENTRY, offset))
             for later in range(offset + self._convention.word, offset + access.size, self._convention.word):
                 content = content._replace(held=content.held | self._load(later, self._convention.word, state).held)

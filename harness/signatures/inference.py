@@ -94,7 +94,7 @@ class Inference:
         unknown = []
         if summary and not summary.is_whole:
             unknown.append(f"A computed jump in {function.name} could not be followed, so it may take more arguments.")
-        results = list(self._results(function, twin, unknown))
+        results = [self._as_compared(value) for value in self._results(function, twin, unknown)]
         signature = FunctionSignature(
             tuple(parameters),
             tuple(results),
@@ -174,6 +174,12 @@ class Inference:
         sizes = [exit.sizes.get(register) for summary in summaries for exit in summary.returns.values()]
         return min(filter(None, sizes), default=self._platform.pointer_size)
 
+    def _as_compared(self, value: Value) -> Value:
+        """Return a value as the sides compare it. A register that holds a float as a double may hold a real double."""
+        if value.kind == "float" and self._convention.register_floats:
+            return replace(value, kind="double", mask=(1 << 64) - 1)
+        return value
+
     def _may_be_second_word(self, function: Function, row: Sequence[str]) -> bool:
         """Say whether a register that the function has a use for may also hold the rest of a 64-bit result."""
         first, second = row[:2]
@@ -212,8 +218,10 @@ class Inference:
         if declared is None:
             summary = self.summaries.of(callee) if callee else None
             declared = self._of_undeclared(callee, summary, sites, others)
+            declared = replace(declared, parameters=tuple(map(self._as_compared, declared.parameters)))
         elif declared.is_variadic:
-            declared = replace(declared, parameters=declared.parameters + self._beyond(declared, self._set_up(sites)))
+            further = tuple(map(self._as_compared, self._beyond(declared, self._set_up(sites))))
+            declared = replace(declared, parameters=declared.parameters + further)
         if self._platform.conventions:
             declared = self._with_popped(declared, callee, sites)
         if callee is None:

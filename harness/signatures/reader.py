@@ -9,7 +9,7 @@ from itertools import count
 
 from ..platforms.convention import Location
 from ..platforms.instruction import Instruction
-from .effects import FLAGS, Effects, Places
+from .effects import DOUBLE_SIZE, FLAGS, Effects, Places
 from .function import Body, Function
 from .outline import Outline, Outlines
 from .places import argument_registers, float_results, integer_results, result_registers
@@ -85,6 +85,7 @@ class _Reader:
             self._waiting.remove(key)
             self._follow(*key, dict(self._states[key]))
         self._settle_stack()
+        self._settle_doubles()
         self._settle_exits()
         return self._summary
 
@@ -386,6 +387,13 @@ class _Reader:
         for offset, pushed in effects.pushed.items():
             if offset >= lowest_escape and offset not in saved_row:
                 summary.maybe_used |= pushed
+
+    def _settle_doubles(self) -> None:
+        """Count all of a float as used if some instruction treats it as a double, and none as a single."""
+        suggested, summary = self._effects.suggested, self._summary
+        for input in suggested["double"] - suggested["single"]:
+            if input in summary.used and not (summary.is_variadic and input.site == AT_ENTRY):
+                summary.used[input] = DOUBLE_SIZE
 
     def _saved_for_va_list(self) -> set[int]:
         """Return the offsets at which the last argument registers are stored in a row, as `va_start` needs them."""

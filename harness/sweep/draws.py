@@ -14,6 +14,8 @@ _MASK = (1 << 64) - 1
 _TEMPERS = 4
 _TINY, _SMALL = 0, 1
 """The tempers of worlds in which nearly all numbers are small, so that loops end and indexes fit."""
+_FLOATING = 3
+"""The temper of worlds in which unknown memory holds floats, if the code loads any. A table of sines needs that."""
 _POOL_WORDS = 3 * PAGE // 4
 _FLOATS = (0.0, 1.0, -1.0, 0.5, 2.0, -0.0, 10.0, 100.0, 1e-3, 1e9, -1e9, 3.0)
 _EVERYDAY_ROLL = 4
@@ -77,6 +79,8 @@ def _pool(temper: int, order: Literal["little", "big"]) -> bytes:
     for number in range(_POOL_WORDS):
         bits = mix(number << 2 | temper)
         word = _small_number(bits, temper) if temper <= _SMALL and bits >> 62 else _any_number(bits, 4)
+        if temper == _FLOATING:
+            word = _float(bits | _EVERYDAY_ROLL, 4)
         words.append((word & 0xFFFF_FFFF).to_bytes(4, order))
     return b"".join(words)
 
@@ -145,6 +149,6 @@ class Draws:
 
     def page(self, page: int, order: Literal["little", "big"]) -> bytes:
         """Return what a page holds where no input is known to be."""
-        pool = _pool(min(self._temper, _SMALL + 1), order)
+        pool = _pool(min(self._temper, _FLOATING if self._shape.has_floats else _SMALL + 1), order)
         start = mix(self._key ^ page) % (len(pool) - PAGE) & ~7
         return pool[start : start + PAGE]

@@ -73,6 +73,8 @@ class Shape:
         self._in_memory: dict[int, list[tuple[Input, Role, int]]] = {}
         self.constants: list[int] = []
         """The numbers that the code has compared its inputs with."""
+        self.has_floats = False
+        """Whether the code is known to load floats, so that memory which it has not been seen to use may hold more."""
         self.is_final = False
         """Whether the study is over. From then on, nothing may change what a seed gives."""
 
@@ -151,6 +153,13 @@ class Shape:
         """Note that the code uses an input in memory, so that seeds give it a value of its own width."""
         if len(self.memory) < _MOST_INPUTS and input.depth <= _DEEPEST:
             self.memory.setdefault(input._replace(turn=0))
+
+    def add_float(self, input: Input) -> None:
+        """Note that an input is a float. Integers would not do for it: as floats, the usual ones are all nearly 0."""
+        self.has_floats = True
+        role = self.role(input)
+        if role.use is Use.NUMBER and not role.is_declared:
+            role.use = Use.FLOAT
 
     def add_constant(self, value: int) -> None:
         """Note a number that the code compares with."""

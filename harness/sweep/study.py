@@ -131,6 +131,8 @@ class Study:
         for address, input in watcher.addresses.items():
             if address not in strayed:
                 self.shape.add_memory(input)
+        for input in watcher.sure_floats:
+            self.shape.add_float(input)
         for constant in watcher.constants:
             self.shape.add_constant(constant)
         for address, site in watcher.padding.items():

@@ -94,6 +94,8 @@ class Watcher(Companion):
         """For each field of 16 bits that has been loaded, whether the loads have extended its sign."""
         self.floats: set[Input] = set()
         """The inputs that an instruction which can trap has taken as floats, or as the upper word of a double."""
+        self.sure_floats: set[Input] = set()
+        """The inputs that an instruction has loaded as singles, or computed with as doubles."""
         self.tested: set[Input] = set()
         """The inputs that a condition has depended on, and that may be pointers."""
         self.strays: list[Stray] = []
@@ -226,6 +228,8 @@ class Watcher(Companion):
         if instruction.takes_floats:
             self._note_floats(instruction)
         taint = self._anchored(self._combined(instruction.reads), instruction.adds)
+        if instruction.suggests == "double" and taint:
+            self.sure_floats.update(each for each in taint.bases if each.size == 8)
         self._note_operands(instruction, taint)
         if instruction.jump and instruction.target is None:
             self._jump = taint
@@ -351,6 +355,8 @@ class Watcher(Companion):
 
     def _load(self, address: int, size: int) -> Taint | None:
         input = self._note_access(address, size, is_store=False)
+        if input is not None and self._instruction and self._instruction.suggests == "single":
+            self.sure_floats.add(input)
         if address in STACK and address in self._stores:
             self.reloaded.add(address)
         if address in self._memory:
