@@ -31,10 +31,13 @@ _BOUNDARY = (0, 1, -1)
 """The distances between a comparison's two values at which a wrong constant or a wrong operator shows."""
 _MOST_INPUTS = 3
 _MOST_CASES = 128
-_TRIES_FOR_A_BOUNDARY = 1
+_TRIES_FOR_A_BOUNDARY = 2
 _TRIES_FOR_A_DIRECTION = 4
 _SHARE_OF_WANTED = 0.6
 _NEAR = 8
+_WORD_BITS = 32
+_TELLING_BITS = 4
+"""Fewer bits than this match by chance."""
 
 
 class _Test(NamedTuple):
@@ -52,6 +55,27 @@ class _Test(NamedTuple):
     """Whether only one side has come here, so that this may be all that stands between the world and a difference."""
 
 
+def _steps(comparison: Comparison, value: int, size: int, distance: int) -> list[int]:
+    """Guess what must be added to an input's value to move a comparison's left value by some distance."""
+    left, bits = comparison.left, 8 * size
+    modulus = 1 << min(bits, _WORD_BITS)
+    if (left - value) % modulus == 0 or comparison.is_of_a_switch:
+        steps = [distance]
+    elif (comparison.right - value) % modulus == 0:
+        steps = [-distance]
+    else:
+        steps = [distance, -distance]
+        width = min(left.bit_length(), _WORD_BITS - 1)
+        for shift in range(1, bits) if width >= _TELLING_BITS else ():
+            if ((value >> shift) ^ left) % (1 << width) == 0:
+                return [distance << shift, *steps]
+            if ((value << shift) - left) % (1 << _WORD_BITS) == 0:
+                return [distance >> shift, *steps]
+    if bits > _WORD_BITS:  # Code may compare the high word alone, as it does for a double.
+        steps.append(distance << _WORD_BITS)
+    return steps
+
+
 class Prober:
     """Nudges the worlds that were the first to take some edge. Each nudged world that is such a first joins them."""
 
@@ -67,8 +91,6 @@ class Prober:
         self._nudges: Iterator[tuple[_Test, Input, int]] = iter(())
         self._tests: defaultdict[int, list[_Test]] = defaultdict(list)
         """All the tests so far, by their branch."""
-        self._met: set[tuple[int, int]] = set()
-        """Each site, with each distance that its values have had."""
         self._tries: Counter[tuple[int, int | None]] = Counter()
         self._parted: set[Edge] = set()
         self._fruitful: defaultdict[int, list[int]] = defaultdict(list)
@@ -85,7 +107,6 @@ class Prober:
                 values = {input: watcher.values[input] for input in comparison.inputs}
                 last[site] = _Test(world, reached, site, branch, comparison, values, branch in suspects)
                 first.setdefault(site, last[site])
-                self._met.add((site, comparison.left - comparison.right))
         tests = [*first.values(), *(test for site, test in last.items() if test is not first[site])]
         if suspects:
             self._nudges = chain(self._aimed([test for test in tests if test.is_suspect]), self._nudges)
@@ -164,20 +185,14 @@ class Prober:
         for distance in _BOUNDARY:
             key = test.site, distance
             most = _TRIES_FOR_A_DIRECTION if self._lacks_a_direction(test.branch) else _TRIES_FOR_A_BOUNDARY
-            if self._tries[key] < most and (key not in self._met or most > _TRIES_FOR_A_BOUNDARY):
+            if self._tries[key] < most:
                 self._tries[key] += 1
                 yield comparison.right + distance
 
     def _values_for(self, test: _Test, input: Input, left: int) -> list[int]:
-        """List the values of an input that would give a comparison this left value, if the input is only added in."""
+        """List the values of an input that would give a comparison this left value, if it is only added in or shifted."""
         comparison, value, modulus = test.comparison, test.values[input], 1 << 8 * input.size
-        step = left - comparison.left
-        if (comparison.left - value) % modulus == 0 or comparison.is_of_a_switch:
-            steps = [step]
-        elif (comparison.right - value) % modulus == 0:
-            steps = [-step]
-        else:
-            steps = [step, -step]
+        steps = _steps(comparison, value, input.size, left - comparison.left)
         values = [(value + each) % modulus for each in steps]
         if not self._is_pointer(input, value):
             return values

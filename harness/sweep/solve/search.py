@@ -30,13 +30,13 @@ from .replay import PairReplayer
 # The budget of each stage, in shares.
 _DIFFERENCES = 0.2
 _PROOF = 0.2
-_BOUNDARIES = 0.1
 _PROBING = 0.1
 _LOCAL_ARGUMENTS = 0.15
 _MISSING = 0.4
 _EACH_NEW_EDGE = 0.06
-"""Each stage is given its budget anew whenever a world takes a new edge. The solver then goes on for this long."""
-_MOST_FOR_MISSING = 3.0
+"""The solver goes on for this long in the code that no seed has reached."""
+_GOING_FURTHER = 4.5
+"""The stages that seek missing directions get their budgets anew after each new edge, up to this much in all."""
 
 _MOST_GOALS_NEAR_A_PROOF = 30
 _CONFIRMING_SEEDS = 2
@@ -164,9 +164,10 @@ class _Search:
     def _go_further(self) -> None:
         """Try the boundaries of comparisons. Reach each direction that is still missing, or show that it is dead."""
         meter, replayer = self._meter, self._replayer
-        limit, found = meter.limit_after(_MOST_FOR_MISSING), replayer.new_edges
+        limit, found = meter.limit_after(_GOING_FURTHER), replayer.new_edges
         while not replayer.has_failed and meter.used < limit:
-            if not (self._prober.run(_BOUNDARIES, at_random=False) or self._reach_missing()):
+            is_found = self._prober.run((limit - meter.used) / meter.share, at_random=False)
+            if not is_found and (meter.used >= limit or not self._reach_missing()):
                 break
         if not replayer.has_failed and replayer.new_edges > found:
             self._start_from_witnesses(self._totals.witnesses[::-1])
