@@ -171,6 +171,8 @@ def _as_json(program: Program, outcome: CallOutcome) -> dict[str, Any]:
     else:
         fields["clobbered"] = outcome.changed_registers
         fields |= {f"{kind}_result": bits for kind, bits in outcome.readings.items()}
+    if outcome.notes:
+        fields["notes"] = outcome.notes
     return fields | {"dumps": [data.hex() for data in outcome.dumps], "instructions": outcome.instructions}
 
 
@@ -185,6 +187,7 @@ def _as_text(program: Program, outcome: CallOutcome, returns: Kind | None, dump_
             lines.append(_reading("float", outcome.readings["float"]))
     if outcome.changed_registers:
         lines.append(f"changed against the calling convention: {', '.join(outcome.changed_registers)}")
+    lines += outcome.notes
     lines += [f"{name}  {data.hex()}" for name, data in zip(dump_names, outcome.dumps, strict=True)]
     return "\n".join(lines)
 
