@@ -87,6 +87,22 @@ def test_the_pairs_that_need_only_one_machine(build):
     assert {name: result_of(name, build)["verdict"] for name in expected} == expected
 
 
+@pytest.mark.parametrize(("ruled_out", "verdict"), [(3, "equal"), (1000, "inconclusive")])
+def test_worlds_that_a_close_look_rules_out_hide_no_branch(monkeypatch, ruled_out, verdict):
+    name = next(name for name in PAIRS if name.startswith("right") and result_of(name)["branches"]["total"])
+    examine, examined = judge.Judge.examine, []
+
+    def rule_out_the_first(self, world):
+        examined.append(world)
+        judgement = examine(self, world)
+        return replace(judgement, dropped="ruled out") if len(examined) <= ruled_out else judgement
+
+    monkeypatch.setattr(judge.Judge, "examine", rule_out_the_first)
+    result = check(subject_of(name), effort=0)
+    assert result["verdict"] == verdict
+    assert verdict != "equal" or result["branches"]["reached"] == result_of(name)["branches"]["reached"]
+
+
 def test_a_short_pointer_leads_to_an_aligned_object():
     assert result_of("right_short_pointer", "gba-depth")["worlds"] == 40
 

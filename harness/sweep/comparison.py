@@ -31,6 +31,7 @@ from .world import DemandWorld
 _MOST_SECOND_LOOKS = 2
 """A callee that runs for real has callees of its own, which may be suspected in their turn."""
 _LEAST_SEEDS_AGAIN = 40
+_MOST_SPARE_WITNESSES = 24
 
 
 class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
@@ -116,25 +117,36 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
         """Say whether a mismatch stands unless the second look ends in an equal verdict."""
         return failing.judgement is not None and is_unlikely_inlining(self, failing.judgement)
 
-    def _examine_witnesses(self, totals: Totals) -> list[Judgement]:
-        """Give every check to the first world that took each edge. If it turns out impossible, it covers nothing."""
-        possible = []
-        for world_id in totals.witnesses or [self.first_possible_seed()]:
-            if totals.mismatched:
+    def _examine_witnesses(self, totals: Totals, options: Options) -> list[Judgement]:
+        """Give every check to the first world that took each edge. If it turns out impossible, it covers nothing.
+
+        Coverage asks only about branches that have an edge. So each possible world keeps all the edges that it takes,
+        and further seeds are examined for those that an impossible one was the first to take.
+        """
+        wanted, witnesses = set(totals.edges), totals.witnesses or [self.first_possible_seed()]
+        seeds = (WorldId(seed=options.first_seed + number) for number in range(_MOST_SPARE_WITNESSES))
+        totals.edges.clear()
+        possible: list[Judgement] = []
+        for world_id in dict.fromkeys([*witnesses, *seeds]):
+            is_spare = world_id not in witnesses
+            if is_spare and possible and wanted <= totals.edges.keys():
                 break
-            judgement = self.judge.examine(self.world(world_id))
-            signature = signature_of(judgement)
-            if judgement.dropped:
-                for edge in [edge for edge, witness in totals.edges.items() if witness == world_id]:
-                    del totals.edges[edge]
+            judgement = self.with_edges(self.judge.examine(self.world(world_id)))
+            edges = self.edges(judgement.reached)
+            if judgement.dropped or (is_spare and possible and all(edge in totals.edges for edge in edges)):
                 continue
+            for edge in edges:
+                totals.edges.setdefault(edge, world_id)
             possible.append(judgement)
+            signature = signature_of(judgement)
             if signature and signature not in totals.groups:
                 totals.fail(signature, Group(judgement.verdict, world_id))
+            if totals.mismatched:
+                break
         return possible
 
     def _evidence(self, totals: Totals, options: Options, detail: Detail) -> Evidence:
-        witnesses = self._examine_witnesses(totals)
+        witnesses = [] if totals.mismatched else self._examine_witnesses(totals, options)
         coverage = PairCoverage(self, totals.edges)
         outcome = Outcome()
         if options.effort and not totals.mismatched:
@@ -151,4 +163,6 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
         if not totals.observed and totals.excluded:
             reason = totals.excluded.most_common(1)[0][0]
             evidence.doubts.append(f"no world was found that a game could have: in most, {reason}")
+        elif not witnesses and not totals.mismatched:
+            evidence.doubts.append("no world was found that a game could have: a close look ruled out each one")
         return evidence
