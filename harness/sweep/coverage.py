@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ..check.coverage.coverage import UNLISTED, Coverage
 from ..check.coverage.covered import CoveredCode
@@ -19,6 +20,8 @@ from .side import ORIGINAL, REBUILT, FunctionSide
 
 _LONGEST_WAY_TO_A_TRAP = 4
 _PREFIXES = ("", "rebuilt ")
+_is_helper = lru_cache(1 << 17)(is_helper)
+"""It is asked of every symbol of a linked program, for each of its functions."""
 
 
 def _covered_code(bench: Bench, side: FunctionSide) -> CoveredCode:
@@ -27,7 +30,7 @@ def _covered_code(bench: Bench, side: FunctionSide) -> CoveredCode:
         companion.tracer = tracer
         side.run(bench.world(world_id), companion=companion)
 
-    helpers = {each.start for each in side.program.image.symbols if is_helper(each.name)}
+    helpers = {each.start for each in side.program.image.symbols if _is_helper(each.name)}
     helpers.discard(side.machine.platform.code_address(side.version.entry))
     return CoveredCode(
         name=bench.function.name,

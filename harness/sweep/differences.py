@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..header.model import CPointer, CType
 from ..header.model import Record as CRecord
 from ..signatures.members import part_at
-from ..symbolic import Number, same, value_of
+from ..symbolic import Number, Symbolic, same, value_of
 from .frames import WORD, Frame
 from .function import Function, pointee_of
 from .operands import Interface, Operand
@@ -97,6 +97,11 @@ def interface_at(function: Function, ours: Moment, theirs: Moment) -> Interface:
     return function.call(ours.name, ours.callee, (ours.site, theirs.site))
 
 
+def _are_plain(ours: Number, theirs: Number) -> bool:
+    """Say whether neither number has a formula. One that has is an `int` too, and testing it would be a decision."""
+    return not isinstance(ours, Symbolic) and not isinstance(theirs, Symbolic)
+
+
 class _MomentPair:
     """Compares what the sides show at one moment."""
 
@@ -158,11 +163,11 @@ class _MomentPair:
     def _agree(self, ours: Number, theirs: Number) -> bool:
         if same(ours, theirs):
             return True
-        return isinstance(ours, int) and isinstance(theirs, int) and self._function.are_one_string(ours, theirs)
+        return _are_plain(ours, theirs) and self._function.are_one_string(ours, theirs)
 
     def _name_one_source_file(self, ours: Number, theirs: Number) -> bool:
         """Say whether two numbers are `__FILE__` as two builds spell it, which depends on where each ran."""
-        if self._ours.happening is not Happening.CALL or not isinstance(ours, int) or not isinstance(theirs, int):
+        if self._ours.happening is not Happening.CALL or not _are_plain(ours, theirs):
             return False
         name = self._function.source_file_at(0, ours)
         return bool(name) and name == self._function.source_file_at(1, theirs)

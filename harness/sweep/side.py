@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache, partial
 
 from ..declare.pairs import Callee
 from ..header.model import CPointer
 from ..image.objects.helpers import is_helper
+from ..image.symbols import Symbol
 from ..machine.base import RETURN, TAKEN, Setup, out_of_budget
 from ..machine.create import create_machine
 from ..sides.observation import Stop
@@ -126,6 +127,14 @@ class FunctionSide:
         self._in_helpers |= new
         return False
 
+    def routines_named(self, names: Collection[str]) -> list[tuple[str, Symbol]]:
+        """List the other routines that have one of these names. One that is linked in has a door, and then its code."""
+        symbols = self.program.image.symbols
+        found = [(name, symbol) for name in sorted(names) for symbol in symbols.named(name)]
+        # A name finds only the door, whereas a call goes straight to the code.
+        found += [(symbol.name, symbol) for symbol in symbols if symbol.name in names and symbol.kind == "code"]
+        return [(name, symbol) for name, symbol in dict.fromkeys(found) if symbol.start not in self.version.span]
+
     def _add_hooks(self) -> None:
         machine = self.machine
         for stub in STUBS:
@@ -135,10 +144,9 @@ class FunctionSide:
                 machine.hook(place.span.start, partial(self._on_call, place.name, None))
         for address, callee in self.version.skipped.items():
             machine.hook(address, self._handler(callee))
-        for name in (*BLOCK_MODELS, *_DIVISION_BY_ZERO):
-            for symbol in self.program.image.symbols.named(name):
-                if symbol.start not in self.version.span and symbol.name != self.function.pair.key.symbol:
-                    machine.hook(symbol.address, partial(self._on_helper, BLOCK_MODELS.get(name, _divide_by_zero)))
+        for name, symbol in self.routines_named({*BLOCK_MODELS, *_DIVISION_BY_ZERO}):
+            if name != self.function.pair.key.symbol:
+                machine.hook(symbol.address, partial(self._on_helper, BLOCK_MODELS.get(name, _divide_by_zero)))
         for addresses in machine.platform.hardware:
             machine.listen(addresses, self._on_hardware)
         machine.listen(NULL_REACH, _refuse_null)

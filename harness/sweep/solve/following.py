@@ -36,12 +36,12 @@ _ALIGNMENT = 16
 
 
 def _lifter_for(side: FunctionSide) -> Lifter:
-    routines = {
-        symbol.name: side.program.image.entry(symbol)
-        for name in BY_NAME
-        for symbol in side.program.image.symbols.named(name)
-        if symbol.start not in side.machine.hooks and symbol.start not in side.version.span
-    }
+    image = side.program.image
+    routines: dict[str, int] = {}
+    # A door lies in no section, and is of use only if there is nothing else.
+    for name, symbol in sorted(side.routines_named(BY_NAME), key=lambda each: not image.section_at(each[1].start)):
+        if symbol.start not in side.machine.hooks:
+            routines.setdefault(name, image.entry(symbol))
     return Lifter(side.machine, routines)
 
 

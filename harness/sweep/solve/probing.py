@@ -190,7 +190,7 @@ class Prober:
                 yield comparison.right + distance
 
     def _values_for(self, test: _Test, input: Input, left: int) -> list[int]:
-        """List the values of an input that would give a comparison this left value, if it is only added in or shifted."""
+        """List the values of an input that may give a comparison this left value."""
         comparison, value, modulus = test.comparison, test.values[input], 1 << 8 * input.size
         steps = _steps(comparison, value, input.size, left - comparison.left)
         values = [(value + each) % modulus for each in steps]
