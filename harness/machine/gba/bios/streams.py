@@ -4,12 +4,14 @@ from ....support.errors import Halt
 from ...base import bad_access
 from ..bus import Bus
 
+_END_OF_MEMORY = 0x1000_0000
 _OUTSIDE_THE_BIOS = 0x0E00_0000  # the BIOS takes an address with none of these bits for one of its own
 
 
 def check_source(address: int, call: str) -> None:
     """Halt if the console would refuse to read there. That is most often a null pointer."""
-    if not address & _OUTSIDE_THE_BIOS:
+    # Above the console's memory lies only what a study adds. Without that, the read itself is refused.
+    if not address & _OUTSIDE_THE_BIOS and address < _END_OF_MEMORY:
         raise bad_access(f"gives {call} the source {address:#010x}, a null pointer or in the BIOS", address)
 
 
