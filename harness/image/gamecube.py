@@ -54,7 +54,7 @@ class GameCubeDisc(Release):
         return Loaded(image, hashlib.sha1(program).hexdigest() == self.sha1.lower())
 
     def _modules(self, game: GameFiles, path: Path) -> dict[str, tuple[str, bytes]]:
-        found = {}
+        found: dict[str, tuple[str, bytes]] = {}
         for each in [self.modules] if isinstance(self.modules, str) else self.modules:
             name = each.replace("\\", "/").strip("/").removeprefix("files/")
             data = game.read(name)

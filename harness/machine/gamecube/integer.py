@@ -55,6 +55,7 @@ _SUMS = {
 
 def _sum(cpu: Cpu, op: Op) -> None:
     complements, operand, carry_in, sets_carry = _SUMS[op.name]
+    second: Value
     if complements and operand == "b" and op.a == op.b:
         first, second = WORD, 0  # Compilers use this to spread the carry over a word, with any register at all.
     else:

@@ -192,7 +192,8 @@ class GekkoSemantics(Semantics[GameCube]):
             jump(state)
 
         def condition(state: State) -> Number:
-            holds: Number = flow.condition(_CellCpu(state), op)
+            holds: Number | None = flow.condition(_CellCpu(state), op)
+            assert holds is not None
             return holds
 
         return Meaning(instruction, jump, condition, go_on) if instruction.conditional else Meaning(instruction, jump)

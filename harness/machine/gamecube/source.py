@@ -66,7 +66,7 @@ class Expression:
     __sub__, __rsub__ = _infix("-", 0), _reflected("-")
     __lshift__, __rshift__ = _infix("<<", 0), _infix(">>", 0)
     __lt__, __le__, __gt__, __ge__ = _infix("<"), _infix("<="), _infix(">"), _infix(">=")
-    __eq__, __ne__ = _infix("=="), _infix("!=")  # type: ignore[assignment]
+    __eq__, __ne__ = _infix("=="), _infix("!=")
 
 
 class Source(Cpu):
