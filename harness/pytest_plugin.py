@@ -53,7 +53,8 @@ class CaseCollector(pytest.Collector):
         from .check.options import Options
         from .project import Project
         from .report import ci
-        from .run.cases import CaseChooser, CaseSubject, jobs_of
+        from .run.case_jobs import jobs_of
+        from .run.cases import CaseChooser, CaseSubject
 
         worlds = self.config.getoption("--twinrun-worlds")
         if worlds is not None and worlds < 1:

@@ -1,6 +1,8 @@
 """A caller builds on its callee's case. `guard_in_tail_call` calls `guard32`, which calls `notify` for one number."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -11,7 +13,7 @@ from harness.testing import check
 
 from .commands import results, run
 from .projects import HEAD, edit, write
-from .support import MACHINES, SAMPLES, short_search  # noqa: F401 (a fixture)
+from .support import MACHINES, ROOT, SAMPLES, environment, short_search  # noqa: F401 (a fixture)
 
 PORT = """
 def guard(thing, calls):
@@ -150,6 +152,20 @@ def test_changed_and_status_drop_a_caller_whose_callee_has_failed_since(folder):
     assert "rests on the case guard, which is no longer equal" in run(folder, "status", "--brief").stdout
     run(folder, "diff", "--changed", *NO_SEARCH)
     assert verdicts(folder) == [("guard", "mismatch"), ("outer", "inconclusive")]
+
+
+def test_a_followed_callee_can_be_built_on_too(folder):
+    hook = 'Call("guard32", thing=ptr(Thing), returns=s32, port=lambda w, calls, thing: guards.guard(thing, calls))'
+    edit(folder, "cases/caller.py", "[NOTIFY]", f"[NOTIFY, {hook}]")
+    edit(folder, "port/guards.py", "return guard(thing, calls)", "return calls.guard32(thing)")
+    assert outer(folder)["verdict"] == "equal"
+
+
+def test_pytest_runs_the_callee_of_a_caller_that_is_selected_alone(folder):
+    edit(folder, *BREAK_THE_CALLEE)
+    command = [sys.executable, "-m", "pytest", "--rootdir", ".", "--twinrun", "-k", "outer"]
+    done = subprocess.run(command, cwd=folder, env=environment(PYTHONPATH=str(ROOT)), capture_output=True, text=True)
+    assert "1 failed, 1 deselected" in done.stdout and "rests on the case guard, which is not equal" in done.stdout
 
 
 def test_a_recording_rests_on_the_callees_recording(folder):

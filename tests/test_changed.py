@@ -1,12 +1,14 @@
 """`diff --changed` runs again whatever may no longer hold, and nothing else."""
 
 import shutil
+import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
 from harness.run import keeping, ledger
+from harness.run.surroundings import reads_unseen
 
 from .commands import results, run
 from .projects import GAME, HEAD, edit, halving_case, write
@@ -143,11 +145,44 @@ def test_the_original_its_symbols_a_header_and_a_recording_are_noticed(tmp_path)
     assert against() == {"original", "stand-in", "recording"}
 
 
+@pytest.mark.parametrize(
+    "way",
+    [
+        "int(__import__('pkgutil').get_data('cases', '../tools/zero.py')[-1:])",
+        "__import__('runpy').run_path('tools/zero.py')['ZERO']",
+        "loaded_by_its_path('tools/zero.py').ZERO",
+    ],
+)
+def test_a_file_that_is_read_by_pythons_own_importers_is_noticed(tmp_path, way):
+    loader = """
+from importlib.util import module_from_spec, spec_from_file_location
+def loaded_by_its_path(path):
+    spec = spec_from_file_location("zero", path)
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
+"""
+    case = HEAD + loader + halving_case("one", f"int(w.a / 2) + {way}")
+    write(tmp_path, {"cases/__init__.py": "", "cases/one.py": case, "tools/zero.py": "ZERO = 0"})
+    assert (ran(tmp_path), ran(tmp_path), ran(write(tmp_path, {"tools/zero.py": "ZERO = 0 + 1"}))) == (
+        {"one"},
+        set(),
+        {"one"},
+    )
+
+
 def test_a_port_that_runs_another_program_is_never_kept(tmp_path):
     body = "__import__('os').system('') * 0 + int(w.a / 2)"
     write(tmp_path, {"cases/one.py": HEAD + halving_case("one", body)})
     assert ran(tmp_path, "-n", 1) == ran(tmp_path, "-n", 1) == {"one"}
     assert results(tmp_path)["cases"][0]["verdict"] == "equal"
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs a C compiler that makes ELFs")
+@pytest.mark.parametrize(("body", "reads"), [("return a / 2;", False), ('return !fopen("table.bin", "rb");', True)])
+def test_a_native_port_is_kept_only_if_it_cannot_read_other_files(tmp_path, body, reads):
+    (tmp_path / "port.c").write_text(f"#include <stdio.h>\nint halve(int a) {{ {body} }}\n")
+    subprocess.run(["cc", "-shared", "-fPIC", "port.c", "-o", "port.so"], cwd=tmp_path, check=True)
+    assert reads_unseen(tmp_path / "port.so", "") == reads
 
 
 def test_a_broken_module_fails_the_run_although_the_rest_is_kept(passed):

@@ -192,7 +192,6 @@ def peak_memory(folder, count, jobs, *options):
 def test_memory_does_not_grow_with_the_number_of_cases(tmp_path):
     few = peak_memory(tmp_path, 8, jobs=1)
     many = peak_memory(tmp_path, 48, jobs=2)
-    print(few, many)
     assert (many - few) / 40 < 150  # KiB for each case, which is far less than one machine takes
 
 

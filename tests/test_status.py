@@ -97,6 +97,6 @@ def test_each_function_lies_above_its_callees_unless_they_call_it_too():
             for name in calls:
                 reach[name] |= reach[middle] if middle in reach[name] else set()
         layer = layers(calls)
-        for name, callee in ((name, callee) for name in calls for callee in calls[name] if callee != "z"):
+        for name, callee in [(each, callee) for each in calls for callee in calls[each] if callee != "z"]:
             assert layer[callee] == layer[name] if name in reach[callee] else layer[callee] < layer[name]
     assert layers({str(n): [str(n + 1)] for n in range(3000)})["0"] == 2999

@@ -11,7 +11,8 @@ from ..check.options import Options
 from ..project import Project
 from ..report import terminal
 from ..result import FORMAT, Mutation, Results
-from ..run.cases import CaseChooser, CaseSubject, jobs_of
+from ..run.case_jobs import jobs_of
+from ..run.cases import CaseChooser, CaseSubject
 from ..run.job import Job
 from ..run.keeping import Keeper
 from ..run.pool import Pool

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import zlib
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,7 +11,6 @@ from types import CodeType
 
 from ..check.comparison import Comparison
 from ..check.live import LiveComparison
-from ..check.options import Options
 from ..check.recording.replay import ReplayComparison
 from ..check.store import saved_worlds
 from ..declare.case import Case
@@ -23,9 +21,8 @@ from ..sides.ports import port_maker
 from ..sides.recording import Recording, recordings_of
 from ..support import files
 from ..support.errors import InputError
-from .job import Job
 from .subject import Subject, UnusableSubject
-from .tasks import WORKER
+from .worker_reads import WORKER_READS
 
 
 @dataclass(frozen=True)
@@ -83,21 +80,8 @@ class CaseSubject:
 
 @lru_cache(maxsize=1)
 def _loaded_project(root: Path, load_id: str, wanted: tuple[str, ...]) -> Project:
-    WORKER.forget_reads()
+    WORKER_READS.clear()
     return Project(root, may_be_broken=True, wanted=wanted, is_sound=True)
-
-
-def jobs_of(subjects: Iterable[Subject], options: Options) -> list[Job]:
-    """Make a job of each subject, which knows the jobs of the cases that it builds on. Those must come before it."""
-    by_name: defaultdict[str, list[Job]] = defaultdict(list)
-    jobs = []
-    for subject in subjects:
-        job = Job(subject, options)
-        if isinstance(subject, CaseSubject):
-            job.callees = [callee for name in subject.rests_on for callee in by_name[name]]
-        by_name[subject.name].append(job)
-        jobs.append(job)
-    return jobs
 
 
 @lru_cache(maxsize=2)

@@ -25,10 +25,11 @@ from ..check.totals import Totals
 from ..check.world_id import WorldId
 from ..result import CaseResult
 from ..support.errors import InputError
-from ..support.reads import Read, Reads, following
+from ..support.reads import Read, following
 from ..support.resources import memory_is_short
 from ..support.user_code import explain_error
 from .subject import Subject, open_comparison
+from .worker_reads import WORKER_READS
 
 T = TypeVar("T")
 
@@ -49,20 +50,6 @@ class WorkerState:
         self._open: dict[Subject, BaseComparison[Any]] = {}
         self._next_whole_collection = 0.0
         self._known_to_fail: set[Subject] = set()
-        self.reads = Reads()
-        """What the user's code has read since the project was loaded. A module may keep that for any later subject."""
-        self._reads_told: dict[Subject, int] = {}
-
-    def forget_reads(self) -> None:
-        """Begin anew, since the project's modules are about to be loaded again."""
-        self.reads.clear()
-        self._reads_told.clear()
-
-    def new_reads(self, subject: Subject) -> list[Read]:
-        """Return the reads that no task of a subject has returned yet, even those that other subjects have caused."""
-        told = self._reads_told.get(subject, 0)
-        self._reads_told[subject] = len(self.reads.all)
-        return self.reads.all[told:]
 
     def telling_news(self, subject: Subject) -> AbstractContextManager[None]:
         """Return a context in which the news of a case goes to the parent, with the first world that fails."""
@@ -72,7 +59,7 @@ class WorkerState:
 
         def on_mismatch(totals: Totals) -> None:
             comparison = self._open.get(subject)
-            if subject in self._known_to_fail or not isinstance(comparison, Comparison):
+            if subject in self._known_to_fail or not isinstance(comparison, Comparison) or memory_is_short():
                 return
             if finding := first_finding(comparison, totals, Detail(show_code=False)):
                 self._known_to_fail.add(subject)
@@ -143,9 +130,9 @@ def perform(subject: Subject, is_followed: bool, task: Callable[..., T], *argume
     """Run one of the tasks below. If it `is_followed`, it tells its news, and what the user's code read is returned."""
     if not is_followed:
         return task(subject, *arguments), []
-    with WORKER.telling_news(subject), following(WORKER.reads):
+    with WORKER.telling_news(subject), following(WORKER_READS):
         value = task(subject, *arguments)
-    return value, WORKER.new_reads(subject)
+    return value, WORKER_READS.new_to(subject)
 
 
 def warm_up(modules: Sequence[str]) -> None:

@@ -14,8 +14,9 @@ import stat
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
+from importlib.util import source_from_cache
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -37,6 +38,7 @@ _UNSEEN_EVENTS = {
     "sqlite3.connect": "a database",
 }
 _EVENTS = frozenset(["open", "os.listdir", "os.scandir", *_UNSEEN_EVENTS])
+_IMPORT_MACHINERY = "<frozen importlib._bootstrap>"
 _real_stat = os.stat
 
 
@@ -122,10 +124,11 @@ class Reads:
 
     def add(self, kind: str, name: Any, caller: FrameType | None) -> None:
         """Note an input that the code in a frame is about to read. Its digest is taken now, before it is used."""
-        readers = self._readers(caller)
+        module = _source_of(os.fsdecode(name)) if kind == FILE else None
+        readers = self._readers(caller, is_users_module=module is not None)
         if not readers:
             return
-        key = kind + (name if kind in (VARIABLE, UNSEEN) else os.path.abspath(os.fsdecode(name)))
+        key = kind + (name if kind in (VARIABLE, UNSEEN) else os.path.abspath(module or os.fsdecode(name)))
         for reader in readers:
             if (reader, key) not in self._listed:
                 self._listed.add((reader, key))
@@ -133,19 +136,26 @@ class Reads:
                     self._digests[key] = digest(key)
                 self.all.append(Read(reader, key, self._digests[key]))
 
-    def _readers(self, frame: FrameType | None) -> list[str]:
+    def _readers(self, frame: FrameType | None, is_users_module: bool) -> list[str]:
         readers: list[str] = []
         while frame and frame is not _THREAD.outermost:
             file = frame.f_code.co_filename
-            if file.startswith("<frozen importlib"):
-                # What a module reads as it is imported is charged to that module, and not to the one that imports it.
-                return readers and readers + _THREAD.on_behalf_of
+            if file == _IMPORT_MACHINERY and not readers and not is_users_module:
+                return []  # Python is looking for a module, or a library is setting itself up
             if _is_users(file):
                 readers.append(file)
             frame = frame.f_back
         if self._reader is not None:
             return [self._reader]
         return readers + _THREAD.on_behalf_of
+
+
+def _source_of(path: str) -> str | None:
+    """Return the source of one of the user's modules, if a file is that or its cached bytecode."""
+    if path.endswith(".pyc"):
+        with suppress(ValueError, NotImplementedError):
+            path = source_from_cache(path)
+    return path if path.endswith(".py") and _is_users(path) else None
 
 
 class _Thread(threading.local):

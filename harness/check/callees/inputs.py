@@ -19,7 +19,7 @@ from ...support.errors import DoesNotFit, Halt, InputError
 from ...world.fixed_array import Array
 from ...world.named_values import with_values
 from ...world.pointers import Pointer
-from ...world.ranges import ints
+from ...world.ranges import Noise, ints
 from ...world.scalars import Float, Int, bits
 from ...world.structs import Layout
 from ...world.symbolic.domains import domain_of
@@ -105,7 +105,7 @@ class _Tried:
         self._intervals = [(min(keys), max(keys))] if keys else []
         if isinstance(place.type, Pointer) and not keys:
             self._intervals = [(1, 1)]
-        domain = domain_of(place.type, place.values)
+        domain = domain_of(place.type, None if isinstance(place.values, Noise) else place.values)
         if domain is None:
             return
         if isinstance(place.type, Float) and not domain.is_ranked:
