@@ -44,7 +44,10 @@ class ProjectInputs:
         add_reads(inputs, modules, self._read_by)
         keys = [reads.FILE + str(self._project.root / SETTINGS)]
         if case.state:
-            keys.append(reads.FILE + os.path.abspath(case.state.path))
+            state = os.path.abspath(case.state.path)
+            keys.append(reads.FILE + state)
+            if os.path.isdir(state):
+                keys += [reads.FOLDER + state, *(reads.FILE + os.path.join(state, name) for name in os.listdir(state))]
         if case.folder:
             kept_worlds = case.folder / "worlds" / case.name
             keys += [reads.FOLDER + str(kept_worlds), *(reads.FILE + str(file) for file in kept_worlds.glob("*.json"))]
