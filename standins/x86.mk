@@ -67,3 +67,39 @@ $(X86_OBJECTS)/x86-%.elf: $(X86_UNITS) $(X86_OBJECTS)/outside.c
 
 $(X86_SAMPLES)/verdicts/x86-%.o: $(X86_SAMPLES)/verdicts.c
 	$(X86_MINGW) $(X86_DEBUG) -gno-record-gcc-switches -fno-ipa-icf $(if $(findstring rebuilt,$*),-DREBUILT -O1) -c -o $@ $<
+
+# The files for Windows. The DLL asks for an address at which the machine has no memory, so that it has to move.
+X86_WINDOWS = $(X86_SAMPLES)/windows
+X86_MSVC = clang --target=i686-pc-windows-msvc -mno-sse -fno-ident -fno-stack-protector -fno-rtti -fcxx-exceptions \
+    -mno-incremental-linker-compatible -ffunction-sections -fno-addrsig -w
+X86_LINK_PE = lld-link /nodefaultlib /safeseh:no /timestamp:0 /implib:x86-exports.lib
+
+x86: $(addprefix $(X86_WINDOWS)/,game.obj game.lib game.exe game.dll statics-clang.obj statics-gcc.o statics-stripped.o)
+
+$(X86_WINDOWS)/game.obj: $(X86_WINDOWS)/game.cpp
+	$(X86_MSVC) -O2 -c -o $@ $<
+
+x86-system.lib: $(X86_WINDOWS)/system.def
+	llvm-dlltool -m i386 -k -d $< -l $@
+
+.INTERMEDIATE: x86-system.lib
+
+$(X86_WINDOWS)/game.lib: $(X86_WINDOWS)/game.cpp x86-system.lib
+	$(X86_MSVC) -O0 -c -o game.obj $<
+	llvm-lib /out:$@ game.obj x86-system.lib
+	rm game.obj
+
+$(X86_WINDOWS)/game.exe: $(X86_WINDOWS)/game.obj x86-system.lib
+	$(X86_LINK_PE) /entry:price /subsystem:console /fixed /map:$(@:.exe=.map) /out:$@ $^
+	rm x86-exports.lib
+
+$(X86_WINDOWS)/game.dll: $(X86_WINDOWS)/game.obj x86-system.lib
+	$(X86_LINK_PE) /dll /noentry /base:0x78000000 /export:prices,@40,NONAME,DATA /out:$@ $^
+	rm x86-exports.lib
+
+$(X86_WINDOWS)/statics-clang.obj: $(X86_WINDOWS)/statics.c
+	$(X86_MSVC) -O0 -c -o $@ $<
+
+$(X86_WINDOWS)/statics-gcc.o $(X86_WINDOWS)/statics-stripped.o: $(X86_WINDOWS)/statics.c
+	$(filter-out -f%-sections,$(X86_MINGW)) -O1 -DWRONG \
+	    $(if $(findstring gcc,$@),$(X86_DEBUG) -gno-record-gcc-switches) -c -o $@ $<

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .symbols import Symbol, SymbolKind
-from .windows_names import IMPORT_SLOT, source_name
+from .windows_names import source_name
 
 _PLACE = r"([0-9a-f]{4}):([0-9a-f]{8})"
 _SECTION = re.compile(rf"{_PLACE} ([0-9a-f]{{8}})H (\S+) (\S+)", re.IGNORECASE)
@@ -44,5 +44,5 @@ def _kind(part: re.Match[str]) -> SymbolKind:
 
 
 def _names_a_place(name: str) -> bool:
-    """Say whether a symbol is more than a label inside a function, or a part of the table of imports."""
-    return not name.startswith((IMPORT_SLOT, "$L", "$$", ".", "\\177", "\x7f"))
+    """Say whether a symbol is more than a label inside a function, or a mark in the table of imports."""
+    return not name.startswith(("$L", "$$", ".", "\\177", "\x7f"))

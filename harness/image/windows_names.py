@@ -8,6 +8,9 @@ import zlib
 IMPORT_SLOT = "__imp_"
 """What is put before the name of an import to name the word that holds its address."""
 
+STACK_CHECKS = ("__security_check_cookie", "_chkesp", "_RTC_CheckEsp", "_RTC_CheckStackVars")
+"""MSVC's helpers that do nothing unless the stack is damaged. Their way of reporting that leads to all its runtime."""
+
 _WITH_SIZE = re.compile(r"[_@]?([^?@]+)@\d+")
 """A stdcall or fastcall function, with the size of its arguments."""
 _LITERAL = re.compile(r"\$SG\d+|\?\?_C@.*|__(real|xmm|ymm)@[0-9a-f]+")

@@ -17,6 +17,9 @@ from ..elf_rows import FUNCTION, OBJECT, SECTION
 from ..windows_names import IMPORT_SLOT, source_name
 from .elf_object import ABSOLUTE, ALLOCATED, EXECUTABLE, NO_BYTES, THREAD_LOCAL, WRITABLE
 
+_SECTION_ROW = 40
+NOTE_SIZE = coff.HEADER.size + 8 * _SECTION_ROW
+
 _UNUSUAL = b"\0\0\xff\xff"
 """The start of a large object, of one for link-time code generation, and of a library's note of an import."""
 _LARGE_HEADER = struct.Struct("<4sHHI16s16xIII")
@@ -27,6 +30,10 @@ _RELOCATION = struct.Struct("<IIH")
 _ADDRESS, _IN_SECTION, _DISTANCE = 6, 11, 20
 """The types of COFF's relocations."""
 _UNSUPPORTED = 0xFF
+_SETS_REGISTER, _SETS_TARGET, _SETS_SECOND_ARGUMENT = range(0xB8, 0xC0), 0xBF, b"\xc7\x44\x24\x04"
+"""The opcodes that move a number to a register, to edi, and to [esp + 4]."""
+_COPIES_WORDS, _COPY_REACH = b"\xf3\xa5", 40
+"""The code of `rep movsd`, and how many bytes before it its source may be set."""
 
 _BYTES, _SYMBOL_TABLE, _STRING_TABLE, _WITH_ADDENDS = 1, 2, 3, 4
 _LOCAL, _GLOBAL, _WEAK = 0, 1, 2
@@ -44,8 +51,11 @@ def is_coff_object(head: bytes) -> bool:
 
 
 def is_import_note(head: bytes) -> bool:
-    """Whether a member of a library only says which DLL has a name."""
-    return head.startswith(_UNUSUAL + b"\0\0")
+    """Whether a member of a library only says which DLL has a name. `head` has its first NOTE_SIZE bytes."""
+    if head.startswith(_UNUSUAL) or not is_coff_object(head):
+        return head.startswith(_UNUSUAL + b"\0\0")
+    names = range(coff.HEADER.size, len(head), _SECTION_ROW)[: coff.HEADER.unpack_from(head)[1]]
+    return any(head.startswith(b".idata$", start) for start in names)
 
 
 def as_elf(data: bytes, what: object) -> bytes:
@@ -96,7 +106,7 @@ class _Rewriter:
             self._add_own_section(each)
         symbol_table = len(self._headers)
         mark = struct.pack("<IIIBBH", self._name(COFF_MARK), 0, 0, 0, 0, ABSOLUTE)
-        rows = b"".join((bytes(16), *map(self._symbol_row, self._symbols.values()), mark))
+        rows = b"".join((bytes(16), *map(self._symbol_row, self._symbols.values()), *self._template_rows(), mark))
         self._add_section(".symtab", _SYMBOL_TABLE, rows, link=symbol_table + 1)
         self._headers.append(b"")  # The strings go here, once the last name is among them.
         for number, each in loaded:
@@ -180,16 +190,38 @@ class _Rewriter:
         later = starts[bisect_right(starts, symbol.value) :][:1]
         return FUNCTION, max(min([*later, section.size]) - symbol.value, 0)
 
-    def _relocations(self, section: CoffSection) -> Iterator[bytes]:
+    def _fields(self, section: CoffSection) -> Iterator[tuple[int, int, int, int]]:
+        """Yield the offset, the symbol's number, the type and the addend of each of a section's relocations."""
         start, count = section.relocations, section.relocation_count
         if section.flags & _MANY_RELOCATIONS:  # The first row then has their number.
             start, count = start + _RELOCATION.size, _RELOCATION.unpack_from(self._data, start)[0] - 1
         contents = self._tables.contents(section)
         for row in range(start, start + count * _RELOCATION.size, _RELOCATION.size):
             offset, number, kind = _RELOCATION.unpack_from(self._data, row)
-            if not kind:
-                continue
-            addend = int.from_bytes(contents[offset : offset + 4], "little", signed=True)
+            if kind:
+                yield offset, number, kind, int.from_bytes(contents[offset : offset + 4], "little", signed=True)
+
+    def _template_rows(self) -> Iterator[bytes]:
+        """Yield the symbol of a literal for each template from which a function fills a local array.
+
+        MinGW's GCC leaves these among the variables, with no symbol. They are the places there that are only copied.
+        """
+        sections = self._tables.sections
+        is_copied = {(each.section, each.value): False for each in self._symbols.values() if not each.is_of_section}
+        for code in (each for each in sections if each.content == "code" and _is_wanted(each)):
+            contents, fields = self._tables.contents(code), list(self._fields(code))
+            calls = {offset for offset, number, _, _ in fields if self._symbols[number].name == "_memcpy"}
+            for offset, number, kind, addend in fields:
+                symbol = self._symbols[number]
+                if kind == _ADDRESS and symbol.is_of_section and sections[symbol.section - 1].name == ".data":
+                    place = symbol.section, addend
+                    is_copied[place] = is_copied.get(place, True) and _is_source_of_copy(contents, offset, calls)
+        for (section, offset), is_template in is_copied.items():
+            if is_template:
+                yield struct.pack("<IIIBBH", self._name(f"@{offset}"), offset, 0, OBJECT, 0, section)
+
+    def _relocations(self, section: CoffSection) -> Iterator[bytes]:
+        for offset, number, kind, addend in self._fields(section):
             type = _UNSUPPORTED
             if kind == _DISTANCE:
                 type, addend = x86_linking.RELATIVE, addend - 4
@@ -198,6 +230,16 @@ class _Rewriter:
             elif kind == _ADDRESS or (kind == _IN_SECTION and section.flags & _NOT_LOADED):
                 type = x86_linking.ABSOLUTE
             yield struct.pack("<IIi", offset, self._numbers[number] << 8 | type, addend)
+
+
+def _is_source_of_copy(code: bytes, offset: int, calls_of_memcpy: set[int]) -> bool:
+    """Say whether the address at an offset is about to be copied from."""
+    reach = range(offset, offset + _COPY_REACH)
+    if code.endswith(_SETS_SECOND_ARGUMENT, 0, offset):
+        return not calls_of_memcpy.isdisjoint(reach)
+    if code[offset - 1] not in _SETS_REGISTER or code[offset - 1] == _SETS_TARGET:
+        return False
+    return code.find(_COPIES_WORDS, reach.start, reach.stop) >= 0 or not calls_of_memcpy.isdisjoint(reach)
 
 
 def _is_wanted(section: CoffSection) -> bool:

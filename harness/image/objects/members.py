@@ -12,7 +12,7 @@ from typing import BinaryIO
 from ...support import files
 from ...support.errors import InputError
 from ..elf import MAGIC
-from .coff_object import as_elf, is_coff_object, is_import_note
+from .coff_object import NOTE_SIZE, as_elf, is_coff_object, is_import_note
 from .elf_object import HEADER_SIZE, is_object
 
 MOST_OBJECTS = 50_000
@@ -119,7 +119,7 @@ def _in_file(path: Path, name: str, prefix: str) -> Iterator[Member]:
                 raise InputError(f"{path}({inner}) is larger than the limit of {files.LARGEST_FILE >> 20} MiB")
             else:
                 file.seek(span.start)
-                if not is_import_note(file.read(HEADER_SIZE)):
+                if not is_import_note(file.read(min(NOTE_SIZE, len(span)))):
                     yield Member(prefix + inner, path, span)
 
 

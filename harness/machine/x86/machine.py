@@ -53,6 +53,10 @@ _MAY_DECIDE = ("sub", "add", "inc", "dec", "and", "or", "xor", "neg")
 _FLAG_REACH = 4
 """How many instructions later the flags that one has set may be tested. Compilers put moves in between."""
 _THROWERS = ("_CxxThrowException", "RaiseException", "__cxa_throw", "_Unwind_RaiseException")
+_OUT_OF_BALANCE = (
+    "returns with its stack out of balance: a skipped import needs all its arguments, and `convention=STDCALL` "
+    "if it pops them"
+)
 _STACK_NUMBERS = {name: number for number, name in enumerate(STACK)}
 
 
@@ -78,6 +82,8 @@ class X86(DirectMachine[X86Decoded]):
         self._running: X86Decoded
         self.has_offered_junk = False
         """Whether the routine that was last skipped has left junk in st0, since its hook gave no float."""
+        self._has_trusted_a_hook = False
+        """Whether this call has skipped a routine that has no code, so that only its hook says what it pops."""
         self._losing_flags: set[int] = set()
         self._flags_to_restore: int | None = None
         self._popped_by: dict[int, int | None] = {}
@@ -315,12 +321,23 @@ class X86(DirectMachine[X86Decoded]):
     def _return_from_routine(self) -> int:
         popped = self.popped_on_skip.get(self.site)
         self.popped = (self.popped_by(self.site) or 0) if popped is None else popped
+        self._has_trusted_a_hook |= popped is not None
         self.has_offered_junk = not self.is_filled(STACK[0])
         if self.has_offered_junk:
             self.set(STACK[0], self.memory.junk.named(STACK[0], 8))
         return_address = self.return_address
         self.set("sp", self.get("sp") + WORD + self.popped)
         return return_address
+
+    def _run(self, entry: int) -> None:
+        self._has_trusted_a_hook = False
+        try:
+            super()._run(entry)
+        except Halt as halt:
+            last = self._block.last
+            if self._has_trusted_a_hook and halt.kind is HaltKind.BAD_JUMP and last and last.jump == "return":
+                raise Halt(_OUT_OF_BALANCE, last.pointer, kind=halt.kind) from None
+            raise
 
     def _edges_to(self, pointer: int) -> int:
         if pointer == RETURN and self._block.last:
