@@ -9,6 +9,7 @@ from harness.run.porting_order import layers
 from .commands import results, run
 from .projects import HEAD, edit, halving_case, write
 from .support import SAMPLES, refusal
+from .test_pages import browser, page  # noqa: F401 (fixtures)
 
 QUICK = "--effort", 0, "-n", 10
 DRAW = """
@@ -86,6 +87,19 @@ def test_a_run_without_disassembly_leaves_none_from_earlier_runs(tmp_path):
     assert "asrs r0" in published()
     run(tmp_path, "diff", "draw", *QUICK, CI="true")
     assert "asrs r0" not in published() and states(tmp_path)[0] == ("equal", False)
+
+
+def test_the_page_in_a_browser(page, tmp_path):  # noqa: F811
+    hostile = "<img src=x onerror=alert(1)>"
+    run(two_cases(tmp_path, f"int({hostile!r})"), "diff", *QUICK, "--fail-fast", "halve")
+    run(tmp_path, "diff", *QUICK, "draw")
+    page.goto((tmp_path / "reports/index.html").as_uri())
+    page.get_by_role("link", name="The status of every function").click()
+    assert page.locator("#functions tbody tr").count() > 40 and hostile in page.text_content("#functions")
+    page.select_option("#state", "mismatch")
+    assert page.locator("#functions tbody tr").count() == 1
+    page.get_by_role("link", name="halve").click()
+    assert "This is the result of" in page.text_content("main")
 
 
 def test_each_function_lies_above_its_callees_unless_they_call_it_too():

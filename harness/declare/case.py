@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -69,8 +68,10 @@ class Case:
     """Overlays to load besides those that hold its routine, its hooks and its fields."""
     calls_class: type[Calls[Any]] = ListedCalls
     """The class of the object through which the port calls its hooks."""
-    builds_on: Sequence[Case] = ()
+    builds_on: Sequence[Case] = field(default=(), repr=False)
     """The cases of callees whose branches count as covered here. It is equal only while they are."""
+    foundations: Sequence[Case] = field(default=(), init=False, repr=False)
+    """The cases that it builds on, and those that they build on. Each comes after its own."""
 
     def __post_init__(self) -> None:
         problems = [*self._field_problems(), *self._hook_problems(), *self._option_problems()]
@@ -80,6 +81,8 @@ class Case:
         # One command may give its model to the cases of several machines.
         object.__setattr__(self, "floats", self.game.platform.float_model(self.floats))
         if self.builds_on:
+            below = dict.fromkeys(each for callee in self.builds_on for each in (*callee.foundations, callee))
+            object.__setattr__(self, "foundations", list(below))
             object.__setattr__(self, "exempt", [*self.exempt, *self._inherited_exemptions()])
 
     def _inherited_exemptions(self) -> list[Exemption]:
@@ -91,11 +94,6 @@ class Case:
             if (is_library or isinstance(exemption, Constant)) and exemption not in (*self.exempt, *inherited):
                 inherited.append(exemption)
         return inherited
-
-    @cached_property
-    def foundations(self) -> list[Case]:
-        """The cases that it builds on, and those that they build on. Each comes after its own."""
-        return list(dict.fromkeys(each for callee in self.builds_on for each in (*callee.foundations, callee)))
 
     @property
     def routines(self) -> list[Routine]:

@@ -277,7 +277,8 @@ class Job:
             callee._ended.wait()
             if callee.result is None:
                 raise CancelledError
-            results.append(callee.result)
+            results.append(callee.result.copy())
+            results[-1]["listing"] = []  # it is most of what would be sent to the worker, which has no use for it
         return results
 
     def _conclude(self, deadline: float | None = None) -> tuple[CaseResult, Totals | None]:
