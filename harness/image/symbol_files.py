@@ -21,6 +21,7 @@ from .splat import is_splat, read_split
 from .splat_loader import cut_from
 from .symbol_formats import LARGEST, parse_symbols, refuse_many_lines
 from .symbols import Symbol, Symbols
+from .windows_names import IMPORT_SLOT
 
 _GHIDRA_BASES = {4: 0x1_0000, 8: 0x10_0000}
 """Where Ghidra loads a shared object, by the size of a pointer."""
@@ -67,11 +68,20 @@ def with_symbol_files(image: Image, paths: Sequence[Path], original: Path) -> Im
     _infer_overlays(image, added)
     _recognise_overlay_file(image, original)
     own_names = {symbol.name for symbol in image.symbols}
+    added = [each for each in (_past_import_slot(symbol, image) for symbol in added) if each]
     new = [_settled(symbol, image) for symbol in added if symbol.name not in own_names]
     image.symbols = Symbols([*image.symbols, *new])
     image.find_global_pointers()
     image.mappings = implied_mappings(image)
     return image.with_overlays()
+
+
+def _past_import_slot(symbol: Symbol, image: Image) -> Symbol | None:
+    """Let the name of a slot, such as `__imp_Play`, name the import in it. That may have only an ordinal otherwise."""
+    if not symbol.name.startswith(IMPORT_SLOT):
+        return symbol
+    address = image.code.number(symbol.address, image.platform.pointer_size)
+    return Symbol(symbol.name.removeprefix(IMPORT_SLOT), address) if address in image.imports.values() else None
 
 
 def _split_of(image: Image, path: Path, original: Path) -> SymbolFile:
