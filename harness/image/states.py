@@ -20,7 +20,10 @@ STATE_FORMATS = (pcsx2.FORMAT, mgba.FORMAT, duckstation.FORMAT, n64_states.MUPEN
 
 @dataclass(frozen=True)
 class State:
-    """An emulator's save state, or a raw RAM dump. A relative path starts at the case's own folder."""
+    """An emulator's save state, a raw RAM dump, or a folder with a dump of each RAM of a machine that has several.
+
+    A relative path starts at the case's own folder.
+    """
 
     path: str | Path
     address: int | None = None
@@ -33,14 +36,42 @@ class State:
     def load(self, machine: str) -> SavedMemory:
         """Read the file, or refuse it."""
         path = Path(self.path)
-        if not path.is_file():
+        is_folder_of_dumps = path.is_dir() and self.address is None and len(platform(machine).whole_rams) > 1
+        if not (is_folder_of_dumps or path.is_file()):
             raise InputError(f"the case needs the state {path}, and there is no such file")
-        memory = _load(path, machine, self.address, (path.stat().st_mtime_ns, path.stat().st_size))
+        if is_folder_of_dumps:
+            dumps = _dumps_in(path, machine)
+            memory = _load_together(dumps, machine, tuple(map(_version, dumps)))
+        else:
+            memory = _load(path, machine, self.address, _version(path))
         if self.hash and self.hash != memory.hash:
             raise InputError(f"{path} is the state {memory.hash}, and the case is for the state {self.hash}")
         if self.other_build:
             return replace(memory, other_build=True)
         return memory
+
+
+def _version(path: Path) -> tuple[int, int]:
+    return path.stat().st_mtime_ns, path.stat().st_size
+
+
+def _dumps_in(folder: Path, machine: str) -> tuple[Path, ...]:
+    """Return the files in a folder that have the size of a whole RAM. No RAM may have two."""
+    dumps: list[Path] = []
+    for ram in platform(machine).whole_rams:
+        found = sorted(each for each in folder.iterdir() if each.is_file() and each.stat().st_size == len(ram))
+        if len(found) > 1:
+            raise InputError(f"{found[0]} and {found[1].name} are dumps of the same RAM: keep one in that folder")
+        dumps += found
+    if not dumps:
+        raise InputError(f"{folder} has no file that is the size of a whole RAM of the {machine}")
+    return tuple(dumps)
+
+
+@lru_cache(maxsize=2)
+def _load_together(dumps: tuple[Path, ...], machine: str, versions: tuple[tuple[int, int], ...]) -> SavedMemory:
+    memories = (_load(path, machine, None, version) for path, version in zip(dumps, versions, strict=True))
+    return SavedMemory([segment for memory in memories for segment in memory.segments])
 
 
 @lru_cache(maxsize=4)
