@@ -142,7 +142,7 @@ def _case_headline(case: CaseResult, name_width: int) -> Text:
     if case["port"]:
         facts.append(f"port {case['port']}")
     if "rests_on" in case:
-        facts.append(f"rests on {' and '.join(case['rests_on'])}")
+        facts.append(words.rests_on(case))
     if proof := words.proof(case):
         facts.append(proof)
     return Text.assemble(badge(words.standing(case)), f"  {tame(case['name']):{name_width}}  ", tame(", ".join(facts)))

@@ -35,6 +35,7 @@ _REACH: dict[Deadness, str] = {
     "unknown": "a wider range might reach it",
 }
 _LONGEST_REASON = 80
+_MOST_CALLEES = 4
 
 UNRUN: dict[Unrun, str] = {
     "identical": "identical",
@@ -145,6 +146,14 @@ def coverage(case: CaseResult) -> str:
     if branches.get("waived"):
         text += f", {branches['waived']} dead"
     return text
+
+
+def rests_on(case: CaseResult) -> str:
+    """Name the cases that a case rests on. If they are many, it names the last few, which are the nearest to it."""
+    names = case.get("rests_on", [])
+    if len(names) > _MOST_CALLEES:
+        names = [*names[1 - _MOST_CALLEES :], f"{len(names) - _MOST_CALLEES + 1:,} more"]
+    return f"rests on {' and '.join(names)}"
 
 
 def proof(case: CaseResult) -> str:
