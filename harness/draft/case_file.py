@@ -16,6 +16,7 @@ from .port_file import generator_signature, port_parameters
 from .source import block, commented, indented, module, names_used
 
 _ADJUSTED_GAME = "ADJUSTED"
+_STANDARD_NAMES = {"replace": "dataclasses", "cast": "typing"}
 _OBJECTS_OF_A_TYPE = 3
 """The arena gets room for this many objects of each struct."""
 
@@ -56,7 +57,7 @@ def _imports(draft: Draft, game: GameImport, blocks: Sequence[str]) -> list[list
     if "EeFloat" in used:
         harness.append("from harness.numbers import EeFloat")
     return [
-        ["from dataclasses import replace"] if "replace" in used else [],
+        [f"from {source} import {name}" for name, source in _STANDARD_NAMES.items() if name in used],
         [*harness, f"from port import {draft.name} as port"],
         [f"from {game.module.removeprefix('cases') or '.'} import {game.name}"],
     ]
@@ -105,6 +106,8 @@ def _field(field: NamedField) -> str:
     if field.where is None:
         return commented(f"{field.name} = given({arguments})", *remarks)
     # The port may store to this field, so mypy wants its type to be the very one that the port has for it.
+    if PORT in declaration.annotation and declaration.type.startswith("ptr(") and declaration.type.endswith("]"):
+        return commented(f"{field.name} = cast({literal(declaration.annotation)}, at({arguments}))", *remarks)
     needs_annotation = PORT in declaration.annotation or "None" in declaration.annotation
     name = f"{field.name}: {declaration.annotation}" if needs_annotation else field.name
     return commented(f"{name} = at({arguments})", *remarks)

@@ -167,7 +167,7 @@ class Declarer:
         element = self._element(draft_field, path, hint, known)
         if not draft_field.length:
             return element
-        if PORT in element.annotation:  # Only in this form does mypy take the elements for the port's type.
+        if draft_field.members:
             type = f"array({element.type}, {draft_field.length})"
         else:
             type = f"{element.type}[{draft_field.length}]"

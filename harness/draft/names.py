@@ -18,7 +18,7 @@ HARNESS_NAMES = frozenset(
     | {"ee32", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64"}
 )
 """The names that a draft may import from `harness`."""
-_USED_BY_DRAFTS = HARNESS_NAMES | {"bytes", "float", "int", "list", "object", "tuple", "range", "port"}
+_USED_BY_DRAFTS = HARNESS_NAMES | {"bytes", "cast", "float", "int", "list", "object", "tuple", "range", "port"}
 _NO_FILE_ON_WINDOWS = {"aux", "con", "nul", "prn"}
 
 RESERVED_FOR_FUNCTIONS = frozenset(
