@@ -47,7 +47,7 @@ SCORE = [
     ("machine", "routine", "expected"),
     [
         *((machine, "score", SCORE) for machine in MACHINES),
-        ("gba", "sum_list", ["at(0x00, ptr(lambda: List2Data), maybe(0.8))", 'at("list", ptr(List2Data), maybe(0.8))']),
+        ("gba", "sum_list", ["at(0x00, ptr(lambda: List2Data), maybe(0.6))", 'at("list", ptr(List2Data), maybe(0.8))']),
         ("gba", "widen", ["at(0x02, s8)"]),
         ("ps2", "widen", ["at(0x02, s8)"]),
         ("ps2", "halve", ["a0 = given(s32)", "returns=s32"]),

@@ -10,6 +10,7 @@ from .declarations import PORT, DraftStruct, NamedField
 from .draft import Draft
 from .drafted_hooks import DraftHook
 from .game_file import convention_name
+from .known_types import ProjectClass
 from .names import HARNESS_NAMES, literal, place_literal, prose
 from .places import ROOMY_ARENA, ROOMY_STACK, find_room, largest_gap, range_literal
 from .port_file import generator_signature, port_parameters
@@ -54,12 +55,17 @@ def _imports(draft: Draft, game: GameImport, blocks: Sequence[str]) -> list[list
     used = names_used("\n".join(blocks))
     names = [name for name in used if name in HARNESS_NAMES or name == _detected_convention(draft)]
     harness = [f"from harness import {', '.join(sorted(names, key=order))}"]
+    bases = [
+        f"from {_relative(base.module)} import {base.name} as {_alias(base)}"
+        for base in (each.base for each in draft.structs)
+        if base
+    ]
     if "EeFloat" in used:
         harness.append("from harness.numbers import EeFloat")
     return [
         [f"from {source} import {name}" for name, source in _STANDARD_NAMES.items() if name in used],
         [*harness, f"from port import {draft.name} as port"],
-        [f"from {game.module.removeprefix('cases') or '.'} import {game.name}"],
+        sorted({f"from {_relative(game.module)} import {game.name}", *bases}),
     ]
 
 
@@ -75,6 +81,7 @@ def _changes_to_game(draft: Draft, game_name: str) -> list[str]:
     game = draft.study.program.game
     changes = []
     taken = [range(field.offset, field.end) for field in draft.global_fields]
+    taken += draft.whole_globals
     arena = game.arena or platform.arena
     usual_stack = game.stack or platform.stack
     stack = find_room(platform, usual_stack, [*taken, arena], ROOMY_STACK)
@@ -103,19 +110,39 @@ def _field(field: NamedField) -> str:
     declaration = field.declaration
     arguments = ", ".join(filter(None, [field.where, declaration.type, declaration.values]))
     remarks = field.use, declaration.guess and f"guess: {declaration.guess}"
-    if field.where is None:
+    if field.is_inherited:
+        return f"# {field.name} is inherited, and is {field.use}."
+    if field.where is None and not field.overrides:
         return commented(f"{field.name} = given({arguments})", *remarks)
-    # The port may store to this field, so mypy wants its type to be the very one that the port has for it.
+    return commented(_assignment(field, f"{'given' if field.overrides else 'at'}({arguments})"), *remarks)
+
+
+def _assignment(field: NamedField, value: str) -> str:
+    """The port may store to a field, so mypy wants its type to be the very one that the port has for it."""
+    name, declaration = field.name, field.declaration
     if PORT in declaration.annotation and declaration.type.startswith("ptr(") and declaration.type.endswith("]"):
-        return commented(f"{field.name} = cast({literal(declaration.annotation)}, at({arguments}))", *remarks)
-    needs_annotation = PORT in declaration.annotation or "None" in declaration.annotation
-    name = f"{field.name}: {declaration.annotation}" if needs_annotation else field.name
-    return commented(f"{name} = at({arguments})", *remarks)
+        value = f"cast({literal(declaration.annotation)}, {value})"
+    elif PORT in declaration.annotation or "None" in declaration.annotation:
+        name = f"{name}: {declaration.annotation}"
+    # The project's class cannot know of the port's types.
+    is_retyped = field.overrides and declaration.annotation != field.overrides
+    return f"{name} = {value}" + ("  # type: ignore[assignment, unused-ignore]" if is_retyped else "")
 
 
 def _struct(struct: DraftStruct) -> str:
-    head = commented(f"class {struct.name}(Struct, size={struct.size:#x}):", f"guess: {struct.guess}")
-    return block(head, [_field(field) for field in struct.fields])
+    base = _alias(struct.base) if struct.base else "Struct"
+    head = commented(f"class {struct.name}({base}, size={struct.size:#x}):", struct.guess and f"guess: {struct.guess}")
+    lines = [_field(field) for field in struct.fields]
+    return block(head, lines if any(not each.is_inherited for each in struct.fields) else [*lines, "pass"])
+
+
+def _alias(base: ProjectClass) -> str:
+    """Return the name under which one of the project's classes is imported. The subclass takes its own."""
+    return f"_{base.module.rpartition('.')[2]}_{base.name}"
+
+
+def _relative(module_name: str) -> str:
+    return module_name.removeprefix("cases") or "."
 
 
 def _world(draft: Draft) -> str:

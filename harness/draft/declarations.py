@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..header.model import CArray, CType
 from ..platforms.base import Platform
 from ..platforms.convention import round_up
 from .code import CodeReader
-from .known import KnownField, KnownType, field_at, name_of
+from .fitting import Fitted, fit
+from .known import KnownField, array_at, field_at, name_of
+from .known_types import KnownTypes, ProjectClass
 from .layout import DraftField, fields_of
 from .model import Shape, Variable
 from .names import RESERVED_FOR_CLASSES, RESERVED_FOR_MEMBERS, class_name, identifier
@@ -18,6 +21,7 @@ PORT = "port."
 """In an annotation, this stands before the name of each class that the port defines."""
 
 _NON_NULL_CHANCE = 0.8
+_LINK_CHANCE = 0.6
 _MOST_VARIABLES_ASKED = 16
 _WORD = 4
 _LONGEST_ROW_OF_CHOICES = 64
@@ -48,6 +52,10 @@ class NamedField:
     declaration: Declaration
     use: str = ""
     """Whether the routine reads it, writes it or both, for a comment."""
+    overrides: str = ""
+    """If it takes the place of a field that its class inherits, the Python type of that field."""
+    is_inherited: bool = False
+    """Whether its class inherits it as it is, so that only the port needs to name it."""
 
 
 @dataclass
@@ -58,6 +66,8 @@ class DraftStruct:
     size: int
     guess: str
     fields: list[NamedField] = field(default_factory=list)
+    base: ProjectClass | None = None
+    """The project's own class for it, of which it is a subclass."""
 
 
 def use_of(draft_field: DraftField) -> str:
@@ -70,10 +80,28 @@ def use_of(draft_field: DraftField) -> str:
     return " and ".join(uses)
 
 
+def known_at(whole: CType | None, draft_field: DraftField, start: int = 0) -> KnownField | None:
+    """Return what a field is known to be, in a type that begins at `start`. For an array, that is its element."""
+    offset = draft_field.offset - start
+    if not draft_field.length:
+        return field_at(whole, offset, draft_field.size)
+    if whole and whole.size == draft_field.size and offset % whole.size == 0:  # A pointer may lead to several.
+        return KnownField("", whole)
+    return array_at(whole, offset, draft_field.size)
+
+
+def element_of(known: KnownField) -> KnownField:
+    """Return an array's name with the type of its elements. Any other value gives itself."""
+    return known._replace(type=known.type.element) if isinstance(known.type, CArray) else known
+
+
 class Declarer:
     """Declares fields, and gathers the structs that they need. `roots` are the routine's arguments and globals."""
 
-    def __init__(self, platform: Platform, code: CodeReader, roots: Iterable[Variable]) -> None:
+    def __init__(self, platform: Platform, code: CodeReader, types: KnownTypes, roots: Iterable[Variable]) -> None:
+        self._types = types
+        self.known_shapes: dict[Shape, CType] = {}
+        """The types that objects are known to have from where they are passed."""
         self._code = code
         self._dialects = platform.c_dialects
         self.structs: list[DraftStruct] = []
@@ -89,7 +117,7 @@ class Declarer:
 
     def new_class_name(self, hint: str) -> str:
         """Return a name for a class, which no other has."""
-        name = class_name(hint)
+        name = class_name(identifier(hint))
         while name in self._class_names:
             name += "_"
         self._class_names.add(name)
@@ -116,30 +144,58 @@ class Declarer:
         return Declaration(type, "EeFloat" if type == "ee32" else "float")
 
     def struct(
-        self, name: str, fields: Sequence[DraftField], size: int, guess: str, known: KnownType | None = None
+        self, name: str, fields: Sequence[DraftField], size: int, guess: str, known: CType | None = None
     ) -> Declaration:
         """Add a struct with these fields, and declare a value of it."""
+        base = self._types.class_for(known)
+        fitted = fit(base.layout, fields) if base else None
         struct = DraftStruct(name, size, guess)
         taken = set(RESERVED_FOR_MEMBERS)
-        for each in fields:
-            member = None if each.length else field_at(known, each.offset, each.size)
-            field_name = identifier(member.name, taken) if member and member.name else f"field_{each.offset:02x}"
-            taken.add(field_name)
-            hint = f"{name.removesuffix('Data')}_at_{each.offset:x}"
-            declaration = self.field(each, f"{name}.{field_name}", hint, member)
-            struct.fields.append(NamedField(field_name, f"{each.offset:#04x}", declaration, use_of(each)))
+        if base and fitted is not None:
+            known = self._types.of(base.layout)
+            size = max([base.layout.size, *(each.field.end for each in fitted)])
+            struct = DraftStruct(name, size, guess if size > base.layout.size else "", base=base)
+            taken.update(base.layout.fields)
+        for each in fitted or map(Fitted, fields):
+            struct.fields.append(self._member(struct, each, known, taken))
+            taken.add(struct.fields[-1].name)
         self.structs.append(struct)
         return Declaration(name, PORT + name)
 
-    def pointer(self, shape: Shape, hint: str, known: KnownType | None = None) -> Declaration:
+    def _member(self, struct: DraftStruct, fitted: Fitted, known: CType | None, taken: set[str]) -> NamedField:
+        draft_field, name = fitted.field, fitted.member
+        if fitted.is_inherited:
+            return NamedField(name, None, Declaration("", "int"), use_of(draft_field), is_inherited=True)
+        member = known_at(known, draft_field)
+        if struct.base and name:
+            member = element_of(KnownField(name, self._types.of(struct.base.layout.fields[name].type)))
+        else:
+            name = identifier(member.name, taken) if member and member.name else f"field_{draft_field.offset:02x}"
+        hint = f"{struct.name.removesuffix('Data')}_at_{draft_field.offset:x}"
+        declaration = self.field(draft_field, f"{struct.name}.{name}", hint, member)
+        if not fitted.member:
+            return NamedField(name, f"{draft_field.offset:#04x}", declaration, use_of(draft_field))
+        inherited = "int" if member and member.kind in ("signed", "unsigned") else "object"
+        overrides = f"list[{inherited}]" if draft_field.length else inherited
+        return NamedField(
+            name,
+            None,
+            replace(declaration, guess=declaration.guess.removeprefix("the length").removeprefix(", and ")),
+            use_of(draft_field),
+            overrides,
+        )
+
+    def pointer(self, shape: Shape, hint: str, known: CType | None = None) -> Declaration:
         """Declare a pointer that is never null. `hint` helps to name the struct that it points at."""
         if shape not in self._names_by_shape:
             fields = fields_of(shape)
-            if plain := self._pointer_to_plain_data(shape, fields):
+            known = known if name_of(known) else self.known_shapes.get(shape, known)
+            has_class = self._types.class_for(known) is not None and not shape.is_text
+            if not has_class and (plain := self._pointer_to_plain_data(shape, fields, known)):
                 return plain
-            self._names_by_shape[shape] = self.new_class_name(identifier(name_of(known) or f"{hint}_data"))
+            self._names_by_shape[shape] = self.new_class_name(name_of(known) or f"{hint}_data")
             self._unfinished.add(shape)
-            size = round_up(fields[-1].end, _WORD)
+            size = round_up(fields[-1].end if fields else 1, _WORD)
             guess = "the size, which reaches to the last field seen"
             self.struct(self._names_by_shape[shape], fields, size, guess, known)
             self._unfinished.remove(shape)
@@ -147,7 +203,9 @@ class Declarer:
         target = f"lambda: {name}" if shape in self._unfinished else name
         return Declaration(f"ptr({target})", PORT + name)
 
-    def _pointer_to_plain_data(self, shape: Shape, fields: Sequence[DraftField]) -> Declaration | None:
+    def _pointer_to_plain_data(
+        self, shape: Shape, fields: Sequence[DraftField], known: CType | None
+    ) -> Declaration | None:
         """Declare a pointer to a string or to a row of numbers, which needs no struct."""
         if shape.is_text:
             size = max(variable.end for variable in shape.variables.values())
@@ -159,7 +217,7 @@ class Declarer:
             return None
         if row.length > _LONGEST_ROW_OF_CHOICES or not all(variable.is_free for variable in row.variables):
             return None
-        element = self.number(row.size, row.variables)
+        element = self.number(row.size, row.variables, known_at(known, row))
         return Declaration(f"ptr({element.type}[{round_up(row.length, 4)}])", f"list[{element.annotation}]")
 
     def field(self, draft_field: DraftField, path: str, hint: str, known: KnownField | None = None) -> Declaration:
@@ -180,8 +238,9 @@ class Declarer:
     def _element(self, draft_field: DraftField, path: str, hint: str, known: KnownField | None) -> Declaration:
         variables = draft_field.variables
         if draft_field.members:
-            name = self.new_class_name(f"{hint}_item")
-            return self.struct(name, draft_field.members, draft_field.size, "where an element starts")
+            type = known.type if known else None
+            name = self.new_class_name(name_of(type) or f"{hint}_item")
+            return self.struct(name, draft_field.members, draft_field.size, "where an element starts", type)
         pointers = [variable for variable in variables if variable.pointee and variable.size == draft_field.size]
         if pointers:
             return self._pointer_field(pointers, path, hint, known.target if known else None)
@@ -213,9 +272,7 @@ class Declarer:
                 return Declaration(type, "int", values, f"it leads to the object at {variable.offset_target:#010x}")
         return None
 
-    def _pointer_field(
-        self, pointers: Sequence[Variable], path: str, hint: str, known: KnownType | None
-    ) -> Declaration:
+    def _pointer_field(self, pointers: Sequence[Variable], path: str, hint: str, known: CType | None) -> Declaration:
         shape = pointers[0].pointee
         assert shape
         pointer = self.pointer(shape, hint, known)
@@ -224,7 +281,7 @@ class Declarer:
         if is_input:
             self.pointees[path] = shape
         if shape in self._unfinished:
-            chance = _NON_NULL_CHANCE / max(1, self._link_count)  # rare enough that a tree of such links ends
+            chance = _LINK_CHANCE / max(1, self._link_count)  # rare enough that a tree of such links ends
             return replace(nullable, values=f"maybe({chance:.2g})", guess="a link, which may be null")
         if not any(each.is_nonzero for each in pointers):
             return replace(nullable, values=f"maybe({_NON_NULL_CHANCE})", guess="it may be null")

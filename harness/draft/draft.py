@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from ..image.variables import text_length
 from ..platforms.convention import Aggregate, AggregatePlace, Slot
 from ..sweep.territory import STUBS
 from . import callees
 from .callees import Generator
-from .declarations import Declaration, Declarer, NamedField, use_of
+from .declarations import Declaration, Declarer, NamedField, element_of, known_at, use_of
 from .drafted_hooks import DraftHook, HookDeclarer
-from .known import Knowledge, KnownField
+from .fitting import as_member
+from .known import Knowledge, KnownField, KnownGlobal, name_of
 from .layout import DraftField, fields_of
 from .model import OFFSET_TARGET_SIZE, Shape, SkippedCallee, Variable
-from .names import RESERVED_FOR_FIELDS, RESERVED_FOR_FUNCTIONS, identifier, place_literal, prose
+from .names import RESERVED_FOR_ARGUMENTS, RESERVED_FOR_FIELDS, RESERVED_FOR_FUNCTIONS, identifier, place_literal, prose
 from .results import FoundResult
 from .sharing import merge_shapes, would_clash
 from .slots import start_of
@@ -42,13 +45,16 @@ class Draft:
         survivors = merge_shapes([*roots, *self._values_of_result()], study.code.is_float)
         for parameter in (each for callee in study.model.skipped for each in callee.parameters):
             parameter.targets = {survivors.get(each, each) if each else None for each in parameter.targets}
-        self._declarer = Declarer(study.program.platform, study.code, roots)
+        self._declarer = Declarer(study.program.platform, study.code, known.types, roots)
+        self._note_types_of_objects()
         self.world_class = self._declarer.new_class_name(f"{name}_world")
         self.calls_class = self._declarer.new_class_name(f"{name}_calls")
 
         self.arguments = self._declare_arguments()
         self._field_names = {*RESERVED_FOR_FIELDS, *(field.name for field in self.arguments.values())}
         self.global_fields = fields_of(study.model.globals, self._extent_at)
+        self.whole_globals: list[range] = []
+        """The addresses of the globals that are declared whole, with more than the routine uses of them."""
         self.globals = self._declare_globals()
         self._tables = constant_tables(study)[:_MOST_LISTED]
         self.tables = [self._table(field) for field in self._tables]
@@ -74,18 +80,40 @@ class Draft:
         ]
         """What would pass for right in every run, were it wrong."""
 
+    def _note_types_of_objects(self) -> None:
+        """An object has the type that the callee expects to which it is passed."""
+        for callee in self.study.model.skipped:
+            routine = self._known.routine(callee.entry)
+            known = routine.parameters if routine else []
+            for index, parameter in enumerate(callee.parameters):
+                expected = known[index] if index < len(known) else KnownField("", parameter.type)
+                for shape in parameter.targets:
+                    if shape and expected.target and name_of(expected.target):
+                        self._declarer.known_shapes.setdefault(shape, expected.target)
+
     # Arguments and globals.
 
     def _declare_arguments(self) -> dict[Variable, NamedField]:
-        """Name the arguments a0, a1 and so on, but f0, f1 and so on in float registers."""
+        """An argument with no known name is a0, a1 and so on, but f0, f1 and so on in a float register."""
         fields: dict[Variable, NamedField] = {}
-        for slot, argument in self.study.arguments.items():
+        counts: Counter[str] = Counter()
+        for index, (slot, argument) in enumerate(self.study.arguments.items()):
             prefix = "f" if start_of(slot) in self.study.planner.convention.floats else "a"
-            name = f"{prefix}{sum(each.name.startswith(prefix) for each in fields.values())}"
-            fields[argument] = NamedField(name, None, self._argument(slot, argument, name))
+            known = self._known_argument(index, slot)
+            taken = {*RESERVED_FOR_ARGUMENTS, *(each.name for each in fields.values())}
+            name = identifier(known.name if known else f"{prefix}{counts[prefix]}", taken)
+            counts[prefix] += 1
+            fields[argument] = NamedField(name, None, self._argument(slot, argument, name, known))
         return fields
 
-    def _argument(self, slot: Slot, argument: Variable, name: str) -> Declaration:
+    def _known_argument(self, index: int, slot: Slot) -> KnownField | None:
+        routine = self._known.routine(self.study.entry)
+        if routine and len(routine.parameters) == len(self.study.arguments):
+            return routine.parameters[index]
+        declared = [each for each in self.study.planner.signature.parameters if each.place == slot and each.type]
+        return KnownField(declared[0].name, declared[0].type) if declared else None
+
+    def _argument(self, slot: Slot, argument: Variable, name: str, known: KnownField | None) -> Declaration:
         declarer = self._declarer
         if not argument.read:
             unused = declarer.real(4) if argument.is_float else Declaration("s32", "int")
@@ -94,8 +122,6 @@ class Draft:
             words = [DraftField(offset, 4, [Variable(offset, 4, read=True)]) for offset in (0, 4)]
             guess = "a struct that is passed by value, and not one number of 64 bits"
             return declarer.struct(declarer.new_class_name(f"{name}_value"), words, argument.size, guess)
-        declared = [each for each in self.study.planner.signature.parameters if each.place == slot]
-        known = KnownField(name, declared[0].type) if declared and declared[0].type else None
         return declarer.field(DraftField(0, argument.size, [argument]), name, name, known)
 
     def _extent_at(self, address: int) -> range | None:
@@ -138,10 +164,34 @@ class Draft:
                 guess = "the size, which reaches to the last field seen"
                 struct = self._declarer.struct(self._declarer.new_class_name(name), members, members[-1].end, guess)
                 declared.append(NamedField(name, place_literal(start), struct))
-        return [*map(self._global, rest), *declared]
+        own: list[NamedField] = []
+        while rest:
+            wholes = self._known.globals_at(rest[0].offset)
+            fitting = next(filter(None, (self._whole_global(each, rest) for each in wholes)), None)
+            field, count = fitting or (self._global(rest[0], wholes), 1)
+            own.append(field)
+            rest = rest[count:]
+        return [*own, *declared]
 
-    def _global(self, field: DraftField) -> NamedField:
-        known = None if field.length else self._known.global_at(field.offset, field.size)
+    def _whole_global(self, known: KnownGlobal, rest: list[DraftField]) -> tuple[NamedField, int] | None:
+        """Declare a global with the project's class for it, if that fits. Also say how many of `rest` it holds."""
+        element = element_of(KnownField(known.name, known.type))
+        base = self._known.types.class_for(element.type)
+        span = range(known.start, known.start + known.type.size)
+        inside = [each for each in self.global_fields if each.offset < span.stop and span.start < each.end]
+        if base is None or inside != rest[: len(inside)]:
+            return None
+        length = known.type.size // base.layout.size
+        field = as_member(base.layout if element.type is known.type else base.layout[length], known.start, inside)
+        if field is None:
+            return None
+        self.whole_globals.append(span)
+        name, place = self._name_and_place(known.start, element)
+        return NamedField(name, place, self._declarer.field(field, name, name, element), use_of(field)), len(inside)
+
+    def _global(self, field: DraftField, wholes: list[KnownGlobal]) -> NamedField:
+        parts = ((whole, known_at(whole.type, field, whole.start)) for whole in wholes)
+        known = next((part._replace(name=whole.name + part.name) for whole, part in parts if part), None)
         name, place = self._name_and_place(field.offset, known)
         return NamedField(name, place, self._declarer.field(field, name, name, known), use_of(field))
 
@@ -157,7 +207,7 @@ class Draft:
         address = program.platform.code_address(entry)
         imported = next((name for name, each in program.image.imports.items() if each == entry), None)
         symbol = imported or program.name_for(entry)
-        known = self._known.hooks.get(address)
+        known = self._known.routine(entry) if address not in STUBS else None
         label = known.name if known else symbol or (f"{address:08x}" if address not in STUBS else otherwise)
         name = identifier(label, self._hook_names, otherwise)
         self._hook_names.add(name)
@@ -167,8 +217,11 @@ class Draft:
         hook = DraftHook(*self._hook_place(callee.entry, "callback" if callee.is_behind_pointer else "callee"))
         if generator := self.study.generators.get(callee.entry):
             hook.remark = f"guess: a generator, since {generator.evidence}"
-        known = self._known.hooks.get(self.study.program.platform.code_address(callee.entry))
-        return HookDeclarer(self._declarer, callee, hook, known, self._new_field).declare()
+        known = None if callee.is_behind_pointer else self._known.routine(callee.entry)
+        return HookDeclarer(self._declarer, callee, hook, known, self._new_field, self._is_string).declare()
+
+    def _is_string(self, address: int) -> bool:
+        return text_length(self.study.program.image, address) > 0
 
     # The result.
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from ..hooks import Call
+from ..declare.params import Param, Unused, text
 from .declarations import Declaration, Declarer, NamedField
-from .known import KnownField, field_of
+from .known import KnownField, KnownRoutine
 from .layout import DraftField, fields_of
 from .model import ANSWERS, Local, Origin, Parameter, Shape, SkippedCallee, Variable
 from .names import RESERVED_FOR_PARAMETERS, identifier, literal
@@ -41,16 +41,18 @@ class DraftHook:
 
 
 class HookDeclarer:
-    """Declares one hook. `known` is the project's own hook of that callee, and `new_field` gives unused names."""
+    """Declares one hook. `known` is what other cases say of that callee, and `new_field` gives unused names."""
 
     def __init__(
         self,
         declarer: Declarer,
         callee: SkippedCallee,
         hook: DraftHook,
-        known: Call | None,
+        known: KnownRoutine | None,
         new_field: Callable[[str], str],
+        is_string: Callable[[int], bool],
     ) -> None:
+        self._is_string = is_string
         self._declarer = declarer
         self._callee = callee
         self._hook = hook
@@ -62,23 +64,30 @@ class HookDeclarer:
         """Fill the hook in, and return it."""
         hook, callee = self._hook, self._callee
         returns = self._result(callee.result) if callee.result else None
-        known = list(self._known.parameters.items()) if self._known else []
+        known = self._known.parameters if self._known else []
+        known_hook = self._known.hook if self._known else None
         taken = set(RESERVED_FOR_PARAMETERS)
         for index, parameter in enumerate(callee.parameters):
-            known_name, known_param = known[index] if index < len(known) else (parameter.name, None)
-            name = identifier(known_name, taken)
+            other = known[index] if index < len(known) else KnownField(parameter.name, None)
+            name = identifier(other.name, taken)
             taken.add(name)
-            own = KnownField(name, parameter.type) if parameter.type else None
-            hook.declared.append(f"{name}={self._parameter(name, parameter, field_of(name, known_param) or own)}")
+            param = known_hook.parameters.get(other.name) if known_hook else None
+            declared = self._as_in_project(name, parameter, param)
+            hook.declared.append(
+                f"{name}={declared or self._parameter(name, parameter, KnownField(name, other.type or parameter.type))}"
+            )
         if returns:
             hook.declared.append(f"returns={returns}")
+        if known_hook and known_hook.reads_no_fields:
+            hook.declared.append(f"reads_no_fields={literal(known_hook.reads_no_fields)}")
         if self._answers:
             hook.body.append(f"return {', '.join(self._answers)}")
         return hook
 
     def _result(self, result: Variable) -> str:
         hook = self._hook
-        known = field_of("result", self._known.result) if self._known else None
+        (value_of_c,) = self._callee.signature.results
+        known = KnownField("", (self._known.result if self._known else None) or value_of_c.type)
         name = self._new_field(f"{hook.name}_answer{'s' if self._callee.most_calls > 1 else ''}")
         value = self._declarer.field(DraftField(0, result.size, [result]), name, hook.name, known)
         hook.returns.append(value.annotation)
@@ -99,6 +108,16 @@ class HookDeclarer:
             self._answers.append(f"self.world.{name}[turn % {count}]")
         return value.type
 
+    def _as_in_project(self, name: str, parameter: Parameter, param: Param | None) -> str:
+        """Return the project's own declaration of a parameter, if that holds a decision which no run could make."""
+        if isinstance(param, Unused) and param.why:
+            return f"unused({literal(param.why)})"
+        is_constant = bool(parameter.numbers) and not (parameter.targets or parameter.local or 0 in parameter.numbers)
+        if param is text and is_constant and all(map(self._is_string, parameter.numbers)):
+            self._hook.parameters.append((name, "str"))
+            return "text"
+        return ""
+
     def _parameter(self, name: str, parameter: Parameter, known: KnownField | None) -> str:
         """Add a parameter to the method, and return its declaration."""
         if parameter.is_junk and parameter.is_read:
@@ -114,7 +133,7 @@ class HookDeclarer:
             shapes = [each for each in parameter.targets if each is not None]
             declaration = Declaration("ref(u8)", "object")
             if len(shapes) == len(parameter.targets) == 1:
-                pointer = self._declarer.pointer(shapes[0], name)
+                pointer = self._declarer.pointer(shapes[0], name, known.target if known else None)
                 declaration = Declaration(f"ref({pointer.type})", f"{pointer.annotation} | None")
         self._hook.parameters.append((name, declaration.annotation))
         return declaration.type
@@ -122,7 +141,11 @@ class HookDeclarer:
     def _number(self, parameter: Parameter, known: KnownField | None) -> Declaration:
         if parameter.kind in ("float", "double"):
             return self._declarer.real(parameter.size)
-        is_signed = known.kind == "signed" if known and known.kind else parameter.size >= 4
+        is_signed = (
+            known.kind == "signed"
+            if known and known.kind and known.type and known.type.size == parameter.size
+            else parameter.size >= 4
+        )
         return Declaration(f"{'s' if is_signed else 'u'}{8 * parameter.size}", "int")
 
     def _uncompared(self, name: str, why: str) -> str:
@@ -173,5 +196,5 @@ class HookDeclarer:
         fields = fields_of(shape)
         if len(fields) == 1 and not fields[0].offset:
             return self._declarer.field(fields[0], hint, hint)
-        class_name = self._declarer.new_class_name(identifier(hint))
+        class_name = self._declarer.new_class_name(hint)
         return self._declarer.struct(class_name, fields, fields[-1].end, "a local that a callee is handed")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..declare.pairs import Callee, PairKey, Place
@@ -11,9 +11,11 @@ from ..header.model import CType
 from ..platforms.base import Platform
 from ..signatures.signature import FunctionSignature
 from ..sweep.function import Function
+from ..sweep.inputs import Input, Source
 from ..sweep.linked import Sites
 from ..sweep.operands import Interface, interface_of
 from ..sweep.territory import with_territory
+from .known import Knowledge
 from .model import SkippedCallee
 from .skipping import CallPlanner
 
@@ -25,7 +27,7 @@ class _LoneRoutine:
     places: Sequence[Place] = ()
     skipped: Mapping[int, Callee] = {}
 
-    def __init__(self, planner: CallPlanner, signature: FunctionSignature, type_of: Callable[[str], CType | None]):
+    def __init__(self, planner: CallPlanner, signature: FunctionSignature):
         self.program: Program = planner.program
         self.entry = planner.entry
         self.span = planner.span
@@ -33,7 +35,6 @@ class _LoneRoutine:
         self.key = PairKey(name, name, "", len(self.span), None, None)
         self.original = self.rebuilt = self
         self._signature = signature
-        self._type_of = type_of
 
     def source_line(self, pointer: int) -> None:
         return None
@@ -52,7 +53,7 @@ class _LoneRoutine:
         raise AssertionError("a LoneFunction knows its own calls")
 
     def variable(self, pair: object, name: str) -> CType | None:
-        return self._type_of(name)
+        return None
 
     def locals(self, pair: object, side: int) -> list[range]:
         return []
@@ -61,17 +62,21 @@ class _LoneRoutine:
 class LoneFunction(Function):
     """A routine with no rebuilt version. Its callees take and return just what their drafted hooks will."""
 
-    def __init__(
-        self, planner: CallPlanner, signature: FunctionSignature, type_of: Callable[[str], CType | None]
-    ) -> None:
-        """`type_of` gives the type of a global by its name, if that is known."""
-        routine = _LoneRoutine(planner, signature, type_of)
+    def __init__(self, planner: CallPlanner, signature: FunctionSignature, known: Knowledge | None) -> None:
+        self._known = known
+        routine = _LoneRoutine(planner, signature)
         super().__init__(routine, routine)
         self.platform = _as_in_a_case(planner.program.platform)
         self.planner = planner
         self._interfaces: dict[str, Interface] = {}
         self.callees: dict[str, SkippedCallee] = {}
         """The skipped callees, by the names that they have in runs."""
+
+    def _whole_of(self, input: Input) -> tuple[CType | None, int]:
+        if input.source is not Source.MEMORY or input.base is not None:
+            return super()._whole_of(input)
+        wholes = self._known.globals_at(input.offset, only_trusted=True) if self._known else []
+        return (wholes[0].type, input.offset - wholes[0].start) if wholes else (None, 0)
 
     def add(self, name: str, callee: SkippedCallee) -> None:
         """Say what is called under a name."""

@@ -2,109 +2,143 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..declare.params import Number, Param, Pointed, ref
+from ..declare.case import Case
 from ..declare.program import Program
 from ..header.header import Header
-from ..header.model import CNumber, CPointer, CType, Record
+from ..header.model import CArray, CNumber, CPointer, CType, Record
 from ..hooks import Call
 from ..image.objects.debug import program_dwarf
+from ..platforms.convention import Convention
 from ..project import Project
 from ..signatures.dwarf import DebugTypes
 from ..signatures.members import part_at
 from ..signatures.prototypes import signature_of
 from ..signatures.signature import FunctionSignature
 from ..support.errors import InputError
-from ..world.pointers import Pointer
-from ..world.scalars import Float, Int
-from ..world.structs import Layout
-from ..world.types import Type
-
-KnownType = CType | Type[Any]
+from .known_types import KnownTypes, values_in_cases
 
 
 class KnownField(NamedTuple):
-    """A number or a pointer that the project has a name for."""
+    """A value that the project has a name or a type for."""
 
     name: str
-    type: KnownType
+    type: CType | None
 
     @property
     def kind(self) -> str:
         """It is "signed", "unsigned" or "float" for a number, and otherwise empty."""
         if isinstance(self.type, CNumber):
             return "unsigned" if self.type.kind == "bool" else self.type.kind
-        if isinstance(self.type, Int):
-            return "signed" if self.type.low else "unsigned"
-        return "float" if isinstance(self.type, Float) else ""
+        return ""
 
     @property
-    def target(self) -> KnownType | None:
+    def target(self) -> CType | None:
         """What it points at, if it is a pointer."""
-        if isinstance(self.type, CPointer):
-            return self.type.pointee()
-        return self.type.target if isinstance(self.type, Pointer) else None
+        return self.type.pointee() if isinstance(self.type, CPointer) else None
 
 
-def name_of(type: KnownType | None) -> str:
+class KnownRoutine(NamedTuple):
+    """What another case says of a routine, which it checks or hooks."""
+
+    name: str
+    parameters: list[KnownField]
+    result: CType | None
+    convention: Convention | None
+    hook: Call | None
+
+
+class KnownGlobal(NamedTuple):
+    """A variable of the game, whole."""
+
+    start: int
+    name: str
+    type: CType
+
+
+def name_of(type: CType | None) -> str:
     """Return the name of a struct, or an empty string for any other type."""
-    if isinstance(type, Record) and not type.tag.startswith("__"):
-        return type.tag
-    return type.name if isinstance(type, Layout) else ""
+    return type.tag if isinstance(type, Record) and not type.tag.startswith("__") else ""
 
 
-def field_at(type: KnownType | None, offset: int, size: int) -> KnownField | None:
-    """Return the member of a type that is exactly these bytes. Its name is its whole path."""
-    if isinstance(type, CType):
-        part = part_at(type, offset)
-        is_exact = part is not None and part.is_certain and (part.offset, part.type.size) == (offset, size)
-        return KnownField(part.path, part.type) if part and is_exact else None
-    if type is None:
-        return None
-    if not type.parts:
-        return KnownField("", type) if (offset, size) == (0, type.size) else None
-    for step, start, member in type.parts:
-        inner = field_at(member, offset - start, size) if 0 <= offset - start < member.size else None
-        if inner:
-            return inner._replace(name=f"{step}{inner.name}")
+def field_at(type: CType | None, offset: int, size: int) -> KnownField | None:
+    """Return the number or the pointer in a type that is exactly these bytes. Its name is its whole path."""
+    part = part_at(type, offset) if type else None
+    is_exact = part is not None and part.is_certain and (part.offset, part.type.size) == (offset, size)
+    return KnownField(part.path, part.type) if part and is_exact else None
+
+
+def array_at(type: CType | None, offset: int, stride: int) -> KnownField | None:
+    """Return the array in a type that has an element of `stride` bytes at an offset, with that element's type."""
+    if isinstance(type, CArray) and type.element.size:
+        if type.element.size == stride and offset % stride == 0:
+            return KnownField("", type.element)
+        index, within = divmod(offset, type.element.size)
+        inner = array_at(type.element, within, stride)
+        return inner and inner._replace(name=f"[{index}]{inner.name}")
+    for member in type.members if isinstance(type, Record) and not type.is_union else ():
+        within = offset - member.start_bit // 8
+        if 0 <= within < member.type.size and (inner := array_at(member.type, within, stride)):
+            return inner._replace(name=f".{member.name}{inner.name}")
     return None
 
 
-def field_of(name: str, param: Param | None) -> KnownField | None:
-    """Return what a parameter or the result of one of the project's hooks is."""
-    if isinstance(param, Number):
-        return KnownField(name, param.type)
-    return KnownField(name, param.pointer) if isinstance(param, ref | Pointed) else None
-
-
 class Knowledge:
-    """Answers questions about one program's globals and callees. The case named `leaving_out` is not asked."""
+    """Answers questions about one program's globals and routines.
 
-    def __init__(self, project: Project, program: Program, path: Path, entry: int, leaving_out: str) -> None:
+    The case named `replaced` is the one to be drafted again. It is asked last, and only for names.
+    """
+
+    def __init__(self, project: Project, program: Program, path: Path, entry: int, replaced: str) -> None:
         self._program = program
         self._entry = entry
-        self._headers = list(_headers_of_cases())
+        self._headers = list(dict.fromkeys(each for _, _, each in values_in_cases() if isinstance(each, Header)))
         dwarf = next(filter(None, map(program_dwarf, (path, *program.game.symbol_files))), None)
         self._debug = DebugTypes(dwarf.info, program.platform) if dwarf else None
-        self.hooks: dict[int, Call] = {}
-        """The project's hooks, by the address of their routine."""
-        self._globals: list[tuple[int, str, Type[Any]]] = []
-        for case in project.cases.values():
-            if case.game.name != program.game.name or case.name == leaving_out:
-                continue
-            for hook in case.hooks:
-                with suppress(InputError):  # The case may be for another of the game's files.
-                    if isinstance(hook, Call):
-                        self.hooks.setdefault(program.platform.code_address(program.address(hook.routine)), hook)
-            for name, field in case.world._fields.items():
-                with suppress(InputError):
-                    if field.where is not None:
-                        self._globals.append((program.address(field.where), name, field.type.bound(program.platform)))
+        self.types = KnownTypes(program.platform, f"cases.{replaced}")
+        self._routines: dict[int, KnownRoutine] = {}
+        self._globals: list[KnownGlobal] = []
+        cases = [each for each in project.cases.values() if each.game.name == program.game.name]
+        for case in cases:
+            if case.name != replaced:
+                self._learn_from(case)
+        self._trusted_globals = list(self._globals)
+        for case in cases:
+            if case.name == replaced:
+                self._learn_from(case)
+
+    def _learn_from(self, case: Case) -> None:
+        """A name that this file lacks is passed over, since the case may be for another of the game's files."""
+        types, fields = self.types, case.world._fields
+        for hook in case.hooks:
+            if isinstance(hook, Call):
+                parameters = [KnownField(name, types.of_param(each)) for name, each in hook.parameters.items()]
+                result = types.of_param(hook.result)
+                self._add_routine(hook.routine, KnownRoutine(hook.name, parameters, result, hook.convention, hook))
+        routine = case.routine
+        arguments = [KnownField(name, types.of(fields[name].type)) for name in routine.arguments]
+        result = types.of_param(routine.result)
+        self._add_routine(routine.where, KnownRoutine(case.name, arguments, result, routine.convention, None))
+        for name, field in fields.items():
+            with suppress(InputError):
+                if field.where is not None:
+                    self._globals.append(KnownGlobal(self._program.address(field.where), name, types.of(field.type)))
+
+    def _add_routine(self, where: str | int, routine: KnownRoutine) -> None:
+        with suppress(InputError):
+            self._routines.setdefault(self._program.platform.code_address(self._program.address(where)), routine)
+
+    def routine(self, pointer: int) -> KnownRoutine | None:
+        """Return what some case says of the routine at a code pointer."""
+        return self._routines.get(self._program.platform.code_address(pointer))
+
+    def is_drawn(self, pointer: int) -> bool:
+        """Say whether some case has a callee as a random number generator."""
+        routine = self.routine(pointer)
+        return routine is not None and routine.hook is not None and routine.hook.is_draw
 
     def signature(self, name: str, pointer: int) -> FunctionSignature | None:
         """Return a function's signature, if a header or the debug information has its prototype."""
@@ -115,28 +149,11 @@ class Knowledge:
             return signature_of(prototype, self._program.platform, "debug information")
         return None
 
-    def is_drawn(self, pointer: int) -> bool:
-        """Say whether another case has a callee as a random number generator."""
-        hook = self.hooks.get(self._program.platform.code_address(pointer))
-        return hook is not None and hook.is_draw
-
-    def type_of(self, name: str) -> CType | None:
-        """Return the type of a global, if a header or the debug information has it."""
-        types = [each.variable_type(name) for each in self._headers]
-        types += [self._debug.variable(name, self._entry)] if self._debug else []
-        return next(filter(None, types), None)
-
-    def global_at(self, address: int, size: int) -> KnownField | None:
-        """Return the global, or the member of one, that is exactly these bytes."""
-        candidates: list[tuple[int, str, KnownType | None]] = [*self._globals]
+    def globals_at(self, address: int, only_trusted: bool = False) -> list[KnownGlobal]:
+        """List what is known of the global that holds an address, the best first."""
+        found = self._trusted_globals if only_trusted else self._globals
         if symbol := self._program.routine(address):
-            candidates.append((symbol.start, symbol.name, self.type_of(symbol.name)))
-        for start, name, type in candidates:
-            if found := field_at(type, address - start, size):
-                return found._replace(name=name + found.name)
-        return None
-
-
-def _headers_of_cases() -> Iterator[Header]:
-    modules = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] == "cases"]
-    yield from dict.fromkeys(each for module in modules for each in vars(module).values() if isinstance(each, Header))
+            types = [each.variable_type(symbol.name) for each in self._headers]
+            types += [self._debug.variable(symbol.name, self._entry)] if self._debug else []
+            found = [*found, *(KnownGlobal(symbol.start, symbol.name, each) for each in types if each)]
+        return [each for each in found if 0 <= address - each.start < each.type.size]

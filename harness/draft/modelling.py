@@ -245,7 +245,12 @@ class Modeller:
                 answer = Input(Source.ANSWER, operand.size, f"{name}.{operand.name}", turn=1)
                 self._add(answer, is_read=True)
                 callee.runs_out = self._rules.of(answer).runs_out
-        self.model.skipped = [each for each in self._function.callees.values() if each.entry]
+        planner = self._function.planner
+        self.model.skipped = [
+            each
+            for each in self._function.callees.values()
+            if each.entry and (each.most_calls or each.entry not in planner.met_in_runs)
+        ]
 
 
 def _ends_of_row(touches: dict[int, Touch], last: int) -> Iterator[Touch]:

@@ -14,7 +14,7 @@ _LONGEST_IDENTIFIER = 60
 HARNESS_NAMES = frozenset(
     {"Calls", "Foreign", "Gte", "Library", "NOISE", "Routine", "Struct", "World"}
     | {"address_of", "array", "at", "case", "chars", "drawn", "given", "ints", "kept", "maybe", "ptr", "skipped"}
-    | {"State", "data", "floats", "inout", "one_of", "out", "ref", "unused"}
+    | {"State", "data", "text", "floats", "inout", "one_of", "out", "ref", "unused"}
     | {"ee32", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64"}
 )
 """The names that a draft may import from `harness`."""
@@ -26,6 +26,7 @@ RESERVED_FOR_FUNCTIONS = frozenset(
 )
 """A case or a hook of one of these names would hide something that the draft needs."""
 RESERVED_FOR_FIELDS = frozenset(_USED_BY_DRAFTS | {"result", *dir(World)})
+RESERVED_FOR_ARGUMENTS = RESERVED_FOR_FIELDS | {"calls", "world"}
 RESERVED_FOR_PARAMETERS = frozenset(
     {"answer", "convention", "except_when", "name", "port", "reads_no_fields", "rest_unused", "returns", "routine"}
     | {"sees", "self", "turn", "unlogged"}
@@ -58,7 +59,7 @@ def prose(text: str) -> str:
 
 def identifier(text: str, taken: Container[str] = (), otherwise: str = "unnamed") -> str:
     """Return text as an identifier in snake case, with a number after it if the name is taken."""
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower())
+    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[0-9])(?=[A-Z][a-z])", "_", text).lower())
     stem = "_".join(words)[:_LONGEST_IDENTIFIER] or otherwise
     if stem[0].isdigit():
         stem = f"{otherwise}_{stem}"

@@ -99,7 +99,7 @@ class Narrower:
             is_near = trouble.address is None or abs(trouble.address - self._fold(value)) < REACH
             if use not in (Use.POINTER, Use.CODE) or not is_near or input.size < run.log.machine.platform.pointer_size:
                 continue
-            if rule.use is not use and (rule.is_pointer or not rule.is_settled):
+            if rule.use is not use and not rule.is_surely_number:
                 rules.set_use(rule, use)
                 return True
             if rule.may_be_null and not value:
@@ -116,16 +116,17 @@ class Narrower:
         if not followed or trouble.address is None or self._untamed(run, inputs_of(trouble.taint)):
             return False
         rule = self._rules.of(followed[-1])
-        if rule.is_settled or any(abs(trouble.address - run.log.values[each]) < 8 * REACH for each in followed):
+        if rule.is_declared or any(abs(trouble.address - run.log.values[each]) < 8 * REACH for each in followed):
             return False
         self._rules.set_use(rule, Use.NUMBER)
-        rule.is_settled = True
+        rule.is_surely_number = True
         return True
 
     def _give_offset(self, run: Run, trouble: Trouble) -> bool:
         """Give an offset pointer an object, if the access really moves with it one byte for one."""
-        start, rule = trouble.taint.anchor, self._rules.of(trouble.taint.indexes[0])
-        assert start is not None
+        region = self._runner.side.program.platform.region(run.log.short_pointers[trouble.taint.indexes[0]])
+        assert region
+        start, rule = region.start, self._rules.of(trouble.taint.indexes[0])
         taken = {each.offset & -OFFSET_TARGET_SIZE for each in self._rules.memory if each.base is None}
         offset = next((each for each in _OFFSETS if start + each not in taken | self._offsets_used), None)
         if offset is None:

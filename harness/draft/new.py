@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import count
@@ -18,6 +17,7 @@ from ..support.errors import InputError
 from .case_file import GameImport, case_source
 from .draft import Draft
 from .known import Knowledge
+from .known_types import values_in_cases
 from .names import RESERVED_FOR_FUNCTIONS, identifier, literal
 from .port_file import is_unwritten, port_source
 from .study import Study
@@ -51,7 +51,7 @@ def add_case(
         options.append(f"state=State({literal(Path(relpath(state.resolve(), project.root / 'cases')).as_posix())}),")
     entry = _entry(program, target)
     name = _case_name(project, program.where(entry) if isinstance(target, int) else target, name, force)
-    known = Knowledge(project, program, path, entry, leaving_out=name)
+    known = Knowledge(project, program, path, entry, replaced=name)
     with closing(Study(program, entry, known)) as study:
         draft = Draft(study, name, known)
         port = port_source(draft)
@@ -94,12 +94,9 @@ def _choose_game(project: Project, name: str | None) -> Game:
 
 def _import_of(project: Project, game: Game) -> GameImport:
     """Return where a game is declared, rather than a case that has only imported it."""
-    # Python lists a module once it has been run to its end, so the one that made the game comes first.
-    for module_name, module in list(sys.modules.items()):
-        if module_name.partition(".")[0] == "cases":
-            for name, value in vars(module).items():
-                if value is game:
-                    return GameImport(module_name, name)
+    for module, name, value in values_in_cases():
+        if value is game:
+            return GameImport(module, name)
     return GameImport(*project.games[game])
 
 

@@ -85,7 +85,7 @@ def _attributes(fields: Iterable[NamedField]) -> list[str]:
 def _struct(draft: Draft, struct: DraftStruct) -> str:
     if struct.name == draft.returns.type:  # the port makes these itself
         return block(f"@dataclass\nclass {struct.name}:", _attributes(struct.fields))
-    return block(f"class {struct.name}(Protocol):", _attributes(struct.fields))
+    return block(f"class {struct.name}(Protocol):", _attributes(struct.fields) or ["pass"])
 
 
 def _function(draft: Draft) -> str:

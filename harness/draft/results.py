@@ -112,7 +112,7 @@ class ResultFinder:
             return in_memory
         if self._prefers_floats():
             return self._float_result(self._registers_taken(self._floats))
-        if not self._may_hold_result(self._integers[0]):
+        if not self._may_hold_result(self._integers[0]) or self._is_ignored():
             return None
         registers = self._registers_taken(self._integers)
         if len(registers) == 1:
@@ -140,6 +140,9 @@ class ResultFinder:
             yield "the routine returns nothing, though no trial run came to its end"
             return
         if result and result.hidden_pointer:
+            return
+        if result is None and self._is_ignored():
+            yield f"the routine returns nothing, as no caller that was read uses {self._integers[0]}"
             return
         doubtful = [each for each in self._further_registers(result) if self._may_extend_result(each)]
         if doubtful and doubtful[0] in self._second_word:
@@ -187,6 +190,12 @@ class ResultFinder:
             written = [fate for fate in self._fates[register] if fate is not Fate.UNTOUCHED]
             signs.append(Fate.LEFT if register in self._wanted else min(written, default=Fate.UNTOUCHED))
         return max(signs)
+
+    def _is_ignored(self) -> bool:
+        """Say whether the routine has a use of its own for what it leaves, and its known callers have none."""
+        register = self._integers[0]
+        may_be_meant = Fate.LEFT in self._fates[register] or Fate.UNTOUCHED in self._fates[register] or self._wanted
+        return self._may_hold_result(register) and not may_be_meant and self._planner.has_callers()
 
     def _prefers_floats(self) -> bool:
         float_sign, integer_sign = self._sign_of_result(self._floats), self._sign_of_result(self._integers)

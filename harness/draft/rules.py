@@ -20,8 +20,8 @@ class Rule:
 
     first: Input
     use: Use
-    is_settled: bool
-    """Whether its use is declared, or has been changed once already."""
+    is_declared: bool
+    """Whether its use comes from a known type."""
     size: int
     """How many bytes of its inputs count. Only an argument may have room for more."""
     values: frozenset[int] | None = None
@@ -30,6 +30,8 @@ class Rule:
     """Values that have been taken out of `values`, and must not come back."""
     is_nonzero: bool = False
     """Whether it must not be 0, which for a pointer is null."""
+    is_surely_number: bool = False
+    """Whether it has been taken for a pointer once, and that was wrong."""
     is_tested: bool = False
     """Whether a decision has depended on it."""
     offset_target: int | None = None
@@ -106,7 +108,11 @@ class Rules:
     def _new_rule(self, input: Input, origin: Origin | None) -> Rule:
         role = self.shape.role(input)
         # An index starts with every value, since the routine may well check it.
-        rule = Rule(input, Use.NUMBER if role.use is Use.INDEX else role.use, role.is_declared, input.size)
+        rule = Rule(
+            input, Use.NUMBER if role.use in (Use.INDEX, Use.OFFSET) else role.use, role.is_declared, input.size
+        )
+        if role.use is Use.OFFSET:
+            role.use = Use.NUMBER
         if role.use is Use.BOOL:
             rule.values = frozenset({0, 1})
         shared = self._by_origin.get(origin) if origin else None

@@ -44,7 +44,8 @@ class CallPlanner:
         self.helpers: list[int] = []
         """The callees that belong to the routine's own code, such as those for division."""
         self._through_pointers: list[Site] = []
-        self._met: set[int] = set()
+        self.met_in_runs: set[int] = set()
+        """The callees that only a run has shown."""
         self._own = {each.pointer for each in self.instructions()}
         for site, call in sorted(self.summary.calls.items()) if self.summary else ():
             instruction = functions.decode(site)
@@ -93,6 +94,10 @@ class CallPlanner:
         is_set = self._inference.leaves(self._routine, register) is not Setting.JUNK
         return is_set and self._inference.callers_use(self._routine, register).size > 0
 
+    def has_callers(self) -> bool:
+        """Say whether any direct call of the routine is known."""
+        return any(self._inference.sites(each, self._routine) for each in self._routine.callers().functions)
+
     def never_saved(self) -> set[str]:
         """Return the preserved registers that its code sets, and that neither it nor a helper ever saves."""
         own = self.instructions()
@@ -109,11 +114,11 @@ class CallPlanner:
 
     def has_met(self, pointer: int) -> bool:
         """Say whether it is settled what becomes of a callee."""
-        return pointer in self._met or pointer in self.sites or pointer in self.helpers
+        return pointer in self.met_in_runs or pointer in self.sites or pointer in self.helpers
 
     def met(self, site: int, pointer: int) -> SkippedCallee | None:
         """Note a callee that an open call has led to, and describe it if it is to be skipped."""
-        self._met.add(pointer)
+        self.met_in_runs.add(pointer)
         target = self._behind_stub(pointer)
         if target in self.sites or target in self.helpers:
             return None

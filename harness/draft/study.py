@@ -54,7 +54,10 @@ class Study:
         self.survey.run()
         self._modeller = Modeller(self.survey)
         self.model = self._modeller.model
-        self.callees = sorted([*self.planner.sites, *self.planner.helpers])
+        self.callees = sorted(
+            {*self.planner.sites, *self.planner.helpers} - self.planner.met_in_runs
+            | {each.entry for each in self.model.skipped if not each.is_behind_pointer}
+        )
         self.generator_signs = generators.signs(self.survey.runs, self._modeller)
         self.clobbered = self.planner.never_saved().union(*(run.clobbered for run in self.survey.runs))
         """The registers that it changes against the calling convention."""
@@ -101,7 +104,7 @@ class Study:
     def _make_side(self, known: Knowledge | None) -> CaseSide:
         planner = self.planner
         self._offered = arguments.offered(planner.signature, planner.convention, planner.is_whole)
-        side = CaseSide(LoneFunction(planner, self._offered, known.type_of if known else lambda name: None))
+        side = CaseSide(LoneFunction(planner, self._offered, known))
         for pointer in planner.sites:
             generator = self.generators.get(pointer)
             if not (generator and generator.is_plain) and (callee := planner.skipped(pointer)):

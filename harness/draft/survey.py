@@ -176,7 +176,7 @@ class Survey:
             is_pointer = value in ARENA and value == slot_pointer(slot_of(value))
             if touch.is_store and is_pointer and input in self.rules.memory and input and input.source is Source.MEMORY:
                 rule = self.rules.of(input)
-                if rule.use is Use.NUMBER and rule.values is None and not rule.is_settled:
+                if rule.use is Use.NUMBER and rule.values is None and not (rule.is_declared or rule.is_surely_number):
                     self.rules.set_use(rule, Use.POINTER)
                     has_changed = True
         return has_changed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -22,7 +23,8 @@ from .runs import Run, StackTouch, Touch, inputs_of
 _MODEST_SPAN = 0x400
 """An index may keep all its values if they lead to no more than this many bytes."""
 _LARGEST_NAMED_SPAN = 0x2000
-_HALFWORD, _WORD = 2, 4
+_WORD = 4
+_INDEX = re.compile(r"\[\d+\]")
 
 
 class Kind(Enum):
@@ -165,6 +167,9 @@ class TroubleFinder:
         is_return_address = self._runner.side.program.platform.code_address(touch.value) == RETURN
         return is_return_address or touch.value == USUAL_LEFTOVERS.named("", touch.size)
 
+    def _is_indexed(self, touch: Touch) -> bool:
+        return any(self._rules.of(each).use is not Use.POINTER for each in inputs_of(touch.taint))
+
     def _key(self, touch: Touch) -> tuple[Origin, Rule | None]:
         base = touch.input.base if touch.input else None
         return touch.origin, self._rules.of(base) if base else None
@@ -190,8 +195,10 @@ class TroubleFinder:
         input, rules = touch.input, self._rules
         if input and (input.offset < 0 or (input.base is None and touch.address in ARENA)):
             yield Kind.STRAY
-        if self._may_be_by_offset(touch):
+        if self._may_be_by_offset(run, touch):
             yield Kind.OFFSET
+        if self._leaves_its_member(touch, hulls):
+            yield Kind.STRAY
         if self._key(touch) not in hulls:
             indexes = map(rules.plain, inputs_of(touch.taint))
             if not all(rules.of(each).is_tame(run.values.get(each, 0)) for each in indexes):
@@ -201,14 +208,23 @@ class TroubleFinder:
         ):
             yield Kind.FAR
 
-    def _may_be_by_offset(self, touch: Touch) -> bool:
-        taint = touch.taint
-        if taint.anchor is None or taint.bases or touch.origin.size == 1 or len(taint.indexes) != 1:
+    def _may_be_by_offset(self, run: Run, touch: Touch) -> bool:
+        """An index into a row of bytes looks like a short pointer too, so an access of one byte does not count."""
+        input = touch.taint.indexes[0] if touch.taint.is_short else None
+        if input is None or input not in run.log.short_pointers or touch.origin.size == 1:
             return False
-        region = self._runner.side.program.platform.region(taint.anchor)
-        if region is None or region.is_rom or region.start != taint.anchor or taint.indexes[0].size != _HALFWORD:
+        return self._rules.of(input).offset_target is None
+
+    def _leaves_its_member(self, touch: Touch, hulls: _Hulls) -> bool:
+        """Say whether an indexed access has left the declared array in which its instruction has gone so far."""
+        hull, input = hulls.get(self._key(touch)), touch.input
+        if hull is None or input is None or touch.length or input.offset <= hull[1] or not self._is_indexed(touch):
             return False
-        return self._rules.of(taint.indexes[0]).offset_target is None
+        function = self._runner.side.function
+        first, this = (function.member_of(input._replace(offset=each)) for each in (hull[0], input.offset))
+        if first is None or "[" not in first.path or (first.path.endswith("[0]") and hull[0] == hull[1]):
+            return False
+        return this is None or _INDEX.sub("", this.path) != _INDEX.sub("", first.path)
 
     def _is_within_one_symbol(self, touch: Touch, hulls: _Hulls) -> bool:
         low, high = hulls[self._key(touch)]
@@ -225,7 +241,7 @@ class TroubleFinder:
         for touch in run.log.touches if pointers else ():
             input = touch.input
             pointer = pointers.get((input.base, input.offset)) if input and not touch.length else None
-            if pointer is None or all(rules.of(each).use is Use.POINTER for each in inputs_of(touch.taint)):
+            if pointer is None or not self._is_indexed(touch):
                 continue
             loaded = rules.of_origin(touch.origin)
             if pointer != input or (loaded and not loaded.is_pointer):
