@@ -10,6 +10,7 @@ from harness import Struct, at, u8
 from harness.draft.layout import fields_of
 from harness.draft.model import Origin, Shape, Variable
 from harness.draft.new import add_case
+from harness.platforms.registry import platform
 from harness.support.errors import InputError
 
 from .drafting import drafted, loaded, project, thumb_project, verdict
@@ -107,7 +108,7 @@ def test_a_result_of_64_bits_that_is_also_stored_is_compared_whole(tmp_path, mac
     assert "returns=s64" in text
     load, store = "world.state", "world.state = s64(new)"
     if "state_4" in text:
-        low, high = ("state_4", "state") if machine == "armeb" else ("state", "state_4")
+        low, high = ("state_4", "state") if platform(machine).byte_order == "big" else ("state", "state_4")
         load = f"(world.{high} << 32 | u32(world.{low}))"
         store = f"world.{high}, world.{low} = s32(new >> 32), s32(new)"
         if re.search(rf"{low} = at\(.*u32", text):  # A carry by comparison shows that a word is unsigned.
@@ -311,6 +312,120 @@ def test_far_fields_offset_pointers_and_function_pointers(tmp_path, machine, rou
     assert verdict(tmp_path, port, confirmed=True) == "equal"
 
 
+@pytest.mark.parametrize(
+    ("routine", "declared", "port", "wrong"),
+    [
+        ("clear_by_dma", "ptr(s32[8])", "def draft(row): row[:6] = [0] * 6", ("[:6] = [0] * 6", "[:5] = [0] * 5")),
+        ("copy_by_bios", "a1 = given(ptr(s32[4]))", "def draft(a, b): b[:3] = a[:3]", (":3", ":2")),
+        ("checked", "s32[500]", "def draft(a, n): return a.field_00[n] if n < 500 else 0", ("[n]", "[0]")),
+        (
+            "total",
+            "at(0x3e, s16, -1)",
+            "def draft(a):\n    row = [*a.field_00, -1]\n    return sum(row[: row.index(-1)])",
+            ("row.index(-1)", "1"),
+        ),
+        (
+            "by_table",
+            '@skipped("price"',
+            "def draft(n, calls): return s32((calls.price if n & 1 else calls.twice)(7) + 1)",
+            ("(7)", "(8)"),
+        ),
+        (
+            "turned",
+            "a0=inout(TurnA0)",
+            "def draft(x, y, calls):\n    p = calls.turn(Members(field_00=x, field_04=y))\n"
+            "    return p.field_00 ^ p.field_04",
+            ("p.field_04", "y"),
+        ),
+        (
+            "wait_for_frames",
+            "self.world.counter = 0",
+            "def draft(w, calls):\n    n = 0\n    while w.counter:\n        n += 1\n        calls.next_frame()\n"
+            "    return n",
+            ("while", "if"),
+        ),
+    ],
+)
+def test_what_only_devices_loops_and_callees_show(tmp_path, routine, declared, port, wrong):
+    text = sample(tmp_path, "gba", routine)
+    assert declared in text, text
+    assert verdict(tmp_path, port, confirmed=True) == "equal", text
+    assert verdict(tmp_path, port.replace(*wrong), confirmed=True) == "mismatch"
+
+
+LAYOUTS = """
+from harness import ZERO, Struct, array, at, bits, ints, ptr, u16, u32
+
+class Unit(Struct, size=8):
+    hp = at(0, u32, ints(0, 9))
+    mp = at(4, u32)
+
+class Link(Struct, size=20):
+    next = at(0, ptr(lambda: Link), ZERO)
+    units = at(4, ptr(Unit)[4], ZERO)
+
+class Member(Struct, size=12):
+    power = at(0, u32)
+    low = at(4, bits(0, 9))
+    high = at(4, bits(9, 7))
+    unit = at(8, ptr(Unit), ZERO)
+"""
+FIRST_CASE = """
+from harness import Calls, Routine, World, array, at, case, ptr, s32, skipped, u32
+from .game import GAME
+from .layouts import Member, Unit
+
+class First(World):
+    members = at("party", array(Member, 4))
+
+class FirstCalls(Calls[First]):
+    @skipped("find_unit", number=u32, returns=ptr(Unit), reads_no_fields="it only looks in a table")
+    def unit_of(self, number: int) -> Unit | None:
+        return None
+
+@case(GAME, First, Routine("twice", returns=s32), hooks=FirstCalls)
+def first(w: First, calls: FirstCalls) -> int:
+    return 0
+"""
+HEADER = """
+typedef struct Unit { unsigned hp, mp; } Unit;
+typedef struct Link { struct Link *next; Unit *units[4]; } Link;
+unsigned element(const Link *link, unsigned index);
+"""
+
+
+def test_a_draft_builds_on_the_projects_layouts_hooks_and_headers(tmp_path):
+    project(tmp_path, SAMPLES / "drafts-gba.elf", "gba")
+    (tmp_path / "cases/layouts.py").write_text(LAYOUTS)
+    (tmp_path / "cases/first.py").write_text(FIRST_CASE)
+    (tmp_path / "cases/game.h").write_text(HEADER)
+    (tmp_path / "cases/types.py").write_text("from harness import Header\nTYPES = Header('game.h', 'gba')\n")
+    for routine, parts, port in [
+        (
+            "element",
+            ["class Link(_layouts_Link", "link = given(ptr(Link))", "index = given(u32, ints(0, 3))", "returns=u32"],
+            "def draft(link, index): return link.units[index].mp",
+        ),
+        (
+            "strongest",
+            ['at("party", array(Member, 4))', "# low is inherited", "hp = given(u32)  #"],
+            "def draft(n, w):\n    m = w.members[n & 3]\n    return s32(m.power + m.low + 512 * m.high + m.unit.hp)",
+        ),
+        (
+            "measured",
+            ['number=u32, returns=ptr(Unit), reads_no_fields="it only', "class Unit(_layouts_Unit"],
+            "def draft(n, c):\n    u = c.unit_of(u32(n))\n    return s32(sum(c.measure(u)) + u.hp) if u else 0",
+        ),
+    ]:
+        add_case(tmp_path, routine, None, None, None)
+        text = drafted(tmp_path, routine)
+        assert [part for part in parts if part not in text] == [], text
+        assert verdict(tmp_path, port, confirmed=True) == "equal"
+        for folder in ("cases", "port"):
+            (tmp_path / folder / "draft.py").unlink()
+    assert_passes_mypy(tmp_path, "cases", "port")
+
+
 def test_a_vector_is_four_floats(tmp_path):
     assert "ptr(f32[4])" in sample(tmp_path, "aarch64", "quad")
 
@@ -329,7 +444,7 @@ def test_names_come_from_other_cases_and_from_debug_information(tmp_path):
     )
     (folder / "cases/draft.py").unlink()
     text = drafted(folder, "measured")
-    assert "def gauge(" in text and "hp = at(0x00, s32)" in text
+    assert "def gauge(" in text and "hp = given(s32)" in text
 
 
 def test_force_drafts_again_and_loses_nothing(tmp_path):

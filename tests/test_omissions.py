@@ -90,3 +90,38 @@ def test_the_result_of_a_followed_hook(result):
 def test_a_reason_must_say_something():
     with pytest.raises(InputError, match="is no reason"):
         unused(" ")
+
+
+def test_an_argument_that_only_a_function_behind_a_pointer_could_read(result):
+    passes_it_on = CODE[:0x10] + halves(0x6803, 0x4718) + CODE[0x14:]  # SUM is now: ldr r3, [r0]; bx r3
+    hook = Call(SUM, name="add", a=u32)
+    found = result(Routine(CALLER, "a", returns=None), lambda w, calls: calls.add(w.a), hook, code=passes_it_on)
+    assert found["verdict"] == "inconclusive" and "reads in r1." in found["doubts"][0]
+
+
+def test_a_further_argument_of_a_variadic_function(result):
+    # SUM is now: push {r1-r3}; mov r1, sp; str r1, [r0]; add sp, #12; bx lr
+    variadic = CODE[:0x10] + halves(0xB40E, 0x4669, 0x6001, 0xB003, 0x4770)
+    routine = Routine(CALLER, "a", returns=None)
+    short = result(routine, lambda w, calls: calls.add(w.a), Call(SUM, name="add", a=u32), code=variadic)
+    whole = result(routine, lambda w, calls: calls.add(w.a, 7), Call(SUM, name="add", a=u32, b=u32), code=variadic)
+    assert (short["verdict"], whole["verdict"]) == ("inconclusive", "equal")
+
+
+def test_a_result_that_only_a_late_caller_uses(result):
+    code = halves(0x3001, 0x4770)  # adds r0, #1
+    for number in range(12):
+        uses = 0x6020 if number == 11 else 0x2000  # str r0, [r4], or else movs r0, #0
+        code += halves(0xB500, 0xF7FF, 0xF800 | -(len(code) + 6) // 2 & 0x7FF, uses, 0xBC02, 0x4708)
+    found = result(Routine(CALLER, "a", returns=None), lambda w, calls: None, code=code)
+    assert found["verdict"] == "inconclusive" and "leaves out r0" in found["doubts"][0]
+
+
+def test_a_result_that_is_set_on_only_some_ways(result):
+    code = halves(
+        *(0xB500, 0x2800, 0xD002, 0xF000, 0xF803, 0xE000, 0x2005, 0xBD00),  # if (a) Other(); else return 5
+        *(0xB500, 0xBC01, 0x4700, 0),  # Other returns through r0.
+        *(0xB510, 0xF7FF, 0xFFF1, 0x6020, 0xBD10),  # Calls the first, and stores r0.
+    )
+    found = result(Routine(CALLER, "a", returns=None), lambda w, calls: None, code=code)
+    assert found["verdict"] == "inconclusive" and "leaves out r0" in found["doubts"][0]

@@ -1,7 +1,7 @@
 """Finds what a hand-written case leaves out: arguments that a hooked callee reads, and results that callers use.
 
-Only code that is seen to use a value counts. A callee whose code is absent or a stub raises no doubt, and neither do
-the arguments that only the callers of a variadic function know of.
+Only code that is seen to use a value counts, so a callee whose code is absent or a stub raises no doubt. Where a
+callee's code leaves it open, as that of `printf` does, an argument counts if the routine plainly sets it up.
 """
 
 from __future__ import annotations
@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from typing import Any
 
 from ..declare.case import Case
 from ..declare.params import Number, Param, Unused, unused
@@ -19,11 +21,13 @@ from ..machine.base import Machine
 from ..platforms.convention import Aggregate, AggregatePlace, Kind, Location, Slot, width
 from ..result import Exempt
 from ..signatures.demand import Demand
-from ..signatures.places import result_registers
+from ..signatures.function import MOST_CALLERS
+from ..signatures.places import float_results, result_registers
 from ..signatures.program import ProgramFunction, ProgramFunctions
+from ..signatures.setup import set_up_at
 from ..signatures.signature import Value
 from ..signatures.summary import Setting
-from ..world.scalars import Int
+from ..world.scalars import Float, Int
 from .evidence import Evidence
 from .live import LiveComparison
 from .world_id import WorldId
@@ -32,6 +36,8 @@ SEEDS_FOR_OMISSIONS = 200
 """How many seeds are run to see whether bits that a narrow type leaves out ever carry anything."""
 _MOST_STEPS = 8
 """How many functions a value is followed through. It is few, because this check is a part of every run."""
+_MOST_FURTHER_CALLERS = 64
+"""How many callers are read if a routine plainly makes a result that its first few callers pass over."""
 _MOST_EFFORT = 20_000
 """Those seeds stop early once their `Machine.effort` adds up to this."""
 
@@ -49,18 +55,21 @@ class _Omission:
 
 @dataclass
 class _Narrow:
-    """An integer that is declared with fewer bits than code uses. That is harmless while the rest only extend it."""
+    """A number that is declared with fewer bits than code uses. That is harmless while the rest only extend it."""
 
     entry: int
     """The function that takes or returns it."""
     is_result: bool
     slot: Slot
-    type: Int
+    type: Int | Float[Any]
     size_used: int
     is_exceeded: bool = False
 
     def check(self, machine: Machine) -> None:
         """Look at the value that is in its place now."""
+        if isinstance(self.type, Float):  # Beside a single, the rest of the register is clear.
+            self.is_exceeded |= machine.take(self.slot, "double") >> 32 != 0
+            return
         used = (1 << 8 * self.size_used) - 1
         word = machine.take(self.slot, "long" if self.size_used > 4 else "int") & used
         value = self.type.from_word(word)
@@ -141,16 +150,20 @@ class _Finder:
             for name, place in zip(hook.parameters, places.arguments, strict=True)
         }
         summary = self._inference.summaries.of(function)
+        set_up = self._set_up_for(function) if summary else set()
         missing = []
-        for location in self._inference.places(function):
-            is_optional = summary is not None and summary.is_variadic and isinstance(location, int)
+        for location in dict.fromkeys([*self._inference.places(function), *sorted(set_up, key=str)]):
+            is_variadic = summary is not None and summary.is_variadic
+            is_optional = is_variadic and isinstance(location, int) and location not in set_up
             if is_optional or (result and result.is_in_memory and result.covers(location)):
                 continue
             name = next((name for name, value in parameters.items() if value.covers(location)), None)
             param = hook.parameters[name] if name else unused
-            if not (isinstance(param, Unused) or _may_be_narrow(param, self._program.platform.convention.word)):
+            if not (isinstance(param, Unused) or self._may_be_narrow(param)):
                 continue
             demand = self._inference.uses(function, location)
+            if not demand.size and location in set_up and (demand.is_open or is_variadic):
+                demand.size = self._program.platform.pointer_size
             if not demand.size:
                 continue
             if name is None:
@@ -164,6 +177,47 @@ class _Finder:
             )
         if not hook.skips:
             yield from self._of_result(function, hook.label, hook, result)
+
+    def _set_up_for(self, callee: ProgramFunction) -> set[Location]:
+        """Return the places in which some call by the case's routines surely passes a callee an argument."""
+        places: set[Location] = set()
+        for routine in self._case.routines:
+            summary = self._inference.summaries.of(self._functions.at(self._program.entry(routine.where)))
+            for call in summary.calls.values() if summary else ():
+                if isinstance(call.callee, ProgramFunction) and callee in (call.callee, call.callee.behind_stub()):
+                    set_up = set_up_at(call, self._program.platform.convention)
+                    places.update(place for place, is_sure in set_up.items() if is_sure)
+        return places
+
+    def _may_be_narrow(self, param: Param | None) -> bool:
+        if not isinstance(param, Number):
+            return False
+        convention = self._program.platform.convention
+        if isinstance(param.type, Float):
+            # Some CPUs keep a single in a register as the same number in a wider form, and then nothing is left out.
+            return param.type.size == 4 and convention.doubles_as_floats and not convention.register_floats
+        return isinstance(param.type, Int) and param.type.size < convention.word
+
+    def _callers_use(self, function: ProgramFunction, register: str, is_first: bool) -> Demand:
+        """Return how much the callers use of a result register."""
+        left = self._inference.leaves(function, register)
+        # A function may leave a result on only some of its ways. A further register is only wanted if it is on all.
+        if left is Setting.JUNK and not (is_first and self._may_set(function, register)):
+            return Demand()
+        demand = self._inference.callers_use(function, register)
+        if demand.size or left is not Setting.MEANT:
+            return demand
+        for caller in islice(self._functions.calling(function.entry), MOST_CALLERS, _MOST_FURTHER_CALLERS):
+            results = self._inference.of_call(function, self._inference.sites(caller, function)).results
+            if masks := [each.mask for each in results if each.is_sure and each.covers(register)]:
+                return Demand(max(masks).bit_length() // 8, user=caller.name)
+        return demand
+
+    def _may_set(self, function: ProgramFunction, register: str) -> bool:
+        """Say whether some instruction of a function's own may leave a value in a register at a return."""
+        summary = self._inference.summaries.of(function)
+        exits = [each for each in summary.returns.values() if each.through != register] if summary else []
+        return any(maker.site >= 0 for each in exits for maker in each.contents[register].makers)
 
     def _entry_of(self, hook: Call) -> int:
         """A hook needs only its routine's address, so a case may have left the mode bits out."""
@@ -194,12 +248,14 @@ class _Finder:
             return
         reason = _rest_of(label, owner.rest_unused)
         advice = 'Declare the whole result, or say why the rest need not be compared: rest_unused="why"'
-        for register in result_registers(self._program.platform.convention):
+        convention = self._program.platform.convention
+        for register in result_registers(convention):
             is_declared = declared is not None and declared.covers(register)
-            if is_declared and not _may_be_narrow(owner.result, self._program.platform.convention.word):
+            if is_declared and not self._may_be_narrow(owner.result):
                 continue
-            demand = self._inference.callers_use(function, register)
-            if not demand.size or self._inference.leaves(function, register) is Setting.JUNK:
+            is_first = register in (*convention.results[:1], *float_results(convention)[:1])
+            demand = self._callers_use(function, register, is_first)
+            if not demand.size:
                 continue
             if declared is None or not is_declared:
                 doubt = f"`returns` of {label} leaves out {register}, which {demand.user} uses after the call"
@@ -216,15 +272,13 @@ def _value(place: Slot | AggregatePlace | None, kind: Kind | Aggregate) -> Value
     return None if place is None else Value("result", place, kind, 0)
 
 
-def _may_be_narrow(param: Param | None, register_size: int) -> bool:
-    return isinstance(param, Number) and isinstance(param.type, Int) and param.type.size < register_size
-
-
 def _narrow(
     function: ProgramFunction, param: Param | None, value: Value, demand: Demand, is_result: bool
 ) -> _Narrow | None:
-    """Return what to watch if an integer is declared with fewer bytes than code uses."""
-    if not (isinstance(param, Number) and isinstance(param.type, Int)) or isinstance(value.place, AggregatePlace):
+    """Return what to watch if a number is declared with fewer bytes than code uses."""
+    if not (isinstance(param, Number) and isinstance(param.type, Int | Float)) or isinstance(
+        value.place, AggregatePlace
+    ):
         return None
     size_used = min(demand.size, width("long"))
     return (

@@ -35,7 +35,13 @@ def offered(signature: FunctionSignature, convention: Convention, is_whole: bool
         return signature
     values: dict[Location, Value] = {}
     for value in sorted(signature.parameters, key=lambda each: not each.is_sure):
-        values.setdefault(value.locations[0], value)
+        place = value.locations[0]
+        if isinstance(place, int) or place in (
+            *convention.integers,
+            *convention.floats,
+            convention.aggregates.result_pointer,
+        ):
+            values.setdefault(place, value)
     # An argument may be left where it came, as a part of the result.
     more: list[Location] = [
         each for each in result_registers(convention) if each in convention.integers + convention.floats
@@ -67,7 +73,7 @@ class ArgumentFinder:
         self._runner = runner
         self._model = model
         self._function = function = runner.side.function
-        self._convention = function.platform.convention
+        self._convention = function.planner.convention
         self._recipes = [each.recipe for each in runs[:: max(1, len(runs) // _MOST_RUNS)]]
         self._inputs: dict[Variable, Input] = {}
         self._is_declared = function.interface.signature.source != "code"
@@ -133,13 +139,17 @@ class ArgumentFinder:
         own_register = self._convention.aggregates.result_pointer
         by_start = {start_of(slot): each for slot, each in arguments.items() if each.read and slot != (own_register,)}
         listed = {}
-        for slot, kind in positions(self._convention, {at: self._kind(at, each) for at, each in by_start.items()}):
+        for slot, kind in positions(
+            self._convention,
+            {at: self._kind(at, each) for at, each in by_start.items()},
+            self._function.planner.signature.popped,
+        ):
             filler = Variable(0, width(kind), is_float=kind in ("float", "double"))
             listed[slot] = by_start.get(start_of(slot), filler)
         return {slot: each for slot, each in listed.items() if each is not hidden_pointer}
 
     def _kind(self, start: Location, argument: Variable) -> Kind:
-        if start in self._convention.floats:
+        if start in self._convention.floats or (argument.is_float and self._convention.only_words_in_registers):
             return "double" if argument.size == 8 else "float"
         return "long" if argument.size == 8 else "int"
 

@@ -18,6 +18,8 @@ class Generator:
     evidence: str
     """Why it seems to be a generator."""
     parameters: tuple[str, ...]
+    options: tuple[str, ...]
+    """The further keyword arguments of its decorator."""
 
 
 def own_generator_evidence(study: Study) -> str:

@@ -9,9 +9,8 @@ from .callees import Generator
 from .declarations import PORT, DraftStruct, NamedField
 from .draft import Draft
 from .drafted_hooks import DraftHook
-from .game_file import convention_name
 from .known_types import ProjectClass
-from .names import HARNESS_NAMES, literal, place_literal, prose
+from .names import HARNESS_NAMES, convention_name, literal, place_literal, prose
 from .places import ROOMY_ARENA, ROOMY_STACK, find_room, largest_gap, range_literal
 from .port_file import generator_signature, port_parameters
 from .source import block, commented, indented, module, names_used
@@ -53,7 +52,7 @@ def _imports(draft: Draft, game: GameImport, blocks: Sequence[str]) -> list[list
         return stem, int(name.removeprefix(stem) or 0)
 
     used = names_used("\n".join(blocks))
-    names = [name for name in used if name in HARNESS_NAMES or name == _detected_convention(draft)]
+    names = [name for name in used if name in HARNESS_NAMES]
     harness = [f"from harness import {', '.join(sorted(names, key=order))}"]
     bases = [
         f"from {_relative(base.module)} import {base.name} as {_alias(base)}"
@@ -72,7 +71,7 @@ def _imports(draft: Draft, game: GameImport, blocks: Sequence[str]) -> list[list
 def _detected_convention(draft: Draft) -> str | None:
     """Return the name of the convention in use, if it comes from the game's file and the Game does not know it."""
     program = draft.study.program
-    return None if program.game.convention else convention_name(program)
+    return None if program.game.convention else convention_name(program.image.convention)
 
 
 def _changes_to_game(draft: Draft, game_name: str) -> list[str]:
@@ -97,13 +96,40 @@ def _changes_to_game(draft: Draft, game_name: str) -> list[str]:
         changes.append(
             commented(f"arena={range_literal(free_arena)},", "clear of the globals, with room for the objects")
         )
-    scratch = sorted(draft.study.clobbered)
-    if scratch:
-        preserved = ", ".join(literal(each) for each in platform.convention.preserved if each not in scratch)
-        convention = _detected_convention(draft) or f"{game_name}.platform.convention"
-        changes.append(f"# guess: this game's code is free to change {', '.join(scratch)}")
-        changes.append(f"convention=replace({convention}, preserved=({preserved})),")
+    if draft.study.clobbered and draft.study.planner.convention == platform.convention:
+        changes += _freed(draft, _detected_convention(draft) or f"{game_name}.platform.convention")
     return changes
+
+
+def _freed(draft: Draft, convention: str) -> list[str]:
+    """Return the argument that lets the routine change the registers which it does, in the convention so named."""
+    scratch = sorted(draft.study.clobbered)
+    preserved = "".join(
+        f"{literal(each)}, " for each in draft.study.planner.convention.preserved if each not in scratch
+    )
+    preserved = preserved.removesuffix(", " if preserved.count(",") > 1 else " ")
+    return [
+        f"# guess: this game's code is free to change {', '.join(scratch)}",
+        f"convention=replace({convention}, preserved=({preserved})),",
+    ]
+
+
+def _routine(draft: Draft, where: str | int) -> list[str]:
+    """Return the lines of the `Routine`, with its convention if that is not the game's."""
+    arguments = [place_literal(where), *(literal(field.name) for field in draft.arguments.values())]
+    arguments.append(f"returns={draft.returns.type}")
+    remark = "guess: the result, which may be none" if draft.result else "guess: no result"
+    if draft.study.planner.signature.source != "code":
+        remark = ""
+    if convention := draft.own_convention(draft.study.planner.convention):
+        if draft.study.clobbered:
+            return [
+                "Routine(",
+                *indented([commented(f"{', '.join(arguments)},", remark), *_freed(draft, convention)]),
+                "),",
+            ]
+        arguments.append(f"convention={convention}")
+    return [commented(f"Routine({', '.join(arguments)}),", remark)]
 
 
 def _field(field: NamedField) -> str:
@@ -162,7 +188,9 @@ def _calls(draft: Draft) -> str:
 
 def _generator_hook(generator: Generator) -> list[str]:
     parameters = generator.parameters
-    declared = ", ".join([place_literal(generator.where), *(f"{name}=s32" for name in parameters), "returns=u32"])
+    declared = ", ".join(
+        [place_literal(generator.where), *(f"{name}=s32" for name in parameters), "returns=u32", *generator.options]
+    )
     return [
         f"# guess: a generator, since {generator.evidence}",
         f"@drawn({declared})",
@@ -180,10 +208,7 @@ def _skipped_hook(hook: DraftHook) -> list[str]:
 
 
 def _case(draft: Draft, routine: str | int, game_name: str, more_options: Sequence[str]) -> str:
-    arguments = [literal(field.name) for field in draft.arguments.values()]
-    signature = ", ".join([place_literal(routine), *arguments, f"returns={draft.returns.type}"])
-    remark = "guess: the result, which may be none" if draft.result else "guess: no result"
-    options = [f"{game_name},", f"{draft.world_class},", commented(f"Routine({signature}),", remark)]
+    options = [f"{game_name},", f"{draft.world_class},", *_routine(draft, routine)]
     options += [f"hooks={draft.calls_class},", *more_options]
     if draft.helpers:
         why = literal("the port uses its own language's operators")

@@ -110,6 +110,7 @@ class Declarer:
         """What the ranges take for granted, though no run can check it."""
         self.pointees: dict[str, Shape] = {}
         """What each pointer that the routine is given points at, by the pointer's name."""
+        self._fields: dict[tuple[str, Variable], NamedField] = {}
         self._class_names = set(RESERVED_FOR_CLASSES)
         self._names_by_shape: dict[Shape, str] = {}
         self._unfinished: set[Shape] = set()
@@ -159,8 +160,26 @@ class Declarer:
         for each in fitted or map(Fitted, fields):
             struct.fields.append(self._member(struct, each, known, taken))
             taken.add(struct.fields[-1].name)
+            self.note_field(name, each.field, struct.fields[-1])
         self.structs.append(struct)
         return Declaration(name, PORT + name)
+
+    def note_field(self, owner: str, draft_field: DraftField, named: NamedField) -> None:
+        """Remember the name of a number or a pointer in a struct, or with an empty `owner`, in the world."""
+        if not (draft_field.length or draft_field.members or named.is_inherited):
+            self._fields.update(
+                {(owner, each): named for each in draft_field.variables if each.size == draft_field.size}
+            )
+
+    def fields_on(self, way: Sequence[Variable]) -> list[NamedField]:
+        """Return the fields for some pointers that start at the world, and for what they lead to. It may have none."""
+        fields, owner = [], ""
+        for variable in way:
+            if (owner, variable) not in self._fields:
+                return []
+            fields.append(self._fields[owner, variable])
+            owner = self._names_by_shape.get(variable.pointee, "?") if variable.pointee else "?"
+        return fields
 
     def _member(self, struct: DraftStruct, fitted: Fitted, known: CType | None, taken: set[str]) -> NamedField:
         draft_field, name = fitted.field, fitted.member

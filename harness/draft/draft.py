@@ -8,21 +8,29 @@ from dataclasses import replace
 from itertools import combinations
 
 from ..image.variables import text_length
-from ..platforms.convention import Aggregate, AggregatePlace, Slot
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Slot
 from ..sweep.territory import STUBS
 from . import callees
 from .callees import Generator
 from .declarations import Declaration, Declarer, NamedField, element_of, known_at, use_of
-from .drafted_hooks import DraftHook, HookDeclarer
+from .drafted_hooks import DraftHook, HookDeclarer, add_changes
 from .fitting import as_member
 from .known import Knowledge, KnownField, KnownGlobal, name_of
 from .layout import DraftField, fields_of
 from .model import OFFSET_TARGET_SIZE, Shape, SkippedCallee, Variable
-from .names import RESERVED_FOR_ARGUMENTS, RESERVED_FOR_FIELDS, RESERVED_FOR_FUNCTIONS, identifier, place_literal, prose
+from .names import (
+    RESERVED_FOR_ARGUMENTS,
+    RESERVED_FOR_FIELDS,
+    RESERVED_FOR_FUNCTIONS,
+    convention_name,
+    identifier,
+    place_literal,
+    prose,
+)
 from .results import FoundResult
 from .sharing import merge_shapes, would_clash
 from .slots import start_of
-from .study import Study
+from .study import GeneratorSignature, Study
 from .tables import constant_tables
 
 _MOST_LISTED = 8
@@ -60,14 +68,10 @@ class Draft:
         self.tables = [self._table(field) for field in self._tables]
         """The file's constants, which the case offers in comments."""
         self._hook_names = {name, *RESERVED_FOR_FUNCTIONS}
-        self.generators = [
-            Generator(
-                *self._hook_place(entry, "draw"), each.evidence, tuple(f"a{n}" for n in range(each.argument_count))
-            )
-            for entry, each in study.generators.items()
-            if each.is_plain
-        ]
+        self.generators = [self._generator(entry, each) for entry, each in study.generators.items() if each.is_plain]
         self.hooks = [self._hook(callee) for callee in study.model.skipped]
+        for hook, callee in zip(self.hooks, study.model.skipped, strict=True):
+            add_changes(self._declarer, hook, callee, self._new_field)
         self.returns = self._declare_result()
         self.structs = self._declarer.structs
 
@@ -104,6 +108,7 @@ class Draft:
             name = identifier(known.name if known else f"{prefix}{counts[prefix]}", taken)
             counts[prefix] += 1
             fields[argument] = NamedField(name, None, self._argument(slot, argument, name, known))
+            self._declarer.note_field("", DraftField(0, argument.size, [argument]), fields[argument])
         return fields
 
     def _known_argument(self, index: int, slot: Slot) -> KnownField | None:
@@ -170,6 +175,8 @@ class Draft:
             fitting = next(filter(None, (self._whole_global(each, rest) for each in wholes)), None)
             field, count = fitting or (self._global(rest[0], wholes), 1)
             own.append(field)
+            if not fitting:
+                self._declarer.note_field("", rest[0], field)
             rest = rest[count:]
         return [*own, *declared]
 
@@ -213,12 +220,27 @@ class Draft:
         self._hook_names.add(name)
         return symbol or entry, name
 
+    def _generator(self, entry: int, found: GeneratorSignature) -> Generator:
+        where, name = self._hook_place(entry, "draw")
+        parameters = tuple(f"a{n}" for n in range(found.argument_count))
+        return Generator(where, name, found.evidence, parameters, self._options(found.convention))
+
     def _hook(self, callee: SkippedCallee) -> DraftHook:
         hook = DraftHook(*self._hook_place(callee.entry, "callback" if callee.is_behind_pointer else "callee"))
         if generator := self.study.generators.get(callee.entry):
             hook.remark = f"guess: a generator, since {generator.evidence}"
         known = None if callee.is_behind_pointer else self._known.routine(callee.entry)
-        return HookDeclarer(self._declarer, callee, hook, known, self._new_field, self._is_string).declare()
+        HookDeclarer(self._declarer, callee, hook, known, self._new_field, self._is_string).declare()
+        hook.declared += self._options(callee.convention)
+        return hook
+
+    def own_convention(self, convention: Convention) -> str | None:
+        """Return the name of a routine's convention, unless it is the game's."""
+        return None if convention == self.study.program.platform.convention else convention_name(convention)
+
+    def _options(self, convention: Convention) -> tuple[str, ...]:
+        name = self.own_convention(convention)
+        return (f"convention={name}",) if name else ()
 
     def _is_string(self, address: int) -> bool:
         return text_length(self.study.program.image, address) > 0

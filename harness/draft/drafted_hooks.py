@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..declare.params import Param, Unused, text
+from ..numbers import signed
 from .declarations import Declaration, Declarer, NamedField
 from .known import KnownField, KnownRoutine
 from .layout import DraftField, fields_of
-from .model import ANSWERS, Local, Origin, Parameter, Shape, SkippedCallee, Variable
+from .model import ANSWERS, CALLS_FOR_A_CHANGE, Local, Origin, Parameter, Shape, SkippedCallee, Variable
 from .names import RESERVED_FOR_PARAMETERS, identifier, literal
-
-_NO_VALUE_THERE = "some calls here leave no value for it"
+from .source import indented
 
 
 @dataclass
@@ -93,6 +93,7 @@ class HookDeclarer:
         hook.returns.append(value.annotation)
         if self._callee.most_calls <= 1:
             hook.fields.append(NamedField(name, None, value))
+            self._declarer.note_field("", DraftField(0, result.size, [result]), hook.fields[-1])
             self._answers.append(f"self.world.{name}")
             return value.type
         count = ANSWERS[result.pointee is not None]
@@ -121,7 +122,7 @@ class HookDeclarer:
     def _parameter(self, name: str, parameter: Parameter, known: KnownField | None) -> str:
         """Add a parameter to the method, and return its declaration."""
         if parameter.is_junk and parameter.is_read:
-            return f"unused({literal(_NO_VALUE_THERE)})"
+            return self._uncompared(name, "some calls here leave no value for it")
         if not parameter.is_compared:
             return "unused"
         if parameter.local and (parameter.numbers or parameter.targets):
@@ -198,3 +199,23 @@ class HookDeclarer:
             return self._declarer.field(fields[0], hint, hint)
         class_name = self._declarer.new_class_name(hint)
         return self._declarer.struct(class_name, fields, fields[-1].end, "a local that a callee is handed")
+
+
+def add_changes(declarer: Declarer, hook: DraftHook, callee: SkippedCallee, new_field: Callable[[str], str]) -> None:
+    """Let a hook store what ends the loops that wait for its callee. All the world's fields must have been declared."""
+    stores = []
+    for way, value in callee.changes:
+        fields = declarer.fields_on(way)
+        if not fields or fields[-1].declaration.annotation != "int":
+            continue
+        paths = [".".join(["self.world", *(each.name for each in fields[: n + 1])]) for n in range(len(fields))]
+        if fields[-1].declaration.type.startswith("s"):
+            value = signed(value, 8 * way[-1].size)
+        guards = [path for path, each in zip(paths, fields, strict=True) if "None" in each.declaration.annotation]
+        store = f"{paths[-1]} = {value}"
+        stores += [f"if {' and '.join(guards)}:", *indented([store])] if guards else [store]
+    if stores:
+        count = new_field(f"{hook.name}_waits")
+        hook.fields.append(NamedField(count, None, Declaration("u32", "int", "0")))
+        condition = f"if self.world.{count} % {CALLS_FOR_A_CHANGE} == 0:  # guess: the routine waits for this change"
+        hook.body[:0] = [f"self.world.{count} += 1", condition, *indented(stores)]

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from ..declare.program import Program
 from ..image.executable import file_hash
-from ..platforms import convention as conventions
-from .names import literal
+from .names import convention_name, literal
 from .places import ROOMY_ARENA, ROOMY_STACK, find_room, largest_gap, range_literal
 from .source import indented
 
@@ -43,14 +42,6 @@ def choose_room(program: Program) -> Room:
     return Room(largest_gap(platform.stack, loaded), largest_gap(platform.arena, loaded), is_clear=False)
 
 
-def convention_name(program: Program) -> str | None:
-    """Return the name of the convention that a program's file gives away, if it gives one away."""
-    convention = program.image.convention
-    if convention is None:
-        return None
-    return next((name for name, value in vars(conventions).items() if value is convention), None)
-
-
 def game_source(
     program: Program, name: str, original: Path, base: int | None, symbol_files: Sequence[str], room: Room
 ) -> str:
@@ -63,7 +54,7 @@ def game_source(
     arguments = [literal(name), literal(original.name), literal(program.game.machine)]
     arguments.append(f"Executable({', '.join(release)})")
     imports = ["Executable", "Game"]
-    if convention := convention_name(program):
+    if convention := convention_name(program.image.convention):
         arguments.append(f"convention={convention}")
         imports.insert(0, convention)
     if room.stack != program.platform.stack:

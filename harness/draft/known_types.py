@@ -46,7 +46,7 @@ class KnownTypes:
         self._platform = platform
         self._types: dict[Type[Any], CType] = {}
         self._layouts: dict[int, Layout[Any]] = {}
-        self._homes: dict[type[Struct], tuple[str, str]] = {}
+        self._homes: dict[Any, tuple[str, str]] = {}
         for module, name, value in values_in_cases():
             is_layout = isinstance(value, type) and issubclass(value, Struct) and value is not Struct
             if is_layout and module != replaced_module and isinstance(value, type):
@@ -99,11 +99,14 @@ class KnownTypes:
         if not isinstance(type, Record) or not type.tag:
             return None
         own = self._layouts.get(id(type))
-        for cls, (module, name) in self._homes.items():
+        for cls, (_, name) in self._homes.items():
             if cls is own.cls if own else type.tag in (name, cls.__name__):
-                layout = cls._layout.bound(self._platform)
+                # A draft's subclass has the name of the class that it builds on, and adds nothing to it.
+                namesakes = [each for each in cls.__mro__ if each in self._homes and each.__name__ == cls.__name__]
+                base = namesakes[-1]
+                layout = base._layout.bound(self._platform)
                 if isinstance(layout, Layout) and layout.size == type.size:
-                    return ProjectClass(module, name, layout)
+                    return ProjectClass(*self._homes[base], layout)
         return None
 
 

@@ -102,7 +102,7 @@ def _stretches(shape: Shape, extent_at: ExtentFinder) -> list[_Stretch]:
             is_dense |= origin in shape.indexed and last - start <= stride * _MOST_ELEMENTS
             if len(offsets) < _LEAST_ELEMENTS or not (extent or is_dense):
                 continue
-            if stride > origin.size and _is_peeled(shape, start, stride, origin.size):
+            if (stride > origin.size or last + stride in ends) and _is_peeled(shape, start, stride, origin.size):
                 start -= stride
             if extent and start - extent.start < stride:  # it is a member of the first element
                 start = extent.start

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..header.model import CType
-from ..platforms.convention import Kind, Slot
+from ..platforms.convention import Convention, Kind, Slot
 from ..signatures.signature import FunctionSignature
 
 SMALL = 31
@@ -16,6 +16,8 @@ TEXT_SIZE = SMALL + 1
 """The room that a string is given, with its final zero."""
 ANSWERS = {False: 8, True: 2}
 """How many different answers a world has for a skipped callee, by whether they are pointers."""
+CALLS_FOR_A_CHANGE = 3
+"""A callee that a loop waits for makes its change once in so many calls."""
 OFFSET_TARGET_SIZE = 0x400
 """The room for the object behind an offset pointer."""
 
@@ -158,6 +160,7 @@ class SkippedCallee:
     parameters: list[Parameter]
     signature: FunctionSignature
     """The parameters that are compared, and the result if the routine has a use for it."""
+    convention: Convention
     result: Variable | None = None
     doubtful: list[str] = field(default_factory=list)
     """The places that may hold further arguments."""
@@ -167,6 +170,8 @@ class SkippedCallee:
     """How often one run has called it."""
     runs_out: bool = False
     """Whether it answers null, or 0 and 1 in turn, once its answers are used up. Otherwise they repeat."""
+    changes: list[tuple[list[Variable], int]] = field(default_factory=list)
+    """What it stores to end a loop that waits for it: the pointers that lead to a field, that field, and the value."""
 
     @property
     def inputs(self) -> list[Variable]:

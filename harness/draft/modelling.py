@@ -239,12 +239,17 @@ class Modeller:
             else:
                 argument.parameter.numbers.add(argument.value)
 
+    def _way_to(self, input: Input) -> list[Variable]:
+        variable = self._add(input, is_read=True)
+        return [*(self._way_to(input.base) if input.base else ()), *([variable] if variable else ())]
+
     def _add_callees(self) -> None:
         for name, callee in self._function.callees.items():
             for operand in self._function.call(name, None, (None, None)).results:
                 answer = Input(Source.ANSWER, operand.size, f"{name}.{operand.name}", turn=1)
                 self._add(answer, is_read=True)
                 callee.runs_out = self._rules.of(answer).runs_out
+            callee.changes = [(self._way_to(input), value) for input, value in self._side.changes[name].items()]
         planner = self._function.planner
         self.model.skipped = [
             each

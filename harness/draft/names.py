@@ -6,13 +6,18 @@ import keyword
 import re
 from collections.abc import Container
 
+from .. import api
+from ..platforms.convention import Convention
 from ..world.structs import Struct
 from ..world.world import World
 
 _LONGEST_IDENTIFIER = 60
 
+_CONVENTIONS = [name for name in api.__all__ if isinstance(getattr(api, name), Convention)]
+
 HARNESS_NAMES = frozenset(
-    {"Calls", "Foreign", "Gte", "Library", "NOISE", "Routine", "Struct", "World"}
+    {*_CONVENTIONS}
+    | {"Calls", "Foreign", "Gte", "Library", "NOISE", "Routine", "Struct", "World"}
     | {"address_of", "array", "at", "case", "chars", "drawn", "given", "ints", "kept", "maybe", "ptr", "skipped"}
     | {"State", "data", "text", "floats", "inout", "one_of", "out", "ref", "unused"}
     | {"ee32", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64"}
@@ -34,6 +39,11 @@ RESERVED_FOR_PARAMETERS = frozenset(
 """The options of a hook, and the names that its method uses."""
 RESERVED_FOR_MEMBERS = frozenset(_USED_BY_DRAFTS | set(dir(Struct)))
 RESERVED_FOR_CLASSES = frozenset(HARNESS_NAMES | {"Callees", "EeFloat", "Globals", "Protocol"})
+
+
+def convention_name(convention: Convention | None) -> str | None:
+    """Return the name under which `harness` exports a convention, if it does."""
+    return next((name for name in _CONVENTIONS if getattr(api, name) == convention), None)
 
 
 def literal(text: str) -> str:

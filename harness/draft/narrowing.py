@@ -20,6 +20,7 @@ from .rules import Rule
 from .runner import Runner
 from .runs import Run, inputs_of
 from .troubles import Kind, Trouble, TroubleFinder
+from .waiting import end_waiting
 from .walks import Walks
 from .worlds import Recipe
 
@@ -56,7 +57,7 @@ class Narrower:
             return True
         if self._narrowings[trouble.site] >= _MOST_NARROWINGS_FOR_A_SITE and trouble.kind is not Kind.FAR:
             return False
-        is_mended = self._keep_small(run, trouble)
+        is_mended = self._keep_small(run, trouble) or end_waiting(self._runner, run, trouble)
         if trouble.kind is Kind.LONG:
             is_mended = is_mended or self._keep_tiny(run, trouble)
         elif trouble.kind is not Kind.FAR:

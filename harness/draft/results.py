@@ -165,6 +165,8 @@ class ResultFinder:
 
     def _is_narrow(self, register: str) -> bool:
         """Return whether a register never held more than a word, extended as the machine extends words."""
+        if register in self._floats and (held := self._convention.register_floats):
+            return all(held.to_register(held.from_register(value)) == value for value in self._values(register))
         if register in self._floats:  # On some CPUs, a load of a single leaves the upper half as it was.
             return all(value >> 32 in (0, USUAL_LEFTOVERS.named(register, 4)) for value in self._values(register))
         extends_sign = self._convention.word > self._platform.pointer_size
@@ -340,9 +342,15 @@ class ResultFinder:
         if self._convention.aggregates.result_pointer:
             while not self._is_returned_in_memory(size):  # the routine leaves its last members unset
                 size += 4
-        elif not (self._is_returned_in_memory(size) and self._acts_as_hidden_pointer(pointer, pointer.pointee)):
+        elif not (
+            self._is_returned_in_memory(size)
+            and (self._pops_only_pointer() or self._acts_as_hidden_pointer(pointer, pointer.pointee))
+        ):
             return None
         return FoundResult(struct=pointer.pointee, struct_size=size, hidden_pointer=pointer)
+
+    def _pops_only_pointer(self) -> bool:
+        return self._convention.aggregates.callee_pops_pointer and bool(self._planner.signature.popped)
 
     def _is_returned_in_memory(self, size: int) -> bool:
         place = self._convention.signature([], Aggregate(size, alignment=4)).result

@@ -26,6 +26,7 @@ from .worlds import Recipe
 _LONGEST_TRANSFER = 0x4_0000
 _MOST_HANDED = 6
 _WORD = 4
+_MOST_PLAIN_WRITES = 2
 _TESTS_BEFORE_AN_ACCESS = 3
 _LARGEST_LIMIT = 0x1000
 
@@ -77,11 +78,10 @@ def inputs_of(taint: Taint | None) -> tuple[Input, ...]:
     return (*taint.bases, *taint.indexes) if taint else ()
 
 
-def _is_system_call(instruction: Instruction, argument_registers: tuple[str, ...]) -> bool:
-    """A call of the firmware is said to read every argument register."""
-    return not (instruction.access or instruction.operation) and instruction.reads.issuperset(
-        argument_registers or {""}
-    )
+def _is_system_call(instruction: Instruction) -> bool:
+    """Only a call of the firmware changes many registers, and yet is neither an access nor a jump."""
+    is_plain = not (instruction.access or instruction.jump or instruction.parts or instruction.operation)
+    return is_plain and len(instruction.writes) > _MOST_PLAIN_WRITES
 
 
 class Logger(Watcher):
@@ -142,10 +142,12 @@ class Logger(Watcher):
     def _look_for_callee(self, instruction: Instruction) -> None:
         """Stop the run if a call that the routine's code left open has led to a function of the program."""
         planner = self._case_side.function.planner
+        if self._open_call is not None and instruction.jump == "jump" and instruction.copies:
+            return  # Code with no call through a register goes by way of such a stub.
         if planner.is_own(instruction.pointer):
             if instruction.jump:
                 self._open_call = instruction.pointer if planner.is_open_call(instruction) else None
-        elif self._open_call is not None and not (instruction.is_computed and instruction.copies):
+        elif self._open_call is not None:
             site, self._open_call = self._open_call, None
             if not planner.has_met(instruction.pointer):
                 self.new_callee = site, instruction.pointer
@@ -154,8 +156,9 @@ class Logger(Watcher):
     def _note_handed(self, instruction: Instruction) -> None:
         machine, access, platform = self.machine, instruction.access, self._case_side.program.platform
         registers: tuple[str, ...] = ()
-        if _is_system_call(instruction, platform.convention.integers):
-            registers, self._handed = platform.convention.integers, []
+        if _is_system_call(instruction):
+            registers = tuple(each for each in platform.convention.integers if each in instruction.reads)
+            self._handed = []
         elif access and access.is_store and platform.hardware:
             address = u32(access.displacement + sum(map(machine.get, access.address_registers)))
             if is_hardware(platform, address):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -10,12 +11,13 @@ from ..header.model import CType
 from ..machine.memory import PAGE
 from ..sweep.frames import Frame
 from ..sweep.helpers import DividesByZero, Model
+from ..sweep.inputs import Input
 from ..sweep.paging import Variables
 from ..sweep.side import ORIGINAL, FunctionSide
 from ..sweep.study import SHORT_BUDGET
 from ..sweep.territory import ARENA, STACK, is_hardware
 from .function import LoneFunction
-from .model import SkippedCallee
+from .model import CALLS_FOR_A_CHANGE, SkippedCallee
 
 
 class CaseVariables(Variables):
@@ -81,6 +83,8 @@ class CaseSide(FunctionSide):
     def __init__(self, function: LoneFunction) -> None:
         super().__init__(function, ORIGINAL, SHORT_BUDGET, CaseVariables(function))
         self.frame = CaseFrame(list, is_original=True)
+        self.changes: dict[str, dict[Input, int]] = defaultdict(dict)
+        """For each callee, what it stores now and then, so that a loop which waits for that ends."""
         self.is_variable = cache(self._is_variable)
         self.machine.refuse_imports(self.program.image.imports)
 
@@ -112,6 +116,16 @@ class CaseSide(FunctionSide):
                 if address in self.variables.added:
                     self.machine.place(address, data)
         super()._call()
+
+    def _on_call(self, name: str, callee: Callee | None) -> bool:
+        super()._on_call(name, callee)
+        world = self.record.world
+        for input, value in self.changes[name].items() if self._calls[name] % CALLS_FOR_A_CHANGE == 0 else ():
+            if input.base is None or world.value(input.base):
+                self.machine.place(
+                    world.address_of(input), value.to_bytes(input.size, self.machine.platform.byte_order)
+                )
+        return True
 
     def _on_helper(self, model: Model) -> bool:
         try:

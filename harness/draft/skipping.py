@@ -7,14 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..image.objects.helpers import is_helper
-from ..platforms.convention import Aggregate, AggregatePlace, Kind, Location, Slot, width
+from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Location, Slot, width
 from ..platforms.instruction import Instruction
 from ..signatures.inference import Site
 from ..signatures.places import result_registers
 from ..signatures.program import ProgramFunction, ProgramFunctions
 from ..signatures.signature import FunctionSignature, Value
 from ..signatures.summary import Input, Setting
+from .known import Knowledge
 from .model import Parameter, SkippedCallee, Variable
+from .names import convention_name
 from .slots import positions, start_of
 
 _LONGEST_GENERATOR = 80
@@ -24,7 +26,10 @@ _LONGEST_GENERATOR = 80
 class CallPlanner:
     """Sorts the calls in one routine's code. `behind_stub` leads from a linker's stub to its target."""
 
-    def __init__(self, functions: ProgramFunctions, entry: int, behind_stub: Callable[[int], int]) -> None:
+    def __init__(
+        self, functions: ProgramFunctions, entry: int, behind_stub: Callable[[int], int], known: Knowledge | None
+    ) -> None:
+        self._known = known
         self._functions = functions
         self._inference = functions.inference
         self._routine = functions.at(entry)
@@ -36,7 +41,7 @@ class CallPlanner:
         self.span = (body and body.span) or range(address, address + 1)
         """The routine's own code, or only its start if no symbol gives its size."""
         self.signature = self._own_signature()
-        self.convention = self._platform.convention
+        self.convention = self._convention_of(entry, self.signature)
         """The convention that the routine keeps to."""
         self.summary = self._inference.summaries.of(self._routine)
         self.sites: dict[int, list[Site]] = defaultdict(list)
@@ -67,6 +72,18 @@ class CallPlanner:
         if declared and not any(isinstance(each.kind, Aggregate) for each in values):
             return declared
         return self._inference.of_function(self._routine)
+
+    def _convention_of(self, pointer: int, signature: FunctionSignature) -> Convention:
+        """Return a function's convention: the one that another case gives it, or else the one that its code shows."""
+        usual = self._platform.convention
+        routine = self._known.routine(pointer) if self._known else None
+        if routine and routine.convention and convention_name(routine.convention):
+            return routine.convention
+        may_return_struct = pointer == self.entry and usual.aggregates.callee_pops_pointer
+        on_stack = [each for each in signature.parameters if isinstance(each.place, int) and each.is_sure]
+        if may_return_struct and signature.popped == usual.word and len(on_stack) > 1:
+            return usual  # It pops only the hidden pointer to its result.
+        return signature.convention or usual
 
     # The routine's own code.
 
@@ -162,7 +179,8 @@ class CallPlanner:
     def _described(
         self, pointer: int, signature: FunctionSignature, sites: Sequence[Site], is_void: bool
     ) -> SkippedCallee:
-        parameters = self._parameters(signature, sites)
+        convention = self._convention_of(pointer, signature)
+        parameters = self._parameters(signature, convention, sites)
         compared = tuple(
             Value(each.name, each.slot, each.kind, (1 << 8 * each.size) - 1, each.type)
             for each in parameters
@@ -170,7 +188,7 @@ class CallPlanner:
         )
         result = self._result(signature, sites, is_void)
         as_hooked = replace(signature, parameters=compared, results=(result,) if result else ())
-        callee = SkippedCallee(pointer, parameters, as_hooked)
+        callee = SkippedCallee(pointer, parameters, as_hooked, convention)
         sure = {location for each in signature.parameters if each.is_sure for location in each.locations}
         callee.doubtful = [each.name for each in signature.parameters if sure.isdisjoint(each.locations)]
         if result:
@@ -179,19 +197,21 @@ class CallPlanner:
             callee.result = Variable(0, size, is_float=result.kind in ("float", "double"), read=True)
         return callee
 
-    def _parameters(self, signature: FunctionSignature, sites: Sequence[Site]) -> list[Parameter]:
+    def _parameters(
+        self, signature: FunctionSignature, convention: Convention, sites: Sequence[Site]
+    ) -> list[Parameter]:
         """List a parameter for each register and stack word up to the last that is used, as a hook must."""
-        convention = self._platform.convention
-        values = [each for each in (*signature.results, *signature.parameters) if each.is_sure]
+        values = [each for each in (*signature.results, *signature.parameters) if each.is_sure and each.mask]
         values = [each for each in values if each.is_in_memory or each not in signature.results]
-        if all(each.type and not isinstance(each.kind, Aggregate) for each in values):
+        is_declared = signature.source not in ("code", "call sites")
+        if is_declared and all(each.type and not isinstance(each.kind, Aggregate) for each in values):
             return [self._parameter(each.name, each.place, each, sites) for each in values]
         by_start = {start: word for each in values for start, word in self._words(each).items()}
         wanted: dict[Location, Kind] = {
             start: each.kind for start, each in by_start.items() if not isinstance(each.kind, Aggregate)
         }
         parameters: list[Parameter] = []
-        for slot, kind in positions(convention, wanted):
+        for slot, kind in positions(convention, wanted, signature.popped):
             prefix = "f" if start_of(slot) in convention.floats else "a"
             name = f"{prefix}{sum(each.name.startswith(prefix) for each in parameters)}"
             value = by_start.get(start_of(slot))

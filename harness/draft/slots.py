@@ -27,12 +27,16 @@ def start_of(slot: Slot) -> Location:
     return slot if isinstance(slot, int) else slot[0]
 
 
-def positions(convention: Convention, wanted: Mapping[Location, Kind]) -> list[Position]:
+def positions(convention: Convention, wanted: Mapping[Location, Kind], popped: int | None = 0) -> list[Position]:
     """Return the fewest parameters among which one starts at each wanted place. The others only fill gaps.
 
     Code does not show how integers and floats alternate. So the integers come first, unless the convention then
-    passes the floats elsewhere.
+    passes the floats elsewhere. If the routine pops its arguments, they take all of the bytes that it has `popped`.
     """
+    if convention.callee_pops and popped:
+        last = convention.home + popped - convention.word
+        if width(wanted.get(last - convention.word, "int")) <= convention.word:
+            wanted = {last: "int", **wanted}
     count = max((index + 1 for index, name in enumerate(convention.floats) if name in wanted), default=0)
     floats: list[Kind] = [wanted.get(name, "float") for name in convention.floats[:count]]
     rows = [_row(convention, wanted, [], floats), _row(convention, wanted, floats, [])]

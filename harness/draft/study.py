@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..declare.program import Program
-from ..platforms.convention import Aggregate, Slot
+from ..platforms.convention import Aggregate, Convention, Slot
 from ..platforms.instruction import Instruction
 from ..sides.observation import Stop
 from ..signatures.program import ProgramFunctions
@@ -43,7 +43,7 @@ class Study:
         functions = ProgramFunctions(program, self.code.instruction)
         if known:
             functions.declared = known.signature
-        self.planner = CallPlanner(functions, entry, self.code.behind_stub)
+        self.planner = CallPlanner(functions, entry, self.code.behind_stub, known)
         self.generators: dict[int, GeneratorSignature] = {}
         """The callees that seem to be random number generators. The plain ones run, and every other is skipped."""
         self._find_generators(known)
@@ -168,6 +168,7 @@ class GeneratorSignature(NamedTuple):
     argument_count: int
     is_plain: bool
     """Whether it surely takes and returns only words, so that a draft can hook it."""
+    convention: Convention
 
 
 def study_generator(program: Program, entry: int, is_drawn: bool) -> GeneratorSignature | None:
@@ -178,6 +179,5 @@ def study_generator(program: Program, entry: int, is_drawn: bool) -> GeneratorSi
         evidence = study.generator_signs[0].evidence if study.generator_signs else "another case draws from it"
         values = [*study.arguments.values(), study.result.scalar if study.result else None]
         are_words = all(each and each.size == 4 and each.is_number and not each.is_float for each in values)
-        return GeneratorSignature(
-            evidence, len(study.arguments), are_words and not (study.stops or study.model.skipped)
-        )
+        is_plain = are_words and not (study.stops or study.model.skipped)
+        return GeneratorSignature(evidence, len(study.arguments), is_plain, study.planner.convention)

@@ -113,3 +113,46 @@ ROUTINE u32 run_task(const Task *task) { return task->run ? task->run(5, 6) + 1 
 #if defined __thumb__ && !defined __ARMEB__
 ROUTINE u32 task_hp(const Task *task) { return ((Unit *)(0x03000000 + task->data))->mp; }
 #endif
+
+#if defined __thumb__ && !defined __ARMEB__
+/* Pointers that only a device or the BIOS follows. */
+ROUTINE void clear_by_dma(void *target) {
+    volatile u32 zero = 0, *channel = (volatile u32 *)0x040000D4;
+    channel[0] = (u32)&zero;
+    channel[1] = (u32)target;
+    channel[2] = 0x85000000 | 6;
+}
+ROUTINE void copy_by_bios(const void *from, void *to) {
+    register const void *r0 __asm__("r0") = from;
+    register void *r1 __asm__("r1") = to;
+    register u32 r2 __asm__("r2") = 0x04000003;
+    __asm__ volatile("swi 0x0B" : "+r"(r0), "+r"(r1), "+r"(r2) : : "r3", "memory");
+}
+
+/* Arrays that no range or symbol gives a length. */
+ROUTINE u32 checked(const u32 *row, u32 n) { return n < 500 ? row[n] : 0; }
+ROUTINE int total(const short *list) {
+    int sum = 0;
+    for (; *list != -1; list++)
+        sum += *list;
+    return sum;
+}
+ROUTINE u32 element(const Link *link, u32 n) { return link->units[n]->mp; }
+
+/* Callees that the code does not name, or that change what it looks at. */
+static u32 (*const steps[2])(u32) = {twice, (u32 (*)(u32))price};
+ROUTINE u32 by_table(u32 n) { return steps[n & 1](7) + 1; }
+ROUTINE void turn(Point *point) { point->x = -point->y; }
+ROUTINE int turned(int x, int y) {
+    Point point = {x, y};
+    turn(&point);
+    return point.x ^ point.y;
+}
+ROUTINE void next_frame(void) { counter /= 2; }
+ROUTINE u32 wait_for_frames(void) {
+    u32 frames = 0;
+    for (; counter; frames++)
+        next_frame();
+    return frames;
+}
+#endif
