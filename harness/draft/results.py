@@ -303,10 +303,21 @@ class ResultFinder:
             if not argument.read and register not in self._wanted and set(self._fates[register]) == {Fate.UNTOUCHED}:
                 return None
             return FoundResult(registers, scalar=argument, echoes=argument)
+        if size := self._size_of_low_part(register):
+            return FoundResult(registers, scalar=Variable(0, size))
         if pointer := self._pointer_result(register):
             return pointer
         is_narrow = self._convention.word == 4 or self._is_narrow(register)
         return FoundResult(registers, scalar=Variable(0, 4 if is_narrow else 8))
+
+    def _size_of_low_part(self, register: str) -> int:
+        """Return how many bytes of a register count, if some run sets only those last and leaves more above. Else 0."""
+        for run in self._all_runs:
+            index = last_write(register, run.instructions)
+            size = None if index is None else run.instructions[index].steps[-1].result_size
+            if size and run.registers[register] >> 8 * size:
+                return size
+        return 0
 
     def _pointer_result(self, register: str) -> FoundResult | None:
         size = self._platform.pointer_size
@@ -410,9 +421,11 @@ class ResultFinder:
                 yield f"the result takes no more than 64 bits of {register}, though the routine sets more"
         if result is None or result.scalar is None or result.is_pointer or result.scalar.is_float:
             return
+        register = result.registers[0]
+        if result.scalar.size < 4:
+            yield f"the result has {8 * result.scalar.size} bits, though the rest of {register} is not clear"
         if result.scalar.size == self._convention.word or self._second_word:
             return
-        register = result.registers[0]
         if any(register in instruction.writes for instruction in self._unreached):
             yield "the result has 32 bits in the code that no trial run reached too (if not, use returns=s64)"
         elif self._arguments.hands_on_high_words(register):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ..image.objects.helpers import is_helper
 from ..platforms.convention import Aggregate, AggregatePlace, Convention, Kind, Location, Slot, width
 from ..platforms.instruction import Instruction
+from ..signatures.conventions import convention_taking
 from ..signatures.inference import Site
 from ..signatures.places import result_registers
 from ..signatures.program import ProgramFunction, ProgramFunctions
@@ -172,9 +173,31 @@ class CallPlanner:
     def behind_pointer(self, site: int | None) -> SkippedCallee:
         """Describe what is called through one of the world's pointers. It is for the caller to give it an `entry`."""
         sites = [each for each in self._through_pointers if each[1] == site] or self._through_pointers
-        callee = self._described(0, self._inference.of_call(None, sites), sites, is_void=False)
+        signature = self._inference.of_call(None, sites)
+        convention = self._platform.convention
+        for register in (convention.other_arguments or convention.integers)[:1]:
+            if sites and all(self._holds_an_object(site, register) for site in sites):
+                signature = self._with_sure(signature, register)
+        callee = self._described(0, signature, sites, is_void=False)
         callee.is_behind_pointer = True
         return callee
+
+    def _holds_an_object(self, site: Site, register: str) -> bool:
+        """Say whether a call finds a pointer in a register that the routine has followed, as a method finds `this`."""
+        call = self._inference.call_at(site)
+        if self.summary is None or call is None or call.settings.get(register, Setting.JUNK) is Setting.JUNK:
+            return False
+        return any(held.size and held.input in self.summary.addresses for held in call.contents[register].held)
+
+    def _with_sure(self, signature: FunctionSignature, register: str) -> FunctionSignature:
+        parameters = [
+            replace(each, is_sure=True) if each.place == (register,) else each for each in signature.parameters
+        ]
+        signature = replace(signature, parameters=tuple(parameters))
+        if not self._platform.conventions:
+            return signature
+        places = [place for each in parameters if each.is_sure for place in each.locations]
+        return replace(signature, convention=convention_taking(self._platform, places, signature.popped))
 
     def _described(
         self, pointer: int, signature: FunctionSignature, sites: Sequence[Site], is_void: bool
