@@ -316,7 +316,7 @@ def test_far_fields_offset_pointers_and_function_pointers(tmp_path, machine, rou
     ("routine", "declared", "port", "wrong"),
     [
         ("clear_by_dma", "ptr(s32[8])", "def draft(row): row[:6] = [0] * 6", ("[:6] = [0] * 6", "[:5] = [0] * 5")),
-        ("copy_by_bios", "a1 = given(ptr(s32[4]))", "def draft(a, b): b[:3] = a[:3]", (":3", ":2")),
+        ("copy_by_bios", "a1 = given(ptr(s32[4]))", "def draft(a, b): b[:3] = a[:3]; return 12", (":3", ":2")),
         ("checked", "s32[500]", "def draft(a, n): return a.field_00[n] if n < 500 else 0", ("[n]", "[0]")),
         (
             "total",
@@ -424,6 +424,37 @@ def test_a_draft_builds_on_the_projects_layouts_hooks_and_headers(tmp_path):
         for folder in ("cases", "port"):
             (tmp_path / folder / "draft.py").unlink()
     assert_passes_mypy(tmp_path, "cases", "port")
+
+
+def x86_project(folder, code):
+    (folder / "code.bin").write_bytes(bytes.fromhex(code))
+    return project(folder / "p", folder / "code.bin", "x86", 0x401000)
+
+
+def test_the_conventions_of_a_routine_and_of_each_callee_are_found(tmp_path):
+    folder = x86_project(
+        tmp_path,
+        # A method: it calls the four below with its object and some constants, and returns 1.
+        "56 89ce 6a02 6a01 e826000000"  # stdcall(1, 2)
+        "6a03 89f1 e82a000000"  # this->thiscall(3)
+        "ba05000000 89f1 e827000000"  # fastcall(this, 5)
+        "6a06 e823000000 59 b801000000 5e c20400"  # cdecl(6)
+        "8b442404 010500204000 c20800"
+        "8b442404 0101 c20400"
+        "8911 c3"
+        "8b442404 010500204000 c3",
+    )
+    text = drafted(folder, 0x401000)
+    for part in (
+        '"a0", "a1", returns=s32, convention=THISCALL)',
+        "a1=s32, convention=THISCALL)",
+        "a1=s32, convention=FASTCALL)",
+        "a0=s32, a1=unused, convention=STDCALL)",
+        "@skipped(0x0040104b, a0=s32)",
+    ):
+        assert part in text, text
+    calls = "c.callee_00401032(1); c.callee_0040103f(this, 3); c.callee_00401048(this, 5); c.callee_0040104b(6)"
+    assert verdict(folder, f"def draft(this, c): {calls}; return 1") == "equal"
 
 
 def test_a_vector_is_four_floats(tmp_path):

@@ -165,8 +165,8 @@ class ResultFinder:
 
     def _is_narrow(self, register: str) -> bool:
         """Return whether a register never held more than a word, extended as the machine extends words."""
-        if register in self._floats and (held := self._convention.register_floats):
-            return all(held.to_register(held.from_register(value)) == value for value in self._values(register))
+        if form := self._convention.float_form(register, "float"):
+            return all(form.to_register(form.from_register(value)) == value for value in self._values(register))
         if register in self._floats:  # On some CPUs, a load of a single leaves the upper half as it was.
             return all(value >> 32 in (0, USUAL_LEFTOVERS.named(register, 4)) for value in self._values(register))
         extends_sign = self._convention.word > self._platform.pointer_size

@@ -102,7 +102,6 @@ class Logger(Watcher):
         """Each multiplication, with each value that went into it."""
         self.new_callee: tuple[int, int] | None = None
         """The site and the target of a call that the routine's code did not show. The run has stopped there."""
-        self._early_compare: tuple[int, int] | None = None
         self._open_call: int | None = None
         self._value = 0
         self._handed: list[tuple[int, Taint]] = []
@@ -132,9 +131,6 @@ class Logger(Watcher):
             self.factors.update((site, self.machine.get(register)) for register in instruction.reads)
         self._note_handed(instruction)
         super()._on_step()
-        if self._early_compare:
-            self._on_compare(*self._early_compare)
-            self._early_compare = None
         if instruction.comparison and self._operands and side.is_own(site):
             for input in self._operands.bases:
                 self.orders[input].add(instruction.comparison)
@@ -170,11 +166,9 @@ class Logger(Watcher):
             self._blocks = {}
 
     def _on_compare(self, left: int, right: int) -> None:
-        if self._instruction is None or self._instruction.pointer != self.machine.site:
-            self._early_compare = left, right  # Some machines tell of a comparison before they tell of its step.
-            return
-        super()._on_compare(left, right)
-        if inputs := inputs_of(self._operands):
+        count = len(self.watched.decisions)
+        super()._on_compare(left, right)  # It may put the comparison off, until an operand has been loaded.
+        if len(self.watched.decisions) > count and (inputs := inputs_of(self._operands)):
             plain = tuple(dict.fromkeys(map(self._rules.plain, inputs)))
             self.tests.append(Test(self._step, self.machine.site, left, right, plain))
 

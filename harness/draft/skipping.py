@@ -284,7 +284,7 @@ class CallPlanner:
             if (
                 is_void
                 or signature.source not in ("code", "call sites")
-                or not (is_unread or self._returns_result(sites))
+                or not (is_unread or self._hands_on_result(sites))
             ):
                 return None
         if any(each.covers(register) for each in sure for register in convention.results[1:]):
@@ -293,12 +293,23 @@ class CallPlanner:
             kind = "long" if kind.size > 4 else "int"
         return Value("result", convention.result(kind), kind, (1 << 8 * width(kind)) - 1)
 
-    def _returns_result(self, sites: Sequence[Site]) -> bool:
+    def _hands_on_result(self, sites: Sequence[Site]) -> bool:
+        """Say whether the routine may return what these calls do, or moves it to where another callee may find it."""
         if self.summary is None:
             return False
         register = result_registers(self._platform.convention)[0]
         inputs = {Input(site, register) for _, site in sites}
         if any(self.summary.calls[site].is_tail_call for _, site in sites):
             return True
-        exits = [each for each in self.summary.returns.values() if each.settings[register] is not Setting.JUNK]
-        return any(held.input in inputs for each in exits for held in each.contents[register].held)
+        contents = [
+            each.contents[register]
+            for each in self.summary.returns.values()
+            if each.settings[register] is not Setting.JUNK
+        ]
+        for call in self.summary.calls.values():
+            moved = [
+                place for place, setting in call.settings.items() if setting >= Setting.IN_USE and place != register
+            ]
+            contents += [call.contents[place] for place in moved]
+        held = {each.input for content in contents for each in content.held}
+        return not inputs.isdisjoint(held | self.summary.maybe_used)

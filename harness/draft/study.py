@@ -12,6 +12,7 @@ from ..platforms.instruction import Instruction
 from ..sides.observation import Stop
 from ..signatures.program import ProgramFunctions
 from ..sweep.inputs import Input, Source
+from ..sweep.study import LONGEST_WATCHED
 from . import arguments, generators
 from .code import CodeReader
 from .function import LoneFunction
@@ -26,6 +27,8 @@ from .survey import Survey
 from .trails import Trail, trail_of
 from .worlds import Recipe
 
+_USUAL_EFFORT = 150_000
+_EFFORT_FOR_A_GENERATOR = 4000
 _LANE = 4
 _MOST_RUNS_FOR_RESULT = 40
 _LARGE_FILLS = (0x4040_1234_5678_9ABC, 0x7FFF_FFFF_7FFF_FFFF, 0x8000_0000_8000_0000, -1)
@@ -36,7 +39,9 @@ _RUNS_FOR_LARGE_FILLS = 3
 class Study:
     """All that a survey shows of one routine. Making one takes up to some seconds. Close it when it has served."""
 
-    def __init__(self, program: Program, entry: int, known: Knowledge | None = None) -> None:
+    def __init__(
+        self, program: Program, entry: int, known: Knowledge | None = None, effort: int = _USUAL_EFFORT
+    ) -> None:
         self.program = program
         self.entry = entry
         self.code = CodeReader(program)
@@ -49,7 +54,7 @@ class Study:
         self._find_generators(known)
 
         self._side = side = self._make_side(known)
-        self.survey = Survey(side)
+        self.survey = Survey(side, effort)
         self._set_sizes_of_arguments()
         self.survey.run()
         self._modeller = Modeller(self.survey)
@@ -156,8 +161,9 @@ class Study:
             for each in self._trails
             if each.run.recipe.by_input
         ]
-        runs = [runner.watch(each) for each in recipes[: len(_LARGE_FILLS) + _RUNS_FOR_LARGE_FILLS]]
-        return [trail_of(self._side, run) for run in runs if run.is_whole and not run.record.stop]
+        glances = [(each, runner.glance(each)) for each in recipes[: len(_LARGE_FILLS) + _RUNS_FOR_LARGE_FILLS]]
+        short = [(recipe, record) for recipe, record in glances if not record.stop and record.spent < LONGEST_WATCHED]
+        return [trail_of(self._side, runner.watch(*each)) for each in short]
 
 
 class GeneratorSignature(NamedTuple):
@@ -173,7 +179,7 @@ class GeneratorSignature(NamedTuple):
 
 def study_generator(program: Program, entry: int, is_drawn: bool) -> GeneratorSignature | None:
     """Study a callee by itself. Return None if it shows no sign of being a generator, and no case has it as one."""
-    with closing(Study(program, entry)) as study:
+    with closing(Study(program, entry, effort=_EFFORT_FOR_A_GENERATOR)) as study:
         if not (study.generator_signs or is_drawn):
             return None
         evidence = study.generator_signs[0].evidence if study.generator_signs else "another case draws from it"

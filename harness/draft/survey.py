@@ -23,9 +23,6 @@ from .variants import Variants, uses_of_indexes
 from .walks import Walks
 from .worlds import Recipe
 
-MOST_EFFORT = 150_000
-"""Once `Runner.effort` has passed this, a survey looks for nothing new."""
-
 _MOST_PASSES = 5
 _MOST_RERUNS = 48
 """How often one recipe is run again after the rules have changed."""
@@ -40,7 +37,9 @@ _ALWAYS_KEPT = 12
 class Survey:
     """Goes through its recipes again and again, until a whole pass changes no rule. It always finds the same."""
 
-    def __init__(self, side: CaseSide) -> None:
+    def __init__(self, side: CaseSide, most_effort: int) -> None:
+        """Once `Runner.effort` has passed `most_effort`, it looks for nothing new."""
+        self._most_effort = most_effort
         self.runner = runner = Runner(side)
         self.rules = runner.rules
         self._side = side
@@ -64,13 +63,13 @@ class Survey:
         for fill in _FILLS:
             self._visit(Recipe(fill=fill))
         for number in range(1, _MOST_PASSES + 1):
-            is_last = number == _MOST_PASSES or self.runner.effort > MOST_EFFORT
-            if self.runner.effort > MOST_EFFORT:
+            is_last = number == _MOST_PASSES or self.runner.effort > self._most_effort
+            if self.runner.effort > self._most_effort:
                 indexes = (self.rules.of(input) for run in self.runs for input, _ in uses_of_indexes(run))
                 self._narrower.give_up_on(each for each in indexes if each not in self._variants.tried)
             version = self.rules.version
             self._make_a_pass(looks_further=not is_last)
-            if is_last or (self.rules.version == version and self.runner.effort <= MOST_EFFORT):
+            if is_last or (self.rules.version == version and self.runner.effort <= self._most_effort):
                 return
 
     def _make_a_pass(self, looks_further: bool) -> None:
@@ -82,7 +81,7 @@ class Survey:
         for recipe in earlier:
             self._visit(recipe)
         for recipe, must_watch in self._further_recipes(looks_further):
-            if self.runner.effort > MOST_EFFORT * (1 if looks_further else 2):
+            if self.runner.effort > self._most_effort * (1 if looks_further else 2):
                 return
             record = self.runner.glance(recipe)
             if must_watch or record.stop or record.reached & ~self._reached or record.spent > self.runner.patience:
@@ -124,7 +123,7 @@ class Survey:
                 return
             elif trouble and not has_learnt and not self._deal_with(run, trouble):
                 return
-            if self.runner.effort > 3 * MOST_EFFORT:
+            if self.runner.effort > 3 * self._most_effort:
                 return
 
     def _skip(self, site: int, target: int) -> None:
@@ -193,6 +192,8 @@ class Survey:
             return False
         if self._narrower.mend(run, trouble) or (run.record.stop and self._walks.give_an_end(run)):
             return True
+        if trouble.kind is Kind.LONG and run.record.spent > self._most_effort // 2:
+            trouble = trouble._replace(kind=Kind.ENDLESS)
         if trouble.is_fatal:
             self._note_stop(run, trouble)
             return False
