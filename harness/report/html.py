@@ -81,11 +81,6 @@ def _page_names(cases: Iterable[CaseResult]) -> Iterator[str]:
         yield name
 
 
-def _breakable(name: str) -> Markup:
-    """Let a browser break a long name after an underscore."""
-    return Markup("_<wbr>").join(words.tame(name).split("_"))
-
-
 def _tame_text(value: object) -> object:
     """Tame each string that a template prints. Markup is a subclass of str, and has been tamed already."""
     return words.tame(value) if type(value) is str else value
@@ -103,7 +98,5 @@ def environment() -> jinja2.Environment:
         finalize=_tame_text,
     )
     environment.globals.update(commands=commands, diagnoses=diagnoses, groups=groups)
-    environment.globals.update(
-        words=words, world_tree=world_tree, map_of=map_of, breakable=_breakable, generator=Markup(PAGE_MARK)
-    )
+    environment.globals.update(words=words, world_tree=world_tree, map_of=map_of, generator=Markup(PAGE_MARK))
     return environment

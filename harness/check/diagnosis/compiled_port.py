@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from ...image.objects.debug import program_dwarf
@@ -15,15 +16,14 @@ from ...support.user_code import line_name
 from ..comparison import Comparison
 from ..world_id import WorldId
 from .budget import Budget
+from .departures import departures
 from .inquiry import Inquiry
 from .machine_trails import CodeProbe
-from .ranking import by_line, contrasts, departures
+from .ranking import by_line, contrasts
 from .sample import Sample
 from .specimens import Specimen, specimen_of
-from .trails import Stretch
+from .trails import Mark, Note, Stretch
 
-_USUAL_MATCH = 0.35
-"""How often a register of a right port holds a value that the original has, where no passing world tells."""
 _WORK_FOR_A_WORLD = 1500
 _WORK_FOR_A_HIT = 25
 _WORK_FOR_AN_EVENT = 250
@@ -43,12 +43,15 @@ class _CompiledSample(Sample):
         self._trace = trace
 
     def _study(self, world_id: WorldId, thorough: bool) -> Specimen | None:
-        specimen = specimen_of(self.comparison, world_id, self.comparison.port.observe, thorough)
+        port = self.comparison.port
+        specimen = specimen_of(
+            self.comparison, world_id, lambda world, _, closely: port.observe(world, closely), thorough
+        )
         self.budget.used += _WORK_FOR_A_WORLD
         if specimen is None:
             return None
         stop = specimen.port.stop
-        if stop and stop.slow and isinstance(self.comparison.port, NativeSide):
+        if stop and stop.slow and isinstance(port, NativeSide):
             self.budget.used += self.budget.whole  # It has taken seconds, and so may the next.
             return None
         specimen.keep([*(Stretch() for _ in range(specimen.last_frame)), self._trace(specimen)])
@@ -65,7 +68,7 @@ def _budget_of(inquiry: Inquiry) -> Budget:
 def _rank(inquiry: Inquiry, sample: Sample, line_of: Callable[[int], str], lead: Specimen) -> None:
     sample.fill(lead, inquiry.totals, inquiry.options.first_seed)
     found = {place: each for place, each in contrasts(sample.failing, sample.passing).items() if place in lead.places}
-    departed = departures(sample.failing, sample.passing, lambda place: _USUAL_MATCH)
+    departed = departures(sample.failing, sample.passing)
     lines = by_line(found, departed, line_of)
     if not lines:
         inquiry.give_up("")
@@ -123,12 +126,13 @@ def diagnose_native(inquiry: Inquiry, port: NativeSide) -> None:
 
 def _rank_native(inquiry: Inquiry, follower: LineFollower) -> None:
     budget = _budget_of(inquiry)
+    following = dict(pairwise(sorted(follower.lines)))
 
     def trace(specimen: Specimen) -> Stretch:
         followed = follower.follow(specimen.world, specimen.last_frame)
         budget.used += _WORK_FOR_A_HIT * len(followed.hits) + _WORK_FOR_AN_EVENT * len(followed.events)
         budget.used += len(follower.lines) + (_WORK_FOR_A_NEW_PROCESS if specimen.port.stop else 0)
-        return _stretch_of(followed)
+        return _stretch_of(followed, following)
 
     sample = _CompiledSample(inquiry.comparison, budget, trace)
     lead = sample.add_lead(inquiry.world_id)
@@ -140,9 +144,12 @@ def _rank_native(inquiry: Inquiry, follower: LineFollower) -> None:
     _rank(inquiry, sample, follower.lines.__getitem__, lead)
 
 
-def _stretch_of(followed: Followed) -> Stretch:
-    """Make notes of hits. What has changed in the registers by one hit is the work of the line before."""
-    notes: list[tuple[int, int | None]] = []
+def _stretch_of(followed: Followed, following: dict[int, int]) -> Stretch:
+    """Make notes of hits. What has changed in the registers by one hit is the work of the line before.
+
+    `following` has the place after each. To go on to any other counts as a decision one way.
+    """
+    notes: list[Note] = []
     counts = [0]
     for number, hit in enumerate(followed.hits):
         if number and number not in followed.events:
@@ -150,9 +157,10 @@ def _stretch_of(followed: Followed) -> Stretch:
             changed = (now for before, now in zip(previous.registers, hit.registers, strict=True) if now != before)
             # A wider value is an address in this computer, which the original cannot have.
             notes += [(previous.place, each % _WORD) for each in changed if not _WORD <= each < _LONG_WORD - _WORD]
+            notes.append((previous.place, Mark.FALSE if following.get(previous.place) == hit.place else Mark.TRUE))
         notes.append((hit.place, None))
         counts.append(len(notes))
-    return Stretch(list(notes), [counts[each] for each in followed.events])
+    return Stretch(notes, [counts[each] for each in followed.events])
 
 
 def _name_the_loop(inquiry: Inquiry, follower: LineFollower) -> None:

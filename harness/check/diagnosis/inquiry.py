@@ -11,7 +11,8 @@ from ..options import Options
 from ..totals import Totals
 from ..world_id import WorldId
 from .budget import Budget
-from .ranking import Evidence, matching_instruction, strange_value
+from .departures import strange_value
+from .ranking import Evidence, matching_instruction
 from .sample import Sample
 from .specimens import Specimen
 from .trails import Compared, Mark, Value
@@ -54,9 +55,9 @@ class Inquiry:
         """Order the lines, the likeliest to be at fault first."""
         if self.surfaced in lines:
             lines[self.surfaced].surfaced = _WEIGHT_OF_AN_ERROR if "traceback" in self.finding else 1
-        if self.first and self.first.get("port_line") in lines:
-            lines[self.first["port_line"]].weight *= _WEIGHT_OF_THE_FIRST_FINDINGS_LINE
-        return sorted(lines, key=lambda line: -lines[line].score)
+        favoured = self.first.get("port_line") if self.first else None
+        weights = {line: _WEIGHT_OF_THE_FIRST_FINDINGS_LINE if line == favoured else 1 for line in lines}
+        return sorted(lines, key=lambda line: -lines[line].score * weights[line])
 
     def name_line(self, line: str, diagnosis: Diagnosis) -> None:
         """Make the finding point at a line."""
@@ -128,6 +129,15 @@ def reasons(sample: Sample, evidence: Evidence) -> list[str]:
     found = []
     if evidence.overruled >= _LEAST_TOLD:
         found.append("a failing world agrees if a condition here goes the other way")
+    if evidence.borrowed >= _LEAST_TOLD:
+        found.append("a failing world agrees if this line gives one of the original's values")
+    if max(evidence.strayed, evidence.sequel) >= _LEAST_TOLD:
+        where = "here" if evidence.strayed >= evidence.sequel else "just before this line"
+        found.append(f"{where}, the port first goes another way than the original")
+    if evidence.unused:
+        found.append("nothing reads the variable that it sets")
+    if evidence.beside:
+        found.append("near here the original makes a store that the port does not")
     if evidence.departure >= _LEAST_TOLD and (text := _departure(sample.failing, evidence.place)):
         found.append(text)
     contrast = evidence.contrast
@@ -148,9 +158,9 @@ def reasons(sample: Sample, evidence: Evidence) -> list[str]:
 
 
 def _departure(failing: list[Specimen], place: int) -> str:
-    note = strange_value(failing[0].trail, {place})
-    if note and isinstance(note[1], Compared):
-        return f"it compares {note[1].left} with {note[1].right}, and the original compares one of them with another"
-    if note:
-        return f"it gives {shown(note[1])}, a value that the original never has"
+    value = strange_value(failing[0].trail, place)
+    if isinstance(value, Compared):
+        return f"it compares {value.left} with {value.right}, and the original compares one of them with another"
+    if value:
+        return f"it gives {shown(value)}, a value that the original never has"
     return "it is the first to give a value that the original never has"

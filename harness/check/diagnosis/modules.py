@@ -222,9 +222,19 @@ def _needed_afresh(piece: Piece) -> list[Piece]:
     return [each for each in piece.file.statements if not isinstance(each.node, _DEFINITIONS | _IMPORTS)]
 
 
+def _is_twinruns(value: object) -> bool:
+    """Say whether a value is one of Twinrun's declarations. A layout is one too, since its metaclass is Twinrun's."""
+    module = type(value).__module__
+    return module.startswith("harness.") and not module.startswith("harness.numbers")
+
+
 def declares(piece: Piece) -> bool:
     """Say whether a piece may declare part of a case, such as a layout or a hook, so that it must not run again."""
-    if not piece.file.is_case or piece.class_name:
+    if piece.class_name or isinstance(piece.node, _IMPORTS):
+        return False
+    if any(_is_twinruns(piece.file.namespace.get(name)) for _, name in names_defined(piece)):
+        return True
+    if not piece.file.is_case:
         return False
     if isinstance(piece.node, ast.FunctionDef):
         return bool(piece.node.decorator_list)

@@ -19,6 +19,12 @@ _MOST_OPERANDS = 4
 _NEARBY = 9
 _LARGEST_EXACT = 1 << 62
 
+_NEUTRAL: dict[type, int] = {
+    **dict.fromkeys((ast.Add, ast.Sub, ast.BitOr, ast.BitXor, ast.LShift, ast.RShift), 0),
+    **dict.fromkeys((ast.Mult, ast.FloorDiv, ast.Div), 1),
+}
+"""For each operator, the operand with which it does nothing. Nobody has meant to write that."""
+
 Guess = tuple[Any, float]
 """A value, and how likely it is to be the one that was meant."""
 
@@ -50,6 +56,9 @@ def number_edit(site: Site, value: Any, likelihood: float, facts: Facts) -> Edit
     """
     old, spelling = literal_at(site), site.text.lstrip("-")
     likelihood *= 1.5 ** max(-1.5, min(1, _digits(old) - _digits(value)))
+    operator = getattr(site.parent.node, "op", None) if site.parent else None
+    if value == _NEUTRAL.get(type(operator)):
+        likelihood *= 0.25
     if isinstance(value, int):
         has_new, has_old = (each & 0xFFFF_FFFF in facts.constants_of_the_original for each in (value, old))
         likelihood *= 1.25 ** (has_new - has_old)
@@ -164,6 +173,7 @@ def compared_with(site: Site, facts: Facts) -> list[Any]:
         if around and _compares(around.node):
             node = around.node
             others = [node.left, *node.comparators] if isinstance(node, ast.Compare) else node.args
+            others = [part for each in others for part in getattr(each, "elts", [each])]
             values += [value for each in others for value in facts.numbers_at(facts.sites.of_node[each])]
     return list(dict.fromkeys(values))
 

@@ -17,11 +17,13 @@ from ...sides.twins.user.reach import Reach
 from ...sides.watchdog import NeverEnded
 from ...support.rewriting import compiled_instead
 from ...support.user_code import is_users
+from .budget import work_of
 from .guards import Fuel, guarded
 from .modules import Modules, names_defined
 from .source import CodeKey, Edit, Piece, SourceFile, by_key, code_within, parsed
 
-_FUEL_AT_IMPORT = 100_000
+_FUEL_AT_IMPORT = 50_000
+_MOST_WORK_AT_IMPORT = 100_000
 _WORK_FOR_A_STATEMENT = 110
 _WORK_FOR_A_CHARACTER = 0.9
 _WORK_FOR_A_TICK_AT_IMPORT = 2
@@ -238,6 +240,7 @@ class PortCode:
             for piece in self.modules.consequences(edit.piece, self.is_in_a_body(edit)).rerun:
                 self._rerun(piece, code_of(piece), undo)
         except (Exception, NeverEnded, SystemExit):
+            self.work += _WORK_FOR_A_STATEMENT
             raise Unusable("the edited module does not load") from None
         finally:
             self.work += _WORK_FOR_A_TICK_AT_IMPORT * (_FUEL_AT_IMPORT - self.fuel.left)
@@ -247,7 +250,11 @@ class PortCode:
         before = dict(namespace)
         undo.callback(_restore, namespace, before)
         self.work += _WORK_FOR_A_STATEMENT * (len(piece.line_numbers) if isinstance(piece.node, ast.ClassDef) else 0.2)
-        exec(code, namespace)
+        try:
+            self.work += 2 * work_of(lambda: exec(code, namespace), _MOST_WORK_AT_IMPORT)
+        except OverflowError:
+            self.work += _MOST_WORK_AT_IMPORT
+            raise
         if isinstance(piece.node, ast.FunctionDef):
             # Others hold the function itself, so it stays, with the defaults that it would now get.
             new, old = namespace[piece.node.name], before[piece.node.name]

@@ -1,4 +1,4 @@
-"""Rewrites a Python port so that it notes the value of each expression, and can have a condition overruled."""
+"""Rewrites a Python port so that it notes the value of each expression, and can have a value overruled."""
 
 from __future__ import annotations
 
@@ -170,8 +170,8 @@ class Probes:
         self._stretches: list[Stretch] = []
         self.latest: dict[int, Any] = {}
         """The very object that each site last gave."""
-        self.overrule: Callable[[int, int], bool] | None = None
-        """Is given a condition's place and the number of the frame, and says whether to turn its outcome round."""
+        self.overrule: Callable[[int, int, Any], Any] | None = None
+        """Is given each place, the number of the frame and the value there, and returns the value to go on with."""
 
     def names(self) -> dict[str, Any]:
         """Return the names that the rewritten code needs in its module."""
@@ -186,11 +186,7 @@ class Probes:
         """Run the rewritten port, and return the notes of each of its frames."""
         self._stretches = []
         self._notes = []
-        self._side.on_event = self._on_event
-        try:
-            run()
-        finally:
-            self._side.on_event = None
+        run()
         return self._stretches
 
     def _enter(self) -> None:
@@ -200,11 +196,14 @@ class Probes:
         if len(self._notes) > _MOST_NOTES:
             raise NeverEnded
 
-    def _on_event(self) -> None:
+    def note_event(self) -> None:
+        """Note that the port has made a call or a draw."""
         self._enter()
         self._stretches[-1].events.append(len(self._notes))
 
     def _note(self, place: int, value: Any) -> Any:
+        if self.overrule:
+            return self.overrule(place, len(self._stretches) - 1, value)
         self.latest[place] = value
         kind = type(value)
         if kind is int or kind is str or kind is float or kind is bool:
@@ -216,6 +215,8 @@ class Probes:
         return value
 
     def _decide(self, place: int, value: Any, *operands: int) -> bool:
+        if self.overrule:
+            return bool(self.overrule(place, len(self._stretches) - 1, bool(value)))
         if type(value) is not bool:
             self._note(place, value)
         values = [self.latest.get(each) for each in operands]
@@ -224,6 +225,4 @@ class Probes:
             self._notes.append((place, Mark.TIE))
         outcome = bool(value)
         self._notes.append((place, Mark.TRUE if outcome else Mark.FALSE))
-        if self.overrule and self.overrule(place, len(self._stretches) - 1):
-            return not outcome
         return outcome

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
 from ...result import Diagnosis
 from ...sides.python import PythonSide
 from .confirm import Confirmation, Confirmer
+from .departures import departures
+from .experiments import borrowed_values, is_assigned, lines_around_a_missing_store, overruled_conditions
 from .fixes import fix_of, in_words
 from .inquiry import Inquiry, reasons, shown, suspect
 from .port_code import PortCode, Unusable, functions_run
 from .probes import Site
-from .python_sample import PythonSample, gets_further
-from .ranking import Evidence, by_line, contrasts, departures
+from .python_sample import PythonSample
+from .ranking import Evidence, by_line, contrasts
 from .repair import Attempt, Repair
 from .specimens import Specimen
 from .trails import Mark, Value
@@ -24,13 +25,14 @@ _MOST_LINES_SURVEYED = 60_000
 _LONGEST_PATIENCE = 2.0
 _PROBES_SLOW_BY = 10
 _SHARE_FOR_EDITS = 0.65
-_SHARE_FOR_CONDITIONS = 0.12
+_SHARE_FOR_AN_EXPERIMENT = 0.12
 _MOST_CONFIRMATIONS = 8
-_WORLDS_FOR_A_CONDITION = 4
+_FEW_WORLDS = 4
 _MOST_VALUES = 6
 _LONGEST_EXPRESSION = 50
 _MOST_RIVALS = 2
 _LIKELY = 0.25
+_WORTH_OF_AGREEING = 0.8
 
 
 def diagnose_python(inquiry: Inquiry, port: PythonSide) -> None:
@@ -93,20 +95,25 @@ class _Diagnoser:
         if isinstance(site.node, ast.Constant) or site.text.isupper():
             return 0.15
         is_whole = site.parent is None or not isinstance(site.parent.node, ast.BinOp | ast.UnaryOp)
-        return 0.6 if is_whole else 0.35
+        return 0.7 if is_whole else 0.45
 
     def _first_evidence(self) -> tuple[dict[str, Evidence], dict[int, float]]:
         """Weigh the lines and the places by the trails alone."""
         sample = self._sample
         found = contrasts(sample.failing, sample.passing)
-        lines = by_line(found, departures(sample.failing, sample.passing, self._usual_match), self._line_of)
+        self._departed = departures(sample.failing, sample.passing, self._usual_match)
+        lines = by_line(found, self._departed, self._line_of)
         self._inquiry.ranked(lines)
+        for line in lines.keys() & lines_around_a_missing_store(sample):
+            lines[line].beside = 1
         suspicion = {}
         for place, contrast in found.items():
             if line := self._line_of(place):
                 evidence = lines[line]
                 mean = (contrast.suspicion + evidence.contrast.suspicion) / 2
-                suspicion[place] = mean * (1 + 3 * evidence.departure + 0.3 * evidence.surfaced)
+                suspicion[place] = mean * (
+                    1 + 3 * evidence.departure + 2 * evidence.strayed + 0.3 * evidence.surfaced + evidence.beside
+                )
         if self._lead.port.stop and not self._lead.port.stop.slow:
             self._suspect_unfinished(suspicion)
         return lines, suspicion
@@ -125,7 +132,7 @@ class _Diagnoser:
         if found:
             self._report_fix(*found)
         elif self._lines:
-            self._overrule_conditions()
+            self._experiment()
             self._report_evidence()
         else:
             self._inquiry.give_up("")
@@ -183,35 +190,22 @@ class _Diagnoser:
 
     # Without a fix.
 
-    def _overrule_conditions(self) -> None:
-        """Learn which conditions mend a failing world by going the other way: at their last turn, or at every turn."""
-        sample, limit = self._sample, self._budget.used + _SHARE_FOR_CONDITIONS * self._budget.whole
-        conditions = [site for site in self._sites if site.is_condition and self._line_of(site.number)]
-        for site in sorted(conditions, key=lambda site: -self._repair.suspicion_of(site)):
-            specimens = [each for each in sample.failing[:_WORLDS_FOR_A_CONDITION] if site.number in each.places]
-            share = 0.0
-            for specimen in specimens:
-                if self._budget.used > limit or not (worth := self._overruling(site, specimen)):
-                    break
-                share += worth / len(sample.failing[:_WORLDS_FOR_A_CONDITION])
-            evidence = self._lines.setdefault(self._line_of(site.number), Evidence())
-            if share > evidence.overruled:
-                evidence.overruled, evidence.place = share, site.number
-
-    def _overruling(self, site: Site, specimen: Specimen) -> float:
-        """Return 1 if turning a condition round mends a specimen, less if it only helps, and else 0."""
-        notes = [value for place, value in specimen.trail.last.notes if place == site.number]
-        outcomes = [value for value in notes if value in (Mark.TRUE, Mark.FALSE)]
-        marks = [value for value in notes if isinstance(value, Mark)]
-        ties = [index - number for number, index in enumerate(i for i, mark in enumerate(marks) if mark is Mark.TIE)]
-        choices = [{len(outcomes) - 1}, set(ties), {0}, set(range(len(outcomes)))]
-        worth = 0.0
-        for turns in [each for index, each in enumerate(choices) if each and each not in choices[:index]]:
-            outcome = self._sample.try_overruling(specimen, _at_turns(site.number, specimen.last_frame, turns))
-            if outcome.agrees:
-                return 1
-            worth = max(worth, 0.5 * gets_further(outcome, specimen))
-        return worth
+    def _experiment(self) -> None:
+        sample, budget = self._sample, self._budget
+        ran = [site for site in self._sites if self._line_of(site.number) in self._lines]
+        ran.sort(key=lambda site: -self._repair.suspicion_of(site))
+        share = _SHARE_FOR_AN_EXPERIMENT * budget.whole
+        conditions = [site for site in ran if site.is_condition]
+        for site, worth in overruled_conditions(sample, conditions, budget.used + share).items():
+            evidence = self._lines[self._line_of(site.number)]
+            # Another condition often leads to the same end, such as an early return.
+            worth *= 1 - _WORTH_OF_AGREEING * self._departed.agreement.get(site.number, 0)
+            if worth > evidence.overruled:
+                evidence.overruled, evidence.place = worth, site.number
+        assigned = [site for site in ran if is_assigned(site)]
+        for site, worth in borrowed_values(sample, assigned, budget.used + share).items():
+            evidence = self._lines[self._line_of(site.number)]
+            evidence.borrowed = max(evidence.borrowed, worth)
 
     def _nearness(self, attempt: Attempt) -> float:
         """Say from 0 to 1 how near an edit came to being a fix."""
@@ -232,17 +226,21 @@ class _Diagnoser:
             if line not in lines:  # It runs at import.
                 lines[line] = Evidence()
                 lines[line].contrast = lines[line].contrast._replace(
-                    suspicion=self._repair.suspicion_of(attempt.site) / 2
+                    suspicion=min(1, self._repair.suspicion_of(attempt.site)) * 0.7
                 )
             evidence = lines[line]
             evidence.weight = self._repair.weight_of(attempt.site)
             evidence.flows = max(evidence.flows, attempt.flows)
-            evidence.advanced = max(evidence.advanced, attempt.advances)
+            evidence.advanced = max(evidence.advanced, attempt.advances * min(1, attempt.edit.likelihood))
             if attempt.mended and self._nearness(attempt) > evidence.mended:
                 evidence.mended, nearest[line] = self._nearness(attempt), attempt
             if not attempt.broken and attempt.edit.likelihood >= _LIKELY:
                 mended.setdefault(line, set()).update(attempt.mended)
-                evidence.mended_together = len(mended[line]) / max(len(self._sample.failing), _WORLDS_FOR_A_CONDITION)
+                evidence.mended_together = len(mended[line]) / max(len(self._sample.failing), _FEW_WORLDS)
+        for site in self._sites:
+            if site.field == "targets" and isinstance(site.node, ast.Name) and site.function:
+                evidence = lines.get(self._line_of(site.statement.number), Evidence())
+                evidence.unused = max(evidence.unused, self._repair.facts.is_unused(site, site.node.id))
         for evidence in lines.values():
             if evidence.place >= 0:
                 evidence.weight = self._repair.weight_of(self._sites[evidence.place])
@@ -265,7 +263,11 @@ class _Diagnoser:
     def _add_values(self, diagnosis: Diagnosis, site: Site) -> None:
         """Add the values around a site, and the original's instruction. A constant has those of where it is read."""
         if site.anchor is None:
-            readers = [each for each in self._repair.facts.readers(site) if each.number in self._lead.places]
+            direct = list(self._repair.facts.readers(site))
+            indirect = [
+                each for reader in direct if reader.anchor is None for each in self._repair.facts.readers(reader)
+            ]
+            readers = [each for each in direct + indirect if each.number in self._lead.places]
             if not readers:
                 return
             site = max(readers, key=self._repair.suspicion_of)
@@ -290,17 +292,3 @@ class _Diagnoser:
             near = on_the_line
         compares = any(each.is_condition for each in near) or focus.text.startswith(("min(", "max("))
         self._inquiry.add_instruction(diagnosis, self._sample, {each.number for each in near}, compares)
-
-
-def _at_turns(place: int, frame: int, turns: set[int]) -> Callable[[int, int], bool]:
-    """Make a rule for `Probes.overrule` that picks some of the times that one condition is decided in one frame."""
-    turn = -1
-
-    def overrule(at_place: int, in_frame: int) -> bool:
-        nonlocal turn
-        if (at_place, in_frame) != (place, frame):
-            return False
-        turn += 1
-        return turn in turns
-
-    return overrule

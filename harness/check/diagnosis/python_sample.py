@@ -1,10 +1,10 @@
-"""Runs a Python port on the specimens: with probes, with a condition overruled, or with an edit."""
+"""Runs a Python port on the specimens: with probes, with a value overruled, or with an edit."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...sides.observation import Observation
 from ...sides.python import PythonSide
@@ -24,6 +24,7 @@ _FUEL_FOR_A_HANG = 600
 _TICKS_FOR_THE_ORIGINALS_EFFORT = 10
 _TICKS_FOR_A_RECORDED_EVENT = 50
 _SPARE_TICKS = 150
+_SPARE_EVENTS = 20
 _WORK_FOR_A_TICK = 5
 _WORK_FOR_A_NOTE = 0.2
 _WORK_FOR_AN_EVENT = 14
@@ -69,7 +70,7 @@ class PythonSample(Sample):
         self._hidden_work: float | None = None
         """What a run costs besides what its notes tell of, as measured in the first world."""
         self._making_work = 0.0
-        self._fuel_given = 0
+        self._fuel_given = self._unused_fuel = 0
         self.most_ticks = 0
         """The most ticks that the port has needed to finish a specimen."""
 
@@ -82,7 +83,7 @@ class PythonSample(Sample):
         has_ended = not (specimen.port.stop and specimen.port.stop.slow)
         if not has_ended and self.code.fuel.left >= 0:
             self.budget.used += _WORK_FOR_A_WAIT
-        specimen.ticks = self._fuel_given - self.code.fuel.left
+        specimen.ticks = self._fuel_given - self.code.fuel.left - self._unused_fuel
         specimen.keep(self._stretches)
         size = _size(self._stretches)
         if self._hidden_work is None:
@@ -101,17 +102,35 @@ class PythonSample(Sample):
         if has_ended:
             self._hidden_work = max(0, work_of(partial(self.port.observe, specimen.world, specimen.thorough)) - size)
 
-    def _observe_probed(self, world: WorldImage, thorough: bool) -> Observation:
-        self._fuel_given = self.code.fuel.left = self._fuel_for_a_hang(world) if self._hangs else AMPLE_FUEL
+    def _observe_probed(self, world: WorldImage, original: Observation, thorough: bool) -> Observation:
+        self._fuel_given = self.code.fuel.left = self._fuel_for_a_hang(original) if self._hangs else AMPLE_FUEL
         with self.code.using(self._probed):
-            self._stretches = self.probes.record(partial(self.port.observe, world, thorough))
+            self._stretches = self.probes.record(partial(self._observe, world, original, thorough, is_probed=True))
         return self.port.run
 
-    def _fuel_for_a_hang(self, world: WorldImage) -> int:
+    def _observe(self, world: WorldImage, original: Observation, thorough: bool, is_probed: bool) -> Observation:
+        """Run the port. In a frame with far more calls and draws than the original's, it is soon out of fuel."""
+        port, fuel = self.port, self.code.fuel
+
+        def on_event() -> None:
+            if is_probed:
+                self.probes.note_event()
+            if self._hangs and len(port.run.events) > _SPARE_EVENTS:
+                index = min(len(port.run.frames), len(original) - 1)
+                if len(port.run.events) == _SPARE_EVENTS + 1 + 2 * len(original.frame(index).events):
+                    self._unused_fuel, fuel.left = fuel.left, 0
+
+        self._unused_fuel = 0
+        port.on_event = on_event if is_probed or self._hangs else None
+        try:
+            return port.observe(world, thorough)
+        finally:
+            port.on_event = None
+
+    def _fuel_for_a_hang(self, recorded: Observation) -> int:
         side = self.comparison.machine_code
         if side:
             return _FUEL_FOR_A_HANG + _TICKS_FOR_THE_ORIGINALS_EFFORT * side.machine.effort
-        recorded = self.comparison.original.observe(world)
         events = sum(1 + len(recorded.frame(index).events) for index in range(len(recorded)))
         return 5 * _FUEL_FOR_A_HANG + _TICKS_FOR_A_RECORDED_EVENT * events
 
@@ -120,11 +139,11 @@ class PythonSample(Sample):
         fuel = self.code.fuel
         given = fuel.left = _SPARE_TICKS + max(2 * self.most_ticks, specimen.ticks)
         try:
-            port = self.port.observe(specimen.world, specimen.thorough)
+            port = self._observe(specimen.world, specimen.original, specimen.thorough, is_probed=False)
         except MemoryError:  # An edit can ask for any amount.
             self.budget.used += _WORK_FOR_A_STOP
             return Outcome(False)
-        ticks = given - fuel.left
+        ticks = given - fuel.left - self._unused_fuel
         share = min(1, (1 + ticks) / (1 + specimen.ticks))
         self.budget.used += slowed_by * (share * specimen.work + _WORK_FOR_A_TICK * max(0, ticks - specimen.ticks))
         before = specimen.port
@@ -141,13 +160,13 @@ class PythonSample(Sample):
             return Outcome(True)
         return Outcome(False, parting=Parting.at(divergence, False), gap=first_gap(divergence))
 
-    def try_overruling(self, specimen: Specimen, overrule: Callable[[int, int], bool]) -> Outcome:
-        """Run the port on a specimen, and turn round the conditions that `overrule` picks. See `Probes.overrule`."""
+    def try_overruling(self, specimen: Specimen, overrule: Callable[[int, int, Any], Any]) -> Outcome:
+        """Run the port on a specimen, and let a rule change its values. See `Probes.overrule`."""
         outcomes = []
         self.probes.overrule = overrule
         try:
             with self.code.using(self._probed):
-                self.probes.record(lambda: outcomes.append(self.try_on(specimen, _PROBES_SLOW_BY)))
+                self.probes.record(lambda: outcomes.append(self.try_on(specimen, _PROBES_SLOW_BY / 2)))
         finally:
             self.probes.overrule = None
         return outcomes[0]

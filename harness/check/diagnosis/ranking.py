@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from .departures import Departures
 from .specimens import Specimen
-from .trails import Compared, Mark, Note, OriginalValues, Stretch, Trail, Value, is_number
+from .trails import Mark, Note, Stretch, Value, is_number
 
 _WIDTHS = (7, 8, 15, 16, 31, 32)
 """A number that needs more bits than one of these may be one that the port forgets to wrap."""
@@ -17,7 +18,6 @@ _MOST_AGREEING_FRAMES = 4
 _MOST_AGREEING_LEGS = 24
 _LAST_LEGS = 2
 _LEAST_VOTE = 0.2
-_VALUES_OF_A_LONG_RUN = 4
 _SHARED_WITH_PASSING = 0.3
 """The suspicion that is left for a place which every failing run and every passing run comes to."""
 _WEIGHT_OF_A_VALUE = 0.8
@@ -106,60 +106,6 @@ def contrasts(failing: Sequence[Specimen], passing: Sequence[Specimen]) -> dict[
     return found
 
 
-def departures(
-    failing: Sequence[Specimen], passing: Sequence[Specimen], usual_match: Callable[[int], float]
-) -> dict[int, float]:
-    """Return, for each place, the chance that it is the first to have a wrong value.
-
-    A right port has mostly the values that the original has. So a value is suspect if the original lacks it, the
-    more so if the original has that place's value in the passing worlds. `usual_match` guesses how often it would.
-    """
-    runs: Counter[int] = Counter()
-    misses: Counter[int] = Counter()
-    for specimen in passing:
-        if specimen.trail.original:
-            notes = specimen.trail.last.notes
-            runs.update({place for place, value in notes if isinstance(value, Compared) or _is_distinctive(value)})
-            misses.update(list(_strange(notes, specimen.trail.original)))
-    chances: dict[int, float] = defaultdict(float)
-    traced = [each.trail for each in failing if each.trail.original]
-    for trail in traced:
-        assert trail.original
-        unexplained = 1 / len(traced)
-        for place in _strange(trail.last.notes, trail.original):
-            reliability = (max(0, runs[place] - misses[place]) + usual_match(place)) / (runs[place] + 1.1)
-            chances[place] += unexplained * reliability**2
-            unexplained *= 1 - reliability**2
-    return chances
-
-
-def _is_distinctive(value: Value) -> bool:
-    return is_number(value) and value not in (0, 1)
-
-
-def _strange(notes: Iterable[Note], original: OriginalValues) -> dict[int, Value]:
-    """Return the first value of each place that the original does not have, in order."""
-    found: dict[int, Value] = {}
-    counts: Counter[int] = Counter()
-    for place, value in dict.fromkeys(notes):
-        counts[place] += 1
-        if place in found or (original.is_partial and counts[place] > _VALUES_OF_A_LONG_RUN):
-            continue
-        if isinstance(value, Compared):
-            is_strange = original.contradicts(value)
-        else:
-            is_strange = is_number(value) and bool(value) and not original.users_of(value)
-        if is_strange:
-            found[place] = value
-    return found
-
-
-def strange_value(trail: Trail, places: set[int]) -> Note | None:
-    """Return the first value at one of these places that the original does not have in a failing frame."""
-    found = _strange(trail.last.notes, trail.original) if trail.original else {}
-    return next(((place, value) for place, value in found.items() if place in places), None)
-
-
 @dataclass
 class Evidence:
     """All that speaks against one line. The numbers are mostly from 0 to 1."""
@@ -169,8 +115,18 @@ class Evidence:
     """The place in the line that the evidence is most about."""
     departure: float = 0
     """The chance that the line is the first to have a value that the original lacks."""
+    strayed: float = 0
+    """The chance that it is the first to go another way than the original."""
+    sequel: float = 0
+    """The chance that it is the first line on that other way."""
+    unused: float = 0
+    """Whether it gives a variable a value that nothing reads."""
     overruled: float = 0
     """The share of the failing worlds that agree once one of the line's conditions goes the other way."""
+    borrowed: float = 0
+    """The share of the failing worlds that agree once the line gives a value of the original's."""
+    beside: float = 0
+    """Whether the original makes a store next to it that the port does not."""
     mended: float = 0
     """How near its best edit came to being a fix."""
     mended_together: float = 0
@@ -186,26 +142,43 @@ class Evidence:
 
     @property
     def score(self) -> float:
-        """Puts the evidence together. The weights were fitted to the planted faults of `bench.faults --set tuning`."""
+        """Puts the evidence together. The weights were fitted to the planted faults of `bench.diagnosis tuning`."""
         direct = (
-            1.2 * self.departure
-            + 0.8 * self.overruled
+            1.0 * self.departure
+            + 0.6 * self.strayed
+            + 0.6 * self.sequel
+            + 1.0 * self.unused
+            + 1.6 * self.overruled
+            + 0.8 * self.borrowed
+            + 0.4 * self.beside
             + 2.5 * self.mended
-            + 0.8 * self.mended_together
+            + 0.6 * self.mended_together
             + 0.3 * self.advanced
         )
-        return self.weight * self.contrast.suspicion * (0.1 + 0.1 * self.flows + 0.1 * self.surfaced + direct)
+        return float(self.weight * self.contrast.suspicion**1.5 * (0.1 * (1 + self.flows + self.surfaced) + direct))
 
     @property
     def is_telling(self) -> bool:
         """Whether anything singles the line out, beyond its having run."""
         stands_out = self.contrast.failing - self.contrast.passing > 0.5
-        return stands_out or max(self.departure, self.overruled, self.mended, self.advanced) > 0.15
+        return (
+            stands_out
+            or max(
+                self.departure,
+                self.strayed,
+                self.sequel,
+                self.unused,
+                self.overruled,
+                self.borrowed,
+                self.beside,
+                self.mended,
+                self.advanced,
+            )
+            > 0.15
+        )
 
 
-def by_line(
-    found: dict[int, Contrast], departed: dict[int, float], line_of: Callable[[int], str]
-) -> dict[str, Evidence]:
+def by_line(found: dict[int, Contrast], departed: Departures, line_of: Callable[[int], str]) -> dict[str, Evidence]:
     """Gather the evidence about places under the lines that they are on. A place with no line is left out."""
     lines: dict[str, Evidence] = {}
     strongest: dict[str, tuple[float, float]] = {}
@@ -213,10 +186,12 @@ def by_line(
         if not (line := line_of(place)):
             continue
         evidence = lines.setdefault(line, Evidence())
-        evidence.departure += departed.get(place, 0)
+        evidence.departure += departed.value.get(place, 0)
+        evidence.strayed += departed.decision.get(place, 0)
+        evidence.sequel += departed.sequel.get(place, 0)
         if found[place].suspicion > evidence.contrast.suspicion:
             evidence.contrast = found[place]
-        strength = departed.get(place, 0), found[place].suspicion
+        strength = departed.value.get(place, 0) + departed.decision.get(place, 0), found[place].suspicion
         if strength > strongest.get(line, (-1, -1)):
             strongest[line], evidence.place = strength, place
     return lines

@@ -10,6 +10,7 @@ from itertools import count
 
 from .expression_edits import expression_edits
 from .facts import Facts
+from .modules import declares
 from .number_edits import interpolated, literal_at, number_edit
 from .port_code import Unusable
 from .probes import Site
@@ -127,8 +128,7 @@ class Repair:
         return weight
 
     def _may_be_edited(self, site: Site) -> bool:
-        is_a_declaration = site.file.is_case and isinstance(site.piece.node, ast.FunctionDef | ast.ClassDef)
-        return isinstance(site.node, ast.expr) and not is_a_declaration and not site.piece.class_name
+        return isinstance(site.node, ast.expr) and not site.piece.class_name and not declares(site.piece)
 
     # The search.
 

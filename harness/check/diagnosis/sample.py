@@ -15,14 +15,14 @@ from .specimens import Specimen, failing_worlds, neighbours, other_worlds
 from .trails import places_in
 
 _MOST_FAILING = 8
-_MOST_PASSING = 28
+_MOST_PASSING = 48
 _ENOUGH_FAILING = 4
 _MOST_NEAR_MISSES = 10
 
 # The budget of each stage, as a share of the whole.
 _FAILING = 0.05
 _NEIGHBOURS = 0.03
-_PASSING = 0.06
+_PASSING = 0.07
 _ORIGINAL_VALUES = 0.06
 
 

@@ -24,7 +24,7 @@ from .trails import Stretch, Trail
 
 _FAILING_SEEDS = 6
 _FAILING_GROUPS = 4
-_FIRST_NUMBERS = 60
+_FIRST_NUMBERS = 80
 _NEIGHBOURS = 48
 _SHARE_REDRAWN = 0.3
 
@@ -121,8 +121,8 @@ class Specimen:
         self.trail = Trail(stretches[: max(0, index)], stretch, divergence.event_index is not None)
 
 
-ObservePort = Callable[[WorldImage, bool], Observation]
-"""Runs the port in a world, thoroughly or not."""
+ObservePort = Callable[[WorldImage, Observation, bool], Observation]
+"""Runs the port in a world, given what the original did there, thoroughly or not."""
 
 
 def specimen_of(
@@ -136,7 +136,7 @@ def specimen_of(
     original = _Remembered(comparison.original.observe(world, thorough))
     if original.stop:
         return None
-    port = observe_port(world, thorough)
+    port = observe_port(world, original, thorough)
     return Specimen(world_id, world, original, thorough, port, comparison.comparer.first_divergence(original, port))
 
 

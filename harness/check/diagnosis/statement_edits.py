@@ -218,7 +218,7 @@ def _removals(site: Site) -> Iterator[Edit]:
     if isinstance(node, ast.Pass | ast.FunctionDef):
         return
     is_doubled = sum(file.quote(each) == site.text for each in block) > 1
-    likelihood = 1.2 if is_doubled else 0.4 if isinstance(node, _SIMPLE | _LEAVES) else 0.25
+    likelihood = 2.5 if is_doubled else 0.4 if isinstance(node, _SIMPLE | _LEAVES) else 0.25
     rest = f"{margin}pass\n" if len(block) == 1 else ""
     yield Edit(site.piece, start, end, rest, likelihood, node.lineno, f"removing {_quoted(site.text)} from")
     if isinstance(node, ast.If) and not node.orelse and _has_own_lines(file, node.body[0]):

@@ -56,7 +56,7 @@ class Whereabouts:
         """Return the places in the original and in the port that last wrote to these addresses."""
         original = self.original.writer(place) if self.original else None
         port = self.port.writer(place) if self.port else None
-        return _main_site(original), _main_site(port)
+        return main_site(original), main_site(port)
 
     def original_step(self) -> int:
         """Return the number of the original's instruction at the divergence."""
@@ -99,7 +99,7 @@ class Whereabouts:
         event = self._divergence.events[1]
         if event and self.port and self.port.is_machine_code:
             return event.site.partition(" < ")[0]
-        return _main_site(self.port_moment())
+        return main_site(self.port_moment())
 
     def _first_place(self) -> range | None:
         """Return the addresses of the first field that differs."""
@@ -111,7 +111,7 @@ class Whereabouts:
 
 
 def _with_callers(site: str, watched: Watched, moment: Moment) -> str:
-    callers = moment.sites if watched.is_machine_code else [_main_site(moment)]
+    callers = moment.sites if watched.is_machine_code else [main_site(moment)]
     innermost_by_routine: dict[str, str] = {}
     for each in filter(None, [site, *callers]):
         innermost_by_routine.setdefault(each.partition("+")[0], each)
@@ -122,7 +122,7 @@ def _file_of(site: str) -> str:
     return site.rpartition(":")[0]
 
 
-def _main_site(moment: Moment | None) -> str:
+def main_site(moment: Moment | None) -> str:
     """Return the innermost line in the port's own file, as opposed to its case and to the helpers that it imports."""
     if moment is None or not moment.sites:
         return ""
