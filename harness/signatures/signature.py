@@ -52,7 +52,7 @@ class Value:
             return location in self.locations
         place = self.place
         if isinstance(place, AggregatePlace):
-            return any(isinstance(at, int) and at <= location < at + size for _, size, at, _ in place.pieces)
+            return any(isinstance(each.where, int) and 0 <= location - each.where < each.size for each in place.pieces)
         return (
             isinstance(place, int) and not isinstance(self.kind, Aggregate) and 0 <= location - place < width(self.kind)
         )

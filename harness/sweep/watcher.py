@@ -241,7 +241,8 @@ class Watcher(Companion):
             self._if_changed = taint, {name: machine.get(name) for name in instruction.writes}
             return
         for name in instruction.writes:
-            self._set(name, None if instruction.jump else taint)
+            counts_down = instruction.jump == "jump" and instruction.conditional and name in instruction.reads
+            self._set(name, None if instruction.jump and not counts_down else taint)
 
     def _note_operands(self, instruction: Instruction, taint: Taint | None) -> None:
         """Note what the values depend on that an instruction may be about to compare, or that it jumps by."""
