@@ -207,6 +207,10 @@ class Builds:
         """Whether a function comes from a library, and from neither build."""
         return all(each.build >= _LIBRARIES_FROM for each in (key.original, key.rebuilt) if each)
 
+    def is_static(self, key: PairKey) -> bool:
+        """Whether either build says that only a function's own file can call it."""
+        return any(self._function(each).is_local for each in (key.original, key.rebuilt) if each)
+
     def is_exported(self, key: PairKey) -> bool:
         """Whether code outside the builds may call a function, as it may a global of an archive or of one object."""
         location = key.original or key.rebuilt

@@ -112,7 +112,9 @@ class Version:
         side = self._side
         skipped = {}
         for piece, thing in side.things.items():
-            if (thing.kind == "function" or thing.is_called) and not side.runs(thing):
+            # An undefined name that is reached only through a table, as an import of Windows is, may be a function.
+            is_imported = thing.kind == "undefined" and thing.name and piece not in side.reach.used
+            if (thing.kind == "function" or thing.is_called or is_imported) and not side.runs(thing):
                 skipped[address_of(thing)] = skipped[side.address(piece)] = self._callee(thing, False)
         return skipped
 

@@ -11,7 +11,7 @@ from ..declare.pairs import Callee, Pair, PairKey, Version
 from ..header.model import CType, Prototype
 from ..image.objects.build import Location
 from ..support.errors import InputError
-from .conventions import fitted
+from .conventions import fitted, registers_taken
 from .declared import Declarations, Declared
 from .decoders import Decoders
 from .dwarf import DebugTypes
@@ -59,7 +59,20 @@ class Signatures:
     def of_function(self, pair: Pair) -> FunctionSignature:
         """Return the signature by which to call both versions of a function, and to compare their results."""
         original, rebuilt = self._under_test(pair).sides
-        return original.root.declared() or self._inference.of_function(original.root, rebuilt.root)
+        signature = original.root.declared() or self._inference.of_function(original.root, rebuilt.root)
+        return self._with_rebuilt(signature, pair.key)
+
+    def _with_rebuilt(self, signature: FunctionSignature, key: PairKey | None) -> FunctionSignature:
+        """Add the rebuilt version's own signature, if its compiler was free to pass arguments otherwise, and does."""
+        if not (self.builds.platform.conventions and key and key.in_original and key.in_rebuilt):
+            return signature
+        if not self.builds.is_static(key):
+            return signature
+        ours, theirs = self.alone(key), self.alone(replace(key, original=None))
+        if len({frozenset(registers_taken(body)) for body in (ours.body(), theirs.body()) if body}) < 2:
+            return signature
+        declared = self.fitted(signature, theirs) if signature.source != "code" else None
+        return replace(signature, rebuilt=declared or self._inference.of_function(theirs))
 
     def of_call(self, pair: Pair, callee: Callee | None, sites: Sites) -> FunctionSignature:
         """Return what one call passes and gets back. `callee` is None for a call through an unknown pointer."""
@@ -70,9 +83,10 @@ class Signatures:
             declared = function.declared() if function else None
             # Then neither caller's code needs to be read.
             if declared and not declared.is_variadic and declared.popped is not None:
-                tested.calls[key] = self._inference.of_call(function, [])
+                signature = self._inference.of_call(function, [])
             else:
-                tested.calls[key] = self._inference.of_call(function, *self._sites(tested, callee, sites))
+                signature = self._inference.of_call(function, *self._sites(tested, callee, sites))
+            tested.calls[key] = self._with_rebuilt(signature, callee.key if callee else None)
         return tested.calls[key]
 
     def _sites(self, tested: _Tested, callee: Callee | None, sites: Sites) -> tuple[list[Site], list[Site]]:

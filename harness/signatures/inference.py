@@ -176,7 +176,7 @@ class Inference:
 
     def _as_compared(self, value: Value) -> Value:
         """Return a value as the sides compare it. A register that holds a float as a double may hold a real double."""
-        if value.kind == "float" and self._convention.register_floats:
+        if value.kind == "float" and self._convention.register_floats and not isinstance(value.place, int):
             return replace(value, kind="double", mask=(1 << 64) - 1)
         return value
 

@@ -83,3 +83,5 @@ class FunctionSignature:
     """Which of the platform's `conventions` it keeps to, if there is a choice."""
     popped: int | None = 0
     """How many bytes of arguments it takes off the stack, or None if nothing tells."""
+    rebuilt: FunctionSignature | None = None
+    """That of the rebuilt version, if this is a static function whose compilers have chosen different registers."""

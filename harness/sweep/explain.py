@@ -125,8 +125,8 @@ class Explanation:
         if overrun := self._judgement.overrun:
             where = self._bench.sides[REBUILT].program.where(overrun.site)
             return f"the rebuilt code {overrun.what}, at {where}: either it is too small, or no game has this world"
-        if self._function.pair.doubts:
-            return f"this may be no fault, since {self._function.pair.doubts[0]}"
+        if self._function.doubts:
+            return f"this may be no fault, since {self._function.doubts[0]}"
         if difference.aspect is Aspect.STACK_OBJECT:
             return "nothing tells whether these bytes belong to the object that is handed over: declare the callee"
         if difference.aspect is Aspect.OPERAND:

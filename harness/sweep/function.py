@@ -48,9 +48,22 @@ class Function:
         self._signatures = signatures
         own = interface_of(signatures.of_function(pair), self.platform)
         self.interface = replace(own, arguments=(*own.arguments, *self._variadic_arguments(own)))
+        self.doubts = list(pair.doubts)
+        """The reasons why a difference may prove nothing."""
+        self.entrances = self.interface, self._rebuilt_entrance()
+        """The interface through which each side is called."""
         self._calls: dict[tuple[str, Sites], Interface] = {}
         self._operands: dict[str, Operand] = {each.name: each for each in self.interface.arguments}
         """The operand behind each input that has a name."""
+
+    def _rebuilt_entrance(self) -> Interface:
+        signature = self.interface.signature.rebuilt
+        if signature is None:
+            return self.interface
+        if signature.source == "code":
+            self.doubts.append("the builds pass the arguments of this static function differently: build with -g")
+            return self.interface
+        return interface_of(signature, self.platform)
 
     def _variadic_arguments(self, own: Interface) -> Iterator[Operand]:
         if not own.signature.is_variadic:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from ..image.windows_names import STACK_CHECKS
 from ..machine.base import bad_access
 from ..platforms.convention import Kind, Slot, width
 from ..support.errors import Halt
@@ -95,6 +96,7 @@ def _fill(byte_position: int | None, size_position: int, companion: Companion) -
 
 BLOCK_MODELS: dict[str, Model] = {"memcpy": _copy, "memmove": _copy, "memset": partial(_fill, 1, 2)}
 """The models that are used whether or not the helper's code is there, by name."""
+BLOCK_MODELS |= dict.fromkeys(STACK_CHECKS, lambda companion: None)  # A skipped callee may change their cookie.
 for _alignment in ("", "4", "8"):
     BLOCK_MODELS |= {
         f"__aeabi_memcpy{_alignment}": _copy,

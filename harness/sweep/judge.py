@@ -194,7 +194,7 @@ class Judge:
         stop = judgement.rebuilt.stop
         is_not_modelled = stop is not None and not judgement.rebuilt.impossible
         at_stop = difference is not None and difference.moment == len(judgement.rebuilt.moments)
-        if difference and (self._function.pair.doubts or (is_not_modelled and at_stop)):
+        if difference and (self._function.doubts or (is_not_modelled and at_stop)):
             difference = difference._replace(is_sure=False)
         judgement.difference = difference
 

@@ -97,7 +97,7 @@ class FunctionSide:
     def set_budget(self, budget: int) -> None:
         """Say how many instructions a run may take from now on."""
         self.machine.setup = replace(self.machine.setup, budget=budget)
-        parameters = [(each.slot, each.kind) for each in self.function.interface.arguments]
+        parameters = [(each.slot, each.kind) for each in self.function.entrances[self.number].arguments]
         self._call_function = self.machine.caller(self.version.entry, parameters)
         self.entry_stack_pointer = self.machine.stack_arguments(parameters).start
 
@@ -188,7 +188,7 @@ class FunctionSide:
 
     def _call(self) -> None:
         arguments = []
-        for operand in self.function.interface.arguments:
+        for operand in self.function.entrances[self.number].arguments:
             input = Input(Source.ARGUMENT, operand.size, operand.name)
             arguments.append((operand, input, operand.extended(self._number(input))))
         self._companion.begin(arguments)
@@ -197,7 +197,7 @@ class FunctionSide:
             cause = f"returns with {', '.join(changed)} changed, against the calling convention"
             raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
         self._companion.finish(has_returned=True)
-        popped = self.function.interface.signature.popped
+        popped = self.function.entrances[self.number].signature.popped
         if popped not in (None, self.machine.popped):
             cause = f"pops {self.machine.popped} bytes of arguments as it returns, and not {popped}"
             raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
@@ -258,7 +258,7 @@ class FunctionSide:
         interface = self.function.call(name, callee, self.own_sites(site))
         popped = interface.signature.popped
         if is_tail_call and (popped is None or callee is None or callee.key is None):
-            popped = self.function.interface.signature.popped
+            popped = self.function.entrances[self.number].signature.popped
         machine.popped_on_skip[machine.site] = popped or 0
         with self._companion.in_hook():
             moment = self._add_moment(Happening.CALL, name, site)

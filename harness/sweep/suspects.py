@@ -15,8 +15,8 @@ from .record import Happening, Moment, Record
 def suspects(bench: Bench, judgement: Judgement) -> list[Callee]:
     """List the callees to run for real before a shrunk mismatch is believed. It is empty if skipping is not to blame.
 
-    A callee is suspected if one side may have inlined or left out a call of it, if the world has it change memory, or
-    if the sides differ only in what it could read.
+    A callee is suspected if one side may have inlined or left out a call of it, if the world has it change memory, if
+    the sides differ only in what it could read, or if each side's compiler has chosen how to pass its arguments.
     """
     original, rebuilt, difference = judgement.original, judgement.rebuilt, judgement.difference
     if rebuilt is None or difference is None or judgement.stray:
@@ -25,9 +25,14 @@ def suspects(bench: Bench, judgement: Judgement) -> list[Callee]:
     counts = [Counter(moment.name for moment in record.moments) for record in (original, rebuilt)]
     parting = [each for record in (original, rebuilt) for each in record.moments[difference.moment :][:1]]
     moments += [each for each in parting if counts[0][each.name] != counts[1][each.name]]
+    moments += [each for each in parting if _is_called_differently(bench, each)]
     if is_only_at_a_call(judgement):
         moments.append(original.moments[difference.moment])
     return list(dict.fromkeys(each.callee for each in moments if each.callee and each.callee.key))
+
+
+def _is_called_differently(bench: Bench, moment: Moment) -> bool:
+    return bool(moment.callee and bench.function.call(moment.name, moment.callee, (None, None)).signature.rebuilt)
 
 
 def is_unlikely_inlining(bench: Bench, judgement: Judgement) -> bool:

@@ -190,7 +190,11 @@ class LinkedUnit(Unit):
 
     @cached_property
     def _imports(self) -> dict[int, str]:
-        return {address: name for name, address in self.image.imports.items()}
+        """The name of each import, by its address. One that a symbol file has added comes before its own."""
+        names = {address: name for name, address in self.image.imports.items()}
+        return names | {
+            each.address: each.name for each in self.image.symbols if each.address in names and not each.size
+        }
 
     def _callee(self, pointer: int) -> Target:
         """Return the function that a call leads to, past any linker's stub."""

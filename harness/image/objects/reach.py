@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ...support.errors import InputError
 from ..demangle import demangle
+from ..windows_names import STACK_CHECKS
 from .pieces import Piece, Reference
 from .scope import Scope
 
@@ -82,11 +83,11 @@ class Reach:
                 self.pieces[each] = None
                 if self.is_whole or each.kind == "constant":
                     yield each
-            if target.kind == "function" and self._must_run(reference, is_code):
+            if target.kind == "function" and piece.name not in STACK_CHECKS and self._must_run(reference, is_code):
                 yield target
         # Helpers are written in assembly, and often go on into the next one.
-        following = piece.following
-        if piece.is_helper and following and following.is_helper and following.offset < piece.offset + piece.size + 4:
+        following, end = piece.following, piece.offset + (piece.size if piece.is_sized else len(piece.contents.data))
+        if piece.is_helper and following and following.is_helper and following.offset < end + 4:
             self.pieces[following] = None
             yield following
 
