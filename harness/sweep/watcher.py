@@ -523,7 +523,7 @@ class Watcher(Companion):
     def on_copy(self, target: int, source: int, size: int) -> None:
         for offset in range(0, min(size, _WORD * _MOST_NOTED_IN_A_BLOCK), _WORD):
             input = self.addresses.get(source + offset)
-            first = self._taint_of(input, self.values[input]) if input else None
+            first = self._taint_of(input, self.values[input]) if input and input in self.values else None
             self._memory[target + offset] = self._memory.get(source + offset, first)
         self._note_block_store(target, size)
 
