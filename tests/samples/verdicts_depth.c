@@ -52,6 +52,17 @@ int wrong_behind_a_long_loop(const unsigned char *text)
     return text[4] - 97u > PICK(25u, 26u) ? count() : 1;
 }
 
+/* A size is added to a pointer, and the study takes it for a pointer, since another path follows it. */
+int wrong_behind_a_size(char *block, int is_odd)
+{
+    if (!block)
+        return 0;
+    unsigned size = ((unsigned *)block)[-1];
+    if (is_odd)
+        return *(int *)size;
+    return *(int *)(block + (size & ~3u)) == PICK(77777, 77778);
+}
+
 /* The sides agree only if the short pointer is aligned. */
 void right_short_pointer(void)
 {

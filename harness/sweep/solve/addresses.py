@@ -17,6 +17,7 @@ from ...symbolic import (
     current_path,
     decide,
     evaluate,
+    flaw,
     number,
     pin,
     possible_values,
@@ -125,6 +126,8 @@ class Addresses:
         decide(condition)
         path.site = site
         if not holds:
+            if not isinstance(condition, Symbolic):  # No decision tells the solver what to change.
+                flaw("the original makes an access that seems to be outside any object")
             self._end()
 
     def _end(self) -> None:
@@ -140,7 +143,10 @@ class Addresses:
             self._end()
 
     def _through_pointer(self, address: Symbolic, pointer: Symbolic, size: int) -> Number:
-        self._assume(self._is_valid(pointer), _VALID)
+        if abs(self._platform.fold(address.value) - pointer.value) < REACH:
+            self._assume(self._is_valid(pointer), _VALID)
+        else:  # It may be a size or an index that only looks like a pointer here, so other worlds must be tried.
+            decide(self._is_valid(pointer))
         if pointer.value not in ARENA:
             pin(pointer)
             return pin(address)
