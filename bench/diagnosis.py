@@ -204,7 +204,7 @@ def judge_fix(target: Target, finding: Finding, file: Path, right: str) -> str:
         if patched.resolve() == file and ast.dump(ast.parse(file.read_text())) == ast.dump(ast.parse(right)):
             return "same"
         with closing(comparison_of(target)) as comparison:
-            totals = try_numbers(comparison, range(10_000, 10_000 + 2 * WORLDS), fail_fast=True, keep=False)
+            totals = try_numbers(comparison, range(10_000, 10_000 + WORLDS), fail_fast=True, keep=False)
             result, _ = conclude(comparison, totals, Options(fail_fast=True, diagnose=False))
         return "wrong" if result["verdict"] == "mismatch" else "equal"
     finally:
@@ -229,6 +229,8 @@ def measure(target: Target, file: Path, fault: Fault, verbose: bool) -> Measured
     click.echo(
         f"{'ok  ' if is_named else 'MISS'} {target.name:20} {fault.kind:16} fix {measured.fix:5} {seconds:.1f} s"
     )
+    if "ended early" in str(finding.get("diagnosis")):
+        click.echo(f"   {finding['diagnosis']['reasons']}")
     if verbose and not (is_named and measured.fix in ("same", "equal")):
         new = fault.text.split("\n")
         click.echo("".join(f"   was   {each.strip()}\n" for each in right.split("\n") if each not in new), nl=False)

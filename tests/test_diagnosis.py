@@ -54,6 +54,14 @@ def test_the_line_is_named_and_the_fix_restores_the_port(tmp_path, old, new, lin
     assert lines == [sorted(text.split("\n")) for text in (PORT, LIMITS)]
 
 
+def test_a_fault_in_a_pattern(tmp_path):
+    match = "    match thing.kind % 2:\n        case 5:\n            return thing.small + 7\n"
+    finding, _ = diagnosed(
+        scoring(tmp_path, "def base(thing):\n", "def base(thing):\n" + match + "    return 0\n"), *NO_SEARCH
+    )
+    assert finding["diagnosis"]["fix"]["change"] == "`5` to `1` on line 8"
+
+
 def test_a_constant_is_mended_with_all_that_is_made_of_it(tmp_path):
     finding, printed = diagnosed(scoring(tmp_path, "HALF = 100", "HALF = 110"), *NO_SEARCH)
     assert "\nPort    port/limits.py:1  HALF = 110\n" in printed

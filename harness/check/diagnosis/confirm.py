@@ -30,7 +30,7 @@ from .specimens import numbered_worlds
 _SHARE_FOR_WORLDS = 0.4
 _LEAST_WORLDS = 20
 _MOST_WORK_FOR_THE_SOLVER = 1_000_000
-_LEAST_WORK_FOR_THE_SOLVER = 300_000
+_LEAST_WORK_FOR_THE_SOLVER = 450_000
 _WORK_FOR_AN_EFFORT_OF_ONE = 8_000_000
 """What the solver does at most with its usual effort, unless it has branches left to reach."""
 _WORK_OF_THE_SOLVERS_UNIT = 1000
@@ -160,8 +160,8 @@ class Confirmer:
     def _search(self, edit: Edit, found: Confirmation) -> None:
         """An edit can agree on every seed and still be wrong, most of all if only the solver found the fault."""
         comparison = self._comparison
-        work = min(_MOST_WORK_FOR_THE_SOLVER, self._budget.left)
-        if not isinstance(comparison, LiveComparison) or not self._options.effort or work < _LEAST_WORK_FOR_THE_SOLVER:
+        work = max(_LEAST_WORK_FOR_THE_SOLVER, min(_MOST_WORK_FOR_THE_SOLVER, self._budget.left))
+        if not isinstance(comparison, LiveComparison) or not self._options.effort or work > self._budget.whole:
             return
         from ..solve.search import search  # it loads the solver and the lifter, which takes time
 

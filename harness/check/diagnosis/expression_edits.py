@@ -250,7 +250,7 @@ def _of_constant(site: Site, facts: Facts) -> Iterator[Edit]:
     value = site.node.value
     if isinstance(value, bool):
         yield replacement(site, str(not value), ATOM, 1)
-    elif (isinstance(value, str | bytes) and not isinstance(site.statement.node, ast.Expr)) or site.field == "args":
+    elif isinstance(value, str | bytes) and not (site.parent and isinstance(site.parent.node, ast.Expr)):
         others = [each for each in facts.literals(site.file) if type(each) is type(value) and each != value]
         if isinstance(value, str):
             others += facts.texts_of_the_original

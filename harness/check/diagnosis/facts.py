@@ -98,7 +98,7 @@ class Facts:
     def object_at(self, node: ast.AST) -> Any:
         """Return an object that an expression has given, or None."""
         site = self.sites.of_node.get(node)
-        if site and site.function is None and isinstance(node, ast.Name):
+        if site and isinstance(node, ast.Name) and (site.function is None or site.is_in_a_pattern):
             return site.file.namespace.get(node.id)
         return self.latest.get(site.number) if site else None
 

@@ -167,6 +167,8 @@ def compared_with(site: Site, facts: Facts) -> list[Any]:
     """Return the values that a site was compared with in the failing worlds, directly or through its name."""
     values: list[Any] = []
     for use in [site] if site.function else facts.readers(site):
+        if use.is_in_a_pattern:
+            values += facts.numbers_at(facts.sites.of_node[use.statement.node.subject])
         around = use.parent
         while around and not _compares(around.node) and isinstance(around.node, ast.Tuple | ast.List | ast.Set):
             around = around.parent

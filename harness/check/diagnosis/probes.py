@@ -19,7 +19,7 @@ from .trails import Mark, Note, Stretch
 
 _NOTE, _DECIDE, _ENTER = "__twinrun_note__", "__twinrun_decide__", "__twinrun_enter__"
 _MOST_NOTES = 400_000
-_UNWATCHED_FIELDS = ("annotation", "returns", "decorator_list", "bases", "pattern", "type_params", "msg")
+_UNWATCHED_FIELDS = ("annotation", "returns", "decorator_list", "bases", "type_params", "msg")
 _VALUED = ast.Name | ast.Attribute | ast.Subscript | ast.BinOp | ast.UnaryOp | ast.Call | ast.Compare | ast.BoolOp
 _WATCHED = _VALUED | ast.IfExp | ast.Constant | ast.Tuple | ast.List | ast.Set
 
@@ -36,6 +36,7 @@ class Site:
     """The field of the parent's node that holds it."""
     function: ast.FunctionDef | ast.Lambda | None
     """The innermost function whose body it is in. Without one, it runs at import."""
+    is_in_a_pattern: bool
 
     @property
     def file(self) -> SourceFile:
@@ -60,7 +61,7 @@ class Site:
     def is_watched(self) -> bool:
         """Whether a run leaves notes of it."""
         node = self.node
-        if self.function is None or self.field == "func":
+        if self.function is None or self.field == "func" or self.is_in_a_pattern:
             return False
         if isinstance(node, ast.stmt):
             is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
@@ -99,13 +100,20 @@ class Sites:
 
     def _add(self, piece: Piece, node: ast.AST, parent: Site | None, field: str, function: Any) -> None:
         if isinstance(node, ast.stmt | ast.expr):
-            parent = Site(len(self.all), piece, node, parent, field, function)
+            is_in_a_pattern = field == "pattern" or bool(parent and parent.is_in_a_pattern)
+            parent = Site(len(self.all), piece, node, parent, field, function, is_in_a_pattern)
             self.all.append(parent)
         for name, child in _children(node):
             is_body = name == "body" and isinstance(node, ast.FunctionDef | ast.Lambda)
             is_a_method = isinstance(node, ast.ClassDef) and isinstance(child, ast.FunctionDef) and function is None
             if not is_a_method:  # That is a piece of its own.
-                self._add(piece, child, parent, name, node if is_body else function)
+                self._add(
+                    piece,
+                    child,
+                    parent,
+                    "pattern" if isinstance(node, ast.pattern) else name,
+                    node if is_body else function,
+                )
 
     def within(self, site: Site) -> Iterator[Site]:
         """Yield a site and those inside it."""

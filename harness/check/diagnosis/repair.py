@@ -31,6 +31,7 @@ _WORK_FOR_A_RESET = 3000
 _WORTH_OF_A_RIVAL = 0.3
 """Once an edit fits the specimens, others are still tried while they weigh at least this much beside it."""
 _SHARE_FOR_RIVALS = 0.1
+_ENTRIES_WORTH_TRYING = 6
 _IN_A_CASE = 0.3
 """What a line of a case's file weighs, if the port has files of its own."""
 
@@ -124,7 +125,8 @@ class Repair:
             weight = max(weight, 0.15)
         value = literal_at(site)
         if value is not None and site.parent is not site.statement and value not in self.facts.seen:
-            weight *= 0.4  # It is an entry of a table, and the failing frame has not read it.
+            # It is an entry of a table, and the failing frame has not read it.
+            weight *= min(0.4, _ENTRIES_WORTH_TRYING / len(self._sample.sites.of_piece[site.piece]))
         return weight
 
     def _may_be_edited(self, site: Site) -> bool:
