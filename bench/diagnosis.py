@@ -222,7 +222,7 @@ def measure(target: Target, file: Path, fault: Fault, verbose: bool) -> Measured
         named, _, line = finding.get("port_line", "").rpartition(":")
         is_named = bool(named) and Path(named).resolve() == file and int(line) in fault.lines
         measured = Measured(fault, is_named, judge_fix(target, finding, file, right), seconds)
-    except InputError:  # The port no longer loads.
+    except (InputError, ImportError, NameError, TypeError, ValueError):  # The port no longer loads.
         return None
     finally:
         file.write_text(right)

@@ -93,7 +93,8 @@ class Planter:
         if (
             make == self.doubled
         ):  # Either copy is the one too many, and either of two that have changed places is wrong.
-            lines |= {line - 1 for line in lines}
+            new = text.split("\n")
+            lines |= {other for line in lines for other in (line - 1, line + 1) if new[other - 1] == new[line - 1]}
         if make == self.order:
             pairs = zip(self.lines, text.split("\n"), strict=True)
             lines = frozenset(number for number, (old, new) in enumerate(pairs, 1) if old != new)

@@ -55,10 +55,8 @@ def test_the_line_is_named_and_the_fix_restores_the_port(tmp_path, old, new, lin
 
 
 def test_a_fault_in_a_pattern(tmp_path):
-    match = "    match thing.kind % 2:\n        case 5:\n            return thing.small + 7\n"
-    finding, _ = diagnosed(
-        scoring(tmp_path, "def base(thing):\n", "def base(thing):\n" + match + "    return 0\n"), *NO_SEARCH
-    )
+    match = "match thing.kind % 2:\n      case 5:"
+    finding, _ = diagnosed(scoring(tmp_path, "if thing.kind & 1:", match), *NO_SEARCH)
     assert finding["diagnosis"]["fix"]["change"] == "`5` to `1` on line 8"
 
 

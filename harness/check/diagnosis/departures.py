@@ -106,6 +106,8 @@ class _Habits:
         """Say how sure it is that the original has a place's value, if the port is right."""
         runs = self._runs[place]
         usual = self._usual_match(place) if self._usual_match else self._match_elsewhere
+        if not usual:
+            return 0
         return ((max(0, runs - self._misses[place]) + usual) / (runs + 1.1)) ** 2
 
     @cached_property
@@ -136,7 +138,10 @@ class _Habits:
 def departures(
     failing: Sequence[Specimen], passing: Sequence[Specimen], usual_match: Callable[[int], float] | None = None
 ) -> Departures:
-    """Weigh each place. `usual_match` guesses how often the original has its value, where no passing world tells."""
+    """Weigh each place. `usual_match` guesses how often the original has its value, where no passing world tells.
+
+    A guess of 0 says that the place's values are never to be held against it.
+    """
     habits = _Habits(passing, usual_match)
     found = Departures(defaultdict(float), defaultdict(float), defaultdict(float), defaultdict(float))
     traced = [each for each in failing if each.trail.original] or failing

@@ -12,7 +12,21 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from ... import numbers
-from .facts import ATOM, PRODUCT, SIGN, SUM, Facts, operand, replacement, strength, words_in
+from .facts import (
+    ATOM,
+    COMPARISON,
+    MASK,
+    NEGATION,
+    PRODUCT,
+    SHIFT,
+    SIGN,
+    SUM,
+    Facts,
+    operand,
+    replacement,
+    strength,
+    words_in,
+)
 from .number_edits import compared_with, from_the_original, literal_at, number_edits
 from .probes import Site
 from .source import Edit
@@ -49,6 +63,7 @@ _WRAPS = ("s32", "u32", "u16", "s16", "u8", "s8", "s64", "u64")
 _CONFUSED_FUNCTIONS = [("min", "max"), ("any", "all"), ("int", "round", "abs"), ("sum", "len", "max"), ("div", "rem")]
 _CONFUSED_METHODS = [("append", "remove", "extend"), ("add", "discard"), ("startswith", "endswith")]
 _MOST_NAMES = 40
+_USUAL_OPERANDS = (3, 4, 5, 8, 10, 12, 16, 100, 256)
 
 
 def expression_edits(site: Site, facts: Facts) -> Iterator[Edit]:
@@ -195,10 +210,10 @@ def _other_conditions(site: Site, facts: Facts) -> Iterator[Edit]:
     is_negated = site.parent is not None and isinstance(site.parent.node, ast.UnaryOp)
     if not isinstance(node, ast.UnaryOp) and not is_negated:
         likelihood = 0.1 if isinstance(node, ast.Compare) else 0.8
-        yield replacement(site, f"not {operand(site.file, node, 3)}", 3, likelihood)
+        yield replacement(site, f"not {operand(site.file, node, NEGATION)}", NEGATION, likelihood)
     if facts.integers_at(site):
         for test in ("> 0", "== 1", "< 0", "> 1"):
-            yield replacement(site, f"{operand(site.file, node, 5)} {test}", 4, 0.15)
+            yield replacement(site, f"{operand(site.file, node, COMPARISON + 1)} {test}", COMPARISON, 0.15)
 
 
 # Values.
@@ -220,8 +235,7 @@ def _adjustments(site: Site, facts: Facts) -> Iterator[Edit]:
     yield replacement(site, f"{summand} + 1", SUM, 0.2 * scale)
     yield replacement(site, f"{summand} - 1", SUM, 0.2 * scale)
     yield replacement(site, f"-{operand(site.file, site.node, SIGN)}", SIGN, 0.15 * scale)
-    for tail in ("* 2", "// 2"):
-        yield replacement(site, f"{operand(site.file, site.node, PRODUCT)} {tail}", PRODUCT, 0.04 * scale)
+    yield from _lost_operands(site, facts, scale)
     if min(values) < 0:
         yield replacement(site, f"abs({text})", ATOM, 0.3 * scale)
         yield replacement(site, f"max({text}, 0)", ATOM, 0.25 * scale)
@@ -233,10 +247,23 @@ def _adjustments(site: Site, facts: Facts) -> Iterator[Edit]:
     if site.parent and isinstance(site.parent.node, ast.BinOp) and isinstance(site.parent.node.op, ast.BitAnd):
         yield replacement(site, f"~{operand(site.file, site.node, SIGN)}", SIGN, 0.3)
     for mask in facts.masks if any(theirs in integers for _, theirs in facts.differing) else ():
-        yield replacement(site, f"{operand(site.file, site.node, 7)} & 0x{mask:X}", 7, 0.35 * scale)
+        yield replacement(site, f"{operand(site.file, site.node, MASK)} & 0x{mask:X}", MASK, 0.35 * scale)
     for wrap in _WRAPS:
         if any(getattr(numbers, wrap)(value) != value for value in integers):
             yield from _call_of_numbers(site, facts, wrap, text, 0.4 * scale)
+
+
+def _lost_operands(site: Site, facts: Facts, scale: float) -> Iterator[Edit]:
+    """Yield a step of arithmetic that may have been left out. These are many, so each is unlikely."""
+    variables = facts.variables(site.piece.node)
+    names = [name for name, held in variables.items() if held is None and facts.is_unused(site, name)]
+    gaps = [abs(ours - theirs) for ours, theirs in facts.differing[:1] if isinstance(theirs, int)]
+    operands = {**dict.fromkeys(map(str, _USUAL_OPERANDS), 0.008), **dict.fromkeys(map(str, gaps), 0.03), "2": 0.04}
+    operands |= {name: 0.012 for name, held in variables.items() if type(held) is int} | dict.fromkeys(names, 0.15)
+    for symbol, binds in (("+", SUM), ("-", SUM), ("*", PRODUCT), ("//", PRODUCT), (">>", SHIFT), ("<<", SHIFT)):
+        left = operand(site.file, site.node, binds)
+        for right, likelihood in operands.items():
+            yield replacement(site, f"{left} {symbol} {right}", binds, likelihood * scale)
 
 
 def _is_made_elsewhere(site: Site, facts: Facts) -> bool:
@@ -315,7 +342,7 @@ def _of_call(site: Site, facts: Facts) -> Iterator[Edit]:
         yield replacement(site, f"{left} {'//' if name == 'div' else '%'} {right}", PRODUCT, 0.8)
         divisor = getattr(arguments[1], "value", None)
         if name == "div" and type(divisor) is int and divisor > 1 and divisor.bit_count() == 1:
-            yield replacement(site, f"{operand(file, arguments[0], 8)} >> {divisor.bit_length() - 1}", 8, 0.6)
+            yield replacement(site, f"{operand(file, arguments[0], SHIFT)} >> {divisor.bit_length() - 1}", SHIFT, 0.6)
     if name == "range" and len(arguments) == 1:
         yield replacement(site, f"range(1, {file.quote(arguments[0])})", ATOM, 0.25)
     if name == "range" and len(arguments) == 2:

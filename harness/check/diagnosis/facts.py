@@ -26,7 +26,7 @@ _BINDING_STRENGTH: dict[type, int] = {
     **{ast.LShift: 8, ast.RShift: 8, ast.Add: 9, ast.Sub: 9, ast.Mult: 10, ast.Div: 10, ast.FloorDiv: 10, ast.Mod: 10},
     **{ast.USub: 11, ast.UAdd: 11, ast.Invert: 11, ast.Pow: 12},
 }
-SUM, PRODUCT, SIGN, ATOM = 9, 10, 11, 13
+NEGATION, COMPARISON, MASK, SHIFT, SUM, PRODUCT, SIGN, ATOM = 3, 4, 7, 8, 9, 10, 11, 13
 """How tightly some kinds of expression bind. One that binds less tightly than its surroundings needs brackets."""
 
 

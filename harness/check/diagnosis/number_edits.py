@@ -103,6 +103,9 @@ def _integer_slips(old: int, spelling: str) -> Iterator[Guess]:
         yield from ((value, 0.4) for value in (old * 2 + 1, old >> 4, old << 4, old << 4 | 0xF, old >> 8))
         yield from (((1 << bits) - 1, 0.15) for bits in (4, 7, 8, 12, 15, 16, 24, 31, 32))
         yield from ((old ^ 1 << bit, 0.12) for bit in range(old.bit_length() + 4))
+    yield from (
+        (1 << bit, 0.15 if is_hex else 0.05) for bit in range(max(0, old.bit_length() - 4), old.bit_length() + 4)
+    )
     if is_hex and old > 0xFF:
         ends = combinations(range(0, old.bit_length() + 4, 4), 2)
         yield from (((1 << high) - (1 << low), 0.15) for low, high in ends if high >= old.bit_length())

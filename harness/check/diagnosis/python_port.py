@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
@@ -24,14 +25,17 @@ from .trails import Mark, Value
 _MOST_LINES_SURVEYED = 60_000
 _LONGEST_PATIENCE = 2.0
 _PROBES_SLOW_BY = 10
-_SHARE_FOR_EDITS = 0.55
-_SHARE_FOR_AN_EXPERIMENT = 0.12
+_SHARE_FOR_EDITS = 0.5
+_SHARE_FOR_PAIRS = 0.06
+_LINES_FOR_PAIRS = 3
+_SHARE_FOR_AN_EXPERIMENT = 0.08
 _MOST_CONFIRMATIONS = 8
 _FEW_WORLDS = 4
 _MOST_VALUES = 6
 _LONGEST_EXPRESSION = 50
 _MOST_RIVALS = 2
 _LIKELY = 0.25
+_WORTH_TELLING = 0.15
 _WORTH_OF_AGREEING = 0.8
 
 
@@ -61,10 +65,13 @@ class _Diagnoser:
             raise Unusable("its failure does not show in a plain run of a few steps")
         self._lead = lead
         sample.fill(lead, inquiry.totals, inquiry.options.first_seed)
+        self._has_a_port_file = any(not self._sites[place].file.is_case for place in lead.places)
         self._shared = self._places_of_both_sides()
         self._lines, suspicion = self._first_evidence()
         self._repair = Repair(sample, lead, suspicion)
         self._rivals: list[Attempt] = []
+        self._nearest: dict[str, Attempt] = {}
+        """For each line, its edit that came nearest to being a fix."""
 
     def _places_of_both_sides(self) -> set[int]:
         """Find the case's code that the original runs too, such as a hook's answer. The fault cannot be there."""
@@ -92,6 +99,8 @@ class _Diagnoser:
     def _usual_match(self, place: int) -> float:
         """Guess how often the original has a site's value, where the port is right. Compilers fold much away."""
         site = self._sites[place]
+        if site.file.is_case and self._has_a_port_file:  # It passes on every argument, used or not.
+            return 0
         if isinstance(site.node, ast.Constant) or site.text.isupper():
             return 0.15
         is_whole = site.parent is None or not isinstance(site.parent.node, ast.BinOp | ast.UnaryOp)
@@ -128,24 +137,37 @@ class _Diagnoser:
                     suspicion[site.number] = 2 * max(suspicion.get(site.number, 0), suspicion.get(statement.number, 0))
 
     def diagnose(self) -> None:
-        found = self._find_fix()
+        limit = self._budget.limit_after(_SHARE_FOR_EDITS)
+        found = self._find_fix(partial(self._repair.search, limit))
+        if not found and self._lines:
+            self._experiment()
+            self._weigh_attempts()
+            found = self._find_fix(self._search_pairs)
         if found:
             self._report_fix(*found)
         elif self._lines:
-            self._experiment()
             self._report_evidence()
         else:
             self._inquiry.give_up("")
 
     # Looking for a fix.
 
-    def _find_fix(self) -> tuple[Attempt, Confirmation] | None:
+    def _search_pairs(self) -> list[Attempt]:
+        """Try two edits at once on each of the likeliest lines, with whatever budget is left."""
+        edits = {each.edit.piece.file.name_line(each.edit.line): each.edit for each in self._repair.attempts}
+        for line in [each for each in self._inquiry.ranked(self._lines) if each in edits][:_LINES_FOR_PAIRS]:
+            limit = self._budget.limit_after(_SHARE_FOR_PAIRS)
+            if fitting := self._repair.search_pairs(edits[line].piece.file, edits[line].line, limit):
+                return fitting
+        return []
+
+    def _find_fix(self, search: Callable[[], list[Attempt]]) -> tuple[Attempt, Confirmation] | None:
+        """Confirm the edits that a search gives, until one holds. A world that refutes one joins the specimens."""
         inquiry, sample = self._inquiry, self._sample
         confirmer = Confirmer(sample, inquiry.totals, inquiry.options)
-        limit = self._budget.limit_after(_SHARE_FOR_EDITS)
         fitting: list[Attempt] = []
         for _ in range(_MOST_CONFIRMATIONS):
-            fitting = fitting or self._repair.search(limit)
+            fitting = fitting or search()
             # If one edit could mend all the worlds, then the first finding would have had it.
             if not fitting or inquiry.first or self._budget.left < 0:
                 return None
@@ -218,8 +240,9 @@ class _Diagnoser:
         support = (len(attempt.mended) + 0.5 * attempt.kept) / (len(attempt.mended) + 0.5 * attempt.kept + 3)
         return float(sum(shares) / 2 * support * 0.4**attempt.broken * min(1, attempt.edit.likelihood) ** 0.4)
 
-    def _report_evidence(self) -> None:
-        lines, nearest = self._lines, {}
+    def _weigh_attempts(self) -> None:
+        """Add what the edits did to the evidence."""
+        lines, nearest = self._lines, self._nearest
         mended: dict[str, set[Specimen]] = {}
         for attempt in self._repair.attempts:
             line = attempt.edit.piece.file.name_line(attempt.edit.line)
@@ -244,9 +267,12 @@ class _Diagnoser:
         for evidence in lines.values():
             if evidence.place >= 0:
                 evidence.weight = self._repair.weight_of(self._sites[evidence.place])
+
+    def _report_evidence(self) -> None:
+        lines, nearest = self._lines, self._nearest
         line, diagnosis = self._inquiry.weigh(self._sample, lines)
         site = self._sites[lines[line].place] if lines[line].place >= 0 else None
-        if line in nearest and not nearest[line].broken:
+        if line in nearest and not nearest[line].broken and lines[line].mended >= _WORTH_TELLING:
             attempt = nearest[line]
             site = attempt.site
             tried = len(attempt.mended) + len(attempt.unmended)

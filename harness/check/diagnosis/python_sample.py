@@ -85,6 +85,7 @@ class PythonSample(Sample):
             self.budget.used += _WORK_FOR_A_WAIT
         specimen.ticks = self._fuel_given - self.code.fuel.left - self._unused_fuel
         specimen.keep(self._stretches)
+        self._end_at_a_wrong_answer(specimen)
         size = _size(self._stretches)
         if self._hidden_work is None:
             self._measure(specimen, size, has_ended)
@@ -93,6 +94,17 @@ class PythonSample(Sample):
         if has_ended:
             self.most_ticks = max(self.most_ticks, specimen.ticks)
         return specimen if has_ended or self._hangs else None
+
+    def _end_at_a_wrong_answer(self, specimen: Specimen) -> None:
+        """If a draw or a callee gives the wrong value, then all that its caller does next is only an effect."""
+        ours, theirs = specimen.divergence.events if specimen.divergence else (None, None)
+        stretch = specimen.trail.last
+        if not (ours and theirs and ours.value != theirs.value and 0 <= theirs.position < len(stretch.events)):
+            return
+        start = stretch.events[theirs.position]
+        functions = [self.sites.all[place].function for place, _ in stretch.notes[max(0, start - 1) :]]
+        if start and functions[0] in functions[1:]:
+            del stretch.notes[start + functions[1:].index(functions[0]) :]
 
     def _measure(self, specimen: Specimen, size: float, has_ended: bool) -> None:
         """Count what a world costs to make, and what the port costs beyond its own lines, such as in its views."""

@@ -6,7 +6,7 @@ import ast
 import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import combinations, count
 
 from .expression_edits import expression_edits
 from .facts import Facts
@@ -15,7 +15,7 @@ from .number_edits import interpolated, literal_at, number_edit
 from .port_code import Unusable
 from .probes import Site
 from .python_sample import Outcome, PythonSample, gets_further, parting_of
-from .source import Edit
+from .source import Edit, SourceFile
 from .specimens import Specimen, first_gap
 from .statement_edits import StatementEdits
 
@@ -31,8 +31,10 @@ _WORK_FOR_A_RESET = 3000
 _WORTH_OF_A_RIVAL = 0.3
 """Once an edit fits the specimens, others are still tried while they weigh at least this much beside it."""
 _SHARE_FOR_RIVALS = 0.1
+_MOST_PAIRED = 40
+_WORTH_OF_HELPING = 4
 _ENTRIES_WORTH_TRYING = 6
-_IN_A_CASE = 0.3
+_IN_A_CASE = 0.15
 """What a line of a case's file weighs, if the port has files of its own."""
 
 
@@ -53,6 +55,7 @@ class Attempt:
     """Whether it moves the divergence of a failing specimen to later."""
     flows: bool = False
     """Whether it changes the value that differs."""
+    is_a_pair: bool = False
     is_refuted: bool = False
     """Whether it has fitted the specimens, and then failed elsewhere."""
 
@@ -153,6 +156,28 @@ class Repair:
                 self._sample.code.reset()
                 self._budget.used += _WORK_FOR_A_RESET
         return sorted(fitting, key=lambda each: -each.weight)
+
+    def search_pairs(self, file: SourceFile, line: int, limit: float) -> list[Attempt]:
+        """Try two of a line's edits together, until the work reaches a limit. Return the first pair that fits."""
+
+        def promise(attempt: Attempt) -> float:
+            helps = attempt.advances or (attempt.mended and not attempt.broken)
+            return attempt.edit.likelihood * (_WORTH_OF_HELPING if helps else 1)
+
+        singles = [each for each in self.attempts if each.site.file is file and each.edit.line == line]
+        singles = heapq.nlargest(_MOST_PAIRED, (each for each in singles if not each.edit.words), key=promise)
+        pairs = combinations(sorted(singles, key=lambda each: each.edit.start), 2)
+        for first, second in sorted(pairs, key=lambda pair: -promise(pair[0]) * promise(pair[1])):
+            a, b = first.edit, second.edit
+            if self._budget.used > limit:
+                break
+            if a.end > b.start or (a.needs and b.needs and a.needs != b.needs):
+                continue
+            both = a._replace(end=b.end, new=a.new + file.text[a.end : b.start] + b.new, needs=a.needs or b.needs)
+            attempt = Attempt(both, first.site, 0, is_a_pair=True)
+            if self._run(attempt) and attempt.fits:
+                return [attempt]
+        return []
 
     def _try_next(self, queue: _Queue) -> Attempt | None:
         if queue.edits is None:
@@ -255,7 +280,7 @@ class Repair:
                     other.interest = max(other.interest, 1.5)
         elif not isinstance(queue.site.node, ast.stmt):
             queue.interest *= 0.97 if helps or attempt.flows else 0.88
-        if literal_at(queue.site) is not None and not attempt.fits:
+        if literal_at(queue.site) is not None and not (attempt.fits or attempt.is_a_pair):
             self._guess_again(queue, attempt, specimen, outcome)
 
     def _guess_again(self, queue: _Queue, attempt: Attempt, specimen: Specimen, outcome: Outcome) -> None:
