@@ -161,6 +161,8 @@ class Convention:
     """The registers in which other routines of the same program may take arguments, where conventions are mixed."""
     other_floats: tuple[str, ...] = ()
     """The float registers in which only a compiler's own helpers take arguments."""
+    table_register: str | None = None
+    """The register in which a linker's stub expects the address of the global offset table, if the caller sets it."""
 
     @property
     def pushed_by_call(self) -> int:

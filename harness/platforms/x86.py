@@ -51,7 +51,7 @@ THISCALL = replace(STDCALL, integers=("ecx",), aggregates=AggregateRules(result_
 FASTCALL = replace(STDCALL, integers=("ecx", "edx"))
 """As STDCALL, but with the first two integers or pointers of up to 32 bits in ecx and edx."""
 
-SYSTEM_V = replace(CDECL, aggregates=AggregateRules(result_sizes=(), callee_pops_pointer=True))
+SYSTEM_V = replace(CDECL, aggregates=AggregateRules(result_sizes=(), callee_pops_pointer=True), table_register="ebx")
 """The convention of ELF files: as CDECL, but any struct is returned through a pointer, which the routine pops."""
 
 REGPARM = replace(CDECL, integers=("eax", "edx", "ecx"), only_words_in_registers=False, floats_on_stack=True)

@@ -20,6 +20,9 @@ def _candidates(platform: Platform) -> list[Convention]:
 def convention_taking(platform: Platform, places: Collection[Location], popped: int | None) -> Convention:
     """Return the convention of a function that takes arguments in these places, and pops so many bytes."""
     registers = {place for place in places if isinstance(place, str)}
+    usual = platform.convention
+    if usual.aggregates.callee_pops_pointer and popped == usual.word and not registers:
+        return usual  # It returns a struct.
     has_stack_arguments = len(registers) < len(places)
 
     def misfit(convention: Convention) -> tuple[int, bool, int]:
