@@ -43,7 +43,7 @@ def _in_other_registers(call: Exit, settings: dict[Location, Setting], conventio
     if settings.get(first, Setting.JUNK) is Setting.JUNK:
         return {}
     if settings[first] is Setting.MEANT:
-        return {first: True} | ({second: True} if settings.get(second) is Setting.MEANT else {})
+        return {each: True for each in (first, second) if settings.get(each) is Setting.MEANT}
     may_be_method = call.callee is None or symbol.startswith("_ZN")
     return {first: False} if may_be_method else {}
 

@@ -6,8 +6,9 @@ from ..support.errors import HaltKind
 from .inputs import Input
 from .shape import Shape, Use
 from .side import FAULTS
+from .taints import Taint
 from .territory import ARENA, STUBS
-from .watcher import Taint, Watcher
+from .watcher import Watcher
 
 
 def cures(shape: Shape, watcher: Watcher, strayed: Taint | None) -> dict[Input, Use]:

@@ -98,7 +98,7 @@ def interface_at(function: Function, ours: Moment, theirs: Moment) -> Interface:
 
 
 def _are_plain(ours: Number, theirs: Number) -> bool:
-    """Say whether neither number has a formula. One that has is an `int` too, and testing it would be a decision."""
+    """Say whether neither number has a formula. `isinstance` takes one that has for an `int` too."""
     return not isinstance(ours, Symbolic) and not isinstance(theirs, Symbolic)
 
 
@@ -163,14 +163,14 @@ class _MomentPair:
     def _agree(self, ours: Number, theirs: Number) -> bool:
         if same(ours, theirs):
             return True
-        return _are_plain(ours, theirs) and self._function.are_one_string(ours, theirs)
+        return _are_plain(ours, theirs) and self._function.are_one_string(value_of(ours), value_of(theirs))
 
     def _name_one_source_file(self, ours: Number, theirs: Number) -> bool:
         """Say whether two numbers are `__FILE__` as two builds spell it, which depends on where each ran."""
         if self._ours.happening is not Happening.CALL or not _are_plain(ours, theirs):
             return False
-        name = self._function.source_file_at(0, ours)
-        return bool(name) and name == self._function.source_file_at(1, theirs)
+        name = self._function.source_file_at(0, value_of(ours))
+        return bool(name) and name == self._function.source_file_at(1, value_of(theirs))
 
     def _numbers(
         self, name: str, ours: Number, theirs: Number, type: CType | None, is_sure: bool

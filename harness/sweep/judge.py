@@ -16,9 +16,10 @@ from .overflows import overflowing_fields
 from .record import Record
 from .shape import POINTERS, Use
 from .side import FunctionSide
+from .strays import Stray
 from .study import LONGEST_WATCHED, Study
 from .territory import FLIPPED_LEFTOVERS, USUAL_LEFTOVERS, ZERO_LEFTOVERS, Leftovers
-from .watcher import Stray, Watcher, watch
+from .watcher import Watcher, watch
 from .world import DemandWorld
 
 STRAYS = "the original strays outside an object"

@@ -11,8 +11,9 @@ from .inputs import Source
 from .record import Happening, Record
 from .shape import POINTERS, Shape, Use
 from .side import FAULTS, RUNS_ON, FunctionSide
+from .strays import Stray
 from .territory import STACK
-from .watcher import Stray, Watcher, watch
+from .watcher import Watcher, watch
 from .world import DemandWorld
 
 SHORT_BUDGET = 20_000

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
-from ..declare.pairs import Place
 from ..machine.base import Tracer, out_of_budget
 from ..platforms.convention import Kind, Slot
 from ..platforms.instruction import Instruction
@@ -13,59 +11,23 @@ from ..sides.observation import Decision, Watched
 from ..support.errors import HaltKind
 from ..symbolic import Number
 from .companion import Companion
+from .comparisons import Comparisons
 from .inputs import Input, in_memory
 from .operands import Operand
 from .overruns import Overruns
 from .record import PlainState, Record, State
 from .side import RUNS_ON, FunctionSide
-from .territory import ARENA, REACH, SHORT_ROOM, STACK, slot_of
+from .strays import Stray, Strays
+from .taints import Taint as Taint
+from .taints import joined
+from .territory import REACH, STACK
 from .world import DemandWorld
 
-_MOST_SOURCES = 6
 _LOWEST_BARE_ADDRESS = 0x0100_0000
 """A smaller constant is taken for an address only if a symbol is there."""
 _MOST_NOTED_IN_A_BLOCK = 64
 _WORD = 4
 _STEPS_OF_AN_ENDLESS_RUN = 3000
-_MOST_TESTS_BEFORE_A_SWITCH = 3
-
-
-class Taint(NamedTuple):
-    """What a value was made from. A value that no input has gone into has no taint."""
-
-    bases: tuple[Input, ...] = ()
-    """The inputs that were only added to, so that any of them may be a pointer."""
-    indexes: tuple[Input, ...] = ()
-    """The inputs that are too narrow for a pointer, or were scaled."""
-    anchor: int | None = None
-    """The constant address that they were added to, if any."""
-    is_short: bool = False
-    """Whether the first index is a field of 16 bits that has only been added to, as a short pointer is."""
-
-
-class Stray(NamedTuple):
-    """An access that no working game makes."""
-
-    site: int
-    address: int
-    what: str
-    """What the code does, in words that can follow "the original"."""
-    taint: Taint
-    is_sure: bool = True
-    """It is False if the address may only have been formed from another object's, as compilers sometimes do."""
-
-
-class Comparison(NamedTuple):
-    """Two values that the function's own code has compared, and that depend on inputs."""
-
-    site: int
-    branch: int
-    """The instruction that goes one way or another because of it. On some CPUs, that is a later one."""
-    left: int
-    right: int
-    inputs: tuple[Input, ...]
-    is_of_a_switch: bool = False
-    """Whether `left` has then chosen where to jump, and `right` is its limit."""
 
 
 class Watcher(Companion):
@@ -87,7 +49,11 @@ class Watcher(Companion):
         self.addresses: dict[int, Input] = {}
         """The input at each address of the world's memory that the run has used."""
         self.constants: list[int] = []
-        self.comparisons: list[Comparison] = []
+        self._comparisons = Comparisons()
+        self.comparisons = self._comparisons.found
+        self.strays: list[Stray] = []
+        self._strays = Strays(side, self.values, self._stray, lambda: self.watched.steps[-1][0], self._is_misaligned)
+        self.homed_sites, self.short_pointers = self._strays.homed_sites, self._strays.short_pointers
         self.overrun: Stray | None = None
         """The first access that has run over the end of an array on the stack."""
         self.halfword_signs: dict[Input, set[bool]] = {}
@@ -98,12 +64,7 @@ class Watcher(Companion):
         """The inputs that an instruction has loaded as singles, or computed with as doubles."""
         self.tested: set[Input] = set()
         """The inputs that a condition has depended on, and that may be pointers."""
-        self.strays: list[Stray] = []
-        self.homed_sites: set[int] = set()
-        """The instructions that have indexed the very object whose address they started from."""
         self.stack_widths: dict[int, int] = {}
-        self.short_pointers: dict[Input, int] = {}
-        """The inputs that have been used as short pointers, each with an address in the memory that it counts in."""
         self.padding: dict[int, int] = {}
         """The words of the stack that arguments were pushed to only to make room, each with the site of that push."""
         self.reloaded: set[int] = set()
@@ -126,12 +87,7 @@ class Watcher(Companion):
         self._jump: Taint | None = None
         self._compared: Taint | None = None
         self._is_compared = False
-        self._in_flags: Taint | None = None
-        self._operands: Taint | None = None
-        self._undecided: list[Comparison] = []
-        self._switch: Taint | None = None
         self._overruns = Overruns(side)
-        self._global_pointers: set[Input] = set()
         self._taken: list[Taint] = []
         self._if_changed: tuple[Taint | None, dict[str, int]] | None = None
 
@@ -141,6 +97,11 @@ class Watcher(Companion):
         if self.record.stop and self.record.stop.kind is HaltKind.BAD_JUMP:
             return self._jump
         return self._address
+
+    @property
+    def _operands(self) -> Taint | None:
+        """What the values depend on that the present instruction compares."""
+        return self._comparisons.operands
 
     # Taints.
 
@@ -160,7 +121,7 @@ class Watcher(Companion):
         for name in names:
             if name not in self._registers and self._is_address(value := self.machine.get(name)):
                 taints.append(Taint(anchor=value))
-        return _joined(taints)
+        return joined(taints)
 
     def _is_address(self, value: int) -> bool:
         platform = self.machine.platform
@@ -208,7 +169,7 @@ class Watcher(Companion):
             self._accesses = self._bytes_moved = 0
             if part.access:
                 self._address = self._anchored(self._combined(part.access.address_registers), part.access.displacement)
-                self._note_operands(part, self._address)
+                self._comparisons.note_instruction(part, self._address)
                 return
             for target, taint in [(target, self._registers.get(source)) for target, source in part.renames]:
                 self._set(target, taint)
@@ -230,30 +191,19 @@ class Watcher(Companion):
         taint = self._anchored(self._combined(instruction.reads), instruction.adds)
         if instruction.suggests == "double" and taint:
             self.sure_floats.update(each for each in taint.bases if each.size == 8)
-        self._note_operands(instruction, taint)
+        self._comparisons.note_instruction(instruction, taint)
         if instruction.jump and instruction.target is None:
             self._jump = taint
         if instruction.reads and not instruction.uses_flags:
             self._note_flags(instruction, taint)
         if taint and (instruction.operation or instruction.extends) and not _keeps_pointer(instruction):
-            taint = Taint(indexes=(*taint.bases, *taint.indexes)[:_MOST_SOURCES])
+            taint = taint.scaled()
         if instruction.may_skip:
             self._if_changed = taint, {name: machine.get(name) for name in instruction.writes}
             return
         for name in instruction.writes:
             counts_down = instruction.jump == "jump" and instruction.conditional and name in instruction.reads
             self._set(name, None if instruction.jump and not counts_down else taint)
-
-    def _note_operands(self, instruction: Instruction, taint: Taint | None) -> None:
-        """Note what the values depend on that an instruction may be about to compare, or that it jumps by."""
-        self._operands = self._in_flags if instruction.uses_flags else taint
-        if instruction.sets_flags:
-            self._in_flags = taint
-        if instruction.conditional and self._undecided:
-            self.comparisons += [each._replace(branch=instruction.pointer) for each in self._undecided]
-            self._undecided.clear()
-        if instruction.jump and instruction.target is None and taint:
-            self._switch = taint
 
     def _note_floats(self, instruction: Instruction) -> None:
         size = instruction.operand_size or _WORD
@@ -270,10 +220,11 @@ class Watcher(Companion):
             self._compared, self._is_compared = taint, True
         elif taint and not self._is_compared:
             # A compiler often puts a move between the instruction that sets the flags and the branch.
-            self._compared = _joined([taint, self._compared]) if self._compared and instruction.copies else taint
+            self._compared = joined([taint, self._compared]) if self._compared and instruction.copies else taint
 
     def _note_test(self, instruction: Instruction) -> None:
-        for tested in (self._in_flags if instruction.uses_flags else None, self._combined(instruction.reads)):
+        in_flags = self._comparisons.in_flags if instruction.uses_flags else None
+        for tested in (in_flags, self._combined(instruction.reads)):
             self.tested.update(tested.bases if tested else ())
         self._is_compared = False
 
@@ -281,9 +232,6 @@ class Watcher(Companion):
         """Finish what could not be known before the last instruction ran."""
         while self._parts:
             self._follow_parts()
-        if self._switch:
-            self._note_switch(self.watched.steps[-1][0], self._switch)
-            self._switch = None
         if self._if_changed:
             taint, before = self._if_changed
             self._if_changed = None
@@ -296,22 +244,11 @@ class Watcher(Companion):
             self._early_comparison = left, right
             return
         self.watched.decisions.append(Decision(len(self.watched.steps) - 1, left, right, ""))
-        site, taint = self.machine.site, self._operands
-        if not self._side.is_own(site):
+        if not self._side.is_own(self.machine.site):
             return
         if self._compared:
             self.constants.append(right)
-        if taint and (taint.bases or taint.indexes):
-            comparison = Comparison(site, site, left, right, (*taint.bases, *taint.indexes))
-            is_decided = self._instruction is not None and self._instruction.conditional
-            (self.comparisons if is_decided else self._undecided).append(comparison)
-
-    def _note_switch(self, site: int, taint: Taint) -> None:
-        """Note a jump through a table. The limit of its index is in the last comparison of the same inputs."""
-        for last in reversed(self.comparisons[-_MOST_TESTS_BEFORE_A_SWITCH:]):
-            if 0 <= last.left <= last.right and not set(last.inputs).isdisjoint(taint.indexes + taint.bases):
-                self.comparisons.append(last._replace(site=site, is_of_a_switch=True))
-                return
+        self._comparisons.note_values(self.machine.site, left, right)
 
     def _on_access(self, address: int, size: int, value: int, is_store: bool) -> None:
         self._follow_access(address, size, value, is_store)
@@ -365,7 +302,7 @@ class Watcher(Companion):
         if input is not None:
             return self._taint_of(input, self.values[input])
         if self._address and address not in STACK:  # It is an entry of a constant table.
-            return Taint(indexes=(*self._address.bases, *self._address.indexes)[:_MOST_SOURCES])
+            return self._address.scaled()
         return None
 
     def _store(self, address: int, size: int, taint: Taint | None) -> None:
@@ -381,10 +318,10 @@ class Watcher(Companion):
         if address in STACK:
             self.stack_widths[address] = max(size, self.stack_widths.get(address, 0))
             if taint and taint.anchor is not None:
-                self._check_stack_index(address, taint)
+                self._strays.check_stack_index(address, taint)
             return None
         self.touched.add(address)
-        base = self._base_of(address, size, taint) if taint else None
+        base = self._strays.base_of(address, size, taint) if taint else None
         if not self._side.variables.holds(address, size):
             if is_store:
                 self._stray(address, "writes to a constant", taint or Taint())
@@ -395,34 +332,12 @@ class Watcher(Companion):
             self.values[input] = self._world.first_number(address, size)
         return input
 
-    # Strays.
-
     def _stray(self, address: int, what: str, taint: Taint, is_sure: bool = True) -> None:
         self.strays.append(Stray(self.watched.steps[-1][0], address, what, taint, is_sure))
 
     def _note_overrun(self, address: int) -> None:
         what = "runs over the end of a local array"
         self.overrun = self.overrun or Stray(self.watched.steps[-1][0], address, what, Taint())
-
-    def _base_of(self, address: int, size: int, taint: Taint) -> Input | None:
-        """Return the pointer that an access goes through, and note it if the access strays."""
-        pointers = [each for each in taint.bases if self.values[each] in ARENA]
-        for pointer in pointers:
-            if address in ARENA and slot_of(self.values[pointer]) == slot_of(address):
-                if self.values[pointer] % _WORD and self._is_misaligned(address, size):
-                    self._stray(address, "makes a misaligned access", taint)
-                return pointer
-        if taint.is_short and taint.anchor is not None and self._is_start_of_ram(taint.anchor):
-            self.short_pointers.setdefault(taint.indexes[0], taint.anchor)
-            if self.values[taint.indexes[0]] % _WORD and self._is_misaligned(address, size):
-                self._stray(address, "makes a misaligned access", taint)
-            return None
-        home = None if taint.anchor is None else self._pair.place(taint.anchor)
-        if home is not None:
-            self._check_home(address, home, taint)
-        elif address in ARENA or (taint.anchor is None and any(self._is_wild(each, address) for each in taint.bases)):
-            self._stray(address, "follows a number that is no pointer", taint)
-        return None
 
     def _is_misaligned(self, address: int, size: int) -> bool:
         """Say whether the present instruction has asked for an odd address. Some buses drop its low bits."""
@@ -433,45 +348,11 @@ class Watcher(Companion):
         asked = sum(map(self.machine.get, access.address_registers)) + access.displacement
         return address % alignment != 0 or 0 < self.machine.platform.fold(asked % (1 << 32)) - address < alignment
 
-    def _is_start_of_ram(self, anchor: int) -> bool:
-        """Say whether a constant is the start of a RAM, perhaps with the offset of a field, and not a global's."""
-        region = self.machine.platform.region(anchor)
-        if region is None or region.direct != "rw" or anchor - region.start >= SHORT_ROOM:
-            return False
-        home = self._pair.place(anchor)
-        return home is None or anchor == region.start or anchor != home.span.start
-
-    def _is_wild(self, input: Input, address: int) -> bool:
-        """Say whether an input has led to an address by chance: it is near that, and points to no global."""
-        value = self.values[input]
-        place = self._pair.place(value)
-        is_to_global = place is not None and place.kind != "function" and address in place.span
-        if is_to_global:
-            self._global_pointers.add(input)
-        return abs(address - self.machine.platform.fold(value)) < REACH and not is_to_global
-
     def points_to_globals_unasked(self) -> bool:
         """Say whether a pointer that was followed leads to a global, although the code never compares it with one."""
         modulus = 1 << 8 * self._pointer_size
         compared = {each.left % modulus for each in self.watched.decisions if each.left == each.right}
-        return any(self.values[each] not in compared for each in self._global_pointers)
-
-    def _check_home(self, address: int, home: Place, taint: Taint) -> None:
-        if address in home.span:
-            # Games keep offsets from the start of a memory as short pointers, whichever global happens to lie there.
-            if all(taint.anchor != region.start for region in self.machine.platform.regions):
-                self.homed_sites.add(self.watched.steps[-1][0])
-        elif home.kind != "function":
-            landing = self._pair.place(address)
-            is_lost = landing is None or landing.kind == "function"
-            if home.is_sized or is_lost:
-                what = f"reaches outside {home.name or 'a table'}, at offset {address - home.span.start:#x}"
-                self._stray(address, what, taint, is_sure=is_lost)
-
-    def _check_stack_index(self, address: int, taint: Taint) -> None:
-        assert taint.anchor is not None
-        if taint.anchor in STACK and not self.machine.get("sp") <= address < self._side.entry_stack_pointer:
-            self._stray(address, "indexes outside its stack frame", taint)
+        return any(self.values[each] not in compared for each in self._strays.global_pointers)
 
     # What Python does on the code's behalf.
 
@@ -501,9 +382,9 @@ class Watcher(Companion):
         address = super().take_address(slot, size, is_store)
         self._accesses = 0
         # If the block is too long, then its size is to blame.
-        sizes = Taint(indexes=tuple(each for taint in self._taken for each in (*taint.bases, *taint.indexes)))
+        sizes = Taint(indexes=tuple(each for taint in self._taken for each in taint.inputs))
         own = self._in_slot(slot) or Taint(anchor=address)
-        self._address = _joined([own, sizes])
+        self._address = joined([own, sizes])
         platform = self.machine.platform
         if platform.region(platform.fold(address), size):
             self._note_block(platform.fold(address), size, is_store)
@@ -518,7 +399,7 @@ class Watcher(Companion):
         elif self._address and self._address.indexes:
             if self._overruns.leaves(start, start + size - 1, is_store):
                 self._note_overrun(noted[-1])
-            self._check_stack_index(noted[-1], self._address._replace(anchor=start))
+            self._strays.check_stack_index(noted[-1], self._address._replace(anchor=start))
 
     def on_copy(self, target: int, source: int, size: int) -> None:
         for offset in range(0, min(size, _WORD * _MOST_NOTED_IN_A_BLOCK), _WORD):
@@ -541,7 +422,7 @@ class Watcher(Companion):
         if input is not None:
             self._set_slot(slot, self._taint_of(input, self._world.value(input)))
         else:
-            self._set_slot(slot, _joined(self._taken) if self._taken else None)
+            self._set_slot(slot, joined(self._taken) if self._taken else None)
         self._taken.clear()
 
     def on_store(self, address: int, size: int, number: Number, input: Input) -> None:
@@ -558,14 +439,6 @@ class Watcher(Companion):
 def _keeps_pointer(instruction: Instruction) -> bool:
     """Say whether an instruction only extends a whole word, as code for a CPU with wide registers does to pointers."""
     return instruction.extends is not None and instruction.extends[0] >= _WORD
-
-
-def _joined(taints: Sequence[Taint]) -> Taint:
-    bases = dict.fromkeys(each for taint in taints for each in taint.bases)
-    indexes = dict.fromkeys(each for taint in taints for each in taint.indexes)
-    anchor = next((taint.anchor for taint in taints if taint.anchor is not None), None)
-    is_short = next((taint.is_short for taint in taints if taint.indexes), False)
-    return Taint(tuple(bases)[:_MOST_SOURCES], tuple(indexes)[:_MOST_SOURCES], anchor, is_short)
 
 
 def watch(side: FunctionSide, record: Record, to_explain: bool = False) -> Watcher:

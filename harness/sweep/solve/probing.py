@@ -16,13 +16,13 @@ from ...check.solve.budget import Meter
 from ...check.totals import Totals
 from ...machine.base import NOT_TAKEN, TAKEN, Edge
 from ..bench import Bench, tagged, untagged
+from ..comparisons import Comparison
 from ..draws import Draws
 from ..inputs import Input
 from ..judge import Judgement
 from ..shape import POINTERS
 from ..side import FAULTS
 from ..territory import ARENA, STUBS
-from ..watcher import Comparison
 from ..world import DemandWorld
 from .mending import Mender
 from .replay import PairReplayer
