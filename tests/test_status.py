@@ -45,8 +45,8 @@ def test_a_run_of_one_case_leaves_the_others_in_the_status_and_out_of_its_own_re
     assert [case["name"] for case in results(tmp_path)["cases"]] == ["draw"]
     assert len(list(ElementTree.parse(tmp_path / "reports/junit.xml").iter("testcase"))) == 1
     assert "latest results of 1 case" in (tmp_path / "reports/index.html").read_text("utf-8")
-    (page,) = (tmp_path / "reports/status").glob("halve-*.html")
-    assert page.name in (tmp_path / "reports/status/index.html").read_text("utf-8")
+    (stored,) = (tmp_path / "reports/status").glob("halve-*.html")
+    assert stored.name in (tmp_path / "reports/status/index.html").read_text("utf-8")
     assert states(tmp_path) == [("mismatch", False), ("equal", False), ("no case", False)]
 
     edit(tmp_path, "cases/draw.py", "12345", "12346")

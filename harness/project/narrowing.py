@@ -14,7 +14,7 @@ _FEWEST_DEFINITIONS_TO_CUT = 60
 _KINDS_TO_CUT = {"cases": ("def", "class", "decorated", "constant"), "port": ("def",)}
 """Of a port, only plain functions are left out. Defining one does nothing that the rest could notice."""
 _LOOKS_AT_ITS_OWN_NAMES = re.compile(r"\b(?:globals|vars|locals|dir|eval|exec)\(|__getattr__|__dict__|__subclasses__")
-_REGISTERS_CLASSES = re.compile(r"__init_subclass__|__set_name__|__class_getitem__|\bmetaclass\b")
+_REGISTERS_CLASSES = ("__init_subclass__", "__set_name__", "__class_getitem__", "metaclass")
 
 
 def likely_homes(sources: Sources, names: Collection[str]) -> Iterator[list[str]]:
@@ -58,6 +58,10 @@ class Narrowing:
 
     def _add(self, file: str) -> None:
         text = self._sources.text(file)
+        if any(word in text for word in _REGISTERS_CLASSES):  # then defining any class may have an effect
+            self._uncut = {*self._uncut, *self._sources.case_files}
+            for other in [each for each in self._cuttings if self._package(each) == "cases"]:
+                self._run_whole(other)
         package = self._package(file)
         is_long = text.count("\ndef ") + text.count("\nclass ") >= _FEWEST_DEFINITIONS_TO_CUT
         if is_long and package and file not in self._uncut:
@@ -77,7 +81,8 @@ class Narrowing:
         before = self._size()
         for file in list(self._cuttings):
             if cutting := self._cuttings[file]:
-                cutting.need(self._words[self._package(file)])
+                if not cutting.need(self._words[self._package(file)]) and file in self.excerpts:
+                    continue
                 self.excerpts[file] = cutting.excerpt()
                 if _LOOKS_AT_ITS_OWN_NAMES.search(self.excerpts[file].text):
                     self._run_whole(file)
@@ -92,10 +97,6 @@ class Narrowing:
         return len(self._cuttings), len(self._whole), len(self.excerpts), *map(len, self._words.values())
 
     def _take_in(self, file: str, text: str) -> None:
-        if _REGISTERS_CLASSES.search(self._sources.text(file)):  # then defining any class may have an effect
-            self._uncut = self._sources.case_files
-            for other in [each for each in self._cuttings if self._package(each) == "cases"]:
-                self._run_whole(other)
         words = words_in(text)
         self._words["port"] |= words
         if self._package(file) != "port":  # a port's functions have the names of cases, but do not mean them

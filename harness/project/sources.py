@@ -22,7 +22,7 @@ _IMPORT = re.compile(
     r"\b(?:from[ \t]*(?P<module>[.\w]+)[ \t]*)?\bimport\b[ \t]*(?P<names>\((?:[^)#]|#[^\n]*\n)*\)|[^\n#;]*)"
 )
 _IMPORTED_NAME = re.compile(r"([\w.]+|\*)(?:\s+as\s+(\w+))?")
-_IMPORTS_BY_COMPUTED_NAME = re.compile(r"\b(?:import_module|__import__|sys\.modules|pkgutil|runpy)\b|\bexec\(")
+_IMPORTS_BY_COMPUTED_NAME = (b"import_module", b"__import__", b"sys.modules", b"pkgutil", b"runpy", b"exec(")
 
 
 class Import(NamedTuple):
@@ -91,7 +91,7 @@ class Sources:
 
     def imports_by_computed_name(self, file: str) -> bool:
         """Say whether a file may import modules that its text does not name."""
-        return _IMPORTS_BY_COMPUTED_NAME.search(self.text(file)) is not None
+        return any(word in self.read(file) for word in _IMPORTS_BY_COMPUTED_NAME)
 
     def _imports(self, file: str) -> list[str]:
         return self.imported_by(file, self.text(file))
@@ -105,7 +105,8 @@ class Sources:
 
     def imports_in(self, file: str, text: str) -> Iterator[Import]:
         """Yield the imports of the user's own code that some of a file's text has."""
-        for statement in _IMPORT.finditer(text.replace("\\\n", " ")):
+        end = text.find("\ndef ", text.rfind("import"))  # searching the rest of a long module would take time
+        for statement in _IMPORT.finditer(text[: end if end > 0 else None].replace("\\\n", " ")):
             parent = self._absolute(statement["module"], file) if statement["module"] else []
             if parent and not self._folder_above(parent[0]):
                 continue

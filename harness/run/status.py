@@ -122,11 +122,13 @@ def _game_status(name: str, game: ListedGame, catalogue: Catalogue, checks: _Che
     cases: dict[str, ListedCase] = {each: case for each, case in catalogue["cases"].items() if case["game"] == name}
     for case_name, case in cases.items():
         for library in map(name_of, case["libraries"]):
-            if library in functions and not functions[library]["checks"]:
+            if library in functions:
                 functions[library]["state"] = "library"
         for routine in map(name_of, case["routines"]):
             function = functions.setdefault(routine, _unlisted(routine))
             function["checks"] += checks.of(case_name)
+    for function in functions.values():
+        if function["checks"]:
             _judge(function)
     ordered = _in_order(functions, game["functions"])
     ready = [each["name"] for each in ordered if each["state"] == "no case" and not each["waits_for"]]

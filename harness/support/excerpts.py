@@ -37,7 +37,7 @@ _OUR_IMPORT = re.compile(r"from (?:harness|dataclasses)\b[^;]*\Z")
 # These look at code that has lost its comments and strings.
 _FUNCTION = re.compile(r"^([ \t]*)def \w+\([^()]*\)[^:\n(]*:.*(?:\n(?:\1[ \t].*|[ \t]*$))*", re.MULTILINE)
 """A function whose parameters call nothing, with its body. None of that runs when it is defined."""
-_CALL = re.compile(r"(?<![\w.])(class\s+)?([A-Za-z_][\w.]*)\s*\(|^[ \t]*@([\w.]+)", re.MULTILINE)
+_CALL = re.compile(r"(?<![\w.])(class\s+)?([A-Za-z_][\w.]*)[ \t]*\(|^[ \t]*@([\w.]+)", re.MULTILINE)
 _LAMBDA = re.compile(r"\blambda (\w+)[^:\n]*:(.*)")
 _ALIAS = re.compile(r"^[ \t]+(\w+)[^=\n(]* = (?!(?:at|given)\()", re.MULTILINE)
 _MAY_HAVE_AN_EFFECT = re.compile(
@@ -45,7 +45,7 @@ _MAY_HAVE_AN_EFFECT = re.compile(
         [
             r"[)\]][ \t]*[(.]|^[ \t]*\.",  # a call of something that has no name
             r"\.\w+[ \t]*=(?!=)|^[^:\n]*\][ \t]*=(?!=)|^[ \t]*[\w.]+,[^(\n]* = ",  # a store into an object
-            r"(?:[-+*/%&|^@:]|<<|>>)=|;",
+            r"(?:[-+*/%&|^@:]|<<|>>)=|;|\\$|^[ \t]*\(",
             r"\bfor\b|^[ \t]*(?:if|while|with|try|del|import|from|global|raise|assert|match|async)\b",
         ]
     ),
@@ -119,8 +119,9 @@ class Cutting:
         self._kept.add(number)
         self.words |= words_in(self._statements[number].text)
 
-    def need(self, names: Collection[str]) -> None:
-        """Keep the statements that bind these names, and those that any kept statement mentions."""
+    def need(self, names: Collection[str]) -> bool:
+        """Keep the statements that bind these names, and those that any kept one mentions. Say if any were new."""
+        kept_before = len(self._kept)
         while True:
             wanted: set[int] = set()
             for name in (self.words | set(names)) - self._needed:
@@ -131,7 +132,7 @@ class Cutting:
             for name in self._rebound:
                 wanted.update(self._bindings_in_force(name))
             if wanted <= self._kept:
-                return
+                return len(self._kept) > kept_before
             for number in wanted - self._kept:
                 self._keep(number)
 
@@ -187,6 +188,7 @@ class Excerpt(NamedTuple):
         It must store into no object, and call only Twinrun's declarations and a few of Python's own functions.
         """
         code = _FUNCTION.sub("", _code_of(re.sub("\n\n+", "\n", self.rest))).replace("from __future__", "")
+        code = "\n".join(dict.fromkeys(code.splitlines()))  # each check below is of single lines, and many are alike
         if _MAY_HAVE_AN_EFFECT.search(code):
             return False
         # A lambda's parameter, as in `lambda pick: pick.chance(0.5)`, is not used until the lambda is called.
