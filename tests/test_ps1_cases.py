@@ -35,6 +35,8 @@ from harness.sweep.subject import FunctionSubject
 from harness.testing import check
 
 from .callees import checked_quickly
+from .drafting import drafted
+from .drafting import project as new_project
 from .support import SAMPLES
 
 CONSOLE = SAMPLES / "ps1/console.elf"
@@ -250,3 +252,9 @@ def test_a_sweep_varies_and_compares_the_gte(name, expected):
         result = comparison.conclude(totals, Options(effort=0))
     assert result["verdict"] == ("mismatch" if expected else "equal")
     assert not expected or expected in result["findings"][0]["summary"]
+
+
+def test_a_draft_declares_the_gte_whole(tmp_path):
+    text = drafted(new_project(tmp_path / "p", CONSOLE), "project")
+    assert 'gte = at("gte", Gte)' in text and "gte." not in text
+    assert "gte: Registers" in (tmp_path / "p/port/draft.py").read_text()
