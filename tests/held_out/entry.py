@@ -8,6 +8,17 @@ from typing import Any
 from harness import Case, Executable, Game, Library, Routine, World, case
 
 MACHINES = ("gba", "ps2", "n64", "ps1", "arm", "aarch64")
+_PS1_FLOATS = (
+    "__addsf3",
+    "__subsf3",
+    "__mulsf3",
+    "__floatsisf",
+    "__fixsfsi",
+    "__ltsf2",
+    "__lesf2",
+    "__gtsf2",
+    "__gesf2",
+)
 Port = Callable[..., Any]
 Caller = Callable[[Port, Any, Any], Any]
 
@@ -47,6 +58,8 @@ class Entry:
 
         run.__name__ = port.__name__
         helpers = self.gba_helpers if machine == "gba" else ()
+        if machine == "ps1" and self.uses_floats:
+            helpers = _PS1_FLOATS
         exempt = [Library(helper, "the port uses Python's operators") for helper in helpers]
         return case(game(machine), self.world, self.routine, exempt=exempt, **self.options)(run)
 
