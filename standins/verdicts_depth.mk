@@ -4,5 +4,5 @@ DEPTH_BUILDS = $(foreach build,gba-depth gba-depth-stripped,../tests/samples/ver
 all: $(DEPTH_BUILDS)
 
 $(DEPTH_BUILDS): ../tests/samples/verdicts_depth.c
-	$(VERDICTS-gba) -Os $(VERDICT_FLAGS) -fno-section-anchors -fno-tree-loop-distribute-patterns -c -o $@ $<
+	$(VERDICTS-gba) -Os $(VERDICT_FLAGS) -fno-section-anchors -fno-tree-loop-distribute-patterns -mtp=soft -c -o $@ $<
 	arm-none-eabi-objcopy --redefine-sym pool=@stringBase0 $@

@@ -52,6 +52,7 @@ class ArmLinking(Linking):
         96: data_word(4, Base.PLACE, through_slot=True),  # GOT_PREL
         102: fields.THUMB_JUMP11,  # THM_JUMP11
         103: fields.THUMB_JUMP8,  # THM_JUMP8
+        108: POINTERS[4],  # TLS_LE32. With a thread pointer of 0, the distance from there is an address.
     }
     IGNORED = frozenset({0, 40, 100, 101})  # NONE, V4BX, and GNU's notes on virtual tables
     FROM_OFFSET_TABLE = frozenset({25})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from math import prod
 from typing import Any
@@ -43,6 +43,13 @@ _DAMAGE = Exception
 """pyelftools raises many kinds of exception on data that is damaged, or that an old compiler has written wrongly."""
 
 
+@dataclass(frozen=True)
+class FunctionPointer(CPointer):
+    """A pointer to a function whose prototype is known."""
+
+    prototype: Prototype | None = None
+
+
 class DebugTypes:
     """The functions and globals that one file's DWARF describes. It answers None for what it cannot read."""
 
@@ -52,6 +59,7 @@ class DebugTypes:
         self._again = again or (lambda: self)
         self._platform = platform
         self._types: dict[int, CType] = {}
+        self._being_read: set[int] = set()
         self._units: dict[int, _Unit] = {}
 
     def defined(self, symbol: str, address: int) -> Prototype | None:
@@ -218,9 +226,22 @@ class DebugTypes:
     def _pointer(self, target: Die) -> CPointer:
         size = self._platform.pointer_size
         bare = _bare(target)
-        is_to_function = bare is not None and bare.tag == "DW_TAG_subroutine_type"
+        if bare is not None and bare.tag == "DW_TAG_subroutine_type":
+            return FunctionPointer(size, size, self._later(None), True, prototype=self._prototype_if_known(bare))
         is_to_const = any(each.tag == "DW_TAG_const_type" for each in _qualifiers(target))
-        return CPointer(size, size, self._later(bare), is_to_function, is_to_const)
+        return CPointer(size, size, self._later(bare), is_to_const=is_to_const)
+
+    def _prototype_if_known(self, die: Die) -> Prototype | None:
+        # A struct may have a pointer to a function that takes that very struct, which is then still being read.
+        if not _attribute(die, "DW_AT_prototyped") or die.offset in self._being_read:
+            return None
+        self._being_read.add(die.offset)
+        try:
+            return self._prototype(die)
+        except _DAMAGE:
+            return None
+        finally:
+            self._being_read.remove(die.offset)
 
     def _enum(self, die: Die, size: int) -> CNumber:
         enumerators = tuple((_name(each), _attribute(each, "DW_AT_const_value")) for each in die.iter_children())

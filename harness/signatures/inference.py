@@ -11,7 +11,7 @@ from .conventions import convention_taking
 from .demand import Demand, Search, Summaries
 from .function import Function
 from .halves import are_halves
-from .places import argument_registers, float_results, integer_results, result_registers
+from .places import argument_registers, float_results, integer_results, name_of, result_registers
 from .returned import Returned
 from .setup import SetUp, agreed, set_up_at
 from .signature import FunctionSignature, Value
@@ -115,7 +115,7 @@ class Inference:
         places = [place for value in signature.parameters if value.is_sure for place in value.locations]
         return replace(
             signature,
-            parameters=(*signature.parameters, *(Value(_name(at), at, "int", 0) for at in unread)),
+            parameters=(*signature.parameters, *(Value(name_of(at), at, "int", 0) for at in unread)),
             convention=convention_taking(self._platform, places, popped),
             popped=popped,
         )
@@ -268,7 +268,7 @@ class Inference:
             for value in self._with_rest(self._value(place, demand), demand.is_open)
         ]
         name = callee.name if callee else "the function behind a pointer"
-        unsure = ", ".join(str(_name(place)) for place, demand in demands.items() if not demand.size)
+        unsure = ", ".join(str(name_of(place)) for place, demand in demands.items() if not demand.size)
         return FunctionSignature(
             tuple(parameters),
             tuple(self._answers([*sites, *others])),
@@ -312,11 +312,7 @@ class Inference:
             size = max(size, 4)
             kind = "double" if size > 4 else "float"
         slot = place if isinstance(place, int) else (place,)
-        return Value(_name(place), slot, kind, (1 << 8 * size) - 1, None, demand.is_pointer, demand.size > 0)
-
-
-def _name(place: Location) -> str:
-    return place if isinstance(place, str) else f"stack_{place}"
+        return Value(name_of(place), slot, kind, (1 << 8 * size) - 1, None, demand.is_pointer, demand.size > 0)
 
 
 def _stack_inputs(summary: Summary) -> list[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..platforms.convention import Convention
+from ..platforms.convention import Convention, Location
 
 
 def argument_registers(convention: Convention) -> tuple[str, ...]:
@@ -11,6 +11,11 @@ def argument_registers(convention: Convention) -> tuple[str, ...]:
     registers = (*convention.integers, *convention.other_arguments, *convention.floats, for_result)
     registers += convention.other_floats
     return tuple(dict.fromkeys(filter(None, registers)))
+
+
+def name_of(place: Location) -> str:
+    """Return the name of a value that is known only by its place, such as `r2` or `stack_4`."""
+    return place if isinstance(place, str) else f"stack_{place}"
 
 
 def integer_results(convention: Convention) -> tuple[str, ...]:

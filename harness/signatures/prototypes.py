@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..header.model import CArray, CNumber, CPointer, CType, Prototype, Record
 from ..platforms.base import Platform
 from ..platforms.convention import Aggregate, AggregatePlace, Kind, Slot
 from .members import bytes_of_bit_field
+from .places import name_of
 from .signature import FunctionSignature, Source, Value
 
 
@@ -24,6 +26,20 @@ def signature_of(prototype: Prototype, platform: Platform, source: Source) -> Fu
     if prototype.result and places.result is not None:
         results = (_value("result", prototype.result, places.result, platform),)
     return FunctionSignature(parameters, results, source, prototype.is_variadic, prototype.never_returns)
+
+
+def with_prototype(learnt: FunctionSignature, prototype: Prototype, platform: Platform) -> FunctionSignature:
+    """Settle what a call through a pointer passes by the pointer's type. Code may cast it, so what is sure stays."""
+    declared = signature_of(prototype, platform, "debug information")
+    if any(result.is_in_memory for result in declared.results):
+        return learnt
+    named = [replace(value, name=name_of(value.locations[0])) for value in declared.parameters if value.locations]
+    further = [
+        value
+        for value in learnt.parameters
+        if value.is_sure and not any(each.covers(value.locations[0]) for each in named)
+    ]
+    return replace(learnt, parameters=(*named, *further), unknown=())
 
 
 def _value(name: str, type: CType, place: Slot | AggregatePlace, platform: Platform) -> Value:

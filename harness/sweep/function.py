@@ -8,13 +8,15 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from ..declare.pairs import Callee
-from ..header.model import CPointer, CType
+from ..header.model import CPointer, CType, Prototype
+from ..signatures.dwarf import FunctionPointer
 from ..signatures.members import Part, part_at
+from ..signatures.prototypes import with_prototype
 from .inputs import Input, Source
 from .linked import Linked, SignatureSource
 from .linked import Sites as Sites
 from .operands import Interface, Operand, interface_of
-from .territory import with_territory
+from .territory import stub_name, with_territory
 
 _WORDS_FOR_VARIADIC = 6
 """How many words a variadic function is given, beyond the registers that its convention has for arguments."""
@@ -52,6 +54,7 @@ class Function:
         """The reasons why a difference may prove nothing."""
         self.entrances = self.interface, self._rebuilt_entrance()
         """The interface through which each side is called."""
+        self._prototypes: dict[str, Prototype] = {}
         self._calls: dict[tuple[str, Sites], Interface] = {}
         self._operands: dict[str, Operand] = {each.name: each for each in self.interface.arguments}
         """The operand behind each input that has a name."""
@@ -81,10 +84,20 @@ class Function:
         found = self._calls.get((name, sites))
         if found is None:
             signature = self._signatures.of_call(self.pair, callee, sites)
+            if name in self._prototypes:
+                signature = with_prototype(signature, self._prototypes[name], self.platform)
             found = self._calls[name, sites] = interface_of(signature, self.platform)
             for operand in (*found.arguments, *found.results):
                 self._operands.setdefault(f"{name}.{operand.name}", operand)
         return found
+
+    def note_stub(self, stub: int, pointer: Input) -> None:
+        """Note the one pointer that leads to a stub, so that calls of that stub follow the pointer's prototype."""
+        type = self.type_of(pointer)
+        # Where there is a choice of conventions, only the code tells which one a prototype keeps to.
+        prototype = type.prototype if isinstance(type, FunctionPointer) and not self.platform.conventions else None
+        if prototype and not prototype.is_variadic:
+            self._prototypes[stub_name(stub)] = prototype
 
     def locals(self, side: int) -> list[range]:
         """Return where one side has its variables, counted from the stack pointer before its call. It may not know."""

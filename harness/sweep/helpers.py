@@ -94,8 +94,15 @@ def _fill(byte_position: int | None, size_position: int, companion: Companion) -
     _return_target(companion)
 
 
+def _thread_pointer(companion: Companion) -> None:
+    """The linker has placed thread-local variables as if they counted from the address 0."""
+    kind = companion.machine.platform.pointer_kind
+    _put(companion, companion.machine.setup.convention.result(kind), kind, 0)
+
+
 BLOCK_MODELS: dict[str, Model] = {"memcpy": _copy, "memmove": _copy, "memset": partial(_fill, 1, 2)}
 """The models that are used whether or not the helper's code is there, by name."""
+BLOCK_MODELS["__aeabi_read_tp"] = _thread_pointer
 BLOCK_MODELS |= dict.fromkeys(STACK_CHECKS, lambda companion: None)  # A skipped callee may change their cookie.
 for _alignment in ("", "4", "8"):
     BLOCK_MODELS |= {

@@ -10,7 +10,7 @@ from ..header.model import CNumber, CType
 from ..symbolic import signed, value_of
 from .function import Function
 from .inputs import Input, Source, in_memory
-from .territory import ARENA, STACK, STUBS, slot_of, slot_pointer
+from .territory import ARENA, STACK, STUBS, slot_of, slot_pointer, stub_name
 
 _LARGEST_NEGATIVE = 0x10000
 """A number of no known type is shown as negative if it is this near to zero."""
@@ -77,7 +77,7 @@ class Names:
     def callee(self, name: str) -> str:
         """Return a callee's name. One that is reached through a pointer is named after that pointer."""
         for stub, input in self._stubs.items():
-            name = name.replace(f"(*{stub:#x})", f"(*{name_of(self._function, input)})")
+            name = name.replace(stub_name(stub), f"(*{name_of(self._function, input)})")
         return name
 
     def of_input(self, input: Input) -> str:

@@ -17,6 +17,8 @@ _DEEPEST = 6
 _MOST_CONSTANTS = 48
 _OWN_SLOTS = 160
 """How many pointers get a slot that no other has. Later ones share the rest by their hashes."""
+_OWN_STUBS = 12
+"""Likewise for pointers to functions. A stub that is shared has no prototype."""
 _NULLS = (48, 6, 0)
 """In how many worlds of 256 a pointer is null: at first, and after each time that a null one has been followed."""
 
@@ -117,9 +119,10 @@ class Shape:
         """Return what a pointer holds when it is not null. Each has an object or a stub of its own, if it can."""
         salt = self.role_and_salt(input)[1]
         if use is Use.CODE:
-            if not self.is_final:
-                self._stubs.setdefault(input.timeless, len(self._stubs))
-            return STUBS[self._stubs.get(input.timeless, salt) % len(STUBS)]
+            if not self.is_final and input.timeless not in self._stubs and len(self._stubs) < _OWN_STUBS:
+                self._stubs[input.timeless] = stub = STUBS[len(self._stubs)]
+                self._function.note_stub(stub, input)
+            return self._stubs.get(input.timeless) or STUBS[_OWN_STUBS + salt % (len(STUBS) - _OWN_STUBS)]
         if not self.is_final and len(self._slots) < _OWN_SLOTS:
             self._slots.setdefault(input, len(self._slots) + 1)
         # The first slot and the last are left for the solver, which likes the ends of a range.

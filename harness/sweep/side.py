@@ -25,7 +25,7 @@ from .operands import Operand
 from .padding import Padding
 from .paging import Paging, Variables
 from .record import Happening, Moment, Output, PlainState, Record
-from .territory import NULL_REACH, STACK, STUBS, USUAL_LEFTOVERS, Leftovers
+from .territory import NULL_REACH, STACK, STUBS, USUAL_LEFTOVERS, Leftovers, stub_name
 from .world import DemandWorld
 
 ORIGINAL, REBUILT = 0, 1
@@ -138,7 +138,7 @@ class FunctionSide:
     def _add_hooks(self) -> None:
         machine = self.machine
         for stub in STUBS:
-            machine.hook(stub, partial(self._on_call, f"(*{stub:#x})", None))
+            machine.hook(stub, partial(self._on_call, stub_name(stub), None))
         for place in self.function.pair.places:
             if place.kind == "undefined":
                 machine.hook(place.span.start, partial(self._on_call, place.name, None))

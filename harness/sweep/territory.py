@@ -30,6 +30,11 @@ def slot_pointer(slot: int) -> int:
     return ARENA.start + slot * SLOT_SIZE + REACH
 
 
+def stub_name(stub: int) -> str:
+    """Return the name under which the calls of a stub are recorded."""
+    return f"(*{stub:#x})"
+
+
 def slot_of(address: int) -> int:
     """Return the number of the slot that holds an address of the arena."""
     return (address - ARENA.start) // SLOT_SIZE

@@ -72,6 +72,18 @@ void right_short_pointer(void)
 
 void wrong_short_pointer(void) { ((struct actor *)(0x03000000 + current->data))->speed += PICK(1, 2); }
 
+/* A spare register holds something else on each side. Only the pointer's prototype says that it is no argument. */
+int right_typed_callback(int (*callback)(int), int a, int b)
+{
+    register int spare __asm__("r1") = PICK(a + b, a ^ b);
+    __asm__ volatile("" : "+r"(spare));
+    return callback(a) + 1;
+}
+
+extern __thread int error_number __attribute__((tls_model("local-exec")));
+void right_thread_local(int x) { error_number = PICK(x * 2, x + x); }
+void wrong_thread_local(int x) { error_number = PICK(x, x | 1); }
+
 /* The rule for this file names it as Metrowerks does a pool of strings. */
 static const char pool[] = PICK("one\0two\0three", "two\0one");
 void right_pooled_string(void) { say(pool + PICK(4, 0)); put(0); }
