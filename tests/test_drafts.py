@@ -337,6 +337,7 @@ def test_far_fields_offset_pointers_and_function_pointers(tmp_path, machine, rou
             "    return p.field_00 ^ p.field_04",
             ("p.field_04", "y"),
         ),
+        ("wider", "a1=out(s32)", "def draft(a, b, c): return s32(c.measure(a) - c.measure(b))", (") - c", ") * 0 * c")),
         (
             "wait_for_frames",
             "self.world.counter = 0",

@@ -15,7 +15,7 @@ from .known_types import KnownTypes, ProjectClass
 from .layout import DraftField, fields_of
 from .model import Shape, Variable
 from .names import RESERVED_FOR_CLASSES, RESERVED_FOR_MEMBERS, class_name, identifier
-from .ranges import range_source
+from .ranges import hinted_source, range_source
 
 PORT = "port."
 """In an annotation, this stands before the name of each class that the port defines."""
@@ -234,7 +234,7 @@ class Declarer:
         row = fields[0]
         if len(fields) > 1 or row.offset or not row.length or row.members:
             return None
-        if row.length > _LONGEST_ROW_OF_CHOICES or not all(variable.is_free for variable in row.variables):
+        if row.length > _LONGEST_ROW_OF_CHOICES or not all(each.is_free and not each.hints for each in row.variables):
             return None
         element = self.number(row.size, row.variables, known_at(known, row))
         return Declaration(f"ptr({element.type}[{round_up(row.length, 4)}])", f"list[{element.annotation}]")
@@ -274,7 +274,7 @@ class Declarer:
             return replace(number, values=values, guess="an index or a count, as other values went astray")
         if any(variable.is_rng_state for variable in variables):
             return replace(number, guess="a generator's state")
-        return number
+        return replace(number, values=hinted_source(variables, number.type))
 
     def _fixed_pointer(self, draft_field: DraftField, path: str) -> Declaration | None:
         """Declare a pointer to code or an offset pointer. Each is a number that leads to one place."""

@@ -303,7 +303,9 @@ class Draft:
     def summary(self) -> list[str]:
         """Return what was found, as lines for the terminal."""
         returns = "nothing, or its first argument" if self.result and self.result.echoes else self.returns.type
-        if self.result and self.result.struct:
+        if self.result is None:
+            returns = "nothing"
+        elif self.result.struct:
             returns = f"a struct of {self.result.struct_size} bytes"
         pointer_count = sum(argument.pointee is not None for argument in self.arguments)
         lines = [

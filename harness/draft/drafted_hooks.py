@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from ..declare.params import Param, Unused, text
@@ -12,7 +12,12 @@ from .known import KnownField, KnownRoutine
 from .layout import DraftField, fields_of
 from .model import ANSWERS, CALLS_FOR_A_CHANGE, Local, Origin, Parameter, Shape, SkippedCallee, Variable
 from .names import RESERVED_FOR_PARAMETERS, identifier, literal
+from .sharing import shapes_reached
 from .source import indented
+
+_MOST_ANSWERS = 32
+_ROOM_FOR_ANSWERS = 0x2000
+"""How many bytes the objects that one callee gives may take."""
 
 
 @dataclass
@@ -80,6 +85,10 @@ class HookDeclarer:
             hook.declared.append(f"returns={returns}")
         if known_hook and known_hook.reads_no_fields:
             hook.declared.append(f"reads_no_fields={literal(known_hook.reads_no_fields)}")
+        if self._answers and callee.most_calls > 1:
+            turns = self._new_field(f"{hook.name}_calls")
+            hook.fields.append(NamedField(turns, None, Declaration("u32", "int", "0")))
+            hook.body[:0] = [f"turn = self.world.{turns}", f"self.world.{turns} += 1"]
         if self._answers:
             hook.body.append(f"return {', '.join(self._answers)}")
         return hook
@@ -96,11 +105,8 @@ class HookDeclarer:
             self._declarer.note_field("", DraftField(0, result.size, [result]), hook.fields[-1])
             self._answers.append(f"self.world.{name}")
             return value.type
-        count = ANSWERS[result.pointee is not None]
-        turns = self._new_field(f"{hook.name}_calls")
+        count = self._count_of_answers([result])
         hook.fields.append(NamedField(name, None, replace(value, type=f"{value.type}[{count}]")))
-        hook.fields.append(NamedField(turns, None, Declaration("u32", "int", "0")))
-        hook.body += [f"turn = self.world.{turns}", f"self.world.{turns} += 1"]
         if self._callee.runs_out:
             later = "None" if result.pointee else "turn % 2"
             hook.body.append("# The later answers end any loop that waits for one.")
@@ -108,6 +114,13 @@ class HookDeclarer:
         else:
             self._answers.append(f"self.world.{name}[turn % {count}]")
         return value.type
+
+    def _count_of_answers(self, variables: Iterable[Variable]) -> int:
+        """Return how many answers the world needs so that a port cannot take one call's for another's unnoticed."""
+        shapes = shapes_reached(variables)
+        size = sum(max((field.end for field in fields_of(shape)), default=0) for shape in shapes)
+        least = ANSWERS[bool(shapes)]
+        return max(least, min(self._callee.most_calls, _MOST_ANSWERS, _ROOM_FOR_ANSWERS // max(1, size)))
 
     def _as_in_project(self, name: str, parameter: Parameter, param: Param | None) -> str:
         """Return the project's own declaration of a parameter, if that holds a decision which no run could make."""
@@ -182,9 +195,14 @@ class HookDeclarer:
         """Give the world a field for what the callee stores in a local, and let the method return that."""
         field_name = self._new_field(f"{self._hook.name}_{name}")
         value = self._contents(field_name, variables)
-        self._hook.fields.append(NamedField(field_name, None, value))
         self._hook.returns.append(value.annotation)
-        self._answers.append(f"self.world.{field_name}")
+        if self._callee.most_calls <= 1:
+            self._hook.fields.append(NamedField(field_name, None, value))
+            self._answers.append(f"self.world.{field_name}")
+        else:
+            count = self._count_of_answers(variables.values())
+            self._hook.fields.append(NamedField(field_name, None, replace(value, type=f"array({value.type}, {count})")))
+            self._answers.append(f"self.world.{field_name}[turn % {count}]")
         return value
 
     def _contents(self, hint: str, variables: dict[tuple[int, int], Variable]) -> Declaration:

@@ -51,6 +51,8 @@ class Variable:
     """The only values that it may have, lest the routine go astray. They are unsigned."""
     is_nonzero: bool = False
     """Whether it must not be 0. For a pointer, that holds unless the routine copes with null."""
+    hints: set[int] = field(default_factory=set)
+    """Values that have led to code which seeds seldom reach."""
     ends_row: bool = False
     """Whether its one value is there to end a string or a list."""
     orders: set[str] = field(default_factory=set)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..sweep.inputs import Input, Source
 from ..sweep.record import Happening
@@ -14,6 +14,10 @@ from .model import Block, Local, Model, Origin, Shape, Variable
 from .rules import Rule
 from .runs import Run, StackTouch, Touch, inputs_of
 from .survey import Survey
+from .worlds import Recipe
+
+_TESTS_OF_A_SMALL_ROUTINE = 8
+"""The search finds its way through such a routine by itself, so its draft needs no hints."""
 
 
 class Modeller:
@@ -41,6 +45,8 @@ class Modeller:
         for run in survey.runs:
             self._add_stored_pointers(run)
         self._add_callees()
+        if len({test.site for run in survey.runs for test in run.log.tests}) > _TESTS_OF_A_SMALL_ROUTINE:
+            self._add_hints(survey.turning)
 
     def _touches(self, run: Run) -> Iterator[Touch]:
         """Yield the accesses to variables. In a run that has stopped, those after the first trouble do not count."""
@@ -222,6 +228,13 @@ class Modeller:
             is_unfollowed = variable.pointee is not None and not (variable.pointee.variables or variable.pointee.blocks)
             if is_unfollowed or not variable.read:
                 variable.pointee, variable.is_nonzero = shape, False
+
+    def _add_hints(self, recipes: Iterable[Recipe]) -> None:
+        for recipe in recipes:
+            for input, value in recipe.by_input.items():
+                variable = self.variable(input)
+                if variable and variable.is_number and not variable.is_float:
+                    variable.hints.add(value)
 
     # Callees.
 

@@ -9,6 +9,7 @@ from ..numbers import signed
 from .model import SMALL, Variable
 
 _LARGEST_DECIMAL = 999
+_MOST_HINTS = 6
 
 
 def rows_of(values: Iterable[int]) -> list[list[int]]:
@@ -36,6 +37,18 @@ def range_source(variables: Sequence[Variable], type: str) -> str:
         _number(row[0]) if len(row) == 1 else f"ints({_number(row[0])}, {_number(row[-1])})" for row in rows_of(values)
     ]
     return parts[0] if len(parts) == 1 else f"one_of({', '.join(parts)})"
+
+
+def hinted_source(variables: Sequence[Variable], type: str) -> str:
+    """Return a range with every value of an integer type, in which the hints are likelier. It may be empty."""
+    if type[0] not in "su":
+        return ""
+    bits, is_signed = int(type[1:]), type[0] == "s"
+    hints = {value for each in variables if 8 * each.size == bits for value in each.hints}
+    values = {signed(each, bits) if is_signed else each % (1 << bits) for each in hints}
+    least, most = -is_signed << bits - 1, (1 << bits - is_signed) - 1
+    rare = sorted(values - {least, most, 0, 1, -1})[:_MOST_HINTS]  # Seeds favour those others anyway.
+    return f"one_of(ints({_number(least)}, {_number(most)}), {', '.join(map(_number, rare))})" if rare else ""
 
 
 def _number(value: int) -> str:

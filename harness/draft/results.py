@@ -95,9 +95,14 @@ class ResultFinder:
         """The register for the second word of a 64-bit number, if the machine needs one."""
         low_word = convention.results[0 if self._platform.byte_order == "little" else -1]
         self._fates = {
-            register: [fate_of(register, run.instructions, registers, register == low_word) for run in runs]
-            for registers in (self._integers, self._floats)
-            for register in registers
+            register: [
+                Fate.UNTOUCHED
+                if register in run.junk
+                else fate_of(register, run.instructions, row, register == low_word)
+                for run in runs
+            ]
+            for row in (self._integers, self._floats)
+            for register in row
         }
         self._wanted = {register for register in self._fates if planner.callers_use(register)}
         """The registers whose values some caller is seen to use."""
@@ -394,7 +399,8 @@ class ResultFinder:
             is_other_kind = registers[:1] != taken[:1]
             if not (is_other_kind and is_settled and self._sign_of_result(registers) is not Fate.LEFT):
                 further += takewhile(self._may_hold_result, registers)
-        if result and result.is_pointer:  # a pointer is no half of a number
+        # A pointer is no half of a number, and callers that want the first half of a number want the second too.
+        if result and (result.is_pointer or self._integers[0] in self._wanted):
             taken += self._second_word
         return [register for register in further if register not in taken]
 

@@ -83,6 +83,7 @@ def _absorb(survivor: Shape, absorbed: Shape) -> None:
         variable.written |= other.written
         variable.sites |= other.sites
         variable.orders |= other.orders
+        variable.hints |= other.hints
         variable.limit(other.values)
         variable.is_nonzero |= other.is_nonzero
         variable.is_rng_state |= other.is_rng_state

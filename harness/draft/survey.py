@@ -53,6 +53,8 @@ class Survey:
         """A run for each fatal trouble that no input is to blame for."""
         self.ends_of_stopped: dict[Run, int] = {}
         """For each of those, the step of its trouble."""
+        self.turning: list[Recipe] = []
+        """The recipes that have taken a new edge by giving some inputs values of their own."""
         self._reached = 0
         self._edges: set[Edge] = set()
         self._places: set[tuple[Origin, Input | int, int]] = set()
@@ -227,5 +229,6 @@ class Survey:
             self._places |= places
             self._finder.accept(run)
         if is_new:
+            self.turning.append(run.recipe)
             self._add_edges(run)
             self._fresh.append(run)

@@ -18,7 +18,8 @@ _MOST_INPUTS = 4
 _SHIFTS = (8, 16, 24)
 _EXTREMES = (0, 1, 2, 3, SMALL, -1, 0x7F, 0x80, 0x7FFF, 0x7FFF_FFFF, 0x4321_4321)
 _LONGEST_SWITCH = 64
-_SHORT_RUN = 300
+_FEW_EXTREMES = (0, SMALL, -1, 0x7FFF_7F7F)
+_SHORT_RUN, _LONG_RUN = 300, 2000
 _REACH_OF_A_COMPARISON = 4
 """How many instructions after a comparison its branch may come."""
 
@@ -68,6 +69,8 @@ class Variants:
             allowed = sorted(rule.values)
             values = [*allowed[:3], *allowed[-2:], *(each for each in allowed if each - 1 not in rule.values)]
             values += [max(each for each in allowed if each <= max(SMALL, allowed[0]))]
+        if len(run.sites) > _LONG_RUN:
+            values = [each % modulus for each in _FEW_EXTREMES]
         for value in dict.fromkeys(values):
             yield run.recipe.with_rules({rule: value}), True
         if not is_into_table:

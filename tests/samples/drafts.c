@@ -148,6 +148,12 @@ ROUTINE int turned(int x, int y) {
     turn(&point);
     return point.x ^ point.y;
 }
+ROUTINE u32 wider(const Unit *a, const Unit *b) {
+    u32 first, second;
+    measure(a, &first);
+    measure(b, &second);
+    return first - second;
+}
 ROUTINE void next_frame(void) { counter /= 2; }
 ROUTINE u32 wait_for_frames(void) {
     u32 frames = 0;
