@@ -47,7 +47,8 @@ SCORE = [
 @pytest.mark.parametrize(
     ("machine", "routine", "expected"),
     [
-        *((machine, "score", SCORE) for machine in MACHINES),
+        *((machine, "score", SCORE) for machine in MACHINES if machine != "x86"),
+        ("x86", "score", SCORE[1:]),  # Its compiler loads only the byte of the first field that matters.
         ("gba", "sum_list", ["at(0x00, ptr(lambda: List2Data), maybe(0.6))", 'at("list", ptr(List2Data), maybe(0.8))']),
         ("gba", "widen", ["at(0x02, s8)"]),
         ("ps2", "widen", ["at(0x02, s8)"]),

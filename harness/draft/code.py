@@ -12,6 +12,7 @@ from ..image.objects.helpers import is_veneer
 from ..image.symbols import Symbol
 from ..machine.base import Setup, Tracer
 from ..machine.create import create_machine
+from ..platforms.convention import Kind, Slot
 from ..platforms.instruction import Instruction
 from ..support.errors import Halt, HaltKind
 from ..support.junk import ZEROS
@@ -76,7 +77,7 @@ class CodeReader:
         self._machine.begin(ZEROS)
         self._machine.trace(Tracer(step=step))
         try:
-            self._machine.call(entry)
+            self._machine.call(entry, self._stub_registers())
         except Halt as halt:
             if halt.kind is HaltKind.UNHOOKED_IMPORT and halt.target is not None and symbol is None:
                 return halt.target
@@ -85,6 +86,12 @@ class CodeReader:
             if target and not is_veneer(target.name) and self.instruction(before).following is None:
                 return site
         return entry
+
+    def _stub_registers(self) -> list[tuple[Slot, Kind, int]]:
+        platform = self._program.platform
+        tables = [each.span.start for each in self._program.image.sections if each.name.startswith(".got")]
+        register = platform.convention.table_register
+        return [((register,), platform.pointer_kind, max(tables))] if register and tables else []
 
     def _may_be_named_stub(self, symbol: Symbol, entry: int) -> bool:
         """A stub that has a name is tiny, and starts by loading the address of its target."""

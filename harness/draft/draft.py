@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from ..image.demangle import spellings
 from ..image.variables import text_length
 from ..platforms.convention import Aggregate, AggregatePlace, Convention, Slot
 from ..sweep.territory import STUBS
@@ -216,7 +217,8 @@ class Draft:
         symbol = imported or program.name_for(entry)
         known = self._known.routine(entry) if address not in STUBS else None
         label = known.name if known else symbol or (f"{address:08x}" if address not in STUBS else otherwise)
-        name = identifier(label, self._hook_names, otherwise)
+        bare = min(spellings(label) - {label}, key=len, default=label)  # A C++ name loses its parameters.
+        name = identifier(bare, self._hook_names, otherwise)
         self._hook_names.add(name)
         return symbol or entry, name
 
