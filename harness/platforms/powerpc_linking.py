@@ -84,6 +84,7 @@ class _Scanner(HalfFollower):
     def uses(self) -> Iterator[Use]:
         """Yield the uses. In an object, all but branches have relocations, which can only be told more about."""
         code = self._code
+        late_uppers = _LateUppers(code).found() if code.is_linked else {}
         for index, word in enumerate(self.words):
             if word >> 26 in (B, BC):
                 target = 4 * index + _distance(word)
@@ -92,6 +93,11 @@ class _Scanner(HalfFollower):
             elif not code.is_linked:
                 if word & 0xFFFF == 0 and (offsets := self._offsets_from(index)):
                     yield Use(4 * index + 2, LOWER, 0, offsets=offsets)
+            elif index in late_uppers:
+                lower = late_uppers[index]
+                target = ((word & 0xFFFF) << 16) + signed(self.words[lower], 16) & _WORD
+                yield Use(4 * lower + 2, LOWER, target, is_guess=True)
+                yield Use(4 * index + 2, UPPER, target, is_guess=True)
             elif word >> 26 == ADDIS:
                 yield from self._halves(index)
             else:
@@ -124,6 +130,25 @@ class _Scanner(HalfFollower):
             if not count:
                 yield Use(4 * start + 2, UPPER, target, is_guess=True, size=size)
             yield Use(4 * index + 2, LOWER, target, is_guess=True, size=size, offsets=self._offsets_from(index))
+
+
+class _LateUppers(_Scanner):
+    """Finds the addresses that are built with the lower half first, as Clang builds those of tables."""
+
+    def completes(self, index: int, register: int) -> bool:
+        """Whether an instruction adds an upper half to this register."""
+        return self.words[index] >> 26 == ADDIS and self.words[index] >> 16 & 31 == register != 0
+
+    def holders(self, index: int, register: int) -> Iterable[int]:
+        """A constant is followed only in the register that it was put in."""
+        return {register}.intersection(super().holders(index, register)) - words.results(self.words[index])
+
+    def found(self) -> dict[int, int]:
+        """Return the instruction that makes each such lower half, by the one that adds the upper half to it."""
+        if not any(word >> 26 == ADDIS and word >> 16 & 31 for word in self.words):
+            return {}
+        constants = (index for index, word in enumerate(self.words) if word >> 26 == ADDI and not word >> 16 & 31)
+        return {upper: lower for lower in constants for upper in self.lower_halves(lower, self.words[lower] >> 21 & 31)}
 
 
 def _register_helpers() -> dict[str, tuple[int, bytes]]:

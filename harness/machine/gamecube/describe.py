@@ -67,7 +67,8 @@ def describe(word: int, pointer: int) -> Instruction:
         sets_flags=not _FLAGS.isdisjoint(translation.writes),
         copies=len(reads) == len(writes) == 1 and _is_move(op),
         extends=_EXTENSIONS.get(op.name) or _LOW_BYTES.get(_plain_mask(op)),
-        comparison=_COMPARISONS.get(op.name, ""),
+        # Clang tests any integer for zero with the unsigned form.
+        comparison="" if op.name == "cmpli" and not op.unsigned else _COMPARISONS.get(op.name, ""),
         operation=_OPERATIONS.get(op.name, ""),
         immediate=op.b if op.name == "srawi" else None,
         traps=op.name in ("tw", "twi"),
