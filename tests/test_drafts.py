@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from harness import Struct, at, u8
 from harness.draft.layout import fields_of
-from harness.draft.model import Origin, Shape, Variable
+from harness.draft.model import Block, Origin, Shape, Variable
 from harness.draft.new import add_case
 from harness.platforms.registry import platform
 from harness.support.errors import InputError
@@ -537,10 +537,10 @@ LOOPS = st.tuples(*map(st.sampled_from, [range(16), (1, 2, 4, 8), (1, 2, 3, 5), 
 
 
 @settings(max_examples=150, derandomize=True, database=None, deadline=None)
-@given(st.lists(LOOPS))
-@example([(0, 1, 1, 1, False), (0, 2, 1, 1, False), (1, 1, 1, 3, False)])
-def test_fields_cover_every_access_and_never_overlap(loops):
-    shape = Shape()
+@given(st.lists(LOOPS), st.lists(st.tuples(st.integers(0, 30), st.integers(1, 30)), max_size=3))
+@example([(0, 1, 1, 1, False), (0, 2, 1, 1, False), (1, 1, 1, 3, False)], [])
+def test_fields_cover_every_access_and_never_overlap(loops, blocks):
+    shape = Shape(blocks={Block(4 * first, 4 * (first + count), 4, True) for first, count in blocks})
     for site, (first, size, step, count, is_pointer) in enumerate(loops):
         for offset in range(first * size, (first + step * count) * size, step * size):
             pointee = Shape() if is_pointer and size == 4 else None
@@ -553,4 +553,5 @@ def test_fields_cover_every_access_and_never_overlap(loops):
             (start + offset, size) for start in range(field.offset, field.end, field.size) for offset, size in parts
         ]
     declared = type(Struct)("S", (Struct,), {f"f{n}": at(offset, u8[size]) for n, (offset, size) in enumerate(places)})
-    assert all(declared._layout.mask >> 8 * (offset + n) & 1 for offset, size in shape.variables for n in range(size))
+    accessed = [*shape.variables, *((each.start, each.end - each.start) for each in shape.blocks)]
+    assert all(declared._layout.mask >> 8 * (offset + n) & 1 for offset, size in accessed for n in range(size))

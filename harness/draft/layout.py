@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
 from ..platforms.convention import round_up
-from .model import Shape, Variable
+from .model import Block, Shape, Variable
 
 ExtentFinder = Callable[[int], range | None]
 """Gives the offsets of the whole variable that an offset lies in, if a symbol tells them."""
@@ -66,23 +66,33 @@ def fields_of(shape: Shape, extent_at: ExtentFinder = lambda offset: None) -> li
         inside = [variable for variable in rest if stretch.touches(variable)]
         rest = [variable for variable in rest if not stretch.touches(variable)]
         if inside:
-            arrays.append(_array(stretch, inside))
+            arrays.append(_without_gaps(_array(stretch, inside), shape.blocks))
     scalars = _scalars([(variable.offset, variable) for variable in rest])
     fields = sorted(arrays + scalars, key=lambda field: field.offset)
-    return sorted([*fields, *_rest_of_blocks(shape, fields)], key=lambda field: field.offset)
+    return sorted([*fields, *_rest_of_blocks(shape.blocks, fields)], key=lambda field: field.offset)
 
 
-def _rest_of_blocks(shape: Shape, fields: Sequence[DraftField]) -> Iterator[DraftField]:
-    """Yield a row of numbers for each part of the shape's blocks that the other fields leave out."""
-    reach = max((block.end for block in shape.blocks), default=0)
+def _without_gaps(array: DraftField, blocks: Set[Block]) -> DraftField:
+    """Declare all the bytes of an array's structs, if a block takes in any of them."""
+    touching = [each for each in blocks if each.start < array.end and array.offset < each.end]
+    if not (touching and array.members):
+        return array
+    whole = {Block(0, array.size, gcd(each.unit, array.offset), each.is_store) for each in touching}
+    members = [*array.members, *_rest_of_blocks(whole, array.members)]
+    return replace(array, members=sorted(members, key=lambda field: field.offset))
+
+
+def _rest_of_blocks(blocks: Set[Block], fields: Sequence[DraftField]) -> Iterator[DraftField]:
+    """Yield a row of numbers for each part of some blocks that the other fields leave out."""
+    reach = max((block.end for block in blocks), default=0)
     end = 0
-    for block in sorted(shape.blocks, key=lambda each: (each.start, -each.end)):
+    for block in sorted(blocks, key=lambda each: (each.start, -each.end)):
         start, end = max(block.start, end), max(block.end, end)
         for field in (*fields, DraftField(reach, 1, ())):
             stop = min(field.offset, end)
             if start < stop:
                 size = gcd(block.unit, start, stop)
-                touching = [each for each in shape.blocks if each.start < stop and start < each.end]
+                touching = [each for each in blocks if each.start < stop and start < each.end]
                 variables = [Variable(start, size, read=not each.is_store, written=each.is_store) for each in touching]
                 yield DraftField(start, size, variables, (stop - start) // size if stop - start > size else 0)
             start = max(start, field.end)

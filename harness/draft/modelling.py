@@ -16,6 +16,7 @@ from .runs import Run, StackTouch, Touch, inputs_of
 from .survey import Survey
 from .worlds import Recipe
 
+_LONGEST_ROW_OF_BLOCKS = 0x8000
 _TESTS_OF_A_SMALL_ROUTINE = 8
 """The search finds its way through such a routine by itself, so its draft needs no hints."""
 
@@ -29,6 +30,7 @@ class Modeller:
         self._rules = survey.rules
         self._runs = [*survey.runs, *survey.stopped.values()]
         self._ends = survey.ends_of_stopped
+        self._first_blocks: dict[tuple[Shape, Origin], Block] = {}
         self._leaders: dict[Rule, Rule] = {}
         self._shapes: dict[Rule, Shape] = defaultdict(Shape)
         self._arguments = {each.name: Variable(0, each.size) for each in self._function.interface.arguments}
@@ -181,7 +183,13 @@ class Modeller:
         if touch.length and input.offset >= 0:
             if input.base:
                 self._add(input.base, is_read=True)
-            shape.blocks.add(Block(input.offset, input.offset + touch.length, input.size, touch.is_store))
+            block = Block(input.offset, input.offset + touch.length, input.size, touch.is_store)
+            # With an index, a block may lie anywhere between the places at which it was seen.
+            if any(not self._rules.of(each).is_pointer for each in inputs_of(touch.taint)):
+                first = self._first_blocks.setdefault((shape, touch.origin), block)
+                if abs(first.start - block.start) <= _LONGEST_ROW_OF_BLOCKS:
+                    block = block._replace(start=min(first.start, block.start), end=max(first.end, block.end))
+            shape.blocks.add(block)
         elif variable := self._add(input, is_read=not touch.is_store):
             variable.written |= touch.is_store
             variable.sites.add(touch.origin.site)

@@ -242,7 +242,7 @@ class Logger(Watcher):
         platform = self.machine.platform
         if platform.region(platform.fold(address), size):
             unit = _WORD if (address | size) % _WORD == 0 else 1
-            origin = Origin(self.machine.site, int(is_store), unit)
+            origin = Origin(self.watched.steps[-1][0], int(is_store), unit)  # Each call is an origin of its own.
             self._add_block(origin, platform.fold(address), size, is_store, self._address or Taint())
         return address
 

@@ -64,6 +64,8 @@ class Survey:
         """Make the survey."""
         for fill in _FILLS:
             self._visit(Recipe(fill=fill))
+            if self.runs and not (self.rules.memory or any(each.record.inputs for each in self.runs)):
+                return  # The routine has no inputs, so all its runs are alike.
         for number in range(1, _MOST_PASSES + 1):
             is_last = number == _MOST_PASSES or self.runner.effort > self._most_effort
             if self.runner.effort > self._most_effort:
@@ -94,12 +96,17 @@ class Survey:
         seeds = [Recipe(seed) for seed in range(_TAME_SEEDS)] + [Recipe(is_tame=False, fill=n) for n in _LARGE_FILLS]
         seeds += [Recipe(seed, is_tame=False) for seed in range(_WILD_SEEDS)]
         for number, seed in enumerate(seeds if looks_further else seeds[:1]):
-            yield seed, len(self.runs) < _ALWAYS_KEPT or (bool(self._variants.indexes) and number % 2 == 0)
+            yield seed, self._wants_a_sample(number)
             while self._fresh:
                 run = self._fresh.popleft()
                 yield from self._variants.with_indexes_moved(run)
                 if looks_further:
                     yield from self._variants.with_branches_turned(run, self._edges)
+
+    def _wants_a_sample(self, number: int) -> bool:
+        if self.runner.effort > self._most_effort // 2:
+            return False
+        return len(self.runs) < _ALWAYS_KEPT or (bool(self._variants.indexes) and number % 2 == 0)
 
     # One recipe.
 
