@@ -16,6 +16,7 @@ COMPILERS = {
     "gba": "arm-none-eabi-gcc -mcpu=arm7tdmi -mthumb",
     "gba-apcs": "arm-none-eabi-gcc -mcpu=arm7tdmi -mthumb -mabi=apcs-gnu",
     "ps2-long32": _EE,
+    "gamecube-gcc": "clang --target=powerpc-none-eabi -mcpu=750",
     "n64": "mips-linux-gnu-gcc -march=vr4300 -mabi=32 -mfp32 -mno-abicalls -fno-pic -G0",
     "arm": "arm-linux-gnueabi-gcc",
     "aarch64": "aarch64-linux-gnu-gcc",

@@ -24,6 +24,7 @@ MACHINES = [
     "ps2",
     "arm",
     "aarch64",
+    "gamecube",
     ARMEB.name,
     "ps1",
     "n64",

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness import Case, Executable, Game, Library, Routine, World, case
 
-MACHINES = ("gba", "ps2", "n64", "ps1", "arm", "aarch64")
+MACHINES = ("gba", "ps2", "gamecube", "n64", "ps1", "arm", "aarch64")
 _PS1_FLOATS = (
     "__addsf3",
     "__subsf3",
