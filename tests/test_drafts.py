@@ -494,10 +494,11 @@ def test_force_drafts_again_and_loses_nothing(tmp_path):
 def test_a_routine_is_drafted_on_a_save_state(tmp_path):
     folder = thumb_project(tmp_path, 0x4770)
     ram = bytearray(0x40000)
-    ram[0x100:0x104] = halves(0x3001, 0x4770)  # adds r0, #1; bx lr
+    # ldr r1, =0x02000200; ldr r1, [r1]; ldr r0, [r1, #4]; bx lr
+    ram[0x100:0x10C] = halves(0x4901, 0x6809, 0x6848, 0x4770, 0x0200, 0x0200)
     (tmp_path / "ram.bin").write_bytes(ram)
     add_case(folder, 0x02000101, "draft", None, None, state=tmp_path / "ram.bin")
-    assert verdict(folder, "def draft(a): return s32(a + 1)") == "equal"
+    assert verdict(folder, "def draft(world): return world.global_02000200.field_04") == "equal"
 
 
 def test_a_routine_in_an_overlay_is_studied_with_its_own_code(tmp_path):

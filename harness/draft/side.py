@@ -19,6 +19,9 @@ from ..sweep.territory import ARENA, STACK, is_hardware
 from .function import LoneFunction
 from .model import CALLS_FOR_A_CHANGE, SkippedCallee
 
+_LARGEST_ROUTINE = 0x4000
+_STEPS_TO_A_JUMP = 4
+
 
 class CaseVariables(Variables):
     """All plain memory varies that the file leaves empty. Of the rest, only those bytes do that have been `added`."""
@@ -101,7 +104,31 @@ class CaseSide(FunctionSide):
     def _is_variable(self, address: int, size: int, site: int) -> bool:
         """Say whether the game can change some preset bytes that an instruction reads."""
         is_built_in = any(0 <= address - start < len(data) for start, data in self.program.platform.built_in.segments)
-        return not is_built_in and self.program.is_variable(address, size, site)
+        if is_built_in or self._is_literal_in_state(address, size, site):
+            return False
+        return self.program.is_variable(address, size, site)
+
+    def _is_literal_in_state(self, address: int, size: int, site: int) -> bool:
+        """Say whether code that only a save state has is reading its own literal, or an entry of its jump table."""
+        program, platform = self.program, self.program.platform
+        if program.base is None or program.file_image.read(platform.code_address(site), 1) is not None:
+            return False
+        access = self.instruction(site).access
+        if access and not access.address_registers:
+            return program.is_literal(address, site)
+        value = int.from_bytes(program.image.read(address, size) or b"", platform.byte_order)
+        return size == platform.pointer_size and abs(value - site) < _LARGEST_ROUTINE and self._jumps_soon(site)
+
+    def _jumps_soon(self, site: int) -> bool:
+        pointer: int | None = site
+        for _ in range(_STEPS_TO_A_JUMP):
+            if pointer is None:
+                return False
+            instruction = self.instruction(pointer)
+            if instruction.is_computed:
+                return instruction.jump == "jump"
+            pointer = instruction.following
+        return False
 
     def skip(self, callee: SkippedCallee) -> None:
         """From now on, answer a callee as its hook will."""

@@ -17,34 +17,21 @@ from ..signatures.signature import FunctionSignature, Value
 from ..signatures.summary import Input, Setting
 from .known import Knowledge
 from .model import Parameter, SkippedCallee, Variable
-from .names import convention_name
+from .routine_code import RoutineCode
 from .slots import positions, start_of
 
 _LONGEST_GENERATOR = 80
 """A callee of more instructions is not tried as a random number generator."""
 
 
-class CallPlanner:
+class CallPlanner(RoutineCode):
     """Sorts the calls in one routine's code. `behind_stub` leads from a linker's stub to its target."""
 
     def __init__(
         self, functions: ProgramFunctions, entry: int, behind_stub: Callable[[int], int], known: Knowledge | None
     ) -> None:
-        self._known = known
-        self._functions = functions
-        self._inference = functions.inference
-        self._routine = functions.at(entry)
+        super().__init__(functions, entry, known)
         self._behind_stub = behind_stub
-        self._platform = functions.program.platform
-        self.program = functions.program
-        self.entry = entry
-        body, address = self._routine.body(), self._platform.code_address(entry)
-        self.span = (body and body.span) or range(address, address + 1)
-        """The routine's own code, or only its start if no symbol gives its size."""
-        self.signature = self._own_signature()
-        self.convention = self._convention_of(entry, self.signature)
-        """The convention that the routine keeps to."""
-        self.summary = self._inference.summaries.of(self._routine)
         self.sites: dict[int, list[Site]] = defaultdict(list)
         """The calls of each callee, by its code pointer."""
         self.helpers: list[int] = []
@@ -52,7 +39,6 @@ class CallPlanner:
         self._through_pointers: list[Site] = []
         self.met_in_runs: set[int] = set()
         """The callees that only a run has shown."""
-        self._own = {each.pointer for each in self.instructions()}
         for site, call in sorted(self.summary.calls.items()) if self.summary else ():
             instruction = functions.decode(site)
             if not isinstance(call.callee, ProgramFunction):
@@ -66,64 +52,12 @@ class CallPlanner:
                 elif target not in self.helpers:
                     self.helpers.append(target)
 
-    def _own_signature(self) -> FunctionSignature:
-        """A prototype is passed over if it has a struct by value, since a draft declares that by its words."""
-        declared = self._routine.declared()
-        values = (*declared.parameters, *declared.results) if declared else ()
-        if declared and not any(isinstance(each.kind, Aggregate) for each in values):
-            return declared
-        return self._inference.of_function(self._routine)
-
-    def _convention_of(self, pointer: int, signature: FunctionSignature) -> Convention:
-        """Return a function's convention: the one that another case gives it, or else the one that its code shows."""
-        usual = self._platform.convention
-        routine = self._known.routine(pointer) if self._known else None
-        if routine and routine.convention and convention_name(routine.convention):
-            return routine.convention
-        may_return_struct = pointer == self.entry and usual.aggregates.callee_pops_pointer
-        on_stack = [each for each in signature.parameters if isinstance(each.place, int) and each.is_sure]
-        if may_return_struct and signature.popped == usual.word and len(on_stack) > 1:
-            return usual  # It pops only the hidden pointer to its result.
-        return signature.convention or usual
-
-    # The routine's own code.
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether all of the routine's code could be read."""
-        return self.summary is not None and self.summary.is_whole
-
-    def instructions(self, entry: int | None = None) -> list[Instruction]:
-        """Return the instructions of the routine, or of another that starts at `entry`, with their delay slots."""
-        summary = self.summary if entry is None else self._inference.summaries.of(self._functions.at(entry))
-        found = []
-        for instruction in map(self._functions.decode, sorted(summary.instructions) if summary else ()):
-            found.append(instruction)
-            if instruction.delay_slot:
-                found.append(self._functions.decode(instruction.delay_slot))
-        return found
-
-    def is_own(self, pointer: int) -> bool:
-        """Say whether an instruction is known to be one of the routine's."""
-        return pointer in self._own or self._platform.code_address(pointer) in self.span
-
-    def callers_use(self, register: str) -> bool:
-        """Say whether some caller is seen to use what the routine leaves in a register."""
-        is_set = self._inference.leaves(self._routine, register) is not Setting.JUNK
-        return is_set and self._inference.callers_use(self._routine, register).size > 0
-
-    def has_callers(self) -> bool:
-        """Say whether any direct call of the routine is known."""
-        return any(self._inference.sites(each, self._routine) for each in self._routine.callers().functions)
-
     def never_saved(self) -> set[str]:
         """Return the preserved registers that its code sets, and that neither it nor a helper ever saves."""
         own = self.instructions()
         savers = [*own, *(each for helper in self.helpers for each in self.instructions(helper))]
         saved = {name for each in savers if each.copies or each.access for name in each.reads}
         return {name for each in own for name in each.writes if name in self.convention.preserved} - saved
-
-    # Callees.
 
     def is_open_call(self, jump: Instruction) -> bool:
         """Say whether one of the routine's jumps is a call whose target its code does not show."""
