@@ -12,7 +12,7 @@ _MAY_BE_MANGLED = re.compile(r"_Z|\?|_[.$]_|_vt[.$]|__[0-9Qt]\d|.+__([0-9]|[CS]?
 """Names from C do not match this, which spares them the time that the demangler takes to load."""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def demangle(symbol: str) -> str:
     """Return the C++ name behind a symbol of GCC (2.9x or later), Metrowerks or MSVC. Any other is left as it is."""
     if not _MAY_BE_MANGLED.match(symbol):
