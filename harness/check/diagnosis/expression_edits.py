@@ -260,6 +260,9 @@ def _lost_operands(site: Site, facts: Facts, scale: float) -> Iterator[Edit]:
     gaps = [abs(ours - theirs) for ours, theirs in facts.differing[:1] if isinstance(theirs, int)]
     operands = {**dict.fromkeys(map(str, _USUAL_OPERANDS), 0.008), **dict.fromkeys(map(str, gaps), 0.03), "2": 0.04}
     operands |= {name: 0.012 for name, held in variables.items() if type(held) is int} | dict.fromkeys(names, 0.15)
+    constants = [name for name, held in facts.globals_of(site.file) if name.isupper() and type(held) is int]
+    for name in constants[:_MOST_NAMES] if site.is_condition else ():
+        yield replacement(site, f"{operand(site.file, site.node, MASK)} & {name}", MASK, 0.05)
     for symbol, binds in (("+", SUM), ("-", SUM), ("*", PRODUCT), ("//", PRODUCT), (">>", SHIFT), ("<<", SHIFT)):
         left = operand(site.file, site.node, binds)
         for right, likelihood in operands.items():
@@ -396,10 +399,13 @@ def _of_name(site: Site, facts: Facts) -> Iterator[Edit]:
             others[other] = 1 if name in variables else 0.4
     for other, value in facts.globals_of(file) if isinstance(site.node.ctx, ast.Load) else ():
         is_a_constant = facts.port_raises and other.isupper() and name.isupper()
-        if is_a_constant or (_is_alike(held, value) and (callable(value) or value is not held)):
+        is_a_function = site.field == "func" and held is None and isinstance(value, FunctionType)
+        if is_a_constant or is_a_function or (_is_alike(held, value) and (callable(value) or value is not held)):
             others.setdefault(other, 0.3 if name in variables else 1)
     others = {other: weight * (4 if facts.is_unused(site, other) else 1) for other, weight in others.items()}
     yield from _renamings(site, span, others)
+    if isinstance(site.node.ctx, ast.Store):
+        yield from (Edit(site.piece, *span, other, 1.5, site.node.lineno) for other in facts.undefined(site))
     if name.isupper() and type(held) is int and site.function:
         values = [0, 1, *(value for value, _ in from_the_original(held, facts))]
         if site.parent and isinstance(getattr(site.parent.node, "op", None), ast.BitAnd):

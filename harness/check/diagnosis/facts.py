@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -175,6 +176,11 @@ class Facts:
             nodes = (node for node in ast.walk(site.function) if isinstance(node, ast.Name))
             return not any(node.id == name and isinstance(node.ctx, ast.Load) for node in nodes)
         return not site.file.mentions[name]
+
+    def undefined(self, site: Site) -> list[str]:
+        """List the names that a site's piece reads, and that nothing defines."""
+        known = self.variables(site.piece.node).keys() | site.file.namespace.keys() | vars(builtins).keys()
+        return sorted({node.id for node in ast.walk(site.piece.node) if isinstance(node, ast.Name)} - known)
 
     def globals_of(self, file: SourceFile) -> Iterator[tuple[str, Any]]:
         """Yield the names that a file's own code defines or imports, with their values."""

@@ -22,6 +22,8 @@ _WEIGHT_OF_THE_FIRST_FINDINGS_LINE = 2
 """One fault often shows in several ways, so a later finding leans to the line of the first."""
 _WEIGHT_OF_AN_ERROR = 4
 """A line that raises is far more often at fault than one that stores a wrong value."""
+_WEIGHT_OF_A_SURE_ERROR = 20
+"""That is all the more so if it has never run without raising."""
 _MOST_OTHERS = 2
 _WORTH_OF_ANOTHER = 0.35
 """Another line is named if its score is at least this much of the best."""
@@ -54,7 +56,10 @@ class Inquiry:
     def ranked(self, lines: dict[str, Evidence]) -> list[str]:
         """Order the lines, the likeliest to be at fault first."""
         if self.surfaced in lines:
-            lines[self.surfaced].surfaced = _WEIGHT_OF_AN_ERROR if "traceback" in self.finding else 1
+            evidence = lines[self.surfaced]
+            evidence.surfaced = 1
+            if "traceback" in self.finding:
+                evidence.surfaced = _WEIGHT_OF_AN_ERROR if evidence.contrast.passing else _WEIGHT_OF_A_SURE_ERROR
         favoured = self.first.get("port_line") if self.first else None
         weights = {line: _WEIGHT_OF_THE_FIRST_FINDINGS_LINE if line == favoured else 1 for line in lines}
         return sorted(lines, key=lambda line: -lines[line].score * weights[line])

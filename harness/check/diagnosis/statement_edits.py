@@ -18,7 +18,7 @@ from .source import Edit, SourceFile, Span
 _SIMPLE = ast.Assign | ast.AugAssign | ast.Expr | ast.AnnAssign
 _LEAVES = ast.Return | ast.Break | ast.Continue
 _FURTHEST_MOVE = 3
-_MOST_ADDITIONS = 40
+_MOST_ADDITIONS = 70
 _LONGEST_QUOTE = 60
 
 
@@ -132,8 +132,11 @@ class StatementEdits:
                 if name not in dir(held) and not (held is None and re.search(rf"\b{re.escape(owner)}\b", path)):
                     continue
                 target = f"{owner}.{name}{index}"
-                yield from ((f"{target} {step}", 0.2) for step in ("+= 1", "-= 1", "= 0"))
+                # If the function has such a store already, it is likelier that that one is wrong.
+                scale = 0.02 if re.search(rf"{re.escape(target)} \S*= ", file.quote(function)) else 1
+                yield from ((f"{target} {step}", 0.2 * scale) for step in ("+= 1", "-= 1", "= 0"))
                 for text, likelihood in self._spellings(value, function, file):
+                    likelihood *= scale
                     yield f"{target} = {text}", 0.3 * likelihood
                     if not text[0].isdigit():
                         yield from ((f"{target} {step} {text}", 0.15 * likelihood) for step in ("+=", "-=", "|="))
@@ -162,6 +165,10 @@ class StatementEdits:
         for name, held in variables.items():
             if type(held) is int:
                 yield from ((f"{name} += 1", 0.08), (f"{name} -= 1", 0.05), (f"{name} = 0", 0.03))
+                steps = ["2", *(other for other in variables if other != name and type(variables[other]) is int)]
+                # A variable that the function changes elsewhere is the likelier to lack a step.
+                likelihood = 0.035 if re.search(rf"\b{name} \S+= ", file.quote(function)) else 0.015
+                yield from ((f"{name} {sign} {step}", likelihood) for step in steps for sign in ("+=", "-="))
         if any(isinstance(node, ast.For | ast.While) for node in ast.walk(function)):
             yield from (("break", 0.1), ("continue", 0.06))
         known = variables.keys() | file.namespace.keys() | vars(builtins).keys()
