@@ -38,9 +38,10 @@ CONTROLS = {address: words(value) for address, value in FIXED_CONTROLS.items()}
         ([ppc("fmuls", 1, 1, 0, 2)], [bits_of(9.0), bits_of(0.1)], widen(0x3F66_6667)),
         ([ppc("fmadds", 1, 1, 3, 2)], [*map(widen, (0x4248_0000, 0xBC88_CC38, 0x1B1C_72A0))], widen(0xBF55_BF17)),
         ([FLUSH_TO_ZERO, ppc("fmuls", 1, 1, 0, 2)], [bits_of(2.0**-126), bits_of(0.5)], 0),
+        ([FLUSH_TO_ZERO, ppc("fmuls", 1, 1, 0, 2)], [bits_of(2.0**-126), widen(0x3F7F_FFFF)], 0),
         ([KEEP_DENORMALS, ppc("fmuls", 1, 1, 0, 2)], [bits_of(2.0**-126), bits_of(0.5)], bits_of(2.0**-127)),
     ],
-    ids=["root", "reciprocal", "infinity", "too large", "25 bits", "fused", "flushed", "not flushed"],
+    ids=["root", "reciprocal", "infinity", "too large", "25 bits", "fused", "flushed", "before rounding", "not flushed"],
 )
 def test_floats_are_the_consoles_where_a_common_powerpc_differs(code, operands, expected):
     assert hex(run(*code, **{f"f{n}": each for n, each in enumerate(operands, 1)}).get("f1")) == hex(expected)
