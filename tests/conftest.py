@@ -1,12 +1,23 @@
-"""Shares the slow tests out among the machines, so that a new machine does not lengthen them."""
+"""Keeps the tests short: it shares the slow ones out among the machines, and spends little on each mismatch."""
 
 import hashlib
 import os
 from collections import defaultdict
 
+import pytest
+
+from harness.check.diagnosis import budget
+
 from .support import MACHINES
 
 MACHINES_FOR_A_SLOW_TEST = 2
+WORK_FOR_A_DIAGNOSIS = 100_000
+
+
+@pytest.fixture(autouse=True)
+def short_diagnosis(monkeypatch):
+    """Spend little on the faulty line of a mismatch. The tests that are about it set a budget of their own."""
+    monkeypatch.setattr(budget, "WORK", WORK_FOR_A_DIAGNOSIS)
 
 
 def pytest_collection_modifyitems(config, items):

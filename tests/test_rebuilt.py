@@ -66,7 +66,8 @@ def test_one_changed_constant_is_a_mismatch_that_is_shrunk_and_placed():
     field = next(field for field in finding["frames"][0]["fields"] if field["path"] == "thing.c")
     assert (field["original"], field["port"]) == ("7", "8")
     assert field["original_site"].startswith("score+") and field["port_site"].startswith("score+")
-    assert field["original_site"] != field["port_site"] == finding["port_line"]
+    assert field["original_site"] != field["port_site"] == finding["diagnosis"]["surfaced"]
+    assert finding["port_line"].startswith("score+")
 
 
 class Node(Struct, size=8):
