@@ -9,10 +9,8 @@ import capstone
 import unicorn
 from unicorn import arm64_const
 
-from ...platforms.base import Platform
 from ...platforms.convention import numbered
 from ...support.junk import Junk
-from ..base import Setup
 from ..engine import open_cpu
 from ..memory import PAGE
 from . import decode64
@@ -31,9 +29,8 @@ class Aarch64(ArmFamily):
         if name != "flags"
     }
 
-    def __init__(self, platform: Platform, setup: Setup) -> None:
-        cpu = open_cpu(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm64_const.UC_CPU_ARM64_A57, PAGE)
-        super().__init__(platform, setup, cpu)
+    def _open_cpu(self) -> unicorn.Uc:
+        return open_cpu(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM, arm64_const.UC_CPU_ARM64_A57, PAGE)
 
     def _fill_registers(self, junk: Junk) -> None:
         for name in self.REGISTERS:

@@ -8,13 +8,12 @@ from functools import cache, lru_cache
 from typing import ClassVar
 
 import capstone
+import unicorn
 from unicorn import arm_const
 
-from ...platforms.base import Platform
 from ...platforms.convention import numbered
 from ...platforms.instruction import Instruction
 from ...support.junk import Junk
-from ..base import Setup
 from . import decode32, jumps
 from .armv7 import open_armv7
 from .family import MOST_REMEMBERED, ArmDecoded, ArmFamily, undefined
@@ -37,10 +36,15 @@ class Arm(ArmFamily):
     STATUS: ClassVar[int] = _USER_MODE
     """What the status register, the CPSR, starts as."""
 
-    def __init__(self, platform: Platform, setup: Setup) -> None:
+    def _open_cpu(self) -> unicorn.Uc:
         cpu = open_armv7()
         cpu.reg_write(arm_const.UC_ARM_REG_CPSR, self.STATUS)
-        super().__init__(platform, setup, cpu)
+        return cpu
+
+    def _can_be_counted(self, decoded: ArmDecoded) -> bool:
+        """Unicorn does not stop inside an IT block."""
+        is_in_it_block = decoded.has_unseen_choice and decoded.instruction.pointer & THUMB
+        return not (is_in_it_block or decoded.name.startswith("it"))
 
     def _fill_registers(self, junk: Junk) -> None:
         for name in self.REGISTERS:

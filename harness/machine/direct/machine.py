@@ -10,6 +10,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import unicorn
@@ -36,6 +37,7 @@ from ..base import (
 from ..engine import Engine
 from ..memory import PAGE, pages
 from .blocks import Block, Decoded
+from .loops import Loop, LoopRunner, loop_at
 
 D = TypeVar("D", bound=Decoded)
 
@@ -45,6 +47,8 @@ _MOST_HOOKS = 500_000
 """The limit for one call. A hook takes as long as hundreds of instructions, so the budget alone would be too slow."""
 _REPLACEMENT_COST = 9
 """What an instruction that Python runs takes of the budget beyond its own 1, so that an endless loop ends in time."""
+_HOT = 4000
+"""After this many instructions of one call, a loop is looked for. The wait doubles each time that is in vain."""
 _REFUSED = "meets an instruction that the CPU refuses"
 
 
@@ -63,9 +67,9 @@ class DirectMachine(Machine, Generic[D]):
     CANNOT_STOP: ClassVar[str] = "has to be stopped where Unicorn cannot stop, which is not modelled"
     """The cause of the halt when Unicorn runs on past a trap."""
 
-    def __init__(self, platform: Platform, setup: Setup, cpu: unicorn.Uc) -> None:
+    def __init__(self, platform: Platform, setup: Setup) -> None:
         super().__init__(platform, setup)
-        self.engine = Engine(cpu, self._fill_tlb)
+        self.engine = Engine(self._open_cpu(), self._fill_tlb)
         self._address_bits = ~platform.mode_bits
         self._traps = {RETURN}
         self._edge_bits: dict[Edge, int] = {}
@@ -77,11 +81,15 @@ class DirectMachine(Machine, Generic[D]):
         self._tracing_removers: list[Callable[[], None]] = []
         self._is_stepping = False
         self._junk_context: tuple[Junk | None, Any] = None, None
+        self._loop_runner: LoopRunner | None = None
 
         # The state of the world and the call that are under way.
         self._reached = 0
         self._hooks_met = 0
         self._budget_left = 0
+        self._checkpoint = 0  # the budget below which `_at_checkpoint` is due
+        self._patience = _HOT
+        self._loop: Loop | None = None  # the loop for which Unicorn has been asked to stop
         self._block = self._outside
         self._pending_accesses: list[tuple[int, int, int | None]] = []  # address, size, and the value if it is a load
         self._resume: int | None = None  # where to go on, once Unicorn has stopped as it was asked to
@@ -89,14 +97,21 @@ class DirectMachine(Machine, Generic[D]):
         self._miss: _Miss | None = None
 
         self.memory.on_code_write = lambda address, size: self._unlink()
-        for region in platform.regions:
-            offset = self.memory.offset(region.start)
-            assert offset is not None
-            self.engine.map(region.start, region.size, self.memory.buffer, offset)
+        self._map_memory(self.engine)
         self.engine.hook(uc.UC_HOOK_BLOCK, self._on_block)
         self._clean_context = self.engine.uc.context_save()
 
+    def _map_memory(self, engine: Engine) -> None:
+        for region in self.platform.regions:
+            offset = self.memory.offset(region.start)
+            assert offset is not None
+            engine.map(region.start, region.size, self.memory.buffer, offset)
+
     # What a CPU supplies.
+
+    @abstractmethod
+    def _open_cpu(self) -> unicorn.Uc:
+        """Start a CPU of this kind."""
 
     @abstractmethod
     def _decode(self, pointer: int) -> Sequence[D]:
@@ -149,9 +164,15 @@ class DirectMachine(Machine, Generic[D]):
     def _resume_instruction(self) -> None:
         """Undo any harm that Unicorn has done in calling back from the middle of a load or a store."""
 
+    def _can_be_counted(self, decoded: D) -> bool:
+        """Say whether an instruction runs right under Unicorn's count, which may stop just before or after it."""
+        return True
+
     # The Machine interface.
 
     def close(self) -> None:
+        if self._loop_runner:
+            self._loop_runner.engine.close()
         self.engine.close()
         super().close()
 
@@ -254,6 +275,7 @@ class DirectMachine(Machine, Generic[D]):
     def _run(self, entry: int) -> None:
         """Run Unicorn and serve traps in turn, until the routine has returned."""
         self._budget_left = self.setup.budget
+        self._wait(_HOT)
         self._block = self._outside
         self._served = None
         self._pending_accesses.clear()
@@ -296,12 +318,13 @@ class DirectMachine(Machine, Generic[D]):
         """Run until there is something to attend to. Return the code pointer at which to go on."""
         self._check_target(pointer)
         self._resume = None
-        self._miss = None
+        self._miss = self._loop = None
         self._outside.links.clear()
         error = self.engine.runner(pointer)()
         self.engine.raise_failure()
         self._tell_accesses()
-        return self._after_stop(self._pointer_to(self.get("pc")), error)
+        pointer = self._after_stop(self._pointer_to(self.get("pc")), error)
+        return self._run_loop(self._loop, pointer) if self._loop else pointer
 
     def _after_stop(self, pointer: int, error: int) -> int:
         """Find out why Unicorn has stopped at `pointer`. Return that pointer if the call can go on there."""
@@ -352,8 +375,8 @@ class DirectMachine(Machine, Generic[D]):
                 self._block, edges = link
                 self._reached |= edges
                 self._budget_left -= self._block.cost
-                if self._budget_left < 0:
-                    raise out_of_budget(self._block.start)
+                if self._budget_left < self._checkpoint:
+                    self._at_checkpoint()
         except BaseException as failure:
             self._fail(failure)
 
@@ -409,6 +432,69 @@ class DirectMachine(Machine, Generic[D]):
         if not decoded.is_replaced:  # Its block goes on, and the jump at the end of that is not taken now.
             self._block = self._outside
         self.engine.set(self.REGISTER_NUMBERS["pc"], decoded.next_pointer)
+
+    # Hot loops.
+
+    def _wait(self, instructions: int) -> None:
+        self._patience = instructions
+        self._checkpoint = max(self._budget_left - instructions, 0)
+
+    def _at_checkpoint(self) -> None:
+        """At the start of a block, halt if the budget is spent, or stop Unicorn if the block is in a loop."""
+        block = self._block
+        if self._budget_left < 0:
+            raise out_of_budget(block.start)
+        self._wait(2 * self._patience)
+        if self._budget_left > _HOT and not (self._is_stepping or self.tracer.compare):
+            self._loop = loop_at(block, self._is_plain, self._is_new_edge)
+        if self._loop:
+            self._budget_left += block.cost
+            self._stop_at(block.start)
+
+    def _is_plain(self, block: Block) -> bool:
+        """Say whether a block has nothing left for Python to see, and leads only where its code says."""
+        last, address = block.last, block.start & self._address_bits
+        if last is None or (last.jump and (last.jump != "jump" or last.target is None)):
+            return False
+        if not self.memory.is_steady(address, len(block.source)):
+            return False
+        for decoded in islice(self.straight_run(block.start), block.cost):
+            pointer = decoded.instruction.pointer
+            if decoded.is_refused or decoded.is_replaced or decoded.is_attended or not self._can_be_counted(decoded):
+                return False
+            choices = (
+                self._edge_bit(pointer, TAKEN) | self._edge_bit(pointer, NOT_TAKEN) if decoded.has_unseen_choice else 0
+            )
+            if pointer & self._address_bits in self._traps or choices & ~self._reached:
+                return False
+        return True
+
+    def _is_new_edge(self, block: Block, pointer: int) -> bool:
+        last = block.last
+        if last is None or not (last.jump and last.conditional):
+            return False
+        return not self._reached & self._edge_bit(last.pointer, NOT_TAKEN if pointer == last.following else TAKEN)
+
+    def _run_loop(self, loop: Loop, pointer: int) -> int:
+        """Run a loop from a code pointer. Return where to go on, which after a fault is the faulting instruction."""
+        if self._loop_runner is None:
+            self._loop_runner = LoopRunner(self._open_cpu(), self._fill_tlb, self._address_bits)
+            self._map_memory(self._loop_runner.engine)
+        # The last blocks that the budget allows run as usual, so that it ends at the same one either way.
+        most = self._budget_left - max(each.cost for each in loop.blocks)
+        count, has_left = self._loop_runner.run(loop, self.engine, pointer, most)
+        self._budget_left -= count
+        self._wait(_HOT // 16 if count > _HOT else self._patience)
+        if any(
+            self.memory.read(each.start & self._address_bits, len(each.source)) != each.source for each in loop.blocks
+        ):
+            raise Halt("changes a loop's code after thousands of its rounds, which is not modelled", pointer)
+        pointer = self._pointer_to(self.get("pc"))
+        if has_left:
+            self._block = loop.exits[pointer]
+            self._reached |= self._edges_to(pointer)
+        self._block = self._outside
+        return pointer
 
     # Edges.
 

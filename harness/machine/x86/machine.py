@@ -72,10 +72,13 @@ class X86(DirectMachine[X86Decoded]):
     }
     CALL_SIZE = 5
 
-    def __init__(self, platform: Platform, setup: Setup) -> None:
+    def _open_cpu(self) -> unicorn.Uc:
         cpu = open_cpu(unicorn.UC_ARCH_X86, unicorn.UC_MODE_32, x86_const.UC_CPU_X86_HASWELL)
         cpu.reg_write(x86_const.UC_X86_REG_MXCSR, vectors.AT_START)
-        super().__init__(platform, setup, cpu)
+        return cpu
+
+    def __init__(self, platform: Platform, setup: Setup) -> None:
+        super().__init__(platform, setup)
         self.x87 = X87()
         self._control_word = CONTROL_WORDS[platform.float_model(setup.floats)]
         self._chain = 0
@@ -391,6 +394,9 @@ class X86(DirectMachine[X86Decoded]):
         # instruction makes it forget so, and only these few instructions do not put that right by themselves.
         if self._flags_to_restore is not None:
             self.set("flags", self._flags_to_restore)
+
+    def _can_be_counted(self, decoded: X86Decoded) -> bool:
+        return decoded.instruction.pointer not in self._losing_flags
 
     def _replace_tracing_hooks(self) -> None:
         self._flags_to_restore = None
