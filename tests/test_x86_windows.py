@@ -308,6 +308,7 @@ def test_a_library_equals_the_executable(name):
         ("statics-gcc.o", "scale", "mismatch"),
         ("statics-gcc.o", "mix_twice", "equal"),
         ("statics-gcc.o", "frame_of", "equal"),
+        ("statics-gcc.o", "count_all", "equal"),
         ("statics-stripped.o", "mix", "inconclusive"),
         ("statics-stripped.o", "mix_twice", "equal"),
     ],

@@ -104,5 +104,5 @@ def _stores(found: Any, address: int) -> bool:
     if operand is None or operand is not found.operands[0] or operand.mem.disp != address:
         return False
     if found.mnemonic.startswith("f"):
-        return found.mnemonic.startswith(("fst", "fist", "fnst"))
+        return bool(found.mnemonic.startswith(("fst", "fist", "fnst")))
     return found.mnemonic not in _ONLY_READ

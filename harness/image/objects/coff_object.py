@@ -15,6 +15,7 @@ from ..coff import CoffSection, CoffSymbol, CoffTables
 from ..elf import MAGIC
 from ..elf_rows import FUNCTION, OBJECT, SECTION
 from ..windows_names import IMPORT_SLOT, source_name
+from .coff_guesses import arrays_ended, is_source_of_copy
 from .elf_object import ABSOLUTE, ALLOCATED, EXECUTABLE, NO_BYTES, THREAD_LOCAL, WRITABLE
 
 _SECTION_ROW = 40
@@ -30,10 +31,6 @@ _RELOCATION = struct.Struct("<IIH")
 _ADDRESS, _IN_SECTION, _DISTANCE = 6, 11, 20
 """The types of COFF's relocations."""
 _UNSUPPORTED = 0xFF
-_SETS_REGISTER, _SETS_TARGET, _SETS_SECOND_ARGUMENT = range(0xB8, 0xC0), 0xBF, b"\xc7\x44\x24\x04"
-"""The opcodes that move a number to a register, to edi, and to [esp + 4]."""
-_COPIES_WORDS, _COPY_REACH = b"\xf3\xa5", 40
-"""The code of `rep movsd`, and how many bytes before it its source may be set."""
 
 _BYTES, _SYMBOL_TABLE, _STRING_TABLE, _WITH_ADDENDS = 1, 2, 3, 4
 _LOCAL, _GLOBAL, _WEAK = 0, 1, 2
@@ -96,6 +93,14 @@ class _Rewriter:
         for each in self._symbols.values():
             if each.is_function or each.kind == coff.EXTERNAL:
                 starts[each.section].add(each.value)
+        named = (each for each in self._symbols.values() if each.section > 0 and not each.is_of_section)
+        self._named = {(each.section, each.value): each.number for each in named}
+        """The number of the symbol at each place that has one."""
+        self._variables: dict[int, list[int]] = defaultdict(list)
+        """The offsets of the symbols in each section of data."""
+        for section, offset in sorted(self._named):
+            if tables.sections[section - 1].content != "code":
+                self._variables[section].append(offset)
         self._starts = {section: sorted(offsets) for section, offsets in starts.items()}
 
     def elf(self) -> bytes:
@@ -111,7 +116,7 @@ class _Rewriter:
         self._headers.append(b"")  # The strings go here, once the last name is among them.
         for number, each in loaded:
             if each.relocation_count:
-                self._add_section(".rela", _WITH_ADDENDS, b"".join(self._relocations(each)), symbol_table, number)
+                self._add_section(".rela", _WITH_ADDENDS, b"".join(self._relocations(number)), symbol_table, number)
         self._add_section("", _STRING_TABLE, bytes(self._strings))
         self._headers[symbol_table + 1] = self._headers.pop()
         fields = (1, _EM_386, 1, 0, 0, len(self._body), 0, _ELF_HEADER.size, 0, 0, 40, len(self._headers))
@@ -207,7 +212,7 @@ class _Rewriter:
         MinGW's GCC leaves these among the variables, with no symbol. They are the places there that are only copied.
         """
         sections = self._tables.sections
-        is_copied = {(each.section, each.value): False for each in self._symbols.values() if not each.is_of_section}
+        is_copied = dict.fromkeys(self._named, False)
         for code in (each for each in sections if each.content == "code" and _is_wanted(each)):
             contents, fields = self._tables.contents(code), list(self._fields(code))
             calls = {offset for offset, number, _, _ in fields if self._symbols[number].name == "_memcpy"}
@@ -215,13 +220,32 @@ class _Rewriter:
                 symbol = self._symbols[number]
                 if kind == _ADDRESS and symbol.is_of_section and sections[symbol.section - 1].name == ".data":
                     place = symbol.section, addend
-                    is_copied[place] = is_copied.get(place, True) and _is_source_of_copy(contents, offset, calls)
+                    is_copied[place] = is_copied.get(place, True) and is_source_of_copy(contents, offset, calls)
         for (section, offset), is_template in is_copied.items():
             if is_template:
                 yield struct.pack("<IIIBBH", self._name(f"@{offset}"), offset, 0, OBJECT, 0, section)
 
-    def _relocations(self, section: CoffSection) -> Iterator[bytes]:
+    def _ends_of_arrays(self, number_of_code: int) -> dict[int, tuple[int, int]]:
+        """Return the array's section and offset for each field of some code that points just outside an array."""
+        sections = self._tables.sections
+        code, functions = sections[number_of_code - 1], self._starts.get(number_of_code, [])
+        places: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
+        for offset, number, kind, addend in self._fields(code):
+            if kind == _ADDRESS and self._symbols[number].is_of_section:
+                places[bisect_right(functions, offset), self._symbols[number].section][offset] = addend
+        contents = self._tables.contents(code)
+        found: dict[int, tuple[int, int]] = {}
+        for (_, section), fields in places.items():
+            starts = [*self._variables[section], sections[section - 1].size]
+            found |= {field: (section, start) for field, start in arrays_ended(contents, fields, starts).items()}
+        return found
+
+    def _relocations(self, section_number: int) -> Iterator[bytes]:
+        section = self._tables.sections[section_number - 1]
+        ends = self._ends_of_arrays(section_number) if section.content == "code" else {}
         for offset, number, kind, addend in self._fields(section):
+            if offset in ends:
+                number, addend = self._named[ends[offset]], addend - ends[offset][1]
             type = _UNSUPPORTED
             if kind == _DISTANCE:
                 type, addend = x86_linking.RELATIVE, addend - 4
@@ -230,16 +254,6 @@ class _Rewriter:
             elif kind == _ADDRESS or (kind == _IN_SECTION and section.flags & _NOT_LOADED):
                 type = x86_linking.ABSOLUTE
             yield struct.pack("<IIi", offset, self._numbers[number] << 8 | type, addend)
-
-
-def _is_source_of_copy(code: bytes, offset: int, calls_of_memcpy: set[int]) -> bool:
-    """Say whether the address at an offset is about to be copied from."""
-    reach = range(offset, offset + _COPY_REACH)
-    if code.endswith(_SETS_SECOND_ARGUMENT, 0, offset):
-        return not calls_of_memcpy.isdisjoint(reach)
-    if code[offset - 1] not in _SETS_REGISTER or code[offset - 1] == _SETS_TARGET:
-        return False
-    return code.find(_COPIES_WORDS, reach.start, reach.stop) >= 0 or not calls_of_memcpy.isdisjoint(reach)
 
 
 def _is_wanted(section: CoffSection) -> bool:

@@ -333,7 +333,8 @@ def _vector(parts: Parts, decoded: X86Decoded) -> None:
     elif name in _CLEAR_VECTOR and others == [target]:
         parts.compute(target, [])
     else:
-        parts.compute(target, [target, *others], is_float, **({"operand_size": lane} if lane and is_float else {}))
+        sizes: dict[str, Any] = {"operand_size": lane} if lane and is_float else {}
+        parts.compute(target, [target, *others], is_float, **sizes)
     if name.startswith(("blendv", "pblendv")):
         parts.involve(["xmm0"])
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .operands import STACK, Address, Operand, Register, X86Decoded
 from .parts import VALUE, WORD, Parts
 from .x87_forms import ARITHMETIC, COMPARISONS, CONSTANTS, SIZES, STORES, Form
@@ -59,7 +61,7 @@ def _move(parts: Parts, form: Form, other: Operand) -> None:
 def _with_two(parts: Parts, form: Form, other: Operand) -> None:
     action, is_float = form.action, form.memory.startswith("f")
     sources: list[Operand] = [_TOP] if action in ("tst", "xam") else [_TOP, other]
-    signs = {"is_signed": True} if form.memory.startswith("i") else {}
+    signs: dict[str, Any] = {"is_signed": True} if form.memory.startswith("i") else {}
     if action in ARITHMETIC:
         parts.compute(other if form.into_other else _TOP, sources, is_float, **signs)
     elif action.endswith("i"):

@@ -39,7 +39,7 @@ class Address(NamedTuple):
 
     size: int
     base: str = ""
-    index: str = ""
+    index: str = ""  # type: ignore[assignment]
     scale: int = 1
     displacement: int = 0
     is_of_thread: bool = False

@@ -29,8 +29,8 @@ class Parts:
         """Add a part as it is."""
         bare = self._bare
         facts.setdefault("following", self.following)
-        sets = {"reads": frozenset(reads), "writes": frozenset(writes)}
-        self._parts.append(Instruction(bare.pointer, bare.size, bare.disassemble, **sets, **facts))
+        facts |= {"reads": frozenset(reads), "writes": frozenset(writes)}
+        self._parts.append(Instruction(bare.pointer, bare.size, bare.disassemble, **facts))
 
     def involve(self, reads: Iterable[str] = (), writes: Iterable[str] = ()) -> None:
         """Name registers that the instruction reads or writes, although no value that matters passes through them."""
