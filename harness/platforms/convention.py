@@ -157,6 +157,8 @@ class Convention:
     """Whether a float, a 64-bit integer or an aggregate goes on the stack, and leaves the registers to the others."""
     floats_on_stack: bool = False
     """Whether every float argument goes on the stack, and leaves the registers to the others."""
+    helper_arguments: tuple[str, ...] = ()
+    """The further registers in which only a compiler's own helpers take arguments."""
     other_arguments: tuple[str, ...] = ()
     """The registers in which other routines of the same program may take arguments, where conventions are mixed."""
     other_floats: tuple[str, ...] = ()
