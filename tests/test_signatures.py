@@ -35,7 +35,7 @@ class Sample:
         self.by_code.decoders.close()
 
 
-@pytest.fixture(params=["gba", "ps2", "arm", "aarch64"], scope="module")
+@pytest.fixture(params=["gamecube", "gba", "ps2", "arm", "aarch64"], scope="module")
 def sample(request):
     with closing(Sample(request.param)) as opened:
         yield opened
