@@ -76,7 +76,7 @@ void wrong_short_pointer(void) { ((struct actor *)(0x03000000 + current->data))-
 int right_typed_callback(int (*callback)(int), int a, int b)
 {
     register int spare __asm__("r1") = PICK(a + b, a ^ b);
-    __asm__ volatile("" : "+r"(spare));
+    __asm__ volatile("cmp %0, #0" : : "r"(spare) : "cc");
     return callback(a) + 1;
 }
 
