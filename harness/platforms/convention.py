@@ -167,6 +167,12 @@ class Convention:
     """The register in which a linker's stub expects the address of the global offset table, if the caller sets it."""
 
     @property
+    def link_register(self) -> str:
+        """The register that holds a return address. Ask for it only on a CPU that has one."""
+        assert isinstance(self.link, str)
+        return self.link
+
+    @property
     def pushed_by_call(self) -> int:
         """How many bytes a call pushes, and a return pops. It is 0 on a CPU that has a link register."""
         return 0 if isinstance(self.link, str) else self.word

@@ -20,6 +20,7 @@ _COPIES_WORDS, _COPY_REACH = b"\xf3\xa5", 40
 """The code of `rep movsd`, and how many bytes before it its source may be set."""
 _COMPARES_REGISTERS, _LOOP_REACH = 0x39, 0x800
 """The opcode that compares two registers, and how many bytes after they are set it is looked for."""
+_STEP_REACH = 24
 _MOST_PADDING = 31
 
 
@@ -63,4 +64,8 @@ def _are_compared(code: bytes, first: int, second: int) -> bool:
         return False
     a, b = (code[field - 1] - _SETS_REGISTER.start for field in (first, second))
     comparisons = (bytes([_COMPARES_REGISTERS, 0xC0 | x << 3 | y]) for x, y in ((a, b), (b, a)))
-    return any(code.find(each, second, second + _LOOP_REACH) >= 0 for each in comparisons)
+    sites = (code.find(each, second, second + _LOOP_REACH) for each in comparisons)
+    # Of the two registers, it must be the first that the loop steps, by an `add` or a `sub` of a number.
+    steps = [bytes([opcode, operation | a]) for opcode in (0x81, 0x83) for operation in (0xC0, 0xE8)]
+    steps += [] if a else [b"\x05", b"\x2d"]
+    return any(step in code[max(second, site - _STEP_REACH) : site] for site in sites if site >= 0 for step in steps)
