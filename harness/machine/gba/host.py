@@ -182,7 +182,7 @@ class ArmHost(Translator[GbaCore]):
         self.leave(self.machine.note_jump)
 
     def return_to_caller(self) -> None:
-        self.from_state(VALUE, self.machine.LAYOUT[self.machine.setup.convention.link][0])
+        self.from_state(VALUE, self.machine.LAYOUT[self.machine.setup.convention.link_register][0])
         self._jump_to_value()
 
     # Exits and counts.
