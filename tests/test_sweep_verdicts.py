@@ -80,7 +80,7 @@ def test_the_pairs_that_need_only_one_machine(build):
         r"\b((?:right|wrong)_\w+)\(.*\)(?: \{|$)", (SAMPLES / "verdicts_depth.c").read_text(), re.MULTILINE
     )
     expected = {name: "equal" if name.startswith("right") else "mismatch" for name in names}
-    assert len(expected) == 13
+    assert len(expected) == 14
     if "stripped" in build:  # Code alone leaves it open whether these registers hold results.
         expected |= {"wrong_narrowed": "inconclusive", "wrong_ignored_result": "inconclusive"}
         del expected["wrong_behind_a_long_loop"], expected["right_typed_callback"]

@@ -15,7 +15,7 @@ from ..machine.base import RETURN, TAKEN, Setup, out_of_budget
 from ..machine.create import create_machine
 from ..sides.observation import Stop
 from ..support.errors import Halt, HaltKind
-from ..symbolic import Number, value_of
+from ..symbolic import Number, join_bytes, split_bytes, value_of
 from .companion import Companion
 from .frames import WORD, Frame
 from .function import Function, Sites, pointee_of
@@ -304,14 +304,14 @@ class FunctionSide:
         if address not in STACK:
             if operand.is_room and pointee:
                 address = self._companion.take_address(operand.slot, pointee.size, is_store=True)
-                self._write_output(name, address, list(range(address, address + pointee.size)), pointee.size)
+                self._write_output(name, address, list(range(address, address + pointee.size)), pointee.size, True)
             return
         is_constant = isinstance(operand.type, CPointer) and operand.type.is_to_const
         if is_constant or address < moment.plain.stack_pointer:
             return
         sure = self.frame.sure_size(address, pointee) if operand.mask else 0
         addresses = [*range(address, min(address + sure, STACK.stop)), *self._unset_rest(moment, address, sure)]
-        self._write_output(name, address, addresses, sure)
+        self._write_output(name, address, addresses, sure, pointee is not None and pointee.size > 1)
 
     def _unset_rest(self, moment: Moment, start: int, sure: int) -> Iterator[int]:
         """Yield the bytes after the sure part of an object that can be written harmlessly, as the function has not."""
@@ -328,8 +328,11 @@ class FunctionSide:
         output = self.outputs.get(address)
         return byte == self.record.leftovers.in_stack or (output is not None and output.byte == byte)
 
-    def _write_output(self, name: str, start: int, addresses: list[int], sure: int) -> None:
-        """Put inputs in these bytes of the object at `start`, in units that are as large as they can be."""
+    def _write_output(self, name: str, start: int, addresses: list[int], sure: int, is_declared: bool) -> None:
+        """Put inputs in these bytes of the object at `start`, in units that are as large as they can be.
+
+        `is_declared` says whether a type gives the `sure` size. If not, each side may have room for other units.
+        """
         platform, wanted = self.machine.platform, set(addresses)
         sizes = (platform.pointer_size, WORD, 2, 1)
         call = self._calls[name.rpartition(".")[0]]
@@ -342,12 +345,25 @@ class FunctionSide:
             size = next(n for n in sizes if offset % n == 0 and wanted.issuperset(range(address, address + n)))
             end = address + size
             input = Input(Source.OUTPUT, size, name, None, offset, call)
-            number = self._number(input)
+            input, number = self._output(input, is_alike=is_declared and offset < sure)
             self._companion.on_store(address, size, number, input)
             data = value_of(number).to_bytes(size, platform.byte_order)
             self.machine.memory.write(address, data)
             for each, byte in enumerate(data, address):
                 outputs[each] = Output(byte, input, offset < sure)
+
+    def _output(self, part: Input, is_alike: bool) -> tuple[Input, Number]:
+        """Return the input that an output is taken from, and its number. Both sides must get the same bytes.
+
+        So unless the other side is known to ask for the same unit, a narrow one is cut from a whole word.
+        """
+        platform, (original, rebuilt) = self.machine.platform, self.function.versions
+        size = platform.pointer_size
+        if is_alike or part.size == size or original is rebuilt or part in self.record.world.given:
+            return part, self._number(part)
+        whole, first = part._replace(size=size, offset=part.offset & -size), part.offset % size
+        parts = split_bytes(self._number(whole), size, platform.byte_order)[first : first + part.size]
+        return whole, join_bytes(parts, platform.byte_order)
 
     # Hardware registers.
 

@@ -43,6 +43,14 @@ void right_local_array(char *to)
         to[i] = bytes[i] + 1;
 }
 
+/* One side has room for a whole word at the local's address, and the other for a byte. */
+int right_one_byte(void)
+{
+    char bytes[PICK(1, 4)];
+    encode(bytes);
+    return bytes[0];
+}
+
 /* The fault lies behind more tests than the solver's budget can follow. */
 int wrong_behind_a_long_loop(const unsigned char *text)
 {
