@@ -49,6 +49,7 @@ EABI = Convention(
     float_result="f1",
     doubles_as_floats=True,
     register_floats=RegisterFloats(gekko.widen, gekko.narrow),
+    helper_arguments=("r12",),  # CodeWarrior's `__ptmf_scall` takes a pointer to a member function there.
     align_pairs=True,
     home=8,
     aggregates=AggregateRules(largest_argument=0, result_registers=("r3", "r4")),
