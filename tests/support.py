@@ -27,6 +27,7 @@ MACHINES = [
     "gamecube",
     ARMEB.name,
     "ps1",
+    "x86",
     "n64",
 ]
 
