@@ -7,6 +7,7 @@ one on which the diagnosis was tuned, and the others are for reporting.
 import ast
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -147,19 +148,17 @@ def written_faults(name: str) -> Iterator[tuple[Path, Fault]]:
         right, theirs = file.read_text(), Path(wrong.port.__code__.co_filename).read_text()
         text = right.replace(_body_of(name, right), _body_of(wrong.name, theirs))
         # A wrong port may use a wrong table, which then takes the place of the right one.
-        for node in ast.parse(theirs).body:
-            table = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else ""
-            if table and table in text:
-                old = next(
-                    each
-                    for each in _tables(right)
-                    if each in _body_of(name, right) and each not in _body_of(wrong.name, theirs)
-                )
-                source = ast.get_source_segment(theirs, node) or ""
-                text = text.replace(_tables(right)[old], source).replace(table, old)
+        ours, used = _words(_body_of(name, right)), _words(_body_of(wrong.name, theirs))
+        for table in _tables(theirs).keys() & used:
+            (old,) = _tables(right).keys() & ours - used
+            text = text.replace(_tables(right)[old], _tables(theirs)[table]).replace(table, old)
         imports = [line for line in theirs.split("\n") if line.startswith("from harness")]
         lines = changed_lines(right, text)
         yield file, Fault("written", "\n".join([text, *imports, ""]), lines)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def _tables(text: str) -> dict[str, str]:
