@@ -72,6 +72,12 @@ def test_a_ninth_number_on_the_stack_is_a_nan(bench):
     assert (x87.peek(0), x87.status & 0xFF) == (INDEFINITE, INVALID | STACK_FAULT)
 
 
+@pytest.mark.parametrize(("bits", "is_changed"), [(0x7FA0_0000, True), (0x7FC0_0000, False), (1, False)])
+def test_a_load_that_changes_a_nan_is_noticed(bench, bits, is_changed):
+    machine = bench.run(bytes.fromhex("d903d91b") + RET, memory={DATA: bits.to_bytes(4, "little")}, ebx=DATA)
+    assert machine.has_quieted_nan == is_changed == (machine.memory.read_number(DATA, 4) != bits)
+
+
 def test_an_empty_register_reads_as_a_nan(bench):
     x87 = run_x87(bench, "d8c1", 1.0)
     assert (x87.peek(0), x87.status & 0xFF) == (INDEFINITE, INVALID | STACK_FAULT)

@@ -139,6 +139,8 @@ class Machine(SlotAccess):
         """How many bytes of arguments the last call's routine took off the stack as it returned."""
         self.popped_on_skip: dict[int, int] = {}
         """The same for the routine at a hooked address, when it is skipped. For any other address, its code tells."""
+        self.has_quieted_nan = False
+        """Whether the last call has changed a signalling NaN by merely loading it, as the x87 does."""
         self.inexact: dict[int, str] = {}
         """The instructions that have run whose last bit differs between real CPUs, each with its name."""
         self._awaited: list[tuple[int, int, Callable[[], object]]] = []  # return address, caller's stack, callback

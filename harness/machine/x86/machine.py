@@ -333,7 +333,7 @@ class X86(DirectMachine[X86Decoded]):
         return return_address
 
     def _run(self, entry: int) -> None:
-        self._has_trusted_a_hook = False
+        self._has_trusted_a_hook = self.has_quieted_nan = False
         try:
             super()._run(entry)
         except Halt as halt:

@@ -56,6 +56,7 @@ class Cpu(Protocol):
     """What an instruction of the x87 needs of the rest of the CPU."""
 
     x87: X87
+    has_quieted_nan: bool
 
     def load_operand(self) -> int:
         """Return the bits of the instruction's operand in memory."""
@@ -119,6 +120,7 @@ def _load(cpu: Cpu, unit: X87, form: Form) -> None:
     value, flags = second_operand(cpu, unit, form)
     if form.memory in FORMATS:
         value, flags = extended.passed_nan(value) or (value, flags)
+        cpu.has_quieted_nan |= bool(flags & INVALID)
     unit.signal(flags)
     unit.push(value)
 
