@@ -9,7 +9,7 @@ def argument_registers(convention: Convention) -> tuple[str, ...]:
     """Return every register that can hold an argument, or the address for a result."""
     for_result = convention.aggregates.result_pointer
     registers = (*convention.integers, *convention.other_arguments, *convention.floats, for_result)
-    registers += convention.other_floats
+    registers += (*convention.other_floats, *convention.helper_arguments)
     return tuple(dict.fromkeys(filter(None, registers)))
 
 

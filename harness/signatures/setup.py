@@ -24,6 +24,8 @@ def set_up_at(call: Exit, convention: Convention) -> SetUp:
     found |= _in_row(convention.floats, settings, convention)
     if settings.get(convention.aggregates.result_pointer or call.through) is Setting.MEANT:
         found[convention.aggregates.result_pointer] = True
+    if convention.helper_arguments and call.callee and is_helper(call.callee.symbol):
+        found |= {each: True for each in convention.helper_arguments if settings.get(each) is Setting.MEANT}
     return found
 
 

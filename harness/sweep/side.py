@@ -75,7 +75,7 @@ class FunctionSide:
         self._plain = self._companion = Companion(machine)
         convention = platform.convention
         names = (*convention.integers, *convention.floats, *convention.results, convention.float_result)
-        names += convention.other_arguments + convention.other_floats
+        names += convention.other_arguments + convention.other_floats + convention.helper_arguments
         self._registers = [name for name in (*names, *convention.aggregates.result_registers) if name]
         self._registers += filter(None, [convention.aggregates.result_pointer, *convention.aggregates.float_results])
         self._call_before = cache(machine.call_before)
