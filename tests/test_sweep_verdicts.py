@@ -28,8 +28,8 @@ from . import armeb  # noqa: F401 (it registers the big-endian machine)
 SAMPLES = Path(__file__).parent / "samples"
 SOURCE = (SAMPLES / "verdicts.c").read_text()
 PAIRS = re.findall(r"^\w+ ((?:right|wrong)_\w+)\(", SOURCE, re.MULTILINE)
-BUILDS = ["gamecube", "gba", "gba-stripped", "ps2", "arm", "armeb", "aarch64"]
-SLOW_BUILDS = ["gamecube", "arm", "armeb", "aarch64"]
+BUILDS = ["x86", "gamecube", "gba", "gba-stripped", "ps2", "arm", "armeb", "aarch64"]
+SLOW_BUILDS = ["x86", "gamecube", "arm", "armeb", "aarch64"]
 """These run on one engine, so they share the pairs out between them."""
 
 
