@@ -4,11 +4,15 @@ import json
 import random
 from xml.etree import ElementTree
 
+import pytest
+
+from harness.declare.program import open_program
+from harness.run.call_graph import add_calls, functions_of
 from harness.run.porting_order import layers
 
 from .commands import results, run
 from .projects import HEAD, edit, halving_case, write
-from .support import SAMPLES, refusal
+from .support import SAMPLES, refusal, sample_game
 from .test_pages import browser, page  # noqa: F401 (fixtures)
 
 QUICK = "--effort", 0, "-n", 10
@@ -68,6 +72,14 @@ def test_callees_come_first_and_a_caller_is_next_once_they_are_equal(tmp_path):
     assert "place" not in game["next"] and game["functions"]["guard_by_pointer"]["calls_pointers"]
     run(tmp_path, "diff", "draw", *QUICK)
     assert "place" in game_in(run(tmp_path, "status", "--json"))["next"]
+
+
+@pytest.mark.parametrize("build", ["arm", "aarch64"])
+def test_a_call_through_the_plt_counts_as_one_of_the_function(build):
+    program = open_program(sample_game(build), SAMPLES / f"{build}.elf")
+    functions = functions_of(program, [])
+    add_calls(program, functions)
+    assert next(each for each in functions if each["name"] == "place")["callees"] == ["draw"]
 
 
 def test_the_page_of_a_first_named_run_admits_that_it_has_not_seen_every_case(tmp_path):

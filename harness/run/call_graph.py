@@ -12,6 +12,7 @@ from ..image.symbols import Symbol
 from ..machine.base import Setup
 from ..machine.create import create_machine
 from ..platforms.instruction import Instruction
+from ..platforms.linking import Code
 from ..signatures.function import Body
 from ..signatures.program import ProgramFunctions
 from ..support.errors import InputError
@@ -19,6 +20,7 @@ from ..support.errors import InputError
 _MOST_INSTRUCTIONS = 20_000
 """Where the reading of a function with no size gives up."""
 _MOST_UNNAMED = 50_000
+_LONGEST_STUB = 20
 
 
 class Function(TypedDict):
@@ -141,11 +143,26 @@ class _Reader:
         if first.jump == "jump" and first.copies:
             function["is_stub"] = function["calls_pointers"] = True
             return
-        behind = code.behind_stub()
-        function["is_stub"] = behind is not code
-        targets = [behind.entry] if function["is_stub"] else self._targets(function, body)
+        behind = code.behind_stub().entry
+        if behind == entry and not function["size"]:
+            behind = self._behind_linker_stub(entry)
+        function["is_stub"] = behind != entry
+        targets = [behind] if function["is_stub"] else self._targets(function, body)
         callees = (self._function_at(target) for target in targets)
         function["callees"] = list(dict.fromkeys(each["name"] for each in callees if each and each is not function))
+
+    def _behind_linker_stub(self, entry: int) -> int:
+        """Return where a PLT entry or a veneer leads. Other code leads to itself."""
+        image, platform = self._program.image, self._program.platform
+        address = platform.code_address(entry)
+        # The last stub of a segment may be shorter than the longest.
+        data = next(filter(None, (image.read(address, size) for size in range(_LONGEST_STUB, 0, -2))), b"")
+        stub = platform.linking.stub(Code(data, _LONGEST_STUB, address, [(0, 0)], platform.byte_order, is_linked=True))
+        if stub is None:
+            return entry
+        if stub.field.is_branch:
+            return stub.target
+        return image.code.number(stub.target, platform.pointer_size) or entry
 
     def _targets(self, function: Function, body: Body) -> Iterator[int]:
         """Yield the code pointers outside a function that it calls or jumps to."""
