@@ -183,6 +183,15 @@ class Pair:
         """The data that either side refers to, in the order of its addresses."""
         return [place for place in self._everything if place.kind != "function"]
 
+    @cached_property
+    def unlike_data(self) -> list[str]:
+        """The variables that are taken for one only because they are used alike, although they start differently.
+
+        A world gives both the same values, which would hide the difference if they are really constants.
+        """
+        things = (thing for thing in self._link.matching.things() if thing.kind == "variable" and all(thing.pieces))
+        return [demangle(thing.name) or "nameless data" for thing in things if _starts_unlike(thing)]
+
     def place(self, address: int) -> Place | None:
         """Return what lies at an address, or None if it is nobody's: between objects, or hardware, or free memory."""
         index = bisect_right(self._everything, address, key=lambda place: place.span.start)
@@ -192,6 +201,13 @@ class Pair:
         base = self._link.matching.base
         piece = None if base is None else base.piece_at(address)
         return None if piece is None else _place_in_base(piece)
+
+
+def _starts_unlike(thing: Thing) -> bool:
+    ours, theirs = (pieces[0] for pieces in thing.pieces)
+    if ours.lasting_names & theirs.lasting_names or ours.contents.references or theirs.contents.references:
+        return False
+    return ours.contents.data.rstrip(b"\0") != theirs.contents.data.rstrip(b"\0")
 
 
 def _place_in_base(piece: Piece) -> Place:

@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache, partial
 
 from ..declare.builds import Builds
 from ..declare.pairs import Callee, Pair, PairKey, Version
-from ..header.model import CType, Prototype
+from ..header.model import CNumber, CType, Prototype
 from ..image.objects.build import Location
+from ..image.objects.helpers import is_helper
 from ..support.errors import InputError
 from .conventions import fitted, registers_taken
 from .declared import Declarations, Declared
@@ -28,6 +29,12 @@ _MOST_DEBUG_FILES = 16
 _MOST_FUNCTIONS = 1000
 """Once this many functions are known, they are all forgotten, so that a long sweep does not grow."""
 _NOTHING_DECLARED = Declared()
+_NUMBERS = {
+    "int": CNumber(4, 4, "unsigned"),
+    "long": CNumber(8, 8, "unsigned"),
+    "float": CNumber(4, 4, "float"),
+    "double": CNumber(8, 8, "float"),
+}
 
 Sites = tuple[int | None, int | None]
 """The code pointers to one call's instruction in the original and in the rebuilt code, where they are known."""
@@ -326,8 +333,23 @@ class _Absent(Function):
         signatures = self._signatures
         prototypes = (types.declared(self.name, address) for types, address in signatures.debug(self._caller))
         return signatures.fitted(
-            signatures.declarations.function(self.name) or _from_debug(prototypes, signatures), self
+            signatures.declarations.function(self.name) or _from_debug(prototypes, signatures) or self._as_helper(),
+            self,
         )
+
+    def _as_helper(self) -> FunctionSignature | None:
+        """Return the signature of a compiler's helper for arithmetic, which its name tells."""
+        if not is_helper(self.name):
+            return None
+        from ..machine.lift.operations import BY_NAME  # Most functions need none, and building the table takes time.
+
+        operation = BY_NAME[self.name][0] if self.name in BY_NAME else None
+        if operation is None or operation.extra:
+            return None
+        parameters = tuple(("", _NUMBERS[kind]) for kind in operation.parameters)
+        prototype = Prototype(parameters, _NUMBERS[operation.result])
+        signature = signature_of(prototype, self._signatures.builds.platform, "code")
+        return replace(signature, reads_memory=False, writes_memory=False)
 
 
 def _from_debug(prototypes: Iterable[Prototype | None], signatures: Signatures) -> FunctionSignature | None:

@@ -41,7 +41,10 @@ class Summaries:
         loads = False
         pending, seen = [function], {function}
         while pending:
-            summary = self._of_small(pending.pop())
+            current = pending.pop()
+            summary = self._of_small(current)
+            if summary is None and (declared := current.declared()) and not declared.writes_memory:
+                continue
             if summary is None or summary.stores or len(seen) > _MOST_FUNCTIONS:
                 return True, True
             loads |= summary.loads

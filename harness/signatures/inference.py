@@ -21,6 +21,7 @@ Site = tuple[Function, int]
 """A call: the function that makes it, and the code pointer to its instruction."""
 MOST_STEPS = 20
 _WIDTHS = (1, 2, 4, 8)
+_NARROW = (1, 2)
 
 
 class Inference:
@@ -90,7 +91,7 @@ class Inference:
         reads = dict(self.reads(function))
         for place, demand in self.reads(twin).items() if twin else ():
             reads.setdefault(place, Demand(is_open=True, is_pointer=demand.is_pointer))
-        parameters = [self._value(place, demand) for place, demand in reads.items()]
+        parameters = [self._parameter(place, demand, twin) for place, demand in reads.items()]
         unknown = []
         if summary and not summary.is_whole:
             unknown.append(f"A computed jump in {function.name} could not be followed, so it may take more arguments.")
@@ -104,6 +105,13 @@ class Inference:
             unknown=tuple(unknown),
         )
         return self._with_convention(signature, self.summaries.outlines.popped_by(function))
+
+    def _parameter(self, place: Location, demand: Demand, twin: Function | None) -> Value:
+        value = self._value(place, demand)
+        sizes = {demand.size, self.reads(twin).get(place, demand).size if twin else demand.size}
+        if len(sizes) > 1 and min(sizes) in _NARROW and value.kind == "int":
+            return replace(value, narrow_size=min(sizes))
+        return value
 
     def _with_convention(self, signature: FunctionSignature, popped: int | None) -> FunctionSignature:
         """Add a signature's convention, and a parameter that does not matter for each word that is only popped."""

@@ -28,6 +28,8 @@ class Value:
     """Whether it is declared as a pointer, or is seen to be used as an address."""
     is_sure: bool = True
     """If False, there is no evidence for or against it: two sides that differ here are neither equal nor a mismatch."""
+    narrow_size: int = 0
+    """If one version of a function uses only so many low bytes, and the other more. Its caller may extend them."""
 
     @property
     def locations(self) -> tuple[Location, ...]:

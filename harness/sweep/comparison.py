@@ -17,6 +17,7 @@ from ..check.options import Options
 from ..check.solve.outcome import Outcome
 from ..check.totals import Group, Totals
 from ..check.world_id import WorldId
+from ..declare.pairs import Pair
 from ..result import CaseResult, Exempt, judge
 from . import saved
 from .bench import Bench, signature_of
@@ -145,6 +146,15 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
                 break
         return possible
 
+    def _doubts_of_data(self) -> list[str]:
+        pair = self.function.pair
+        names = pair.unlike_data if isinstance(pair, Pair) else []
+        return [
+            f"{name} starts with other bytes in each build, and may be a constant: give it one name in both"
+            for name in names
+            if not self.function.is_ignored(name)
+        ]
+
     def _evidence(self, totals: Totals, options: Options, detail: Detail) -> Evidence:
         witnesses = [] if totals.mismatched else self._examine_witnesses(totals, options)
         coverage = PairCoverage(self, totals.edges)
@@ -160,6 +170,7 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
         evidence.notes = [*self.function.unknown(), *(note for side in coverage.sides for note in side.notes())]
         if detail.show_code and evidence.branches["missing"] and not totals.mismatched:
             evidence.listing = coverage.sides[ORIGINAL].listing()
+        evidence.doubts += self._doubts_of_data()
         if not totals.observed and totals.excluded:
             reason = totals.excluded.most_common(1)[0][0]
             evidence.doubts.append(f"no world was found that a game could have: in most, {reason}")

@@ -122,6 +122,10 @@ class Explanation:
         if self._judgement.overflowing:
             field = self._names.of_input(self._judgement.overflowing[-1])
             return f"an overflow that the game may never come to: the sides agree if {field} is nearer to 0"
+        if self._judgement.unextended:
+            name = self._names.of_input(self._judgement.unextended[0])
+            owner = self._function.name
+            return f"only one side narrows {name}, which callers may have done: declare the signature of {owner}"
         if overrun := self._judgement.overrun:
             where = self._bench.sides[REBUILT].program.where(overrun.site)
             return f"the rebuilt code {overrun.what}, at {where}: either it is too small, or no game has this world"

@@ -12,7 +12,7 @@ from ..symbolic import value_of
 from .cures import cures
 from .differences import Aspect, Difference, differences
 from .inputs import Input
-from .overflows import overflowing_fields
+from .overflows import overflowing_fields, unextended_arguments
 from .record import Record
 from .shape import POINTERS, Use
 from .side import FunctionSide
@@ -46,6 +46,8 @@ class Judgement(Observation):
     """An access outside an object that only the rebuilt code makes."""
     overflowing: tuple[Input, ...] = ()
     """The fields that must be very large for the sides to differ, which makes the difference an unsure one."""
+    unextended: tuple[Input, ...] = ()
+    """The same for narrow arguments whose upper bits must be other than a caller may have made them."""
     overrun: Stray | None = None
     """Where only the rebuilt code is known to leave a local array, which makes a difference an unsure one."""
     watchers: tuple[Watcher, ...] = ()
@@ -149,8 +151,11 @@ class Judge:
         if theirs.overrun and not self._sides[0].frame.knows_locals:
             judgement.overrun = theirs.overrun
         else:
+            judgement.unextended = tuple(unextended_arguments(self._function, ours.record.world, self._outcome_of))
+        if not (judgement.overrun or judgement.unextended):
             judgement.overflowing = tuple(overflowing_fields(ours, theirs, self._outcome_of))
-        judgement.difference = judgement.difference._replace(is_sure=not (judgement.overflowing or judgement.overrun))
+        is_sure = not (judgement.overflowing or judgement.overrun or judgement.unextended)
+        judgement.difference = judgement.difference._replace(is_sure=is_sure)
 
     def _outcome_of(self, world: DemandWorld) -> tuple[int, bool]:
         judgement = self.glance(world)
@@ -195,7 +200,10 @@ class Judge:
         stop = judgement.rebuilt.stop
         is_not_modelled = stop is not None and not judgement.rebuilt.impossible
         at_stop = difference is not None and difference.moment == len(judgement.rebuilt.moments)
-        if difference and (self._function.doubts or (is_not_modelled and at_stop)):
+        # What a callee has written on one side only, through what may be no argument, can lead to any difference.
+        uneven = judgement.original.unsure_outputs ^ judgement.rebuilt.unsure_outputs
+        is_uneven = difference is not None and any(moment < difference.moment for moment, _ in uneven)
+        if difference and (self._function.doubts or is_uneven or (is_not_modelled and at_stop)):
             difference = difference._replace(is_sure=False)
         judgement.difference = difference
 

@@ -180,6 +180,8 @@ class Record(Observation):
         self.moments: list[Moment] = []
         self.inputs: dict[Input, int] = {}
         """The inputs that were handed to the function. Those that it read from memory by itself are not here."""
+        self.unsure_outputs: set[tuple[int, str]] = set()
+        """The index of each call that has written through what may be no argument, with that operand's name."""
         self.stop: Stop | None = None
         self.impossible = ""
         """If the stop is one that a working game never comes to, which kind it is."""

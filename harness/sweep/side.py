@@ -309,6 +309,12 @@ class FunctionSide:
         is_constant = isinstance(operand.type, CPointer) and operand.type.is_to_const
         if is_constant or address < moment.plain.stack_pointer:
             return
+        if not operand.mask:
+            # This side's code alone does not show it to be an argument. Another call may show that it is none.
+            everywhere = self.function.call(moment.name, moment.callee, (None, None)).arguments
+            if moment.callee and all(each.slot != operand.slot for each in everywhere):
+                return
+            self.record.unsure_outputs.add((len(self.record.moments) - 1, operand.name))
         sure = self.frame.sure_size(address, pointee) if operand.mask else 0
         addresses = [*range(address, min(address + sure, STACK.stop)), *self._unset_rest(moment, address, sure)]
         self._write_output(name, address, addresses, sure, pointee is not None and pointee.size > 1)

@@ -130,6 +130,8 @@ class Identity:
             return True
         if is_namesake and original.name == rebuilt.name:
             return True
+        if not is_namesake and original.contents.data.rstrip(b"\0") != rebuilt.contents.data.rstrip(b"\0"):
+            return False  # They may be literals that the compiler has put among the variables.
         forth, back = self._partners
         return forth.setdefault(original, rebuilt) is rebuilt and back.setdefault(rebuilt, original) is original
 
