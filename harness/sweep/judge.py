@@ -26,6 +26,7 @@ STRAYS = "the original strays outside an object"
 USES_UNSET = "the original depends on a local that it has not set"
 UNUSED_POINTER = "the rebuilt code follows a pointer that this world has left invalid"
 OVERLAPS = "an object lies over a global by chance"
+QUIETS_NAN = "a signalling NaN is loaded, which changes it"
 BREAKS_TYPE = "a value does not fit its declared type"
 
 _MOST_DIFFERENCES = 400
@@ -108,8 +109,12 @@ class Judge:
         original = self._sides[0].run(world, leftovers)
         if original.stop:
             return Judgement(original, dropped=original.impossible)
-        judgement = Judgement(original, self._sides[1].run(world, leftovers))
+        rebuilt = self._sides[1].run(world, leftovers)
+        judgement = Judgement(original, rebuilt)
         self._note_difference(judgement, [])
+        # A compiler may copy a float through the x87 or past it, as it likes.
+        if judgement.difference and (original.has_quieted_nan or rebuilt.has_quieted_nan):
+            return Judgement(original, dropped=QUIETS_NAN)
         return judgement
 
     def look_closely(self, judgement: Judgement) -> Judgement:

@@ -187,6 +187,8 @@ class Record(Observation):
         """If the stop is one that a working game never comes to, which kind it is."""
         self.spent = 0
         """How many instructions ran."""
+        self.has_quieted_nan = False
+        """Whether a load has changed a signalling NaN."""
 
     def __len__(self) -> int:
         return 1

@@ -184,6 +184,7 @@ class FunctionSide:
             self._note_halt(halt)
         record.reached = machine.reached()
         record.spent = machine.spent
+        record.has_quieted_nan = machine.has_quieted_nan
         return record
 
     def _call(self) -> None:
