@@ -80,7 +80,7 @@ def test_the_pairs_that_need_only_one_machine(build):
         r"\b((?:right|wrong)_\w+)\(.*\)(?: \{|$)", (SAMPLES / "verdicts_depth.c").read_text(), re.MULTILINE
     )
     expected = {name: "equal" if name.startswith("right") else "mismatch" for name in names}
-    assert len(expected) == 14
+    assert len(expected) == 16
     if "stripped" in build:  # Code alone leaves it open whether these registers hold results.
         expected |= {"wrong_narrowed": "inconclusive", "wrong_ignored_result": "inconclusive"}
         del expected["wrong_behind_a_long_loop"], expected["right_typed_callback"]
@@ -101,6 +101,21 @@ def test_worlds_that_a_close_look_rules_out_hide_no_branch(monkeypatch, ruled_ou
     result = check(subject_of(name), effort=0)
     assert result["verdict"] == verdict
     assert verdict != "equal" or result["branches"]["reached"] == result_of(name)["branches"]["reached"]
+
+
+def test_two_nans_that_meet_are_no_finding():
+    assert judge.TWO_NANS in check(subject_of("right_swapped_sum", "gba-depth-stripped", worlds=200))["excluded"]
+
+
+def test_a_narrowed_argument_is_a_doubt_without_a_prototype_and_else_a_mismatch():
+    result = result_of("doubtful_narrowing", "gba-depth-stripped")
+    assert result["verdict"] == "inconclusive" and "only one side narrows r0" in result["findings"][0]["cause"]
+    assert result_of("doubtful_narrowing", "gba-depth")["verdict"] == "mismatch"
+
+
+def test_unlike_data_that_is_paired_by_its_use_does_not_pass():
+    result = result_of("doubtful_data", "gba-depth")
+    assert result["verdict"] == "inconclusive" and "starts with other bytes" in result["doubts"][0]
 
 
 def test_a_short_pointer_leads_to_an_aligned_object():

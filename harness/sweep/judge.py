@@ -12,6 +12,7 @@ from ..symbolic import value_of
 from .cures import cures
 from .differences import Aspect, Difference, differences
 from .inputs import Input
+from .nans import differs_by_choice_of_nan
 from .overflows import overflowing_fields, unextended_arguments
 from .record import Record
 from .shape import POINTERS, Use
@@ -26,6 +27,7 @@ STRAYS = "the original strays outside an object"
 USES_UNSET = "the original depends on a local that it has not set"
 UNUSED_POINTER = "the rebuilt code follows a pointer that this world has left invalid"
 OVERLAPS = "an object lies over a global by chance"
+TWO_NANS = "two unlike NaNs meet, and a compiler may pass either on"
 QUIETS_NAN = "a signalling NaN is loaded, which changes it"
 BREAKS_TYPE = "a value does not fit its declared type"
 
@@ -130,6 +132,9 @@ class Judge:
         if not all(_same_course(original, each) for each in varied):
             return Judgement(original, dropped=USES_UNSET)
         self._note_difference(judgement, varied)
+        difference = judgement.difference
+        if watcher and difference and differs_by_choice_of_nan(self._sides[0], watcher, difference, self._agrees):
+            return Judgement(original, dropped=TWO_NANS)
         if watcher and judgement.rebuilt.spent <= longest:
             theirs = watch(self._sides[1], judgement.rebuilt)
             stray = self._study.first_stray(self._sides[1], theirs)
@@ -161,6 +166,9 @@ class Judge:
             judgement.overflowing = tuple(overflowing_fields(ours, theirs, self._outcome_of))
         is_sure = not (judgement.overflowing or judgement.overrun or judgement.unextended)
         judgement.difference = judgement.difference._replace(is_sure=is_sure)
+
+    def _agrees(self, world: DemandWorld) -> bool:
+        return self._outcome_of(world)[1]
 
     def _outcome_of(self, world: DemandWorld) -> tuple[int, bool]:
         judgement = self.glance(world)

@@ -92,6 +92,20 @@ extern __thread int error_number __attribute__((tls_model("local-exec")));
 void right_thread_local(int x) { error_number = PICK(x * 2, x + x); }
 void wrong_thread_local(int x) { error_number = PICK(x, x | 1); }
 
+/* The operands of the sum are swapped, which only two NaNs show. */
+float __aeabi_fadd(float, float);
+void right_swapped_sum(float *p) { p[0] = PICK(__aeabi_fadd(p[1], p[2]), __aeabi_fadd(p[2], p[1])); }
+
+/* The result of a helper is all that shows that there is one. */
+float wrong_helpers_result(float x) { return x + PICK(1.0f, 1.0001f); }
+
+/* One side narrows the argument, and the other trusts its caller. */
+int doubtful_narrowing(int x) { return PICK(x, (short)x) + 1; }
+
+/* The sides use these alike under other names, but they start differently. */
+static volatile int PICK(limit, bound) = PICK(5, 6);
+int doubtful_data(void) { return PICK(limit, bound) + 1; }
+
 /* The rule for this file names it as Metrowerks does a pool of strings. */
 static const char pool[] = PICK("one\0two\0three", "two\0one");
 void right_pooled_string(void) { say(pool + PICK(4, 0)); put(0); }
