@@ -128,6 +128,10 @@ class Linking:
             word, low = divmod(word, 1 << 8 * field.unit)
             data[start : start + field.unit] = low.to_bytes(field.unit, self.CODE_ORDER or order)
 
+    def only_loads(self, word: int) -> bool:
+        """Say whether an instruction with a relocation does no more than load from the address, or make half of it."""
+        return False
+
     def veneer(self, mode: int, target: int, order: ByteOrder) -> bytes:
         """Return code in the instruction set `mode` that jumps to the code pointer `target`, from a multiple of 4.
 
