@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import mmap
-import struct
 from bisect import bisect, insort
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
+from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -243,10 +243,8 @@ class WorldMemory:
 
 def _scatterer(places: Sequence[bytearray | memoryview]) -> Callable[[bytes], None]:
     """Return the function that cuts some bytes into pieces, and copies one into each of these places."""
-    cut = struct.Struct("".join(f"{len(place)}s" for place in places)).unpack
 
     def scatter(data: bytes) -> None:
-        for place, piece in zip(places, cut(data)):  # noqa: B905 (the lengths are equal, and a keyword is slow)
-            place[_ALL] = piece
+        sum(map(BytesIO(data).readinto, places))  # This copies each piece once, and loops outside Python.
 
     return scatter

@@ -1,0 +1,68 @@
+"""The side that runs a shared library in this very process, so that a call of a hook is only a call."""
+
+from __future__ import annotations
+
+import mmap
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ...declare.case import Case
+from ...hooks import Free
+from ...numbers import softfloat
+from ...world.world import BoundWorld
+from ..port_side import MOST_EVENTS
+from ..watchdog import NeverEnded
+from .library import Library
+from .library_side import LibrarySide, is_plain_number
+from .shared_memory import Region
+
+
+def can_be_loaded(case: Case) -> bool:
+    """Say whether a LoadedSide checks all that a NativeSide does. Only a child process guards freed blocks."""
+    return not any(isinstance(hook, Free) for hook in case.hooks)
+
+
+def _end_process(cause: str) -> NoReturn:
+    os._exit(1)  # Nothing can unwind the port's stack.
+
+
+class LoadedSide(LibrarySide):
+    """Is only for a process that can be lost: a port that goes wrong may end it, damage it or never return.
+
+    It keeps no sites and has no patience of its own, so it can tell that a world is equal but not why one is not.
+    """
+
+    def __init__(self, case: Case, bound_world: BoundWorld[Any], library: Path) -> None:
+        super().__init__(case, bound_world, library)
+        self.patience = None
+        self.name_site = str
+        self._fixed_regions: list[Region] = []
+        self._loaded.lend([self._hook(number) for number in range(len(self.interface.hooks))], softfloat)
+
+    def _open(self, setup: dict[str, Any], size: int) -> memoryview:
+        memory = mmap.mmap(-1, size)
+        self._loaded = Library(setup, memory, _end_process)
+        return memoryview(memory)
+
+    def _find_site(self) -> str:
+        if len(self.run.events) > MOST_EVENTS:
+            raise NeverEnded
+        return ""
+
+    def _call_entry(self, number: int, unset_struct: bytes | None) -> Any:
+        if self.world_memory.fixed_regions != self._fixed_regions:
+            self._fixed_regions = self.world_memory.fixed_regions
+            self._loaded.place_fixed_objects(self._fixed_regions)
+        return self._loaded.call(number, unset_struct)
+
+    def _hook(self, number: int) -> Callable[..., Any]:
+        """Return what the library calls for a hook. One that takes and gives plain numbers needs no converting."""
+        function = self.interface.hooks[number]
+        assert function.hook
+        values = [*function.parameters, *filter(None, [function.result])]
+        if not all(map(is_plain_number, values)):
+            return self._loaded.hook(number, lambda _, site, words: self._answer(function, words))
+        call = getattr(self.calls, function.hook.name)
+        return lambda file, length, line, *numbers: call(*numbers)
