@@ -142,9 +142,24 @@ class ObjectUnit(Unit):
             section.content in ("code", "constant")
             or section.name in _LITERAL_POOLS
             or self._is_jump_table(number, span)
+            or (section.content == "variable" and self._is_only_loaded(number, gap))
         ):
             return section.nameless("constant", span)
         return section.nameless("variable", gap)
+
+    def _is_only_loaded(self, number: int, span: range) -> bool:
+        """Whether nothing can store to some nameless bytes. GCC keeps float literals among the small variables."""
+        linking, order = self.platform.linking, self.platform.byte_order
+        for each in self.sections:
+            for fixup in self._fixups.of_section(each):
+                row, field = self._symbols[fixup.symbol][1], fixup.field
+                if row.section != number or row.value + fixup.addend not in span:
+                    continue
+                if field is None or not field.unit:
+                    return False
+                if not linking.only_loads(linking.word(field, self._fixups.bytes_of(each), fixup.offset, order)):
+                    return False
+        return True
 
     def _is_jump_table(self, number: int, span: range) -> bool:
         """Whether some bytes start with a pointer into the middle of a function."""
