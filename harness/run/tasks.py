@@ -28,6 +28,7 @@ from ..support.errors import InputError
 from ..support.reads import Read, following
 from ..support.resources import memory_is_short
 from ..support.user_code import explain_error
+from .scout import Scouting
 from .subject import Subject, open_comparison
 from .worker_reads import WORKER_READS
 
@@ -48,6 +49,8 @@ class WorkerState:
         self.most_open = 2
         """How many comparisons stay open. A pool's worker has one of its own, and may help with another."""
         self._open: dict[Subject, BaseComparison[Any]] = {}
+        self.scoutings: dict[Subject, Scouting | None] = {}
+        """For each open subject, what speeds up its seeds if its port is native."""
         self._next_whole_collection = 0.0
         self._known_to_fail: set[Subject] = set()
 
@@ -74,11 +77,14 @@ class WorkerState:
             while len(self._open) >= self.most_open:
                 self.close(next(iter(self._open)))
             comparison = open_comparison(subject)
+            self.scoutings[subject] = Scouting.of(comparison)
         self._open[subject] = comparison
         return comparison
 
     def close(self, subject: Subject) -> None:
         """Release a subject's machines and processes, if it is open."""
+        if scouting := self.scoutings.pop(subject, None):
+            scouting.close()
         if subject in self._open:
             self._open.pop(subject).close()
             self._collect()
@@ -162,7 +168,11 @@ def run_saved(subject: Subject, files: Sequence[Path], options: Options) -> Tota
 def run_numbers(subject: Subject, numbers: range, options: Options) -> Totals:
     """Try the worlds with these seeds, or these rows of a recording."""
     with plain_errors(subject):
-        totals = try_numbers(WORKER.comparison(subject), numbers, options.fail_fast, options.keep, WORKER.on_world)
+        comparison = WORKER.comparison(subject)
+        if scouting := WORKER.scoutings[subject]:
+            totals = scouting.try_numbers(numbers, options, WORKER.on_world)
+        else:
+            totals = try_numbers(comparison, numbers, options.fail_fast, options.keep, WORKER.on_world)
         _trust(totals)
         return totals
 
