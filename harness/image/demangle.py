@@ -23,6 +23,11 @@ def demangle(symbol: str) -> str:
     return without_types(name) if symbol.startswith("?") and name != symbol else name
 
 
+def demangle_data(symbol: str) -> str:
+    """Return the C++ name of a variable. To old GCC, Metrowerks' symbol for a static member means a method."""
+    return demangle(symbol).removesuffix("(void)")
+
+
 def spellings(symbol: str) -> set[str]:
     """Return what a user may type for a symbol, without spaces: it, or its C++ name with or without parameters."""
     shown = demangle(symbol)
