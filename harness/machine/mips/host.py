@@ -153,7 +153,7 @@ class MipsHost(Translator[ShadowMachine]):
         self.leave(self.machine.note_jump)
 
     def return_to_caller(self) -> None:
-        self.from_state("s0", self.machine.LAYOUT[self.machine.setup.convention.link][0])
+        self.from_state("s0", self.machine.LAYOUT[self.machine.setup.convention.link_register][0])
         self.emit(_JUMP_TO_S0)
 
     # Exits and counts.

@@ -148,7 +148,7 @@ class ShadowMachine(Machine):
 
     @property
     def return_address(self) -> int:
-        return self.words[self.LAYOUT[self.setup.convention.link][0] // 4]
+        return self.words[self.LAYOUT[self.setup.convention.link_register][0] // 4]
 
     @property
     def lowest_stack(self) -> int:
