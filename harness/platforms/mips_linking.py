@@ -157,6 +157,10 @@ class MipsLinking(Linking):
     IGNORED = frozenset({0, 37})  # NONE, and JALR, which is a hint
     COMMON_SECTIONS = frozenset({0xFFF2, 0xFF00, 0xFF03})  # SHN_COMMON, SHN_MIPS_ACOMMON and SHN_MIPS_SCOMMON
 
+    def only_loads(self, word: int) -> bool:
+        """Say whether an instruction is a load or a `lui`."""
+        return word >> 26 in (0x0F, *_INTEGER_LOADS, *_FLOAT_LOAD_SIZES)
+
     def veneer(self, mode: int, target: int, order: ByteOrder) -> bytes:
         """Return a `j` with its delay slot. A console's code all lies within its reach."""
         return JUMP.holding(_J << 26, target).to_bytes(4, order) + bytes(4)
