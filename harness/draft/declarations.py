@@ -299,6 +299,8 @@ class Declarer:
         is_input = any(each.read for each in pointers)
         if is_input:
             self.pointees[path] = shape
+        if shape in self._unfinished and self._link_count == 1 and any(each.is_nonzero for each in pointers):
+            return replace(nullable, values="maybe(1)", guess="a link, which the routine follows without a test")
         if shape in self._unfinished:
             chance = _LINK_CHANCE / max(1, self._link_count)  # rare enough that a tree of such links ends
             return replace(nullable, values=f"maybe({chance:.2g})", guess="a link, which may be null")

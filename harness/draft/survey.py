@@ -88,7 +88,9 @@ class Survey:
             if self.runner.effort > self._most_effort * (1 if looks_further else 2):
                 return
             record = self.runner.glance(recipe)
-            if must_watch or record.stop or record.reached & ~self._reached or record.spent > self.runner.patience:
+            # A run that is longer than any so far may have gone over more elements.
+            is_longest = record.spent > max((each.record.spent for each in self.runs), default=0)
+            if must_watch or record.stop or record.reached & ~self._reached or is_longest:
                 self._visit(recipe, record)
 
     def _further_recipes(self, looks_further: bool) -> Iterator[tuple[Recipe, bool]]:
@@ -231,7 +233,8 @@ class Survey:
         places = {(each.origin, each.input or each.address, each.length) for each in run.log.touches}
         places |= {(Origin(each.site, 0, each.size), each.address, 0) for each in run.log.stack_touches}
         places |= {(Origin(each.site, 0, 0), 0, 0) for each in run.log.tests if each.left == each.right}
-        if is_new or not places <= self._places or len(self.runs) < _ALWAYS_KEPT:
+        is_longest = all(run.record.spent > each.record.spent for each in self.runs)
+        if is_new or is_longest or not places <= self._places or len(self.runs) < _ALWAYS_KEPT:
             self.runs.append(run)
             self._places |= places
             self._finder.accept(run)

@@ -36,7 +36,7 @@ class Kind(Enum):
     STRAY = auto()
     """An access leaves its object, or reads a part of the stack that nothing has set."""
     LONG = auto()
-    """The run ends, but takes too long to watch."""
+    """The run ends or is stopped, but takes too long to watch."""
     FAR = auto()
     """An instruction goes far from where it has gone so far."""
     UNSEEN = auto()
@@ -118,7 +118,7 @@ class TroubleFinder:
         is_endless = stop is not None and stop.kind is HaltKind.OUT_OF_BUDGET
         if is_endless or not run.is_whole:
             busiest = Counter(sites).most_common(1)[0][0] if sites else 0
-            yield Trouble(Kind.ENDLESS if stop else Kind.LONG, len(sites), busiest)
+            yield Trouble(Kind.ENDLESS if is_endless else Kind.LONG, len(sites), busiest)
         elif stop:
             taint = run.log.culprit if run.record.impossible == FAULTS or run.log.handed_inputs else None
             yield Trouble(Kind.STOP, len(sites) - 1, sites[-1] if sites else 0, taint or Taint(), stop.target)
