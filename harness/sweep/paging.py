@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..machine.base import Machine
+from ..machine.base import Machine, bad_jump
 from ..machine.memory import PAGE
 from .linked import Linked, Version
 from .territory import ARENA, STACK, is_hardware
@@ -12,6 +12,8 @@ from .world import DemandWorld
 
 _MOST_KEPT_PAGES = 48
 """Each page that is kept costs every later world a little, and each that is forgotten costs a miss of the TLB."""
+_COMPARED_CODE = 16
+"""Code that a function has copied differs from what was there before in at least one of so many bytes."""
 
 
 class Variables:
@@ -66,6 +68,7 @@ class Paging:
         self.first: dict[int, bytes] = {}
         """What each page that is in use held at the start of the present world."""
         self._memory.on_first_use = self._on_first_use
+        machine.vet_code = self._refuse_data
         # A machine may have filled some pages as it started.
         machine.forget_pages(region.start for region in machine.platform.regions)
 
@@ -94,6 +97,15 @@ class Paging:
             self._hardware.add(page)
         if self._world:
             self._fill(page)
+
+    def _refuse_data(self, address: int, size: int) -> None:
+        """Halt at a jump to bytes that the world has made up. A wild pointer to a function may lead to any RAM."""
+        if self._memory.in_image(address) or not self._variables.holds(address):
+            return
+        offset = address % PAGE
+        now = self._memory.read(address, min(_COMPARED_CODE, PAGE - offset))
+        if self.first.get(address - offset, b"").startswith(now, offset):
+            raise bad_jump(f"reached {address:#010x}, where nothing is loaded", address)
 
     def _fill(self, page: int) -> None:
         assert self._world
