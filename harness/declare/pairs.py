@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..image.demangle import demangle
+from ..image.demangle import demangle, demangle_data
 from ..image.executable import Executable
 from ..image.objects.build import Location, location_of
 from ..image.objects.debug import SourceLine
@@ -174,7 +174,7 @@ class Pair:
             kind = "undefined"  # It is further down a chain of tables than they are followed.
         span = range(address_of(thing), address_of(thing) + thing.room)
         is_sized = all(piece.is_sized for piece in thing if piece.kind != "undefined") and thing.kind != "undefined"
-        name = demangle(thing.name) if any(piece.lasting_names for piece in thing) else ""
+        name = _shown(thing.name, thing.kind) if any(piece.lasting_names for piece in thing) else ""
         is_pool = any(each.startswith(_STRING_POOL) for piece in thing for each in piece.names)
         return Place(name, span, kind, is_sized, thing.differs, is_pool)
 
@@ -211,4 +211,9 @@ def _starts_unlike(thing: Thing) -> bool:
 
 
 def _place_in_base(piece: Piece) -> Place:
-    return Place(demangle(piece.name), range(piece.offset, piece.offset + piece.size), piece.kind, piece.is_sized)
+    span = range(piece.offset, piece.offset + piece.size)
+    return Place(_shown(piece.name, piece.kind), span, piece.kind, piece.is_sized)
+
+
+def _shown(symbol: str, kind: str) -> str:
+    return demangle_data(symbol) if kind in ("variable", "constant") else demangle(symbol)
