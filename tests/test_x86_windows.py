@@ -301,6 +301,10 @@ def test_a_library_equals_the_executable(name):
     assert swept("game.exe", "game.lib", name, symbols=(MAP,)) == "equal"
 
 
+def test_an_executable_with_a_map_equals_itself():
+    assert swept("game.exe", "game.exe", "guarded", symbols=(MAP,)) == "equal"
+
+
 @pytest.mark.parametrize(
     ("rebuilt", "name", "expected"),
     [

@@ -45,4 +45,4 @@ def _kind(part: re.Match[str]) -> SymbolKind:
 
 def _names_a_place(name: str) -> bool:
     """Say whether a symbol is more than a label inside a function, or a mark in the table of imports."""
-    return not name.startswith(("$L", "$$", ".", "\\177", "\x7f"))
+    return name.startswith("$SG") or not name.startswith(("$", ".", "\\177", "\x7f"))

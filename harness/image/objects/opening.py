@@ -34,15 +34,16 @@ def open_sources(
     `base` and `symbol_files` belong to the first linked program.
     """
     images: dict[int, tuple[Image, list[Path]]] = {}
-    first_segments = None
+    first = None
     for number, source in enumerate(sources):
         if isinstance(source, Path):
             image = load_any(source, machine, base)
-            # A second program with the very same bytes and no names of its own is the first one again.
-            is_first_again = image.segments == first_segments and not len(image.symbols)
+            # A second program with the very same bytes, and no names but its imports and exports, is the first again.
+            contents = list(image.segments), len(image.symbols)
+            is_first_again = contents == first or (first is not None and contents == (first[0], 0))
             symbols = list(symbol_files) if not images or is_first_again else []
             if not images:
-                first_segments = list(image.segments)
+                first = contents
             if not symbols and not len(image.symbols) and (elf := companion(source, image)) is not None:
                 symbols = [elf]
             images[number] = with_symbol_files(image, symbols, source), [source, *symbols]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import ClassVar
@@ -19,7 +20,7 @@ from ...platforms.x86 import CONTROL_WORDS
 from ...platforms.x86_code import LONGEST_INSTRUCTION
 from ...support.errors import Halt, HaltKind
 from ...support.junk import Junk
-from ..base import RETURN, Setup, bad_access
+from ..base import RETURN, Setup, bad_access, bad_jump
 from ..direct.machine import DirectMachine
 from ..engine import open_cpu
 from . import vectors, x87_instructions
@@ -44,6 +45,7 @@ from .x87 import X87
 from .x87_forms import TRANSCENDENTAL
 
 _LOW_HALF = (1 << 64) - 1
+_BLANK = bytes(6)
 _CALL, _INDIRECT = 0xE8, 0xFF
 _INDIRECT_CALL_SIZES = (2, 3, 6, 4, 7)
 _CALL_FIELD = 2
@@ -214,6 +216,8 @@ class X86(DirectMachine[X86Decoded]):
     # The instructions that Python sees to.
 
     def _attend(self, decoded: X86Decoded) -> bool:
+        if decoded.data == _BLANK:
+            raise bad_jump("runs into zeros, where there is no code", self.site)
         if decoded.form:
             self._running = decoded
             if decoded.form.action in TRANSCENDENTAL:
@@ -380,7 +384,10 @@ class X86(DirectMachine[X86Decoded]):
 
     def _decode(self, pointer: int) -> Sequence[X86Decoded]:
         size = next((n for n in range(LONGEST_INSTRUCTION, 1, -1) if self.platform.region(pointer, n)), 1)
-        decoded = decode(pointer, self.memory.read(pointer, size))
+        data = self.memory.read(pointer, size)
+        decoded = decode(pointer, data)
+        if data.startswith(_BLANK):  # They are instructions, so the CPU would run on through all the empty memory.
+            return [replace(decoded, is_replaced=True, data=_BLANK)]
         if decoded.repeat or decoded.name == "pushfd":
             self._losing_flags.add(pointer)
         return [decoded]
