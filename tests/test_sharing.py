@@ -1,10 +1,19 @@
 """Worlds in which a pointer is turned to another object."""
 
-from harness import Pick, Struct, World, array, at, given, maybe, ptr, s16, u8
+from contextlib import closing
+from itertools import islice
+
+from harness import Pick, Routine, Struct, World, array, at, case, given, maybe, ptr, s16, u8
+from harness.check.live import LiveComparison
+from harness.check.sharing import shared_worlds
+from harness.check.world_id import WorldId
+from harness.declare.program import open_program
 from harness.platforms.gba import GBA
 from harness.world.named_values import from_plain, to_plain
 from harness.world.sharing import Sharing
 from harness.world.world import BoundWorld
+
+from .support import sample_game
 
 
 class Unit(Struct, size=8):
@@ -64,3 +73,21 @@ def test_a_pointer_is_not_turned_into_the_middle_of_an_object_that_only_it_reach
     party = sharing.pointers[1]
     assert (party.path, party.target_offset) == ("party", 0)
     assert sharing.redirected(party, party.link.address + 4) is None
+
+
+class Node(Struct, size=8):
+    following = at(0, ptr(lambda: Node), maybe(0.98))
+    value = at(4, s16)
+
+
+class Lists(World):
+    first = given(ptr(Node))
+    second = given(ptr(Node))
+
+
+def test_long_lists_do_not_make_a_world_for_each_two_nodes():
+    game = sample_game("gba")
+    lists = case(game, Lists, Routine("halve", "first", returns=None))(lambda w, calls: None)
+    with closing(LiveComparison(lists, open_program(game, game.stand_in))) as comparison:
+        worlds = list(islice(shared_worlds(comparison, [WorldId(seed) for seed in range(8)]), 500))
+    assert len(worlds) < 500 and ("second", "first") in {(each.pointer, each.other) for each in worlds}

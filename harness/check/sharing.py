@@ -41,6 +41,7 @@ _FEW_PAIRS = 16
 """With more pairs than this in a world, it pays to trace which objects the original uses."""
 _MOST_PLACES = 400
 _MOST_FINDINGS = 3
+_REPEATED_STEP = re.compile(r"(\.\w+\b)(?:\1\b){3,}")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def shared_worlds(comparison: LiveComparison, world_ids: Iterable[WorldId]) -> I
             continue
         sharing = Sharing(comparison.bound_world, world)
         for pointer, place in _pairs_to_try(comparison, world, sharing, may_trace=work < _BUDGET):
-            kind = _kind(pointer.path, place.path)
+            kind = _kind_to_try(pointer.path, place.path)
             if (work > _BUDGET or count >= _MOST_WORLDS) and kind in kinds_tried:
                 continue
             shared = sharing.redirected(pointer, place.address)
@@ -108,6 +109,12 @@ def _kind(pointer: str, other: str) -> tuple[str, str]:
     return re.sub(r"\[\d+\]", "[*]", pointer), re.sub(r"\[\d+\]", "[*]", other)
 
 
+def _kind_to_try(pointer: str, other: str) -> tuple[str, str]:
+    """Return the kind of a pair, with all the later nodes of a list as one. Else each two of them would be a kind."""
+    first, second = (_REPEATED_STEP.sub(r"\1\1\1", path) for path in _kind(pointer, other))
+    return first, second
+
+
 def _apart(world: WorldImage, pointer: WorldPointer, place: Place) -> WorldImage:
     """Return the world in which the pointer keeps its own target, but that has the values of the other place."""
     size = pointer.target_type.size
@@ -127,7 +134,7 @@ def _pairs_to_try(comparison: LiveComparison, world: WorldImage, sharing: Sharin
         pairs = _most_used_first(comparison, world, pairs)
     by_kind: defaultdict[tuple[str, str], list[_Pair]] = defaultdict(list)
     for pointer, place in pairs:
-        by_kind[_kind(pointer.path, place.path)].append((pointer, place))
+        by_kind[_kind_to_try(pointer.path, place.path)].append((pointer, place))
     return [pair for of_a_kind in by_kind.values() for pair in of_a_kind[:_PAIRS_OF_A_KIND]]
 
 
