@@ -41,7 +41,17 @@ CONTROLS = {address: words(value) for address, value in FIXED_CONTROLS.items()}
         ([FLUSH_TO_ZERO, ppc("fmuls", 1, 1, 0, 2)], [bits_of(2.0**-126), widen(0x3F7F_FFFF)], 0),
         ([KEEP_DENORMALS, ppc("fmuls", 1, 1, 0, 2)], [bits_of(2.0**-126), bits_of(0.5)], bits_of(2.0**-127)),
     ],
-    ids=["root", "reciprocal", "infinity", "too large", "25 bits", "fused", "flushed", "before rounding", "not flushed"],
+    ids=[
+        "root",
+        "reciprocal",
+        "infinity",
+        "too large",
+        "25 bits",
+        "fused",
+        "flushed",
+        "before rounding",
+        "not flushed",
+    ],
 )
 def test_floats_are_the_consoles_where_a_common_powerpc_differs(code, operands, expected):
     assert hex(run(*code, **{f"f{n}": each for n, each in enumerate(operands, 1)}).get("f1")) == hex(expected)
