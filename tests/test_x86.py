@@ -111,7 +111,7 @@ def test_an_exception_frame_can_be_pushed_and_popped(bench):
         ("0f31", "differs from one computer or run to the next"),
         ("0fa2", "differs from one computer or run to the next"),
         ("64a118000000", "only the chain of frames"),
-        ("e900100000", "runs into zeros"),
+        ("000000000000", "runs into zeros"),
         ("c5f858c1", "not modelled"),
         ("68c09f00000fae1424", "mxcsr"),
     ],
