@@ -75,7 +75,18 @@ class PortHooks:
             result, event[RESULT] = take_result(answer)
             return result
 
-        return call
+        if count or has_outs or not (respond and take_result):
+            return call
+
+        def draw(*arguments: Any, **keywords: Any) -> Any:
+            """Do the same for a hook that takes nothing and computes a result, as most generators do."""
+            if arguments or keywords:
+                in_order(hook, arguments, keywords)  # It says what is wrong.
+            event = log((), [], find_site())
+            result, event[RESULT] = take_result(respond(world))
+            return result
+
+        return draw
 
     def _responder(self, hook: Call) -> Callable[..., Any] | None:
         """Return the function of the world and the arguments that gives a call's answer, unless that is a constant."""

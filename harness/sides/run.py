@@ -63,6 +63,13 @@ class _Change(NamedTuple):
 class Run(Observation):
     """The observation of a side that runs code. It holds copies, so it stays true when the side runs again."""
 
+    pairing: BlockPairing | None = None
+    """The identities of the blocks that it allocated, if it allocated any. The side sets it as the run ends."""
+    stores_allowance: float = 0
+    """What it may still spend on taking stores. They are taken while this is above zero."""
+    _last_taken: Parts | None = None
+    """The memory at the last event of this frame at which the stores were taken."""
+
     def __init__(self, side: RunningSide, initial: WorldImage) -> None:
         self.side = side
         self.initial = initial
@@ -72,12 +79,6 @@ class Run(Observation):
         """Those of the frame that is under way."""
         self.sites: list[Any] = []
         """Where each event of each frame happened, in a form that the side can name."""
-        self.pairing: BlockPairing | None = None
-        """The identities of the blocks that it allocated, if it allocated any. The side sets it as the run ends."""
-        self.stores_allowance: float = 0
-        """What it may still spend on taking stores. They are taken while this is above zero."""
-        self._last_taken: Parts | None = None
-        """The memory at the last event of this frame at which the stores were taken."""
 
     # While it runs.
 

@@ -114,11 +114,12 @@ class WorldMemory:
     def snapshot(self) -> list[bytes]:
         """Return the head and the heap of the loaded world, as they are now."""
         head = self.head() if self.fixed_objects else self._take_fields()
-        loaded = self._world.heap
-        heap = self.heap.data[: len(loaded)]
-        if loaded.startswith(heap):  # A heap that has not changed need not be copied.
-            return [head, loaded]
-        return [head, bytes(heap)]
+        loaded = self._world
+        # What has not changed is shared with the world, which spares the processor's cache and later comparisons.
+        if head == loaded.head:
+            head = loaded.head
+        heap = self.heap.data[: len(loaded.heap)]
+        return [head, loaded.heap if loaded.heap.startswith(heap) else bytes(heap)]
 
     def freeze(self) -> WorldImage:
         """Return all that is here as a new world, with the objects that have been added since the last was loaded."""

@@ -19,6 +19,9 @@ from .types import Part, Scalar
 
 T = TypeVar("T")
 
+_LANES = 4
+"""The length of the PS2's own vectors, which are read and written with no loop."""
+
 _new_object = object.__new__
 _new_tuple = tuple.__new__
 
@@ -61,7 +64,17 @@ class packed(Repeatable[T]):
                 members.append(member)
             return _new_tuple(cls, members)
 
-        return decode
+        def decode_four(data: bytes) -> Any:
+            x, y, z, w = members = (
+                _new_object(EeFloat),
+                _new_object(EeFloat),
+                _new_object(EeFloat),
+                _new_object(EeFloat),
+            )
+            x.bits, y.bits, z.bits, w.bits = unpack(data)
+            return _new_tuple(cls, members)
+
+        return decode_four if len(self._names) == _LANES else decode
 
     def get(self, block: Block, offset: int) -> T:
         value: T = self._decode_again(self._copy_bytes(block.data, offset)[0])
@@ -92,7 +105,14 @@ class packed(Repeatable[T]):
                 words.append(member.bits)
             return pack_into(block.data, offset, *words)
 
-        return store_ee_floats
+        def store_four(block: Block, offset: int, value: Any) -> None:
+            if type(value) is cls:
+                x, y, z, w = value
+                if type(x) is type(y) is type(z) is type(w) is EeFloat:
+                    return pack_into(block.data, offset, x.bits, y.bits, z.bits, w.bits)
+            return self.set(block, offset, value)
+
+        return store_four if len(self._names) == _LANES else store_ee_floats
 
     def _default(self) -> list[Step]:
         return Array(self._element, len(self._names)).steps()
