@@ -54,7 +54,9 @@ def score(machine):
     return case(sample_game(machine), Scoring, routine, hooks=[DRAW, NOTIFY])(no_port)
 
 
-@pytest.mark.parametrize("build", ["gamecube-O0", "gba-O0", "gba-Os", "gba-arm", "ps2-O0", "armeb-O0", "armeb-exe", "aarch64-exe"])
+@pytest.mark.parametrize(
+    "build", ["gamecube-O0", "gba-O0", "gba-Os", "gba-arm", "ps2-O0", "armeb-O0", "armeb-exe", "aarch64-exe"]
+)
 def test_another_build_of_the_same_source_is_equal(build):
     assert checked(score(build.partition("-")[0]), SAMPLES / f"{build}.elf")["verdict"] == "equal"
 
