@@ -80,7 +80,7 @@ def test_the_pairs_that_need_only_one_machine(build):
         r"\b((?:right|wrong)_\w+)\(.*\)(?: \{|$)", (SAMPLES / "verdicts_depth.c").read_text(), re.MULTILINE
     )
     expected = {name: "equal" if name.startswith("right") else "mismatch" for name in names}
-    assert len(expected) == 16
+    assert len(expected) == 17
     if "stripped" in build:  # Code alone leaves it open whether these registers hold results.
         expected |= {"wrong_narrowed": "inconclusive", "wrong_ignored_result": "inconclusive"}
         del expected["wrong_behind_a_long_loop"], expected["right_typed_callback"]
@@ -101,6 +101,11 @@ def test_worlds_that_a_close_look_rules_out_hide_no_branch(monkeypatch, ruled_ou
     result = check(subject_of(name), effort=0)
     assert result["verdict"] == verdict
     assert verdict != "equal" or result["branches"]["reached"] == result_of(name)["branches"]["reached"]
+
+
+@pytest.mark.parametrize("name", ["wrong_handed_on", "wrong_patched"])
+def test_the_stack_arguments_of_a_tail_call_are_compared(name):
+    assert "stack_4 differs" in result_of(name, "x86-tail")["findings"][0]["summary"]
 
 
 def test_two_nans_that_meet_are_no_finding():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -140,12 +139,12 @@ class Search:
         self._demand.is_open |= step.input in summary.maybe_used
         self._demand.is_pointer |= step.input in summary.addresses
         self._demand.is_float |= step.input in summary.floats
-        for call in summary.calls.values():
-            for location, size in _places_of(step.input, call):
-                self._to_callee(step._replace(size=min(size, step.size)), call, location)
-        for exit in summary.returns.values():
-            for location, size in _places_of(step.input, exit):
-                self._to_return(step._replace(size=min(size, step.size)), summary, exit, str(location))
+        for exit, location, size, is_return in summary.holders.get(step.input, ()):
+            narrowed = step._replace(size=min(size, step.size))
+            if is_return:
+                self._to_return(narrowed, summary, exit, str(location))
+            else:
+                self._to_callee(narrowed, exit, location)
 
     def _to_callee(self, step: _Step, call: Exit, location: Location) -> None:
         if location == call.through:
@@ -216,11 +215,3 @@ class Search:
             self._note(step, 1)
         # An argument that is merely left where it came is no evidence: every function that returns nothing does so.
         self._demand.is_open |= not (has_call and callers.is_all) and not is_parameter
-
-
-def _places_of(input: Input, exit: Exit) -> Iterator[tuple[Location, int]]:
-    """Yield the places that hold an input at a call or a return, each with how many of its bytes."""
-    for location, content in exit.contents.items():
-        size = max((size for each, size in content.held if each == input), default=0)
-        if size:
-            yield location, size

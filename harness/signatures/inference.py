@@ -15,7 +15,7 @@ from .places import argument_registers, float_results, integer_results, name_of,
 from .returned import Returned
 from .setup import SetUp, agreed, set_up_at
 from .signature import FunctionSignature, Value
-from .summary import AT_ENTRY, Exit, Input, Setting, Summary
+from .summary import AT_ENTRY, UNTOUCHED, Exit, Input, Setting, Summary
 
 Site = tuple[Function, int]
 """A call: the function that makes it, and the code pointer to its instruction."""
@@ -35,6 +35,7 @@ class Inference:
         self.summaries = Summaries()
         self._returned = Returned(self.summaries, self._convention)
         self._floats = {*self._convention.floats, *float_results(self._convention), *self._convention.other_floats}
+        self._answers_used: dict[tuple[Function, Input], Demand] = {}
         self._reads: dict[Function, dict[Location, Demand]] = {}
 
     # Evidence.
@@ -91,11 +92,13 @@ class Inference:
         reads = dict(self.reads(function))
         for place, demand in self.reads(twin).items() if twin else ():
             reads.setdefault(place, Demand(is_open=True, is_pointer=demand.is_pointer))
-        parameters = [self._parameter(place, demand, twin) for place, demand in reads.items()]
         unknown = []
         if summary and not summary.is_whole:
             unknown.append(f"A computed jump in {function.name} could not be followed, so it may take more arguments.")
         results = [self._as_compared(value) for value in self._results(function, twin, unknown)]
+        for place in self._left_for_others(function, twin, results) if twin else ():
+            reads.setdefault(place, Demand(is_open=True))
+        parameters = [self._parameter(place, demand, twin) for place, demand in reads.items()]
         signature = FunctionSignature(
             tuple(parameters),
             tuple(results),
@@ -105,6 +108,30 @@ class Inference:
             unknown=tuple(unknown),
         )
         return self._with_convention(signature, self.summaries.outlines.popped_by(function))
+
+    def _left_for_others(self, function: Function, twin: Function, results: Sequence[Value]) -> Iterator[Location]:
+        """Yield the places that a function leaves as they came, where its twin's code shows that they may matter.
+
+        Unless such a place is given a value, it holds a leftover, and what the twin puts there is never compared.
+        """
+        summary, theirs = self.summaries.of(function), self.summaries.of(twin)
+        if summary is None or theirs is None:
+            return
+        returned = {
+            place
+            for value in results
+            for place in value.locations
+            if theirs.calls or any(exit.contents[place].makers != {UNTOUCHED} for exit in theirs.returns.values())
+        }
+        passed = {location for call in theirs.calls.values() for location in set_up_at(call, self._convention)}
+        tail_calls = [call for call in summary.calls.values() if call.is_tail_call]
+        possible = argument_registers(self._convention)
+        for exits, places in ((summary.returns.values(), returned), (tail_calls, passed)):
+            for exit in exits:
+                for place, content in exit.contents.items():
+                    is_untouched = any(held.input == Input(AT_ENTRY, place) for held in content.held)
+                    if is_untouched and place in places and (isinstance(place, int) or place in possible):
+                        yield place
 
     def _parameter(self, place: Location, demand: Demand, twin: Function | None) -> Value:
         value = self._value(place, demand)
@@ -289,8 +316,8 @@ class Inference:
         calls = [self.call_at(site) for site in sites]
         if not calls or None in calls:
             registers = dict.fromkeys((*self._convention.integers, *self._convention.floats), False)
-            return {**registers} | agreed([set_up_at(call, self._convention) for call in calls if call])
-        return agreed([set_up_at(call, self._convention) for call in calls if call])
+            return {**registers} | agreed([call for call in calls if call], self._convention)
+        return agreed([call for call in calls if call], self._convention)
 
     def _beyond(self, fixed: FunctionSignature, set_up: SetUp) -> tuple[Value, ...]:
         """Return the arguments that a call of a variadic function passes after those that its prototype names."""
@@ -302,10 +329,15 @@ class Inference:
             for value in self._with_rest(self._value(place, Demand(self._platform.pointer_size * is_sure)), False)
         )
 
+    def _use_of_answer(self, function: Function, answer: Input) -> Demand:
+        if (function, answer) not in self._answers_used:
+            self._answers_used[function, answer] = self._search().of_input(function, answer)
+        return self._answers_used[function, answer]
+
     def _answers(self, sites: Sequence[Site]) -> Iterator[Value]:
         """Yield every result register, as surely a result if the code after one of these calls uses it."""
         for register in result_registers(self._convention):
-            demands = [self._search().of_input(function, Input(pointer, register)) for function, pointer in sites]
+            demands = [self._use_of_answer(function, Input(pointer, register)) for function, pointer in sites]
             size = max((each.size for each in demands), default=0)
             is_pointer = any(each.is_pointer for each in demands)
             yield replace(self._value(register, Demand(size, is_pointer=is_pointer)), name="result")

@@ -292,7 +292,15 @@ class _Reader:
             self._lose_track(state)
         elif outline.returns and call.following is not None and self._is_own_code(call.following):
             self._come_back(call.pointer, outline, state)
+            self._note_computed(call.pointer, callee, state)
             self._go(call.following, state)
+
+    def _note_computed(self, site: int, callee: Function | None, state: Places) -> None:
+        """Treat a call that has no other effect as an instruction that makes its result."""
+        declared = callee.declared() if callee else None
+        for result in declared.results if declared and not declared.writes_memory else ():
+            for location in state.keys() & result.locations:
+                state[location] = state[location]._replace(makers=frozenset({RETURNED, Maker(site, location)}))
 
     def _is_own_code(self, pointer: int) -> bool:
         """Say whether code may follow a call. If literals or another function do, the callee never returns."""
@@ -329,8 +337,12 @@ class _Reader:
         for offset in range(
             convention.home, convention.home + _MOST_STACK_ARGUMENTS * convention.word, convention.word
         ):
-            if stack.value + offset in state:
-                found[offset] = state[stack.value + offset]
+            start = stack.value + offset
+            is_patched = is_tail_call and any(each in state for each in range(start + 1, start + convention.word))
+            if start in state:
+                found[offset] = state[start]
+            elif is_patched and stack.value == 0:  # A part of one of the function's own arguments has been replaced.
+                found[offset] = Content(frozenset({Held(Input(AT_ENTRY, offset))}), frozenset({STORED}))
             elif is_tail_call and stack.value == 0:
                 found[offset] = Content(frozenset({Held(Input(AT_ENTRY, offset))}), frozenset({UNTOUCHED}))
             elif offset - convention.word not in found:  # One word may be left out, to align the next.

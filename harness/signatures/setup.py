@@ -73,12 +73,17 @@ def _in_row(row: Sequence[Location], settings: dict[Location, Setting], conventi
     return found
 
 
-def agreed(set_ups: Sequence[SetUp]) -> SetUp:
+def agreed(calls: Sequence[Exit], convention: Convention) -> SetUp:
     """Return what several calls that should take the same arguments show together.
 
     A place that one call is sure of is an argument. If another call leaves junk there, one of the two is wrong, so it
     is unsure. A place that no call is sure of, and at which one has junk, is no argument.
     """
+    set_ups = [set_up_at(call, convention) for call in calls]
+    on_stack = {location for each in set_ups for location in each if isinstance(location, int)}
+    for call, set_up in zip(calls, set_ups, strict=True):
+        if call.is_tail_call:  # It hands on the function's own arguments, without a trace in the code.
+            set_up |= dict.fromkeys(sorted(on_stack & call.contents.keys() - set_up.keys()), False)
     found: SetUp = {}
     for location in dict.fromkeys(location for each in set_ups for location in each):
         is_everywhere = all(location in each for each in set_ups)

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from ..platforms.convention import Location
@@ -120,6 +121,15 @@ class Exit:
     """At a return, how many low bytes of a register were set last, if that was not all of them."""
 
 
+class Holder(NamedTuple):
+    """A place that holds some low bytes of an input, at a call or at a return."""
+
+    exit: Exit
+    location: Location
+    size: int
+    is_return: bool
+
+
 @dataclass
 class Summary:
     """What one function does with its inputs, and what it leaves for its callees and its caller."""
@@ -143,3 +153,16 @@ class Summary:
     stores: bool = False
     instructions: set[int] = field(default_factory=set)
     """The code pointers to the instructions that were read, without delay slots."""
+
+    @cached_property
+    def holders(self) -> dict[Input, list[Holder]]:
+        """Where each input is at the calls, and then at the returns. Ask only once the function has been read."""
+        found: dict[Input, list[Holder]] = {}
+        for exits, is_return in ((self.calls, False), (self.returns, True)):
+            for exit in exits.values():
+                for location, content in exit.contents.items():
+                    # Of several sizes, the largest comes last and stays.
+                    sizes = dict(sorted(content.held, key=lambda held: held.size))
+                    for input in filter(sizes.get, sizes):
+                        found.setdefault(input, []).append(Holder(exit, location, sizes[input], is_return))
+        return found

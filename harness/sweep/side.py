@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from ..declare.pairs import Callee
 from ..header.model import CPointer
@@ -90,6 +90,8 @@ class FunctionSide:
         # The state of the run that is under way.
         self.record: Record
         self.outputs: dict[int, Output] = {}
+        self._handed: set[int] = set()
+        """The addresses on the stack that callees have been given."""
         self._calls: Counter[str] = Counter()
         self._turn = 0
         self._hardware_reads: Counter[int] = Counter()
@@ -108,6 +110,10 @@ class FunctionSide:
     def _locals(self) -> list[range]:
         base = self.entry_stack_pointer
         return [range(base + each.start, base + each.stop) for each in self.function.locals(self.number)]
+
+    @cached_property
+    def _both_know_locals(self) -> bool:
+        return self.frame.knows_locals and bool(self.function.locals(ORIGINAL))
 
     def _is_own(self, pointer: int) -> bool:
         address = self.machine.platform.code_address(pointer)
@@ -173,6 +179,7 @@ class FunctionSide:
         self.record = record = Record(world, leftovers)
         self.outputs = {}
         self._turn = 0
+        self._handed.clear()
         self._calls.clear()
         self._hardware_reads.clear()
         try:
@@ -271,6 +278,9 @@ class FunctionSide:
                 self.record.moments.pop()
             elif interface.signature.writes_memory:
                 self._change_memory()
+            if interface.signature.writes_memory:
+                passed = (value_of(moment.plain.take(each)) for each in interface.arguments if each.mask)
+                self._handed.update(each for each in passed if each in STACK)
             for operand in interface.arguments:
                 if operand.is_room or interface.signature.writes_memory:
                     self._write_through(moment, operand)
@@ -324,6 +334,11 @@ class FunctionSide:
         """Yield the bytes after the sure part of an object that can be written harmlessly, as the function has not."""
         plain, leftovers = moment.plain, self.record.leftovers
         rest = self.frame.possible_rest(moment, start, max(sure, 1), leftovers.in_registers)[:_GUESSED_OUTPUT]
+        # A neighbour that a callee has filled must keep its bytes, since on the other side it is no neighbour.
+        ends = [each for each in self._handed if each > start]
+        if self._both_know_locals and (local := self.frame.local_at(start)):
+            ends.append(local.stop)
+        rest = range(rest.start, min([rest.stop, *ends]))
         for first in range(rest.start & -WORD, rest.stop, WORD):
             word = range(max(first, start + sure), first + WORD)
             data = plain.stack[word.start - plain.stack_pointer : word.stop - plain.stack_pointer]

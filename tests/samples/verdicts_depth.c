@@ -124,3 +124,6 @@ void byte_table(unsigned kind, int amount)
     }
     put(0);
 }
+
+/* The original's code never mentions its argument or its result. */
+int wrong_identity(int a, int b) { return PICK(a, b) + 0 * PICK(b, a); }
