@@ -131,7 +131,7 @@ class _MomentPair:
         else:
             interface = interface_at(self._function, ours, theirs)
             for operand in interface.arguments:
-                if not operand.is_room:
+                if not (operand.is_room or (ours.leaves_out(operand) and theirs.leaves_out(operand))):
                     yield from self._operand(operand)
             signature = interface.signature
             if signature.reads_memory or signature.writes_memory or signature.never_returns:

@@ -39,13 +39,25 @@ class Overruns:
         return is_leftover or self._side.machine.platform.code_address(value) == RETURN
 
     def is_overrun(self, address: int, access: Access) -> bool:
-        """Note an instruction's first access, and say whether it has walked out of its array."""
+        """Note an instruction's first access, and say whether it has left its array."""
         if access.address_registers <= {"sp"}:
             return False
         machine = self._side.machine
+        if self._indexes_past_local(address, access):
+            return True
         key = machine.site, machine.get("sp")
         last, self._last[key] = self._last.get(key, address), address
         return 0 < abs(address - last) <= _LONGEST_STEP and self.leaves(last, address, access.is_store)
+
+    def _indexes_past_local(self, address: int, access: Access) -> bool:
+        """Say whether an access adds an index to the start of an array, and ends up beyond that array."""
+        values = map(self._side.machine.get, access.address_registers) if len(access.address_registers) > 1 else ()
+        for start in (value + access.displacement for value in values):
+            local = self._side.frame.local_at(start)
+            # A large offset from the stack pointer, or the `- 1` of an index, can look just the same.
+            if local and local.start == start != self._side.machine.get("sp") and len(local) > 2 * _LONGEST_STEP:
+                return address >= local.stop
+        return False
 
     def leaves(self, start: int, address: int, is_store: bool) -> bool:
         """Say whether an address cannot be in the object that holds `start`."""

@@ -17,11 +17,12 @@ from ..sides.observation import Frame, Observation, Stop
 from ..symbolic import Number, wrap
 from .inputs import Input
 from .operands import Operand
-from .territory import STACK, Leftovers
+from .territory import ARENA, STACK, Leftovers
 from .world import DemandWorld
 
 _NOT_ZERO = re.compile(rb"[^\0]")
 _WORD = 4
+_MOST_METHODS = 128
 
 
 class State(ABC):
@@ -151,9 +152,25 @@ class Moment:
     padding: Sequence[int]
     """The words of the stack that hold a register only because it was pushed to make room."""
     callee: Callee | None = None
+    target: int = 0
+    """The code pointer that a call has reached."""
     stored: Number = 0
     """The value that a hardware register was given."""
     answers: dict[str, int] = field(default_factory=dict)
+
+    def leaves_out(self, operand: Operand) -> bool:
+        """Say whether a register that may be an argument of this call surely is none.
+
+        That is so for a virtual method of the first argument on the stack, as COM's are.
+        """
+        plain, convention = self.plain, self.plain.platform.convention
+        if self.callee or operand.mask or isinstance(operand.slot, int) or not convention.other_arguments:
+            return False
+        size = plain.platform.pointer_size
+        this = plain.number(plain.stack_pointer + convention.home, size)
+        table = plain.number(this, size) if this in ARENA else 0
+        methods = range(table, min(table + _MOST_METHODS * size, ARENA.stop), size) if table in ARENA else ()
+        return any(plain.number(each, size) == self.target for each in methods)
 
     def set_bytes(self, address: int, size: int, leftovers: Leftovers) -> bytearray:
         """Return a flag for each of these bytes of the stack, which is 1 if the byte has been given a value.

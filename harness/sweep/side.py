@@ -108,7 +108,7 @@ class FunctionSide:
         self.machine.close()
 
     def _locals(self) -> list[range]:
-        base = self.entry_stack_pointer
+        base = self.entry_stack_pointer + self.machine.platform.convention.pushed_by_call
         return [range(base + each.start, base + each.stop) for each in self.function.locals(self.number)]
 
     @cached_property
@@ -270,7 +270,7 @@ class FunctionSide:
         machine.popped_on_skip[machine.site] = popped or 0
         with self._companion.in_hook():
             moment = self._add_moment(Happening.CALL, name, site)
-            moment.callee = callee
+            moment.callee, moment.target = callee, machine.site
             if interface.signature.never_returns:
                 raise _Ended
             self._calls[name] += 1
@@ -282,7 +282,7 @@ class FunctionSide:
                 passed = (value_of(moment.plain.take(each)) for each in interface.arguments if each.mask)
                 self._handed.update(each for each in passed if each in STACK)
             for operand in interface.arguments:
-                if operand.is_room or interface.signature.writes_memory:
+                if (operand.is_room or interface.signature.writes_memory) and not moment.leaves_out(operand):
                     self._write_through(moment, operand)
             # The sites are left out, since both sides must get the same answers.
             for operand in self.function.call(name, callee, (None, None)).results:
