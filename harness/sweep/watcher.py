@@ -313,7 +313,8 @@ class Watcher(Companion):
     def _note_access(self, address: int, size: int, is_store: bool) -> Input | None:
         """Check an access whose address has the present taint. Return the input that is there, if any."""
         taint = self._address
-        if address in self.machine.platform.built_in.lasting:  # The instruction's own address leads elsewhere.
+        is_register = address in self.machine.platform.built_in.lasting
+        if is_register:  # The instruction's own address leads elsewhere.
             taint = None
         if address in STACK:
             self.stack_widths[address] = max(size, self.stack_widths.get(address, 0))
@@ -323,7 +324,7 @@ class Watcher(Companion):
         self.touched.add(address)
         base = self._strays.base_of(address, size, taint) if taint else None
         if not self._side.variables.holds(address, size):
-            if is_store:
+            if is_store and not is_register:  # A register that starts with a fixed value may be given another.
                 self._stray(address, "writes to a constant", taint or Taint())
             return None
         input = in_memory(base, address - self.values[base] if base else address, size)
