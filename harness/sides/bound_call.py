@@ -21,12 +21,6 @@ class BoundCall:
         """The parameters that the caller passes, in order."""
         self.result = bind_param(hook.result, memory) if hook.result else None
 
-    @property
-    def is_inert(self) -> bool:
-        """Whether its calls are not logged, and have no argument to take and no answer to compute or store."""
-        hook = self.hook
-        return bool(hook.unlogged) and not (hook.except_when or hook.parameters or callable(hook.answer))
-
     def wanted(self, runs_port: bool) -> Wanted:
         """Say which forms of the arguments are used, on a side that runs the hook's `port` or on one that does not."""
         hook = self.hook

@@ -164,17 +164,19 @@ class GuestHooks:
         places = zip(call.hook.parameters, self.signature(call).arguments, strict=True)
         return {name: place_reader(self._machine, place, self.travels_as(call, name)) for name, place in places}
 
-    def _arrival(self, call: BoundCall) -> Callable[[], tuple[list[Any], RawEvent]]:
-        """Return a function that takes a call's arguments and logs it. That returns the arguments and the event."""
+    def _taking_steps(self, call: BoundCall) -> list[tuple[Callable[[], Any], Taker]]:
+        """Return, for each argument that the caller passes, a function that reads its word and one that takes that."""
         readers = self._readers(call)
         wanted = call.wanted(runs_port=False)
-        steps: list[tuple[Callable[[], Any], Taker]] = [
-            (readers[name], param.from_guest(self._memory, wanted)) for name, param in call.passed.items()
-        ]
+        return [(readers[name], param.from_guest(self._memory, wanted)) for name, param in call.passed.items()]
+
+    def _arrival(self, call: BoundCall) -> Callable[[], tuple[Sequence[Any], RawEvent]]:
+        """Return a function that takes a call's arguments and logs it. That returns the arguments and the event."""
+        steps = self._taking_steps(call)
         log = self._side.call_logger(call.hook)
         return_address = self._machine.return_address_reader()
 
-        def arrive() -> tuple[list[Any], RawEvent]:
+        def arrive() -> tuple[Sequence[Any], RawEvent]:
             values, raws = [], []
             for read, take in steps:
                 value, raw = take(read())
@@ -182,35 +184,45 @@ class GuestHooks:
                 raws.append(raw)
             return values, log(values, raws, return_address())
 
-        def arrive_with_nothing() -> tuple[list[Any], RawEvent]:
-            return [], log([], [], return_address())
+        def arrive_with_nothing() -> tuple[Sequence[Any], RawEvent]:
+            return (), log((), [], return_address())
 
         return arrive if steps else arrive_with_nothing
 
     def _skipped_call(self, call: BoundCall) -> Handler:
         hook = call.hook
-        arrive = self._arrival(call)
         respond = hook.answer if callable(hook.answer) else None
         world = self._side.world
-        store_outs = self._out_storer(call) if hook.out_count else None
-        give_result = self._result_giver(call)
+        give = self._out_storer(call) if hook.out_count else self._result_giver(call)
+        if hook.unlogged and not hook.except_when:
+            return self._unlogged_call(call, give)
+        arrive = self._arrival(call)
 
         def handle() -> bool:
             values, event = arrive()
-            answer = respond(world, *values) if respond else hook.answer
-            if store_outs:
-                answer = store_outs(answer)
-            event[RESULT] = give_result(answer)
+            event[RESULT] = give(respond(world, *values) if respond else hook.answer)
             return True
 
-        def only_skip() -> bool:
-            give_result(hook.answer)
+        return handle
+
+    def _unlogged_call(self, call: BoundCall, give: Callable[[Any], Any]) -> Handler:
+        """Return the handler of a skipped call that is never logged. It still takes its arguments, which may fault."""
+        answer = call.hook.answer
+        respond = answer if callable(answer) else None
+        steps = self._taking_steps(call)
+        world = self._side.world
+
+        def handle() -> bool:
+            arguments = [world]
+            for read, take in steps:
+                arguments.append(take(read())[0])
+            give(respond(*arguments) if respond else answer)
             return True
 
-        return only_skip if call.is_inert else handle
+        return handle
 
     def _out_storer(self, call: BoundCall) -> Callable[[Any], Any]:
-        """Return a function that stores an answer's values through their pointers, and returns its result."""
+        """Return a function that stores an answer's values through their pointers, and does as `_result_giver`."""
         readers = self._readers(call)
         outs = [
             (readers[name], self._writer(param.written.bound(self._memory.platform)))
@@ -219,16 +231,22 @@ class GuestHooks:
         ]
         first_out = 1 if call.result else 0
         count = first_out + len(outs)
+        give_result = self._result_giver(call)
+        read_only_address, write_only_value = outs[0]
 
         def store(answer: Any) -> Any:
-            answers = tuple(answer) if count > 1 else (answer,)
+            answers = tuple(answer)
             if len(answers) != count:
                 raise ValueError(f"its answer has {len(answers)} values, and needs {count}")
             for (read_address, write), value in zip(outs, answers[first_out:], strict=True):
                 write(read_address(), value)
-            return answers[0]
+            return give_result(answers[0])
 
-        return store
+        def store_one(answer: Any) -> Any:
+            write_only_value(read_only_address(), answer)
+            return give_result(answer)
+
+        return store if count > 1 else store_one
 
     def _writer(self, type: Type[Any]) -> Callable[[int, Any], None]:
         """Return a function that stores a value at an address. Of an `up_to` list, it stores only the elements."""
@@ -284,8 +302,13 @@ class GuestHooks:
 
     def _followed_call(self, call: BoundCall) -> Handler:
         arrive = self._arrival(call)
-        await_result = self._result_awaiter(call)
+        place = self.signature(call).result
         take_result = call.result.from_guest(self._memory, RAW_ONLY) if call.result else None
+        # Where a struct is returned, only the routine's entry tells. Any other result is always in the same place.
+        await_struct = self._machine.aggregate_awaiter(place) if isinstance(place, AggregatePlace) else None
+        read_word: Callable[[], Any] = tuple
+        if call.result and place is not None and not await_struct:
+            read_word = place_reader(self._machine, place, call.result.travels_as)
         under_way: list[tuple[RawEvent, Callable[[], Any]]] = []
 
         def on_return() -> None:
@@ -297,21 +320,11 @@ class GuestHooks:
 
         def handle() -> bool:
             if await_return():  # It is false if the routine has only looped back to its own first instruction.
-                under_way.append((arrive()[1], await_result()))
+                under_way.append((arrive()[1], await_struct() if await_struct else read_word))
             return False
 
         self._side.before_each_call.append(under_way.clear)  # A run that was stopped leaves calls unfinished.
         return handle
-
-    def _result_awaiter(self, call: BoundCall) -> Callable[[], Callable[[], Any]]:
-        """Return a function to call at the routine's entry. That returns one which reads the result at its return."""
-        place = self.signature(call).result
-        if isinstance(place, AggregatePlace):
-            return self._machine.aggregate_awaiter(place)
-        if place is None or call.result is None:
-            return lambda: tuple
-        read = place_reader(self._machine, place, call.result.travels_as)
-        return lambda: read
 
     # The other hooks.
 
