@@ -11,6 +11,7 @@ from harness.check.options import Options
 from harness.declare.builds import Inputs, open_builds
 from harness.numbers import GekkoFloat, gekko
 from harness.support.errors import InputError
+from harness.sweep.side import FAULTS
 from harness.sweep.subject import FunctionSubject
 from harness.testing import check
 
@@ -100,6 +101,31 @@ def test_the_quantisation_registers_are_globals(tmp_path):
     assert outcome(tmp_path, own, Packed, routine, lambda w, calls: gekko.dequantise(w.number[0])) == "inconclusive"
 
 
+def test_a_change_to_a_register_that_the_sdk_has_set_is_never_missed(tmp_path):
+    class Flushing(World):
+        mode = at("fpscr_mode", u32, 4)
+
+    def keep_denormals(w, calls):
+        w.mode = 0
+
+    code, routine = [ppc("mtfsb0", 29)], Routine(CODE, returns=None)
+    assert outcome(tmp_path, code, Flushing, routine, keep_denormals) == "equal"
+    assert outcome(tmp_path, code, Flushing, routine, lambda w, calls: None) == "mismatch"
+    assert outcome(tmp_path, code, Floats, routine, lambda w, calls: None) == "mismatch"
+
+
+def test_a_case_can_run_in_another_float_mode(tmp_path):
+    class Unflushed(World):
+        mode = at("fpscr_mode", u32, 0)
+        x = given(f32, 2.0**-126)
+
+    code, routine = (
+        [ppc("fadds", 0, 1, 1), ppc("fdivs", 0, 1, 0), ppc("fmuls", 1, 1, 0, 0)],
+        Routine(CODE, "x", returns=f32),
+    )
+    assert outcome(tmp_path, code, Unflushed, routine, lambda w, calls: w.x / 2) == "equal"
+
+
 def test_what_a_routine_leaves_in_a_quantisation_register_is_compared(tmp_path):
     def set_scale(w, calls):
         w.gqr7 = w.scale
@@ -112,16 +138,20 @@ def test_what_a_routine_leaves_in_a_quantisation_register_is_compared(tmp_path):
 # Sweeps.
 
 
-def unit(code, relocations=(), constant=2.5, **symbols):
+def unit(code, relocations=(), constant=2.5, text=b"", **symbols):
     """Return an object with the function `f`. A relocation has the number of its instruction in place of an offset."""
-    sections = {".text": words(*code, BLR), ".data": bytes(16), ".sdata2": struct.pack(">f", constant)}
+    sections = {".text": words(*code, BLR), ".data": text.ljust(16, b"\0"), ".sdata2": struct.pack(">f", constant)}
     known = {"f": (".text", 0, 4 * len(code) + 4), "@1": (".sdata2", 0, 4), **symbols}
     known = dict.fromkeys(name for _, _, name in relocations) | known
     fixups = [(4 * index + (0 if type == CALL else 2), type, name, 0) for index, type, name in relocations]
     return object_file(sections, known, fixups)
 
 
-def swept(tmp_path, original, rebuilt, symbols=()):
+def swept(*arguments):
+    return sweep_result(*arguments)["verdict"]
+
+
+def sweep_result(tmp_path, original, rebuilt, symbols=()):
     paths = tmp_path / "original", tmp_path / "rebuilt.o"
     for path, data in zip(paths, (original, rebuilt), strict=True):
         path.write_bytes(data)
@@ -129,7 +159,7 @@ def swept(tmp_path, original, rebuilt, symbols=()):
     (key,) = open_builds(inputs).select(["f"])
     with closing(FunctionSubject(inputs, key, worlds=100).open()) as comparison:
         totals = try_numbers(comparison, range(100), fail_fast=False, keep=False)
-        return comparison.conclude(totals, Options(effort=0))["verdict"]
+        return comparison.conclude(totals, Options(effort=0))
 
 
 def framed(*code):
@@ -160,7 +190,36 @@ def global_store(name, offset):
     return unit(code, [(0, UPPER, name), (1, LOWER, name)], **POOL)
 
 
+def member_call(offset, has_helper, *before):
+    """Call through the pointer to a member that lies at an offset from r4. The helper here knows no virtual ones."""
+    code = framed(*before, ppc("addi", 12, 4, immediate=offset), BL)
+    helper = [ppc("lwz", 12, 12, immediate=8), special("mtspr", 12, 9), ppc("bcctr", 20)]
+    symbols = {"f": (".text", 0, 4 * len(code) + 4)}
+    if has_helper:
+        symbols["__ptmf_scall"] = (".text", 4 * len(code) + 4, 4 * len(helper))
+    return unit([*code, BLR, *helper], [(4 + len(before), CALL, "__ptmf_scall")], **symbols)
+
+
+def printing(name, text):
+    """CodeWarrior keeps strings among the variables."""
+    code = framed(ppc("addi", 3), BL)
+    return unit(code, [(3, SMALL, name), (4, CALL, "g")], text=text, **{name: (".data", 0, len(text) + 1)})
+
+
 PAIRS = {
+    "same string": (printing("@5", b"left"), printing("@7", b"left"), "equal"),
+    "other string": (printing("@5", b"left"), printing("@5", b"lift"), "mismatch"),
+    "other string, labelled": (printing("lbl_80512340", b"left"), printing("@5", b"lift"), "mismatch"),
+    "same string, labelled": (printing("lbl_80512340", b"left"), printing("@5", b"left"), "equal"),
+    **{
+        f"{title} member, {'with' if has_helper else 'without'} the helper": (
+            member_call(0, has_helper),
+            member_call(offset, has_helper, ppc("ori")),
+            expected,
+        )
+        for title, offset, expected in (("same", 0, "equal"), ("other", 12, "mismatch"))
+        for has_helper in (False, True)
+    },
     "small constant": (unit(SCALE, [(0, SMALL, "@1")]), unit(SCALE_SWAPPED, [(0, SMALL, "@1")]), "equal"),
     "other constant": (unit(SCALE, [(0, SMALL, "@1")]), unit(SCALE, [(0, SMALL, "@1")], constant=2.25), "mismatch"),
     "save helpers": (unit(WITH_HELPERS, HELPERS), unit(WITH_STMW, [(5, CALL, "g")]), "equal"),
@@ -188,6 +247,8 @@ PAIRS = {
         "mismatch",
     ),
     "quantiser": (unit([special("mtspr", 3, 919)]), unit([special("mtspr", 3, 918)]), "mismatch"),
+    "fixed quantiser": (unit([special("mtspr", 3, 914)]), unit([special("mtspr", 4, 914)]), "mismatch"),
+    "float mode": (unit([ppc("mtfsb0", 29)]), unit([ppc("mtfsb1", 29)]), "mismatch"),
     "same quantiser": (
         unit([special("mtspr", 3, 914)]),
         unit([ppc("or", 3, 0, 3), special("mtspr", 0, 914)]),
@@ -215,6 +276,19 @@ def test_an_object_is_swept_against_a_dol(tmp_path, constant, expected):
     symbols.write_text("\n".join(rows))
     original = dol(words(ppc("lfs", 0, 2, immediate=-0x8000), SCALE[1], BLR), struct.pack(">f", 2.5))
     assert swept(tmp_path, original, unit(SCALE_SWAPPED, [(0, SMALL, "@1")], constant), [symbols]) == expected
+
+
+def test_a_static_member_is_named_as_a_variable(tmp_path):
+    name = "count__Q24Game4Piki"
+    builds = (unit([ppc("stw", each)], [(0, SMALL, name)], **{name: (".data", 0, 4)}) for each in (3, 4))
+    assert sweep_result(tmp_path, *builds)["findings"][0]["summary"] == "Game::Piki::count differs"
+
+
+def test_a_jump_into_a_worlds_data_is_a_fault_of_that_world(tmp_path):
+    wild = [ppc("cmpi", 0, 3), ppc("bclr", 12, 2), ppc("addis", 4, immediate=0x9100), special("mtspr", 4, 9)]
+    code = unit([*wild, ppc("bcctr", 20)])
+    result = sweep_result(tmp_path, code, code)
+    assert not result["doubts"] and list(result["excluded"]) == [FAULTS]
 
 
 def test_a_sweep_refuses_position_independent_code(tmp_path):
