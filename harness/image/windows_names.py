@@ -17,6 +17,7 @@ _LITERAL = re.compile(r"\$SG\d+|\?\?_C@.*|__(real|xmm|ymm)@[0-9a-f]+")
 _CONVENTION = re.compile(r"@@(?:[YSKC]|[AEIMQU][A-D])([AEGI])")
 """After the name comes the kind of function, and for a method whether it is const. The next letter is the one."""
 _CONVENTIONS = {"A": "cdecl", "E": "thiscall", "G": "stdcall", "I": "fastcall"}
+_RESULTS = {"_N": "bool", "M": "float"}
 _BEFORE_NAME = re.compile(r".*?__(?:cdecl|stdcall|thiscall|fastcall|vectorcall) (?!\*)|.*\b(?=operator\b)")
 _AFTER_PARAMETERS = re.compile(r"(?<=\))(?: ?(?:const|volatile))+$")
 
@@ -46,6 +47,13 @@ def convention_in(symbol: str) -> str:
     """Return "cdecl", "stdcall", "thiscall" or "fastcall" if a name of MSVC's C++ says so, and otherwise ""."""
     found = _CONVENTION.search(symbol) if symbol.startswith("?") else None
     return _CONVENTIONS[found[1]] if found else ""
+
+
+def result_in(symbol: str) -> str:
+    """Return "bool" or "float" if a name of MSVC's C++ says that its function returns one, and otherwise ""."""
+    found = _CONVENTION.search(symbol) if symbol.startswith("?") else None
+    rest = symbol[found.end() :] if found else ""
+    return next((name for code, name in _RESULTS.items() if rest.startswith(code)), "")
 
 
 def without_types(declaration: str) -> str:
