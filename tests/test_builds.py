@@ -203,7 +203,7 @@ def use(inputs):
     ("name", "data", "message"),
     [
         ("empty.a", b"!<arch>\n", "holds no objects"),
-        ("text.a", b"!<arch>\n" + entry("notes.txt/", 2) + b"hi", r"text.a\(notes.txt\) is not an ELF object"),
+        ("text.a", b"!<arch>\n" + entry("notes.txt/", 2) + b"hi", r"text.a\(notes.txt\) is not an ELF or COFF object"),
         ("short.a", b"!<arch>\n" + entry("a.o/", 99), "damaged or cut short"),
         ("thin.a", b"!<thin>\n" + entry("gone.o/", 99), "gone.o: there is no such file"),
         ("mips.a", (OBJECTS / "ps2-O2.a").read_bytes(), "little-endian object for MIPS, not for gba"),

@@ -316,6 +316,8 @@ class Two(World):
 def test_a_routine_or_a_hook_can_have_its_own_convention(machine):
     game = game_of(machine)
     usual = game.platform.convention
+    if not usual.integers:
+        pytest.skip("this machine passes no argument in a register")
     swapped = replace(usual, integers=(usual.integers[1], usual.integers[0]))
     routine = Routine("subtract", "a", "b", returns=s32, convention=swapped)
     assert check(case(game, Two, routine, worlds=5)(lambda w, calls: wrap(w.b - w.a)))["verdict"] == "equal"

@@ -73,6 +73,10 @@ def platforms_for(head: bytes, what: object, machine: str | None = None) -> list
     return fitting
 
 
+class RefusedFlags(InputError):
+    """Says that an object is for a model of the CPU, or a convention, that one machine lacks. Another may have it."""
+
+
 class ElfObject:
     """A relocatable ELF for a known machine. Damage may raise any exception, so use it inside `files.parsing`."""
 
@@ -84,7 +88,7 @@ class ElfObject:
         table, self.flags, row_size, count, names = header.unpack_from(data)
         for flag, reason in platform.refused_elf_flags.items():
             if self.flags & flag:
-                raise InputError(f"{what} {reason}")
+                raise RefusedFlags(f"{what} {reason}")
         if table and not count:
             raise InputError(f"{what} has more than the limit of 65,279 sections")
         row = layout(platform, "10I", "IIQQQQIIQQ")

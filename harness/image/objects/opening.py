@@ -11,7 +11,7 @@ from ..image import Image
 from ..loaders import load_any
 from ..symbol_files import companion, with_symbol_files
 from .build import Build, LinkedBuild, ObjectBuild
-from .elf_object import EXECUTABLE, HEADER_SIZE, ElfObject, platforms_for
+from .elf_object import EXECUTABLE, HEADER_SIZE, ElfObject, RefusedFlags, platforms_for
 from .members import Member, holds_objects, members_of
 
 Source = Path | list[Member]
@@ -67,7 +67,10 @@ def _platform_of(members: Sequence[Member], machine: str | None) -> Platform:
 
 def _is_built_for(member: Member, platform: Platform) -> bool:
     with files.parsing(member):
-        elf = ElfObject(member.read(), member, platform)
+        try:
+            elf = ElfObject(member.read(), member, platform)
+        except RefusedFlags:
+            return False
         has_mark = any(name in platform.compiler_marks for name, _ in elf.symbols)
         has_code = any(section.flags & EXECUTABLE and section.size for section in elf.sections)
         return has_mark or not has_code or platform.suits_object(elf.flags, elf.attributes())
