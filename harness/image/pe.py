@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..platforms.x86 import X86
 from ..support import files
 from ..support.errors import InputError
 from . import coff, segments
-from .coff import CoffSection, CoffTables
+from .coff import CoffSection, CoffSymbol, CoffTables
 from .image import Image
 from .release import Loader
 from .sections import Section
@@ -176,8 +177,10 @@ class _Module:
 
     def _listed_symbols(self) -> Iterator[Symbol]:
         """Yield the symbols that GNU ld leaves in a file which has not been stripped."""
-        sections = self._tables.sections
-        for each in self._tables.symbols():
+        sections, symbols = self._tables.sections, list(self._tables.symbols())
+        # Each object's part of a section starts at a symbol with that section's name. Literals come first in a part.
+        marks = sorted((each.section, each.value, each.name.startswith(".")) for each in symbols if each.section > 0)
+        for each in symbols:
             is_place = 0 < each.section <= len(sections) and each.kind in (coff.EXTERNAL, coff.STATIC)
             if (
                 is_place
@@ -188,7 +191,8 @@ class _Module:
                 kind = self._kind_at(offset)
                 if each.is_function or kind != "code" or each.kind == coff.EXTERNAL:
                     symbol = Symbol(source_name(each.name), self._base + offset, kind=kind, link_name=each.name)
-                    yield replace(symbol, is_static=each.kind == coff.STATIC)
+                    size = 0 if kind == "code" else _size_in_part(marks, each)
+                    yield replace(symbol, size=size, is_static=each.kind == coff.STATIC)
 
     def _is_stub(self, symbol: Symbol) -> bool:
         return self._memory.startswith(_JUMP_THROUGH, symbol.address - self._base)
@@ -222,6 +226,14 @@ class _Module:
 
     def _placed(self, offsets: range) -> range:
         return range(self._base + offsets.start, self._base + offsets.stop)
+
+
+def _size_in_part(marks: Sequence[tuple[int, int, bool]], symbol: CoffSymbol) -> int:
+    """Return the distance from a symbol to the end of its object's part if it is the last there, or else 0."""
+    index = bisect_right(marks, (symbol.section, symbol.value, True))
+    section, offset, _ = marks[index] if index < len(marks) else (0, 0, False)
+    starts_part = marks[bisect_right(marks, (section, offset, True)) - 1][2]
+    return offset - symbol.value if section == symbol.section and starts_part else 0
 
 
 def _extent(section: CoffSection) -> int:
