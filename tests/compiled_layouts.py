@@ -18,6 +18,9 @@ COMPILERS = {
     "ps2-long32": _EE,
     "gamecube-gcc": "clang --target=powerpc-none-eabi -mcpu=750",
     "n64": "mips-linux-gnu-gcc -march=vr4300 -mabi=32 -mfp32 -mno-abicalls -fno-pic -G0",
+    "ps1-c99": "mipsel-linux-gnu-gcc -march=r3000 -mfp32 -msoft-float -mno-abicalls -fno-pic -G0",
+    "msvc": "clang --target=i386-pc-windows-msvc-elf",
+    "i386": "clang --target=i386-linux-gnu",
     "arm": "arm-linux-gnueabi-gcc",
     "aarch64": "aarch64-linux-gnu-gcc",
     ARMEB.name: "arm-linux-gnueabi-gcc -mbig-endian",
@@ -72,12 +75,14 @@ def disagreements(header, source, target, names, folder, flags=()):
     return len(checks), [what for n, (what, _, expected) in enumerate(checks) if found[f"probe{n}"] != expected]
 
 
-def random_structs(random, count):
+def random_structs(random, count, has_attributes=True):
     """Return a header of structs and unions with every feature that moves a member, and their names."""
     numbers = {"char": 8, "unsigned char": 8, "short": 16, "int": 32, "unsigned": 32, "long long": 64, "enum E": 8}
     lines, names = ["enum E { A, B = 200 };"], []
 
     def attribute():
+        if not has_attributes:
+            return ""
         return random.choice(
             ["", *[f" __attribute__(({a}))" for a in ("packed", "aligned(2)", "aligned(8)")], *[""] * 12]
         )

@@ -68,10 +68,12 @@ def generated(layout, seed=0):
 def test_layouts_are_the_cross_compilers(machine, tmp_path):
     if not shutil.which(compiler := COMPILERS[machine].split()[0]):
         pytest.skip(f"{compiler} is not installed")
-    flags = [f"-I{SAMPLES}", f"-I{SAMPLES / 'include'}"]
-    count, wrong = disagreements(sample(machine), '#include "layouts.h"', machine, NAMES, tmp_path, flags)
-    assert count > 80 and wrong == []
-    text, names = random_structs(Random(0), 100)
+    has_attributes = machine != "msvc"
+    if has_attributes:
+        flags = [f"-I{SAMPLES}", f"-I{SAMPLES / 'include'}"]
+        count, wrong = disagreements(sample(machine), '#include "layouts.h"', machine, NAMES, tmp_path, flags)
+        assert count > 80 and wrong == []
+    text, names = random_structs(Random(0), 100, has_attributes)
     (tmp_path / "random.h").write_text(text)
     count, wrong = disagreements(Header(tmp_path / "random.h", machine), text, machine, names, tmp_path)
     assert count > 400 and wrong == []

@@ -1,4 +1,4 @@
-"""Where GCC puts the members of a struct or union."""
+"""Where a compiler puts the members of a struct or union."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ class Packing:
 
 def lay_out(dialect: CDialect, tag: str, is_union: bool, members: Sequence[Member], packing: Packing) -> Record:
     """Give each member its place, and the whole its size and alignment."""
+    if dialect.bit_fields_take_units:
+        return _lay_out_in_units(tag, is_union, members, packing)
     least_alignment = 1 if packing.packed else packing.limit(dialect.least_struct_alignment)
     alignment = max(packing.aligned, least_alignment)
     placed = []
@@ -40,6 +42,30 @@ def lay_out(dialect: CDialect, tag: str, is_union: bool, members: Sequence[Membe
         width = 8 * member.type.size if member.width is None else member.width
         end_bit = max(end_bit, start_bit + width)
         alignment = max(alignment, member_alignment)
+    return Record(_align_bit(end_bit, alignment) // 8, alignment, tag, is_union, placed)
+
+
+def _lay_out_in_units(tag: str, is_union: bool, members: Sequence[Member], packing: Packing) -> Record:
+    """Lay members out as MSVC does. A run of bit fields lies in a *unit*, which is placed like any other member."""
+    alignment = max(packing.aligned, 1)
+    placed = []
+    end_bit = 0
+    unit_size = free_bits = 0  # They describe the unit that the last member is in, if that is a bit field.
+    for member in members:
+        size, width = member.type.size, member.width
+        if width and not is_union and size == unit_size and width <= free_bits:
+            placed.append(replace(member, start_bit=end_bit - free_bits))
+            free_bits -= width
+            continue
+        if width == 0 and not unit_size:  # It only ends a unit, and there is none.
+            continue
+        member_alignment = _ordinary_alignment(member, packing)
+        start_bit = 0 if is_union else _align_bit(end_bit, member_alignment)
+        placed.append(replace(member, start_bit=start_bit))
+        end_bit = max(end_bit, start_bit + (8 * size if width != 0 or is_union else 0))
+        if width is None or not is_union:
+            alignment = max(alignment, member_alignment)
+        unit_size, free_bits = (size, 8 * size - width) if width else (0, 0)
     return Record(_align_bit(end_bit, alignment) // 8, alignment, tag, is_union, placed)
 
 

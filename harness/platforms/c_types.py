@@ -29,6 +29,8 @@ class CDialect:
     """Whether a bit field keeps within a unit of its type, and aligns its struct as that type does."""
     unnamed_bit_fields_align: bool = True
     """Whether a bit field with no name aligns its struct too."""
+    bit_fields_take_units: bool = False
+    """Whether bit fields take whole units of their type, which only those with types of one size share, as in MSVC."""
     before_c99: bool = False
     """Whether the compiler is GCC 2, which has no `_Bool`. Its <stdbool.h> makes `bool` an enum of four bytes."""
     float_type: str = "f32"

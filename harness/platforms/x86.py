@@ -69,8 +69,15 @@ X86 = replace(
     shortest_instruction=1,
     float_models=tuple(CONTROL_WORDS),
     c_dialects=(
-        CDialect("msvc", (*_MACROS, "_WIN32"), char_is_signed=True),
-        CDialect("i386", _MACROS, long_double_size=12, largest_alignment=4, char_is_signed=True),
+        CDialect("msvc", (*_MACROS, "_WIN32"), char_is_signed=True, bit_fields_take_units=True),
+        CDialect(
+            "i386",
+            _MACROS,
+            long_double_size=12,
+            largest_alignment=4,
+            char_is_signed=True,
+            unnamed_bit_fields_align=False,
+        ),
     ),
     semantics=".x86.semantics:X86Semantics",
     static_code=X86Code,
