@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..header.model import CNumber
+from ..image.windows_names import result_in
 from ..platforms.base import Platform
 from ..platforms.convention import Kind, Location, width
 from .conventions import convention_taking
@@ -47,6 +49,7 @@ class Inference:
         """Return the places that a function reads before it writes them, or may, in the order of arguments."""
         if function not in self._reads:
             demands = {place: self.uses(function, place) for place in self.places(function)}
+            demands.pop(self._convention.link, None)  # A return address on the stack may seem to be handed on.
             # Where a word has 4 bytes, the second half of a double on the stack is no argument of its own.
             halves = {
                 at + 4 for at, each in demands.items() if isinstance(at, int) and each.size > self._convention.word
@@ -306,7 +309,7 @@ class Inference:
         unsure = ", ".join(str(name_of(place)) for place, demand in demands.items() if not demand.size)
         return FunctionSignature(
             tuple(parameters),
-            tuple(self._answers([*sites, *others])),
+            tuple(self._answers([*sites, *others], result_in(callee.symbol) if callee else "")),
             "code" if summary else "call sites",
             is_variadic=bool(summary and summary.is_variadic),
             unknown=(f"Nothing shows whether {name} takes an argument in {unsure}.",) if unsure else (),
@@ -334,13 +337,20 @@ class Inference:
             self._answers_used[function, answer] = self._search().of_input(function, answer)
         return self._answers_used[function, answer]
 
-    def _answers(self, sites: Sequence[Site]) -> Iterator[Value]:
-        """Yield every result register, as surely a result if the code after one of these calls uses it."""
+    def _answers(self, sites: Sequence[Site], named_type: str) -> Iterator[Value]:
+        """Yield every result register, as surely a result if the code after one of these calls uses it.
+
+        `named_type` is the type of the result, if the callee's symbol tells.
+        """
         for register in result_registers(self._convention):
             demands = [self._use_of_answer(function, Input(pointer, register)) for function, pointer in sites]
             size = max((each.size for each in demands), default=0)
             is_pointer = any(each.is_pointer for each in demands)
-            yield replace(self._value(register, Demand(size, is_pointer=is_pointer)), name="result")
+            if size and register in self._convention.other_floats:  # Its uses do not show what it was made as.
+                size = width("float" if named_type == "float" else "double")
+            value = replace(self._value(register, Demand(size, is_pointer=is_pointer)), name="result")
+            is_bool = named_type == "bool" and register == self._convention.results[0]
+            yield replace(value, type=CNumber(1, 1, "bool")) if is_bool else value
 
     def _value(self, place: Location, demand: Demand) -> Value:
         """Return the value in one place. With no bytes that are surely used, it is unsure and of the usual size."""

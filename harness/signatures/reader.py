@@ -317,7 +317,13 @@ class _Reader:
         pushed = self._pushed(site)
         exit.popped = pushed.popped
         end = self._convention.home + pushed.possible
-        for content in (*contents.values(), *(each for at, each in on_stack.items() if int(at) < end)):
+        # Clang stores a call's arguments through a copy of the stack pointer, which is then no argument itself.
+        pointer = state.get("sp", NOTHING).known
+        top = pointer and pointer._replace(value=pointer.value + self._convention.pushed_by_call)
+        passed = [
+            each for at, each in contents.items() if each.known != top or at not in self._convention.other_arguments[1:]
+        ]
+        for content in (*passed, *(each for at, each in on_stack.items() if int(at) < end)):
             self._effects.let_escape(content, state)
         _add_contents(exit, contents | on_stack)
 

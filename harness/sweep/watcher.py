@@ -28,6 +28,7 @@ _LOWEST_BARE_ADDRESS = 0x0100_0000
 _MOST_NOTED_IN_A_BLOCK = 64
 _WORD = 4
 _STEPS_OF_AN_ENDLESS_RUN = 3000
+_LONGEST_PROLOGUE = 8
 
 
 class Watcher(Companion):
@@ -288,8 +289,20 @@ class Watcher(Companion):
             self._overruns.note_store(address, size, register, value)
         # To save an instruction, GCC makes room for locals by pushing more registers along with those that it saves.
         is_prologue = is_store and instruction and access and "sp" in instruction.writes
-        if is_prologue and access and convention.link in access.data_registers and register in self._registers:
+        if not (is_prologue and access):
+            return
+        is_with_link = convention.link in access.data_registers and register in self._registers
+        if is_with_link or (register in convention.other_arguments and self._only_makes_room(register)):
             self.padding[address] = self.machine.site
+
+    def _only_makes_room(self, register: str | None) -> bool:
+        """Say whether a push is of a register that a prologue has not set, or is as in `push ecx; mov ecx, esp`."""
+        side, steps = self._side, self.watched.steps
+        if len(steps) <= _LONGEST_PROLOGUE and all(register not in side.instruction(site).writes for site, _ in steps):
+            return True
+        push = side.instruction(self.machine.site)
+        following = side.instruction(push.pointer + push.size)
+        return following.copies and following.reads == {"sp"}
 
     def _load(self, address: int, size: int) -> Taint | None:
         input = self._note_access(address, size, is_store=False)
