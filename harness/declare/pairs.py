@@ -79,6 +79,8 @@ class Place:
     """Whether the sides have different constants here, so that equal pointers to them do not mean the same."""
     is_string_pool: bool = False
     """Whether it holds all the strings of a unit, so that a pointer into it means only the string that is there."""
+    may_differ: bool = False
+    """Whether the sides' constants start alike, and nothing tells whether they end before they differ."""
 
 
 class Version:
@@ -176,7 +178,7 @@ class Pair:
         is_sized = all(piece.is_sized for piece in thing if piece.kind != "undefined") and thing.kind != "undefined"
         name = _shown(thing.name, thing.kind) if any(piece.lasting_names for piece in thing) else ""
         is_pool = any(each.startswith(_STRING_POOL) for piece in thing for each in piece.names)
-        return Place(name, span, kind, is_sized, thing.differs, is_pool)
+        return Place(name, span, kind, is_sized, thing.differs, is_pool, thing.may_differ)
 
     @cached_property
     def places(self) -> list[Place]:

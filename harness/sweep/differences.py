@@ -32,6 +32,12 @@ class Aspect(Enum):
     MEMORY = auto()
     CONSTANT = auto()
     """The constant that a pointer leads to, such as a string, where each side has its own at one address."""
+    HARDWARE_READS = auto()
+    """How often a hardware register is read. Reading acknowledges some, and takes a value out of others."""
+
+
+WITHOUT_VALUES = (Aspect.COURSE, Aspect.CONSTANT, Aspect.HARDWARE_READS)
+"""The numbers of such a difference only say that there is one."""
 
 
 class Difference(NamedTuple):
@@ -79,6 +85,17 @@ def differences(
                 yield difference
     if rebuilt.stop and not original.stop:
         yield Difference(len(rebuilt.moments), Aspect.COURSE, "", 0, 1)
+    elif not original.stop and original.hardware_reads != rebuilt.hardware_reads:
+        yield from _unlike_reads(function, original, rebuilt)
+
+
+def _unlike_reads(function: Function, original: Record, rebuilt: Record) -> Iterator[Difference]:
+    """Yield an unsure difference for each hardware register that one side reads more often than the other."""
+    for address in sorted(original.hardware_reads.keys() | rebuilt.hardware_reads.keys()):
+        register = f"{address:#010x}"
+        if original.hardware_reads[address] != rebuilt.hardware_reads[address] and not function.is_ignored(register):
+            name = f"the number of reads of {register}"
+            yield Difference(len(original.moments) - 1, Aspect.HARDWARE_READS, name, 0, 1, False, address)
 
 
 def _exempt_path(function: Function, moment: Moment, difference: Difference) -> str:
@@ -146,7 +163,8 @@ class _MomentPair:
                     each.program.image.read(address, span.stop - address) for each in self._function.versions
                 )
                 if ours != theirs:
-                    yield Difference(self._index, Aspect.CONSTANT, f"what {name} points to", 0, 1, True, address)
+                    is_sure = span not in self._function.endless_constants
+                    yield Difference(self._index, Aspect.CONSTANT, f"what {name} points to", 0, 1, is_sure, address)
 
     def _operand(self, operand: Operand) -> Iterator[Difference]:
         ours, theirs = self._ours.state.take(operand), self._theirs.state.take(operand)
@@ -191,6 +209,12 @@ class _MomentPair:
                 yield from self._object(f"*{address:#x}", value_of(ours), value_of(theirs), None, True, depth=0)
             elif not self._agree(ours, theirs):
                 yield Difference(self._index, Aspect.MEMORY, "", ours, theirs, True, address, size, address)
+        if self._ours.happening is Happening.CALL:
+            # Where both frames have a local at one address, the pointers to it agree, though its contents may not.
+            for address in self._ours.plain.published_locals():
+                pointer = self._ours.plain.number(address, WORD)
+                if pointer == self._theirs.plain.number(address, WORD):
+                    yield from self._object(f"*{address:#x}", pointer, pointer, None, True, depth=0)
 
     # Objects on the stack.
 

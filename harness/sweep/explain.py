@@ -10,7 +10,7 @@ from ..check.explain.whereabouts import source_around
 from ..result import FieldRow, Finding, FrameView, Lane, Row
 from ..symbolic import value_of
 from .bench import Bench
-from .differences import Aspect, Difference, interface_at
+from .differences import WITHOUT_VALUES, Aspect, Difference, interface_at
 from .frozen import is_change
 from .judge import Judgement
 from .naming import Names
@@ -25,6 +25,13 @@ _ARGUMENTS_SHOWN = 6
 _LINES_BEFORE, _LINES_AFTER = 8, 2
 """How much of each side's instructions a finding has, unless the whole trace is asked for."""
 _WORD = 4
+_DOUBTS = {
+    Aspect.STACK_OBJECT: (
+        "nothing tells whether these bytes belong to the object that is handed over: declare the callee"
+    ),
+    Aspect.CONSTANT: "nothing tells where this constant ends: sweep the objects, or give it a symbol with a size",
+    Aspect.HARDWARE_READS: "a read changes some registers: if not this one, `ignore` its address in an exemption",
+}
 
 
 class Explanation:
@@ -131,8 +138,8 @@ class Explanation:
             return f"the rebuilt code {overrun.what}, at {where}: either it is too small, or no game has this world"
         if self._function.doubts:
             return f"this may be no fault, since {self._function.doubts[0]}"
-        if difference.aspect is Aspect.STACK_OBJECT:
-            return "nothing tells whether these bytes belong to the object that is handed over: declare the callee"
+        if difference.aspect in _DOUBTS:
+            return _DOUBTS[difference.aspect]
         if difference.aspect is Aspect.OPERAND:
             owner = self._judgement.original.moments[difference.moment].name or self._function.name
             return f"nothing tells whether these bits matter: declare the signature of {self._names.callee(owner)}"
@@ -206,11 +213,11 @@ class Explanation:
     def _shown_differences(self) -> list[Difference]:
         """List what differs at the moment at which the sides part."""
         difference = self._difference
-        if difference is None or difference.aspect in (Aspect.COURSE, Aspect.CONSTANT):
+        if difference is None or difference.aspect in WITHOUT_VALUES:
             return []
         found = self._bench.judge.all_differences(*self._records)
         alike = [each for each in found if (each.moment, each.is_sure) == (difference.moment, difference.is_sure)]
-        others = (each for each in alike if each != difference and each.aspect is not Aspect.CONSTANT)
+        others = (each for each in alike if each != difference and each.aspect not in WITHOUT_VALUES)
         return [difference, *others]
 
     def _field_row(self, difference: Difference) -> FieldRow:

@@ -45,7 +45,9 @@ class Function:
         self.name = pair.key.name
         self.versions = (pair.original, pair.rebuilt)
         self.platform = with_territory(pair.original.program.platform)
-        self.unshared_constants = [place.span for place in pair.places if place.differs]
+        self.unshared_constants = [place.span for place in pair.places if place.differs or place.may_differ]
+        self.endless_constants = [place.span for place in pair.places if place.may_differ]
+        """Those of the unshared constants that may end before the first byte in which the sides differ."""
         self._has_string_pools = any(place.is_string_pool for place in pair.places)
         self._signatures = signatures
         own = interface_of(signatures.of_function(pair), self.platform)

@@ -16,7 +16,7 @@ class Source(IntEnum):
     OUTPUT = 3
     """What a skipped callee leaves in a stack object that it was handed."""
     HARDWARE = 4
-    """What a hardware register comes to hold while the function polls it."""
+    """What a hardware register comes to hold after the function has read it."""
 
 
 class Input(NamedTuple):

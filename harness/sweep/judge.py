@@ -10,7 +10,7 @@ from ..result import Verdict
 from ..sides.observation import Frame, Observation
 from ..symbolic import value_of
 from .cures import cures
-from .differences import Aspect, Difference, differences
+from .differences import WITHOUT_VALUES, Difference, differences
 from .inputs import Input
 from .nans import differs_by_choice_of_nan
 from .overflows import overflowing_fields, unextended_arguments
@@ -229,7 +229,7 @@ def _same_course(a: Record, b: Record) -> bool:
 
 def _is_defined(difference: Difference, varied: list[Record]) -> bool:
     """Say whether the sides differ in some byte that the original gives a definite value."""
-    if difference.aspect in (Aspect.COURSE, Aspect.CONSTANT):
+    if difference.aspect in WITHOUT_VALUES:
         return True
     ours = value_of(difference.ours)
     unlike = ours ^ value_of(difference.theirs)

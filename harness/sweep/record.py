@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -105,6 +106,13 @@ class PlainState(State):
         for page in sorted(self.pages):
             yield from _words_in(page, self._changes(page))
 
+    def published_locals(self) -> Iterator[int]:
+        """Yield the address of each word of the world's memory in which the function has put a pointer to its stack."""
+        order = self.platform.byte_order
+        upper_half = (self.stack_pointer >> 16).to_bytes(2, order)
+        for page in sorted(page for page, data in self.pages.items() if upper_half in data):
+            yield from (word for word in _words_in(page, self._changes(page)) if self.number(word, _WORD) in STACK)
+
     def _changes(self, page: int) -> int:
         if page not in self.pages:
             return 0
@@ -199,6 +207,8 @@ class Record(Observation):
         """The inputs that were handed to the function. Those that it read from memory by itself are not here."""
         self.unsure_outputs: set[tuple[int, str]] = set()
         """The index of each call that has written through what may be no argument, with that operand's name."""
+        self.hardware_reads: Counter[int] = Counter()
+        """How often each hardware register has been read, by its address."""
         self.stop: Stop | None = None
         self.impossible = ""
         """If the stop is one that a working game never comes to, which kind it is."""

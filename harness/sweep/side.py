@@ -44,8 +44,6 @@ _IMPOSSIBLE = {
 
 _INSTRUCTIONS_FOR_A_MOMENT = 100
 """A moment takes far longer than an instruction, so a run may have only one for so many of its budget."""
-_READS_BEFORE_A_CHANGE = 3
-"""A hardware register that is read more often than this is being polled, and then takes other values."""
 _GUESSED_OUTPUT = 64
 """How many bytes a callee writes beyond the part of a stack object that is sure to be there."""
 _DIVISION_BY_ZERO = ("__aeabi_idiv0", "__aeabi_ldiv0", "__div0")
@@ -94,7 +92,6 @@ class FunctionSide:
         """The addresses on the stack that callees have been given."""
         self._calls: Counter[str] = Counter()
         self._turn = 0
-        self._hardware_reads: Counter[int] = Counter()
 
     def set_budget(self, budget: int) -> None:
         """Say how many instructions a run may take from now on."""
@@ -181,7 +178,6 @@ class FunctionSide:
         self._turn = 0
         self._handed.clear()
         self._calls.clear()
-        self._hardware_reads.clear()
         try:
             self._call()
         except _Ended:
@@ -395,15 +391,15 @@ class FunctionSide:
             name = f"{8 * size} bits at {address:#010x}"
             self._add_moment(Happening.HARDWARE_STORE, name, self.machine.site).stored = stored
             return
-        self._hardware_reads[address] += 1
-        turn = self._hardware_reads[address] - _READS_BEFORE_A_CHANGE + 1
+        self.record.hardware_reads[address] += 1
+        turn = self.record.hardware_reads[address]
         if turn * _INSTRUCTIONS_FOR_A_MOMENT > self.machine.setup.budget:
             raise out_of_budget()
-        if turn > 0:
-            input = Input(Source.HARDWARE, size, offset=address, turn=turn)
-            number = self._number(input)
-            self._companion.on_store(address, size, number, input)
-            self.machine.memory.write(address, value_of(number).to_bytes(size, self.machine.platform.byte_order))
+        # The next read finds another value, as it does in a timer, in a queue or in a register that is polled.
+        input = Input(Source.HARDWARE, size, offset=address, turn=turn)
+        number = self._number(input)
+        self._companion.on_store(address, size, number, input)
+        self.machine.memory.write(address, value_of(number).to_bytes(size, self.machine.platform.byte_order))
 
 
 def _refuse_null(address: int, size: int, value: int, is_store: bool) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from bisect import bisect_right
 from collections import defaultdict
@@ -27,6 +28,11 @@ from .unit import UNSIZED_REACH, Target, Unit
 _LARGEST_NAMELESS = 0x1000
 _SHORTEST_SURE_TEXT = 4
 """Fewer characters than this may well be the start of a table of numbers."""
+_WIDE_TEXT = {
+    "little": re.compile(rb"(?:[\t\n\r -~]\0){3,}\0\0"),
+    "big": re.compile(rb"(?:\0[\t\n\r -~]){3,}\0\0"),
+}
+"""A string of 16-bit characters, in each byte order."""
 _LARGEST_TABLE = 0x4_0000
 """A constant that is larger than this is an asset, and is not searched for pointers."""
 _STUB_SIZE = 20
@@ -253,7 +259,7 @@ class LinkedUnit(Unit):
         if address in self._offset_table:
             return section.nameless("constant", range(address, address + self.platform.pointer_size)), 0
         is_constant = section.content in ("code", "constant")
-        known = self._jump_table_size(address) or self._text(address)
+        known = self._jump_table_size(address) or self._text(address) or self._wide_text(address, gap.stop)
         if size and (is_constant or section.content == "mixed"):
             known = max(known, size)
         if not known and not is_constant:
@@ -267,6 +273,11 @@ class LinkedUnit(Unit):
         """Return the size of the C string at an address, or 0 if there is none for sure."""
         length = text_length(self.image, address)
         return length + 1 if length >= _SHORTEST_SURE_TEXT else 0
+
+    def _wide_text(self, address: int, end: int) -> int:
+        """Return the size of the string of 16-bit characters at an address, or 0 if none stops before `end`."""
+        found = _WIDE_TEXT[self.platform.byte_order].match(self._read(address, min(end - address, _LARGEST_NAMELESS)))
+        return found.end() if found else 0
 
     def _jump_table_size(self, address: int) -> int:
         """Return how many bytes at an address are pointers into the middle of one function."""

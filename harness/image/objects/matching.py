@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ _KIND_ORDER: tuple[PieceKind, ...] = ("function", "constant", "variable", "undef
 _START = 4
 _MOST_CANDIDATES = 64
 """How many constants that start alike are compared with one. Those that are used first are tried first."""
+_SHORT_TEXT = re.compile(rb"[\t\n\r\x1b -~]+\0")
 
 
 @dataclass(eq=False)
@@ -34,6 +36,8 @@ class Thing:
     is_called: bool = False
     differs: bool = False
     """Whether it is a constant that shares its address with another on the other side."""
+    may_differ: bool = False
+    """Whether it is a constant of unknown size, whose two pieces are alike only up to their first zero."""
 
     def __iter__(self) -> Iterator[Piece]:
         return iter((*self.pieces[0], *self.pieces[1]))
@@ -155,6 +159,7 @@ class Matching:
                     partner = next((each for each in candidates if self._is_one_constant(piece, each, is_exact)), None)
                     if partner is not None:
                         self._join(piece, partner)
+                        self.of[0][piece].may_differ = not is_exact and not _starts_with_text(piece)
 
     def _start(self, number: int, piece: Piece) -> bytes:
         """Return a few bytes that identical constants have in common, whatever their padding and their pointers."""
@@ -171,6 +176,8 @@ class Matching:
             return False
         if is_exact:
             return self._identity.holds(original, rebuilt)
+        if any(piece.is_sized and _is_more_than_text(piece) for piece in (original, rebuilt)):
+            return False
         # In a linked program, nothing shows whether a few characters are a string. Each side keeps its own bytes.
         texts = {piece.contents.data.partition(b"\0")[0] for piece in (original, rebuilt)}
         has_pointers = any(
@@ -241,6 +248,14 @@ class Matching:
                 if not (is_taken and piece.is_local) and self._may_share_address(*pair):
                     return found
         return None
+
+
+def _starts_with_text(piece: Piece) -> bool:
+    return _SHORT_TEXT.match(piece.contents.data) is not None
+
+
+def _is_more_than_text(piece: Piece) -> bool:
+    return any(piece.contents.data.partition(b"\0")[2])
 
 
 def _global_names(piece: Piece) -> tuple[str, ...]:
