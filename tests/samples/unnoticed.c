@@ -1,0 +1,47 @@
+/* Pairs for the sweep whose faults leave no trace in a result or in a plain store. Both builds have the same flags. */
+#ifdef REBUILT
+#define PICK(original, rebuilt) rebuilt
+#else
+#define PICK(original, rebuilt) original
+#endif
+#define APART __attribute__((noinline, noipa))
+#define TIMER (*(volatile unsigned *)0xA4400010)
+
+int sink, *published;
+
+APART void take(const int *numbers) { sink = numbers[sink]; }
+APART void say(const unsigned short *text) { sink = text[sink]; }
+APART void look(void) { sink = *published; }
+
+unsigned second_read(void)
+{
+    unsigned first = TIMER;
+    return PICK(TIMER, first) - first;
+}
+
+unsigned same_reads(void)
+{
+    unsigned first = TIMER;
+    return PICK(TIMER - first, ~first + TIMER + 1) + PICK(0, *(volatile int *)&sink * 0);
+}
+
+void dropped_read(void) { PICK((void)TIMER;, ) sink = 1; }
+
+void published_local(void)
+{
+    int local = PICK(1, 2);
+    published = &local;
+    look();
+    published = 0;
+}
+
+void wide_string(void) { say(PICK(u"hello", u"hellp")); }
+
+void same_wide_string(void) { say(u"alike"); }
+
+/* On a big-endian machine, this starts as an empty string does. */
+void table(void)
+{
+    static const int numbers[] = {1, 2, PICK(3, 4)};
+    take(numbers);
+}
