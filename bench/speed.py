@@ -252,13 +252,14 @@ def sweep(run: Run) -> None:
         assert isinstance(comparison, FunctionComparison)
         with timed(costs, "The worlds", len(subjects)):
             totals = try_numbers(comparison, range(subject.worlds), fail_fast=False, keep=False)
-        _require_equal(subject.name, totals)
         with timed(costs, "bare", len(subjects)):
             for seed in range(subject.worlds):
                 comparison.run_original(comparison.world(comparison.world_id(seed)))
         with timed(costs, "Concluding and closing", len(subjects)):
-            comparison.conclude(totals, Options(effort=0))
+            result = comparison.conclude(totals, Options(effort=0))
             WORKER.close(subject)
+        if result["verdict"] == "mismatch":
+            raise click.ClickException(f"{subject.name} is a mismatch")
     bare = costs.pop("bare")
     costs |= {"All": sum(costs.values()), "The original alone, unchecked": bare}
     rows = [[name, f"{cost * 1e3:.1f}", f"{1 / cost:.0f}"] for name, cost in costs.items()]

@@ -56,6 +56,7 @@ def test_a_right_port_runs_in_the_scout_alone_and_has_the_same_totals(tmp_path):
     [
         "w->counter++",
         "*(volatile int *)16 = 1",
+        "((volatile char *)w)[-(100 << 20)] = 1",
         "exit(0)",
         "(&w->level)[1] = 0",
         "tw_call_notify(calls, &(tw_Thing){0}, 1)",

@@ -24,6 +24,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from multiprocessing import Pipe
+from pickle import UnpicklingError
 from typing import IO, Any, NoReturn
 
 from ..check.base import BaseComparison
@@ -86,7 +87,7 @@ class Scouting:
         return totals
 
     def _ask_scout(self, numbers: range, keep: bool) -> Totals | None:
-        with suppress(OSError, EOFError):  # It could not be started, or it has ended.
+        with suppress(OSError, EOFError, UnpicklingError):  # It could not be started, or it has ended or is damaged.
             self._scout = self._scout or _Scout(self._comparison)
             return self._scout.try_numbers(numbers, keep)
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
 import os
 from collections.abc import Callable
@@ -11,12 +12,16 @@ from typing import Any, NoReturn
 from ...declare.case import Case
 from ...hooks import Free
 from ...numbers import softfloat
+from ...platforms.convention import round_up
 from ...world.world import BoundWorld
 from ..port_side import MOST_EVENTS
 from ..watchdog import NeverEnded
 from .library import Library
 from .library_side import LibrarySide, is_plain_number
 from .shared_memory import Region
+
+_FENCE = 512 << 20
+"""How many bytes on each side of the world cannot be touched."""
 
 
 def can_be_loaded(case: Case) -> bool:
@@ -26,6 +31,17 @@ def can_be_loaded(case: Case) -> bool:
 
 def _end_process(cause: str) -> NoReturn:
     os._exit(1)  # Nothing can unwind the port's stack.
+
+
+def _fenced_memory(size: int) -> memoryview:
+    """Return memory around which a wild access crashes. It would otherwise land unnoticed in an emulated machine."""
+    size = round_up(size, mmap.PAGESIZE)
+    whole = mmap.mmap(-1, size + 2 * _FENCE, access=mmap.ACCESS_COPY)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(whole))
+    for fence in (start, start + _FENCE + size):
+        if ctypes.CDLL(None).mprotect(ctypes.c_void_p(fence), ctypes.c_size_t(_FENCE), 0):
+            raise OSError("the world's memory cannot be fenced")
+    return memoryview(whole)[_FENCE : _FENCE + size]
 
 
 class LoadedSide(LibrarySide):
@@ -42,9 +58,9 @@ class LoadedSide(LibrarySide):
         self._loaded.lend([self._hook(number) for number in range(len(self.interface.hooks))], softfloat)
 
     def _open(self, setup: dict[str, Any], size: int) -> memoryview:
-        memory = mmap.mmap(-1, size)
+        memory = _fenced_memory(size)
         self._loaded = Library(setup, memory, _end_process)
-        return memoryview(memory)
+        return memory
 
     def _find_site(self) -> str:
         if len(self.run.events) > MOST_EVENTS:
