@@ -20,6 +20,8 @@ from .lifting import Rig, awkward
 from .x86_code import CODE, DATA, RET, random_instruction, x86
 
 SCALE = int(os.environ.get("X86_SCALE", "1"))
+NOT_FORETOLD = ("lahf", "fnstenv", "fnsave", "fnstsw", "fldenv", "frstor")
+"""These move state that the terms leave out."""
 FULL = 4
 """How many registers of the x87 are not empty."""
 FIXED = {"DF", "C0", "C1", "C2", "C3", "fpcw", "mxcsr", "ebx", "esi", "edi", LAYOUT, *REST, *STACK[FULL:]}
@@ -98,7 +100,7 @@ def test_the_terms_of_an_instruction_foretell_other_worlds(family, draws, least)
     for _ in range(draws * SCALE):
         decoded = random_instruction(random, family)
         tries[decoded.name] += 1
-        if tries[decoded.name] > 2 * SCALE or decoded.name in ("lahf", "fnstenv", "fnsave", "fnstsw"):
+        if tries[decoded.name] > 2 * SCALE or decoded.name in NOT_FORETOLD:
             continue
         if check(decoded.data, random, bool(decoded.repeat)) > 1:
             checked.add(decoded.name)
