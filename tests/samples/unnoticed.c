@@ -45,3 +45,21 @@ void table(void)
     static const int numbers[] = {1, 2, PICK(3, 4)};
     take(numbers);
 }
+
+int one_object(int *to, const int *from)
+{
+    PICK(, int before = *from;)
+    *to = 0;
+    return PICK(*from, before);
+}
+
+void same_on_one_object(int *to, const int *from) { *to = PICK(*from * 2, *from + *(const volatile int *)from); }
+
+APART void fill(int *numbers) { numbers[sink] = 1; }
+
+int far_output(void)
+{
+    int numbers[40];
+    fill(numbers);
+    return numbers[PICK(30, 31)];
+}
