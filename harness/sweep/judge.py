@@ -128,7 +128,7 @@ class Judge:
             return Judgement(original, dropped=reason, watchers=(watcher,))
         if judgement.rebuilt is None:
             return judgement
-        varied = [self._sides[0].run(world, each) for each in self._other_leftovers()]
+        varied = [self._sides[0].run(world, each) for each in self._other_leftovers(original)]
         if not all(_same_course(original, each) for each in varied):
             return Judgement(original, dropped=USES_UNSET)
         self._note_difference(judgement, varied)
@@ -141,7 +141,8 @@ class Judge:
             if self._follows_unused_pointer(watcher, theirs, stray):
                 return Judgement(original, dropped=UNUSED_POINTER)
             judgement.watchers = watcher, theirs
-            if stray and stray.address not in watcher.touched:
+            # If the builds may not agree on an address, a stray proves no more than a difference does.
+            if stray and stray.address not in watcher.touched and not self._function.doubts:
                 judgement.stray = stray
             else:
                 self._add_doubts(judgement, watcher, theirs)
@@ -183,8 +184,10 @@ class Judge:
         pointers = [input for input, use in found.items() if use in POINTERS]
         return any(theirs.values[each] or each not in ours.tested for each in pointers)
 
-    def _other_leftovers(self) -> list[Leftovers]:
-        if any(side.frame.escaping for side in self._sides):
+    def _other_leftovers(self, original: Record) -> list[Leftovers]:
+        # The search may have come to a call that the study never saw.
+        has_outputs = any(moment.outputs for moment in original.moments)
+        if has_outputs or any(side.frame.escaping for side in self._sides):
             return [FLIPPED_LEFTOVERS]
         return [FLIPPED_LEFTOVERS, ZERO_LEFTOVERS]
 
