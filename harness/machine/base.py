@@ -270,6 +270,10 @@ class Machine(SlotAccess):
         """Put the return address where a call instruction would."""
         self._write_word(convention.link, pointer)
 
+    def disorder(self) -> str:
+        """Say what a routine that has just returned has left behind, if no declaration could allow that."""
+        return ""
+
     def check_return(self, signature: Signature, entry: int) -> None:
         """After a call of the routine at `entry`, raise Halt if it has returned in a way that its signature denies.
 

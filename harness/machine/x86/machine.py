@@ -354,6 +354,13 @@ class X86(DirectMachine[X86Decoded]):
     def _stack_released(self) -> int:
         return WORD + self.popped
 
+    def disorder(self) -> str:
+        if self.x87.full >> 1:
+            return f"returns with {self.x87.full.bit_count()} numbers on the x87's stack"
+        if self.get("flags") & DIRECTION:
+            return "returns with the direction flag set, against the calling convention"
+        return ""
+
     def check_return(self, signature: Signature, entry: int) -> None:
         has_float = signature.result == STACK[:1]
         if self.popped != signature.popped:
@@ -362,14 +369,12 @@ class X86(DirectMachine[X86Decoded]):
             if isinstance(signature.result, AggregatePlace):
                 advice += ", or SYSTEM_V for an ELF"
             cause = f"{cause}: {advice}"
-        elif self.x87.full >> 1:
-            cause = f"returns with {self.x87.full.bit_count()} numbers on the x87's stack"
+        elif disorder := self.disorder():
+            cause = disorder
         elif self.x87.full and not has_float:
             cause = "returns a float in st0: give the Routine `returns=f32`, `f64` or `f80`"
         elif has_float and not self.x87.has(0):
             cause = "returns with the x87's stack empty, although its `returns=` is a float"
-        elif self.get("flags") & DIRECTION:
-            cause = "returns with the direction flag set, against the calling convention"
         else:
             return
         raise Halt(cause, entry, kind=HaltKind.CHANGED_REGISTER)
