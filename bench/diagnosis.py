@@ -1,7 +1,7 @@
 """Measures how often Twinrun names the line of a planted fault, how often it offers a right fix, and what that costs.
 
-Run it as `python -m bench.diagnosis [SET]...`. The faults are planted in copies of the ports. The set `tuning` is the
-one on which the diagnosis was tuned, and the others are for reporting.
+Run it as `python -m bench.diagnosis [SET]...`. The faults are planted in copies of the ports. The sets `tuning` and
+`tuning-slips` are those on which the diagnosis was tuned, and the others are for reporting.
 """
 
 import ast
@@ -38,6 +38,7 @@ from harness.result import Finding
 from harness.support.errors import InputError
 
 from .faults import Fault, Planter, changed_lines
+from .slips import ONE_TOKEN, TUNING, UNSEEN, Slip
 
 ROOT = Path(__file__).parent.parent
 WORLDS = 300
@@ -154,7 +155,21 @@ def written_faults(name: str) -> Iterator[tuple[Path, Fault]]:
             text = text.replace(_tables(right)[old], _tables(theirs)[table]).replace(table, old)
         imports = [line for line in theirs.split("\n") if line.startswith("from harness")]
         lines = changed_lines(right, text)
-        yield file, Fault("written", "\n".join([text, *imports, ""]), lines)
+        yield file, Fault("written", "\n".join([text, *imports, ""]), lines, is_searched_for=True)
+
+
+def planted(slip: Slip) -> tuple[Path, Fault]:
+    """Return the file of a slip in the copy, and the fault that it is there."""
+    file = Path(slip.file.removeprefix("tests/")).resolve()
+    right = file.read_text()
+    text = right.replace(slip.right, slip.wrong)
+    lines = changed_lines(right, text)
+    if sorted(slip.right.split("\n")) == sorted(slip.wrong.split("\n")):
+        # Of statements that have changed places, either may be called the wrong one.
+        pairs = zip(right.split("\n"), text.split("\n"), strict=True)
+        lines = frozenset(number for number, (old, new) in enumerate(pairs, 1) if old != new)
+    is_one_token = slip in ONE_TOKEN
+    return file, Fault("small slip" if is_one_token else "larger slip", text, lines, is_one_token, is_searched_for=True)
 
 
 def _words(text: str) -> set[str]:
@@ -215,7 +230,7 @@ def measure(target: Target, file: Path, fault: Fault, verbose: bool) -> Measured
     right = file.read_text()
     file.write_text(fault.text)
     try:
-        finding, seconds = first_finding(target, searches=fault.kind == "written")
+        finding, seconds = first_finding(target, searches=fault.is_searched_for)
         if finding is None:
             return None
         named, _, line = finding.get("port_line", "").rpartition(":")
@@ -244,8 +259,15 @@ def faults_of(name: str, count: int, seed: int) -> Iterator[tuple[Target, Iterat
         for case in (TUNING_CASES if name == "tuning" else OTHER_CASES).split():
             yield bundled(case), random_faults(bundled(case), seed), count
         return
-    for number, (routine, entry) in enumerate(held_out_catalogue().ENTRIES.items()):
-        target = held_out(routine, "gba" if number % 2 or entry.uses_floats else "ps2")
+    targets = {
+        routine: held_out(routine, "gba" if number % 2 or entry.uses_floats else "ps2")
+        for number, (routine, entry) in enumerate(held_out_catalogue().ENTRIES.items())
+    }
+    if name in ("tuning-slips", "slips"):
+        for slip in TUNING if name == "tuning-slips" else UNSEEN:
+            yield targets.get(slip.case) or bundled(slip.case), iter([planted(slip)]), 1
+        return
+    for routine, target in targets.items():
         if name == "written":
             yield target, written_faults(routine), count
         else:
@@ -265,7 +287,9 @@ def print_figures(label: str, measured: list[Measured]) -> None:
 
 
 @click.command()
-@click.argument("sets", nargs=-1, type=click.Choice(["tuning", "bundled", "held-out", "written"]))
+@click.argument(
+    "sets", nargs=-1, type=click.Choice(["tuning", "bundled", "held-out", "written", "tuning-slips", "slips"])
+)
 @click.option("--count", default=3, help="How many failing faults each case gets.")
 @click.option("--seed", default=0, help="Chooses the faults.")
 @click.option("--only", multiple=True, help="Take only this case.")
@@ -278,7 +302,7 @@ def main(sets: tuple[str, ...], count: int, seed: int, only: tuple[str, ...], ve
         for source in ("cases", "port", "standins", "tests/held_out"):
             shutil.copytree(ROOT / source, Path(source).name, ignore=shutil.ignore_patterns("__pycache__"))
         sys.path.insert(0, os.getcwd())
-        for name in sets or ("bundled", "held-out", "written"):
+        for name in sets or ("bundled", "held-out", "written", "slips"):
             for target, faults, wanted in faults_of(name, count, seed):
                 if not only or target.name in only:
                     results = (measure(target, file, fault, verbose) for file, fault in faults)

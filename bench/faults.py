@@ -40,6 +40,8 @@ class Fault:
     lines: frozenset[int]
     """The lines of the new text that count as the faulty one."""
     is_one_token: bool = False
+    is_searched_for: bool = False
+    """Whether the solver looks for a failing world if no seed gives one."""
 
 
 def changed_lines(right: str, wrong: str) -> frozenset[int]:
