@@ -50,7 +50,8 @@ class Attempt:
     unmended: list[Specimen] = field(default_factory=list)
     kept: int = 0
     """How many passing specimens it was tried on, and left passing."""
-    broken: int = 0
+    broke: list[Specimen] = field(default_factory=list)
+    """The passing specimens that it made fail."""
     advances: bool = False
     """Whether it moves the divergence of a failing specimen to later."""
     flows: bool = False
@@ -58,6 +59,11 @@ class Attempt:
     is_a_pair: bool = False
     is_refuted: bool = False
     """Whether it has fitted the specimens, and then failed elsewhere."""
+
+    @property
+    def broken(self) -> int:
+        """How many passing specimens it made fail."""
+        return len(self.broke)
 
     @property
     def fits(self) -> bool:
@@ -93,7 +99,7 @@ class Repair:
         self._budget = sample.budget
         self._lead = lead
         self.facts = Facts(sample, [lead, *(each for each in sample.failing if each is not lead)])
-        self._statement_edits = StatementEdits(self.facts)
+        self.statement_edits = StatementEdits(self.facts)
         self._suspicion = suspicion
         self._has_a_port_file = any(not sample.sites.all[place].file.is_case for place in lead.places)
         self._queues = [_Queue(site, weight) for site in sample.sites.all if (weight := self.suspicion_of(site))]
@@ -179,6 +185,11 @@ class Repair:
                 return [attempt]
         return []
 
+    def try_edit(self, edit: Edit, site: Site) -> Attempt | None:
+        """Try an edit that another search proposes. Return None if it has been tried before, or does not load."""
+        attempt = Attempt(edit, site, edit.likelihood)
+        return attempt if self._run(attempt) else None
+
     def _try_next(self, queue: _Queue) -> Attempt | None:
         if queue.edits is None:
             queue.edits = []
@@ -196,7 +207,7 @@ class Repair:
 
     def _edits_of(self, site: Site) -> Iterator[Edit]:
         if isinstance(site.node, ast.stmt):
-            return self._statement_edits.at(site) if site.is_watched else iter(())
+            return self.statement_edits.at(site) if site.is_watched else iter(())
         return expression_edits(site, self.facts)
 
     def _propose(self, queue: _Queue, edit: Edit, urgency: float) -> None:
@@ -249,9 +260,10 @@ class Repair:
         return last
 
     def _count(self, attempt: Attempt, specimen: Specimen, outcome: Outcome) -> None:
-        if specimen.divergence is None:
-            attempt.kept += outcome.agrees
-            attempt.broken += not outcome.agrees
+        if specimen.divergence is None and outcome.agrees:
+            attempt.kept += 1
+        elif specimen.divergence is None:
+            attempt.broke.append(specimen)
         elif outcome.agrees:
             attempt.mended.append(specimen)
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from textwrap import dedent, indent
 
@@ -20,38 +20,46 @@ _LEAVES = ast.Return | ast.Break | ast.Continue
 _FURTHEST_MOVE = 3
 _MOST_ADDITIONS = 70
 _LONGEST_QUOTE = 60
+_MOST_ARGUMENTS = 4
+_MOST_ARGUMENT_LISTS = 8
+_WORTH_OF_A_MATCH = 3
+"""An argument is this much likelier if it is named like its parameter or its target, or has had the right value."""
 
 
-def _lines_of(file: SourceFile, node: ast.stmt) -> Span:
+def lines_of(file: SourceFile, node: ast.stmt) -> Span:
+    """Return where the whole lines of a statement are in the text."""
     return file.line_start(node.lineno), file.line_start((node.end_lineno or node.lineno) + 1)
 
 
-def _margin(file: SourceFile, node: ast.stmt) -> str:
+def margin_of(file: SourceFile, node: ast.stmt) -> str:
+    """Return the indentation of a statement."""
     line = file.lines[node.lineno - 1]
     return line[: len(line) - len(line.lstrip())]
 
 
 def _text_at(file: SourceFile, node: ast.stmt, margin: str) -> str:
     """Return the lines of a statement with another indentation."""
-    start, end = _lines_of(file, node)
+    start, end = lines_of(file, node)
     return indent(dedent(file.text[start:end].rstrip("\n") + "\n"), margin)
 
 
-def _has_own_lines(file: SourceFile, node: ast.stmt) -> bool:
+def has_own_lines(file: SourceFile, node: ast.stmt) -> bool:
+    """Say whether a statement shares no line with another, so that whole lines can be put next to it."""
     start, end = file.span(node)
-    first, last = _lines_of(file, node)
+    first, last = lines_of(file, node)
     is_elif = file.text.startswith("elif", start)
     return not is_elif and not file.text[first:start].strip() and file.text[end:last].strip()[:1] in ("", "#")
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
+    """Quote the start of a statement in a message."""
     line = text.strip().partition("\n")[0]
     if len(line) > _LONGEST_QUOTE:
         line = line[: _LONGEST_QUOTE - len(" ...")] + " ..."
     return f"`{line}`"
 
 
-def _block_of(site: Site) -> list[ast.stmt]:
+def block_of(site: Site) -> list[ast.stmt]:
     """Return the statements of the block that a statement is in."""
     assert site.parent
     blocks = (getattr(node, site.field, None) for node in ast.walk(site.parent.node))
@@ -63,12 +71,12 @@ class StatementEdits:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._additions = cache(self._missing_statements)
+        self.additions = cache(self._missing_statements)
 
     def at(self, site: Site) -> Iterator[Edit]:
         """Yield the edits of one statement, and those that add a statement next to it."""
         yield from _other_keywords(site)
-        if _has_own_lines(site.file, site.node):
+        if has_own_lines(site.file, site.node):
             yield from _removals(site)
             yield from _moves(site)
             yield from _other_blocks(site)
@@ -76,24 +84,24 @@ class StatementEdits:
 
     def _insertions(self, site: Site) -> Iterator[Edit]:
         node, file = site.node, site.file
-        start, end = _lines_of(file, node)
-        margin, block = _margin(file, node), _block_of(site)
-        additions = self._additions(site.piece.node, file)
+        start, end = lines_of(file, node)
+        margin, block = margin_of(file, node), block_of(site)
+        additions = self.additions(site.piece.node, file)
         for text, likelihood in additions.items():
-            line, quoted = f"{margin}{text}\n", _quoted(text)
+            line, quote = f"{margin}{text}\n", quoted(text)
             if isinstance(node, ast.Pass):
-                yield Edit(site.piece, start, end, line, min(1.5, 8 * likelihood), node.lineno, f"`pass` to {quoted}")
+                yield Edit(site.piece, start, end, line, min(1.5, 8 * likelihood), node.lineno, f"`pass` to {quote}")
                 continue
             # Of the places at which a statement would do, the likeliest is next to one that is like it.
             likelihood *= 1 + 0.1 * len(words_in(text) & words_in(file.lines[node.lineno - 1]))
             previous = block[block.index(node) - 1] if node is not block[0] else None
             if isinstance(previous, _SIMPLE):
                 likelihood *= 1 + 0.1 * len(words_in(text) & words_in(file.quote(previous)))
-            yield Edit(site.piece, start, start, line, likelihood, node.lineno, f"adding {quoted} before")
+            yield Edit(site.piece, start, start, line, likelihood, node.lineno, f"adding {quote} before")
             if node is block[-1] and not isinstance(node, _LEAVES):
                 last = node.end_lineno or node.lineno
                 line = line if file.text[:end].endswith("\n") else "\n" + line
-                yield Edit(site.piece, end, end, line, likelihood * 0.99, last, f"adding {quoted} after")
+                yield Edit(site.piece, end, end, line, likelihood * 0.99, last, f"adding {quote} after")
 
     def _missing_statements(self, function: ast.stmt, file: SourceFile) -> dict[str, float]:
         """Guess which statements a function may lack, and how likely each is."""
@@ -152,12 +160,31 @@ class StatementEdits:
         callees = [name for name, held in objects.items() if held is None and name.isidentifier()]
         for owner, held in objects.items():
             callees += [f"{owner}.{name}" for name in dir(held) if _is_named_like(name, event.name, held)]
+        arguments = self._argument_lists(event.arguments, function, file)
         for callee in callees:
-            arguments = [""]
-            for value in list(event.arguments.values())[:3]:
-                ways = sorted(self._spellings(value, function, file), key=lambda way: -way[1])[:4]
-                arguments = [f"{before}, {text}".removeprefix(", ") for before in arguments for text, _ in ways][:8]
             yield from ((f"{callee}({each})", 0.3 / (1 + rank / 2)) for rank, each in enumerate(arguments))
+
+    def _argument_lists(self, arguments: Mapping[str, object], function: ast.stmt, file: SourceFile) -> list[str]:
+        """Return the likeliest ways for a function to pass the original's arguments."""
+        lists: dict[str, float] = {"": 1}
+        # An event also lists what its pointers lead to, under names such as "unit.hp".
+        for name in list(filter(str.isidentifier, arguments))[:_MOST_ARGUMENTS]:
+            value = arguments[name]
+            words = words_in(f"{name} {value}" if isinstance(value, str) else name)
+            ways = dict(self._spellings(value, function, file))
+            for text in ways:
+                if words_in(text) & words or self._has_given(text, value, function):
+                    ways[text] *= _WORTH_OF_A_MATCH
+            longer = {f"{before}, {text}": lists[before] * ways[text] for before in lists for text in ways}
+            lists = dict(sorted(longer.items(), key=lambda item: -item[1])[:_MOST_ARGUMENT_LISTS])
+        return [text.removeprefix(", ") for text in lists]
+
+    def _has_given(self, text: str, value: object, function: ast.stmt) -> bool:
+        """Say whether an expression of a function has given a value in the failing worlds. Any may give 0 or 1."""
+        sites = self._facts.sites.within(self._facts.sites.of_node[function])
+        return value not in (0, 1) and any(
+            each.text == text and value in self._facts.numbers_at(each) for each in sites
+        )
 
     def _steps(self, function: ast.stmt, file: SourceFile) -> Iterator[tuple[str, float]]:
         """Yield steps of the function's counters, ways out of it, and the statements that its file has elsewhere."""
@@ -203,7 +230,7 @@ def _other_keywords(site: Site) -> Iterator[Edit]:
     for other, likelihood in others.get(word, {}).items():
         yield Edit(site.piece, start, start + len(word), other, likelihood, node.lineno)
     if word == "if":
-        block = _block_of(site)
+        block = block_of(site)
         if node is not block[0] and isinstance(block[block.index(node) - 1], ast.If):
             yield Edit(site.piece, start, start + len(word), "elif", 0.5, node.lineno)
     if isinstance(node, ast.Return):
@@ -220,50 +247,50 @@ def _other_keywords(site: Site) -> Iterator[Edit]:
 
 def _removals(site: Site) -> Iterator[Edit]:
     node, file = site.node, site.file
-    start, end = _lines_of(file, node)
-    block, margin = _block_of(site), _margin(file, node)
+    start, end = lines_of(file, node)
+    block, margin = block_of(site), margin_of(file, node)
     if isinstance(node, ast.Pass | ast.FunctionDef):
         return
     is_doubled = sum(file.quote(each) == site.text for each in block) > 1
     likelihood = 2.5 if is_doubled else 0.4 if isinstance(node, _SIMPLE | _LEAVES) else 0.25
     rest = f"{margin}pass\n" if len(block) == 1 else ""
-    yield Edit(site.piece, start, end, rest, likelihood, node.lineno, f"removing {_quoted(site.text)} from")
-    if isinstance(node, ast.If) and not node.orelse and _has_own_lines(file, node.body[0]):
+    yield Edit(site.piece, start, end, rest, likelihood, node.lineno, f"removing {quoted(site.text)} from")
+    if isinstance(node, ast.If) and not node.orelse and has_own_lines(file, node.body[0]):
         body = "".join(_text_at(file, each, margin) for each in node.body)
-        yield Edit(site.piece, start, end, body, 0.15, node.lineno, f"dropping the test {_quoted(site.text)} from")
+        yield Edit(site.piece, start, end, body, 0.15, node.lineno, f"dropping the test {quoted(site.text)} from")
 
 
 def _moves(site: Site) -> Iterator[Edit]:
     """Yield the edits that move a statement past the next few, or before the last few."""
     node, file = site.node, site.file
-    block = _block_of(site)
+    block = block_of(site)
     index = block.index(node)
-    start, end = _lines_of(file, node)
-    own = _text_at(file, node, _margin(file, node))
+    start, end = lines_of(file, node)
+    own = _text_at(file, node, margin_of(file, node))
     for distance, other in enumerate(block[index + 1 : index + 1 + _FURTHEST_MOVE], 1):
         if not isinstance(other, _LEAVES):
-            last = _lines_of(file, other)[1]
+            last = lines_of(file, other)[1]
             new = file.text[end:last].rstrip("\n") + "\n" + own
-            words = f"moving {_quoted(site.text)} below line {other.end_lineno} from"
+            words = f"moving {quoted(site.text)} below line {other.end_lineno} from"
             yield Edit(site.piece, start, last, new, 0.5 / distance**2, node.lineno, words)
     for distance, other in enumerate(reversed(block[max(0, index - _FURTHEST_MOVE) : index]), 1):
         if distance > 1:
-            first = _lines_of(file, other)[0]
-            words = f"moving {_quoted(site.text)} above line {other.lineno} from"
+            first = lines_of(file, other)[0]
+            words = f"moving {quoted(site.text)} above line {other.lineno} from"
             yield Edit(site.piece, first, end, own + file.text[first:start], 0.5 / distance**2, node.lineno, words)
 
 
 def _other_blocks(site: Site) -> Iterator[Edit]:
     """Yield the edits that put a statement into the block before it, or take the last one out of its block."""
     node, file = site.node, site.file
-    block = _block_of(site)
-    start, end = _lines_of(file, node)
+    block = block_of(site)
+    start, end = lines_of(file, node)
     assert site.parent
     around = site.parent.node
     if node is block[-1] and len(block) > 1 and isinstance(around, ast.If | ast.For | ast.While):
-        new = _text_at(file, node, _margin(file, around))
+        new = _text_at(file, node, margin_of(file, around))
         yield Edit(site.piece, start, end, new, 0.3, node.lineno, "taking one level of indentation from")
     previous = block[block.index(node) - 1]
     if node is not block[0] and isinstance(previous, ast.If | ast.For | ast.While):
-        new = _text_at(file, node, _margin(file, (previous.orelse or previous.body)[-1]))
+        new = _text_at(file, node, margin_of(file, (previous.orelse or previous.body)[-1]))
         yield Edit(site.piece, start, end, new, 0.3, node.lineno, "adding one level of indentation to")

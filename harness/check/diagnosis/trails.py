@@ -64,7 +64,8 @@ class OriginalValues:
             users.append(pointer)
 
     @cached_property
-    def _partners(self) -> dict[int, set[int]]:
+    def partners(self) -> dict[int, set[int]]:
+        """For each value that the original compares, the values that it compares it with."""
         partners: dict[int, set[int]] = {}
         for left, right in (pair for pairs in self.compared.values() for pair in pairs):
             partners.setdefault(left, set()).add(right)
@@ -74,8 +75,8 @@ class OriginalValues:
     def contradicts(self, compared: Compared) -> bool:
         """Say whether the original compares one of two values too, but only with what lies on its other side."""
         for value, other in (compared, compared[::-1]):
-            sides = {(each > value) - (each < value) for each in self._partners.get(value, ())}
-            if sides and (other > value) - (other < value) not in sides and other not in self._partners:
+            sides = {(each > value) - (each < value) for each in self.partners.get(value, ())}
+            if sides and (other > value) - (other < value) not in sides and other not in self.partners:
                 return True
         return False
 
