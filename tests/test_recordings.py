@@ -63,11 +63,11 @@ def doubt(path, what, port=None):
     return result["doubts"][0]
 
 
-@pytest.fixture(scope="module", params=["format 1", "format 2"])
+@pytest.fixture(scope="module", params=["format 1", "format 2", "new"])
 def path(request, tmp_path_factory):
-    """Release 0.2.0 made the file of format 1, from the same case."""
-    if request.param == "format 1":
-        return ROOT / "tests/formats/quarter-1.jsonl.xz"
+    """Release 0.2.0 made the file of format 1, and 0.3.0 that of format 2, from the same case."""
+    if request.param != "new":
+        return ROOT / f"tests/formats/quarter-{request.param[-1]}.jsonl.xz"
     result, file = recorded(tmp_path_factory.mktemp("recordings"), made(quarter))
     assert result["verdict"] == "equal"
     return file
