@@ -25,6 +25,7 @@ from .coverage import PairCoverage
 from .findings import Failing, findings, smallest_failures
 from .function import Function
 from .judge import Judgement
+from .sharing import doubts_of_sharing
 from .side import ORIGINAL
 from .suspects import is_unlikely_inlining, suspects
 from .world import DemandWorld
@@ -171,6 +172,8 @@ class FunctionComparison(Bench, CaselessComparison[DemandWorld]):
         if detail.show_code and evidence.branches["missing"] and not totals.mismatched:
             evidence.listing = coverage.sides[ORIGINAL].listing()
         evidence.doubts += self._doubts_of_data()
+        if not totals.mismatched:
+            evidence.doubts += doubts_of_sharing(self, witnesses)
         if not totals.observed and totals.excluded:
             reason = totals.excluded.most_common(1)[0][0]
             evidence.doubts.append(f"no world was found that a game could have: in most, {reason}")

@@ -72,6 +72,10 @@ class Frame:
         """Return the addresses of the variable that an address is in, if debug information tells."""
         return next((each for each in self._locals if address in each), None)
 
+    def is_used(self, addresses: range) -> bool:
+        """Say whether the function accesses any of these addresses, other than to load what it has stored there."""
+        return bool(addresses) and any(each in addresses and each not in self.reloaded for each in self.widths)
+
     def sure_size(self, address: int, pointee: CType | None) -> int:
         """Return how many bytes are sure to belong to the object at an address. It is 0 if not even one need to."""
         if pointee is not None and not (isinstance(pointee, CNumber) and pointee.size == 1):

@@ -135,7 +135,8 @@ class Function:
 
     def is_ignored(self, path: str) -> bool:
         """Say whether an exemption leaves a global, a callee, an argument or the result uncompared."""
-        return any(each.ignore and fnmatchcase(path, each.ignore) for each in self.exemptions)
+        patterns = (each.ignore for each in self.exemptions if each.ignore)
+        return any(path == each or fnmatchcase(path, each) for each in patterns)
 
     def operand_of(self, input: Input) -> Operand | None:
         """Return the operand that an argument or an answer travels in, or that an output is written through."""

@@ -45,7 +45,7 @@ _IMPOSSIBLE = {
 _INSTRUCTIONS_FOR_A_MOMENT = 100
 """A moment takes far longer than an instruction, so a run may have only one for so many of its budget."""
 _GUESSED_OUTPUT = 64
-"""How many bytes a callee writes beyond the part of a stack object that is sure to be there."""
+"""How many bytes a callee writes beyond the part of a stack object that is sure to be there, if no more is used."""
 _DIVISION_BY_ZERO = ("__aeabi_idiv0", "__aeabi_ldiv0", "__div0")
 
 
@@ -329,7 +329,9 @@ class FunctionSide:
     def _unset_rest(self, moment: Moment, start: int, sure: int) -> Iterator[int]:
         """Yield the bytes after the sure part of an object that can be written harmlessly, as the function has not."""
         plain, leftovers = moment.plain, self.record.leftovers
-        rest = self.frame.possible_rest(moment, start, max(sure, 1), leftovers.in_registers)[:_GUESSED_OUTPUT]
+        rest = self.frame.possible_rest(moment, start, max(sure, 1), leftovers.in_registers)
+        if not self.frame.is_used(rest[_GUESSED_OUTPUT:]):
+            rest = rest[:_GUESSED_OUTPUT]
         # A neighbour that a callee has filled must keep its bytes, since on the other side it is no neighbour.
         ends = [each for each in self._handed if each > start]
         if self._both_know_locals and (local := self.frame.local_at(start)):

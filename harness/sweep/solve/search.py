@@ -49,6 +49,7 @@ _PREMISES = (
     ),
     Premise(kind="precondition", what="the original keeps each index within its object"),
     Premise(kind="hook", what="a skipped callee takes and returns only what its signature says"),
+    Premise(kind="hook", what="a skipped callee changes no local variable but those that it is handed"),
 )
 
 
