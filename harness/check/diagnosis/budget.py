@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from types import FrameType
 
-WORK = 3_000_000
+WORK = 3_500_000
 """The units of work for a case's first finding. A unit takes roughly a microsecond."""
 
 _WORK_FOR_A_CALL = 0.45

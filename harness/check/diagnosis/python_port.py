@@ -14,6 +14,7 @@ from .departures import departures
 from .experiments import borrowed_values, is_assigned, lines_around_a_missing_store, overruled_conditions
 from .fixes import fix_of, in_words
 from .inquiry import Inquiry, reasons, shown, suspect
+from .lost_conditions import LostConditions
 from .port_code import PortCode, Unusable, functions_run
 from .probes import Site
 from .python_sample import PythonSample
@@ -25,7 +26,8 @@ from .trails import Mark, Value
 _MOST_LINES_SURVEYED = 60_000
 _LONGEST_PATIENCE = 2.0
 _PROBES_SLOW_BY = 10
-_SHARE_FOR_EDITS = 0.5
+_SHARE_FOR_EDITS = 0.43
+_SHARE_FOR_CONDITIONS = 0.16
 _SHARE_FOR_PAIRS = 0.06
 _LINES_FOR_PAIRS = 3
 _SHARE_FOR_AN_EXPERIMENT = 0.08
@@ -139,6 +141,9 @@ class _Diagnoser:
     def diagnose(self) -> None:
         limit = self._budget.limit_after(_SHARE_FOR_EDITS)
         found = self._find_fix(partial(self._repair.search, limit))
+        if not found and not self._inquiry.first:
+            limit = self._budget.limit_after(_SHARE_FOR_CONDITIONS)
+            found = self._find_fix(partial(LostConditions(self._sample, self._repair).search, limit))
         if not found and self._lines:
             self._experiment()
             self._weigh_attempts()
