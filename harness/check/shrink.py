@@ -176,7 +176,11 @@ class _Shrinker:
         while before is not self.best:
             before = self.best
             self._drop_elements()
-            without_runs(self._numbers(), lambda run: self._with_distances(dict.fromkeys(run, 0)))
+            self.clear_numbers()
+
+    def clear_numbers(self) -> None:
+        """Make as many numbers as possible their simplest."""
+        without_runs(self._numbers(), lambda run: self._with_distances(dict.fromkeys(run, 0)))
 
     def by_numbers(self) -> None:
         """Lower the numbers that remain, alone and in pairs, until that no longer helps."""
@@ -207,7 +211,9 @@ def shrink(comparison: LiveComparison, world_id: WorldId, signature: Signature) 
     if tape is None:
         return world_id
     shrinker = _Shrinker(comparison, tape, signature)
-    for stage in (shrinker.trim_ends, shrinker.by_structure, shrinker.by_numbers, shrinker.trim_ends):
+    # Where most frames are needed, trying to drop them spends a whole stage, so clearing has one of its own too.
+    stages = shrinker.trim_ends, shrinker.by_structure, shrinker.clear_numbers, shrinker.by_numbers, shrinker.trim_ends
+    for stage in stages:
         shrinker.work = 0
         with suppress(_BudgetSpent):
             stage()
