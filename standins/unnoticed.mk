@@ -9,3 +9,19 @@ $(UNNOTICED_LINKED): ../tests/samples/unnoticed.c
 
 $(UNNOTICED)-rebuilt.o: ../tests/samples/unnoticed.c
 	$(N64) -DREBUILT -c -o $@ $<
+
+DISORDER = $(addprefix ../tests/samples/verdicts/disorder-,original.o rebuilt.o)
+
+all: $(DISORDER)
+
+$(DISORDER): ../tests/samples/disorder.s
+	i686-w64-mingw32-as $(if $(findstring rebuilt,$@),--defsym REBUILT=1) -o $@ $<
+
+FRAMES_CC-x86 = i686-w64-mingw32-gcc -fno-asynchronous-unwind-tables
+FRAMES_CC-gamecube = clang --target=powerpc-none-eabi -mcpu=750 -fno-pic
+FRAMES = $(foreach machine,x86 gamecube,$(addprefix ../tests/samples/verdicts/frames-$(machine)-,original.o rebuilt.o))
+
+all: $(FRAMES)
+
+$(FRAMES): ../tests/samples/verdicts/frames-%.o: ../tests/samples/frames.c
+	$(FRAMES_CC-$(firstword $(subst -, ,$*))) -O2 -fno-ident $(if $(findstring rebuilt,$*),-DREBUILT) -c -o $@ $<
