@@ -134,6 +134,8 @@ class Pushes:
         if part.reads.isdisjoint(["sp"]):
             is_from_frame = stack.frame is not None and part.reads == {stack.frame[0]}
             return stack.as_frame(stack.frame[1] + (part.adds or 0)) if stack.frame and is_from_frame else stack
+        if part.reads == {"sp", self._convention.results[0]} and part.access is None and part.adds is None:
+            return stack.as_frame(stack.pointer - max(stack.constant, 0))  # MinGW's helper only probes the stack.
         pointer = stack.pointer + (part.adds or 0) * (part.access is not None or len(part.reads) == 1)
         if pointer >= stack.pointer or stack.pointer != stack.base:
             return stack.moved(pointer)
