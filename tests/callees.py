@@ -22,7 +22,10 @@ STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", "-Wno-unused-parameter"]
 _RUSTC = shutil.which("rustc") and subprocess.run(["rustc", "--version"], capture_output=True, text=True).stdout
 needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler, cc")
 needs_rust = pytest.mark.skipif(not _RUSTC or int(_RUSTC.split(".")[1]) < 85, reason="needs rustc 1.85 or later")
-on_every_machine = pytest.mark.parametrize("machine", MACHINES)
+
+
+def on_every_machine(test):
+    return pytest.mark.machines_take_turns(pytest.mark.parametrize("machine", MACHINES)(test))
 
 
 def game_of(machine, source="callees"):

@@ -1,7 +1,7 @@
 """Keeps the tests short: it shares the slow ones out among the machines, and spends little on each mismatch."""
 
 import hashlib
-import os
+import re
 from collections import defaultdict
 
 import pytest
@@ -11,6 +11,8 @@ from harness.check.diagnosis import budget
 from .support import MACHINES
 
 MACHINES_FOR_A_SLOW_TEST = 2
+BUILD = re.compile(rf"(?<=[\[-])({'|'.join(MACHINES)})(-(O0|Os|arm|thumb2?|exe))?(?=[\]-])")
+"""A machine, or a build for one, among the parameters in a test's name."""
 WORK_FOR_A_DIAGNOSIS = 100_000
 
 
@@ -21,16 +23,13 @@ def short_diagnosis(monkeypatch):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Leave each test that is marked `machines_take_turns` only a few machines, unless EVERY_MACHINE is set."""
-    if os.environ.get("EVERY_MACHINE"):
+    """In a run of the whole suite, leave each test that is marked `machines_take_turns` only a few machines."""
+    if config.args_source is pytest.Config.ArgsSource.ARGS or config.option.keyword:
         return
     on_other_machines = defaultdict(list)
     for item in items:
-        if item.get_closest_marker("machines_take_turns") and hasattr(item, "callspec"):
-            parts = item.callspec.id.split("-")
-            if any(part in MACHINES for part in parts):
-                rest = tuple(part for part in parts if part not in MACHINES)
-                on_other_machines[item.path, item.originalname, rest].append(item)
+        if item.get_closest_marker("machines_take_turns") and BUILD.search(item.name):
+            on_other_machines[item.path, BUILD.sub("", item.name)].append(item)
     passed_over = set()
     for same_test in on_other_machines.values():
         # A test's name chooses its machines, so they stay the same when other tests come and go.

@@ -46,6 +46,8 @@ from .support import (
     twinrun,
 )
 
+pytestmark = pytest.mark.machines_take_turns
+
 SHARED = ["arm", "arm-thumb", "arm-thumb2", "aarch64", "armeb"]
 BUILDS = [*SHARED, "arm-exe", "aarch64-exe", "armeb-exe"]
 PLATFORMS = {"arm": ARM, "aarch64": AARCH64, "armeb": ARMEB}

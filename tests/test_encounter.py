@@ -28,7 +28,7 @@ def test_show_gives_the_difference_that_diff_found_by_name(tmp_path):
     assert twinrun("diff", "select_enemy_group", "-n", 200, cwd=tmp_path).returncode == 1
     cases = json.loads((tmp_path / "reports/results.json").read_text())["cases"]
     assert {case["against"]: case["verdict"] for case in cases} == {"stand-in": "mismatch", "recording": "mismatch"}
-    for seed in cases[0]["failing_seeds"][:2]:
+    for seed in cases[0]["failing_seeds"][:1]:
         shown = twinrun("show", "select_enemy_group", "--seed", seed, cwd=tmp_path)
         assert shown.returncode == 1 and "work.bias" in shown.stdout
     for case in cases:

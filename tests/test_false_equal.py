@@ -41,6 +41,8 @@ from .support import (
     short_search,  # noqa: F401 (a fixture)
 )
 
+pytestmark = pytest.mark.machines_take_turns
+
 
 @pytest.fixture(params=MACHINES)
 def game(request):

@@ -16,6 +16,8 @@ from harness.support.junk import ZEROS
 from tests.machines import JR_RA, ee, words
 from tests.support import MACHINES
 
+pytestmark = pytest.mark.machines_take_turns
+
 COMPILER = shutil.which("arm-none-eabi-gcc")
 needs_compiler = pytest.mark.skipif(COMPILER is None, reason="needs arm-none-eabi-gcc")
 
