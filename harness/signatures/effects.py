@@ -30,6 +30,9 @@ FLAGS = "flags"
 _LARGEST_OFFSET = 0x1_0000
 """A number to which more than this is added is taken for an index, and the constant for an address."""
 _MOST_ARGUMENT_BYTES = 0x100
+_LARGEST_FRAME = 0x100_0000
+_ADRIFT = -4 * _LARGEST_FRAME
+"""The offset that stands for a stack pointer which has moved by an unknown amount. No frame reaches near it."""
 DOUBLE_SIZE = 8
 
 
@@ -59,11 +62,23 @@ class Effects:
 
     def apply(self, instruction: Instruction, state: Places) -> None:
         """Change a state as an instruction does. Jumps, and conditions on the flags, are left to the caller."""
+        self._anchor_stack(state)
         for part in instruction.steps:
             if part.renames:
                 state.update({target: state.get(source, NOTHING) for target, source in part.renames})
             else:
                 self._apply_part(part, state)
+
+    def _anchor_stack(self, state: Places) -> None:
+        """Count the stack pointer from a place of its own if it is not known, as after `alloca`.
+
+        The arguments that are then stored for a callee can still be found.
+        """
+        stack = state.get("sp", NOTHING)
+        if stack.known is None or stack.known != Known(stack.known.value, on_stack=True):
+            for offset in [each for each in state if isinstance(each, int) and _is_adrift(each)]:
+                del state[offset]
+            state["sp"] = stack._replace(known=Known(_ADRIFT, on_stack=True))
 
     def _apply_part(self, instruction: Instruction, state: Places) -> None:
         if instruction.uses_flags and (instruction.access or instruction.may_skip):
@@ -119,6 +134,12 @@ class Effects:
             return held.input.site != AT_ENTRY or held.input in self._summary.addresses
         return held.input.site != AT_ENTRY and self._summary.used.get(held.input, 0) >= self._usual_size
 
+    def lowest_escape(self, near: int = 0) -> int:
+        """Return the lowest offset whose address escapes, of those that count from the same place as `near`."""
+        below_arguments = range(_ADRIFT, _ADRIFT + self._convention.home)  # No object lies there.
+        alike = (each for each in self.escapes if _is_adrift(each) == _is_adrift(near))
+        return min((each for each in alike if each not in below_arguments), default=0)
+
     def use_flags(self, state: Places) -> None:
         """Note that the flags are used, and with them the value that has set them."""
         self.needs.need(state.get(FLAGS, NOTHING).makers)
@@ -148,7 +169,7 @@ class Effects:
 
     def _compute(self, instruction: Instruction, state: Places) -> Places:
         sources = [state.get(register, NOTHING) for register in instruction.reads]
-        known = self._computed(instruction, [source.known for source in sources])
+        known = self._computed(instruction, [source.known for source in sources]) or _lowered(instruction, state)
         held: frozenset[Held] = frozenset()
         self._note_sources(instruction, sources, state)
         if instruction.copies and sources:
@@ -310,8 +331,24 @@ class Effects:
             if not self._convention.home <= start < _MOST_ARGUMENT_BYTES:
                 return NOTHING
             content = Content(frozenset({Held(Input(AT_ENTRY, start))}))
-        may_have_changed = any(escape <= start for escape in self.escapes)
+        may_have_changed = any(each <= start and _is_adrift(each) == _is_adrift(start) for each in self.escapes)
         return Content(_cut(content.held, size), content.makers, None if may_have_changed else content.known)
+
+
+def _is_adrift(offset: int) -> bool:
+    """Say whether an offset on the stack counts from _ADRIFT, and not from the stack pointer at the entry."""
+    return offset < _ADRIFT // 2
+
+
+def _lowered(instruction: Instruction, state: Places) -> Known | None:
+    """Return the new stack pointer, if an instruction takes a known size from it that is too large for an immediate."""
+    if "sp" not in instruction.writes or "sp" not in instruction.reads or len(instruction.reads) != 2:
+        return None
+    (register,) = instruction.reads - {"sp"}
+    stack, size = (state.get(each, NOTHING).known for each in ("sp", register))
+    if stack is None or size is None or size != Known(size.value) or not 0 < size.value < _LARGEST_FRAME:
+        return None
+    return stack._replace(value=stack.value - size.value)
 
 
 def _cut(held: frozenset[Held], size: int) -> frozenset[Held]:

@@ -395,7 +395,7 @@ class _Reader:
         effects, summary = self._effects, self._summary
         saved_row = self._saved_for_va_list()
         summary.is_variadic = bool(saved_row) or any(offset >= self._convention.home for offset in effects.escapes)
-        lowest_escape = min(effects.escapes, default=0)
+        lowest_escape = effects.lowest_escape()
         for offset, inputs in effects.spills.items():
             if offset in saved_row or (offset in effects.loaded and offset < lowest_escape):
                 continue
@@ -437,7 +437,6 @@ class _Reader:
         returned = {maker for exit in returns.values() for maker in _makers(exit)}
         other_uses = self._effects.needs.used | {INCIDENTAL}
         shared = other_uses | returned | {maker for maker, times in calls_reached.items() if times > 1}
-        lowest_escape = min(self._effects.escapes, default=0)
         home = self._convention.home
         for site, exit in calls.items():
             pushed = self._pushed(site)
@@ -451,7 +450,7 @@ class _Reader:
                     setting = Setting.MEANT if location < home + pushed.popped else Setting.JUNK
                 elif isinstance(location, int) and not exit.is_tail_call:
                     offset = self._stack_at_calls[site] + location
-                    if offset >= lowest_escape or offset in self._effects.loaded:
+                    if offset >= self._effects.lowest_escape(offset) or offset in self._effects.loaded:
                         setting = Setting.JUNK  # It is a local variable.
                     elif setting is not Setting.JUNK and STORED in content.makers:
                         setting = Setting.MEANT

@@ -205,6 +205,9 @@ class FunctionSide:
         if popped not in (None, self.machine.popped):
             cause = f"pops {self.machine.popped} bytes of arguments as it returns, and not {popped}"
             raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
+        # What a skipped callee takes off a stack of floats is only guessed.
+        if not self._calls and (cause := self.machine.disorder()):
+            raise Halt(cause, self.version.entry, kind=HaltKind.CHANGED_REGISTER)
         self._add_moment(Happening.RETURN, "", None)
 
     def _note_halt(self, halt: Halt) -> None:
