@@ -60,6 +60,11 @@ def test_a_fault_in_a_pattern(tmp_path):
     assert finding["diagnosis"]["fix"]["change"] == "`5` to `1` on line 8"
 
 
+def test_of_numbers_that_all_fit_the_originals_own_is_offered(tmp_path):
+    finding, _ = diagnosed(scoring(tmp_path, "mask=15", "mask=18", "& mask", "& mask // 3 * 3 & 15"), *NO_SEARCH)
+    assert finding["diagnosis"]["fix"]["change"] == "`18` to `15` on line 12"
+
+
 def test_a_constant_is_mended_with_all_that_is_made_of_it(tmp_path):
     finding, printed = diagnosed(scoring(tmp_path, "HALF = 100", "HALF = 110"), *NO_SEARCH)
     assert "\nPort    port/limits.py:1  HALF = 110\n" in printed

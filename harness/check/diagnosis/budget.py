@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from types import FrameType
 
-WORK = 3_500_000
+WORK = 3_000_000
 """The units of work for a case's first finding. A unit takes roughly a microsecond."""
 
 _WORK_FOR_A_CALL = 0.45
@@ -39,6 +39,10 @@ class Budget:
     def limit_after(self, share: float) -> float:
         """Return what `used` will be once this share of the whole has been spent, or else all that is left."""
         return min(self.used + share * self.whole, self.whole)
+
+    def grow(self, share: float) -> None:
+        """Add a share of the whole, for work that few diagnoses come to."""
+        self.whole *= 1 + share
 
     @property
     def left(self) -> float:

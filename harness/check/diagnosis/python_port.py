@@ -26,7 +26,7 @@ from .trails import Mark, Value
 _MOST_LINES_SURVEYED = 60_000
 _LONGEST_PATIENCE = 2.0
 _PROBES_SLOW_BY = 10
-_SHARE_FOR_EDITS = 0.43
+_SHARE_FOR_EDITS = 0.5
 _SHARE_FOR_CONDITIONS = 0.16
 _SHARE_FOR_PAIRS = 0.06
 _LINES_FOR_PAIRS = 3
@@ -142,6 +142,7 @@ class _Diagnoser:
         limit = self._budget.limit_after(_SHARE_FOR_EDITS)
         found = self._find_fix(partial(self._repair.search, limit))
         if not found and not self._inquiry.first:
+            self._budget.grow(_SHARE_FOR_CONDITIONS)
             limit = self._budget.limit_after(_SHARE_FOR_CONDITIONS)
             found = self._find_fix(partial(LostConditions(self._sample, self._repair).search, limit))
         if not found and self._lines:

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, count
 
+from ...numbers import s32
 from .expression_edits import expression_edits
 from .facts import Facts
 from .modules import declares
-from .number_edits import interpolated, literal_at, number_edit
+from .number_edits import compared_with, interpolated, literal_at, number_edit
 from .port_code import Unusable
 from .probes import Site
 from .python_sample import Outcome, PythonSample, gets_further, parting_of
@@ -34,6 +35,9 @@ _SHARE_FOR_RIVALS = 0.1
 _MOST_PAIRED = 40
 _WORTH_OF_HELPING = 4
 _ENTRIES_WORTH_TRYING = 6
+_WORD = 0xFFFF_FFFF
+_AT_ONCE = 10
+"""The urgency of an edit that is to be tried before any other."""
 _IN_A_CASE = 0.15
 """What a line of a case's file weighs, if the port has files of its own."""
 
@@ -161,7 +165,28 @@ class Repair:
             if next(self._rounds) % _ROUNDS_BETWEEN_RESETS == 0:
                 self._sample.code.reset()
                 self._budget.used += _WORK_FOR_A_RESET
-        return sorted(fitting, key=lambda each: -each.weight)
+        return self._likeliest_first(fitting)
+
+    def _likeliest_first(self, fitting: list[Attempt]) -> list[Attempt]:
+        """Order the edits that fit. If several values of one number do, the one that the original has comes first.
+
+        Rounding can hide the difference between them in nearly every world, so that no confirmation tells them apart.
+        """
+        held = [
+            each
+            for each in fitting
+            if self._is_an_operand(each.site)
+            and ast.literal_eval(each.edit.new) & _WORD in self.facts.constants_of_the_original
+        ]
+        settled = {each.site for each in held}
+        return sorted(fitting, key=lambda each: (each.site in settled and each not in held, -each.weight))
+
+    def _is_an_operand(self, site: Site) -> bool:
+        """Say whether a site spells out an integer that is computed with, and not compared.
+
+        The original tells less of one that is compared, since a compiler turns `x >= 10` into `x > 9` as it pleases.
+        """
+        return isinstance(literal_at(site), int) and not compared_with(site, self.facts)
 
     def search_pairs(self, file: SourceFile, line: int, limit: float) -> list[Attempt]:
         """Try two of a line's edits together, until the work reaches a limit. Return the first pair that fits."""
@@ -285,6 +310,7 @@ class Repair:
         helps = bool(attempt.mended and attempt.broken < _MOST_BROKEN) or attempt.advances
         if attempt.fits:
             queue.interest = min(queue.interest, 1)
+            self._propose_the_originals_number(queue, attempt)
         elif helps and queue.interest < 2:
             queue.interest = 2.5
             for other in self._queues:
@@ -294,6 +320,14 @@ class Repair:
             queue.interest *= 0.97 if helps or attempt.flows else 0.88
         if literal_at(queue.site) is not None and not (attempt.fits or attempt.is_a_pair):
             self._guess_again(queue, attempt, specimen, outcome)
+
+    def _propose_the_originals_number(self, queue: _Queue, attempt: Attempt) -> None:
+        """Once a value of a number fits, have the nearest that the original holds tried next."""
+        held = self.facts.constants_of_the_original
+        if held and self._is_an_operand(queue.site) and not attempt.is_a_pair:
+            tried = ast.literal_eval(attempt.edit.new)
+            nearest = min(sorted(map(s32, held)), key=lambda value: abs(value - tried))
+            self._propose(queue, number_edit(queue.site, nearest, 0.3, self.facts), _AT_ONCE)
 
     def _guess_again(self, queue: _Queue, attempt: Attempt, specimen: Specimen, outcome: Outcome) -> None:
         """Work out further values for a number from what one value did."""
