@@ -15,12 +15,18 @@ def result_of(name, rebuilt="rebuilt.elf", **more):
     return check(FunctionSubject(inputs, key, worlds=10, **more))
 
 
-@pytest.mark.parametrize("name", ["second_read", "published_local", "wide_string"])
+def result_of_objects(stem, name):
+    inputs = Inputs(*(SAMPLES / "verdicts" / f"{stem}-{each}.o" for each in ("original", "rebuilt")))
+    (key,) = open_builds(inputs).select([name])
+    return check(FunctionSubject(inputs, key, worlds=5))
+
+
+@pytest.mark.parametrize("name", ["second_read", "published_local", "wide_string", "far_output"])
 def test_the_fault_is_a_mismatch(name):
     assert result_of(name)["verdict"] == "mismatch"
 
 
-@pytest.mark.parametrize("name", ["same_reads", "same_wide_string"])
+@pytest.mark.parametrize("name", ["same_reads", "same_wide_string", "same_on_one_object"])
 def test_the_right_function_is_proved(name):
     assert result_of(name)["proved"]
 
@@ -36,3 +42,24 @@ def test_a_dropped_read_of_a_hardware_register_needs_a_reason():
 @pytest.mark.parametrize(("rebuilt", "verdict"), [("rebuilt.elf", "inconclusive"), ("rebuilt.o", "mismatch")])
 def test_a_table_that_starts_with_a_zero_is_not_taken_for_an_empty_string(rebuilt, verdict):
     assert result_of("table", rebuilt)["verdict"] == verdict
+
+
+def test_sides_that_differ_if_two_pointers_lead_to_one_object_need_a_reason():
+    result = result_of("one_object")
+    assert (result["verdict"], result.get("proved", False)) == ("inconclusive", False)
+    assert result["doubts"][0].endswith('ignore = "a0=a1"')
+    exemption = Exemption("the game never does that", ignore="a0=a1")
+    assert result_of("one_object", exempt=(exemption,))["verdict"] == "equal"
+
+
+@pytest.mark.parametrize(("name", "cause"), [("leaks_a_float", "2 numbers"), ("sets_the_direction", "direction flag")])
+def test_a_right_result_does_not_excuse_a_cpu_that_is_left_in_disorder(name, cause):
+    result = result_of_objects("disorder", name)
+    assert result["verdict"] == "mismatch"
+    assert cause in result["findings"][0]["summary"]
+
+
+@pytest.mark.parametrize("machine", ["x86", "gamecube"])
+@pytest.mark.parametrize("name", ["large_frame", "growing_frame"])
+def test_arguments_on_the_stack_are_compared_however_the_stack_pointer_has_moved(machine, name):
+    assert result_of_objects(f"frames-{machine}", name)["verdict"] == "mismatch"
