@@ -64,10 +64,12 @@ def _serve(connection: Any, world_number: Any, in_port: Any, log: str) -> None:
         while True:
             function, arguments = connection.recv()
             try:
-                reply = True, function(*arguments)
+                succeeded, value = True, function(*arguments)
             except Exception as error:
-                reply = False, error
-            connection.send(reply)
+                succeeded, value = False, error
+            if WORKER.is_bloated:
+                WORKER.close_all()
+            connection.send((succeeded, value, WORKER.is_bloated))
 
 
 class _Worker:
@@ -76,6 +78,8 @@ class _Worker:
     def __init__(self, log: Path) -> None:
         log.unlink(missing_ok=True)
         self._log = log
+        self.is_bloated = False
+        """Whether it has asked to be replaced."""
         # These two are in shared memory, so they can still be read after a death that leaves no traceback.
         self._world_number = _SPAWN.RawValue("q", _NO_WORLD)
         self._in_port = _SPAWN.RawArray("B", 1)
@@ -93,7 +97,7 @@ class _Worker:
             self._connection.send((task.function, task.arguments))
             while isinstance(reply := self._connection.recv(), News):
                 on_news(reply)
-            succeeded, value = reply
+            succeeded, value, self.is_bloated = reply
         except (EOFError, OSError):
             raise WorkerDied(self._death(kills_before)) from None
         if not succeeded:
@@ -209,6 +213,10 @@ class Pool(Executor):
         with self._changed:
             if self._closed:
                 raise CancelledError
+            if slot in self._workers and self._workers[slot].is_bloated:
+                bloated = self._workers.pop(slot)
+                bloated.kill()
+                bloated.join()
             if slot not in self._workers:
                 try:
                     self._workers[slot] = _Worker(Path(self._logs.name, str(slot)))

@@ -26,7 +26,7 @@ from ..check.world_id import WorldId
 from ..result import CaseResult
 from ..support.errors import InputError
 from ..support.reads import Read, following
-from ..support.resources import memory_is_short
+from ..support.resources import memory_is_short, peak_memory
 from ..support.user_code import explain_error
 from .scout import Scouting
 from .subject import Subject, open_comparison
@@ -36,6 +36,8 @@ T = TypeVar("T")
 
 _WORK_BETWEEN_WHOLE_COLLECTIONS = 30
 """After collecting all its garbage, a worker works this many times as long before it does so again."""
+_MOST_GROWTH = 2
+"""A worker is replaced once it has held this many times the memory that its first subject took."""
 
 
 class WorkerState:
@@ -53,6 +55,9 @@ class WorkerState:
         """For each open subject, what speeds up its seeds if its port is native."""
         self._next_whole_collection = 0.0
         self._known_to_fail: set[Subject] = set()
+        self._first_peak = 0
+        self.is_bloated = False
+        """Whether a new process should take over. Freed memory stays in the heaps of Python and of the C libraries."""
 
     def telling_news(self, subject: Subject) -> AbstractContextManager[None]:
         """Return a context in which the news of a case goes to the parent, with the first world that fails."""
@@ -88,6 +93,8 @@ class WorkerState:
         if subject in self._open:
             self._open.pop(subject).close()
             self._collect()
+            self._first_peak = self._first_peak or peak_memory()
+            self.is_bloated = peak_memory() > _MOST_GROWTH * self._first_peak
 
     def _collect(self) -> None:
         """Free a closed comparison. It is full of cycles and of large buffers, which Python would leave to pile up.

@@ -37,6 +37,15 @@ def memory_limit() -> int | None:
     return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
 
 
+def peak_memory() -> int:
+    """Return the most memory that this process has held, in the system's own unit. On Windows it is 0."""
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def share_one_heap() -> None:
     """Make this process's threads share one heap, if its memory is limited.
 
