@@ -63,3 +63,17 @@ def test_a_right_result_does_not_excuse_a_cpu_that_is_left_in_disorder(name, cau
 @pytest.mark.parametrize("name", ["large_frame", "growing_frame"])
 def test_arguments_on_the_stack_are_compared_however_the_stack_pointer_has_moved(machine, name):
     assert result_of_objects(f"frames-{machine}", name)["verdict"] == "mismatch"
+
+
+@pytest.mark.parametrize("machine", ["x86", "gamecube"])
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("far_argument", "mismatch"), ("late_vararg", "mismatch"), ("same_varargs", "equal")]
+)
+def test_what_a_function_reads_from_its_callers_stack_is_an_input(machine, name, verdict):
+    assert result_of_objects(f"frames-{machine}", name)["verdict"] == verdict
+
+
+def test_a_store_above_the_arguments_is_not_equal():
+    result = result_of_objects("disorder", "writes_to_caller")
+    assert (result["verdict"], result["findings"][0]["summary"]) == ("inconclusive", "stack_12 differs")
+    assert result_of_objects("disorder", "reuses_argument")["proved"]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..header.model import CPointer, CType
 from ..header.model import Record as CRecord
 from ..signatures.members import part_at
+from ..signatures.places import name_of
 from ..symbolic import Number, Symbolic, same, value_of
 from .frames import WORD, Frame
 from .function import Function, pointee_of
@@ -34,9 +35,19 @@ class Aspect(Enum):
     """The constant that a pointer leads to, such as a string, where each side has its own at one address."""
     HARDWARE_READS = auto()
     """How often a hardware register is read. Reading acknowledges some, and takes a value out of others."""
+    UNKNOWN_ARGUMENT = auto()
+    """A side reads a word of its caller's stack that is no input, so that what it does with it is not compared."""
+    CALLERS_FRAME = auto()
+    """A word of the caller's stack, above the arguments."""
 
 
-WITHOUT_VALUES = (Aspect.COURSE, Aspect.CONSTANT, Aspect.HARDWARE_READS)
+WITHOUT_VALUES = (
+    Aspect.COURSE,
+    Aspect.CONSTANT,
+    Aspect.HARDWARE_READS,
+    Aspect.UNKNOWN_ARGUMENT,
+    Aspect.CALLERS_FRAME,
+)
 """The numbers of such a difference only say that there is one."""
 
 
@@ -85,8 +96,39 @@ def differences(
                 yield difference
     if rebuilt.stop and not original.stop:
         yield Difference(len(rebuilt.moments), Aspect.COURSE, "", 0, 1)
-    elif not original.stop and original.hardware_reads != rebuilt.hardware_reads:
-        yield from _unlike_reads(function, original, rebuilt)
+    elif not original.stop:
+        if original.hardware_reads != rebuilt.hardware_reads:
+            yield from _unlike_reads(function, original, rebuilt)
+        yield from _in_callers_frame(function, original, rebuilt)
+
+
+def _in_callers_frame(function: Function, original: Record, rebuilt: Record) -> Iterator[Difference]:
+    """Yield a difference for each word above the arguments that the sides leave unlike as they return.
+
+    It is unsure, since a function may use the place of an argument that it never reads, and that is thus not known.
+    """
+    ours, theirs = original.moments[-1], rebuilt.moments[-1]
+    if ours.happening is not Happening.RETURN:
+        return
+    frame = range(max(original.arguments.stop, rebuilt.arguments.stop), STACK.stop)
+    word = function.platform.convention.word
+    untouched = bytes([original.leftovers.in_stack]) * len(frame)
+    if ours.plain.stack.endswith(untouched) and theirs.plain.stack.endswith(untouched):
+        return
+    # A tail call has its arguments where the function had its own.
+    tail_calls = [
+        (moment, function.call(moment.name, moment.callee, (None, None)))
+        for record in (original, rebuilt)
+        for moment in record.moments[-2:]
+        if moment.happening is Happening.CALL and moment.site is None
+    ]
+    ends = [moment.plain.stack_pointer + function.end_of_arguments(interface) for moment, interface in tail_calls]
+    for address in range(max([frame.start, *ends]), frame.stop, word):
+        is_output = address in ours.outputs or address in theirs.outputs
+        name = name_of(address - original.arguments.start)
+        numbers = ours.state.number(address, word), theirs.state.number(address, word)
+        if not (is_output or same(*numbers) or function.is_ignored(name)):
+            yield Difference(len(original.moments) - 1, Aspect.CALLERS_FRAME, name, *numbers, is_sure=False)
 
 
 def _unlike_reads(function: Function, original: Record, rebuilt: Record) -> Iterator[Difference]:

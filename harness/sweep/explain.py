@@ -31,6 +31,8 @@ _DOUBTS = {
     ),
     Aspect.CONSTANT: "nothing tells where this constant ends: sweep the objects, or give it a symbol with a size",
     Aspect.HARDWARE_READS: "a read changes some registers: if not this one, `ignore` its address in an exemption",
+    Aspect.UNKNOWN_ARGUMENT: "no world gives that argument a value: declare the function's signature",
+    Aspect.CALLERS_FRAME: "a store to the caller's stack: if that is the place of an argument, declare the signature",
 }
 
 
@@ -90,6 +92,8 @@ class Explanation:
                 return self._stop(REBUILT)
             ours, theirs = (self._action(record.moments[difference.moment]) for record in self._records)
             return f"at event {difference.moment + 1} the original {ours}, and the rebuilt code {theirs}"
+        if difference.aspect is Aspect.UNKNOWN_ARGUMENT:
+            return f"the code reads {difference.name}, which is not known to be an argument"
         moment = judgement.original.moments[difference.moment]
         what = "the result" if difference.name == "result" else self._path(difference)
         if moment.happening is Happening.RETURN:

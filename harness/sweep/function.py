@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from ..declare.pairs import Callee
 from ..header.model import CPointer, CType, Prototype
+from ..machine.slots import stack_extent
+from ..platforms.convention import round_up
 from ..signatures.dwarf import FunctionPointer
 from ..signatures.members import Part, part_at
+from ..signatures.places import name_of
 from ..signatures.prototypes import with_prototype
 from .inputs import Input, Source
 from .linked import Linked, SignatureSource
@@ -80,6 +83,23 @@ class Function:
         for number, slot in enumerate(slots[last_register + 1 :], 1):
             if slot not in used:
                 yield Operand(f"vararg{number}", slot, kind, (1 << 8 * self.platform.pointer_size) - 1)
+
+    def add_stack_arguments(self, offsets: Iterable[int]) -> bool:
+        """Make arguments of some words of the stack. Return False if the sides do not take theirs in one place."""
+        if self.entrances[0] is not self.entrances[1]:
+            return False
+        kind, mask = self.platform.pointer_kind, (1 << 8 * self.platform.pointer_size) - 1
+        added = [Operand(name_of(offset), offset, kind, mask) for offset in offsets]
+        self._operands.update((each.name, each) for each in added)
+        self.interface = replace(self.interface, arguments=(*self.interface.arguments, *added))
+        self.entrances = self.interface, self.interface
+        return True
+
+    def end_of_arguments(self, interface: Interface) -> int:
+        """Return the offset on the stack at which the arguments of an interface end."""
+        convention = self.platform.convention
+        ends = (stack_extent((each.slot, each.kind), convention.word) for each in interface.arguments)
+        return round_up(max([convention.home, *ends]), convention.word)
 
     def call(self, name: str, callee: Callee | None, sites: Sites) -> Interface:
         """Return what one call passes and gets back. With no callee, it is through one of the world's pointers."""

@@ -8,9 +8,10 @@ from itertools import islice
 
 from ..result import Verdict
 from ..sides.observation import Frame, Observation
+from ..signatures.places import name_of
 from ..symbolic import value_of
 from .cures import cures
-from .differences import WITHOUT_VALUES, Difference, differences
+from .differences import WITHOUT_VALUES, Aspect, Difference, differences
 from .inputs import Input
 from .nans import differs_by_choice_of_nan
 from .overflows import overflowing_fields, unextended_arguments
@@ -152,6 +153,7 @@ class Judge:
                 self._note_difference(again, [original, *varied])
                 if again.verdict == "mismatch":
                     return again
+        _doubt_unknown_arguments(judgement)
         return judgement
 
     def _add_doubts(self, judgement: Judgement, ours: Watcher, theirs: Watcher) -> None:
@@ -222,6 +224,14 @@ class Judge:
         if difference and (self._function.doubts or is_uneven or (is_not_modelled and at_stop)):
             difference = difference._replace(is_sure=False)
         judgement.difference = difference
+
+
+def _doubt_unknown_arguments(judgement: Judgement) -> None:
+    """Keep a world from being equal if a side has read an argument that no world gives a value."""
+    offsets = [offset for watcher in judgement.watchers for offset in watcher.unknown_arguments]
+    if offsets and judgement.verdict == "equal":
+        last = len(judgement.original.moments) - 1
+        judgement.difference = Difference(last, Aspect.UNKNOWN_ARGUMENT, name_of(min(offsets)), 0, 1, is_sure=False)
 
 
 def _same_course(a: Record, b: Record) -> bool:

@@ -36,6 +36,12 @@ class Operand:
             return min(self.type.size, width(self.kind))
         return width(self.kind)
 
+    def stack_words(self, word: int) -> list[int]:
+        """List the offset of each word of the stack that it takes up, where a word has so many bytes."""
+        if isinstance(self.slot, int):
+            return list(range(self.slot - self.slot % word, self.slot + width(self.kind), word))
+        return [each for each in self.slot if isinstance(each, int)]
+
     def extended(self, number: Number) -> Number:
         """Return the bits that its slot holds when it has this unsigned value."""
         if isinstance(self.type, CNumber) and self.type.kind == "signed":

@@ -199,9 +199,11 @@ class Moment:
 class Record(Observation):
     """All that one side did in one world. As an observation, it tells only whether the side did anything."""
 
-    def __init__(self, world: DemandWorld, leftovers: Leftovers) -> None:
+    def __init__(self, world: DemandWorld, leftovers: Leftovers, arguments: range) -> None:
         self.world = world
         self.leftovers = leftovers
+        self.arguments = arguments
+        """The stack from its pointer at the entry to the end of the arguments. Above lies the caller's frame."""
         self.moments: list[Moment] = []
         self.inputs: dict[Input, int] = {}
         """The inputs that were handed to the function. Those that it read from memory by itself are not here."""

@@ -96,9 +96,20 @@ class FunctionSide:
     def set_budget(self, budget: int) -> None:
         """Say how many instructions a run may take from now on."""
         self.machine.setup = replace(self.machine.setup, budget=budget)
-        parameters = [(each.slot, each.kind) for each in self.function.entrances[self.number].arguments]
+        self.prepare_call()
+
+    def prepare_call(self) -> None:
+        """Get ready to call the function with the arguments that it is now known to take."""
+        arguments = self.function.entrances[self.number].arguments
+        parameters = [(each.slot, each.kind) for each in arguments]
         self._call_function = self.machine.caller(self.version.entry, parameters)
-        self.entry_stack_pointer = self.machine.stack_arguments(parameters).start
+        self._stack_arguments = self.machine.stack_arguments(parameters)
+        self.entry_stack_pointer = self._stack_arguments.start
+        convention = self.machine.platform.convention
+        room = STACK.stop - convention.pushed_by_call - self.entry_stack_pointer
+        taken = {offset for each in arguments for offset in each.stack_words(convention.word)}
+        self.spare_words = set(range(convention.home, room, convention.word)) - taken
+        """The offsets of the words of the caller's stack that hold no known argument."""
 
     def close(self) -> None:
         """Release the machine."""
@@ -173,7 +184,7 @@ class FunctionSide:
         machine.begin(leftovers)
         self._paging.begin(world)
         self.padding.begin()
-        self.record = record = Record(world, leftovers)
+        self.record = record = Record(world, leftovers, self._stack_arguments)
         self.outputs = {}
         self._turn = 0
         self._handed.clear()

@@ -90,7 +90,7 @@ class Study:
             if is_new and record.spent <= LONGEST_WATCHED:
                 watcher = self._watch(original, record)
                 stray = self.first_stray(original, watcher)
-                if self._cure(watcher, stray):
+                if self._adds_arguments(watcher) or self._cure(watcher, stray):
                     continue
                 if stray:
                     return bool(cured)
@@ -102,11 +102,28 @@ class Study:
             theirs = rebuilt.run(world)
             is_new |= rebuilt.takes_new_edge(theirs, self.reached[1])
             is_watched = (is_new or theirs.impossible == FAULTS) and theirs.spent <= LONGEST_WATCHED
-            if is_watched and self._adds_pointer(self._watch(rebuilt, theirs)):
+            if is_watched and self._learns_from_rebuilt(self._watch(rebuilt, theirs)):
                 continue
             self.reached[0] |= record.reached
             self.reached[1] |= theirs.reached
             return is_new
+        return True
+
+    def _learns_from_rebuilt(self, watcher: Watcher) -> bool:
+        return self._adds_arguments(watcher) or self._adds_pointer(watcher)
+
+    def _adds_arguments(self, watcher: Watcher) -> bool:
+        """Make an input of each word that a run of one of two sides has read from its caller's stack."""
+        has_strayed = watcher.overrun or any(each.address in STACK for each in watcher.strays)
+        if not watcher.unknown_arguments or has_strayed or len(self._sides) == 1:
+            return False
+        function, offsets = self._sides[0].function, watcher.unknown_arguments
+        if function.interface.signature.is_variadic:  # Another world may well read further.
+            offsets = self._sides[0].spare_words
+        if not function.add_stack_arguments(sorted(offsets)):
+            return False
+        for side in self._sides:
+            side.prepare_call()
         return True
 
     def _adds_pointer(self, watcher: Watcher) -> bool:

@@ -69,6 +69,8 @@ class Watcher(Companion):
         self.padding: dict[int, int] = {}
         """The words of the stack that arguments were pushed to only to make room, each with the site of that push."""
         self.reloaded: set[int] = set()
+        self.unknown_arguments: set[int] = set()
+        """The offsets of the words that the run has read from its caller's stack, and that hold no known argument."""
         self.touched: set[int] = set()
         """The address of each access outside the stack."""
         self.watched = Watched(is_machine_code=True)
@@ -310,6 +312,8 @@ class Watcher(Companion):
             self.sure_floats.add(input)
         if address in STACK and address in self._stores:
             self.reloaded.add(address)
+        elif address >= self._side.entry_stack_pointer:
+            self._note_read_from_caller(address, size)
         if address in self._memory:
             return self._memory[address]
         if input is not None:
@@ -317,6 +321,14 @@ class Watcher(Companion):
         if self._address and address not in STACK:  # It is an entry of a constant table.
             return self._address.scaled()
         return None
+
+    def _note_read_from_caller(self, start: int, size: int) -> None:
+        side, word = self._side, self.machine.platform.convention.word
+        for address in range(start, min(start + size, STACK.stop)):
+            offset = address - side.entry_stack_pointer
+            offset -= offset % word
+            if offset in side.spare_words and address not in self._stores and address not in side.outputs:
+                self.unknown_arguments.add(offset)
 
     def _store(self, address: int, size: int, taint: Taint | None) -> None:
         self._note_access(address, size, is_store=True)
@@ -407,6 +419,8 @@ class Watcher(Companion):
     def _note_block(self, start: int, size: int, is_store: bool) -> None:
         unit = _WORD if (start | size) % _WORD == 0 else 1
         noted = range(start, start + size, unit)
+        if start >= self._side.entry_stack_pointer and not is_store:
+            self._note_read_from_caller(start, size)
         if start not in STACK:
             for address in (*noted[:_MOST_NOTED_IN_A_BLOCK], noted[-1]):
                 self._note_access(address, unit, is_store)
