@@ -14,6 +14,7 @@ from .differences import WITHOUT_VALUES, Aspect, Difference, interface_at
 from .frozen import is_change
 from .judge import Judgement
 from .naming import Names
+from .own_code import doubt_about_place
 from .record import Happening, Moment
 from .side import ORIGINAL, REBUILT
 from .suspects import is_only_at_a_call, writing_calls
@@ -130,6 +131,8 @@ class Explanation:
         return _cause_of_values(difference)
 
     def _doubt(self, difference: Difference) -> str:
+        if doubt := doubt_about_place(self._function, difference, self._records[REBUILT]):
+            return doubt
         if self._judgement.overflowing:
             field = self._names.of_input(self._judgement.overflowing[-1])
             return f"an overflow that the game may never come to: the sides agree if {field} is nearer to 0"

@@ -15,6 +15,7 @@ from .differences import WITHOUT_VALUES, Aspect, Difference, differences
 from .inputs import Input
 from .nans import differs_by_choice_of_nan
 from .overflows import overflowing_fields, unextended_arguments
+from .own_code import doubt_about_place
 from .record import Record
 from .shape import POINTERS, Use
 from .side import FunctionSide
@@ -212,7 +213,9 @@ class Judge:
         """`varied` are runs of the original amid other leftovers. What changes among those is not compared."""
         assert judgement.rebuilt
         found = [
-            each for each in self.all_differences(judgement.original, judgement.rebuilt) if _is_defined(each, varied)
+            each._replace(is_sure=False) if doubt_about_place(self._function, each, judgement.rebuilt) else each
+            for each in self.all_differences(judgement.original, judgement.rebuilt)
+            if _is_defined(each, varied)
         ]
         difference = next((each for each in found if each.is_sure), found[0] if found else None)
         stop = judgement.rebuilt.stop
