@@ -25,3 +25,10 @@ all: $(FRAMES)
 
 $(FRAMES): ../tests/samples/verdicts/frames-%.o: ../tests/samples/frames.c
 	$(FRAMES_CC-$(firstword $(subst -, ,$*))) -O2 -fno-ident $(if $(findstring rebuilt,$*),-DREBUILT) -c -o $@ $<
+
+VARIADIC_CALLS = $(addprefix ../tests/samples/verdicts/variadic-calls-,original.o rebuilt.o)
+
+all: $(VARIADIC_CALLS)
+
+$(VARIADIC_CALLS): ../tests/samples/variadic_calls.c
+	$(FRAMES_CC-gamecube) -O2 -fno-ident $(if $(findstring rebuilt,$@),-DREBUILT) -c -o $@ $<

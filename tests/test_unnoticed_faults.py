@@ -77,3 +77,21 @@ def test_a_store_above_the_arguments_is_not_equal():
     result = result_of_objects("disorder", "writes_to_caller")
     assert (result["verdict"], result["findings"][0]["summary"]) == ("inconclusive", "stack_12 differs")
     assert result_of_objects("disorder", "reuses_argument")["proved"]
+
+
+@pytest.mark.parametrize("name", ["short_text_with_zero", "long_text_with_zero"])
+def test_a_nameless_string_may_go_on_after_a_zero(name):
+    result = result_of(name)
+    assert result["verdict"] == "inconclusive"
+    assert "where this constant ends" in result["findings"][0]["cause"]
+
+
+def test_a_string_is_not_blamed_for_the_one_that_follows_it():
+    assert result_of("text_before_a_fault")["proved"]
+
+
+def test_the_bit_that_tells_a_variadic_callee_of_floats_is_compared():
+    result = result_of_objects("variadic-calls", "wrong_prototype")
+    assert result["verdict"] == "inconclusive"
+    assert result["findings"][0]["summary"].endswith("cr6 differs")
+    assert not result_of_objects("variadic-calls", "right_prototype")["findings"]

@@ -120,6 +120,16 @@ class RegisterFloats(NamedTuple):
     from_register: Callable[[Any], Any]
 
 
+class FloatFlag(NamedTuple):
+    """The bit by which a caller tells a variadic function that floats are in registers."""
+
+    name: str
+    register: str
+    mask: int
+    setters: tuple[bytes, ...]
+    """The instructions that give it a value for that purpose, as they are in memory."""
+
+
 @dataclass(frozen=True)
 class Convention:
     """A calling convention. Make a changed one with `dataclasses.replace`."""
@@ -165,6 +175,8 @@ class Convention:
     """The float registers in which only a compiler's own helpers take arguments."""
     table_register: str | None = None
     """The register in which a linker's stub expects the address of the global offset table, if the caller sets it."""
+    float_flag: FloatFlag | None = None
+    """How a variadic function learns that floats are in registers, if its caller must tell it."""
 
     @property
     def link_register(self) -> str:

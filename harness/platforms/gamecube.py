@@ -7,7 +7,7 @@ from ..numbers.gekko_bits import USUAL_MODE
 from .base import Platform, Region
 from .built_in import BuiltIn, BuiltInName
 from .c_types import CDialect
-from .convention import AggregateRules, Convention, RegisterFloats, numbered
+from .convention import AggregateRules, Convention, FloatFlag, RegisterFloats, numbered
 from .powerpc_code import PowerPcCode
 from .powerpc_linking import PowerPcLinking
 
@@ -52,6 +52,8 @@ EABI = Convention(
     helper_arguments=("r12",),  # CodeWarrior's `__ptmf_scall` takes a pointer to a member function there.
     align_pairs=True,
     home=8,
+    # The setters are `crxor 6, 6, 6` and `creqv 6, 6, 6`.
+    float_flag=FloatFlag("cr6", "cr1", 0b0010, (bytes.fromhex("4cc63182"), bytes.fromhex("4cc63242"))),
     aggregates=AggregateRules(largest_argument=0, result_registers=("r3", "r4")),
 )
 """PowerPC's embedded convention, as CodeWarrior follows it."""

@@ -10,6 +10,7 @@ from ..header.model import CPointer, CType
 from ..header.model import Record as CRecord
 from ..signatures.members import part_at
 from ..signatures.places import name_of
+from ..signatures.signature import FunctionSignature
 from ..symbolic import Number, Symbolic, same, value_of
 from .frames import WORD, Frame
 from .function import Function, pointee_of
@@ -39,6 +40,8 @@ class Aspect(Enum):
     """A side reads a word of its caller's stack that is no input, so that what it does with it is not compared."""
     CALLERS_FRAME = auto()
     """A word of the caller's stack, above the arguments."""
+    FLOAT_FLAG = auto()
+    """The flag that tells a variadic callee of floats in registers."""
 
 
 WITHOUT_VALUES = (
@@ -47,6 +50,7 @@ WITHOUT_VALUES = (
     Aspect.HARDWARE_READS,
     Aspect.UNKNOWN_ARGUMENT,
     Aspect.CALLERS_FRAME,
+    Aspect.FLOAT_FLAG,
 )
 """The numbers of such a difference only say that there is one."""
 
@@ -193,8 +197,16 @@ class _MomentPair:
                 if not (operand.is_room or (ours.leaves_out(operand) and theirs.leaves_out(operand))):
                     yield from self._operand(operand)
             signature = interface.signature
+            yield from self._float_flag(signature)
             if signature.reads_memory or signature.writes_memory or signature.never_returns:
                 yield from self._memory()
+
+    def _float_flag(self, signature: FunctionSignature) -> Iterator[Difference]:
+        """Compare the flag if the callee may be variadic. It is unsure, as a call with no prototype sets it too."""
+        flag, ours = self._function.platform.convention.float_flag, self._ours.float_flag
+        may_be_variadic = signature.is_variadic or signature.source == "call sites"
+        if flag and may_be_variadic and ours not in (None, self._theirs.float_flag):
+            yield Difference(self._index, Aspect.FLOAT_FLAG, flag.name, 0, 1, is_sure=False)
 
     def _constant(self, name: str, pointer: Number) -> Iterator[Difference]:
         """Compare what a value points to, if that is a constant which the sides do not share."""

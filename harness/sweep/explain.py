@@ -34,6 +34,7 @@ _DOUBTS = {
     Aspect.HARDWARE_READS: "a read changes some registers: if not this one, `ignore` its address in an exemption",
     Aspect.UNKNOWN_ARGUMENT: "no world gives that argument a value: declare the function's signature",
     Aspect.CALLERS_FRAME: "a store to the caller's stack: if that is the place of an argument, declare the signature",
+    Aspect.FLOAT_FLAG: "a variadic callee needs this bit to find its floats: check whether its prototype ends in `...`",
 }
 
 

@@ -162,6 +162,8 @@ class Moment:
     callee: Callee | None = None
     target: int = 0
     """The code pointer that a call has reached."""
+    float_flag: bool | None = None
+    """Whether a call says that floats are in registers. It is None if the code does not set that flag for it."""
     stored: Number = 0
     """The value that a hardware register was given."""
     answers: dict[str, int] = field(default_factory=dict)

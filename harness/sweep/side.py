@@ -17,6 +17,7 @@ from ..sides.observation import Stop
 from ..support.errors import Halt, HaltKind
 from ..symbolic import Number, join_bytes, split_bytes, value_of
 from .companion import Companion
+from .float_flags import FloatFlags
 from .frames import WORD, Frame
 from .function import Function, Sites, pointee_of
 from .helpers import BLOCK_MODELS, DividesByZero, Model, arithmetic_model
@@ -69,6 +70,7 @@ class FunctionSide:
         self.variables = variables or Variables(function.pair, version)
         self.frame = Frame(self._locals, is_original=number == ORIGINAL)
         self.padding = Padding(machine)
+        self._float_flags = FloatFlags(machine, version)
         self._paging = Paging(machine, self.variables)
         self._plain = self._companion = Companion(machine)
         convention = platform.convention
@@ -281,6 +283,7 @@ class FunctionSide:
         with self._companion.in_hook():
             moment = self._add_moment(Happening.CALL, name, site)
             moment.callee, moment.target = callee, machine.site
+            moment.float_flag = self._float_flags.at_call(site)
             if interface.signature.never_returns:
                 raise _Ended
             self._calls[name] += 1

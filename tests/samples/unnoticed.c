@@ -63,3 +63,14 @@ int far_output(void)
     fill(numbers);
     return numbers[PICK(30, 31)];
 }
+
+APART void put(const char *text) { sink = text[sink]; }
+
+void short_text_with_zero(void) { put(PICK("ab\0cd", "ab\0ce")); }
+
+void long_text_with_zero(void) { put(PICK("first\0second", "first\0secant")); }
+
+/* The first string fills its words, so the second, which is wrong, follows its zero directly. */
+void text_before_a_fault(void) { put("seven c"); }
+
+void wrong_text(void) { put(PICK("error 1", "error 2")); }

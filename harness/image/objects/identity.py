@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .continued import unlike_continuation
 from .pieces import Piece, Reference
 from .scope import Scope
 
@@ -49,6 +50,8 @@ class Identity:
     def _alike(self, original: Piece, rebuilt: Piece, waiting: list[PiecePair]) -> bool:
         """Compare two pieces themselves, and add to `waiting` those that must be identical too."""
         if original.contents.problem or rebuilt.contents.problem or original.mode != rebuilt.mode:
+            return False
+        if unlike_continuation(original, rebuilt):
             return False
         size = max(len(original.contents.data), len(rebuilt.contents.data))
         if original.is_open != rebuilt.is_open:

@@ -129,6 +129,13 @@ class LinkedUnit(Unit):
                 spans.append(range(section.named[0].offset, last.offset + min(last.size, _LARGEST_NAMELESS)))
         return spans
 
+    @cached_property
+    def pointed_to(self) -> set[int]:
+        """The addresses in the program that its named pieces refer to. It takes reading all of them."""
+        pieces = (piece for section in self.sections.values() for piece in section.named)
+        references = (each for piece in pieces for each in piece.contents.references)
+        return {each.target.offset + each.addend for each in references if each.target.unit is self}
+
     # Names.
 
     def find(self, name: str, file: str = "") -> Target | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from .continued import unlike_continuation
 from .identity import Identity, PiecePair
 from .linked_unit import LinkedUnit
 from .pieces import Piece, PieceKind
@@ -159,7 +160,9 @@ class Matching:
                     partner = next((each for each in candidates if self._is_one_constant(piece, each, is_exact)), None)
                     if partner is not None:
                         self._join(piece, partner)
-                        self.of[0][piece].may_differ = not is_exact and not _starts_with_text(piece)
+                        thing = self.of[0][piece]
+                        thing.room = unlike_continuation(piece, partner)
+                        thing.may_differ = not is_exact and (thing.room > 0 or not _starts_with_text(piece))
 
     def _start(self, number: int, piece: Piece) -> bytes:
         """Return a few bytes that identical constants have in common, whatever their padding and their pointers."""
@@ -183,7 +186,8 @@ class Matching:
         has_pointers = any(
             each.offset <= len(max(texts)) for p in (original, rebuilt) for each in p.contents.references
         )
-        return (original.is_open or rebuilt.is_open) and len(texts) == 1 and not has_pointers
+        may_go_on = original.is_open or rebuilt.is_open or unlike_continuation(original, rebuilt) > 0
+        return may_go_on and len(texts) == 1 and not has_pointers
 
     def _by_use(self) -> None:
         """Join variables, and functions whose address is taken, that have no name in common but are used in turn."""
@@ -217,7 +221,7 @@ class Matching:
         """Give a thing its size and its mode, and its address if the base or a symbol file has one for it."""
         first = min(thing, key=lambda piece: _KIND_ORDER.index(piece.kind))
         fixed = next((piece for piece in thing if self.is_in_base(piece)), None)
-        thing.room, thing.mode = max(piece.size for piece in thing), first.mode
+        thing.room, thing.mode = max(thing.room, *(piece.size for piece in thing)), first.mode
         if first.kind == "undefined":
             thing.mode = next((side.called[piece] for side in self.sides for piece in thing if piece in side.called), 0)
         found = (fixed, fixed.mode) if fixed is not None else self._in_base(thing)
