@@ -36,8 +36,8 @@ T = TypeVar("T")
 
 _WORK_BETWEEN_WHOLE_COLLECTIONS = 30
 """After collecting all its garbage, a worker works this many times as long before it does so again."""
-_MOST_GROWTH = 2
-"""A worker is replaced once it has held this many times the memory that its first subject took."""
+MOST_GROWTH = 150 << 20
+"""A worker is replaced once it has held this many bytes more than it took to open its first subject."""
 
 
 class WorkerState:
@@ -82,6 +82,7 @@ class WorkerState:
             while len(self._open) >= self.most_open:
                 self.close(next(iter(self._open)))
             comparison = open_comparison(subject)
+            self._first_peak = self._first_peak or peak_memory()
             self.scoutings[subject] = Scouting.of(comparison)
         self._open[subject] = comparison
         return comparison
@@ -93,8 +94,7 @@ class WorkerState:
         if subject in self._open:
             self._open.pop(subject).close()
             self._collect()
-            self._first_peak = self._first_peak or peak_memory()
-            self.is_bloated = peak_memory() > _MOST_GROWTH * self._first_peak
+            self.is_bloated = peak_memory() > self._first_peak + MOST_GROWTH
 
     def _collect(self) -> None:
         """Free a closed comparison. It is full of cycles and of large buffers, which Python would leave to pile up.

@@ -38,12 +38,13 @@ def memory_limit() -> int | None:
 
 
 def peak_memory() -> int:
-    """Return the most memory that this process has held, in the system's own unit. On Windows it is 0."""
+    """Return the most bytes of memory that this process has held. On Windows it is 0."""
     if sys.platform == "win32":
         return 0
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def share_one_heap() -> None:
