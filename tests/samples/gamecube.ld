@@ -4,7 +4,8 @@ ENTRY(draw)
 SECTIONS {
     .text 0x80003100 : { *(.text*) }
     .rodata : { *(.rodata* .data.rel.ro*) }
-    .data 0x80200000 : { *(.data* .sdata*) }
+    /* AT starts a new segment. Without it, lld can fill the 2 MB before this with zeros. */
+    .data 0x80200000 : AT(0x80200000) { *(.data* .sdata*) }
     .bss : { *(.bss* .sbss* COMMON) }
     /DISCARD/ : { *(.comment .eh_frame .llvm_addrsig) }
 }
