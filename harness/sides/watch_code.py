@@ -15,6 +15,27 @@ _REMEMBERED_LOADS = 8
 """How many loads back a compared value is looked for, to name the field that it came from."""
 
 
+def trace_one_frame(
+    side: LiveSide, machine: Machine, world: WorldImage, frame_index: int, tracer: Tracer, on_event: Callable[[], None]
+) -> None:
+    """Run a whole world, but tell the tracer and `on_event` only of what happens in one of its frames."""
+
+    def trace_if_in_frame() -> None:
+        machine.trace(tracer if len(side.run.frames) == frame_index else Tracer())
+
+    def tell_if_in_frame() -> None:
+        if len(side.run.frames) == frame_index:
+            on_event()
+
+    side.before_each_call.append(trace_if_in_frame)
+    side.on_event = tell_if_in_frame
+    try:
+        side.observe(world)
+    finally:
+        side.before_each_call.remove(trace_if_in_frame)
+        side.on_event = None
+
+
 class CodeWatcher:
     """Watches one frame of one world. The side's machine must be traceable."""
 
@@ -34,25 +55,8 @@ class CodeWatcher:
 
     def watch(self, world: WorldImage, frame_index: int) -> Watched:
         """Run the world, and return what happened in the frame."""
-        side = self._side
-
-        def trace_if_in_frame() -> None:
-            if len(side.run.frames) == frame_index:
-                self._machine.trace(Tracer(self._on_step, self._on_compare, self._on_access))
-            else:
-                self._machine.trace(Tracer())
-
-        def on_event() -> None:
-            if len(side.run.frames) == frame_index:
-                self._note_event()
-
-        side.before_each_call.append(trace_if_in_frame)
-        side.on_event = on_event
-        try:
-            side.observe(world)
-        finally:
-            side.before_each_call.remove(trace_if_in_frame)
-            side.on_event = None
+        tracer = Tracer(self._on_step, self._on_compare, self._on_access)
+        trace_one_frame(self._side, self._machine, world, frame_index, tracer, self._note_event)
         self._name_findings()
         return self._watched
 

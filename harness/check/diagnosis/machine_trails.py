@@ -7,6 +7,7 @@ from functools import cache
 
 from ...machine.base import Tracer
 from ...sides.original import OriginalSide
+from ...sides.watch_code import trace_one_frame
 from ...world.image import WorldImage
 from .budget import Budget
 from .trails import Compared, Mark, OriginalValues, Stretch
@@ -49,21 +50,12 @@ class CodeProbe:
         if self._plain.machine.effort > _LONGEST_TRACED * max(1, frames):
             return self._stretch, None
 
-        def trace_if_in_frame() -> None:
-            is_wanted = len(side.run.frames) == frame_index
-            machine.trace(Tracer(self._on_step, self._on_compare) if is_wanted else Tracer())
-
         def on_event() -> None:
-            if len(side.run.frames) == frame_index:
-                self._stretch.events.append(len(self._stretch.notes))
+            self._stretch.events.append(len(self._stretch.notes))
 
-        side.before_each_call.append(trace_if_in_frame)
-        side.on_event = on_event
         try:
-            side.observe(world)
+            trace_one_frame(side, machine, world, frame_index, Tracer(self._on_step, self._on_compare), on_event)
         finally:
-            side.before_each_call.remove(trace_if_in_frame)
-            side.on_event = None
             machine.trace(Tracer())
         self._budget.used += machine.effort + _WORK_FOR_A_STEP * self._steps + _WORK_FOR_A_SKIPPED_STEP * self._skipped
         self._values.is_partial = self._skipped > 0
