@@ -16,7 +16,7 @@ class Comparison(NamedTuple):
 
     site: int
     branch: int
-    """The instruction that goes one way or another because of it. On some CPUs, that is a later one."""
+    """The branch that this comparison decides. On a CPU with flags, it comes after the instruction that compares."""
     left: int
     right: int
     inputs: tuple[Input, ...]

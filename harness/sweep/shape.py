@@ -18,7 +18,7 @@ _MOST_CONSTANTS = 48
 _OWN_SLOTS = 160
 """How many pointers get a slot that no other has. Later ones share the rest by their hashes."""
 _OWN_STUBS = 12
-"""Likewise for pointers to functions. A stub that is shared has no prototype."""
+"""How many pointers to functions get a stub that no other has. Later ones share stubs, which have no prototype."""
 _NULLS = (48, 6, 0)
 """In how many worlds of 256 a pointer is null: at first, and after each time that a null one has been followed."""
 
